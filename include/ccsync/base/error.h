@@ -1,0 +1,30 @@
+/* What failed, why, and what to try next. Filled in where it is known, printed once by a command.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "ccsync/base/alloc.h"
+
+enum { ERROR_TEXT_MAX = 2048, ERROR_HINT_MAX = 512 };
+
+enum error_kind {
+	ERROR_FAILED,   /* exit 1 */
+	ERROR_USAGE,    /* exit 2: wrong usage or configuration */
+	ERROR_CONFLICT, /* exit 3: something was left alone to protect it */
+	ERROR_CONNECT,  /* exit 4: could not connect or log in */
+	ERROR_LINK,     /* exit 4: a stream that was open broke; reconnecting may cure it */
+	ERROR_JOB,      /* exit 5 */
+};
+
+/* The texts are raw: whoever prints them escapes them. */
+struct error {
+	enum error_kind kind;
+	char message[ERROR_TEXT_MAX]; /* what, where, why */
+	char hint[ERROR_HINT_MAX];    /* the next step; may be empty */
+};
+
+/* These two return false, so that failing takes one statement. `hint` may be NULL. */
+PRINTF_LIKE(4, 5)
+bool error_set(struct error *err, enum error_kind kind, const char *hint, const char *format, ...);
+PRINTF_LIKE(2, 3) bool error_hint(struct error *err, const char *format, ...);

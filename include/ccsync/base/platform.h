@@ -1,0 +1,35 @@
+/* All that differs between Linux and macOS, but for watching files. Failures set errno. */
+#pragma once
+
+#include <spawn.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+int64_t platform_mtime_ns(const struct stat *st);
+int64_t platform_ctime_ns(const struct stat *st);
+
+/* renameat that fails with EEXIST rather than replace something. */
+bool platform_rename_new(int from_folder, const char *from, int to_folder, const char *to);
+/* Starts to write a range to disk, without waiting. */
+void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
+/* A descriptor of a folder for use with the *at calls; it needs no right to list the folder. */
+int platform_open_folder(int parent, const char *name, bool follow);
+
+/* A pipe, and a pair of connected stream sockets, that close on exec. */
+bool platform_pipe(int fds[2]);
+bool platform_socketpair(int fds[2]);
+/* The user at the other end of a Unix socket. */
+bool platform_peer_user(int socket, uid_t *uid);
+/* Closes every descriptor from `first` up. */
+void platform_close_from(int first);
+
+/* The running program's resolved path, which the caller frees, or NULL. */
+char *platform_program_path(void);
+char **platform_environment(void);
+/* Makes the spawned program start in `folder`. */
+void platform_spawn_in(posix_spawn_file_actions_t *actions, const char *folder);
+/* At most 256 bytes. */
+void platform_random(void *bytes, size_t n);

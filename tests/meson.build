@@ -1,0 +1,6 @@
+criterion = dependency('criterion', required: get_option('tests'))
+if criterion.found()
+  unit_sources = run_command('sh', '-c', 'find unit -name "*.c" | sort', check: true).stdout().split()
+  unit = executable('unit', unit_sources, dependencies: [ccsync_library, criterion])
+  test('unit', unit, timeout: 300)
+endif
