@@ -1,0 +1,96 @@
+/* The command table, which drives the parser, the help, the manual page and the completion. */
+#pragma once
+
+#include "ccsync/base/error.h"
+#include "ccsync/base/strlist.h"
+
+enum exit_status {
+	STATUS_OK,
+	STATUS_FAILED,
+	STATUS_USAGE,
+	STATUS_CONFLICT,
+	STATUS_CONNECT,
+	STATUS_JOB,
+};
+
+/* What an argument is, for completion. */
+enum argument_kind {
+	ARGUMENT_TEXT,
+	ARGUMENT_LOCAL_PATH,
+	ARGUMENT_PROJECT_PATH, /* a path in the destination, typed as the local one */
+	ARGUMENT_REMOTE_PATH,  /* HOST:PATH or :PATH */
+	ARGUMENT_ANY_PATH,     /* local, HOST:PATH or :PATH */
+	ARGUMENT_HOST,
+	ARGUMENT_REMOTE_NAME,
+	ARGUMENT_JOB,
+};
+
+struct option_spec {
+	const char *name;  /* "dry-run"; every option has one */
+	char letter;       /* or 0. It hides a global option's letter */
+	const char *value; /* "DIR" if it takes one */
+	const char *help;
+	enum argument_kind kind;
+};
+
+struct example {
+	const char *line, *help;
+};
+
+enum parse_style {
+	PARSE_MIXED,         /* options and operands in any order */
+	PARSE_OPTIONS_FIRST, /* the first operand ends the options */
+	/*
+	 * Options that are not the command's own, -R, --json or --help are another program's. The
+	 * parser takes those four up to the first operand, which `foreign_takes_value` helps to
+	 * find, and puts the others in `foreign`.
+	 */
+	PARSE_FOREIGN,
+};
+
+struct given_option {
+	const struct option_spec *spec;
+	const char *value;
+};
+
+struct invocation {
+	const struct command *command;
+	struct {
+		struct given_option *items; /* in the order typed */
+		size_t count, capacity;
+	} options;
+	struct strlist operands, foreign;
+	const char *remote; /* -R, or NULL */
+	bool json;
+};
+
+enum { OPERANDS_ANY = -1 };
+
+struct command {
+	const char *name;
+	const char *operands;              /* "[PATH...]" */
+	const char *summary;               /* a few words for the list of commands */
+	const char *description;           /* paragraphs, separated by a blank line; not wrapped */
+	const struct option_spec *options; /* ends with an empty one; may be NULL */
+	const struct example *examples;    /* likewise */
+	int min_operands, max_operands;
+	enum argument_kind operand_kind;
+	enum parse_style style;
+	/* For PARSE_FOREIGN: true if the word after this option is its value. */
+	bool (*foreign_takes_value)(const char *option);
+	/* Returns the exit status, having printed its own errors. */
+	int (*run)(const struct invocation *call);
+};
+
+/* Ends with NULL. */
+extern const struct command *const command_table[];
+
+extern const struct command command_init, command_push, command_status, command_diff, command_pull,
+	command_restore, command_submit, command_pull_logs, command_jobs, command_cancel,
+	command_cp, command_ls, command_mkdir, command_mv, command_rm, command_browse, command_run,
+	command_shell, command_scratch, command_doctor, command_connect, command_disconnect;
+
+/* By the option's long name. */
+bool invocation_has(const struct invocation *call, const char *name);
+/* The last value given, or NULL. */
+const char *invocation_value(const struct invocation *call, const char *name);

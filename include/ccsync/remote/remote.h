@@ -1,0 +1,74 @@
+/* Turns a host into trees and a runner of commands, over the kept connection. */
+#pragma once
+
+#include "ccsync/base/process.h"
+#include "ccsync/base/strlist.h"
+#include "ccsync/tree/tree.h"
+
+enum remote_transport { REMOTE_TRANSPORT_AUTO, REMOTE_TRANSPORT_LIBSSH2, REMOTE_TRANSPORT_SSH };
+
+enum remote_login {
+	REMOTE_LOGIN_ASK,      /* prompt, if there is somebody to ask */
+	REMOTE_LOGIN_SILENT,   /* log in only if that takes no prompt */
+	REMOTE_LOGIN_EXISTING, /* never log in: ERROR_CONNECT unless a connection is open */
+};
+
+/* All zero but for `host` gives the defaults. remote_open copies what it needs. */
+struct remote_options {
+	const char *host;        /* [USER@]HOST, as ssh takes it */
+	const char *label;       /* for messages; NULL: the host */
+	const char *ssh_config;  /* as ssh -F; NULL: $CCSYNC_SSH_CONFIG, or ssh's own */
+	struct strlist ssh_args; /* more options for ssh: "-p", "2222", "-o", "User=x" */
+	enum remote_transport transport;
+	enum remote_login login;
+	unsigned idle_seconds; /* how long an unused connection is kept; 0: two hours */
+	bool no_helper;        /* use SFTP alone */
+};
+
+struct remote;
+
+/* Finds the kept connection, or logs in. A warm one costs no round trip. */
+bool remote_open(struct remote **remote, const struct remote_options *options, struct error *err);
+/* Hands its channels back to the keeper. Free its trees first. */
+void remote_close(struct remote *remote);
+/* Hands them back but stays open, for long commands between batches. Free its trees first. */
+void remote_rest(struct remote *remote);
+
+const char *remote_label(const struct remote *remote);
+/* The account's name on the cluster. */
+const char *remote_user(const struct remote *remote);
+
+/*
+ * The tree at `root` (absolute, or relative to the home folder): through the helper, or through
+ * SFTP where that cannot run. A remote's trees share one channel and serve one call at a time, so a
+ * transfer within one host needs two remotes. The caller frees the tree.
+ */
+bool remote_tree(struct remote *remote, const char *root, struct tree **tree, struct error *err);
+
+/*
+ * Calls `work`, and if it fails with ERROR_LINK, reconnects and calls it again, a few times. So
+ * `work` gets and frees its own trees, and must be safe to repeat.
+ */
+bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
+	void *context, struct error *err);
+
+enum remote_access {
+	REMOTE_ACCESS_SHELL,      /* any command */
+	REMOTE_ACCESS_RESTRICTED, /* a wrapper admits some plain commands: no folder, env or quoting
+				   */
+	REMOTE_ACCESS_SFTP,       /* no commands */
+};
+
+/* What the account may do. Found out once for each connection. */
+bool remote_access(struct remote *remote, enum remote_access *access, struct error *err);
+/* Why SFTP is in use, or NULL if the helper is. Valid after remote_tree. */
+const char *remote_why_sftp(const struct remote *remote);
+
+/*
+ * Runs a program in the login environment, and collects its output without any that start-up
+ * files print. `spec->folder` is absolute or relative to the home folder. A program that is not
+ * found gives status 127. Fails if the account may not run it, with an error that says so. On a
+ * restricted account `env` is left out, and a folder or an argument that needs quoting is an error.
+ */
+bool remote_run(struct remote *remote, const struct process_spec *spec, const struct buf *input,
+	struct process_result *result, struct error *err);

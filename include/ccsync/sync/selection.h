@@ -1,0 +1,39 @@
+/* Which local files make up the project: what git would see, with .ccsyncignore over it. */
+#pragma once
+
+#include "ccsync/tree/tree.h"
+
+struct left_out {
+	char *path;      /* the topmost path that a rule hides */
+	const char *why; /* ".gitignore", ".ccsyncignore", "Python environment"... */
+	bool folder;
+	bool litter; /* by a default rule (__pycache__, .DS_Store): not worth a mention */
+};
+
+struct selection {
+	/*
+	 * Sorted, with every parent folder, without "". Special files are listed. A folder that
+	 * could not be read in full, or whose ignore file could not, has `fault` set.
+	 */
+	struct listing entries;
+	struct {
+		struct left_out *items; /* sorted */
+		size_t count, capacity;
+	} left_out;
+	struct selection_rules *rules;
+};
+
+/*
+ * Scans the project at the root of `local`, following the links that the tree follows. With
+ * `named` paths, only those and their parents are scanned ("" is everything), and each lifts the
+ * rule that hides that very path or a folder above it: other rules still hold inside it. Naming
+ * lifts nothing for .git, .ccsync and environments. A named path that is missing gives no entry.
+ */
+bool selection_scan(struct selection *selection, const struct tree *local,
+	const struct strlist *named, struct error *err);
+
+/* True if a scan that names nothing would leave this path out. The path need not exist. */
+bool selection_hides(struct selection *selection, const char *path, bool folder);
+/* True if git tracks the path. */
+bool selection_tracks(const struct selection *selection, const char *path);
+void selection_free(struct selection *selection);

@@ -1,0 +1,75 @@
+/* Push and pull: scan, plan and apply between a project and its destination, with a record. */
+#pragma once
+
+#include "ccsync/sync/transfer.h"
+
+/* One project and one destination. */
+struct sync_pair {
+	const char *root;     /* the project's folder */
+	const char *name;     /* the remote's name; its state is in .ccsync/remotes/NAME/ */
+	const char *checkout; /* this checkout's id */
+	const char *address;  /* host and destination; a record made for another is not used */
+	struct tree *remote;  /* the destination */
+};
+
+struct sync_options {
+	const struct strlist *paths; /* relative to the project; for pull, also globs. NULL: all */
+	bool dry_run;
+	bool force;
+	bool delete_held;    /* --delete */
+	bool keep_held;      /* --keep */
+	bool defer_removals; /* leave removals for a later push, but still make moves */
+	uint64_t max_size;   /* pull: skip larger files. 0: no limit */
+	struct meter meter;
+	/* If set, is told what the writes will add to the target before any begins, and may refuse.
+	 */
+	bool (*admit)(void *context, uint64_t bytes, uint64_t files, struct error *err);
+	void *admit_context;
+};
+
+enum outcome {
+	OUTCOME_NEW,
+	OUTCOME_UPDATED,
+	OUTCOME_RESTORED, /* it was missing on the target, and was sent again */
+	OUTCOME_MOVED,
+	OUTCOME_MODE,
+	OUTCOME_REMOVED,
+	OUTCOME_ADOPTED,  /* both sides had the same content */
+	OUTCOME_EDITED,   /* only the target changed it; the edit was kept */
+	OUTCOME_LEFT,     /* removed here, and left there */
+	OUTCOME_SKIPPED,  /* a special file, or one over the size limit */
+	OUTCOME_HELD,     /* a removal that waits for --delete or --keep */
+	OUTCOME_CONFLICT, /* both sides were left as they are */
+	OUTCOME_FAILED,
+	OUTCOME_COUNT,
+};
+
+struct sync_item {
+	enum outcome outcome;
+	const char *path;
+	const char *detail; /* a move's old path, or a few words on why; may be NULL */
+	enum entry_type type;
+	uint64_t size;
+	enum fault fault; /* for OUTCOME_FAILED; `detail` is then the whole message */
+	bool trashed;     /* the target's version went to its trash */
+};
+
+/* What was done, or in a dry run what would be. Paths that were in step are not listed. */
+struct sync_report {
+	struct sync_item *items; /* sorted by path */
+	size_t count, capacity;
+	size_t totals[OUTCOME_COUNT]; /* folders that were made or removed are not counted */
+	uint64_t content_bytes, wire_bytes;
+	struct strlist left_out;      /* on a first push: "data/ (.gitignore)" */
+	struct strlist leaving_links; /* links that were sent and lead out of the project */
+	bool first;                   /* there was no record */
+	bool other_checkout;          /* another checkout had pushed last */
+	struct arena strings;
+};
+
+/* Each fills in the report even when paths conflict or fail; false means the run as a whole did. */
+bool sync_push(const struct sync_pair *pair, const struct sync_options *options,
+	struct sync_report *report, struct error *err);
+bool sync_pull(const struct sync_pair *pair, const struct sync_options *options,
+	struct sync_report *report, struct error *err);
+void sync_report_free(struct sync_report *report);

@@ -1,0 +1,296 @@
+/*
+ * One interface to a file tree, wherever it is: on this machine, behind the helper, or behind SFTP.
+ *
+ * Every call takes a batch and pipelines it. A call returns false only when the whole of it failed
+ * (the link broke, the lease is taken); what befell each path is in that path's `fault`. Paths are
+ * relative to the root and pass path_is_safe; "" is the root. A tree serves one call at a time.
+ *
+ * Links in the root's own path are followed. Below it, nothing is read, written or removed through
+ * a link, unless `follow` or `follow_all` says so: such a path acts as what it leads to, or as the
+ * link itself if it leads nowhere.
+ */
+#pragma once
+
+#include "ccsync/base/buf.h"
+#include "ccsync/base/stream.h"
+#include "ccsync/base/strlist.h"
+#include "ccsync/tree/listing.h"
+
+/* What ccsync keeps in a synced tree. */
+#define TREE_STATE ".ccsync"
+#define TREE_LEASE TREE_STATE "/lease" /* a link whose text names the checkout that is writing */
+#define TREE_OWNER TREE_STATE "/owner" /* the last writer's lease, renamed when it finished */
+#define TREE_TRASH TREE_STATE "/trash"
+
+enum { LEASE_RENEW_SECONDS = 15, LEASE_EXPIRY_SECONDS = 60 };
+
+#define WHOLE_FILE UINT64_MAX
+
+/* ---- Scanning ---- */
+
+struct scan {
+	const char *const *folders; /* what to look into; those that are missing give nothing */
+	size_t folder_count;
+	unsigned depth; /* 1: only their own entries. 0: no limit */
+	const char
+		*name_glob; /* if set, report only entries whose name matches (all are entered) */
+	size_t limit;       /* stop after reporting this many entries. 0: no limit */
+	bool skip_private;  /* neither report nor enter .git and .ccsync */
+};
+
+/*
+ * Gets each entry in no fixed order, from one thread at a time; the entry is only lent. A folder
+ * that cannot be read in full is reported with `fault` set, and only then is one of `folders`
+ * itself reported. It may also have been reported without the fault; listing_sort keeps the fault.
+ */
+typedef void scan_visitor(void *context, const struct entry *entry);
+
+/* ---- Describing a basis ---- */
+
+enum basis_kind {
+	BASIS_NONE,      /* only the hash */
+	BASIS_SIGNATURE, /* librsync's */
+	BASIS_CHUNKS,    /* content-defined chunks */
+	BASIS_KIND_COUNT,
+};
+
+struct basis {
+	enum basis_kind kind;
+	struct buf data;
+};
+
+struct description {
+	const char *path;
+	uint64_t offset, length; /* the range; 0 and WHOLE_FILE for all of it */
+	struct basis basis;      /* in: `kind`. Out: `data`, which the caller frees */
+	/* Results. */
+	enum fault fault;
+	struct hash hash;
+	uint64_t size; /* of what was hashed */
+};
+
+/* ---- Producing content ---- */
+
+enum op_kind {
+	OP_BEGIN,   /* index */
+	OP_LITERAL, /* bytes, length: at most OP_LITERAL_MAX */
+	OP_COPY,    /* offset, length: from the basis */
+	OP_END,     /* hash, length, stamp, chunks */
+	OP_FAIL,    /* fault: drop what came since OP_BEGIN */
+	OP_KIND_COUNT,
+};
+
+enum { OP_LITERAL_MAX = 1 << 20 };
+
+/*
+ * Files come one after another, each as OP_BEGIN, its content, and OP_END or OP_FAIL. OP_END has
+ * the hash and length of the whole file, and the source's stamp from before it was read. If the
+ * fetch asked for chunks, `chunks` may hold the file's BASIS_CHUNKS description. All is only lent.
+ */
+struct op {
+	enum op_kind kind;
+	size_t index;
+	const uint8_t *bytes;
+	uint64_t offset, length;
+	struct hash hash;
+	struct stamp stamp;
+	struct reader chunks;
+	enum fault fault;
+};
+
+struct sink {
+	bool (*put)(void *context, const struct op *op, struct error *err);
+	void *context;
+};
+
+struct fetch {
+	const char *path;
+	uint64_t size;   /* as last seen; only a hint for reading ahead */
+	uint64_t offset; /* the receiver has the bytes before this one */
+	/*
+	 * WHOLE_FILE: up to the size that the file has when it is opened. A file that only grows
+	 * meanwhile arrives as a true prefix; one that is rewritten fails with FAULT_UNSTABLE.
+	 * Anything else: a plain range, whose OP_END speaks of that range alone.
+	 */
+	uint64_t length;
+	/* With WHOLE_FILE and an offset, a tree without `deltas` hashes on from this state. */
+	const struct hasher *before_offset;
+	const struct basis *basis; /* or NULL. Only for a tree with `deltas` */
+	bool want_chunks;
+};
+
+/* ---- Applying changes ---- */
+
+/* In the order in which they are carried out. */
+enum change_kind {
+	CHANGE_REMOVE, /* a file or link; with `trash`, also a whole folder */
+	CHANGE_CLEAR,  /* CHANGE_RMDIR, early: the folder makes way for something else */
+	CHANGE_MKDIR,  /* succeeds if it is a folder already. On "", makes the root and its parents
+			*/
+	CHANGE_COPY,   /* from the file `from` in this tree, if that has `hash` */
+	CHANGE_MOVE,   /* rename `from`, of any type, if it still matches `from_expect` */
+	CHANGE_LINK,   /* `from` is the text */
+	CHANGE_FILE,   /* the content comes from the feed; OP_COPY reads the file at `path` */
+	CHANGE_RMDIR,  /* an empty folder, or FAULT_NOT_EMPTY */
+	CHANGE_ATTRS,  /* the mode, times or group of a file or folder */
+	CHANGE_KIND_COUNT,
+};
+
+enum mode_rule {
+	MODE_KEEP,   /* a path that exists keeps its mode; a new one is as MODE_MASKED */
+	MODE_MASKED, /* `mode` less the tree's umask */
+	MODE_EXACT,  /* `mode` */
+	MODE_RULE_COUNT,
+};
+
+enum time_rule {
+	TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times */
+	TIME_SOURCE,  /* `atime`, and the mtime of OP_END's stamp or else `mtime_ns`; moves keep
+			 theirs */
+	TIME_RULE_COUNT,
+};
+
+/*
+ * A file is written beside its path under tree_temporary_name, never with wider permissions than
+ * it will have, and is renamed into place only once it is whole. Below a setgid root, all that is
+ * made takes the root's group. A folder never loses setgid.
+ */
+struct change {
+	enum change_kind kind;
+	const char *path;
+	const char *from;
+	struct stamp expect; /* what must be at `path`, or it is left alone with FAULT_STALE */
+	struct stamp from_expect;
+	struct hash hash;
+	uint64_t size; /* of the content, as last seen */
+	/*
+	 * CHANGE_FILE: if not 0, the file `from` is an earlier temporary file that starts with this
+	 * many bytes of the content. It is taken over, and the feed brings the rest.
+	 */
+	uint64_t resume;
+	int64_t mtime_ns, atime;
+	enum mode_rule mode_rule;
+	enum time_rule time_rule;
+	uint32_t gid; /* with `set_group` */
+	uint16_t mode;
+	bool set_group; /* CHANGE_ATTRS; the only attribute that a link takes */
+	bool trash;     /* what is removed or replaced goes to the trash */
+	/* Results. */
+	enum fault fault;
+	struct stamp result;
+};
+
+struct changes {
+	struct change *items;
+	size_t count, capacity;
+};
+
+struct apply {
+	struct change *changes; /* sorted by changes_sort; no path twice in one kind */
+	size_t count;
+	const char *run;   /* a short word that no other run uses, for temporary names */
+	const char *trash; /* the folder of this run's trash, which is made private on first use */
+	/*
+	 * If set, make the root if need be and take TREE_LEASE with this text first, renew it while
+	 * working, and rename it to TREE_OWNER at the end. A lease with the same text, or an
+	 * expired one, is taken over; any other fails the call with ERROR_CONFLICT.
+	 */
+	const char *lease;
+	bool durable; /* content reaches the disk before it replaces anything */
+	/*
+	 * Called once if there is a CHANGE_FILE, to put content into `sink` in the order of the
+	 * changes, with each one's index. A change that gets none ends as FAULT_SKIPPED. When the
+	 * disk is full the sink may fail, to stop the feed; the call then still succeeds, with the
+	 * cause in the faults. If the link or the feed breaks, a large temporary file is left for
+	 * resuming.
+	 */
+	bool (*feed)(void *context, const struct sink *sink, struct error *err);
+	void *context;
+};
+
+/* ---- The tree ---- */
+
+struct place {
+	const char *path; /* any path, relative to the root or absolute */
+	/* Results. */
+	enum fault fault;
+	char *resolved; /* absolute, without links; the caller frees it */
+	bool has_space; /* the rest is known */
+	uint64_t bytes_free, bytes_total, files_free, files_total;
+};
+
+struct tree;
+
+struct tree_ops {
+	bool (*stat_send)(struct tree *, struct listing *, struct error *); /* may be NULL */
+	bool (*stat_wait)(struct tree *, struct listing *, struct error *);
+	bool (*remember)(struct tree *, const struct listing *, struct error *); /* may be NULL */
+	bool (*scan)(struct tree *, const struct scan *, scan_visitor *, void *, struct error *);
+	bool (*describe)(struct tree *, struct description *, size_t, struct error *);
+	bool (*produce)(
+		struct tree *, const struct fetch *, size_t, const struct sink *, struct error *);
+	bool (*apply)(struct tree *, const struct apply *, struct error *);
+	bool (*locate)(struct tree *, struct place *, size_t, struct error *);
+	void (*free)(struct tree *);
+};
+
+struct tree {
+	const struct tree_ops *ops;
+	char *root;            /* absolute, or relative to the home (if remote) or current folder */
+	char *host;            /* for messages; NULL on this machine */
+	struct strlist follow; /* links to follow; the caller may add to it */
+	bool follow_all; /* follow every link, as scp does; a scan reports loops as FAULT_LOOP */
+	bool deltas;     /* it hashes in place, describes bases, and makes and takes OP_COPY */
+	const struct stream *stream; /* NULL on this machine; for counting bytes */
+};
+
+/* For implementations: fills in the common fields, copying the strings. */
+void tree_init(struct tree *tree, const struct tree_ops *ops, const char *host, const char *root);
+void tree_free(struct tree *tree);
+bool tree_follows(const struct tree *tree, const char *path);
+/* "host:root/path" or "root/path", for messages. The caller frees it. */
+char *tree_display(const struct tree *tree, const char *path);
+/* fault_error, naming the path as tree_display does. */
+bool tree_error(const struct tree *tree, enum fault fault, const char *verb, const char *path,
+	struct error *err);
+
+/*
+ * Fills in each entry of the listing from its path, links with their text and hash. An entry whose
+ * parent is a link may describe what lies behind it: list the parents too, where that matters.
+ *
+ * On entry, a file's stamp and hash may say what it was last time. The hash is then kept if the
+ * stamp was not racy and still matches; otherwise a tree with `deltas` hashes the file again if
+ * its size is the same. In a listing with `hashed` entries, which must be sorted, `uid`, `gid` and
+ * `atime` may be left unset.
+ */
+bool tree_stat(struct tree *tree, struct listing *listing, struct error *err);
+/* The same in two halves, so that several listings share a round trip. Wait in sending order. */
+bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err);
+bool tree_stat_wait(struct tree *tree, struct listing *listing, struct error *err);
+/* Says which sorted listing the next command will stat, so it need not be sent. Does not wait. */
+bool tree_remember(struct tree *tree, const struct listing *listing, struct error *err);
+
+bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
+	struct error *err);
+/* Without `deltas`, only BASIS_NONE is served, and it costs a download. */
+bool tree_describe(struct tree *tree, struct description *items, size_t count, struct error *err);
+/* Puts every fetch into the sink, in order, with its position as the index. */
+bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
+	const struct sink *sink, struct error *err);
+/* When it fails, a change whose outcome is unknown has FAULT_SKIPPED. */
+bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err);
+/* realpath and statvfs. */
+bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err);
+
+/* By kind, then by path; within CHANGE_CLEAR, CHANGE_RMDIR and CHANGE_ATTRS, children first. */
+void changes_sort(struct changes *changes);
+
+/* A run's word: eight random hexadecimal digits. */
+struct run_id {
+	char text[9];
+};
+
+struct run_id tree_new_run(void);
+/* ".ccsync-RUN-HASH.part" in the folder of `path`. The caller frees it. */
+char *tree_temporary_name(const char *path, const char *run);
+bool tree_is_temporary_name(const char *name);

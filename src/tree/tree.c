@@ -1,0 +1,146 @@
+/* The tree interface, and the names that every tree shares. */
+#include "ccsync/tree/tree.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/base/platform.h"
+#include "ccsync/base/text.h"
+
+#define TEMPORARY_PREFIX ".ccsync-"
+#define TEMPORARY_SUFFIX ".part"
+
+void tree_init(struct tree *tree, const struct tree_ops *ops, const char *host, const char *root)
+{
+	*tree = (struct tree){
+		.ops = ops, .root = xstrdup(root), .host = host != NULL ? xstrdup(host) : NULL};
+}
+
+void tree_free(struct tree *tree)
+{
+	if (tree == NULL)
+		return;
+	free(tree->root);
+	free(tree->host);
+	strlist_free(&tree->follow);
+	tree->ops->free(tree);
+}
+
+bool tree_follows(const struct tree *tree, const char *path)
+{
+	return path[0] == '\0' || tree->follow_all || strlist_has(&tree->follow, path);
+}
+
+char *tree_display(const struct tree *tree, const char *path)
+{
+	char *whole = path_join(tree->root, path);
+
+	if (tree->host == NULL)
+		return whole;
+
+	char *shown = xasprintf("%s:%s", tree->host, whole);
+	free(whole);
+	return shown;
+}
+
+bool tree_error(const struct tree *tree, enum fault fault, const char *verb, const char *path,
+	struct error *err)
+{
+	char *shown = tree_display(tree, path);
+
+	(void)fault_error(err, fault, verb, shown);
+	free(shown);
+	return false;
+}
+
+bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err)
+{
+	return listing->count == 0 || tree->ops->stat_send == NULL ||
+		tree->ops->stat_send(tree, listing, err);
+}
+
+bool tree_stat_wait(struct tree *tree, struct listing *listing, struct error *err)
+{
+	return listing->count == 0 || tree->ops->stat_wait(tree, listing, err);
+}
+
+bool tree_stat(struct tree *tree, struct listing *listing, struct error *err)
+{
+	return tree_stat_send(tree, listing, err) && tree_stat_wait(tree, listing, err);
+}
+
+bool tree_remember(struct tree *tree, const struct listing *listing, struct error *err)
+{
+	return tree->ops->remember == NULL || tree->ops->remember(tree, listing, err);
+}
+
+bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
+	struct error *err)
+{
+	return scan->folder_count == 0 || tree->ops->scan(tree, scan, visit, context, err);
+}
+
+bool tree_describe(struct tree *tree, struct description *items, size_t count, struct error *err)
+{
+	return count == 0 || tree->ops->describe(tree, items, count, err);
+}
+
+bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
+	const struct sink *sink, struct error *err)
+{
+	return count == 0 || tree->ops->produce(tree, fetches, count, sink, err);
+}
+
+bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err)
+{
+	for (size_t i = 0; i < apply->count; i++)
+		apply->changes[i].fault = FAULT_SKIPPED;
+	return (apply->count == 0 && apply->lease == NULL) || tree->ops->apply(tree, apply, err);
+}
+
+bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err)
+{
+	return count == 0 || tree->ops->locate(tree, places, count, err);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	if (a->kind != b->kind)
+		return a->kind < b->kind ? -1 : 1;
+	if (a->kind == CHANGE_CLEAR || a->kind == CHANGE_RMDIR || a->kind == CHANGE_ATTRS)
+		return path_compare(b->path, a->path);
+	return path_compare(a->path, b->path);
+}
+
+void changes_sort(struct changes *changes)
+{
+	array_sort(changes->items, changes->count, sizeof(struct change), compare_changes);
+}
+
+struct run_id tree_new_run(void)
+{
+	struct run_id run;
+	uint32_t number = 0;
+
+	platform_random(&number, sizeof(number));
+	(void)snprintf(run.text, sizeof(run.text), "%08" PRIx32, number);
+	return run;
+}
+
+char *tree_temporary_name(const char *path, const char *run)
+{
+	const char *name = path_name(path);
+
+	return xasprintf("%.*s" TEMPORARY_PREFIX "%s-%016" PRIx64 TEMPORARY_SUFFIX,
+		(int)(name - path), path, run, hash_of(name, strlen(name)).low);
+}
+
+bool tree_is_temporary_name(const char *name)
+{
+	return text_starts_with(name, TEMPORARY_PREFIX) && text_ends_with(name, TEMPORARY_SUFFIX);
+}
