@@ -7,6 +7,7 @@
 struct destination {
 	char *name;
 	char *path; /* absolute, or relative to the home folder; "" outside a project */
+	char *site; /* the profile that the settings pick, or NULL to go by the host */
 	struct remote_options ssh;
 };
 
