@@ -84,6 +84,8 @@ struct command {
 
 /* Ends with NULL. */
 extern const struct command *const command_table[];
+/* The options that every command takes. Ends with an empty one. */
+extern const struct option_spec global_options[];
 
 extern const struct command command_init, command_push, command_status, command_diff, command_pull,
 	command_restore, command_submit, command_pull_logs, command_jobs, command_cancel,

@@ -12,3 +12,12 @@ struct meter progress_meter(struct progress *progress);
 void progress_count(struct progress *progress, uint64_t count, const char *what);
 /* Erases the bar. */
 void progress_free(struct progress *progress);
+
+struct progress_state {
+	uint64_t done, total;
+	double rate;      /* bytes a second; 0 if not known yet */
+	const char *path; /* or NULL */
+};
+
+/* The bar as text, narrower than `columns`. The caller frees it. */
+char *progress_line(const struct progress_state *state, size_t columns);

@@ -1,0 +1,18 @@
+/* What the terminal can show, and the one line at its foot that is redrawn in place. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* True for a terminal that understands escape sequences. */
+bool terminal_is_capable(int fd);
+/* The same, unless NO_COLOR is set. */
+bool terminal_takes_colour(int fd);
+/* 80 if it is not known. */
+size_t terminal_columns(int fd);
+
+/* Replaces the status line on standard error. It is erased before a note and on a fatal signal. */
+void terminal_show_status(const char *line);
+void terminal_erase_status(void);
+/* Erases it, and stops watching for notes. */
+void terminal_end_status(void);

@@ -1,0 +1,41 @@
+/* The commands in the order of the help, and the options that they share. */
+#include "ccsync/cli/command.h"
+
+#include <string.h>
+
+const struct command *const command_table[] = {&command_init, &command_push, &command_status,
+	&command_diff, &command_pull, &command_restore, &command_submit, &command_pull_logs,
+	&command_jobs, &command_cancel, &command_cp, &command_ls, &command_mkdir, &command_mv,
+	&command_rm, &command_browse, &command_run, &command_shell, &command_scratch,
+	&command_doctor, &command_connect, &command_disconnect, NULL};
+
+const struct option_spec global_options[] = {
+	{"remote", 'R', "NAME", "use this remote; outside a project, a [USER@]HOST",
+		ARGUMENT_REMOTE_NAME},
+	{"json", 0, NULL, "print the result as JSON"},
+	{"quiet", 'q', NULL, "print only results, warnings and errors"},
+	{"verbose", 'v', NULL, "say more about what is done"},
+	{"help", 'h', NULL, "show how to use a command"},
+	{"version", 0, NULL, "show the version"},
+	{0},
+};
+
+static const struct given_option *last_given(const struct invocation *call, const char *name)
+{
+	for (size_t i = call->options.count; i > 0; i--)
+		if (strcmp(call->options.items[i - 1].spec->name, name) == 0)
+			return &call->options.items[i - 1];
+	return NULL;
+}
+
+bool invocation_has(const struct invocation *call, const char *name)
+{
+	return last_given(call, name) != NULL;
+}
+
+const char *invocation_value(const struct invocation *call, const char *name)
+{
+	const struct given_option *given = last_given(call, name);
+
+	return given != NULL ? given->value : NULL;
+}

@@ -1,0 +1,84 @@
+/* The ccsync program: prepares the process, reads the command line and runs one command. */
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/cli/help.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/cli/parser.h"
+#include "ccsync/cli/terminal.h"
+
+enum { HELP_COLUMNS_MAX = 100 };
+
+/* Otherwise the first file opened would take a standard stream's place, and receive its text. */
+static bool open_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return false;
+	return true;
+}
+
+static int show_help(const struct command *command, bool asked)
+{
+	const size_t columns = MIN_OF(terminal_columns(STDOUT_FILENO), HELP_COLUMNS_MAX);
+	struct buf text = {0};
+
+	if (command != NULL)
+		help_command(&text, command, columns);
+	else
+		help_overview(&text, command_table, columns);
+	if (asked)
+		output_content(text.data, text.len);
+	else
+		(void)fputs(buf_string(&text), stderr);
+	buf_free(&text);
+	return asked ? STATUS_OK : STATUS_USAGE;
+}
+
+static int show_version(void)
+{
+	output_line("ccsync %s", CCSYNC_VERSION);
+	output_json(json_pack("{s:s}", "version", CCSYNC_VERSION));
+	return STATUS_OK;
+}
+
+static int run(struct parser *parser)
+{
+	const struct invocation *call = &parser->call;
+	const bool wants_help = parser->help || invocation_has(call, "help");
+	struct error err;
+	const bool ok = parser_finish(parser, &err);
+
+	output_start(call->json && !(ok && wants_help));
+	if (!ok)
+		return output_error(&err);
+	if (!wants_help && invocation_has(call, "version"))
+		return show_version();
+	if (wants_help || call->command == NULL)
+		return show_help(call->command, wants_help);
+	if (invocation_has(call, "verbose"))
+		log_set_level(LOG_LEVEL_VERBOSE);
+	else if (invocation_has(call, "quiet"))
+		log_set_level(LOG_LEVEL_WARNING);
+	return call->command->run(call);
+}
+
+int main(int argc, char **argv)
+{
+	struct parser parser = {.table = command_table};
+
+	if (!open_standard_streams())
+		return STATUS_FAILED;
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)setlocale(LC_CTYPE, "");
+	for (int i = 1; i < argc; i++)
+		parser_feed(&parser, argv[i]);
+
+	const int status = output_finish(run(&parser));
+	parser_free(&parser);
+	return status;
+}

@@ -1,0 +1,97 @@
+/* The terminal. */
+#include "ccsync/cli/terminal.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
+
+enum { DEFAULT_COLUMNS = 80 };
+
+static atomic_bool status_shown;
+static bool status_begun;
+
+bool terminal_is_capable(int fd)
+{
+	const char *name = getenv("TERM");
+
+	return isatty(fd) && (name == NULL || strcmp(name, "dumb") != 0);
+}
+
+bool terminal_takes_colour(int fd)
+{
+	const char *refused = getenv("NO_COLOR");
+
+	return (refused == NULL || refused[0] == '\0') && terminal_is_capable(fd);
+}
+
+size_t terminal_columns(int fd)
+{
+	struct winsize size = {0};
+
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+void terminal_erase_status(void)
+{
+	static const char erase[] = "\r\033[K";
+
+	if (atomic_exchange(&status_shown, false))
+		(void)fd_write(STDERR_FILENO, erase, sizeof(erase) - 1);
+}
+
+static void erase_and_die(int number)
+{
+	terminal_erase_status();
+	(void)raise(number);
+}
+
+/* Leaves alone a signal that is ignored, or that a command handles. */
+static void erase_on(int number)
+{
+	struct sigaction action = {0};
+
+	if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+		return;
+	action.sa_handler = erase_and_die;
+	action.sa_flags = (int)SA_RESETHAND;
+	(void)sigaction(number, &action, NULL);
+}
+
+static void erase_and_log(void *context, enum log_level level, const char *line)
+{
+	(void)context;
+	terminal_erase_status();
+	(void)fprintf(stderr, "%s%s\n", level == LOG_LEVEL_WARNING ? "warning: " : "", line);
+}
+
+void terminal_show_status(const char *line)
+{
+	const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+
+	/* A background job would draw over the shell's prompt. */
+	if (foreground > 0 && foreground != getpgrp())
+		return;
+	if (!status_begun) {
+		erase_on(SIGINT);
+		erase_on(SIGTERM);
+		log_redirect(erase_and_log, NULL);
+		status_begun = true;
+	}
+	status_shown = true;
+	(void)fprintf(stderr, "\r%s\033[K", line);
+}
+
+void terminal_end_status(void)
+{
+	terminal_erase_status();
+	if (status_begun)
+		log_redirect(NULL, NULL);
+	status_begun = false;
+}
