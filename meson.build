@@ -5,6 +5,7 @@ project('ccsync', 'c',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
+fs = import('fs')
 
 add_project_arguments(
   '-D_POSIX_C_SOURCE=200809L', '-D_DEFAULT_SOURCE', '-D_DARWIN_C_SOURCE', '-D_FILE_OFFSET_BITS=64',
@@ -18,15 +19,21 @@ strict = cc.get_supported_arguments(
 
 headers = include_directories('include')
 
-# What the helper links. librsync has no pkg-config file.
+# librsync has no pkg-config file.
 threads = dependency('threads')
 core_libraries = [threads, cc.find_library('rsync'), dependency('libxxhash'), dependency('libzstd')]
-libraries = core_libraries + [
+if host_machine.system() == 'darwin'
+  watch_libraries = [dependency('appleframeworks', modules: ['CoreFoundation', 'CoreServices'])]
+else
+  watch_libraries = []
+endif
+libraries = core_libraries + watch_libraries + [
   dependency('libssh2'), dependency('jansson'), dependency('inih'), dependency('ncursesw'),
 ]
 
 subdir('configs/sites')
 subdir('src')
+subdir('packaging')
 if not get_option('tests').disabled()
   subdir('tests')
 endif

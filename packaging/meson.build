@@ -1,0 +1,16 @@
+data = get_option('datadir')
+
+install_data('completion/ccsync.bash',
+  rename: 'ccsync', install_dir: data / 'bash-completion' / 'completions')
+install_data('completion/ccsync.zsh',
+  rename: '_ccsync', install_dir: data / 'zsh' / 'site-functions')
+
+manuals = data / 'doc' / 'ccsync'
+install_data('../LICENSE', install_dir: manuals)
+install_subdir('licences', install_dir: manuals)
+install_subdir('../docs', install_dir: manuals, strip_directory: true)
+if fs.is_dir('../prebuilt')
+  install_data('../prebuilt/BUILT-WITH', install_dir: manuals / 'licences')
+endif
+
+meson.add_dist_script(find_program('add-helper'))
