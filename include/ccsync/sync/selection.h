@@ -7,7 +7,9 @@ struct left_out {
 	char *path;      /* the topmost path that a rule hides */
 	const char *why; /* ".gitignore", ".ccsyncignore", "Python environment"... */
 	bool folder;
-	bool litter; /* by a default rule (__pycache__, .DS_Store): not worth a mention */
+	bool litter; /* .git, __pycache__, .DS_Store and the like: not worth a mention */
+	bool final;  /* naming it does not help: .git, .ccsync, slurm-logs, an environment */
+	bool partly; /* a folder, of which what git tracks or .ccsyncignore lets in is listed */
 };
 
 struct selection {
@@ -28,11 +30,18 @@ struct selection {
  * `named` paths, only those and their parents are scanned ("" is everything), and each lifts the
  * rule that hides that very path or a folder above it: other rules still hold inside it. Naming
  * lifts nothing for .git, .ccsync and environments. A named path that is missing gives no entry.
+ *
+ * `only` narrows the scan further, to those paths and their parents, and lifts nothing. Either list
+ * may be NULL or empty, for no limit. Fails if the root, or the rules for it, cannot be read. Free
+ * the selection either way; it borrows the tree.
  */
 bool selection_scan(struct selection *selection, const struct tree *local,
-	const struct strlist *named, struct error *err);
+	const struct strlist *named, const struct strlist *only, struct error *err);
 
-/* True if a scan that names nothing would leave this path out. The path need not exist. */
+/*
+ * True if a scan that names nothing would leave this path out, or if the rules for it cannot be
+ * read. The path need not exist, nor lie within what was scanned.
+ */
 bool selection_hides(struct selection *selection, const char *path, bool folder);
 /* True if git tracks the path. */
 bool selection_tracks(const struct selection *selection, const char *path);

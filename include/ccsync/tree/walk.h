@@ -16,3 +16,23 @@ void walk_scan(const struct tree *tree, int root, struct pool *pool, const struc
  * a path with no past. `link` has PATH_BYTES_MAX bytes, and receives a link's text.
  */
 void walk_examine(int folder, const char *name, bool follow, struct entry *entry, char *link);
+
+/* A folder whose names have been read. */
+struct walk_folder;
+
+/* False only if no name in the folder is `name`, in any case. */
+bool walk_folder_may_have(const struct walk_folder *folder, const char *name);
+
+/* Steers a walk. Both calls come from several threads at once. `state` is the filter's own. */
+struct walk_filter {
+	/* Returns the state for a folder's content, given its parent's, or NULL to pass it over. */
+	const void *(*enter)(void *context, const void *state, const char *path,
+		const struct walk_folder *folder);
+	/* False if the path is to be neither reported nor entered. It mostly saves the stat too. */
+	bool (*admit)(void *context, const void *state, const char *path, bool is_folder);
+	const void *const *states; /* what `enter` is given for each of the scan's folders */
+};
+
+/* walk_scan through a filter, which gets the visitor's context. */
+void walk_filtered(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
+	const struct walk_filter *filter, scan_visitor *visit, void *context);

@@ -1,0 +1,443 @@
+/*
+ * The unit of work is a batch of names from one folder, so that a large folder is shared among the
+ * threads too. A folder is opened only when no open one has names left, which keeps the number of
+ * descriptors near the number of threads.
+ */
+#include "ccsync/tree/walk.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/platform.h"
+
+enum { BATCH_NAMES = 16, PAGE_BYTES = 64 * 1024 };
+
+struct identity {
+	dev_t device;
+	ino_t inode;
+};
+
+struct walk_folder {
+	struct walk_folder *next; /* in the walk's `open` or `waiting` */
+	char *path;
+	const void *state;
+	unsigned depth;           /* 0 for one of the scan's own folders */
+	struct identity *lineage; /* from the scan's folder down to this one */
+	struct stamp stamp;
+	DIR *stream;
+	struct buf names; /* for each: its d_type, the name, a terminator */
+	size_t taken;     /* of `names` */
+	bool ended;       /* nothing is left in `stream` */
+	atomic_uint users;
+};
+
+struct walk {
+	const struct tree *tree;
+	int root;
+	struct pool *pool;
+	const struct scan *scan;
+	const struct walk_filter *filter;
+	scan_visitor *visit;
+	void *context;
+	pthread_mutex_t queue_lock, visit_lock;
+	struct walk_folder *open, *waiting; /* the pool has one task for each of these */
+	size_t reported;
+	atomic_bool stopped;
+};
+
+/* ---- One path ---- */
+
+static bool read_link(int folder, const char *name, struct entry *entry, char *link)
+{
+	const ssize_t len = readlinkat(folder, name, link, PATH_BYTES_MAX - 1);
+
+	if (len < 0)
+		return false;
+	link[len] = '\0';
+	entry->link = link;
+	entry->hash = hash_of(link, (size_t)len);
+	entry->hashed = true;
+	return true;
+}
+
+static bool leads_nowhere(int number)
+{
+	return number == ENOENT || number == ENOTDIR || number == ELOOP;
+}
+
+static bool stat_name(int folder, const char *name, bool follow, struct stat *st, bool *followed)
+{
+	struct stat behind;
+
+	if (fstatat(folder, name, st, AT_SYMLINK_NOFOLLOW) != 0)
+		return false;
+	if (!follow || !S_ISLNK(st->st_mode))
+		return true;
+	if (fstatat(folder, name, &behind, 0) != 0)
+		return leads_nowhere(errno);
+	*st = behind;
+	*followed = true;
+	return true;
+}
+
+static struct identity examine(
+	int folder, const char *name, bool follow, struct entry *entry, char *link)
+{
+	const int64_t now_ns = clock_wall_ns();
+	struct stat st;
+
+	*entry = (struct entry){.path = entry->path};
+	if (!stat_name(folder, name, follow, &st, &entry->followed) ||
+		(S_ISLNK(st.st_mode) && !read_link(folder, name, entry, link))) {
+		if (!leads_nowhere(errno)) {
+			entry->stamp.type = ENTRY_UNKNOWN;
+			entry->fault = errno == EINVAL ? FAULT_STALE : fault_from_errno(errno);
+		}
+		return (struct identity){0};
+	}
+	entry->stamp = stamp_from_stat(&st, now_ns);
+	entry->atime = st.st_atime;
+	entry->uid = st.st_uid;
+	entry->gid = st.st_gid;
+	return (struct identity){st.st_dev, st.st_ino};
+}
+
+void walk_examine(int folder, const char *name, bool follow, struct entry *entry, char *link)
+{
+	(void)examine(folder, name, follow, entry, link);
+}
+
+static void report(struct walk *walk, const struct entry *entry)
+{
+	pthread_mutex_lock(&walk->visit_lock);
+	if (!walk->stopped) {
+		walk->visit(walk->context, entry);
+		if (++walk->reported == walk->scan->limit)
+			walk->stopped = true;
+	}
+	pthread_mutex_unlock(&walk->visit_lock);
+}
+
+static void report_fault(struct walk *walk, const struct walk_folder *folder, enum fault fault)
+{
+	report(walk, &(struct entry){.path = folder->path, .stamp = folder->stamp, .fault = fault});
+}
+
+/* ---- Opening and reading a folder ---- */
+
+static bool same_identity(struct identity a, struct identity b)
+{
+	return a.device == b.device && a.inode == b.inode;
+}
+
+static struct identity identity_of(int fd)
+{
+	struct stat st;
+
+	return fstat(fd, &st) == 0 ? (struct identity){st.st_dev, st.st_ino} : (struct identity){0};
+}
+
+/* A name at a time, through no link but those that the tree follows. */
+static int open_stepwise(const struct walk *walk, const char *path)
+{
+	char *so_far = xstrdup(path);
+	int at = platform_open_folder(walk->root, ".", true);
+
+	for (size_t end = 0; at >= 0 && path[end] != '\0';) {
+		const size_t start = end + (end > 0);
+		int parent = at;
+
+		end = start + strcspn(path + start, "/");
+		so_far[end] = '\0';
+		at = platform_open_folder(parent, so_far + start, tree_follows(walk->tree, so_far));
+		so_far[end] = path[end];
+		fd_close(&parent);
+	}
+
+	const int fd = at >= 0 ? openat(at, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	fd_close(&at);
+	free(so_far);
+	return fd;
+}
+
+/* One call does, if it leads to the very folder that the walk has seen. */
+static int open_folder(const struct walk *walk, struct walk_folder *folder)
+{
+	struct identity *own = &folder->lineage[folder->depth];
+	int fd = -1;
+
+	if (folder->depth > 0) {
+		fd = openat(walk->root, folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (fd >= 0 && same_identity(identity_of(fd), *own))
+			return fd;
+		fd_close(&fd);
+	}
+	fd = open_stepwise(walk, folder->path);
+	if (fd >= 0)
+		*own = identity_of(fd);
+	return fd;
+}
+
+/* Replaces `names` with about `max` bytes of further ones. */
+static bool read_names(struct walk *walk, struct walk_folder *folder, size_t max)
+{
+	folder->names.len = folder->taken = 0;
+	while (folder->names.len < max) {
+		errno = 0;
+		const struct dirent *found = readdir(folder->stream);
+
+		if (found == NULL) {
+			const bool whole = errno == 0;
+
+			if (!whole)
+				report_fault(walk, folder, fault_from_errno(errno));
+			folder->ended = true;
+			return whole;
+		}
+		if (strcmp(found->d_name, ".") != 0 && strcmp(found->d_name, "..") != 0) {
+			buf_u8(&folder->names, found->d_type);
+			buf_text(&folder->names, found->d_name);
+		}
+	}
+	return true;
+}
+
+static bool next_name(struct reader *names, uint8_t *type, const char **name)
+{
+	return reader_u8(names, type) && reader_text(names, name);
+}
+
+bool walk_folder_may_have(const struct walk_folder *folder, const char *name)
+{
+	struct reader names = reader_of(&folder->names);
+	const char *found = NULL;
+	uint8_t type = 0;
+
+	while (next_name(&names, &type, &found))
+		if (strcasecmp(found, name) == 0)
+			return true;
+	return false;
+}
+
+static bool enter(struct walk *walk, struct walk_folder *folder)
+{
+	int fd = open_folder(walk, folder);
+
+	folder->stream = fd >= 0 ? fdopendir(fd) : NULL;
+	if (folder->stream == NULL) {
+		if (!leads_nowhere(errno))
+			report_fault(walk, folder, fault_from_errno(errno));
+		fd_close(&fd);
+		return false;
+	}
+	if (walk->filter == NULL)
+		return true;
+	/* Any name may change how the filter sees the others, so it needs all of them first. */
+	if (!read_names(walk, folder, SIZE_MAX))
+		return false;
+	folder->state = walk->filter->enter(walk->context, folder->state, folder->path, folder);
+	return folder->state != NULL;
+}
+
+/* Moves some names to `batch`, and returns true if there may be more. */
+static bool take_batch(struct walk *walk, struct walk_folder *folder, struct buf *batch)
+{
+	const char *name = NULL;
+	uint8_t type = 0;
+
+	if (folder->taken == folder->names.len && !folder->ended)
+		(void)read_names(walk, folder, PAGE_BYTES);
+	if (folder->taken == folder->names.len)
+		return false;
+
+	const uint8_t *first = folder->names.data + folder->taken;
+	struct reader names = {first, folder->names.len - folder->taken};
+	for (size_t i = 0; i < BATCH_NAMES && names.left > 0; i++)
+		(void)next_name(&names, &type, &name);
+	buf_add(batch, first, (size_t)(names.next - first));
+	folder->taken += batch->len;
+	return names.left > 0 || !folder->ended;
+}
+
+/* ---- The queue ---- */
+
+static void step(void *argument);
+
+static struct walk_folder *folder_new(const char *path, unsigned depth, const void *state)
+{
+	struct walk_folder *folder = xcalloc(1, sizeof(*folder));
+
+	folder->path = xstrdup(path);
+	folder->state = state;
+	folder->depth = depth;
+	folder->lineage = xcalloc(depth + 1, sizeof(*folder->lineage));
+	folder->stamp.type = ENTRY_FOLDER;
+	return folder;
+}
+
+static void folder_release(struct walk_folder *folder)
+{
+	if (--folder->users > 0)
+		return;
+	if (folder->stream != NULL)
+		(void)closedir(folder->stream);
+	buf_free(&folder->names);
+	free(folder->lineage);
+	free(folder->path);
+	free(folder);
+}
+
+static void enqueue(struct walk *walk, struct walk_folder **queue, struct walk_folder *folder)
+{
+	folder->users++;
+	pthread_mutex_lock(&walk->queue_lock);
+	folder->next = *queue;
+	*queue = folder;
+	pthread_mutex_unlock(&walk->queue_lock);
+	pool_submit(walk->pool, step, walk, 0, 0);
+}
+
+static struct walk_folder *dequeue(struct walk *walk)
+{
+	pthread_mutex_lock(&walk->queue_lock);
+	struct walk_folder **queue = walk->open != NULL ? &walk->open : &walk->waiting;
+	struct walk_folder *folder = *queue;
+
+	*queue = folder->next;
+	pthread_mutex_unlock(&walk->queue_lock);
+	return folder;
+}
+
+/* ---- Visiting names ---- */
+
+static bool closes_a_loop(
+	const struct walk *walk, const struct walk_folder *parent, struct identity identity)
+{
+	/* Only a link can, and some file systems give many folders one inode number. */
+	if (!walk->tree->follow_all && walk->tree->follow.count == 0)
+		return false;
+	for (unsigned i = 0; i <= parent->depth; i++)
+		if (same_identity(parent->lineage[i], identity))
+			return true;
+	return false;
+}
+
+static void descend(struct walk *walk, const struct walk_folder *parent, const struct entry *entry,
+	struct identity identity)
+{
+	struct walk_folder *folder = folder_new(entry->path, parent->depth + 1, parent->state);
+
+	folder->stamp = entry->stamp;
+	memcpy(folder->lineage, parent->lineage, folder->depth * sizeof(identity));
+	folder->lineage[folder->depth] = identity;
+	enqueue(walk, &walk->waiting, folder);
+}
+
+static bool admits(
+	const struct walk *walk, const struct walk_folder *folder, const char *path, bool is_folder)
+{
+	return walk->filter == NULL ||
+		walk->filter->admit(walk->context, folder->state, path, is_folder);
+}
+
+static void visit_name(
+	struct walk *walk, const struct walk_folder *folder, const char *path, uint8_t type)
+{
+	const struct scan *scan = walk->scan;
+	const char *name = path_name(path);
+	const bool follow =
+		(type == DT_LNK || type == DT_UNKNOWN) && tree_follows(walk->tree, path);
+	const bool typed = type != DT_UNKNOWN && !follow;
+	const bool wanted = scan->name_glob == NULL || fnmatch(scan->name_glob, name, 0) == 0;
+	const bool deeper = scan->depth == 0 || folder->depth + 1 < scan->depth;
+	struct entry entry = {.path = path};
+	char link[PATH_BYTES_MAX];
+
+	if ((scan->skip_private && path_is_private(name)) ||
+		(!wanted && (!deeper || (typed && type != DT_DIR))) ||
+		(typed && !admits(walk, folder, path, type == DT_DIR)))
+		return;
+	if (!path_is_safe(path)) {
+		report_fault(walk, folder, FAULT_TOO_LONG);
+		return;
+	}
+
+	const struct identity identity = examine(dirfd(folder->stream), name, follow, &entry, link);
+	const bool is_folder = entry.stamp.type == ENTRY_FOLDER;
+	const bool judged = typed && is_folder == (type == DT_DIR);
+
+	if (entry.stamp.type == ENTRY_ABSENT || (!judged && !admits(walk, folder, path, is_folder)))
+		return;
+	if (is_folder && deeper && closes_a_loop(walk, folder, identity))
+		entry.fault = FAULT_LOOP;
+	if (wanted || entry.fault != FAULT_NONE)
+		report(walk, &entry);
+	if (is_folder && deeper && entry.fault == FAULT_NONE)
+		descend(walk, folder, &entry, identity);
+}
+
+static void visit_batch(struct walk *walk, const struct walk_folder *folder, struct reader names)
+{
+	struct buf path = {0};
+	const char *name = NULL;
+	uint8_t type = 0;
+
+	buf_add_text(&path, folder->path);
+	if (path.len > 0)
+		buf_u8(&path, '/');
+
+	const size_t start = path.len;
+	while (!walk->stopped && next_name(&names, &type, &name)) {
+		path.len = start;
+		buf_add_text(&path, name);
+		visit_name(walk, folder, buf_string(&path), type);
+	}
+	buf_free(&path);
+}
+
+static void step(void *argument)
+{
+	struct walk *walk = argument;
+	struct walk_folder *folder = dequeue(walk);
+	struct buf batch = {0};
+
+	if (!walk->stopped && (folder->stream != NULL || enter(walk, folder))) {
+		if (take_batch(walk, folder, &batch))
+			enqueue(walk, &walk->open, folder);
+		visit_batch(walk, folder, reader_of(&batch));
+	}
+	buf_free(&batch);
+	folder_release(folder);
+}
+
+void walk_filtered(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
+	const struct walk_filter *filter, scan_visitor *visit, void *context)
+{
+	struct walk walk = {tree, root, pool, scan, filter, visit, context};
+
+	pthread_mutex_init(&walk.queue_lock, NULL);
+	pthread_mutex_init(&walk.visit_lock, NULL);
+	for (size_t i = 0; i < scan->folder_count; i++)
+		enqueue(&walk, &walk.waiting,
+			folder_new(scan->folders[i], 0, filter != NULL ? filter->states[i] : NULL));
+	pool_wait(pool);
+	pthread_mutex_destroy(&walk.queue_lock);
+	pthread_mutex_destroy(&walk.visit_lock);
+}
+
+void walk_scan(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
+	scan_visitor *visit, void *context)
+{
+	walk_filtered(tree, root, pool, scan, NULL, visit, context);
+}
