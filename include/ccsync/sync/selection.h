@@ -22,7 +22,7 @@ struct selection {
 		struct left_out *items; /* sorted */
 		size_t count, capacity;
 	} left_out;
-	struct selection_rules *rules;
+	struct scopes *scopes; /* the rules */
 };
 
 /*
@@ -33,7 +33,7 @@ struct selection {
  *
  * `only` narrows the scan further, to those paths and their parents, and lifts nothing. Either list
  * may be NULL or empty, for no limit. Fails if the root, or the rules for it, cannot be read. Free
- * the selection either way; it borrows the tree.
+ * the selection either way.
  */
 bool selection_scan(struct selection *selection, const struct tree *local,
 	const struct strlist *named, const struct strlist *only, struct error *err);
