@@ -31,6 +31,11 @@ double clock_thread_busy(void)
 	return (double)read_ns(CLOCK_THREAD_CPUTIME_ID) / 1e9;
 }
 
+double clock_process_busy(void)
+{
+	return (double)read_ns(CLOCK_PROCESS_CPUTIME_ID) / 1e9;
+}
+
 void clock_sleep(double seconds)
 {
 	const time_t whole = (time_t)seconds;

@@ -66,16 +66,23 @@ bool fault_is_full(enum fault fault)
 	return fault == FAULT_NO_SPACE || fault == FAULT_NO_INODES || fault == FAULT_QUOTA;
 }
 
+static bool explain(
+	struct error *err, enum fault fault, const char *verb, const char *path, const char *cause)
+{
+	(void)error_set(
+		err, ERROR_FAILED, fault_hint(fault), "cannot %s %s: %s", verb, path, cause);
+	err->fault = fault;
+	return false;
+}
+
 bool fault_error(struct error *err, enum fault fault, const char *verb, const char *path)
 {
-	return error_set(err, ERROR_FAILED, fault_hint(fault), "cannot %s %s: %s", verb, path,
-		fault_text(fault));
+	return explain(err, fault, verb, path, fault_text(fault));
 }
 
 bool errno_error(struct error *err, const char *verb, const char *path)
 {
 	const int number = errno;
 
-	return error_set(err, ERROR_FAILED, fault_hint(fault_from_errno(number)),
-		"cannot %s %s: %s", verb, path, strerror(number));
+	return explain(err, fault_from_errno(number), verb, path, strerror(number));
 }

@@ -79,7 +79,7 @@ bool platform_peer_user(int socket, uid_t *uid)
 
 void platform_close_from(int first)
 {
-	for (int fd = getdtablesize() - 1; fd >= first; fd--)
+	for (int fd = (int)sysconf(_SC_OPEN_MAX) - 1; fd >= first; fd--)
 		(void)close(fd);
 }
 

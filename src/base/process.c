@@ -16,7 +16,7 @@
 #include "ccsync/base/platform.h"
 #include "ccsync/base/strlist.h"
 
-enum { CAPTURE_MAX = 256 << 20, READ_STEP = 64 * 1024 };
+enum { READ_STEP = 64 * 1024 };
 
 static bool is_named_in(const char *const *changes, const char *variable)
 {
@@ -119,7 +119,7 @@ static bool exchange(struct pollfd ours[3], struct reader input, struct process_
 			drain(&ours[1], &result->out);
 		if (ours[2].revents != 0)
 			drain(&ours[2], &result->errors);
-		if (result->out.len + result->errors.len > CAPTURE_MAX)
+		if (result->out.len + result->errors.len > PROCESS_OUTPUT_MAX)
 			return false;
 	}
 	return true;
@@ -147,7 +147,8 @@ bool process_capture(const struct process_spec *spec, const struct buf *input,
 	const bool ok = started &&
 		(exchange(ours, input != NULL ? reader_of(input) : (struct reader){0}, result) ||
 			error_set(err, ERROR_FAILED, "run it by hand to see why",
-				"%s printed more than %d MiB", spec->argv[0], CAPTURE_MAX >> 20));
+				"%s printed more than %d MiB", spec->argv[0],
+				PROCESS_OUTPUT_MAX >> 20));
 	for (int i = 0; i < 3; i++)
 		fd_close(&ours[i].fd);
 	if (started)

@@ -14,5 +14,7 @@ int64_t clock_wall_seconds(void);
 double clock_elapsed(void);
 /* Seconds of processor time that the calling thread has used. */
 double clock_thread_busy(void);
+/* The same for all threads together. */
+double clock_process_busy(void);
 /* Returns early if a signal is caught. */
 void clock_sleep(double seconds);

@@ -17,9 +17,35 @@ enum error_kind {
 	ERROR_JOB,      /* exit 5 */
 };
 
+/* Why one path failed. Unlike errno, the values are the same on both ends of a link. */
+enum fault {
+	FAULT_NONE,
+	FAULT_MISSING,
+	FAULT_DENIED,
+	FAULT_EXISTS,
+	FAULT_NOT_EMPTY,
+	FAULT_NOT_FOLDER, /* a parent is a file, or a link that may not be followed */
+	FAULT_NOT_FILE,
+	FAULT_NO_SPACE,
+	FAULT_NO_INODES,
+	FAULT_QUOTA,
+	FAULT_READ_ONLY,
+	FAULT_TOO_LONG,
+	FAULT_LOOP,
+	FAULT_OTHER_DISK,
+	FAULT_IO,
+	FAULT_UNSUPPORTED,
+	FAULT_STALE,    /* the target is no longer what was expected; it was left alone */
+	FAULT_MISMATCH, /* what was written does not have the promised hash */
+	FAULT_UNSTABLE, /* the source was rewritten while it was read */
+	FAULT_SKIPPED,  /* not tried, because an earlier fault stopped the work */
+	FAULT_COUNT,
+};
+
 /* The texts are raw: whoever prints them escapes them. */
 struct error {
 	enum error_kind kind;
+	enum fault fault;             /* if a path's fault is behind it */
 	char message[ERROR_TEXT_MAX]; /* what, where, why */
 	char hint[ERROR_HINT_MAX];    /* the next step; may be empty */
 };

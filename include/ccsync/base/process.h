@@ -23,6 +23,8 @@ bool process_start(
 /* Returns the exit status, or 128 plus the number of the signal that ended it. */
 int process_wait(pid_t pid);
 
+enum { PROCESS_OUTPUT_MAX = 256 << 20 };
+
 struct process_result {
 	int status;
 	struct buf out, errors;
