@@ -1,0 +1,159 @@
+/* Choosing how hard to compress, from how long the link makes the sender wait. */
+#include "ccsync/delta/compress.h"
+
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "ccsync/base/clock.h"
+
+enum { WINDOW_LOG_MAX = 24, WORTH_PACKING_BYTES = 200, TELLING_BYTES = 32 * 1024, PAUSE_MAX = 16 };
+static const double REVIEW_SECONDS = 0.2;
+
+/* Each gear suits links up to a speed, in bytes a second. */
+static const struct gear {
+	double link_speed;
+	int level;
+	bool long_range;
+} gears[] = {
+	{1e12, -3, false}, {150e6, 1, false}, {40e6, 3, false}, {10e6, 6, true}, {4e6, 9, true}};
+enum { FIRST_GEAR = 2 };
+
+struct compressor {
+	ZSTD_CCtx *zstd;
+	bool in_stream;
+	size_t gear;
+	unsigned pause, skip; /* in blocks, after one that did not shrink */
+	double packing_seconds, waiting_seconds, sent_bytes;
+};
+
+struct compressor *compressor_new(void)
+{
+	struct compressor *c = xcalloc(1, sizeof(*c));
+
+	c->zstd = xcheck(ZSTD_createCCtx());
+	c->gear = FIRST_GEAR;
+	return c;
+}
+
+static void start_stream(struct compressor *c)
+{
+	const struct gear *gear = &gears[c->gear];
+
+	(void)ZSTD_CCtx_reset(c->zstd, ZSTD_reset_session_and_parameters);
+	(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_compressionLevel, gear->level);
+	if (gear->long_range) {
+		(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_windowLog, WINDOW_LOG_MAX);
+		(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_enableLongDistanceMatching, 1);
+	}
+}
+
+static size_t squeeze(struct compressor *c, struct reader block, bool last, struct buf *out)
+{
+	ZSTD_inBuffer input = {block.next, block.left, 0};
+	const size_t start = out->len, room = ZSTD_compressBound(block.left);
+
+	for (size_t pending = 1; pending > 0;) {
+		ZSTD_outBuffer output = {buf_reserve(out, room), room, 0};
+
+		pending = ZSTD_compressStream2(
+			c->zstd, &output, &input, last ? ZSTD_e_end : ZSTD_e_flush);
+		if (ZSTD_isError(pending))
+			xcheck(NULL); /* with these parameters, only memory can run out */
+		out->len += output.pos;
+	}
+	return out->len - start;
+}
+
+enum packing compressor_pack(struct compressor *c, struct reader block, bool last, struct buf *out)
+{
+	enum packing packing = PACKING_PLAIN;
+
+	if (c->skip > 0) {
+		c->skip--;
+	} else if (block.left >= WORTH_PACKING_BYTES) {
+		const double start = clock_elapsed();
+
+		packing = c->in_stream ? PACKING_NEXT : PACKING_FIRST;
+		if (!c->in_stream)
+			start_stream(c);
+		c->in_stream = true;
+
+		const bool shrank = squeeze(c, block, last, out) < block.left - block.left / 32;
+		c->pause = shrank || block.left < TELLING_BYTES
+			? 0
+			: MIN_OF(c->pause * 2 + 1, PAUSE_MAX);
+		c->skip = c->pause / 2;
+		c->packing_seconds += clock_elapsed() - start;
+	}
+	if (last) {
+		c->in_stream = false;
+		c->pause = c->skip = 0;
+	}
+	return packing;
+}
+
+static size_t review_gear(const struct compressor *c)
+{
+	const double speed = c->sent_bytes / (c->packing_seconds + c->waiting_seconds);
+	size_t gear = c->gear;
+
+	if (c->waiting_seconds < c->packing_seconds / 4)
+		return gear > 0 ? gear - 1 : 0;
+	while (c->waiting_seconds > c->packing_seconds * 2 && gear + 1 < COUNT_OF(gears) &&
+		speed < gears[gear + 1].link_speed)
+		gear++;
+	return gear;
+}
+
+void compressor_sent(struct compressor *c, size_t bytes, double seconds)
+{
+	c->sent_bytes += (double)bytes;
+	c->waiting_seconds += seconds;
+	if (c->packing_seconds + c->waiting_seconds < REVIEW_SECONDS)
+		return;
+
+	const size_t gear = review_gear(c);
+	/* zstd takes a new level only with a new stream. */
+	c->in_stream = c->in_stream && gear == c->gear;
+	c->gear = gear;
+	c->packing_seconds = c->waiting_seconds = c->sent_bytes = 0;
+}
+
+void compressor_free(struct compressor *c)
+{
+	if (c != NULL)
+		(void)ZSTD_freeCCtx(c->zstd);
+	free(c);
+}
+
+struct decompressor *decompressor_new(void)
+{
+	ZSTD_DCtx *zstd = xcheck(ZSTD_createDCtx());
+
+	(void)ZSTD_DCtx_setParameter(zstd, ZSTD_d_windowLogMax, WINDOW_LOG_MAX);
+	return (struct decompressor *)zstd;
+}
+
+bool decompressor_unpack(struct decompressor *d, enum packing packing, struct reader packed,
+	size_t size, struct buf *out)
+{
+	ZSTD_DCtx *zstd = (ZSTD_DCtx *)d;
+	ZSTD_inBuffer input = {packed.next, packed.left, 0};
+
+	out->len = 0;
+	if (packing == PACKING_FIRST)
+		(void)ZSTD_DCtx_reset(zstd, ZSTD_reset_session_only);
+
+	/* One byte too many, to notice a block that holds more than it declared. */
+	ZSTD_outBuffer output = {buf_reserve(out, size + 1), size + 1, 0};
+	while (input.pos < input.size && output.pos <= size)
+		if (ZSTD_isError(ZSTD_decompressStream(zstd, &output, &input)))
+			return false;
+	out->len = output.pos;
+	return output.pos == size;
+}
+
+void decompressor_free(struct decompressor *d)
+{
+	(void)ZSTD_freeDCtx((ZSTD_DCtx *)d);
+}
