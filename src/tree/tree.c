@@ -56,6 +56,16 @@ bool tree_error(const struct tree *tree, enum fault fault, const char *verb, con
 	return false;
 }
 
+bool tree_lease_error(const struct tree *tree, struct error *err)
+{
+	char *shown = tree_display(tree, "");
+
+	(void)error_set(err, ERROR_CONFLICT, NULL, "another checkout is pushing to %s", shown);
+	free(shown);
+	return error_hint(err, "try again when it has finished, or in %d s if it was interrupted",
+		LEASE_EXPIRY_SECONDS);
+}
+
 bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err)
 {
 	return listing->count == 0 || tree->ops->stat_send == NULL ||
@@ -72,9 +82,10 @@ bool tree_stat(struct tree *tree, struct listing *listing, struct error *err)
 	return tree_stat_send(tree, listing, err) && tree_stat_wait(tree, listing, err);
 }
 
-bool tree_remember(struct tree *tree, const struct listing *listing, struct error *err)
+bool tree_remember(struct tree *tree, const struct listing *before, const struct listing *after,
+	struct error *err)
 {
-	return tree->ops->remember == NULL || tree->ops->remember(tree, listing, err);
+	return tree->ops->remember == NULL || tree->ops->remember(tree, before, after, err);
 }
 
 bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,

@@ -14,6 +14,9 @@ struct sync_pair {
 
 struct sync_options {
 	const struct strlist *paths; /* relative to the project; for pull, also globs. NULL: all */
+	const struct strlist *also;  /* push: named as well, in a push of everything. Or NULL */
+	const struct strlist
+		*only; /* push: look at these paths alone, without naming them. Or NULL */
 	bool dry_run;
 	bool force;
 	bool delete_held;    /* --delete */

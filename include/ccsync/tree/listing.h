@@ -53,11 +53,19 @@ struct stamp stamp_from_stat(const struct stat *st, int64_t now_ns);
  */
 bool stamp_matches(const struct stamp *then, const struct stamp *now);
 
+void stamp_write(struct buf *b, const struct stamp *stamp);
+bool stamp_read(struct reader *r, struct stamp *stamp);
+/* True if every field is equal. */
+bool stamp_equal(const struct stamp *a, const struct stamp *b);
+/* How long the disk's clock may stand still, to judge by this stamp. */
+int64_t stamp_tick_ns(const struct stamp *stamp);
+
 /* Owns the strings of its entries. */
 struct listing {
 	struct entry *items;
 	size_t count, capacity;
 	struct arena strings;
+	bool remembered; /* it is what tree_remember was last told, as far as the caller knows */
 };
 
 /* Adds a copy of the entry and its strings. The result is valid until the next addition. */

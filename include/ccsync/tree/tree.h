@@ -177,6 +177,7 @@ struct change {
 	bool trash;     /* what is removed or replaced goes to the trash */
 	/* Results. */
 	enum fault fault;
+	bool source_fault; /* the fault came from the feed; set by whoever feeds */
 	struct stamp result;
 };
 
@@ -224,7 +225,8 @@ struct tree;
 struct tree_ops {
 	bool (*stat_send)(struct tree *, struct listing *, struct error *); /* may be NULL */
 	bool (*stat_wait)(struct tree *, struct listing *, struct error *);
-	bool (*remember)(struct tree *, const struct listing *, struct error *); /* may be NULL */
+	bool (*remember)(struct tree *, const struct listing *, const struct listing *,
+		struct error *); /* may be NULL */
 	bool (*scan)(struct tree *, const struct scan *, scan_visitor *, void *, struct error *);
 	bool (*describe)(struct tree *, struct description *, size_t, struct error *);
 	bool (*produce)(
@@ -253,6 +255,8 @@ char *tree_display(const struct tree *tree, const char *path);
 /* fault_error, naming the path as tree_display does. */
 bool tree_error(const struct tree *tree, enum fault fault, const char *verb, const char *path,
 	struct error *err);
+/* For implementations: the ERROR_CONFLICT for a lease that another checkout holds. */
+bool tree_lease_error(const struct tree *tree, struct error *err);
 
 /*
  * Fills in each entry of the listing from its path, links with their text and hash. An entry whose
@@ -267,8 +271,12 @@ bool tree_stat(struct tree *tree, struct listing *listing, struct error *err);
 /* The same in two halves, so that several listings share a round trip. Wait in sending order. */
 bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err);
 bool tree_stat_wait(struct tree *tree, struct listing *listing, struct error *err);
-/* Says which sorted listing the next command will stat, so it need not be sent. Does not wait. */
-bool tree_remember(struct tree *tree, const struct listing *listing, struct error *err);
+/*
+ * Says that the sorted listing which the next command will stat, marked `remembered`, is no longer
+ * `before` but `after`, so that it need not be sent. Does not wait.
+ */
+bool tree_remember(struct tree *tree, const struct listing *before, const struct listing *after,
+	struct error *err);
 
 bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
 	struct error *err);

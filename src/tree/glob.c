@@ -1,0 +1,116 @@
+/* Shell patterns, matched one name at a time; each name with a wildcard costs one scan. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/tree/query.h"
+
+bool tree_is_glob(const char *text)
+{
+	return strpbrk(text, "*?[") != NULL;
+}
+
+static void unescape(char *name)
+{
+	char *out = name;
+
+	for (; *name != '\0'; name++) {
+		if (name[0] == '\\' && name[1] != '\0')
+			name++;
+		*out++ = *name;
+	}
+	*out = '\0';
+}
+
+/* True if a name that "**" stood for, on the way from one of `starts`, begins with a dot. */
+static bool is_hidden(const struct listing *starts, const char *path)
+{
+	char *walked = xstrdup(path);
+	bool hidden = false;
+
+	while (!hidden && walked[0] != '\0' && listing_find(starts, walked) == NULL) {
+		hidden = path_name(walked)[0] == '.';
+		walked[path_parent_len(walked)] = '\0';
+	}
+	free(walked);
+	return hidden;
+}
+
+static bool scan_below(struct tree *tree, const struct listing *from, const char *name, bool last,
+	struct listing *to, struct error *err)
+{
+	const bool deep = strcmp(name, "**") == 0;
+	const char **folders = xcalloc(from->count, sizeof(*folders));
+	struct listing found = {0};
+
+	for (size_t i = 0; i < from->count; i++) {
+		folders[i] = from->items[i].path;
+		if (deep && !last)
+			(void)listing_add_path(to, folders[i]);
+	}
+
+	const struct scan scan = {
+		folders, from->count, deep ? 0 : 1, deep ? NULL : name, .skip_private = deep};
+	bool ok = tree_list(tree, &scan, &found, err);
+	for (size_t i = 0; ok && i < found.count; i++) {
+		const struct entry *entry = &found.items[i];
+
+		if (entry->fault == FAULT_NOT_FOLDER || (deep && is_hidden(from, entry->path)))
+			continue;
+		if (entry->fault != FAULT_NONE)
+			ok = tree_error(tree, entry->fault, "read", entry->path, err);
+		else if ((last || entry->stamp.type == ENTRY_FOLDER) &&
+			(deep || fnmatch(name, path_name(entry->path), FNM_PERIOD) == 0))
+			(void)listing_add(to, entry);
+	}
+	listing_free(&found);
+	free((void *)folders);
+	return ok;
+}
+
+static bool step(
+	struct tree *tree, struct listing *matches, char *name, bool last, struct error *err)
+{
+	struct listing next = {0};
+	bool ok = true;
+
+	if (tree_is_glob(name)) {
+		ok = scan_below(tree, matches, name, last, &next, err);
+	} else {
+		unescape(name);
+		for (size_t i = 0; i < matches->count; i++) {
+			char *path = path_join(matches->items[i].path, name);
+
+			if (path_is_safe(path))
+				(void)listing_add_path(&next, path);
+			free(path);
+		}
+		ok = !last || tree_stat(tree, &next, err);
+	}
+	listing_sort(&next);
+	listing_free(matches);
+	*matches = next;
+	return ok;
+}
+
+bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+{
+	struct listing matches = {0};
+	char *names = path_tidy(pattern);
+	bool ok = true;
+
+	(void)listing_add_path(&matches, "");
+	for (char *rest = names; ok && rest != NULL;) {
+		char *name = strsep(&rest, "/");
+
+		ok = step(tree, &matches, name, rest == NULL, err);
+	}
+	for (size_t i = 0; ok && i < matches.count; i++)
+		if (matches.items[i].stamp.type != ENTRY_ABSENT)
+			(void)listing_add(out, &matches.items[i]);
+	listing_sort(out);
+	listing_free(&matches);
+	free(names);
+	return ok;
+}

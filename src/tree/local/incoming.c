@@ -1,0 +1,231 @@
+/* One file on its way in: written beside its path, verified, and renamed. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/platform.h"
+#include "ccsync/tree/local/applier.h"
+
+enum {
+	COPY_STEP = 256 * 1024,
+	HOLE_BYTES_MIN = 32 * 1024,
+	WRITEBACK_STEP = 8 << 20,
+	RESUMABLE_BYTES_MIN = 256 * 1024,
+};
+
+struct incoming {
+	struct applier *applier;
+	struct change *change;
+	struct spot spot;
+	char *temporary; /* its name in the spot's folder, while it exists */
+	int fd, basis;
+	struct hasher *hasher;
+	uint64_t size, written_back;
+	bool ends_in_hole;
+	struct buf scratch;
+	enum fault fault;
+};
+
+static enum fault take_over(struct incoming *file, const char *name)
+{
+	const char *earlier = path_name(file->change->from);
+	const int folder = file->spot.folder;
+
+	if (!tree_is_temporary_name(earlier) || renameat(folder, earlier, folder, name) != 0)
+		return FAULT_MISMATCH;
+	file->temporary = xstrdup(name);
+	file->size = file->change->resume;
+	file->fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (file->fd < 0 || ftruncate(file->fd, (off_t)file->size) != 0 ||
+		fchmod(file->fd, install_mode(file->applier, file->change) | S_IRUSR | S_IWUSR) !=
+			0)
+		return FAULT_MISMATCH;
+	return local_hash_range(file->fd, 0, &file->size, file->hasher);
+}
+
+static enum fault create(struct incoming *file, const char *name)
+{
+	const mode_t mode = (install_mode(file->applier, file->change) & 0777) | S_IRUSR | S_IWUSR;
+
+	file->fd = openat(file->spot.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (file->fd < 0)
+		return fault_from_errno(errno);
+	file->temporary = xstrdup(name);
+	return FAULT_NONE;
+}
+
+/* Before any content is written, so that the right quota is charged for it. */
+static void take_group(const struct incoming *file)
+{
+	struct stat st;
+
+	if (file->applier->setgid && fstat(file->fd, &st) == 0 &&
+		st.st_gid != file->applier->group &&
+		fchown(file->fd, (uid_t)-1, file->applier->group) != 0)
+		return; /* not a member of it: the folder's own group stands */
+}
+
+struct incoming *incoming_open(struct applier *applier, struct change *change)
+{
+	struct incoming *file = xmalloc(sizeof(*file));
+	char *name = tree_temporary_name(path_name(change->path), applier->apply->run);
+
+	*file = (struct incoming){applier, change, .fd = -1, .basis = -1, .hasher = hasher_new()};
+	file->fault = spot_open(
+		applier->local, change->path, change->expect.type != ENTRY_ABSENT, &file->spot);
+	if (file->fault == FAULT_NONE)
+		file->fault = change->kind == CHANGE_FILE && change->resume > 0
+			? take_over(file, name)
+			: create(file, name);
+	if (file->fault == FAULT_NONE)
+		take_group(file);
+	free(name);
+	return file;
+}
+
+static bool must_reach_disk(const struct incoming *file)
+{
+	return file->applier->apply->durable && file->change->expect.type != ENTRY_ABSENT;
+}
+
+static enum fault append(struct incoming *file, const uint8_t *bytes, size_t n)
+{
+	if (n == 0)
+		return FAULT_NONE;
+	hasher_add(file->hasher, bytes, n);
+	file->ends_in_hole =
+		n >= HOLE_BYTES_MIN && bytes[0] == 0 && memcmp(bytes, bytes + 1, n - 1) == 0;
+	if (!file->ends_in_hole && !fd_write_at(file->fd, bytes, n, file->size))
+		return fault_from_errno(errno);
+	file->size += n;
+	/* A replacement is written out before or by its rename; starting early overlaps that. */
+	if (file->change->expect.type != ENTRY_ABSENT &&
+		file->size - file->written_back >= WRITEBACK_STEP) {
+		platform_start_writeback(
+			file->fd, file->written_back, file->size - file->written_back);
+		file->written_back = file->size;
+	}
+	return FAULT_NONE;
+}
+
+static enum fault append_from_basis(struct incoming *file, uint64_t offset, uint64_t len)
+{
+	const struct change *change = file->change;
+	enum fault fault = FAULT_NONE;
+	struct stamp stamp;
+
+	if (file->basis < 0 &&
+		local_open_file(file->applier->local,
+			change->kind == CHANGE_COPY ? change->from : change->path, &file->basis,
+			&stamp) != FAULT_NONE)
+		return FAULT_MISMATCH;
+	for (uint64_t done = 0; fault == FAULT_NONE && done < len; done += COPY_STEP) {
+		const size_t step = (size_t)MIN_OF(len - done, COPY_STEP);
+		uint8_t *bytes = buf_reserve(&file->scratch, step);
+
+		if (fd_read_at(file->basis, bytes, step, offset + done) != (ssize_t)step)
+			return FAULT_MISMATCH;
+		fault = append(file, bytes, step);
+	}
+	return fault;
+}
+
+enum fault incoming_write(struct incoming *file, const struct op *op)
+{
+	if (file->fault == FAULT_NONE)
+		file->fault = op->kind == OP_COPY ? append_from_basis(file, op->offset, op->length)
+						  : append(file, op->bytes, (size_t)op->length);
+	return file->fault;
+}
+
+/* A new file's mode is what the umask or a default ACL made of it, less what it needed meanwhile.
+ */
+static enum fault settle_mode(const struct incoming *file, const struct stamp *fresh)
+{
+	const struct change *change = file->change;
+	mode_t mode = install_mode(file->applier, change);
+
+	if (change->mode_rule != MODE_EXACT && change->expect.type != ENTRY_FILE)
+		mode &= fresh->mode;
+	/* Some disks, such as Windows drives, have no modes to set. */
+	if (mode != fresh->mode && fchmod(file->fd, mode) != 0 && errno != EPERM &&
+		errno != ENOTSUP)
+		return fault_from_errno(errno);
+	return FAULT_NONE;
+}
+
+/* Network file systems report a failed write only when a descriptor is closed. */
+static bool flush(const struct incoming *file)
+{
+	if (file->ends_in_hole && ftruncate(file->fd, (off_t)file->size) != 0)
+		return false;
+	if (must_reach_disk(file))
+		return fsync(file->fd) == 0;
+
+	const int twin = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	return twin >= 0 && close(twin) == 0;
+}
+
+static enum fault commit(struct incoming *file, const struct op *end)
+{
+	struct change *change = file->change;
+	const struct spot temporary = {file->spot.folder, file->temporary};
+	struct stamp fresh = {0};
+
+	if (file->size != end->length || !hash_equal(hasher_result(file->hasher), end->hash))
+		return FAULT_MISMATCH;
+	if (!flush(file))
+		return fault_from_errno(errno);
+
+	enum fault fault = local_stamp_of(file->fd, &fresh);
+	if (fault == FAULT_NONE)
+		fault = settle_mode(file, &fresh);
+	if (fault == FAULT_NONE && change->time_rule == TIME_SOURCE)
+		fault = install_times(change, &temporary, end->stamp.mtime_ns);
+	if (fault != FAULT_NONE)
+		return fault;
+
+	const bool settled = install_date(change, &temporary, &fresh);
+	fault = install_rename(file->applier, change, &temporary, &file->spot);
+	if (fault != FAULT_NONE)
+		return fault;
+	free(file->temporary);
+	file->temporary = NULL;
+	fault = local_stamp_of(file->fd, &change->result);
+	/* A size that is not ours shows a write that came between the rename and this look. */
+	change->result.racy = !settled || change->result.size != file->size;
+	return fault;
+}
+
+static void release(struct incoming *file, bool keep_temporary)
+{
+	fd_close(&file->fd);
+	fd_close(&file->basis);
+	if (file->temporary != NULL && !keep_temporary)
+		(void)unlinkat(file->spot.folder, file->temporary, 0);
+	free(file->temporary);
+	spot_close(&file->spot);
+	hasher_free(file->hasher);
+	buf_free(&file->scratch);
+	free(file);
+}
+
+enum fault incoming_finish(struct incoming *file, const struct op *op)
+{
+	enum fault fault = op->kind == OP_FAIL ? op->fault : file->fault;
+
+	if (fault == FAULT_NONE)
+		fault = commit(file, op);
+	release(file, false);
+	return fault;
+}
+
+void incoming_abandon(struct incoming *file)
+{
+	release(file, file->fault == FAULT_NONE && file->size >= RESUMABLE_BYTES_MIN);
+}

@@ -1,0 +1,150 @@
+/* Listing, reading, changing and erasing, on any tree. */
+#include "ccsync/tree/query.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/path.h"
+
+static void collect(void *context, const struct entry *entry)
+{
+	struct listing *listing = context;
+
+	if (listing->count <= LISTING_ENTRIES_MAX)
+		(void)listing_add(listing, entry);
+}
+
+bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, struct error *err)
+{
+	struct scan bounded = *scan;
+
+	if (bounded.limit == 0 || bounded.limit > LISTING_ENTRIES_MAX)
+		bounded.limit = LISTING_ENTRIES_MAX + 1;
+	if (!tree_scan(tree, &bounded, collect, out, err))
+		return false;
+	if (out->count > LISTING_ENTRIES_MAX) {
+		char *shown = tree_display(tree, scan->folder_count > 0 ? scan->folders[0] : "");
+
+		(void)error_set(err, ERROR_FAILED, "name smaller folders, one at a time",
+			"%s holds more than the limit of %d entries", shown, LISTING_ENTRIES_MAX);
+		free(shown);
+		return false;
+	}
+	listing_sort(out);
+	return true;
+}
+
+struct gathering {
+	struct reading *readings, *current;
+};
+
+static bool gather(void *context, const struct op *op, struct error *err)
+{
+	struct gathering *g = context;
+
+	if (op->kind == OP_BEGIN)
+		g->current = &g->readings[op->index];
+
+	struct reading *reading = g->current;
+	if (op->kind == OP_COPY ||
+		(op->kind == OP_LITERAL && op->length > reading->length - reading->data.len))
+		return error_set(err, ERROR_FAILED, "run the command again",
+			"more of %s arrived than was asked for", reading->path);
+	if (op->kind == OP_LITERAL)
+		buf_add(&reading->data, op->bytes, (size_t)op->length);
+	if (op->kind == OP_END || op->kind == OP_FAIL) {
+		reading->fault = op->kind == OP_FAIL ? op->fault : FAULT_NONE;
+		reading->stamp = op->stamp;
+	}
+	return true;
+}
+
+bool tree_read(struct tree *tree, struct reading *readings, size_t count, struct error *err)
+{
+	struct fetch *fetches = xcalloc(count, sizeof(*fetches));
+	struct gathering gathering = {readings, readings};
+
+	for (size_t i = 0; i < count; i++) {
+		readings[i].fault = FAULT_SKIPPED;
+		fetches[i] = (struct fetch){.path = readings[i].path,
+			.size = readings[i].length != WHOLE_FILE ? readings[i].length : 0,
+			.offset = readings[i].offset,
+			.length = readings[i].length};
+	}
+
+	const bool ok = tree_produce(tree, fetches, count, &(struct sink){gather, &gathering}, err);
+	free(fetches);
+	return ok;
+}
+
+bool tree_change(struct tree *tree, struct changes *changes, struct error *err)
+{
+	static const char *const verbs[CHANGE_KIND_COUNT] = {[CHANGE_REMOVE] = "remove",
+		[CHANGE_CLEAR] = "remove",
+		[CHANGE_MKDIR] = "create",
+		[CHANGE_COPY] = "write",
+		[CHANGE_MOVE] = "move to",
+		[CHANGE_LINK] = "create",
+		[CHANGE_FILE] = "write",
+		[CHANGE_RMDIR] = "remove",
+		[CHANGE_ATTRS] = "change"};
+	const struct run_id run = tree_new_run();
+
+	changes_sort(changes);
+	if (!tree_apply(tree, &(struct apply){changes->items, changes->count, run.text}, err))
+		return false;
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+
+		if (change->fault != FAULT_NONE)
+			return tree_error(
+				tree, change->fault, verbs[change->kind], change->path, err);
+	}
+	return true;
+}
+
+/* Lists the paths and all below them. */
+static bool list_for_erasing(
+	struct tree *tree, const struct strlist *paths, struct listing *doomed, struct error *err)
+{
+	struct strlist folders = {0};
+
+	for (size_t i = 0; i < paths->count; i++)
+		(void)listing_add_path(doomed, paths->items[i]);
+
+	bool ok = tree_stat(tree, doomed, err);
+	for (size_t i = 0; ok && i < doomed->count; i++)
+		if (doomed->items[i].stamp.type == ENTRY_FOLDER)
+			strlist_add(&folders, doomed->items[i].path);
+	ok = ok &&
+		tree_list(tree, &(struct scan){(const char *const *)folders.items, folders.count},
+			doomed, err);
+	strlist_free(&folders);
+	return ok;
+}
+
+bool tree_erase(struct tree *tree, const struct strlist *paths, struct error *err)
+{
+	struct listing doomed = {0};
+	struct changes changes = {0};
+	const struct strlist follow = tree->follow;
+	const bool follow_all = tree->follow_all;
+
+	tree->follow = (struct strlist){0};
+	tree->follow_all = false;
+
+	bool ok = list_for_erasing(tree, paths, &doomed, err);
+	for (size_t i = 0; ok && i < doomed.count; i++) {
+		const struct entry *entry = &doomed.items[i];
+
+		if (entry->stamp.type != ENTRY_ABSENT)
+			*ARRAY_PUSH(&changes) = (struct change){
+				entry->stamp.type == ENTRY_FOLDER ? CHANGE_RMDIR : CHANGE_REMOVE,
+				entry->path, .expect.type = ENTRY_UNKNOWN};
+	}
+	ok = ok && tree_change(tree, &changes, err);
+	tree->follow = follow;
+	tree->follow_all = follow_all;
+	free(changes.items);
+	listing_free(&doomed);
+	return ok;
+}
