@@ -1,0 +1,35 @@
+/* What the parts of the helper's client share. */
+#pragma once
+
+#include "ccsync/tree/helper.h"
+#include "ccsync/tree/helper/codec.h"
+
+/* A listing whose stat was sent and is not yet answered. */
+struct asked {
+	struct listing *listing;
+	bool by_digest;
+};
+
+struct helper {
+	struct stream *stream;
+	struct wire *wire;
+	struct {
+		struct asked *items; /* oldest first */
+		size_t count, capacity;
+	} asked;
+};
+
+struct helper_tree {
+	struct tree tree;
+	struct helper *helper;
+};
+
+struct helper *client_of(const struct tree *tree);
+/* Begins a request on the tree, and returns the buffer for the request's own fields. */
+struct buf *client_begin(const struct tree *tree, enum message type);
+
+bool client_stat_send(struct tree *tree, struct listing *listing, struct error *err);
+bool client_stat_wait(struct tree *tree, struct listing *listing, struct error *err);
+bool client_remember(struct tree *tree, const struct listing *before, const struct listing *after,
+	struct error *err);
+bool client_apply(struct tree *tree, const struct apply *apply, struct error *err);

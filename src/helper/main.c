@@ -1,0 +1,20 @@
+/* ccsync-helper: serves this machine's files on standard input and output, until they close. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ccsync/tree/helper.h"
+
+int main(void)
+{
+	struct error err;
+
+	/* Both come back as errors from write, which are reported. */
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)signal(SIGXFSZ, SIG_IGN);
+	if (helper_serve(STDIN_FILENO, STDOUT_FILENO, &err))
+		return EXIT_SUCCESS;
+	(void)fprintf(stderr, "ccsync-helper: %s\n", err.message);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,187 @@
+/* Blocks and messages on the helper's stream. */
+#include "ccsync/tree/helper/wire.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/delta/compress.h"
+
+/* A block is its packing, its stored size, its plain size, and its bytes. A tick is one byte. */
+enum { HEADER_BYTES = 9, MESSAGE_HEADER_BYTES = 5, TICK = 0xff };
+/* The first blocks are small, so that the link is busy while the next are made. */
+enum { FIRST_BLOCK_BYTES = 64 * 1024, BLOCK_BYTES = 256 * 1024 };
+
+struct wire {
+	struct stream *stream;
+	pthread_mutex_t writing;
+	struct compressor *compressor;
+	struct decompressor *decompressor;
+	struct buf gathered, packed; /* each starts with room for a header */
+	size_t message_at, block_bytes;
+	struct buf block;
+	struct reader unread; /* of `block` */
+};
+
+struct wire *wire_new(struct stream *stream)
+{
+	struct wire *wire = xcalloc(1, sizeof(*wire));
+
+	wire->stream = stream;
+	pthread_mutex_init(&wire->writing, NULL);
+	wire->compressor = compressor_new();
+	wire->decompressor = decompressor_new();
+	wire->block_bytes = FIRST_BLOCK_BYTES;
+	buf_add(&wire->gathered, (uint8_t[HEADER_BYTES]){0}, HEADER_BYTES);
+	buf_add(&wire->packed, (uint8_t[HEADER_BYTES]){0}, HEADER_BYTES);
+	return wire;
+}
+
+void wire_free(struct wire *wire)
+{
+	if (wire == NULL)
+		return;
+	pthread_mutex_destroy(&wire->writing);
+	compressor_free(wire->compressor);
+	decompressor_free(wire->decompressor);
+	buf_free(&wire->gathered);
+	buf_free(&wire->packed);
+	buf_free(&wire->block);
+	free(wire);
+}
+
+static bool send_block(struct wire *wire, bool last, struct error *err)
+{
+	const struct reader plain = {
+		wire->gathered.data + HEADER_BYTES, wire->gathered.len - HEADER_BYTES};
+
+	if (plain.left == 0)
+		return true;
+
+	const enum packing packing = compressor_pack(wire->compressor, plain, last, &wire->packed);
+	struct buf *block = packing == PACKING_PLAIN ? &wire->gathered : &wire->packed;
+	block->data[0] = (uint8_t)packing;
+	buf_patch_u32(block, 1, (uint32_t)(block->len - HEADER_BYTES));
+	buf_patch_u32(block, 5, (uint32_t)plain.left);
+
+	const double start = clock_elapsed();
+	pthread_mutex_lock(&wire->writing);
+	const bool ok = stream_write(wire->stream, block->data, block->len, err);
+	pthread_mutex_unlock(&wire->writing);
+	compressor_sent(wire->compressor, block->len, clock_elapsed() - start);
+	wire->gathered.len = wire->packed.len = HEADER_BYTES;
+	wire->block_bytes = last ? FIRST_BLOCK_BYTES : MIN_OF(wire->block_bytes * 2, BLOCK_BYTES);
+	return ok;
+}
+
+struct buf *wire_begin(struct wire *wire, enum message type)
+{
+	wire->message_at = wire->gathered.len;
+	buf_u8(&wire->gathered, (uint8_t)type);
+	buf_u32(&wire->gathered, 0);
+	return &wire->gathered;
+}
+
+static void close_message(struct wire *wire)
+{
+	buf_patch_u32(&wire->gathered, wire->message_at + 1,
+		(uint32_t)(wire->gathered.len - wire->message_at - MESSAGE_HEADER_BYTES));
+}
+
+bool wire_end(struct wire *wire, struct error *err)
+{
+	close_message(wire);
+	return wire->gathered.len < wire->block_bytes || send_block(wire, false, err);
+}
+
+bool wire_flush(struct wire *wire, struct error *err)
+{
+	return send_block(wire, false, err);
+}
+
+bool wire_finish(struct wire *wire, struct error *err)
+{
+	close_message(wire);
+	return send_block(wire, true, err);
+}
+
+bool wire_refuse(struct wire *wire, struct error *err)
+{
+	wire->stream->broken = true;
+	return error_set(err, ERROR_FAILED,
+		"run `ccsync disconnect` and try again; `helper = no` in the settings avoids the "
+		"helper",
+		"%s sent something that ccsync's protocol does not allow", wire->stream->peer);
+}
+
+static bool receive_block(struct wire *wire, struct error *err)
+{
+	const uint8_t *first = NULL;
+	struct reader header = {NULL, HEADER_BYTES - 1}, stored = {0};
+	uint32_t stored_size = 0, plain_size = 0;
+
+	do {
+		if (!stream_take(wire->stream, 1, &first, err))
+			return false;
+	} while (*first == TICK);
+
+	const uint8_t packing = *first;
+	if (packing >= PACKING_COUNT)
+		return wire_refuse(wire, err);
+	if (!stream_take(wire->stream, header.left, &header.next, err))
+		return false;
+	if (!reader_u32(&header, &stored_size) || !reader_u32(&header, &plain_size) ||
+		stored_size > WIRE_BLOCK_MAX || plain_size > WIRE_BLOCK_MAX)
+		return wire_refuse(wire, err);
+	stored.left = stored_size;
+	if (!stream_take(wire->stream, stored.left, &stored.next, err))
+		return false;
+	wire->block.len = 0;
+	if (packing == PACKING_PLAIN)
+		buf_add(&wire->block, stored.next, stored.left);
+	else if (!decompressor_unpack(wire->decompressor, (enum packing)packing, stored, plain_size,
+			 &wire->block))
+		return wire_refuse(wire, err);
+	wire->unread = reader_of(&wire->block);
+	return true;
+}
+
+bool wire_receive(struct wire *wire, enum message *type, struct reader *content, struct error *err)
+{
+	uint8_t byte = 0;
+
+	if (wire->unread.left == 0 && !receive_block(wire, err))
+		return false;
+	if (!reader_below(&wire->unread, MESSAGE_COUNT, &byte) ||
+		!reader_bytes(&wire->unread, content))
+		return wire_refuse(wire, err);
+	*type = (enum message)byte;
+	return true;
+}
+
+bool wire_has_input(struct wire *wire)
+{
+	const uint8_t *first = NULL;
+	struct error unused;
+
+	if (wire->unread.left > 0)
+		return true;
+	while (stream_available(wire->stream) > 0 &&
+		stream_peek(wire->stream, 1, &first, &unused)) {
+		if (*first != TICK)
+			return true;
+		(void)stream_take(wire->stream, 1, &first, &unused);
+	}
+	return false;
+}
+
+void wire_tick(struct wire *wire)
+{
+	if (pthread_mutex_trylock(&wire->writing) != 0)
+		return;
+	/* If there is no room for it, the peer has enough to read. */
+	const ssize_t written = write(wire->stream->out, &(uint8_t){TICK}, 1);
+	(void)written;
+	pthread_mutex_unlock(&wire->writing);
+}
