@@ -27,7 +27,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Cluster, Laptop, Project, Relay, Slurm  # noqa: E402
-from harness.accounts import STARTED_BY_ROOT, as_user  # noqa: E402
+from harness.accounts import PRIVILEGED, as_user  # noqa: E402
 from harness.sandbox import Sandbox, Workspace  # noqa: E402
 
 
@@ -37,7 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        if item.get_closest_marker("root") and not STARTED_BY_ROOT:
+        if item.get_closest_marker("root") and not PRIVILEGED:
             item.add_marker(pytest.mark.skip(reason=f"{item.name} needs root"))
 
 

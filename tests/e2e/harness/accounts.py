@@ -1,12 +1,13 @@
 """Throwaway accounts: ada on the laptop and alice on a cluster, both with the id UID.
 
-When root starts the tests, UID is one that the machine does not use, and the names exist only in
-private mount namespaces. Otherwise it is the user's own, and nss_wrapper supplies a cluster's names.
+When root starts the tests, UID is one that the machine does not use; otherwise it is the user's own.
+The names exist only in private mount namespaces or, where those cannot be made, through nss_wrapper.
 """
 
 import grp
 import os
 import pwd
+import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from pathlib import Path
 from . import linux
 
 STARTED_BY_ROOT = os.geteuid() == 0
+# Root in a container may have no right to mount.
+PRIVILEGED = STARTED_BY_ROOT and not subprocess.run(["unshare", "-m", "true"]).returncode
 MAX_GROUPS = 8
 
 
@@ -90,12 +93,13 @@ def write_accounts(
 
 def account_environment(etc: Path) -> dict[str, str]:
     """What a process needs in its environment to see the accounts in `etc`."""
-    if STARTED_BY_ROOT:
+    if PRIVILEGED:
         return {}
     return {
         "LD_PRELOAD": "libnss_wrapper.so",
         "NSS_WRAPPER_PASSWD": str(etc / "passwd"),
         "NSS_WRAPPER_GROUP": str(etc / "group"),
+        "NSS_WRAPPER_HOSTNAME": "localhost",  # Slurm listens on the address of this name.
         "NSS_WRAPPER_DISABLE_DEEPBIND": "1",  # which AddressSanitizer refuses
     }
 
@@ -104,8 +108,9 @@ def account_prefix(etc: Path, stay_root: bool = False) -> list[str]:
     """What goes before a command, started under as_root, to lay each file of `etc` over /etc."""
     if not STARTED_BY_ROOT:
         return []
+    drop = ["/usr/bin/setpriv", f"--reuid={UID}", f"--regid={GID}"]
+    if not PRIVILEGED:
+        return [*drop, "--keep-groups"]
     script = 'for f in "$0"/*; do /bin/mount -n --bind "$f" "/etc/${f##*/}" || exit; done; exec "$@"'
     prefix = ["/usr/bin/unshare", "-m", "--propagation=slave", "/bin/sh", "-c", script, str(etc)]
-    if stay_root:
-        return prefix
-    return [*prefix, "/usr/bin/setpriv", f"--reuid={UID}", f"--regid={GID}", "--init-groups"]
+    return prefix if stay_root else [*prefix, *drop, "--init-groups"]

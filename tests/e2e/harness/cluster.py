@@ -53,6 +53,7 @@ class Cluster:
                    "{code}" stands for a line that asks for `code(n)`; needs the root mark.
                    For a key and then a code: pam="{code}" with
                    sshd_config="AuthenticationMethods publickey,keyboard-interactive"
+      address      where sshd listens, for a node in a network namespace of its own
 
     Attributes: host (the ssh alias), user, port, root, home, scratch, group, gid, group_folder (the
     first group's, setgid), group_folders, gids, bin (at the front of $PATH), authorized_keys,
@@ -76,9 +77,11 @@ class Cluster:
         sshd_config: str = "",
         password: str | None = None,
         pam: str | None = None,
+        address: str = "127.0.0.1",
     ) -> None:
         self._sandbox = sandbox
         self.host = host
+        self.address = address
         self.root = sandbox.folder(host)
         self.home = sandbox.folder(f"{host}/home/{self.user}")
         self.scratch = sandbox.folder(f"{host}/scratch/{self.user}")
@@ -133,7 +136,7 @@ class Cluster:
     def _reserve_port(self) -> None:
         """A socket that is bound but not listening keeps the port ours, yet lets sshd take it."""
         holder = self._sandbox.cleanup.enter_context(socket.socket())
-        holder.bind(("127.0.0.1", 0))
+        holder.bind((self.address, 0))
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.port: int = holder.getsockname()[1]
 
@@ -146,7 +149,7 @@ class Cluster:
         self._log = self.root / "sshd.log"
         self._log.touch()
         self._defaults = {
-            "ListenAddress": f"127.0.0.1:{self.port}",
+            "ListenAddress": f"{self.address}:{self.port}",
             "HostKey": self.host_key,
             "AuthorizedKeysFile": self.authorized_keys,
             "AllowUsers": self.user,
@@ -236,8 +239,9 @@ class Cluster:
         """Makes `alias`, such as a real site's host name, lead here from every laptop."""
         port = port or self.port
         hosts = self._sandbox.ssh_hosts
-        hosts.write_text(f"Host {alias}\nPort {port}\nUser {self.user}\n{hosts.read_text()}")
-        line = f"[127.0.0.1]:{port} {self._public_key}\n"
+        entry = f"Host {alias}\nHostName {self.address}\nPort {port}\nUser {self.user}\n"
+        hosts.write_text(entry + hosts.read_text())
+        line = f"[{self.address}]:{port} {self._public_key}\n"
         if line not in self._sandbox.host_keys:
             self._sandbox.host_keys.append(line)
             for known_hosts in self._sandbox.known_hosts:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import processes
-from .accounts import STARTED_BY_ROOT, write_accounts
+from .accounts import account_environment, write_accounts
 from .cluster import Cluster
 from .commands import Argument, Result, Running, Terminal
 from .sandbox import BUILD, SYSTEM_PATH, Sandbox
@@ -36,7 +36,7 @@ class Laptop:
         self.runtime = sandbox.folder(f"{name}/run")
         self.runtime.chmod(0o700)
         self.program = sandbox.workspace.bin / "ccsync"
-        if STARTED_BY_ROOT and not sandbox.known_hosts:  # ssh takes ~ from passwd, not from $HOME
+        if not sandbox.known_hosts:  # ssh takes ~ from passwd, not from $HOME
             write_accounts(sandbox.workspace.etc, "ada", self.home)
         self._set_up_ssh()
         self.env: dict[str, str | Path | None] = {
@@ -58,6 +58,7 @@ class Laptop:
             "GIT_COMMITTER_NAME": "ada",
             "EMAIL": "ada@example.org",
             **sandbox.sanitizer_environment(),
+            **account_environment(sandbox.workspace.etc),
         }
 
     def _set_up_ssh(self) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from . import linux, processes
-from .accounts import GID, STARTED_BY_ROOT, UID, as_root, write_accounts
+from .accounts import GID, PRIVILEGED, UID, as_root, write_accounts
 
 # A test's own code can always read the checkout. Copy from it what another process must read.
 REPO = Path(__file__).resolve().parents[3]
@@ -22,12 +22,12 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _FINDING = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 
 
-def _mount(*arguments: object) -> None:
+def mount(*arguments: object) -> None:
     with as_root():
         subprocess.run(["mount", "-n", *map(str, arguments)], check=True)
 
 
-def _unmount(folder: Path) -> None:
+def unmount(folder: Path) -> None:
     with as_root():
         subprocess.run(["umount", "-n", "--lazy", folder], check=True)
 
@@ -65,29 +65,29 @@ class Workspace:
         make_key(self.user_key)
         make_key(self.host_key)
         linux.adopt_orphans()
-        if STARTED_BY_ROOT:
+        write_accounts(self.etc, "ada", self.root)
+        for path in (self.root, *self.root.rglob("*")):
+            os.chown(path, UID, GID)
+        if PRIVILEGED:
             self._leave_the_machine()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if STARTED_BY_ROOT:
+        if PRIVILEGED:
             for mounted in (Path("/etc/passwd"), Path("/etc/group"), self.root):
-                _unmount(mounted)
+                unmount(mounted)
         _remove(self.root)
 
     def _leave_the_machine(self) -> None:
-        write_accounts(self.etc, "ada", self.root)
-        for path in (self.root, *self.root.rglob("*")):
-            os.chown(path, UID, GID)
         linux.unshare(linux.CLONE_NEWNS | linux.CLONE_NEWUTS)
-        _mount("--make-rprivate", "/")
+        mount("--make-rprivate", "/")
         socket.sethostname("localhost")  # Slurm listens on the address of this name.
-        _mount("--bind", self.etc / "passwd", "/etc/passwd")
-        _mount("--bind", self.etc / "group", "/etc/group")
-        _mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run")
+        mount("--bind", self.etc / "passwd", "/etc/passwd")
+        mount("--bind", self.etc / "group", "/etc/group")
+        mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run")
         os.mkdir("/run/sshd")
         # So that a test's mounts reach the namespaces of servers that are already running.
-        _mount("--bind", "--make-shared", self.root, self.root)
+        mount("--bind", "--make-shared", self.root, self.root)
 
     def new_path(self, prefix: str) -> Path:
         self._count += 1
@@ -127,7 +127,7 @@ class Sandbox:
         old = folder.stat()
         settings = f"size={size},uid={old.st_uid},gid={old.st_gid},mode={old.st_mode & 0o7777:o}"
         extra = [f"nr_inodes={inodes}"] if inodes else []
-        _mount("-t", "tmpfs", "-o", ",".join([settings, *extra, options]), "tmpfs", folder)
+        mount("-t", "tmpfs", "-o", ",".join([settings, *extra, options]), "tmpfs", folder)
         self._mounts.append(folder)
         return folder
 
@@ -163,7 +163,7 @@ class Sandbox:
             self.check_reports()
         finally:
             for folder in reversed(self._mounts):
-                _unmount(folder)
+                unmount(folder)
             _remove(self.root)
 
     def _let_programs_finish(self) -> None:
