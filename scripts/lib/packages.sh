@@ -15,7 +15,7 @@ TEST_PACKAGES=(
     libcriterion-dev python3-pytest-xdist
     git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool
 )
-LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libfuse3-dev)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libcriterion-dev libfuse3-dev)
 BENCH_PACKAGES=(rsync rclone zstd git tmux fuse3 libfuse3-dev)
 
 # need_packages NAME...: installs those that are missing, through sudo unless run by root, and says
