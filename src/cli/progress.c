@@ -68,7 +68,7 @@ char *progress_line(const struct progress_state *state, size_t columns)
 	if (columns >= BAR_COLUMNS_MIN) {
 		buf_u8(&line, '[');
 		for (int cell = 1; cell <= BAR_CELLS; cell++)
-			buf_u8(&line, cell <= share * BAR_CELLS ? '#' : '-');
+			buf_u8(&line, cell <= share * (double)BAR_CELLS ? '#' : '-');
 		buf_add_text(&line, "] ");
 	}
 	buf_printf(&line, "%s of %s", text_size(state->done).text, text_size(total).text);
