@@ -352,6 +352,25 @@ bool selection_tracks(const struct selection *selection, const char *path)
 	return repository_tracks(above->repository, scope_git_path(above, path));
 }
 
+void selection_sources(
+	const struct selection *selection, struct strlist *folders, struct strlist *files)
+{
+	for (size_t i = 0; i < selection->scopes->count; i++) {
+		const struct scope *scope = selection->scopes->items[i];
+		const struct strlist *sources = &scope->repository->sources;
+
+		if (scope->failure != NULL || !scope_is_closed(scope))
+			strlist_add(folders, scope->path);
+		for (size_t j = 0; scope->top == scope && j < sources->count; j++)
+			strlist_add(files, sources->items[j]);
+	}
+}
+
+bool selection_depends_on(const char *name)
+{
+	return scope_reads(name);
+}
+
 void selection_free(struct selection *selection)
 {
 	for (size_t i = 0; i < selection->left_out.count; i++)

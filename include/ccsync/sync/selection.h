@@ -45,4 +45,14 @@ bool selection_scan(struct selection *selection, const struct tree *local,
 bool selection_hides(struct selection *selection, const char *path, bool folder);
 /* True if git tracks the path. */
 bool selection_tracks(const struct selection *selection, const char *path);
+
+/*
+ * For watching, right after a scan: adds the folders that were looked into, and the absolute paths
+ * of the files outside them on which the selection depends.
+ */
+void selection_sources(
+	const struct selection *selection, struct strlist *folders, struct strlist *files);
+/* True if something of this name can change what else belongs in its folder. */
+bool selection_depends_on(const char *name);
+
 void selection_free(struct selection *selection);

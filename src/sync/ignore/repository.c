@@ -162,6 +162,7 @@ static bool read_local_rules(struct repository *repository, struct error *err)
 	char *path = path_join(shared != NULL ? shared : repository->git_folder, "info/exclude");
 
 	free(shared);
+	strlist_take(&repository->sources, path_join(repository->git_folder, "index"));
 	strlist_take(&repository->sources, path);
 	return rules_read(&repository->local, path, ".git/info/exclude", repository->fold, err);
 }

@@ -171,6 +171,17 @@ bool scope_is_closed(const struct scope *scope)
 		scope->failure != NULL;
 }
 
+bool scope_reads(const char *name)
+{
+	static const char *const names[] = {
+		".gitignore", ".ccsyncignore", ".git", "pyvenv.cfg", "conda-meta", "activate.R"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
 const char *scope_git_path(const struct scope *scope, const char *path)
 {
 	return path_below(path, scope->top->path);
@@ -187,7 +198,7 @@ static bool read_outer_folder(struct scopes *scopes, struct scope *root, const c
 	const bool ok =
 		read_gitignore(ARRAY_PUSH(&scopes->outer), path, root->repository->fold, err);
 
-	free(path);
+	strlist_take(&root->repository->sources, path);
 	for (;;) {
 		const struct rule *rule = verdict_outer_rule(
 			scopes, root->repository, scopes->outer.count, next, true, &root->lifted);

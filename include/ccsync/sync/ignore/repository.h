@@ -19,7 +19,7 @@ struct repository {
 	bool fold;              /* core.ignoreCase */
 	struct rules local;     /* info/exclude */
 	struct rules global;    /* core.excludesFile */
-	struct strlist sources; /* the files outside the work tree that those two come from */
+	struct strlist sources; /* the absolute paths of those two, the index and the like */
 	pthread_mutex_t lock;   /* guards the rest, which is filled in on first use */
 	bool asked;
 	struct buf listing;

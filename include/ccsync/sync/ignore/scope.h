@@ -62,6 +62,8 @@ const struct scope *scopes_get(
 
 /* True if nothing in the folder belongs to the project, or nothing can be said to. */
 bool scope_is_closed(const struct scope *scope);
+/* True if a scope looks for this name in its folder. */
+bool scope_reads(const char *name);
 /* `path`, which lies below the scope, as its repository knows it. */
 const char *scope_git_path(const struct scope *scope, const char *path);
 /* "Python environment" or "conda environment" if the folder is one; else NULL. */
