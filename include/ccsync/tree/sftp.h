@@ -6,14 +6,15 @@
 struct sftp;
 
 /*
- * Starts a client on a borrowed stream. `*greeting` is the server's version packet: if it is
- * empty, the handshake is done and it is filled in; otherwise the stream has had its handshake in
- * an earlier command, and nothing is sent. Text from a start-up file in place of that packet gives
- * an error that quotes it.
+ * Starts a client on a borrowed stream. If `*greeting` is empty, the handshake is done; text from a
+ * start-up file in place of the server's answer gives an error that quotes it. Otherwise the stream
+ * has had its handshake in an earlier command, and nothing is sent. The client borrows `greeting`
+ * until sftp_free, and keeps in it all that it learns about the server.
  */
 bool sftp_open(struct sftp **sftp, struct stream *stream, struct buf *greeting, struct error *err);
-/* True if no request is unanswered and no handle is open, so that the stream can serve again. */
-bool sftp_is_idle(const struct sftp *sftp);
+/* True if the stream can serve again. Waits for replies that no call needed, as to a close. */
+bool sftp_is_idle(struct sftp *sftp);
+/* Free its trees first. */
 void sftp_free(struct sftp *sftp);
 
 /* The tree borrows the client. Several trees may share one, a call at a time. */

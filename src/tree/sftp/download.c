@@ -1,0 +1,310 @@
+/* Reading ahead. A file is examined before it is opened, since a FIFO would hang the server. */
+#include "ccsync/tree/sftp/download.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/tree/sftp/probe.h"
+
+enum { FILES_AHEAD = 2048, BYTES_AHEAD = 8 << 20, SHORT_READ_MIN = 4096 };
+
+struct piece {
+	struct sftp_job job;
+	struct sftp_answer answer;
+	struct piece *next;
+	uint64_t offset;
+	uint32_t length;
+};
+
+struct download {
+	const struct fetch *fetch;
+	struct sftp_job looking, opening, measuring, finishing;
+	struct sftp_look look;
+	struct sftp_answer handle, before, after;
+	struct piece *first, *last;
+	uint64_t position, end; /* what is still to be asked for */
+	size_t bytes_asked;     /* in the pieces */
+	int64_t asked_ns;
+	enum fault fault;
+	bool has_handle;
+};
+
+struct sftp_downloads {
+	struct sftp_tree *tree;
+	const struct fetch *fetches;
+	size_t count;
+	struct download *ring;
+	size_t ring_size;
+	size_t current, read, opened, looked; /* how many files have passed each stage */
+	size_t handles, bytes_asked;
+	struct buf lent;
+};
+
+static struct download *file_at(const struct sftp_downloads *all, size_t index)
+{
+	return &all->ring[index % all->ring_size];
+}
+
+static struct sftp_to to(
+	const struct sftp_downloads *all, struct sftp_job *job, struct sftp_answer *answer)
+{
+	return (struct sftp_to){all->tree->sftp, job, answer};
+}
+
+static uint64_t end_of_range(const struct fetch *fetch, uint64_t size)
+{
+	if (fetch->offset >= size)
+		return fetch->offset;
+	return fetch->offset + MIN_OF(fetch->length, size - fetch->offset);
+}
+
+static enum fault fault_as_file(const struct sftp_answer *answer)
+{
+	if (answer->status != SFTP_OK)
+		return sftp_fault(answer->status);
+	return sftp_answer_stamp(answer).type == ENTRY_FILE ? FAULT_NONE : FAULT_NOT_FILE;
+}
+
+static void look_at(struct sftp_downloads *all, size_t index)
+{
+	struct download *file = file_at(all, index);
+
+	*file = (struct download){.fetch = &all->fetches[index], .asked_ns = clock_wall_ns()};
+	sftp_folders_check(all->tree, file->fetch->path);
+	sftp_look_ask(all->tree, &file->looking, &file->look, file->fetch->path);
+}
+
+static void open_file(struct sftp_downloads *all, struct download *file)
+{
+	const struct sftp_answer *found = sftp_look_result(&file->look);
+
+	file->fault = sftp_folders_verdict(all->tree, file->fetch->path);
+	if (file->fault == FAULT_NONE)
+		file->fault = fault_as_file(found);
+	if (file->fault != FAULT_NONE)
+		return;
+
+	char *whole = sftp_tree_path(all->tree, file->fetch->path);
+	sftp_ask_open(to(all, &file->opening, &file->handle), whole, SFTP_OPEN_READ,
+		(struct sftp_attrs){0});
+	free(whole);
+	all->handles++;
+	file->position = file->fetch->offset;
+	file->end = end_of_range(file->fetch, found->attrs.size);
+}
+
+static void take_handle(struct sftp_downloads *all, struct download *file)
+{
+	if (file->has_handle || file->fault != FAULT_NONE)
+		return;
+	file->fault = sftp_fault(file->handle.status);
+	file->has_handle = file->fault == FAULT_NONE;
+	if (file->has_handle)
+		sftp_ask_handle(
+			to(all, &file->measuring, &file->before), SFTP_FSTAT, &file->handle.bytes);
+	else
+		all->handles--;
+}
+
+static void ask_piece(struct sftp_downloads *all, struct download *file, struct piece *piece)
+{
+	sftp_ask_read(to(all, &piece->job, &piece->answer), &file->handle.bytes, piece->offset,
+		piece->length);
+	if (file->fetch->length == WHOLE_FILE && file->position == file->end)
+		sftp_ask_handle(
+			to(all, &file->finishing, &file->after), SFTP_FSTAT, &file->handle.bytes);
+}
+
+/* Asks for more while `*asked` allows. True once nothing is left to ask for. */
+static bool ask_pieces(struct sftp_downloads *all, struct download *file, const size_t *asked)
+{
+	while (file->has_handle && file->position < file->end) {
+		if (*asked >= BYTES_AHEAD)
+			return false;
+
+		struct piece *piece = xcalloc(1, sizeof(*piece));
+		piece->offset = file->position;
+		piece->length = (uint32_t)MIN_OF(
+			file->end - file->position, all->tree->sftp->facts.read_max);
+		*(file->first == NULL ? &file->first : &file->last->next) = piece;
+		file->last = piece;
+		file->position += piece->length;
+		file->bytes_asked += piece->length;
+		all->bytes_asked += piece->length;
+		ask_piece(all, file, piece);
+	}
+	return true;
+}
+
+static void work_ahead(struct sftp_downloads *all)
+{
+	while (all->looked < MIN_OF(all->count, all->current + all->ring_size))
+		look_at(all, all->looked++);
+	while (all->opened < all->looked && file_at(all, all->opened)->looking.waiting == 0 &&
+		all->handles < all->tree->sftp->facts.handles_max)
+		open_file(all, file_at(all, all->opened++));
+	for (; all->read < all->opened; all->read++) {
+		struct download *file = file_at(all, all->read);
+
+		if (file->opening.waiting > 0)
+			break;
+		take_handle(all, file);
+		if (!ask_pieces(all, file, &all->bytes_asked))
+			break;
+	}
+}
+
+static void await(struct sftp_downloads *all, const struct sftp_job *job)
+{
+	for (work_ahead(all); job->waiting > 0; work_ahead(all))
+		sftp_pump(all->tree->sftp);
+}
+
+struct sftp_downloads *sftp_downloads_new(
+	struct sftp_tree *tree, const struct fetch *fetches, size_t count)
+{
+	struct sftp_downloads *all = xcalloc(1, sizeof(*all));
+
+	*all = (struct sftp_downloads){.tree = tree,
+		.fetches = fetches,
+		.count = count,
+		.ring_size = MIN_OF(count, FILES_AHEAD)};
+	all->ring = xcalloc(all->ring_size, sizeof(*all->ring));
+	sftp_folders_begin(tree);
+	work_ahead(all);
+	sftp_probe_clock(tree);
+	return all;
+}
+
+static void drop_piece(struct sftp_downloads *all, struct download *file)
+{
+	struct piece *piece = file->first;
+
+	sftp_wait(all->tree->sftp, &piece->job);
+	file->first = piece->next;
+	file->bytes_asked -= piece->length;
+	all->bytes_asked -= piece->length;
+	buf_free(&piece->answer.bytes);
+	free(piece);
+}
+
+enum fault sftp_downloads_open(struct sftp_downloads *all, struct stamp *stamp)
+{
+	struct download *file = file_at(all, all->current);
+
+	await(all, &file->looking);
+	await(all, &file->opening);
+	await(all, &file->measuring);
+	if (file->fault == FAULT_NONE)
+		file->fault = fault_as_file(&file->before);
+	if (file->fault != FAULT_NONE)
+		return file->fault;
+	*stamp = sftp_answer_stamp(&file->before);
+	stamp->racy = sftp_clock_is_racy(all->tree->sftp, stamp, file->asked_ns);
+
+	/* The size that counts is that of the open file, which may not be the one first seen. */
+	const uint64_t end = end_of_range(file->fetch, stamp->size);
+	if (end < file->position) {
+		while (file->first != NULL)
+			drop_piece(all, file);
+		file->position = file->fetch->offset;
+	}
+	file->end = end;
+	return FAULT_NONE;
+}
+
+/* A server may give fewer bytes than were asked for; one that does so by habit is asked for fewer.
+ */
+static void ask_rest(struct sftp_downloads *all, struct download *file, uint32_t got)
+{
+	struct sftp_facts *facts = &all->tree->sftp->facts;
+	struct piece *piece = file->first;
+
+	if (got >= SHORT_READ_MIN && (got & (got - 1)) == 0)
+		facts->read_max = MIN_OF(facts->read_max, got);
+	piece->offset += got;
+	piece->length -= got;
+	file->bytes_asked -= got;
+	all->bytes_asked -= got;
+	ask_piece(all, file, piece);
+}
+
+enum fault sftp_downloads_read(struct sftp_downloads *all, struct reader *bytes)
+{
+	struct download *file = file_at(all, all->current);
+
+	/* This file never waits for room that those behind it hold. */
+	(void)ask_pieces(all, file, &file->bytes_asked);
+	*bytes = (struct reader){0};
+
+	struct piece *piece = file->first;
+	if (piece == NULL)
+		return FAULT_NONE;
+	await(all, &piece->job);
+	sftp_flush(all->tree->sftp);
+	if (piece->answer.bytes.len > piece->length) {
+		sftp_refuse(all->tree->sftp, "sent more of a file than was asked for");
+		return FAULT_IO;
+	}
+	if (piece->answer.status != SFTP_OK && piece->answer.status != SFTP_EOF)
+		return sftp_fault(piece->answer.status);
+	if (piece->answer.bytes.len == 0)
+		return FAULT_UNSTABLE;
+	buf_free(&all->lent);
+	all->lent = piece->answer.bytes;
+	piece->answer.bytes = (struct buf){0};
+	*bytes = reader_of(&all->lent);
+	if (bytes->left < piece->length)
+		ask_rest(all, file, (uint32_t)bytes->left);
+	else
+		drop_piece(all, file);
+	return FAULT_NONE;
+}
+
+struct stamp sftp_downloads_stamp_after(struct sftp_downloads *all)
+{
+	struct download *file = file_at(all, all->current);
+
+	await(all, &file->finishing);
+	return sftp_answer_stamp(file->end > file->fetch->offset ? &file->after : &file->before);
+}
+
+void sftp_downloads_rewind(struct sftp_downloads *all)
+{
+	struct download *file = file_at(all, all->current);
+
+	file->position = file->fetch->offset;
+}
+
+void sftp_downloads_next(struct sftp_downloads *all)
+{
+	struct sftp *sftp = all->tree->sftp;
+	struct download *file = file_at(all, all->current);
+
+	sftp_wait(sftp, &file->looking);
+	while (file->first != NULL)
+		drop_piece(all, file);
+	sftp_wait(sftp, &file->measuring);
+	sftp_wait(sftp, &file->finishing);
+	if (file->has_handle) {
+		sftp_ask_handle(to(all, NULL, NULL), SFTP_CLOSE, &file->handle.bytes);
+		all->handles--;
+	}
+	buf_free(&file->handle.bytes);
+	all->current++;
+	all->read = MAX_OF(all->read, all->current);
+}
+
+void sftp_downloads_free(struct sftp_downloads *all)
+{
+	for (size_t i = all->current; i < all->opened; i++) {
+		sftp_wait(all->tree->sftp, &file_at(all, i)->opening);
+		take_handle(all, file_at(all, i));
+	}
+	while (all->current < all->looked)
+		sftp_downloads_next(all);
+	sftp_flush(all->tree->sftp);
+	buf_free(&all->lent);
+	free(all->ring);
+	free(all);
+}

@@ -1,0 +1,222 @@
+/* The lease is a link, since making one is exclusive and needs no handle. Its mtime is its age. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/tree/sftp/diagnose.h"
+#include "ccsync/tree/sftp/probe.h"
+#include "ccsync/tree/sftp/run.h"
+
+enum { ATTEMPTS_MAX = 3 };
+
+static struct sftp_run *run_of(struct sftp_job *job)
+{
+	return (struct sftp_run *)job;
+}
+
+static void ask(struct sftp_run *run, struct sftp_answer *answer, enum sftp_verb verb)
+{
+	sftp_tree_ask(run->tree, &run->lease.job, answer, verb, TREE_LEASE);
+}
+
+static void refuse(struct sftp_run *run, enum fault fault)
+{
+	run->lease.state = SFTP_LEASE_REFUSED;
+	(void)tree_error(&run->tree->tree, fault, "write in", TREE_STATE, &run->lease.error);
+}
+
+static void yield_to_holder(struct sftp_run *run)
+{
+	char *shown = tree_display(&run->tree->tree, "");
+
+	run->lease.state = SFTP_LEASE_REFUSED;
+	(void)error_set(&run->lease.error, ERROR_CONFLICT,
+		"wait for it to finish; one that was interrupted gives way within a minute",
+		"another checkout (%s) is writing to %s", buf_string(&run->lease.text.bytes),
+		shown);
+	free(shown);
+}
+
+static bool is_ours(struct sftp_run *run)
+{
+	return strcmp(buf_string(&run->lease.text.bytes), run->apply->lease) == 0;
+}
+
+static void after_attempt(struct sftp_job *job);
+
+static void attempt(struct sftp_run *run)
+{
+	struct sftp_lease *lease = &run->lease;
+	char *path = sftp_tree_path(run->tree, TREE_LEASE);
+
+	lease->attempts++;
+	lease->taken_at = clock_wall_seconds();
+	lease->job.step = after_attempt;
+	sftp_ask_pair((struct sftp_to){run->sftp, &lease->job, &lease->made}, SFTP_SYMLINK,
+		run->apply->lease, path);
+	ask(run, &lease->found, SFTP_LSTAT);
+	ask(run, &lease->text, SFTP_READLINK);
+	free(path);
+}
+
+static void take_over(struct sftp_run *run)
+{
+	ask(run, NULL, SFTP_REMOVE);
+	attempt(run);
+}
+
+static void after_probe(struct sftp_job *job)
+{
+	struct sftp_run *run = run_of(job);
+
+	sftp_probe_learn(run->sftp, &run->lease.probe);
+	if (llabs(sftp_clock_now(run->sftp) - run->lease.found.attrs.mtime) >= LEASE_EXPIRY_SECONDS)
+		take_over(run);
+	else
+		yield_to_holder(run);
+}
+
+static void weigh_holder(struct sftp_run *run)
+{
+	struct sftp_lease *lease = &run->lease;
+	char *state = sftp_tree_path(run->tree, TREE_STATE);
+
+	lease->job.step = after_probe;
+	sftp_probe_ask((struct sftp_to){run->sftp, &lease->job, &lease->probe}, state);
+	ask(run, &lease->found, SFTP_LSTAT);
+	free(state);
+}
+
+static void after_diagnosis(struct sftp_job *job)
+{
+	refuse(run_of(job), sftp_diagnose(&run_of(job)->lease.probe, 0, FAULT_QUOTA));
+}
+
+static void diagnose(struct sftp_run *run)
+{
+	run->lease.job.step = after_diagnosis;
+	sftp_tree_ask(run->tree, &run->lease.job, &run->lease.probe, SFTP_STATVFS, "");
+}
+
+static void make_state_folder(struct sftp_run *run)
+{
+	char *state = sftp_tree_path(run->tree, TREE_STATE);
+
+	if (run->root.status == SFTP_MISSING)
+		sftp_run_make_root(run);
+	sftp_ask_set((struct sftp_to){run->sftp, &run->lease.job}, SFTP_MKDIR, state,
+		sftp_attrs_mode(0777));
+	sftp_folders_made(run->tree, TREE_STATE);
+	free(state);
+}
+
+static void give_up(struct sftp_run *run)
+{
+	const struct sftp_lease *lease = &run->lease;
+	const enum sftp_status status =
+		lease->made.status == SFTP_MISSING && lease->job.status != SFTP_OK
+		? lease->job.status
+		: lease->made.status;
+
+	if (status == SFTP_FAILURE)
+		diagnose(run);
+	else
+		refuse(run, sftp_fault(status));
+}
+
+static void after_attempt(struct sftp_job *job)
+{
+	struct sftp_run *run = run_of(job);
+	struct sftp_lease *lease = &run->lease;
+	const enum fault above = sftp_folders_verdict(run->tree, TREE_LEASE);
+
+	if (above == FAULT_NOT_FOLDER) {
+		if (lease->made.status == SFTP_OK)
+			sftp_tree_ask(run->tree, NULL, NULL, SFTP_REMOVE, TREE_LEASE);
+		refuse(run, above);
+	} else if (lease->made.status == SFTP_OK) {
+		sftp_clock_learn(run->sftp, &lease->found);
+		lease->state = SFTP_LEASE_HELD;
+	} else if (lease->made.status == SFTP_FAILURE && lease->found.status == SFTP_OK) {
+		if (lease->attempts >= ATTEMPTS_MAX)
+			yield_to_holder(run);
+		else if (is_ours(run))
+			take_over(run);
+		else
+			weigh_holder(run);
+	} else if (above == FAULT_MISSING && lease->attempts == 1) {
+		make_state_folder(run);
+		attempt(run);
+	} else {
+		give_up(run);
+	}
+}
+
+void sftp_lease_take(struct sftp_run *run)
+{
+	const bool expected = sftp_folders_verdict(run->tree, TREE_LEASE) == FAULT_NONE;
+
+	run->lease.state = SFTP_LEASE_PENDING;
+	sftp_folders_check(run->tree, TREE_LEASE);
+	if (!expected)
+		sftp_drain(run->sftp);
+
+	const enum fault above = sftp_folders_verdict(run->tree, TREE_LEASE);
+	if (above == FAULT_MISSING)
+		make_state_folder(run);
+	if (above == FAULT_NONE || above == FAULT_MISSING)
+		attempt(run);
+	else
+		refuse(run, above);
+}
+
+static void after_rereading(struct sftp_job *job)
+{
+	struct sftp_run *run = run_of(job);
+
+	if (run->lease.text.status == SFTP_OK && !is_ours(run))
+		yield_to_holder(run);
+	else
+		take_over(run);
+}
+
+void sftp_lease_keep(struct sftp_run *run)
+{
+	struct sftp_lease *lease = &run->lease;
+
+	if (run->apply->lease == NULL || lease->state != SFTP_LEASE_HELD ||
+		llabs(clock_wall_seconds() - lease->taken_at) < LEASE_RENEW_SECONDS)
+		return;
+	lease->state = SFTP_LEASE_PENDING;
+	lease->attempts = 1;
+	lease->job.step = after_rereading;
+	ask(run, &lease->text, SFTP_READLINK);
+}
+
+void sftp_lease_release(struct sftp_run *run)
+{
+	const struct sftp_to nobody = {run->sftp};
+
+	sftp_lease_keep(run);
+	if (run->lease.state == SFTP_LEASE_PENDING)
+		sftp_wait(run->sftp, &run->lease.job);
+	if (run->lease.state != SFTP_LEASE_HELD)
+		return;
+
+	char *lease = sftp_tree_path(run->tree, TREE_LEASE);
+	char *owner = sftp_tree_path(run->tree, TREE_OWNER);
+	if (sftp_offers(run->sftp, SFTP_POSIX_RENAME)) {
+		sftp_ask_pair(nobody, SFTP_POSIX_RENAME, lease, owner);
+	} else {
+		sftp_ask_path(nobody, SFTP_REMOVE, owner);
+		sftp_ask_pair(nobody, SFTP_RENAME, lease, owner);
+	}
+	free(owner);
+	free(lease);
+}
+
+void sftp_lease_free(struct sftp_lease *lease)
+{
+	buf_free(&lease->text.bytes);
+	buf_free(&lease->probe.bytes);
+}

@@ -1,0 +1,155 @@
+/* Examining known paths: one request each, all in one flight. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/tree/sftp/probe.h"
+
+/* More paths than this follow as answers come in. */
+enum { WINDOW = 16384 };
+
+struct slot {
+	struct sftp_job job;
+	struct sftp_look look;
+	struct sftp_answer link;
+	int64_t asked_ns;
+	bool link_asked;
+};
+
+struct sftp_stats {
+	struct sftp_stats *next;
+	const struct listing *listing;
+	struct slot *slots; /* a ring */
+	size_t slot_count;
+	size_t asked, reviewed; /* entries so far */
+};
+
+static struct slot *slot_of(const struct sftp_stats *stats, size_t index)
+{
+	return &stats->slots[index % stats->slot_count];
+}
+
+static void ask_link(struct sftp_tree *tree, struct slot *slot, const char *path)
+{
+	slot->link_asked = true;
+	sftp_tree_ask(tree, &slot->job, &slot->link, SFTP_READLINK, path);
+}
+
+static bool is_lease(const char *path)
+{
+	return strcmp(path, TREE_LEASE) == 0 || strcmp(path, TREE_OWNER) == 0;
+}
+
+static void ask_next(struct sftp_tree *tree, struct sftp_stats *stats)
+{
+	const struct entry *entry = &stats->listing->items[stats->asked];
+	struct slot *slot = slot_of(stats, stats->asked++);
+
+	/* An apply that follows can then take the lease without looking first. */
+	if (is_lease(entry->path))
+		sftp_folders_check(tree, entry->path);
+	slot->asked_ns = clock_wall_ns();
+	slot->link_asked = false;
+	sftp_look_ask(tree, &slot->job, &slot->look, entry->path);
+	if (entry->stamp.type == ENTRY_LINK || is_lease(entry->path))
+		ask_link(tree, slot, entry->path);
+}
+
+bool sftp_stat_send(struct tree *base, struct listing *listing, struct error *err)
+{
+	struct sftp_tree *tree = sftp_tree_of(base);
+	struct sftp_stats *stats = xcalloc(1, sizeof(*stats)), **last = &tree->stats;
+
+	stats->listing = listing;
+	stats->slot_count = MIN_OF(listing->count, WINDOW);
+	stats->slots = xcalloc(stats->slot_count, sizeof(*stats->slots));
+	while (*last != NULL)
+		last = &(*last)->next;
+	*last = stats;
+	if (stats == tree->stats)
+		sftp_folders_begin(tree);
+	if (tree->sftp->facts.clock == SFTP_CLOCK_UNKNOWN)
+		sftp_folders_check(tree, TREE_LEASE);
+	while (stats->asked < stats->slot_count)
+		ask_next(tree, stats);
+	sftp_flush(tree->sftp);
+	return sftp_check(tree->sftp, err);
+}
+
+static enum entry_type type_in(const struct slot *slot)
+{
+	return sftp_answer_stamp(sftp_look_result(&slot->look)).type;
+}
+
+/* Asks for the texts of all the links that were not expected, so that they share a flight. */
+static void review(struct sftp_tree *tree, struct sftp_stats *stats)
+{
+	for (; stats->reviewed < stats->asked; stats->reviewed++) {
+		struct slot *slot = slot_of(stats, stats->reviewed);
+
+		sftp_wait(tree->sftp, &slot->job);
+		if (type_in(slot) == ENTRY_LINK && !slot->link_asked)
+			ask_link(tree, slot, stats->listing->items[stats->reviewed].path);
+	}
+}
+
+static void fill(struct sftp_tree *tree, struct listing *listing, size_t index, struct slot *slot)
+{
+	struct entry *past = &listing->items[index], now = {0};
+	const struct sftp_answer *answer = sftp_look_result(&slot->look);
+
+	if (type_in(slot) == ENTRY_FILE)
+		sftp_probe_clock(tree);
+	sftp_entry_fill(tree, &now, answer, slot->asked_ns);
+	now.followed = answer == &slot->look.behind;
+	if (now.stamp.type == ENTRY_LINK)
+		sftp_entry_link(&now, &slot->link);
+	if (now.stamp.type == ENTRY_FOLDER)
+		sftp_folders_saw(tree, past->path);
+	if (past->hashed && past->stamp.type == ENTRY_FILE && !past->stamp.racy &&
+		stamp_matches(&past->stamp, &now.stamp)) {
+		now.hash = past->hash;
+		now.hashed = true;
+	}
+	listing_set(listing, past, &now);
+}
+
+static void drop_oldest(struct sftp_tree *tree)
+{
+	struct sftp_stats *stats = tree->stats;
+
+	for (size_t i = 0; i < stats->slot_count; i++) {
+		sftp_wait(tree->sftp, &stats->slots[i].job);
+		buf_free(&stats->slots[i].link.bytes);
+	}
+	tree->stats = stats->next;
+	free(stats->slots);
+	free(stats);
+}
+
+bool sftp_stat_wait(struct tree *base, struct listing *listing, struct error *err)
+{
+	struct sftp_tree *tree = sftp_tree_of(base);
+	struct sftp_stats *stats = tree->stats;
+
+	assert(stats != NULL && stats->listing == listing);
+	for (size_t i = 0; i < listing->count && !tree->sftp->broken; i++) {
+		struct slot *slot = slot_of(stats, i);
+
+		if (i == stats->reviewed)
+			review(tree, stats);
+		sftp_wait(tree->sftp, &slot->job);
+		fill(tree, listing, i, slot);
+		if (stats->asked < listing->count)
+			ask_next(tree, stats);
+	}
+	drop_oldest(tree);
+	return sftp_check(tree->sftp, err);
+}
+
+void sftp_stats_free(struct sftp_tree *tree)
+{
+	while (tree->stats != NULL)
+		drop_oldest(tree);
+}
