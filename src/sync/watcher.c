@@ -169,11 +169,11 @@ void watcher_look_again(struct watcher *watcher)
 	pending_note(&watcher->pending, PENDING_CHANGED, "", clock_elapsed());
 }
 
-/* Waits no later than `deadline`, and adds the places that are then due for a look. */
+/* Adds the places that are due for a look. Without events, only a rescan shows a quiet spell. */
 static void wait_for_region(struct watcher *watcher, double deadline, struct strlist *region)
 {
 	const bool rescans = watcher->behind || !events_are_complete(watcher->events);
-	const double rescan_at = rescans ? watcher->rescan_at : INFINITY;
+	const double rescan_at = rescans ? MIN_OF(watcher->rescan_at, deadline) : INFINITY;
 	const double due = pending_due(&watcher->pending);
 
 	events_wait(watcher->events, MIN_OF(MIN_OF(due, rescan_at), deadline) - clock_elapsed(),
