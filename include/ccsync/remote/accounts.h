@@ -1,0 +1,25 @@
+/* Users and groups of a host. They are looked up by a command, which not every account may run. */
+#pragma once
+
+#include "ccsync/remote/remote.h"
+
+/* The home folder of `user`, which the caller frees. It is "" for the account's own. */
+bool accounts_home(struct remote *remote, const char *user, char **home, struct error *err);
+
+enum account_kind { ACCOUNT_USER, ACCOUNT_GROUP };
+
+struct account_name {
+	uint32_t id;
+	char *name; /* the number, until it has been looked up */
+};
+
+struct account_names {
+	struct account_name *items;
+	size_t count, capacity;
+};
+
+/* Adds the id if it is new, and lends its name. */
+const char *accounts_name(struct account_names *names, uint32_t id);
+/* Replaces the numbers with names, as far as the host will tell. One round trip. */
+void accounts_look_up(struct remote *remote, enum account_kind kind, struct account_names *names);
+void accounts_free(struct account_names *names);

@@ -1,0 +1,57 @@
+/* Paths as people type them, on this machine or on a host, and what is there. */
+#pragma once
+
+#include "ccsync/remote/remote.h"
+
+/* Borrows both. */
+struct location {
+	struct remote *remote; /* NULL: this machine */
+	const char *path;      /* absolute, or relative to the home (if remote) or current folder */
+};
+
+/* The tree whose root is the location. The caller frees it. */
+bool location_tree(const struct location *root, struct tree **tree, struct error *err);
+/* "host:path" or "path", for messages. The caller frees it. */
+char *location_display(const struct location *location);
+/* fault_error, naming the location. */
+bool location_error(
+	const struct location *location, enum fault fault, const char *verb, struct error *err);
+
+/* A typed path as a tree's root and a path that is safe within that tree. */
+struct rooted {
+	char *root, *path;
+};
+
+/* The shortest root: "", "/", or all up to the last "..", which only its host can resolve. */
+struct rooted rooted_at_top(const char *typed);
+/* The root is the folder that holds the last name. `path` is "" if there is no name. */
+struct rooted rooted_at_parent(const char *typed);
+void rooted_free(struct rooted *rooted);
+
+/* False for "", "/", and a path that ends in "." or "..". Trailing slashes do not count. */
+bool location_has_name(const char *typed);
+/* True if it has no name or ends in a slash, so that only a folder will do. */
+bool location_wants_folder(const char *typed);
+
+enum link_rule { LINKS_KEPT, LINKS_FOLLOWED };
+
+/* Replaces `found` with one entry, whose path is the last name. A missing path is no failure. */
+bool location_stat(const struct location *location, enum link_rule last, struct listing *found,
+	struct error *err);
+
+/* Adds the entries of a folder by name, sorted. Links stay links. One round trip if it has any. */
+bool location_list(const struct location *folder, struct listing *entries, struct error *err);
+
+/*
+ * Adds the paths that match the location as a shell pattern, in which a backslash quotes and "**"
+ * is the same as "*". If none does, it adds the path itself, with its backslashes resolved.
+ */
+bool location_glob(const struct location *pattern, struct strlist *paths, struct error *err);
+/* Adds the entry at the path as typed, or if there is none, those that match it. Paths are whole.
+ */
+bool location_match(const struct location *pattern, struct listing *found, struct error *err);
+/* Adds the paths that location_match finds, or else the path as typed. */
+bool location_expand(const struct location *pattern, struct strlist *paths, struct error *err);
+
+/* The absolute path without links, which the caller frees. */
+bool location_resolve(const struct location *location, char **resolved, struct error *err);

@@ -1,0 +1,116 @@
+/* Asks getent, since the static helper cannot load the host's name services. */
+#include "ccsync/remote/accounts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/text.h"
+
+enum { FIELD_NAME = 0, FIELD_ID = 2, FIELD_HOME = 5 };
+
+/* Leaves `result` empty if the account may not run commands. */
+static void getent(struct remote *remote, const struct strlist *argv, struct process_result *result)
+{
+	const struct process_spec spec = {.argv = (const char *const *)argv->items};
+	enum remote_access access = REMOTE_ACCESS_SFTP;
+	struct error ignored;
+
+	if (remote_access(remote, &access, &ignored) && access == REMOTE_ACCESS_SHELL)
+		(void)remote_run(remote, &spec, NULL, result, &ignored);
+}
+
+static void start_command(struct strlist *argv, enum account_kind kind)
+{
+	strlist_add(argv, "getent");
+	strlist_add(argv, "--");
+	strlist_add(argv, kind == ACCOUNT_USER ? "passwd" : "group");
+}
+
+/* The caller frees it. It is empty if the line is too short. */
+static char *field(const char *line, unsigned number)
+{
+	for (; number > 0 && *line != '\0'; line++)
+		number -= *line == ':';
+	return xstrndup(line, strcspn(line, ":\n"));
+}
+
+bool accounts_home(struct remote *remote, const char *user, char **home, struct error *err)
+{
+	struct process_result result = {0};
+	struct strlist argv = {0};
+
+	if (strcmp(user, remote_user(remote)) == 0) {
+		*home = xstrdup("");
+		return true;
+	}
+	start_command(&argv, ACCOUNT_USER);
+	strlist_add(&argv, user);
+	getent(remote, &argv, &result);
+
+	char *found = field(buf_string(&result.out), FIELD_HOME);
+	process_result_free(&result);
+	strlist_free(&argv);
+	if (found[0] == '/') {
+		*home = found;
+		return true;
+	}
+	free(found);
+	return error_set(err, ERROR_FAILED, "check the name, or write the whole path",
+		"cannot find the home folder of %s on %s", user, remote_label(remote));
+}
+
+static struct account_name *find(const struct account_names *names, uint64_t id)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (names->items[i].id == id)
+			return &names->items[i];
+	return NULL;
+}
+
+const char *accounts_name(struct account_names *names, uint32_t id)
+{
+	struct account_name *known = find(names, id);
+
+	if (known == NULL) {
+		known = ARRAY_PUSH(names);
+		*known = (struct account_name){id, xasprintf("%" PRIu32, id)};
+	}
+	return known->name;
+}
+
+void accounts_look_up(struct remote *remote, enum account_kind kind, struct account_names *names)
+{
+	struct process_result result = {0};
+	struct strlist argv = {0};
+
+	if (names->count == 0)
+		return; /* getent would list everybody */
+	start_command(&argv, kind);
+	for (size_t i = 0; i < names->count; i++)
+		strlist_add(&argv, names->items[i].name);
+	getent(remote, &argv, &result);
+
+	char *rest = buf_string(&result.out);
+	for (const char *line = text_next_line(&rest); line != NULL; line = text_next_line(&rest)) {
+		char *digits = field(line, FIELD_ID);
+		uint64_t id = 0;
+		struct account_name *known = text_parse_u64(digits, &id) ? find(names, id) : NULL;
+
+		if (known != NULL) {
+			free(known->name);
+			known->name = field(line, FIELD_NAME);
+		}
+		free(digits);
+	}
+	process_result_free(&result);
+	strlist_free(&argv);
+}
+
+void accounts_free(struct account_names *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		free(names->items[i].name);
+	free(names->items);
+	*names = (struct account_names){0};
+}
