@@ -1,0 +1,52 @@
+/* Decides what a copy does with each path. Nothing here touches a tree. */
+#pragma once
+
+#include "ccsync/tree/tree.h"
+
+enum copy_verdict {
+	COPY_WRITE,       /* a file is sent, or a folder is made */
+	COPY_PRESENT,     /* it is there already */
+	COPY_SPECIAL,     /* a FIFO, socket or device within a folder: skipped */
+	COPY_STATE,       /* a .ccsync folder of the cluster: skipped */
+	COPY_GUARDED,     /* the top of a local .git or .ccsync that would have changed */
+	COPY_UNREADABLE,  /* `fault` is the source's */
+	COPY_UNWRITABLE,  /* `fault` is the target's */
+	COPY_WITH_PARENT, /* the verdict on a folder above it covers it */
+};
+
+struct copy_item {
+	const char *from, *to; /* in the source tree and in the target tree */
+	struct stamp source, target;
+	int64_t atime;           /* the source's */
+	struct hash target_hash; /* or zero */
+	enum fault fault;        /* on entry, why the source cannot be read in full */
+	enum fault target_fault; /* why the target could not be examined */
+	size_t order;            /* of its operand */
+	bool top;                /* an operand, or a match of one */
+	bool typed;              /* an operand whose name the user chose, not the host */
+	bool resumed;            /* a folder that an interrupted run of this copy made */
+	bool implied; /* a folder that is made to hold the sources, and is no copy of one */
+	bool leads_to_private; /* the target is a link into a .git or .ccsync */
+	bool same;             /* both are files, and are known to have equal content */
+	enum copy_verdict verdict;
+};
+
+struct copy_items {
+	struct copy_item *items;
+	size_t count, capacity;
+};
+
+struct copy_policy {
+	bool preserve;
+	bool download;      /* from a host to this machine */
+	bool hash_in_place; /* neither tree must send a file to hash it */
+};
+
+/* Sorts by `to`. Of several sources for one path the last wins, unless their types differ. */
+void copy_items_sort(struct copy_items *items);
+
+/* True if the two files may be equal, and finding out is likely to cost less than it saves. */
+bool copy_worth_comparing(const struct copy_item *item, const struct copy_policy *policy);
+
+/* Gives each of the sorted items its verdict, and adds the changes, which borrow their paths. */
+void copy_plan(struct copy_items *items, const struct copy_policy *policy, struct changes *changes);

@@ -1,0 +1,23 @@
+/* What copies keep in the user's state, so that one that was interrupted can be continued. */
+#pragma once
+
+#include "ccsync/sync/location.h"
+#include "ccsync/sync/transfer.h"
+
+/*
+ * transfer_run for a tree that is no project's: it supplies the journal and the chunk folder.
+ * `remote` is the target's. Transfers into one folder may run side by side.
+ */
+bool copy_transfer(struct transfer *transfer, const struct remote *remote, struct error *err);
+
+/* A folder that is copied: `from` in `source` becomes `to` below `target`. */
+struct copy_route {
+	const struct tree *source;
+	const char *from;
+	const struct location *target;
+	const char *to;
+};
+
+/* Notes that a copy is making that folder, or has finished it. A note lapses after a day. */
+void copy_mark_unfinished(const struct copy_route *route, bool unfinished);
+bool copy_is_unfinished(const struct copy_route *route);
