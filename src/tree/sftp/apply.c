@@ -92,10 +92,10 @@ static bool apply_all(struct sftp_run *run, struct error *err)
 			end++;
 		/* The limits decide how many files may be open. */
 		sftp_wait(run->sftp, &run->sftp->limits_job);
-		if (changes[first].kind == CHANGE_FILE)
-			ok = sftp_upload(run, &changes[first], end - first, err);
-		else
+		if (changes[first].kind != CHANGE_FILE)
 			edit_all(run, &changes[first], end - first);
+		else if (run->apply->feed != NULL)
+			ok = sftp_upload(run, &changes[first], end - first, err);
 		barrier(run);
 	}
 	return ok;

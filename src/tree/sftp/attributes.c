@@ -62,6 +62,14 @@ static void set_times(struct sftp_attrs *attrs, int64_t atime, int64_t mtime)
 	attrs->mtime = (uint32_t)MIN_OF(MAX_OF(mtime, 0), UINT32_MAX);
 }
 
+static void set_source_times(const struct sftp_task *task, struct sftp_attrs *attrs)
+{
+	const int64_t atime = task->change->atime;
+
+	set_times(attrs, atime != 0 ? atime : sftp_clock_now(task->run->sftp),
+		task->mtime_ns / NS_PER_SECOND);
+}
+
 static void set_mode(struct sftp_attrs *attrs, uint32_t mode, const struct sftp_attrs *now)
 {
 	if ((mode & 07777) == (now->mode & 07777))
@@ -85,7 +93,7 @@ static uint32_t final_mode(const struct sftp_task *task, const struct sftp_attrs
 	if (change->kind == CHANGE_MOVE)
 		return change->mode_rule == MODE_KEEP ? now->mode : masked_mode(task);
 	if (change->mode_rule == MODE_KEEP && found.type == ENTRY_FILE)
-		return found.mode;
+		return found.mode & 0777;
 	return change->kind == CHANGE_FILE && change->resume > 0 ? masked_mode(task) : now->mode;
 }
 
@@ -102,7 +110,7 @@ struct sftp_attrs sftp_final_attrs(const struct sftp_task *task, const struct sf
 		if (time != now->mtime)
 			set_times(&attrs, time, time);
 	} else if (change->kind != CHANGE_MOVE) {
-		set_times(&attrs, change->atime, task->mtime_ns / NS_PER_SECOND);
+		set_source_times(task, &attrs);
 	}
 	return attrs;
 }
@@ -115,7 +123,7 @@ struct sftp_attrs sftp_wanted_attrs(const struct sftp_task *task, const struct s
 	uint32_t mode = now->mode, gid = 0;
 
 	if (change->mode_rule == MODE_EXACT)
-		mode = change->mode;
+		mode = change->mode | (made ? S_IRWXU : 0);
 	else if (change->mode_rule == MODE_MASKED && !made)
 		mode = masked_mode(task);
 	if (sftp_stamp(now).type == ENTRY_FOLDER)
@@ -124,7 +132,7 @@ struct sftp_attrs sftp_wanted_attrs(const struct sftp_task *task, const struct s
 		mode |= S_ISGID;
 	set_mode(&attrs, mode, now);
 	if (change->time_rule == TIME_SOURCE && !made)
-		set_times(&attrs, change->atime, change->mtime_ns / NS_PER_SECOND);
+		set_source_times(task, &attrs);
 	return attrs;
 }
 

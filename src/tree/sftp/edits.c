@@ -105,7 +105,7 @@ static void after_mkdir(struct sftp_task *task)
 
 	if (sftp_answer_stamp(&task->result).type != ENTRY_FOLDER) {
 		if (task->result.status == SFTP_OK)
-			sftp_task_end(task, FAULT_EXISTS);
+			sftp_task_end(task, FAULT_STALE);
 		else
 			sftp_task_fail(task,
 				task->outcome.status != SFTP_OK ? task->outcome.status
@@ -136,13 +136,13 @@ static void make_folder(struct sftp_task *task)
 		return;
 	}
 	if (found != ENTRY_ABSENT) {
-		sftp_task_end(task, FAULT_EXISTS);
+		sftp_task_end(task, FAULT_STALE);
 		return;
 	}
 	if (change->path[0] == '\0')
 		sftp_run_make_root(task->run);
 	sftp_ask_set(sftp_task_to(task, &task->outcome), SFTP_MKDIR, task->target,
-		sftp_attrs_mode(change->mode & 0777));
+		sftp_attrs_mode((change->mode & 0777) | S_IRWXU));
 	if (change->path[0] != '\0')
 		sftp_folders_made(task->run->tree, change->path);
 	sftp_ask_path(sftp_task_to(task, &task->result), SFTP_LSTAT, task->target);

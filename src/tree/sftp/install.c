@@ -60,7 +60,7 @@ static void after_second_look(struct sftp_task *task)
 
 	if (before.type == ENTRY_ABSENT && task->result.status == SFTP_OK)
 		sftp_task_end(task, FAULT_STALE);
-	else if (now.type == ENTRY_FOLDER && task->trash == NULL)
+	else if (now.type == ENTRY_FOLDER)
 		sftp_task_end(task, FAULT_NOT_EMPTY);
 	else
 		sftp_task_fail(task, task->outcome.status, FAULT_IO);
@@ -169,14 +169,13 @@ static void link_to_trash(struct sftp_task *task)
 
 static bool can_link(const struct sftp_task *task)
 {
-	return sftp_offers(task->run->sftp, SFTP_HARDLINK) && !task->cannot_link &&
-		sftp_task_found(task).type != ENTRY_FOLDER && !brings_folder(task);
+	return sftp_offers(task->run->sftp, SFTP_HARDLINK) && !task->cannot_link;
 }
 
 static void commit(struct sftp_task *task, enum entry_type old)
 {
 	dress(task);
-	if (old == ENTRY_FOLDER && !goes_to_trash(task)) {
+	if (old == ENTRY_FOLDER) {
 		sftp_ask_path(sftp_task_aside(task), SFTP_RMDIR, task->target);
 		old = ENTRY_ABSENT;
 	}
@@ -196,9 +195,11 @@ void sftp_install(struct sftp_task *task)
 {
 	const enum entry_type old = sftp_task_found(task).type;
 
-	if (old != ENTRY_ABSENT && task->trash == NULL &&
-		(old == ENTRY_FOLDER) != brings_folder(task))
-		sftp_task_end(task, old == ENTRY_FOLDER ? FAULT_NOT_FILE : FAULT_NOT_FOLDER);
+	if (old == ENTRY_FOLDER ? !brings_folder(task) || task->trash != NULL
+				: old == ENTRY_SPECIAL && task->trash == NULL)
+		sftp_task_end(task, FAULT_NOT_FILE);
+	else if (old != ENTRY_FOLDER && old != ENTRY_ABSENT && brings_folder(task))
+		sftp_task_end(task, FAULT_NOT_FOLDER);
 	else if (old != ENTRY_ABSENT && goes_to_trash(task) && can_link(task))
 		link_to_trash(task);
 	else

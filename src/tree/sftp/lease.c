@@ -22,19 +22,14 @@ static void ask(struct sftp_run *run, struct sftp_answer *answer, enum sftp_verb
 static void refuse(struct sftp_run *run, enum fault fault)
 {
 	run->lease.state = SFTP_LEASE_REFUSED;
-	(void)tree_error(&run->tree->tree, fault, "write in", TREE_STATE, &run->lease.error);
+	(void)tree_error(&run->tree->tree, fault, "write to",
+		fault == FAULT_NOT_FOLDER ? TREE_STATE : "", &run->lease.error);
 }
 
 static void yield_to_holder(struct sftp_run *run)
 {
-	char *shown = tree_display(&run->tree->tree, "");
-
 	run->lease.state = SFTP_LEASE_REFUSED;
-	(void)error_set(&run->lease.error, ERROR_CONFLICT,
-		"wait for it to finish; one that was interrupted gives way within a minute",
-		"another checkout (%s) is writing to %s", buf_string(&run->lease.text.bytes),
-		shown);
-	free(shown);
+	(void)tree_lease_error(&run->tree->tree, &run->lease.error);
 }
 
 static bool is_ours(struct sftp_run *run)
@@ -98,6 +93,38 @@ static void diagnose(struct sftp_run *run)
 	sftp_tree_ask(run->tree, &run->lease.job, &run->lease.probe, SFTP_STATVFS, "");
 }
 
+struct ignore_file {
+	struct sftp_job job;
+	struct sftp *sftp;
+	struct sftp_answer handle;
+};
+
+static void fill_ignore_file(struct sftp_job *job)
+{
+	struct ignore_file *file = (struct ignore_file *)job;
+	const struct sftp_to nobody = {file->sftp};
+
+	if (file->handle.status == SFTP_OK) {
+		sftp_ask_write(
+			nobody, &file->handle.bytes, 0, (struct reader){(const uint8_t *)"*\n", 2});
+		sftp_ask_handle(nobody, SFTP_CLOSE, &file->handle.bytes);
+	}
+	buf_free(&file->handle.bytes);
+	free(file);
+}
+
+/* The destination may be a git checkout. */
+static void hide_from_git(struct sftp_run *run)
+{
+	struct ignore_file *file = xmalloc(sizeof(*file));
+	char *path = sftp_tree_path(run->tree, TREE_STATE "/.gitignore");
+
+	*file = (struct ignore_file){{fill_ignore_file}, run->sftp};
+	sftp_ask_open((struct sftp_to){run->sftp, &file->job, &file->handle}, path,
+		SFTP_OPEN_WRITE | SFTP_OPEN_CREATE | SFTP_OPEN_EXCLUSIVE, sftp_attrs_mode(0666));
+	free(path);
+}
+
 static void make_state_folder(struct sftp_run *run)
 {
 	char *state = sftp_tree_path(run->tree, TREE_STATE);
@@ -107,6 +134,7 @@ static void make_state_folder(struct sftp_run *run)
 	sftp_ask_set((struct sftp_to){run->sftp, &run->lease.job}, SFTP_MKDIR, state,
 		sftp_attrs_mode(0777));
 	sftp_folders_made(run->tree, TREE_STATE);
+	hide_from_git(run);
 	free(state);
 }
 

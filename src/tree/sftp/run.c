@@ -26,7 +26,7 @@ static uint32_t root_mode(const struct apply *apply)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		if (apply->changes[i].kind == CHANGE_MKDIR && apply->changes[i].path[0] == '\0')
-			return apply->changes[i].mode & 0777;
+			return (apply->changes[i].mode & 0777) | S_IRWXU;
 	return 0777;
 }
 

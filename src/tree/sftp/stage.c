@@ -125,7 +125,8 @@ void sftp_stage_open(struct sftp_task *task, sftp_step *then)
 
 void sftp_stage_close(struct sftp_task *task)
 {
-	if (task->run->apply->durable && sftp_offers(task->run->sftp, SFTP_FSYNC))
+	if (task->run->apply->durable && task->change->expect.type != ENTRY_ABSENT &&
+		sftp_offers(task->run->sftp, SFTP_FSYNC))
 		sftp_ask_handle(sftp_task_to(task, NULL), SFTP_FSYNC, &task->handle.bytes);
 	sftp_ask_handle(sftp_task_to(task, &task->staged), SFTP_FSTAT, &task->handle.bytes);
 	sftp_ask_handle(sftp_task_to(task, NULL), SFTP_CLOSE, &task->handle.bytes);

@@ -107,8 +107,12 @@ static enum fault target_fault(const struct sftp_task *task)
 	const enum fault fault = look_fault(task, change->path, &task->found);
 	const struct stamp found = sftp_task_found(task);
 
-	if (fault != FAULT_NONE || change->kind == CHANGE_MKDIR)
+	if (fault != FAULT_NONE || change->kind == CHANGE_MKDIR || change->kind == CHANGE_CLEAR ||
+		change->kind == CHANGE_RMDIR ||
+		(change->kind == CHANGE_REMOVE && found.type == ENTRY_ABSENT))
 		return fault;
+	if (change->trash && task->trash == NULL && change->expect.type != ENTRY_ABSENT)
+		return FAULT_UNSUPPORTED;
 	return stamp_matches(&change->expect, &found) ? FAULT_NONE : FAULT_STALE;
 }
 
@@ -120,16 +124,15 @@ static enum fault source_fault(const struct sftp_task *task)
 
 	if (fault != FAULT_NONE)
 		return fault;
-	if (origin.type == ENTRY_ABSENT)
-		return FAULT_MISSING;
-	if (change->kind == CHANGE_FILE)
-		return origin.type == ENTRY_FILE && origin.size >= change->resume ? FAULT_NONE
-										  : FAULT_MISMATCH;
-	if (change->kind == CHANGE_COPY && origin.type != ENTRY_FILE)
-		return FAULT_NOT_FILE;
-	if (stamp_matches(&change->from_expect, &origin))
-		return FAULT_NONE;
-	return change->kind == CHANGE_COPY ? FAULT_MISMATCH : FAULT_STALE;
+	if (change->kind == CHANGE_FILE) {
+		const bool usable = tree_is_temporary_name(path_name(change->from)) &&
+			origin.type == ENTRY_FILE && origin.size >= change->resume;
+
+		return usable ? FAULT_NONE : FAULT_MISMATCH;
+	}
+	if (!stamp_matches(&change->from_expect, &origin))
+		return change->kind == CHANGE_COPY ? FAULT_MISMATCH : FAULT_STALE;
+	return origin.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NONE;
 }
 
 static bool needs_source(const struct sftp_task *task)
@@ -178,6 +181,22 @@ static void judge(struct sftp_task *task)
 		task->after_check(task);
 }
 
+/* Even a link that is followed is itself what gets removed, moved or made anew. */
+static void look_at(struct sftp_task *task, struct sftp_look *look, const char *path)
+{
+	const enum change_kind kind = task->change->kind;
+	struct sftp_tree *tree = task->run->tree;
+
+	sftp_folders_check(tree, path);
+	if (kind == CHANGE_FILE || kind == CHANGE_COPY || kind == CHANGE_MKDIR ||
+		kind == CHANGE_ATTRS) {
+		sftp_look_ask(tree, &task->job, look, path);
+	} else {
+		look->behind.status = SFTP_MISSING;
+		sftp_tree_ask(tree, &task->job, &look->own, SFTP_LSTAT, path);
+	}
+}
+
 void sftp_task_check(struct sftp_task *task, sftp_step *then)
 {
 	struct sftp_tree *tree = task->run->tree;
@@ -186,12 +205,9 @@ void sftp_task_check(struct sftp_task *task, sftp_step *then)
 		sftp_folders_check(tree, task->trash);
 		sftp_tree_ask(tree, &task->job, &task->in_trash, SFTP_LSTAT, task->trash);
 	}
-	if (needs_source(task)) {
-		sftp_folders_check(tree, task->change->from);
-		sftp_look_ask(tree, &task->job, &task->origin, task->change->from);
-	}
-	sftp_folders_check(tree, task->change->path);
-	sftp_look_ask(tree, &task->job, &task->found, task->change->path);
+	if (needs_source(task))
+		look_at(task, &task->origin, task->change->from);
+	look_at(task, &task->found, task->change->path);
 	task->after_check = then;
 	task->next = judge;
 }

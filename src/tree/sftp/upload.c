@@ -2,9 +2,10 @@
 #include <stdlib.h>
 
 #include "ccsync/base/clock.h"
+#include "ccsync/tree/op.h"
 #include "ccsync/tree/sftp/task.h"
 
-enum { BYTES_IN_FLIGHT = 8 << 20, RESUMABLE_BYTES = 1 << 20 };
+enum { BYTES_IN_FLIGHT = 8 << 20, RESUMABLE_BYTES = 256 * 1024 };
 
 /*
  * Behind queued content, a rename would follow its check by as long as that content takes. So files
@@ -24,6 +25,7 @@ struct upload {
 	struct sftp_task **tasks; /* for each change; held from `fed` up to `opened` */
 	size_t fed, opened;
 	struct sftp_task *current;
+	struct op_order order;
 	struct hasher *hasher;
 	struct tasks parked;
 	double parked_at;
@@ -197,7 +199,7 @@ static bool may_go_on(const struct sftp_run *run, struct error *err)
 		return false;
 	}
 	return run->full == FAULT_NONE ||
-		tree_error(&run->tree->tree, run->full, "write in", "", err);
+		tree_error(&run->tree->tree, run->full, "write to", "", err);
 }
 
 static bool put(void *context, const struct op *op, struct error *err)
@@ -206,15 +208,14 @@ static bool put(void *context, const struct op *op, struct error *err)
 	struct sftp_run *run = upload->run;
 	const size_t index = op->index - (size_t)(upload->changes - run->apply->changes);
 
-	if (op->kind == OP_BEGIN) {
-		if (index < upload->fed || index >= upload->count)
-			return error_set(err, ERROR_FAILED, "run the command again",
-				"content for %s came out of order", run->tree->tree.host);
-		drop_file(upload, FAULT_SKIPPED, false);
+	if (!op_in_order(&upload->order, op, run->apply->count) ||
+		(op->kind == OP_BEGIN && index >= upload->count))
+		return error_set(
+			err, ERROR_FAILED, "run the command again", "content arrived out of order");
+	if (op->kind == OP_BEGIN)
 		begin_file(upload, index);
-	} else if (upload->current != NULL) {
+	else if (upload->current != NULL)
 		take_content(upload, op);
-	}
 	sftp_lease_keep(run);
 	open_ahead(upload);
 	if (op->kind != OP_BEGIN)
