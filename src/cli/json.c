@@ -13,6 +13,15 @@ json_t *json_text(const char *text)
 	return text != NULL ? xcheck(json_string_nocheck(text)) : json_null();
 }
 
+json_t *json_texts(const struct strlist *list)
+{
+	json_t *array = xcheck(json_array());
+
+	for (size_t i = 0; i < list->count; i++)
+		json_array_append_new(array, json_text(list->items[i]));
+	return array;
+}
+
 static void write_valid_text(struct buf *out, const char *text, size_t len)
 {
 	json_t *string = xcheck(json_stringn_nocheck(text, len));
