@@ -1,0 +1,32 @@
+# shellcheck shell=bash disable=SC2154
+# Release builds, for the scripts that install and package. Source common.sh first.
+
+# Sets $work to a new build folder that goes when the script ends. It lies in the checkout so that
+# the compiler's arguments are always the same, and a compiler cache can serve them.
+make_work_folder() {
+    work=$(mktemp -d "$root/build-XXXXXX") || die "cannot build in $root; copy it somewhere writable"
+    trap 'rm -rf "$work"' EXIT
+}
+
+# install_release [MESON-OPTION...]: builds in $work and installs, below $DESTDIR if that is set.
+install_release() {
+    say "Building ccsync"
+    configure "$work" --buildtype release --strip -Dtests=disabled "$@"
+    quietly "the build" ninja -C "$work"
+    quietly "installing" meson install -C "$work" --no-rebuild
+}
+
+project_version() {
+    sed -n "s/^ *version: '\(.*\)',$/\1/p" "$root/meson.build"
+}
+
+# fill_in TEMPLATE [NAME VALUE]...: prints the file with each @NAME@ replaced.
+fill_in() {
+    local text
+    text=$(<"$1")
+    for ((; $# > 2; )); do
+        text=${text//"@$2@"/"$3"}
+        shift 2
+    done
+    printf '%s\n' "$text"
+}
