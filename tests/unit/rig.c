@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "ccsync/base/file.h"
@@ -23,7 +24,6 @@ struct rig rig;
 
 static struct helper *helper;
 static int client = -1;
-static pid_t server = -1;
 static struct strlist kept;
 
 static struct {
@@ -78,7 +78,7 @@ void rig_enter(void)
 			rig.other_group = groups[i];
 }
 
-int rig_spawn_server(const char *denied, pid_t *pid)
+int rig_spawn_server(const char *denied)
 {
 	const char *program = access("/usr/lib/openssh/sftp-server", X_OK) == 0
 		? "/usr/lib/openssh/sftp-server"
@@ -88,15 +88,14 @@ int rig_spawn_server(const char *denied, pid_t *pid)
 
 	cr_assert(platform_socketpair(ends));
 	WORKS(process_start(&(struct process_spec){argv, "../home"},
-		(int[]){ends[1], ends[1], PROCESS_NULL}, pid, &rig.err));
+		(int[]){ends[1], ends[1], PROCESS_NULL}, &(pid_t){0}, &rig.err));
 	close(ends[1]);
 	return ends[0];
 }
 
-bool rig_connect(int socket, pid_t pid)
+bool rig_connect(int socket)
 {
 	client = socket;
-	server = pid;
 	stream_init(&rig.stream, client, client, "cluster");
 	if (!sftp_open(&rig.sftp, &rig.stream, &rig.greeting, &rig.err))
 		return false;
@@ -110,8 +109,7 @@ static void start_helper(void)
 	int ends[2];
 
 	cr_assert(platform_socketpair(ends));
-	server = fork();
-	if (server == 0) {
+	if (fork() == 0) {
 		dup2(ends[1], STDIN_FILENO);
 		platform_close_from(STDERR_FILENO + 1);
 		_exit(!helper_serve(STDIN_FILENO, STDIN_FILENO, &rig.err));
@@ -137,8 +135,6 @@ void rig_reroot(const char *root)
 
 void rig_start(enum rig_kind kind)
 {
-	pid_t pid = -1;
-
 	rig.kind = kind;
 	if (kind == RIG_HELPER)
 		start_helper();
@@ -147,8 +143,7 @@ void rig_start(enum rig_kind kind)
 		return;
 	}
 
-	const int socket = rig_spawn_server(kind == RIG_PLAIN_SFTP ? EXTENSIONS : NULL, &pid);
-	WORKS(rig_connect(socket, pid));
+	WORKS(rig_connect(rig_spawn_server(kind == RIG_PLAIN_SFTP ? EXTENSIONS : NULL)));
 }
 
 void rig_finish(void)
@@ -159,7 +154,7 @@ void rig_finish(void)
 	HOLDS(helper == NULL || helper_is_idle(helper));
 }
 
-static void stop(void)
+void rig_stop(void)
 {
 	tree_free(rig.tree);
 	sftp_free(rig.sftp);
@@ -171,20 +166,19 @@ static void stop(void)
 	stream_free(&rig.stream);
 	buf_free(&rig.greeting);
 	fd_close(&client);
-	if (server > 0)
-		(void)process_wait(server);
-	server = -1;
+	while (wait(NULL) > 0)
+		continue;
 }
 
 void rig_restart(void)
 {
-	stop();
+	rig_stop();
 	rig_start(rig.kind);
 }
 
 void rig_leave(void)
 {
-	stop();
+	rig_stop();
 	for (size_t i = 0; i < listings.count; i++)
 		listing_free(listings.items[i]);
 	free(listings.items);

@@ -57,11 +57,13 @@ void rig_leave(void);
 void rig_start(enum rig_kind kind);
 /* Checks that the stream could serve another command. */
 void rig_finish(void);
+/* Hangs up, and waits for the server to end. */
+void rig_stop(void);
 
 /* Starts a real sftp-server that refuses the `denied` requests, and returns its socket. */
-int rig_spawn_server(const char *denied, pid_t *pid);
-/* Starts an SFTP client on the socket, which it takes over along with the process. */
-bool rig_connect(int socket, pid_t pid);
+int rig_spawn_server(const char *denied);
+/* Starts an SFTP client on the socket, which it takes over. */
+bool rig_connect(int socket);
 /* Replaces the tree with one at a path from the yard. */
 void rig_reroot(const char *root);
 /* Ends the server and starts another, which inherits the limits that the test has set. */

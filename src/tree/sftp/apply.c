@@ -101,6 +101,14 @@ static bool apply_all(struct sftp_run *run, struct error *err)
 	return ok;
 }
 
+/* What went into a folder that found no room was, in effect, never tried. */
+static void excuse_orphans(const struct apply *apply)
+{
+	for (size_t i = 0; i < apply->count; i++)
+		if (apply->changes[i].fault == FAULT_MISSING)
+			apply->changes[i].fault = FAULT_SKIPPED;
+}
+
 bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
@@ -116,6 +124,8 @@ bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
 	if (apply->lease != NULL)
 		sftp_lease_release(&run);
 	sftp_drain(run.sftp);
+	if (run.full != FAULT_NONE)
+		excuse_orphans(apply);
 	if (run.lease.state == SFTP_LEASE_REFUSED) {
 		*err = run.lease.error;
 		ok = false;

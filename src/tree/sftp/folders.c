@@ -42,10 +42,12 @@ static void take_answer(struct sftp_job *job)
 	const enum entry_type type = sftp_answer_stamp(&folder->answer).type;
 
 	folder->examined = type == ENTRY_FOLDER;
-	if (folder->answer.status != SFTP_OK)
-		folder->fault = sftp_fault(folder->answer.status);
-	else
+	if (folder->answer.status == SFTP_OK)
 		folder->fault = type == ENTRY_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
+	else /* A failure to make it is the better explanation. */
+		folder->fault =
+			sftp_fault(job->status != SFTP_OK ? job->status : folder->answer.status);
+	job->status = SFTP_OK;
 }
 
 static struct sftp_folder *find_or_add(struct sftp_tree *tree, const char *path, size_t len)
@@ -155,7 +157,7 @@ void sftp_folders_make(struct sftp_tree *tree, const char *path, const char *pri
 
 		char *whole = sftp_tree_path(tree, folder->path);
 		const bool is_private = path_below(folder->path, private) != NULL;
-		sftp_ask_set((struct sftp_to){tree->sftp}, SFTP_MKDIR, whole,
+		sftp_ask_set((struct sftp_to){tree->sftp, &folder->job}, SFTP_MKDIR, whole,
 			sftp_attrs_mode(is_private ? 0700 : 0777));
 		free(whole);
 		note_made(tree, folder);

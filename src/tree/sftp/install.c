@@ -72,7 +72,7 @@ static void conclude(struct sftp_task *task)
 		sftp_ask_path(sftp_task_to(task, &task->result), SFTP_LSTAT, task->target);
 		task->next = after_second_look;
 	} else if (task->outcome.status != SFTP_OK) {
-		sftp_task_end(task, sftp_fault(task->outcome.status));
+		sftp_task_fail(task, task->outcome.status, FAULT_IO);
 	} else if (is_move(task)) {
 		finish_move(task);
 	} else {

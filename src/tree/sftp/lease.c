@@ -221,26 +221,36 @@ void sftp_lease_keep(struct sftp_run *run)
 	ask(run, &lease->text, SFTP_READLINK);
 }
 
-void sftp_lease_release(struct sftp_run *run)
+static void rename_to_owner(struct sftp_run *run, enum sftp_verb verb)
 {
-	const struct sftp_to nobody = {run->sftp};
-
-	sftp_lease_keep(run);
-	if (run->lease.state == SFTP_LEASE_PENDING)
-		sftp_wait(run->sftp, &run->lease.job);
-	if (run->lease.state != SFTP_LEASE_HELD)
-		return;
-
 	char *lease = sftp_tree_path(run->tree, TREE_LEASE);
 	char *owner = sftp_tree_path(run->tree, TREE_OWNER);
-	if (sftp_offers(run->sftp, SFTP_POSIX_RENAME)) {
-		sftp_ask_pair(nobody, SFTP_POSIX_RENAME, lease, owner);
-	} else {
-		sftp_ask_path(nobody, SFTP_REMOVE, owner);
-		sftp_ask_pair(nobody, SFTP_RENAME, lease, owner);
-	}
+
+	if (verb == SFTP_RENAME)
+		sftp_ask_path((struct sftp_to){run->sftp}, SFTP_REMOVE, owner);
+	sftp_ask_pair(
+		(struct sftp_to){run->sftp, &run->lease.job, &run->lease.made}, verb, lease, owner);
 	free(owner);
 	free(lease);
+}
+
+static void after_release(struct sftp_job *job)
+{
+	const enum sftp_status status = run_of(job)->lease.made.status;
+
+	job->step = NULL;
+	if (status == SFTP_UNSUPPORTED || status == SFTP_DENIED)
+		rename_to_owner(run_of(job), SFTP_RENAME);
+}
+
+void sftp_lease_release(struct sftp_run *run)
+{
+	sftp_lease_keep(run);
+	sftp_wait(run->sftp, &run->lease.job);
+	if (run->lease.state != SFTP_LEASE_HELD)
+		return;
+	run->lease.job.step = after_release;
+	rename_to_owner(run, SFTP_POSIX_RENAME);
 }
 
 void sftp_lease_free(struct sftp_lease *lease)

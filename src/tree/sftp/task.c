@@ -149,6 +149,10 @@ static enum fault trash_fault(const struct sftp_task *task)
 {
 	const enum fault above = sftp_folders_verdict(task->run->tree, task->trash);
 
+	/* FAULT_IO is a folder that could not be made. The rename will fail, and say why. */
+	if (above == FAULT_IO)
+		return FAULT_NONE;
+
 	if (above != FAULT_NONE && above != FAULT_MISSING)
 		return above;
 	if (task->in_trash.status == SFTP_OK)
@@ -269,6 +273,15 @@ static void ask_space(struct sftp_task *task, struct sftp_answer *answer, const 
 
 void sftp_task_fail(struct sftp_task *task, enum sftp_status status, enum fault otherwise)
 {
+	const enum fault trash =
+		needs_trash(task) ? sftp_folders_verdict(task->run->tree, task->trash) : FAULT_NONE;
+
+	if (status == SFTP_MISSING && trash == FAULT_DENIED) {
+		status = SFTP_DENIED;
+	} else if (status == SFTP_MISSING && trash == FAULT_IO) {
+		status = SFTP_FAILURE;
+		otherwise = FAULT_QUOTA;
+	}
 	if (status != SFTP_FAILURE) {
 		sftp_task_end(task, sftp_fault(status));
 		return;

@@ -1,0 +1,43 @@
+/*
+ * A process between the SFTP client and a real sftp-server. It passes on one request at a time, so
+ * that a test can falsify a reply, or change the disk, at an exact point. It holds replies back
+ * until the client can do nothing but wait, and so counts round trips without a clock.
+ */
+#pragma once
+
+#include "ccsync/tree/sftp/packet.h"
+#include "rig.h"
+
+struct exchange {
+	enum sftp_verb verb;
+	unsigned number;  /* how many requests with this verb came before */
+	const char *path; /* its first field, which for some verbs is a handle */
+	uint32_t id;
+	struct buf reply; /* with its length */
+};
+
+struct meddling {
+	const char *denied; /* as for rig_spawn_server */
+	/* Runs before the server sees a request. If it writes a reply, the server never does. */
+	void (*before)(struct exchange *exchange);
+	void (*after)(struct exchange *exchange);
+	size_t cut_after; /* hang up when this many requests have been served; 0: never */
+	bool reverse;     /* send each flight's replies in reverse order */
+};
+
+/* Shared with the meddler. A test may reset any of it between calls on the tree. */
+extern struct tally {
+	size_t round_trips, requests, bytes;
+	size_t handles, handles_max;
+	unsigned verbs[SFTP_VERB_COUNT];
+	bool alarm; /* for a test's own use */
+} * tally;
+
+/* Sets up the rig's tree. */
+void meddler_start(struct meddling meddling);
+
+/* Each replaces the reply. */
+void reply_with(struct exchange *exchange, uint8_t type, const void *body, size_t size);
+void reply_status(struct exchange *exchange, enum sftp_status status);
+/* A listing that has each word of `names`: a folder, or with a leading @, a link. */
+void reply_names(struct exchange *exchange, const char *names);
