@@ -16,7 +16,7 @@ TEST_PACKAGES=(
     git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool
 )
 LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libcriterion-dev libfuse3-dev)
-BENCH_PACKAGES=(rsync rclone zstd git tmux fuse3 libfuse3-dev)
+BENCH_PACKAGES=(rsync rclone zstd git time procps fuse3 libfuse3-dev golang-src)
 
 # need_packages NAME...: installs those that are missing, through sudo unless run by root, and says
 # first which. No service that comes with them is started or enabled.

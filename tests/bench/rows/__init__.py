@@ -1,0 +1,5 @@
+"""Every row, in the order of running. Rows with one place are neighbours, to share their set-up."""
+
+from . import commands, main, scale, untuned
+
+ROWS = [*main.ROWS, *scale.ROWS, *commands.ROWS, *untuned.ROWS]
