@@ -1,0 +1,21 @@
+/* The keeper's end of the talk with the user, through the command that started it. */
+#pragma once
+
+#include "ccsync/ssh/protocol.h"
+
+struct dialog {
+	struct ipc ipc;
+};
+
+/* False if there is no answer. The caller passes the answer to prompt_forget. */
+bool dialog_ask(struct dialog *dialog, enum question kind, const char *text, struct buf *answer);
+/* Shows text from the server, unless it is empty. */
+void dialog_tell(struct dialog *dialog, const char *text);
+
+/* Waits for `events` on `fd`, which may be -1. Ends the keeper if the command has gone away. */
+bool dialog_wait(struct dialog *dialog, int fd, short events, double seconds);
+
+/* Sends the questions of every ssh that the keeper starts to dialog_askpass. */
+void dialog_capture_ssh(const char *socket);
+/* What ssh runs as `program` to ask something. Returns the exit status. */
+int dialog_askpass(const char *program, const char *text);

@@ -1,0 +1,11 @@
+/* Starting a keeper, and speaking to the user for it while it logs in. */
+#pragma once
+
+#include "ccsync/ssh/config.h"
+
+/* Returns once the keeper listens on `socket`. The caller holds that socket's lock. */
+bool start_keeper(const struct ssh_options *options, const struct ssh_config *config,
+	const char *socket, struct error *err);
+
+/* Sets the error for SSH_LOGIN_NEVER with no connection open, and returns false. */
+bool start_refuse(const struct ssh_options *options, struct error *err);

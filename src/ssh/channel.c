@@ -1,0 +1,147 @@
+/* What a command asks of its keeper: channels, and notes about the connection. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
+#include "ccsync/base/platform.h"
+#include "ccsync/ssh/protocol.h"
+
+enum { RECALL_PATIENCE_MS = 30000 };
+
+bool ssh_lost(const char *label, struct error *err)
+{
+	return error_set(err, ERROR_LINK, "check the network, and run the command again",
+		"the connection to %s was lost", label);
+}
+
+char *ssh_recall(struct ssh_connection *connection, const char *name)
+{
+	struct buf body = {0};
+	struct ipc_message reply;
+	const char *text = NULL;
+
+	buf_text(&body, name);
+	if (!ipc_send(&connection->keeper, IPC_RECALL, &body) ||
+		!ipc_receive(&connection->keeper, RECALL_PATIENCE_MS, &reply))
+		ipc_close(&connection->keeper);
+	else if (!reader_text(&reply.body, &text))
+		text = NULL;
+	buf_free(&body);
+	return text != NULL ? xstrdup(text) : NULL;
+}
+
+void ssh_note(struct ssh_connection *connection, const char *name, const char *text)
+{
+	struct buf body = {0};
+
+	buf_text(&body, name);
+	buf_text(&body, text);
+	if (body.len < IPC_BODY_MAX / 2)
+		(void)ipc_send(&connection->keeper, IPC_NOTE, &body);
+	buf_free(&body);
+}
+
+static struct ipc send_request(struct ssh_connection *connection, const struct ssh_request *request)
+{
+	struct buf body = {0};
+	int ends[2] = {-1, -1};
+
+	protocol_write_request(&body, request);
+	if (platform_socketpair(ends) &&
+		!ipc_send_fds(&connection->keeper, IPC_OPEN, &body, &ends[1], 1))
+		fd_close(&ends[0]);
+
+	/* macOS may shut down a socket whose sender closes it before it has arrived. */
+	struct pollfd answers[] = {{ends[0], POLLIN, 0}, {connection->keeper.fd, POLLIN, 0}};
+	while (ends[0] >= 0 && poll(answers, COUNT_OF(answers), -1) < 0 && errno == EINTR)
+		continue;
+	fd_close(&ends[1]);
+	buf_free(&body);
+	return ipc_of(ends[0]);
+}
+
+static bool take_opened(struct ssh_channel *channel, struct reader body)
+{
+	uint8_t warm = 0;
+
+	channel->in = ipc_take_fd(&channel->control);
+	channel->out = ipc_take_fd(&channel->control);
+	channel->errors = ipc_take_fd(&channel->control);
+	if (channel->errors < 0 || !reader_u8(&body, &warm))
+		return false;
+	channel->warm = warm != 0;
+	buf_add(&channel->memo, body.next, body.left);
+	return true;
+}
+
+enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
+	const struct ssh_request *request, struct ssh_channel **channel, struct error *err)
+{
+	struct ssh_channel *fresh = xmalloc(sizeof(*fresh));
+	struct ipc_message reply = {0};
+	bool answered = false;
+
+	*fresh = (struct ssh_channel){
+		.in = -1, .out = -1, .errors = -1, .control = send_request(connection, request)};
+	while ((answered = ipc_receive(&fresh->control, IPC_FOR_EVER, &reply)) &&
+		reply.type == IPC_WAITING)
+		log_note("%s allows no more sessions at once; waiting for another ccsync command",
+			connection->label);
+	if (answered && reply.type == IPC_OPENED && take_opened(fresh, reply.body)) {
+		*channel = fresh;
+		return SSH_OPENED;
+	}
+	ssh_channel_close(fresh, false);
+	if (!answered || reply.type != IPC_FULL) {
+		(void)ssh_lost(connection->label, err);
+		return SSH_LOST;
+	}
+	(void)error_set(err, ERROR_FAILED,
+		"close other sessions that share it, or run `ccsync disconnect` and try again",
+		"%s allows no more sessions on this connection", connection->label);
+	return SSH_FULL;
+}
+
+void ssh_channel_end_input(struct ssh_channel *channel)
+{
+	(void)shutdown(channel->in, SHUT_WR);
+}
+
+void ssh_channel_resize(struct ssh_channel *channel, uint32_t columns, uint32_t rows)
+{
+	struct buf body = {0};
+
+	buf_u32(&body, columns);
+	buf_u32(&body, rows);
+	(void)ipc_send(&channel->control, IPC_RESIZE, &body);
+	buf_free(&body);
+}
+
+bool ssh_channel_wait(struct ssh_channel *channel, int *status)
+{
+	struct ipc_message message;
+	uint32_t number = 0;
+
+	if (!ipc_receive(&channel->control, IPC_FOR_EVER, &message) || message.type != IPC_EXIT)
+		return false;
+	*status = reader_u32(&message.body, &number) ? (int)MIN_OF(number, 255) : SSH_NO_STATUS;
+	return true;
+}
+
+void ssh_channel_close(struct ssh_channel *channel, bool keep)
+{
+	if (channel == NULL)
+		return;
+	if (keep)
+		(void)ipc_send(&channel->control, IPC_KEEP, &channel->memo);
+	ipc_close(&channel->control);
+	fd_close(&channel->in);
+	fd_close(&channel->out);
+	fd_close(&channel->errors);
+	buf_free(&channel->memo);
+	free(channel);
+}

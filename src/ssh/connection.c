@@ -1,0 +1,214 @@
+/* A command's connection to a keeper: finding it, starting it, and ending it. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+#include "ccsync/ssh/config.h"
+#include "ccsync/ssh/protocol.h"
+#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/start.h"
+
+/* A keeper that doubts its link takes a few seconds; one that takes this long is stuck. */
+enum { KEEPER_PATIENCE_MS = 10000 };
+
+static struct ssh_connection *read_welcome(struct reader body)
+{
+	const char *user = NULL, *hostname = NULL, *transport = NULL, *why = NULL;
+	uint32_t pid = 0, idle_seconds = 0;
+
+	if (!reader_text(&body, &user) || !reader_text(&body, &hostname) ||
+		!reader_text(&body, &transport) || !reader_text(&body, &why) ||
+		!reader_u32(&body, &pid) || !reader_u32(&body, &idle_seconds))
+		return NULL;
+
+	struct ssh_connection *connection = xmalloc(sizeof(*connection));
+	*connection = (struct ssh_connection){.user = xstrdup(user),
+		.hostname = xstrdup(hostname),
+		.transport = xstrdup(transport),
+		.why = xstrdup(why),
+		.pid = (pid_t)pid,
+		.idle_seconds = idle_seconds};
+	return connection;
+}
+
+/* NULL unless a keeper of this version is there, with a live link. */
+static struct ssh_connection *attach(const char *socket, const struct ssh_options *options)
+{
+	struct ipc ipc = ipc_of(rendezvous_connect(socket));
+	struct ssh_connection *connection = NULL;
+	struct buf hello = {0};
+	struct ipc_message reply;
+
+	buf_text(&hello, PROTOCOL_VERSION);
+	buf_u32(&hello, (uint32_t)getpid());
+	buf_u32(&hello, options->idle_seconds);
+	if (ipc_send(&ipc, IPC_HELLO, &hello) && ipc_receive(&ipc, KEEPER_PATIENCE_MS, &reply) &&
+		reply.type == IPC_WELCOME)
+		connection = read_welcome(reply.body);
+	if (connection != NULL) {
+		connection->keeper = ipc;
+		connection->label = xstrdup(options->label);
+	} else {
+		if (!ipc.ended)
+			rendezvous_remove(socket);
+		ipc_close(&ipc);
+	}
+	buf_free(&hello);
+	return connection;
+}
+
+/* Under a lock, so that commands that start together cause one login. */
+static bool attach_or_start(struct ssh_connection **connection, const struct ssh_options *options,
+	const struct ssh_config *config, const char *socket, struct error *err)
+{
+	char *lock_path = xasprintf("%s.lock", socket);
+	int lock = -1;
+	bool ok = file_lock(lock_path, &lock, err);
+
+	if (ok && (*connection = attach(socket, options)) == NULL) {
+		ok = start_keeper(options, config, socket, err);
+		if (ok && (*connection = attach(socket, options)) != NULL)
+			(*connection)->fresh = true;
+		else if (ok)
+			ok = error_set(err, ERROR_CONNECT, "check that ssh can log in there",
+				"%s closed the connection right after the login", options->label);
+	}
+	fd_close(&lock);
+	free(lock_path);
+	return ok;
+}
+
+/* Lets later commands skip `ssh -G`, if the digest covers all that it read just now. */
+static void make_alias(const char *alias, const char *socket, const struct ssh_options *options,
+	const struct ssh_config *config, struct hash before)
+{
+	struct strlist files = {0};
+	struct hash after;
+	bool covered = ssh_config_digest(options, &after, &files) && hash_equal(before, after);
+
+	for (size_t i = 0; covered && i < config->files.count; i++)
+		covered = strlist_has(&files, config->files.items[i]);
+	(void)unlink(alias);
+	if (covered && symlink(path_name(socket), alias) != 0)
+		(void)unlink(alias);
+	strlist_free(&files);
+}
+
+static bool find_or_start(struct ssh_connection **connection, const struct ssh_options *options,
+	const struct ssh_config *config, const char *socket, struct error *err)
+{
+	if ((*connection = attach(socket, options)) != NULL)
+		return true;
+	if (options->login == SSH_LOGIN_NEVER &&
+		access(ssh_config_get(config, "controlpath"), F_OK) != 0)
+		return start_refuse(options, err);
+	return attach_or_start(connection, options, config, socket, err);
+}
+
+/* The path of the socket that the alias leads to, or NULL. */
+static char *follow_alias(const char *folder, const char *alias)
+{
+	char name[64] = "";
+
+	return readlink(alias, name, sizeof(name) - 1) > 0 ? path_join(folder, name) : NULL;
+}
+
+bool ssh_connect(
+	struct ssh_connection **connection, const struct ssh_options *options, struct error *err)
+{
+	struct ssh_config config = {0};
+	struct strlist files = {0};
+	struct hash digest;
+	char *folder = NULL;
+
+	if (!rendezvous_folder(&folder, err))
+		return false;
+
+	const bool steady = ssh_config_digest(options, &digest, &files);
+	char *alias = rendezvous_path(folder, digest, ALIAS_ENDING);
+	char *socket = steady ? follow_alias(folder, alias) : NULL;
+	bool ok = socket != NULL && (*connection = attach(socket, options)) != NULL;
+
+	if (!ok && ssh_config_load(&config, options, err)) {
+		free(socket);
+		socket = rendezvous_path(
+			folder, ssh_config_identity(&config, options->transport), SOCKET_ENDING);
+		ok = find_or_start(connection, options, &config, socket, err);
+		if (ok)
+			make_alias(alias, socket, options, &config, digest);
+	}
+	ssh_config_free(&config);
+	strlist_free(&files);
+	free(socket);
+	free(alias);
+	free(folder);
+	return ok;
+}
+
+void ssh_close(struct ssh_connection *connection)
+{
+	if (connection == NULL)
+		return;
+	ipc_close(&connection->keeper);
+	free(connection->label);
+	free(connection->user);
+	free(connection->hostname);
+	free(connection->transport);
+	free(connection->why);
+	free(connection);
+}
+
+/* Returns once the keeper has gone. */
+static void stop_keeper(const char *socket, struct strlist *closed)
+{
+	struct ipc ipc = ipc_of(rendezvous_connect(socket));
+	struct ipc_message reply;
+	const char *name = NULL;
+
+	if (ipc_send(&ipc, IPC_STOP, NULL))
+		while (ipc_receive(&ipc, KEEPER_PATIENCE_MS, &reply))
+			if (reply.type == IPC_STOP && reader_text(&reply.body, &name))
+				strlist_add(closed, name);
+	if (name == NULL)
+		rendezvous_remove(socket);
+	ipc_close(&ipc);
+}
+
+static void list_sockets(const char *path, struct strlist *sockets)
+{
+	DIR *folder = opendir(path);
+
+	if (folder == NULL)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+		if (text_ends_with(entry->d_name, SOCKET_ENDING))
+			strlist_take(sockets, path_join(path, entry->d_name));
+	(void)closedir(folder);
+}
+
+bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, struct error *err)
+{
+	struct ssh_config config = {0};
+	struct strlist sockets = {0};
+	char *folder = NULL;
+	const bool ok = rendezvous_folder(&folder, err) &&
+		(options == NULL || ssh_config_load(&config, options, err));
+
+	if (ok && options == NULL)
+		list_sockets(folder, &sockets);
+	for (int way = 0; ok && options != NULL && way <= SSH_TRANSPORT_SYSTEM; way++)
+		strlist_take(&sockets,
+			rendezvous_path(folder,
+				ssh_config_identity(&config, (enum ssh_transport)way),
+				SOCKET_ENDING));
+	for (size_t i = 0; i < sockets.count; i++)
+		stop_keeper(sockets.items[i], closed);
+	strlist_free(&sockets);
+	ssh_config_free(&config);
+	free(folder);
+	return ok;
+}

@@ -1,0 +1,146 @@
+/* The keeper's start: leaving the caller behind, choosing a transport, and logging in. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/fault.h"
+#include "ccsync/base/platform.h"
+#include "ccsync/base/text.h"
+#include "ccsync/ssh/keeper/keeper.h"
+#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/start.h"
+
+#define FORCED "the transport setting says so"
+
+enum { IDLE_SECONDS = 2 * 60 * 60 };
+
+/* Keeps nothing of the caller's: no terminal, pipe, lock or way of handling signals. */
+static bool detach(void)
+{
+	const pid_t child = fork();
+	sigset_t none;
+
+	if (child > 0)
+		_exit(EXIT_SUCCESS);
+	platform_close_from(STDERR_FILENO + 1);
+	sigemptyset(&none);
+	(void)sigprocmask(SIG_SETMASK, &none, NULL);
+	(void)signal(SIGTERM, SIG_DFL);
+	(void)signal(SIGCHLD, SIG_DFL);
+	(void)signal(SIGPIPE, SIG_IGN);
+	return child == 0 && setsid() >= 0;
+}
+
+static bool log_in(struct keeper *keeper, struct login *login, struct error *err)
+{
+	const enum ssh_transport wanted = login->options->transport;
+
+	keeper->transport = "ssh";
+	keeper->why = "your ControlMaster is open";
+	if (wanted != SSH_TRANSPORT_LIBRARY && (keeper->link = system_join(login->config)) != NULL)
+		return true;
+	if (login->options->login == SSH_LOGIN_NEVER)
+		return start_refuse(login->options, err);
+	dialog_capture_ssh(login->socket);
+	if (wanted != SSH_TRANSPORT_SYSTEM && library_login(login, &keeper->link, err)) {
+		keeper->transport = "libssh2";
+		keeper->why =
+			wanted == SSH_TRANSPORT_AUTO ? "the login needs nothing else" : FORCED;
+		return true;
+	}
+	if (wanted != SSH_TRANSPORT_SYSTEM && login->needs_ssh == NULL)
+		return false;
+	if (wanted == SSH_TRANSPORT_LIBRARY)
+		return error_set(err, ERROR_CONNECT,
+			"remove `transport = libssh2` from the settings", "cannot log in to %s: %s",
+			login->options->label, login->needs_ssh);
+	keeper->why = login->needs_ssh != NULL ? login->needs_ssh : FORCED;
+	return system_login(login, &keeper->link, err);
+}
+
+static void report_failure(struct dialog *dialog, const struct error *err)
+{
+	struct buf body = {0};
+
+	buf_u8(&body, (uint8_t)err->kind);
+	buf_text(&body, err->message);
+	buf_text(&body, err->hint);
+	(void)ipc_send(&dialog->ipc, IPC_FAILED, &body);
+	buf_free(&body);
+}
+
+static bool keep(struct login *login, struct error *err)
+{
+	const uint32_t idle_seconds = login->options->idle_seconds;
+	struct keeper keeper = {.socket = login->socket,
+		.user = ssh_config_get(login->config, "user"),
+		.hostname = ssh_config_get(login->config, "hostname"),
+		.idle_seconds = idle_seconds != 0 ? idle_seconds : IDLE_SECONDS};
+
+	if (!log_in(&keeper, login, err))
+		return false;
+	if ((chdir("/") != 0 && !errno_error(err, "enter", "/")) ||
+		!rendezvous_listen(keeper.socket, &keeper.listener, err)) {
+		keeper.link->ops->free(keeper.link);
+		return false;
+	}
+	(void)ipc_send(&login->dialog->ipc, IPC_READY, NULL);
+	ipc_close(&login->dialog->ipc);
+	keeper_serve(&keeper);
+	return true;
+}
+
+static bool read_start(struct dialog *dialog, struct ssh_options *options,
+	struct ssh_config *config, char **socket, struct error *err)
+{
+	const char *version = NULL, *path = NULL, *lines = NULL;
+	struct ipc_message start;
+
+	if (!ipc_receive(&dialog->ipc, IPC_FOR_EVER, &start) || start.type != IPC_START ||
+		!reader_text(&start.body, &version) || strcmp(version, PROTOCOL_VERSION) != 0 ||
+		!reader_text(&start.body, &path) || !reader_text(&start.body, &lines) ||
+		!protocol_read_options(&start.body, options))
+		return error_set(err, ERROR_CONNECT, "run the command again",
+			"ccsync was replaced by another version while it ran");
+	*socket = xstrdup(path);
+	ssh_config_parse(config, lines);
+	return true;
+}
+
+int keeper_main(void)
+{
+	struct ssh_options options = {0};
+	struct ssh_config config = {0};
+	struct dialog dialog = {ipc_of(STDIN_FILENO)};
+	struct login login = {.options = &options, .config = &config, .dialog = &dialog};
+	struct error err = {0};
+	char *socket = NULL;
+	bool ok = (detach() || errno_error(&err, "start", "the keeper")) &&
+		read_start(&dialog, &options, &config, &socket, &err);
+
+	login.socket = socket;
+	ok = ok && keep(&login, &err);
+	if (!ok)
+		report_failure(&dialog, &err);
+	ipc_close(&dialog.ipc);
+	ssh_options_free(&options);
+	ssh_config_free(&config);
+	free(login.needs_ssh);
+	free(socket);
+	/* Ends any ssh or proxy that is left. */
+	if (getpgrp() == getpid() && signal(SIGTERM, SIG_IGN) != SIG_ERR)
+		(void)kill(0, SIGTERM);
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+bool ssh_serve_internal(int argc, char **argv, int *status)
+{
+	if (argc == 2 && text_ends_with(argv[0], SOCKET_ENDING ASKPASS_ENDING))
+		*status = dialog_askpass(argv[0], argv[1]);
+	else if (argc == 2 && strcmp(argv[1], KEEPER_ARGUMENT) == 0)
+		*status = keeper_main();
+	else
+		return false;
+	return true;
+}

@@ -1,0 +1,61 @@
+/* When to ping, when to doubt, and when to give the link up. */
+#include "ccsync/ssh/keeper/pulse.h"
+
+enum {
+	QUIET_SECONDS = 8,   /* of silence before a ping */
+	OVERDUE_SECONDS = 2, /* after which a ping's answer is late */
+	IN_USE_SECONDS = 20, /* to wait for it while a command is at work */
+	UNUSED_SECONDS = 50, /* and while none is: a login is dear, and Wi-Fi comes back */
+	SLEEP_SECONDS = 2 * PULSE_TICK, /* a gap between steps that no timer explains */
+};
+
+struct pulse pulse_new(enum ping_rule rule, struct moment now)
+{
+	return (struct pulse){.rule = rule, .last_step = now, .heard_at = now.elapsed};
+}
+
+bool pulse_is_trusted(const struct pulse *pulse)
+{
+	return !pulse->slept &&
+		!(pulse->pinged && pulse->last_step.elapsed - pulse->pinged_at > OVERDUE_SECONDS);
+}
+
+static bool is_ping_due(const struct pulse *pulse, const struct pulse_input *input)
+{
+	/* Just after waking, the network may not be back; leave it until somebody needs it. */
+	if (pulse->slept && (input->wanted || input->in_use))
+		return true;
+	return input->now.elapsed - pulse->heard_at >= QUIET_SECONDS &&
+		(pulse->rule == PING_ALWAYS || (pulse->rule == PING_IN_USE && input->in_use));
+}
+
+enum pulse_action pulse_step(struct pulse *pulse, const struct pulse_input *input)
+{
+	const double now = input->now.elapsed;
+	const bool woke = now - pulse->last_step.elapsed > SLEEP_SECONDS ||
+		input->now.wall - pulse->last_step.wall > SLEEP_SECONDS;
+
+	pulse->last_step = input->now;
+	if (input->heard)
+		*pulse = pulse_new(pulse->rule, input->now);
+	if (woke) {
+		/* What was heard just now may have come before the sleep. */
+		pulse->slept = true;
+		pulse->pinged = pulse->doubted = false;
+	}
+	if (input->wanted && !pulse->doubted && !pulse_is_trusted(pulse)) {
+		pulse->doubted = true;
+		pulse->doubted_at = now;
+	}
+	if (pulse->doubted && now - pulse->doubted_at >= LINK_DOUBT_SECONDS)
+		return PULSE_DEAD;
+	if (pulse->pinged)
+		return now - pulse->pinged_at >= (input->in_use ? IN_USE_SECONDS : UNUSED_SECONDS)
+			? PULSE_DEAD
+			: PULSE_NOTHING;
+	if (!is_ping_due(pulse, input))
+		return PULSE_NOTHING;
+	pulse->pinged = true;
+	pulse->pinged_at = now;
+	return PULSE_PING;
+}

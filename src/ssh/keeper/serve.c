@@ -1,0 +1,284 @@
+/* The keeper's loop, and what it says to the commands that are attached. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/file.h"
+#include "ccsync/ssh/keeper/keeper.h"
+#include "ccsync/ssh/keeper/lender.h"
+#include "ccsync/ssh/keeper/pulse.h"
+#include "ccsync/ssh/rendezvous.h"
+
+/* How often to look at the clock while an answer is awaited, in seconds. */
+#define ALERT_TICK 0.5
+
+enum client_state { CLIENT_NEW, CLIENT_GREETED, CLIENT_WELCOME };
+
+struct client {
+	struct ipc ipc;
+	enum client_state state;
+	pid_t pid;
+};
+
+struct note {
+	char *name, *text;
+};
+
+struct server {
+	struct keeper *keeper;
+	struct stat socket; /* to tell it from a successor's */
+	struct lender lender;
+	struct pulse pulse;
+	struct pollset set;
+	struct {
+		struct client *items;
+		size_t count, capacity;
+	} clients;
+	struct {
+		struct note *items;
+		size_t count, capacity;
+	} notes;
+	double used_at;    /* by the wall clock, which counts sleep */
+	double checked_at; /* when the socket was last looked for */
+	bool served;       /* the command that started it has come */
+	bool stopping;
+};
+
+static struct moment moment_now(void)
+{
+	return (struct moment){clock_elapsed(), (double)clock_wall_ns() / NS_PER_SECOND};
+}
+
+static bool owns_socket(const struct server *s)
+{
+	struct stat st;
+
+	return s->keeper->listener >= 0 && lstat(s->keeper->socket, &st) == 0 &&
+		st.st_ino == s->socket.st_ino && st.st_dev == s->socket.st_dev;
+}
+
+/* Takes no more commands. Those that are attached may finish. */
+static void retire(struct server *s)
+{
+	if (owns_socket(s))
+		rendezvous_remove(s->keeper->socket);
+	fd_close(&s->keeper->listener);
+}
+
+static bool hear_hello(struct server *s, struct client *client, struct reader body)
+{
+	struct link *link = s->keeper->link;
+	const char *version = NULL;
+	uint32_t pid = 0, idle_seconds = 0;
+
+	if (!reader_text(&body, &version) || strcmp(version, PROTOCOL_VERSION) != 0) {
+		retire(s);
+		return false;
+	}
+	if (!reader_u32(&body, &pid) || !reader_u32(&body, &idle_seconds))
+		return false;
+	if (idle_seconds != 0)
+		s->keeper->idle_seconds = idle_seconds;
+	client->pid = (pid_t)pid;
+	client->state = CLIENT_GREETED;
+	if (link->ops->check != NULL)
+		link->ops->check(link);
+	return true;
+}
+
+static void welcome(struct server *s, struct client *client)
+{
+	const struct keeper *keeper = s->keeper;
+	struct buf body = {0};
+
+	buf_text(&body, keeper->user);
+	buf_text(&body, keeper->hostname);
+	buf_text(&body, keeper->transport);
+	buf_text(&body, keeper->why);
+	buf_u32(&body, (uint32_t)getpid());
+	buf_u32(&body, keeper->idle_seconds);
+	(void)ipc_send(&client->ipc, IPC_WELCOME, &body);
+	client->state = CLIENT_WELCOME;
+	s->served = true;
+	buf_free(&body);
+}
+
+static struct note *find_note(struct server *s, const char *name)
+{
+	for (size_t i = 0; i < s->notes.count; i++)
+		if (strcmp(s->notes.items[i].name, name) == 0)
+			return &s->notes.items[i];
+
+	struct note *note = ARRAY_PUSH(&s->notes);
+	note->name = xstrdup(name);
+	return note;
+}
+
+static bool hear_note(struct server *s, struct client *client, struct ipc_message message)
+{
+	const char *name = NULL, *text = NULL;
+	struct buf body = {0};
+
+	if (!reader_text(&message.body, &name))
+		return false;
+
+	struct note *note = find_note(s, name);
+	if (message.type == IPC_NOTE && reader_text(&message.body, &text)) {
+		free(note->text);
+		note->text = xstrdup(text);
+		return true;
+	}
+	if (note->text != NULL)
+		buf_text(&body, note->text);
+
+	const bool ok = ipc_send(&client->ipc, IPC_NOTE, &body);
+	buf_free(&body);
+	return ok;
+}
+
+static bool hear_stop(struct server *s, struct client *client)
+{
+	struct buf body = {0};
+
+	buf_printf(&body, "%s@%s", s->keeper->user, s->keeper->hostname);
+	buf_u8(&body, 0);
+	(void)ipc_send(&client->ipc, IPC_STOP, &body);
+	buf_free(&body);
+	s->stopping = true;
+	return true;
+}
+
+/* False if the client is to be dropped. */
+static bool hear(struct server *s, struct client *client, struct ipc_message message)
+{
+	if (message.type == IPC_STOP)
+		return hear_stop(s, client);
+	if (client->state != CLIENT_WELCOME)
+		return message.type == IPC_HELLO && hear_hello(s, client, message.body);
+	if (message.type == IPC_NOTE || message.type == IPC_RECALL)
+		return hear_note(s, client, message);
+	if (message.type == IPC_OPEN)
+		lender_request(&s->lender, client->pid, message.body, ipc_take_fd(&client->ipc));
+	return message.type == IPC_OPEN;
+}
+
+static void hear_clients(struct server *s)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < s->clients.count; i++) {
+		struct client *client = &s->clients.items[i];
+		struct ipc_message message;
+		bool ok = true;
+
+		if (pollset_ready(&s->set, client->ipc.fd))
+			while (ok && ipc_receive(&client->ipc, 0, &message))
+				ok = hear(s, client, message);
+		if (ok && !client->ipc.ended)
+			s->clients.items[kept++] = *client;
+		else
+			ipc_close(&client->ipc);
+	}
+	s->clients.count = kept;
+
+	const int fd = pollset_ready(&s->set, s->keeper->listener)
+		? rendezvous_accept(s->keeper->listener)
+		: -1;
+	if (fd >= 0)
+		ARRAY_PUSH(&s->clients)->ipc = ipc_of(fd);
+}
+
+static void take_pulse(struct server *s)
+{
+	struct link *link = s->keeper->link;
+	struct pulse_input input = {.now = moment_now(),
+		.heard = link->heard,
+		.in_use = lender_is_in_use(&s->lender),
+		.wanted = lender_has_requests(&s->lender)};
+
+	for (size_t i = 0; i < s->clients.count; i++)
+		input.wanted = input.wanted || s->clients.items[i].state == CLIENT_GREETED;
+	link->heard = false;
+
+	const enum pulse_action action = pulse_step(&s->pulse, &input);
+	if (action == PULSE_PING)
+		link->ops->ping(link);
+	link->dead = link->dead || action == PULSE_DEAD;
+}
+
+static void wait_for_work(struct server *s)
+{
+	struct link *link = s->keeper->link;
+	const double tick =
+		s->pulse.pinged ? ALERT_TICK : MIN_OF(PULSE_TICK, s->keeper->idle_seconds);
+
+	s->set.count = 0;
+	pollset_add(&s->set, s->keeper->listener, POLLIN);
+	for (size_t i = 0; i < s->clients.count; i++)
+		pollset_add(&s->set, s->clients.items[i].ipc.fd, POLLIN);
+	link->ops->watch(link, &s->set);
+
+	const double due = lender_watch(&s->lender, &s->set);
+	(void)poll(s->set.items, (nfds_t)s->set.count,
+		link->busy ? 0 : (int)(MIN_OF(due, tick) * 1000));
+}
+
+/* False once there is no reason to stay. */
+static bool step(struct server *s)
+{
+	struct link *link = s->keeper->link;
+	const bool was_used = s->clients.count > 0 || lender_is_in_use(&s->lender);
+
+	wait_for_work(s);
+	link->ops->step(link, &s->set);
+	hear_clients(s);
+	take_pulse(s);
+	if (link->dead || s->stopping)
+		return false;
+
+	const bool trusted = pulse_is_trusted(&s->pulse);
+	const struct moment now = s->pulse.last_step;
+
+	for (size_t i = 0; trusted && i < s->clients.count; i++)
+		if (s->clients.items[i].state == CLIENT_GREETED)
+			welcome(s, &s->clients.items[i]);
+	lender_step(&s->lender, &s->set, trusted);
+	if (now.elapsed - s->checked_at >= 1) {
+		s->checked_at = now.elapsed;
+		if (!owns_socket(s))
+			retire(s);
+	}
+	if (was_used)
+		s->used_at = now.wall;
+	if (s->clients.count > 0 || lender_is_in_use(&s->lender))
+		return true;
+	return s->keeper->listener >= 0 &&
+		now.wall - s->used_at < s->keeper->idle_seconds + (s->served ? 0 : PULSE_TICK);
+}
+
+void keeper_serve(struct keeper *keeper)
+{
+	struct server s = {.keeper = keeper,
+		.lender = {.link = keeper->link},
+		.pulse = pulse_new(keeper->link->ping_rule, moment_now()),
+		.used_at = moment_now().wall};
+
+	if (lstat(keeper->socket, &s.socket) == 0)
+		while (step(&s))
+			continue;
+	/* In this order, whoever sees a channel break finds no keeper, and logs in afresh. */
+	retire(&s);
+	lender_free(&s.lender);
+	keeper->link->ops->free(keeper->link);
+	for (size_t i = 0; i < s.clients.count; i++)
+		ipc_close(&s.clients.items[i].ipc);
+	for (size_t i = 0; i < s.notes.count; i++) {
+		free(s.notes.items[i].name);
+		free(s.notes.items[i].text);
+	}
+	free(s.clients.items);
+	free(s.notes.items);
+	free(s.set.items);
+}

@@ -1,0 +1,185 @@
+/* A login through libssh2, and the decision to leave it to ssh before any factor is spent. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/base64.h"
+#include "ccsync/base/process.h"
+#include "ccsync/ssh/library/hostkey.h"
+#include "ccsync/ssh/library/keys.h"
+
+/* libssh2 drops the names that it does not know. Its chacha20 is slow, and has had an overflow. */
+#define CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com,aes128-ctr,aes256-ctr"
+#define MACS                                                                                       \
+	"hmac-sha2-256,hmac-sha2-512,hmac-sha2-256-etm@openssh.com,hmac-sha2-512-etm@openssh.com"
+#define EXCHANGES                                                                                  \
+	"curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"    \
+	"ecdh-sha2-nistp521,diffie-hellman-group-exchange-sha256,diffie-hellman-group16-sha512,"   \
+	"diffie-hellman-group18-sha512,diffie-hellman-group14-sha256"
+
+enum { SHA256_BYTES = 32 };
+
+static const struct {
+	const char *key, *name;
+	bool guards; /* it limits which hosts are trusted, so it is never ignored */
+} ssh_only[] = {
+	{"revokedhostkeys", "RevokedHostKeys", true},
+	{"knownhostscommand", "KnownHostsCommand", true},
+	{"verifyhostkeydns", "VerifyHostKeyDNS", false},
+	{"nohostauthenticationforlocalhost", "NoHostAuthenticationForLocalhost", false},
+	{"certificatefile", "a certificate", false},
+	{"pkcs11provider", "a PKCS#11 token", false},
+	{"hostbasedauthentication", "host-based login", false},
+	{"gssapikeyexchange", "Kerberos", false},
+	{"proxyusefdpass", "ProxyUseFdpass", false},
+	{"bindaddress", "BindAddress", false},
+	{"bindinterface", "BindInterface", false},
+	{"forwardagent", "ForwardAgent", false},
+	{"setenv", "SetEnv", false},
+};
+
+static bool leave_to_ssh(struct login *login, const char *what)
+{
+	login->needs_ssh = xasprintf("libssh2 %s cannot use %s", libssh2_version(0), what);
+	return false;
+}
+
+/* Debian turns GSSAPIAuthentication on for everybody, so only a ticket tells. */
+static bool has_kerberos_ticket(const struct ssh_config *config)
+{
+	static const char *const argv[] = {"klist", "-s", NULL};
+	struct process_result result = {0};
+	struct error ignored;
+	const bool has = ssh_config_is_on(config, "gssapiauthentication") &&
+		process_capture(&(struct process_spec){.argv = argv}, NULL, &result, &ignored) &&
+		result.status == 0;
+
+	process_result_free(&result);
+	return has;
+}
+
+static bool is_within_reach(
+	struct login *login, const struct known_host *known, const struct user_keys *keys)
+{
+	const struct ssh_config *config = login->config;
+	const bool forced = login->options->transport == SSH_TRANSPORT_LIBRARY;
+
+	for (size_t i = 0; i < COUNT_OF(ssh_only); i++)
+		if ((!forced || ssh_only[i].guards) && ssh_config_is_on(config, ssh_only[i].key))
+			return leave_to_ssh(login, ssh_only[i].name);
+	if (forced)
+		return true;
+	if (keys->unusable != NULL) {
+		login->needs_ssh = xstrdup(keys->unusable);
+		return false;
+	}
+	if (known->certified)
+		return leave_to_ssh(login, "a host certificate");
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i].encrypted && keys->items[i].in_agent == NULL &&
+			ssh_config_is_on(config, "addkeystoagent"))
+			return leave_to_ssh(login, "AddKeysToAgent");
+	/* That it lacks the server's algorithms would show only after the jump host's login. */
+	if (!lib_is_modern() && ssh_config_has_proxy(config))
+		return leave_to_ssh(login, "every server behind a proxy");
+	return !has_kerberos_ticket(config) || leave_to_ssh(login, "Kerberos");
+}
+
+/* Frees `list`. The two directions must agree, or 1.11 crashes. */
+static bool prefer(LIBSSH2_SESSION *ssh, int outward, int inward, char *list)
+{
+	const bool ok = list[0] != '\0' && libssh2_session_method_pref(ssh, outward, list) == 0 &&
+		(inward == outward || libssh2_session_method_pref(ssh, inward, list) == 0);
+
+	free(list);
+	return ok;
+}
+
+static bool choose_algorithms(
+	LIBSSH2_SESSION *ssh, struct login *login, const struct known_host *known)
+{
+	const struct ssh_config *config = login->config;
+	char *exchanges = ssh_config_filter(config, "kexalgorithms", EXCHANGES);
+	/* Without ext-info-c, 1.11.0 signs with RSA as 1.10 does. Later ones add it themselves. */
+	const bool name_extensions = lib_is_modern() && libssh2_version(0x010b01) == NULL;
+	const bool ok = exchanges[0] != '\0' &&
+		prefer(ssh, LIBSSH2_METHOD_KEX, LIBSSH2_METHOD_KEX,
+			xasprintf("%s%s", exchanges, name_extensions ? ",ext-info-c" : "")) &&
+		prefer(ssh, LIBSSH2_METHOD_HOSTKEY, LIBSSH2_METHOD_HOSTKEY,
+			hostkey_preference(known, config)) &&
+		prefer(ssh, LIBSSH2_METHOD_CRYPT_CS, LIBSSH2_METHOD_CRYPT_SC,
+			ssh_config_filter(config, "ciphers", CIPHERS)) &&
+		prefer(ssh, LIBSSH2_METHOD_MAC_CS, LIBSSH2_METHOD_MAC_SC,
+			ssh_config_filter(config, "macs", MACS));
+
+	free(exchanges);
+	return ok || leave_to_ssh(login, "the algorithms that your ssh settings allow");
+}
+
+static bool shake_hands(struct lib_session *session, struct login *login, struct error *err)
+{
+	const double seconds = lib_dial_seconds(login->config);
+	int result = 0;
+
+	do
+		result = libssh2_session_handshake(session->ssh, session->socket);
+	while (result == LIBSSH2_ERROR_EAGAIN &&
+		lib_session_await(session, login->dialog, seconds));
+	if (result == 0)
+		return true;
+	if (session->received > 0 && !session->timed_out)
+		return leave_to_ssh(login, "this server's algorithms");
+	/* A proxy may have failed to log in, which must not be tried again. */
+	(void)error_set(err, ssh_config_has_proxy(login->config) ? ERROR_CONNECT : ERROR_LINK, NULL,
+		"cannot connect to %s: %s", login->options->label,
+		session->timed_out ? "it does not answer" : "the connection closed at once");
+	return error_hint(
+		err, "check the network; see whether `ssh %s` works", login->options->host);
+}
+
+static bool check_host(struct lib_session *session, struct login *login,
+	const struct known_host *known, struct error *err)
+{
+	size_t len = 0;
+	const char *blob = libssh2_session_hostkey(session->ssh, &len, NULL);
+	const char *digest = libssh2_hostkey_hash(session->ssh, LIBSSH2_HOSTKEY_HASH_SHA256);
+	char *key = blob != NULL && digest != NULL
+		? hostkey_text((struct reader){(const uint8_t *)blob, len})
+		: NULL;
+
+	if (key == NULL ||
+		(login->options->transport == SSH_TRANSPORT_AUTO &&
+			hostkey_is_of_other_type(known, key))) {
+		free(key);
+		return leave_to_ssh(login, "the host key that is on record");
+	}
+
+	char *encoded = base64_encode(digest, SHA256_BYTES);
+	char *fingerprint = xasprintf("SHA256:%.*s", (int)strcspn(encoded, "="), encoded);
+	const bool ok = hostkey_verify(login, known, key, fingerprint, err);
+	free(fingerprint);
+	free(encoded);
+	free(key);
+	return ok;
+}
+
+bool library_login(struct login *login, struct link **link, struct error *err)
+{
+	struct lib_session *session = lib_session_new();
+	struct known_host known = {0};
+	struct user_keys keys = {0};
+
+	keys_gather(&keys, session->ssh, login->config);
+
+	const bool ok = hostkey_look_up(&known, login->config, err) &&
+		is_within_reach(login, &known, &keys) &&
+		choose_algorithms(session->ssh, login, &known) &&
+		lib_dial(login, &session->socket, err) && shake_hands(session, login, err) &&
+		check_host(session, login, &known, err) && keys_log_in(session, login, &keys, err);
+	keys_free(&keys);
+	hostkey_free(&known);
+	if (ok)
+		*link = lib_link_new(session);
+	else
+		lib_session_free(session);
+	return ok;
+}

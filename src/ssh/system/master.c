@@ -1,0 +1,131 @@
+/* Logging in with the system's ssh, or joining the master that the user has open. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/fault.h"
+#include "ccsync/base/file.h"
+#include "ccsync/base/platform.h"
+#include "ccsync/base/process.h"
+#include "ccsync/ssh/mux.h"
+
+#define FAST_CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com"
+#define LOOK_SECONDS 0.005
+
+/* Without ControlPersist, the user's ssh cannot exit while a channel of ours is open. */
+enum { GUEST_WARM_SECONDS = 5 };
+
+static bool answers_ping(struct link *link)
+{
+	const double deadline = clock_elapsed() + LINK_DOUBT_SECONDS;
+	struct pollset set = {0};
+
+	link->ops->ping(link);
+	for (double left = LINK_DOUBT_SECONDS; !link->dead && !link->heard && left > 0;
+		left = deadline - clock_elapsed()) {
+		set.count = 0;
+		link->ops->watch(link, &set);
+		(void)poll(set.items, (nfds_t)set.count, (int)(left * 1000) + 1);
+		link->ops->step(link, &set);
+	}
+	free(set.items);
+	return link->heard && !link->dead;
+}
+
+struct link *system_join(const struct ssh_config *config)
+{
+	if (!ssh_config_is_on(config, "controlpath"))
+		return NULL;
+
+	char *path = realpath(ssh_config_get(config, "controlpath"), NULL);
+	struct link *link = path != NULL ? mux_link_new(path, 0, -1) : NULL;
+
+	free(path);
+	if (link != NULL && !answers_ping(link)) {
+		link->ops->free(link);
+		return NULL;
+	}
+	if (link != NULL && !ssh_config_is_on(config, "controlpersist"))
+		link->warm_seconds = GUEST_WARM_SECONDS;
+	return link;
+}
+
+static void add_overrides(struct strlist *argv, const struct ssh_config *config)
+{
+	char *fast = ssh_config_filter(config, "ciphers", FAST_CIPHERS);
+
+	if (fast[0] != '\0')
+		strlist_take(argv,
+			xasprintf("-oCiphers=%s,%s", fast, ssh_config_get(config, "ciphers")));
+	/* "no" would let a changed key pass. */
+	if (!ssh_config_is_on(config, "stricthostkeychecking"))
+		strlist_add(argv, "-oStrictHostKeyChecking=accept-new");
+	if (ssh_config_is_on(config, "forkafterauthentication"))
+		strlist_add(argv, "-oForkAfterAuthentication=no");
+	/* Behind a proxy the time would include that of typing the jump host's code. */
+	if (!ssh_config_is_on(config, "connecttimeout") && !ssh_config_has_proxy(config))
+		strlist_take(argv, xasprintf("-oConnectTimeout=%d", LINK_CONNECT_SECONDS));
+	free(fast);
+}
+
+static void master_command(struct strlist *argv, const struct login *login, const char *path)
+{
+	static const char *const fixed[] = {"ssh", "-NT", "-oControlMaster=yes",
+		"-oControlPersist=no", "-oClearAllForwardings=yes", "-oRemoteCommand=none",
+		"-oPermitLocalCommand=no", "-oServerAliveInterval=7", "-oServerAliveCountMax=3",
+		"-oNumberOfPasswordPrompts=1", "-S"};
+	struct buf literal = {0};
+
+	for (size_t i = 0; i < COUNT_OF(fixed); i++)
+		strlist_add(argv, fixed[i]);
+	for (const char *c = path; *c != '\0'; c++)
+		buf_add(&literal, *c == '%' ? "%%" : c, *c == '%' ? 2 : 1);
+	strlist_take(argv, buf_detach(&literal));
+	add_overrides(argv, login->config);
+	ssh_config_arguments(login->options, argv);
+}
+
+/* However the keeper ends, this shell's input ends with it, and it takes the master along. */
+static bool start_undertaker(struct error *err)
+{
+	static const char *const argv[] = {"/bin/sh", "-c", "read -r line; kill 0", NULL};
+	int ends[2] = {-1, -1};
+	pid_t pid = -1;
+	const bool ok = (platform_pipe(ends) || errno_error(err, "run", argv[0])) &&
+		process_start(&(struct process_spec){.argv = argv, .folder = "/"},
+			(const int[]){ends[0], PROCESS_NULL, PROCESS_NULL}, &pid, err);
+
+	fd_close(&ends[0]);
+	return ok;
+}
+
+bool system_login(struct login *login, struct link **link, struct error *err)
+{
+	char *path = xasprintf("%s.ssh", login->socket);
+	struct strlist argv = {0};
+	int life[2] = {-1, -1};
+	pid_t pid = -1;
+
+	master_command(&argv, login, path);
+	(void)unlink(path);
+
+	const struct process_spec spec = {.argv = (const char *const *)argv.items};
+	bool ok = start_undertaker(err) &&
+		(platform_socketpair(life) || errno_error(err, "run", "ssh")) &&
+		process_start(
+			&spec, (const int[]){life[1], PROCESS_NULL, STDERR_FILENO}, &pid, err);
+	fd_close(&life[1]);
+	/* The socket appears once ssh is logged in. If it ends first, its last words say why. */
+	while (ok && access(path, F_OK) != 0)
+		if (dialog_wait(login->dialog, life[0], POLLIN, LOOK_SECONDS))
+			ok = error_set(err, ERROR_CONNECT, NULL, "%s", "");
+	if (ok)
+		*link = mux_link_new(path, pid, life[0]);
+	else
+		fd_close(&life[0]);
+	strlist_free(&argv);
+	free(path);
+	return ok;
+}
