@@ -10,6 +10,7 @@
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/parser.h"
 #include "ccsync/cli/terminal.h"
+#include "ccsync/remote/remote.h"
 
 enum { HELP_COLUMNS_MAX = 100 };
 
@@ -70,7 +71,10 @@ static int run(struct parser *parser)
 int main(int argc, char **argv)
 {
 	struct parser parser = {.table = command_table};
+	int internal = 0;
 
+	if (remote_serve_internal(argc, argv, &internal))
+		return internal;
 	if (!open_standard_streams())
 		return STATUS_FAILED;
 	(void)signal(SIGPIPE, SIG_IGN);

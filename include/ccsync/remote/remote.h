@@ -34,6 +34,33 @@ void remote_close(struct remote *remote);
 /* Hands them back but stays open, for long commands between batches. Free its trees first. */
 void remote_rest(struct remote *remote);
 
+/* For the logins that reconnecting takes, as when a command has taken over the screen. */
+void remote_set_login(struct remote *remote, enum remote_login login);
+
+/* What the user's ssh settings make of the host, without the network. The caller frees `*name`. */
+bool remote_resolve(
+	const struct remote_options *options, char **name, unsigned *port, struct error *err);
+
+/* Ends the host's kept connection, or all for NULL; adds "USER@HOSTNAME" to `closed` for each. */
+bool remote_disconnect(
+	const struct remote_options *options, struct strlist *closed, struct error *err);
+
+/* For main: true if this process was started to keep a connection, and has done that work. */
+bool remote_serve_internal(int argc, char **argv, int *status);
+
+struct remote_state {
+	const char *user, *hostname;
+	const char *transport, *why; /* "libssh2" or "ssh", and the reason for it */
+	pid_t keeper;
+	unsigned idle_seconds;
+	bool fresh; /* this process logged in */
+};
+
+/* The texts are lent until the remote reconnects. */
+struct remote_state remote_state(const struct remote *remote);
+/* "ssh (your ControlMaster is open)". Lent likewise. */
+const char *remote_transport_text(const struct remote *remote);
+
 const char *remote_label(const struct remote *remote);
 /* The account's name on the cluster. */
 const char *remote_user(const struct remote *remote);
@@ -48,6 +75,10 @@ bool remote_tree(struct remote *remote, const char *root, struct tree **tree, st
 /*
  * Calls `work`, and if it fails with ERROR_LINK, reconnects and calls it again, a few times. So
  * `work` gets and frees its own trees, and must be safe to repeat.
+ *
+ * The remote stays usable after a failure. ERROR_LINK then means that the host is out of reach, and
+ * a later call dials again. ERROR_CONNECT means that a login failed or needed an answer that nobody
+ * gave; later calls never log in again, but do use a connection that another command has opened.
  */
 bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
 	void *context, struct error *err);
@@ -61,6 +92,8 @@ enum remote_access {
 
 /* What the account may do. Found out once for each connection. */
 bool remote_access(struct remote *remote, enum remote_access *access, struct error *err);
+/* Appends what start-up files print before every command; nothing without a shell. */
+bool remote_stray_output(struct remote *remote, struct buf *text, struct error *err);
 /* Why SFTP is in use, or NULL if the helper is. Valid after remote_tree. */
 const char *remote_why_sftp(const struct remote *remote);
 
@@ -72,3 +105,19 @@ const char *remote_why_sftp(const struct remote *remote);
  */
 bool remote_run(struct remote *remote, const struct process_spec *spec, const struct buf *input,
 	struct process_result *result, struct error *err);
+
+struct remote_console {
+	const char *const *argv; /* NULL: the login shell */
+	const char *folder;
+	bool terminal; /* give it one, which stands for ours; standard input must be a terminal */
+	/* Gets the output as it comes; `fd` is 1 or 2. Returning false stops the program. */
+	bool (*show)(void *context, int fd, const void *bytes, size_t n);
+	void *context;
+};
+
+/*
+ * Runs a program in a login shell, with this process's standard input. A signal that ends this
+ * process is passed on first. `*status` is the program's, or 128 plus the signal that ended it.
+ */
+bool remote_attach(struct remote *remote, const struct remote_console *console, int *status,
+	struct error *err);

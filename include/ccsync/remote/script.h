@@ -1,0 +1,32 @@
+/*
+ * Scripts for the cluster's /bin/sh, and command lines that carry them through any login shell.
+ * Just before its real work a script prints a header on both outputs: SCRIPT_MARK, a word and a
+ * line break. All before that is from start-up files. The caller frees each result.
+ */
+#pragma once
+
+#include "ccsync/base/process.h"
+
+/* No command line holds these bytes, so a wrapper that quotes one does not print the mark. */
+#define SCRIPT_MARK "\036ccsync\036"
+#define SCRIPT_SAY(word) "printf '\\036ccsync\\036%s\\n' " word
+#define SCRIPT_HEADER(word) SCRIPT_SAY(word) "; " SCRIPT_SAY(word) " >&2"
+
+/* Words of a header. That of a program that starts is the id of its process group, or empty. */
+#define SCRIPT_NO_FOLDER "no-folder"
+#define SCRIPT_STALE "stale"
+
+/* A command line that sh, bash, zsh, csh and fish all read alike. */
+char *script_command(const char *script);
+
+/* Runs `inner` in a login shell, or in /bin/sh after one that is not of its family. */
+char *script_in_login(const char *inner);
+/* For script_in_login. With `terminal`, the two outputs are one. */
+char *script_for_program(const struct process_spec *spec, bool terminal);
+/* An interactive login shell in the folder. */
+char *script_for_shell(const char *folder, bool terminal);
+/* Appends a line that enters the folder, or ends the script with SCRIPT_NO_FOLDER. */
+void script_enter(struct buf *script, const char *folder);
+
+/* Cuts all up to the end of the header from `output`, and returns its word; NULL without one. */
+char *script_take_header(struct buf *output);

@@ -1,0 +1,121 @@
+/* Writing scripts, and reading their headers. */
+#include "ccsync/remote/script.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/text.h"
+
+/* The outer shell stays, to turn a signal into a status. csh takes -l only with no command. */
+static const char login_script[] =
+	"export CCSYNC_SCRIPT CCSYNC_GROUP=$$\n"
+	"trap : INT QUIT\n"
+	"e='eval \"$CCSYNC_SCRIPT\"'\n"
+	"case ${SHELL##*/} in\n"
+	"bash|zsh|ksh|dash|sh) \"$SHELL\" -l -c \"$e\";;\n"
+	"*csh) \"$SHELL\" -c \"if (-r /etc/csh.login) source /etc/csh.login\n"
+	"if (-r ~/.login) source ~/.login\n"
+	"exec /bin/sh -c '$e' foreign\";;\n"
+	"*) \"$SHELL\" -l -c \"exec /bin/sh -c '$e' foreign\";;\n"
+	"esac\n"
+	"exit $?\n";
+
+/* `module` is a function, which a /bin/sh below csh or fish gets from /etc/profile. */
+static const char program_script[] =
+	"case $(command -v -- \"$1\") in\n"
+	"*/*) exec \"$@\";;\n"
+	"'') [ \"$0\" != foreign ] || . /etc/profile >/dev/null 2>&1 </dev/null;;\n"
+	"esac\n"
+	"\"$@\"\n";
+
+char *script_command(const char *script)
+{
+	struct buf line = {0};
+
+	buf_add_text(&line, "exec /bin/sh -c 'eval \"$(printf \"");
+	for (const unsigned char *c = (const unsigned char *)script; *c != '\0'; c++) {
+		if (*c < ' ' || *c > '~' || strchr("'\"`\\$!%", *c) != NULL)
+			buf_printf(&line, "\\%03o", *c);
+		else
+			buf_u8(&line, *c);
+	}
+	buf_add_text(&line, "\")\"'");
+	return buf_detach(&line);
+}
+
+char *script_in_login(const char *inner)
+{
+	struct buf script = {0};
+
+	buf_add_text(&script, "CCSYNC_SCRIPT=");
+	text_quote_into(&script, inner);
+	buf_printf(&script, "\n%s", login_script);
+	return buf_detach(&script);
+}
+
+void script_enter(struct buf *script, const char *folder)
+{
+	const char *path = folder != NULL ? folder : "";
+
+	buf_printf(script, "cd %s", path[0] == '/' ? "" : "\"$HOME\"/");
+	text_quote_into(script, path);
+	buf_add_text(script, " || { " SCRIPT_HEADER(SCRIPT_NO_FOLDER) "; exit 1; }\n");
+}
+
+static void add_header(struct buf *script, bool terminal)
+{
+	buf_add_text(
+		script, terminal ? SCRIPT_SAY("''") "\n" : SCRIPT_HEADER("\"$CCSYNC_GROUP\"") "\n");
+}
+
+char *script_for_program(const struct process_spec *spec, bool terminal)
+{
+	struct buf script = {0};
+
+	script_enter(&script, spec->folder);
+	for (const char *const *change = spec->env; change != NULL && *change != NULL; change++) {
+		buf_add_text(&script, strchr(*change, '=') != NULL ? "export " : "unset ");
+		text_quote_into(&script, *change);
+		buf_u8(&script, '\n');
+	}
+	buf_add_text(&script, "set --");
+	for (const char *const *word = spec->argv; *word != NULL; word++) {
+		buf_u8(&script, ' ');
+		text_quote_into(&script, *word);
+	}
+	buf_u8(&script, '\n');
+	add_header(&script, terminal);
+	buf_printf(&script, "unset CCSYNC_SCRIPT CCSYNC_GROUP\n%s", program_script);
+	return buf_detach(&script);
+}
+
+char *script_for_shell(const char *folder, bool terminal)
+{
+	struct buf script = {0};
+
+	script_enter(&script, folder);
+	buf_add_text(&script, "CCSYNC_GROUP=$$\n");
+	add_header(&script, terminal);
+	buf_add_text(&script, "exec \"$SHELL\" -l\n");
+	return buf_detach(&script);
+}
+
+char *script_take_header(struct buf *output)
+{
+	const size_t mark_len = strlen(SCRIPT_MARK);
+
+	for (size_t at = 0; at + mark_len < output->len; at++) {
+		if (memcmp(output->data + at, SCRIPT_MARK, mark_len) != 0)
+			continue;
+
+		const char *word = (const char *)output->data + at + mark_len;
+		const char *end = memchr(word, '\n', output->len - at - mark_len);
+		if (end == NULL)
+			return NULL;
+
+		char *header = xstrndup(word, strcspn(word, "\r\n"));
+		buf_consume(output, (size_t)(end + 1 - (const char *)output->data));
+		return header;
+	}
+	return NULL;
+}
