@@ -7,5 +7,5 @@
  * Call it after a push that changed files, with the remote's trees freed. It asks Slurm only if a
  * recorded job is unfinished, and at most once a minute. A failure is only a verbose note.
  */
-void queued_warn(
-	const struct project *project, const struct destination *destination, struct remote *remote);
+void queued_warn(const struct project *project, const struct destination *destination,
+	struct remote *remote);

@@ -1,0 +1,18 @@
+/* Finds and fetches the wanted logs of several jobs, in as few batches as can be. */
+#pragma once
+
+#include "ccsync/jobs/shelf.h"
+#include "ccsync/sync/transfer.h"
+
+struct gathering {
+	struct cluster *cluster;
+	const struct shelf *shelf;
+	struct meter meter;
+	bool glance; /* between two questions to Slurm: only add to the logs that are known */
+	bool again;  /* this command has looked at these logs before */
+	bool grew;   /* result: some copy changed */
+};
+
+/* What befell each log is in its fields. Sets `fetched` for a job of which nothing more will come.
+ */
+bool gather_run(struct gathering *gathering, struct jobs *jobs, struct error *err);

@@ -1,0 +1,117 @@
+/* All that is known of one job or array, from Slurm and from earlier commands. No I/O here. */
+#pragma once
+
+#include "ccsync/base/fault.h"
+#include "ccsync/jobs/rows.h"
+
+enum log_stream { STREAM_OUT, STREAM_ERR, STREAM_COUNT };
+
+struct job_log {
+	const char *path; /* on the cluster; absolute */
+	const char *name; /* of the copy, in the job's folder */
+	uint32_t index;   /* of its task, or TASK_ANY */
+	enum log_stream stream;
+	bool complete; /* it was fetched after its task ended */
+	bool doubtful; /* its task was requeued since it was fetched */
+	uint64_t size; /* of the copy, as it was left */
+	int64_t mtime; /* likewise, in seconds */
+	/* Not stored. */
+	bool expected; /* the name was worked out, and no file has been seen under it yet */
+	bool tried;
+	bool overwritten; /* the file on the cluster now holds another job's text */
+	enum fault fault;
+};
+
+/* Where the patterns of the logs' names come from. */
+enum naming { NAMING_NONE, NAMING_GUESSED, NAMING_KNOWN, NAMING_COUNT };
+
+enum hook_state {
+	HOOK_DUE,
+	HOOK_ABSENT, /* there was none when the job ended */
+	HOOK_STARTED,
+	HOOK_FAILED,
+	HOOK_DONE,
+	HOOK_STATE_COUNT,
+};
+
+enum reply {
+	REPLY_NOT_ASKED,
+	REPLY_GIVEN,
+	REPLY_DOWN,  /* no answer this time */
+	REPLY_NEVER, /* the cluster has no such service, or the account may not use it */
+};
+
+struct job {
+	uint32_t number;
+	enum job_kind kind;
+	/* Never NULL; "" if unknown. `first_name` is the name under which it was first seen. */
+	const char *cluster, *name, *first_name, *user, *folder, *submit_line;
+	const char *patterns[STREAM_COUNT];
+	enum naming naming;
+	enum hook_state hook;
+	bool interactive;
+	bool appends;       /* it was submitted with --open-mode=append */
+	bool followed;      /* it is the project's, or was asked for by its id */
+	bool counted;       /* `tasks` lacks none that the controller forgot before it was asked */
+	bool forgotten;     /* the controller no longer lists it */
+	bool fetched;       /* it has ended, and no more logs will come */
+	int64_t submitted;  /* by the cluster's clock, if ccsync submitted it; or 0 */
+	int64_t noted;      /* when ccsync first saw it */
+	int64_t vanished;   /* when it was first found gone from the queue with no final state */
+	struct tasks tasks; /* sorted by index */
+	struct {
+		struct job_log *items;
+		size_t count, capacity;
+	} logs;
+	/* Not stored. */
+	enum reply queue;      /* how the controller answered this command */
+	int64_t now;           /* the cluster's clock at that time, or 0 */
+	uint32_t belongs_to;   /* the array whose task has this number as its own, or 0 */
+	uint32_t belongs_at;   /* the index of that task */
+	struct job_ids wanted; /* the parts whose logs are asked for */
+	struct buf stored;     /* the record as it was read */
+	struct arena strings;
+};
+
+struct jobs {
+	struct job *items;
+	size_t count, capacity;
+};
+
+void job_init(struct job *job, uint32_t number);
+void job_free(struct job *job);
+/* A copy that lives as long as the job. */
+const char *job_keep(struct job *job, const char *text);
+/* True if the logs of this task, or with TASK_ANY those of any, are asked for. */
+bool job_wants(const struct job *job, uint32_t index);
+/* True if any of its tasks has been on a node. */
+bool job_has_run(const struct job *job);
+/* True while a bare pull-logs has something to do for it. */
+bool job_is_open(const struct job *job);
+
+struct job *jobs_find(const struct jobs *jobs, uint32_t number);
+void jobs_free(struct jobs *jobs);
+
+/* One task, or with TASK_ANY all of them taken together. */
+struct verdict {
+	/* The task that speaks for all: a running one, a waiting one, a failed one. NULL if none.
+	 */
+	const struct task *task;
+	bool ended;     /* never true unless the controller has answered */
+	bool succeeded; /* ended, and every task COMPLETED */
+	bool stuck;     /* all that is left waits for a dependency that has failed */
+};
+
+struct verdict job_verdict(const struct job *job, uint32_t index);
+
+struct slurm_part {
+	enum reply reply;
+	struct rows rows;
+};
+
+/*
+ * Brings the job up to date with the rows that are its own; the controller's word counts most.
+ * Returns true if accounting, which was not asked, could add to that. `now` is the laptop's time.
+ */
+bool job_update(struct job *job, const struct slurm_part *queue,
+	const struct slurm_part *accounting, int64_t now);

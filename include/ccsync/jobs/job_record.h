@@ -1,0 +1,10 @@
+/* A job as it is stored in the ledger. docs/jobs.md describes the format. */
+#pragma once
+
+#include "ccsync/jobs/job.h"
+
+enum record_reading { RECORD_READ, RECORD_DAMAGED, RECORD_NEWER };
+
+void job_record_write(struct buf *out, const struct job *job);
+/* Fills in a job that job_init has made. The caller frees it whatever the result. */
+enum record_reading job_record_read(struct job *job, struct reader in);

@@ -1,0 +1,45 @@
+/*
+ * What ccsync remembers of one remote's jobs: a file for each, in .ccsync/jobs/REMOTE/, or in the
+ * user's state outside a project. Reading needs no lock; changing a record that exists does.
+ */
+#pragma once
+
+#include "ccsync/jobs/job.h"
+#include "ccsync/project/project.h"
+
+struct ledger {
+	char *folder;
+	char *remote; /* the remote's name, made fit to be a folder's */
+	int lock;
+};
+
+/* Touches no file. */
+void ledger_open(struct ledger *ledger, const struct project *project, const char *remote);
+void ledger_close(struct ledger *ledger);
+
+bool ledger_lock(struct ledger *ledger, struct error *err);
+/* False, at once, if another command has it. */
+bool ledger_try_lock(struct ledger *ledger);
+void ledger_unlock(struct ledger *ledger);
+
+enum ledger_scope { LEDGER_ALL, LEDGER_OPEN };
+
+/* Appends the recorded jobs in rising order, at the cost of listing one folder. */
+void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids);
+bool ledger_has(const struct ledger *ledger, uint32_t number);
+
+/*
+ * Adds the job to `jobs` unless it is there: as recorded, or else blank. A damaged record counts as
+ * none. Pointers into `jobs` become invalid.
+ */
+bool ledger_load(
+	const struct ledger *ledger, uint32_t number, struct jobs *jobs, struct error *err);
+/* Writes nothing if the job is as it was loaded. */
+bool ledger_save(const struct ledger *ledger, struct job *job, struct error *err);
+/* The same for each job of which anything is known. */
+bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err);
+
+/* The remote that the job was submitted to: the first whose ledger has it. NULL if none has. */
+const char *ledger_remote_of(const struct project *project, uint32_t number);
+/* For completion: adds the ids of the project's newest jobs on each remote, and never connects. */
+void ledger_known_ids(const struct project *project, struct strlist *ids);

@@ -1,0 +1,25 @@
+/* Where fetched logs are kept: slurm-logs/REMOTE/JOBID/, or a folder that the user names. */
+#pragma once
+
+#include "ccsync/jobs/survey.h"
+
+struct shelf {
+	char *top;   /* absolute: slurm-logs/REMOTE, or the user's folder */
+	char *shown; /* the same, as seen from the current folder */
+	bool flat;   /* the user's folder, with none below it */
+	bool shared; /* several jobs use it, so that a name without an id gets one */
+};
+
+/* `folder` may be NULL. Creates nothing. */
+bool shelf_open(struct shelf *shelf, const struct cluster *cluster, const char *folder,
+	bool several_jobs, struct error *err);
+void shelf_close(struct shelf *shelf);
+
+/* Both are absolute, and the caller frees them. */
+char *shelf_folder(const struct shelf *shelf, const struct job *job);
+char *shelf_path(const struct shelf *shelf, const struct job *job, const struct job_log *log);
+/* One of shelf_path's results, as the user would type it. */
+char *shelf_shown(const struct shelf *shelf, const char *path);
+
+/* Makes the job's folder, hidden from git and from push. Refuses one in .git or .ccsync. */
+bool shelf_prepare(const struct shelf *shelf, const struct job *job, struct error *err);

@@ -1,0 +1,212 @@
+/* Runs hooks, and sees to it that the post-job hook runs once however many commands want it. */
+#include "ccsync/jobs/hook.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+
+#define POST_JOB TREE_STATE "/hooks/post-job"
+
+/* Linux allows 128 KiB in one variable. */
+enum { LOG_LIST_BYTES_MAX = 120 * 1024 };
+
+bool hook_exists(const struct project *project)
+{
+	char *path = project->root != NULL ? path_join(project->root, POST_JOB) : NULL;
+	const bool found = path != NULL && access(path, F_OK) == 0;
+
+	free(path);
+	return found;
+}
+
+static char *log_list(const struct strlist *logs)
+{
+	struct buf text = {0};
+
+	buf_add_text(&text, "CCSYNC_LOGS=");
+	for (size_t i = 0; i < logs->count; i++) {
+		if (text.len + strlen(logs->items[i]) > LOG_LIST_BYTES_MAX) {
+			log_warning("CCSYNC_LOGS has room for only %zu of %zu logs; all are in "
+				    "$CCSYNC_LOG_FOLDER",
+				i, logs->count);
+			break;
+		}
+		buf_printf(&text, "%s%s", i > 0 ? "\n" : "", logs->items[i]);
+	}
+	return buf_detach(&text);
+}
+
+static void describe(
+	struct strlist *env, const struct cluster *cluster, const struct job_report *job)
+{
+	strlist_take(env, xasprintf("CCSYNC_JOB_ID=%s", job_id_text(job->id).text));
+	strlist_take(env, xasprintf("CCSYNC_JOB_NAME=%s", job->name));
+	strlist_take(env, xasprintf("CCSYNC_JOB_STATE=%s", job->state.text));
+	strlist_take(env,
+		job->exit_code < 0 ? xstrdup("CCSYNC_EXIT_CODE=")
+				   : xasprintf("CCSYNC_EXIT_CODE=%d", job->exit_code));
+	strlist_take(env, xasprintf("CCSYNC_REMOTE=%s", cluster->destination->name));
+	strlist_take(env, xasprintf("CCSYNC_LOG_FOLDER=%s", job->folder));
+	strlist_take(env, log_list(&job->logs));
+}
+
+/* Returns the hook's next state. */
+static enum hook_state run(const struct cluster *cluster, struct process_spec spec,
+	const struct job_report *job, struct error *err)
+{
+	static const int fds[3] = {PROCESS_NULL, STDERR_FILENO, STDERR_FILENO};
+	const struct short_text id = job_id_text(job->id);
+	const char *what = spec.folder != NULL ? POST_JOB : "the hook";
+	struct strlist env = {0};
+	pid_t pid = -1;
+
+	describe(&env, cluster, job);
+	spec.env = (const char *const *)env.items;
+
+	const bool started = process_start(&spec, fds, &pid, err);
+	const int status = started ? process_wait(pid) : 0;
+	strlist_free(&env);
+	if (!started) {
+		(void)error_hint(err,
+			"its first line must be #! and a program that exists, with no CRLF; it "
+			"stays due");
+		return HOOK_DUE;
+	}
+	if (status == 0)
+		return HOOK_DONE;
+	(void)error_set(
+		err, ERROR_FAILED, NULL, "%s exited with %d for job %s", what, status, id.text);
+	(void)error_hint(
+		err, "fix it, then name the job to run it again: `ccsync pull-logs %s`", id.text);
+	return HOOK_FAILED;
+}
+
+static void note_failure(struct job_report *report, const struct error *err)
+{
+	if (report->failed)
+		log_warning("%s", err->message);
+	else
+		report->problem = *err;
+	report->failed = true;
+	report->hook = HOOK_WENT_WRONG;
+}
+
+static void note_outcome(struct job_report *report, enum hook_state state, const struct error *err)
+{
+	if (state != HOOK_DONE)
+		note_failure(report, err);
+	else if (report->hook == HOOK_NOT_RUN)
+		report->hook = HOOK_SUCCEEDED;
+}
+
+void hook_run_command(const struct cluster *cluster, const char *command, struct job_report *report)
+{
+	const char *const argv[] = {"/bin/sh", "-c", command, NULL};
+	struct error err;
+
+	note_outcome(report, run(cluster, (struct process_spec){.argv = argv}, report, &err), &err);
+}
+
+/* A hook that is "started" is running while its file is locked, and was interrupted otherwise. */
+struct claim {
+	char *path;
+	int fd;
+	struct jobs jobs;
+};
+
+static bool take_claim(
+	struct claim *claim, struct ledger *ledger, uint32_t number, bool named, struct error *err)
+{
+	if (!ledger_lock(ledger, err))
+		return false;
+
+	bool ok = ledger_load(ledger, number, &claim->jobs, err);
+	struct job *job = &claim->jobs.items[0];
+	if (ok && job->fetched && (job->hook == HOOK_DUE || (named && job->hook != HOOK_DONE))) {
+		claim->fd = open(claim->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+		ok = claim->fd >= 0 || errno_error(err, "create", claim->path);
+		if (ok && flock(claim->fd, LOCK_EX | LOCK_NB) != 0)
+			fd_close(&claim->fd);
+	}
+	if (claim->fd >= 0) {
+		job->hook = HOOK_STARTED;
+		ok = ledger_save(ledger, job, err);
+	}
+	ledger_unlock(ledger);
+	return ok;
+}
+
+static bool end_claim(
+	struct claim *claim, struct ledger *ledger, enum hook_state state, struct error *err)
+{
+	struct jobs now = {0};
+	bool ok = ledger_lock(ledger, err) &&
+		ledger_load(ledger, claim->jobs.items[0].number, &now, err);
+
+	/* If the job was requeued meanwhile, the hook is due again. */
+	if (ok && now.items[0].hook == HOOK_STARTED) {
+		now.items[0].hook = state;
+		ok = ledger_save(ledger, &now.items[0], err);
+	}
+	(void)unlink(claim->path);
+	fd_close(&claim->fd);
+	ledger_unlock(ledger);
+	jobs_free(&now);
+	return ok;
+}
+
+/* The hook is told of the whole array, even if only one task was asked for. */
+static enum hook_state run_post_job(const struct cluster *cluster, const struct shelf *shelf,
+	const char *path, struct job *job, struct error *err)
+{
+	const char *const argv[] = {path, NULL};
+	const struct task *task = job_verdict(job, TASK_ANY).task;
+	struct job_report whole = {.id = job_id_whole(job->number),
+		.name = xstrdup(job->name),
+		.state = task->state,
+		.exit_code = task_exit_code(task),
+		.folder = shelf_folder(shelf, job)};
+
+	report_copies(shelf, job, TASK_ANY, &whole.logs);
+
+	const enum hook_state state = run(
+		cluster, (struct process_spec){argv, cluster->project->root, NULL}, &whole, err);
+	report_free(&whole);
+	return state;
+}
+
+void hook_run_post_job(
+	struct cluster *cluster, const struct shelf *shelf, bool named, struct job_report *report)
+{
+	if (!hook_exists(cluster->project))
+		return;
+
+	struct ledger *ledger = &cluster->ledger;
+	const struct short_text id = job_id_text(job_id_whole(report->id.number));
+	struct claim claim = {.path = xasprintf("%s/%s.hook", ledger->folder, id.text), .fd = -1};
+	char *path = path_join(cluster->project->root, POST_JOB);
+	struct error err;
+
+	if (access(path, X_OK) != 0) {
+		log_warning("%s is not executable, so it stays due for job %s", POST_JOB, id.text);
+	} else if (!take_claim(&claim, ledger, report->id.number, named, &err)) {
+		note_failure(report, &err);
+	} else if (claim.fd >= 0) {
+		const enum hook_state state =
+			run_post_job(cluster, shelf, path, &claim.jobs.items[0], &err);
+
+		note_outcome(report, state, &err);
+		if (!end_claim(&claim, ledger, state, &err))
+			note_failure(report, &err);
+	}
+	fd_close(&claim.fd);
+	jobs_free(&claim.jobs);
+	free(claim.path);
+	free(path);
+}

@@ -1,0 +1,112 @@
+/* A job's parts, and what they amount to. */
+#include "ccsync/jobs/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void job_init(struct job *job, uint32_t number)
+{
+	*job = (struct job){.number = number,
+		.cluster = "",
+		.name = "",
+		.first_name = "",
+		.user = "",
+		.folder = "",
+		.submit_line = "",
+		.patterns = {"", ""}};
+}
+
+void job_free(struct job *job)
+{
+	free(job->tasks.items);
+	free(job->logs.items);
+	free(job->wanted.items);
+	buf_free(&job->stored);
+	arena_free(&job->strings);
+	job_init(job, job->number);
+}
+
+const char *job_keep(struct job *job, const char *text)
+{
+	return arena_copy(&job->strings, text, strlen(text));
+}
+
+bool job_wants(const struct job *job, uint32_t index)
+{
+	for (size_t i = 0; i < job->wanted.count; i++) {
+		const uint32_t wanted = job->wanted.items[i].index;
+
+		if (wanted == index || wanted == TASK_ANY || index == TASK_ANY)
+			return true;
+	}
+	return false;
+}
+
+bool job_has_run(const struct job *job)
+{
+	for (size_t i = 0; i < job->tasks.count; i++)
+		if (job->tasks.items[i].ran)
+			return true;
+	return false;
+}
+
+bool job_is_open(const struct job *job)
+{
+	return job->followed && (!job->fetched || job->hook == HOOK_DUE);
+}
+
+struct job *jobs_find(const struct jobs *jobs, uint32_t number)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->items[i].number == number)
+			return &jobs->items[i];
+	return NULL;
+}
+
+void jobs_free(struct jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		job_free(&jobs->items[i]);
+	free(jobs->items);
+	*jobs = (struct jobs){0};
+}
+
+/* Later ones tell more about the job as a whole. */
+enum weight {
+	WEIGHT_COMPLETED,
+	WEIGHT_UNKNOWN,
+	WEIGHT_CANCELLED,
+	WEIGHT_FAILED,
+	WEIGHT_STUCK,
+	WEIGHT_WAITING,
+	WEIGHT_RUNNING
+};
+
+static enum weight weigh(const struct task *task)
+{
+	if (task_is(task, "RUNNING"))
+		return WEIGHT_RUNNING;
+	if (!task_is_final(task))
+		return strcmp(task->reason, "DependencyNeverSatisfied") == 0 ? WEIGHT_STUCK
+									     : WEIGHT_WAITING;
+	if (task_is(task, "COMPLETED"))
+		return WEIGHT_COMPLETED;
+	if (task_is(task, TASK_UNKNOWN))
+		return WEIGHT_UNKNOWN;
+	return task_is(task, "CANCELLED") ? WEIGHT_CANCELLED : WEIGHT_FAILED;
+}
+
+struct verdict job_verdict(const struct job *job, uint32_t index)
+{
+	struct verdict verdict = {.task = tasks_find(&job->tasks, index)};
+
+	for (size_t i = 0; index == TASK_ANY && i < job->tasks.count; i++)
+		if (i == 0 || weigh(&job->tasks.items[i]) > weigh(verdict.task))
+			verdict.task = &job->tasks.items[i];
+	if (verdict.task != NULL && job->queue == REPLY_GIVEN) {
+		verdict.ended = task_is_final(verdict.task);
+		verdict.succeeded = weigh(verdict.task) == WEIGHT_COMPLETED;
+		verdict.stuck = weigh(verdict.task) == WEIGHT_STUCK;
+	}
+	return verdict;
+}

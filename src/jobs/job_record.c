@@ -1,0 +1,179 @@
+/* Encodes and decodes a job's record. */
+#include "ccsync/jobs/job_record.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+
+#define MAGIC "ccsync job"
+enum { VERSION = 1 };
+#define TIME_MAX (INT64_C(1) << 40)
+
+/* The fields of one type, in their stored order, for writing and reading alike. */
+#define TEXTS_OF(job)                                                                              \
+	{                                                                                          \
+		&(job)->cluster, &(job)->name, &(job)->first_name, &(job)->user, &(job)->folder,   \
+			&(job)->submit_line, &(job)->patterns[0], &(job)->patterns[1]              \
+	}
+#define FLAGS_OF(job)                                                                              \
+	{                                                                                          \
+		&(job)->interactive, &(job)->appends, &(job)->followed, &(job)->counted,           \
+			&(job)->forgotten, &(job)->fetched                                         \
+	}
+#define TIMES_OF(task)                                                                             \
+	{                                                                                          \
+		&(task)->submitted, &(task)->started, &(task)->ended, &(task)->elapsed,            \
+			&(task)->limit                                                             \
+	}
+
+static void write_task(struct buf *out, const struct task *task)
+{
+	const int64_t *const times[] = TIMES_OF(task);
+
+	buf_u32(out, task->index);
+	buf_u32(out, task->raw);
+	buf_u32(out, task->restarts);
+	buf_u8(out, task->exit_status);
+	buf_u8(out, task->signal);
+	buf_u8(out, task->ran);
+	for (size_t i = 0; i < COUNT_OF(times); i++)
+		buf_u64(out, (uint64_t)*times[i]);
+	buf_text(out, task->state.text);
+	buf_text(out, task->reason);
+	buf_text(out, task->host);
+}
+
+static void write_log(struct buf *out, const struct job_log *log)
+{
+	buf_text(out, log->path);
+	buf_text(out, log->name);
+	buf_u32(out, log->index);
+	buf_u8(out, (uint8_t)log->stream);
+	buf_u8(out, log->complete);
+	buf_u8(out, log->doubtful);
+	buf_u64(out, log->size);
+	buf_u64(out, (uint64_t)log->mtime);
+}
+
+void job_record_write(struct buf *out, const struct job *job)
+{
+	const char *const *const texts[] = TEXTS_OF(job);
+	const bool *const flags[] = FLAGS_OF(job);
+
+	buf_text(out, MAGIC);
+	buf_u32(out, VERSION);
+	buf_u8(out, (uint8_t)job->kind);
+	buf_u8(out, (uint8_t)job->naming);
+	buf_u8(out, (uint8_t)job->hook);
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		buf_u8(out, *flags[i]);
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		buf_text(out, *texts[i]);
+	buf_u64(out, (uint64_t)job->submitted);
+	buf_u64(out, (uint64_t)job->noted);
+	buf_u64(out, (uint64_t)job->vanished);
+	buf_u32(out, (uint32_t)job->tasks.count);
+	for (size_t i = 0; i < job->tasks.count; i++)
+		write_task(out, &job->tasks.items[i]);
+	for (size_t i = 0; i < job->logs.count; i++)
+		if (!job->logs.items[i].expected)
+			write_log(out, &job->logs.items[i]);
+}
+
+static bool read_flag(struct reader *in, bool *flag)
+{
+	uint8_t byte = 0;
+	const bool ok = reader_below(in, 2, &byte);
+
+	*flag = byte != 0;
+	return ok;
+}
+
+static bool read_time(struct reader *in, int64_t *time)
+{
+	return reader_i64(in, time) && *time >= 0 && *time < TIME_MAX;
+}
+
+static bool read_kept(struct reader *in, struct job *job, const char **field)
+{
+	const char *text = NULL;
+
+	if (!reader_text(in, &text))
+		return false;
+	*field = job_keep(job, text);
+	return true;
+}
+
+static bool read_short(struct reader *in, char *field, size_t size)
+{
+	const char *text = NULL;
+
+	return reader_text(in, &text) && (size_t)snprintf(field, size, "%s", text) < size;
+}
+
+static bool read_task(struct reader *in, struct task *task)
+{
+	int64_t *const times[] = TIMES_OF(task);
+	bool ok = reader_u32(in, &task->index) && reader_u32(in, &task->raw) &&
+		reader_u32(in, &task->restarts) && reader_u8(in, &task->exit_status) &&
+		reader_u8(in, &task->signal) && read_flag(in, &task->ran);
+
+	for (size_t i = 0; ok && i < COUNT_OF(times); i++)
+		ok = read_time(in, times[i]);
+	return ok && read_short(in, task->state.text, sizeof(task->state.text)) &&
+		read_short(in, task->reason, sizeof(task->reason)) &&
+		read_short(in, task->host, sizeof(task->host));
+}
+
+static bool read_log(struct reader *in, struct job *job, struct job_log *log)
+{
+	uint8_t stream = 0;
+	const bool ok = read_kept(in, job, &log->path) && read_kept(in, job, &log->name) &&
+		reader_u32(in, &log->index) && reader_below(in, STREAM_COUNT, &stream) &&
+		read_flag(in, &log->complete) && read_flag(in, &log->doubtful) &&
+		reader_u64(in, &log->size) && reader_i64(in, &log->mtime);
+
+	log->stream = (enum log_stream)stream;
+	return ok && log->path[0] == '/' && path_is_safe(log->path + 1) && log->name[0] != '\0' &&
+		log->name[0] != '.' && strchr(log->name, '/') == NULL;
+}
+
+static bool read_head(struct reader *in, struct job *job)
+{
+	const char **const texts[] = TEXTS_OF(job);
+	bool *const flags[] = FLAGS_OF(job);
+	uint8_t kind = 0, naming = 0, hook = 0;
+	bool ok = reader_below(in, JOB_KIND_COUNT, &kind) &&
+		reader_below(in, NAMING_COUNT, &naming) &&
+		reader_below(in, HOOK_STATE_COUNT, &hook);
+
+	job->kind = (enum job_kind)kind;
+	job->naming = (enum naming)naming;
+	job->hook = (enum hook_state)hook;
+	for (size_t i = 0; ok && i < COUNT_OF(flags); i++)
+		ok = read_flag(in, flags[i]);
+	for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
+		ok = read_kept(in, job, texts[i]);
+	return ok && read_time(in, &job->submitted) && read_time(in, &job->noted) &&
+		read_time(in, &job->vanished);
+}
+
+enum record_reading job_record_read(struct job *job, struct reader in)
+{
+	const char *magic = NULL;
+	uint32_t version = 0, count = 0;
+
+	if (!reader_text(&in, &magic) || strcmp(magic, MAGIC) != 0 || !reader_u32(&in, &version))
+		return RECORD_DAMAGED;
+	if (version > VERSION)
+		return RECORD_NEWER;
+
+	bool ok = read_head(&in, job) && reader_u32(&in, &count) && count <= TASKS_MAX;
+	for (size_t i = 0; ok && i < count; i++)
+		ok = read_task(&in, ARRAY_PUSH(&job->tasks)) &&
+			(i == 0 || job->tasks.items[i - 1].index < job->tasks.items[i].index);
+	while (ok && in.left > 0)
+		ok = read_log(&in, job, ARRAY_PUSH(&job->logs));
+	return ok ? RECORD_READ : RECORD_DAMAGED;
+}

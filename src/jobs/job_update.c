@@ -1,0 +1,244 @@
+/*
+ * Merges three accounts of a job. The controller is right but forgets, task by task. Accounting is
+ * late at the start and early at the end, or absent. The record holds what was seen before.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/jobs/job.h"
+
+/* How long accounting gets to report a task that the controller has dropped. */
+enum { GRACE_STALE_SECONDS = 60, GRACE_DOWN_SECONDS = 600 };
+
+/* The most trusted first. */
+enum source { FROM_QUEUE, FROM_QUEUE_RANGE, FROM_BOOKS, FROM_BOOKS_RANGE, FROM_RECORD };
+
+struct sighting {
+	struct task task;
+	enum source source;
+};
+
+struct merge {
+	struct job *job;
+	enum reply queue, accounting;
+	struct {
+		struct sighting *items;
+		size_t count, capacity;
+	} sightings;
+	size_t queue_rows, accounting_rows;
+	bool live;       /* the controller has a task that is not final */
+	bool unresolved; /* it has dropped a task that nobody has seen end */
+};
+
+static void set_text(struct job *job, const char **field, const char *text)
+{
+	if (text[0] != '\0' && strcmp(*field, text) != 0)
+		*field = job_keep(job, text);
+}
+
+/* Ids come round again, and a job that is requeued keeps its folder and its kind. */
+static bool is_newer_holder(const struct job *job, const struct row *row)
+{
+	if (job->tasks.count == 0 || job->tasks.items[0].submitted == 0 || row->folder[0] == '\0')
+		return false;
+	return row->task.submitted > job->tasks.items[0].submitted &&
+		(row->id.kind != job->kind || strcmp(row->folder, job->folder) != 0);
+}
+
+static void learn(struct job *job, const struct row *row)
+{
+	if (is_newer_holder(job, row)) {
+		job->tasks.count = job->logs.count = 0;
+		job->first_name = job->submit_line = job->patterns[0] = job->patterns[1] = "";
+		job->naming = NAMING_NONE;
+		job->hook = HOOK_DUE;
+		job->submitted = 0;
+		job->appends = job->counted = job->fetched = false;
+	}
+	if (row->id.kind != job->kind)
+		job->tasks.count = 0;
+	job->kind = row->id.kind;
+	/* For its first seconds, accounting has only a placeholder with no folder. */
+	if (row->folder[0] == '\0' || (job->kind == JOB_HETEROGENEOUS && row->id.index != 0))
+		return;
+	set_text(job, &job->name, row->name);
+	set_text(job, &job->user, row->user);
+	set_text(job, &job->folder, row->folder);
+	set_text(job, &job->submit_line, row->submit_line);
+	if (job->first_name[0] == '\0')
+		job->first_name = job->name;
+	job->interactive = row->interactive;
+	if (row->out[0] != '\0') {
+		job->naming = NAMING_KNOWN;
+		set_text(job, &job->patterns[STREAM_OUT], row->out);
+		set_text(job, &job->patterns[STREAM_ERR], row->err);
+		if (row->err[0] == '\0')
+			job->patterns[STREAM_ERR] = "";
+	}
+}
+
+static void sight_row(struct merge *m, const struct row *row, enum source source)
+{
+	struct tasks range = {0};
+
+	if (row->range == NULL)
+		*ARRAY_PUSH(&m->sightings) = (struct sighting){row->task, source};
+	else if (m->sightings.count < 2 * (size_t)TASKS_MAX)
+		(void)tasks_add_range(&range, &row->task, row->range);
+	for (size_t i = 0; i < range.count; i++)
+		*ARRAY_PUSH(&m->sightings) = (struct sighting){range.items[i], source + 1};
+	free(range.items);
+}
+
+static size_t sight_rows(struct merge *m, const struct rows *rows, enum source source)
+{
+	struct job *job = m->job;
+	size_t count = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct row *row = &rows->items[i];
+
+		if (row->id.number != job->number && row->task.raw == job->number) {
+			job->belongs_to = row->id.number;
+			job->belongs_at = row->task.index;
+		}
+		/* Just after a submission, accounting may still show the id's last holder. */
+		if (row->id.number != job->number ||
+			(source == FROM_BOOKS && row->task.submitted < job->submitted))
+			continue;
+		if (source == FROM_QUEUE || m->queue_rows == 0)
+			learn(job, row);
+		if (row->id.kind == job->kind)
+			sight_row(m, row, source);
+		count++;
+	}
+	return count;
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	if (a->task.index != b->task.index)
+		return a->task.index < b->task.index ? -1 : 1;
+	return (int)a->source - (int)b->source;
+}
+
+static void note_requeue(struct job *job, uint32_t index)
+{
+	job->fetched = false;
+	job->hook = HOOK_DUE;
+	for (size_t i = 0; i < job->logs.count; i++) {
+		struct job_log *log = &job->logs.items[i];
+
+		if (log->index == index || log->index == TASK_ANY) {
+			log->complete = false;
+			log->doubtful = true;
+		}
+	}
+}
+
+/* `old` is the task as recorded. */
+static struct task reconcile(struct job *job, const struct sighting *best, const struct task *old)
+{
+	struct task task = best->task;
+	const bool requeued = task.restarts > old->restarts ||
+		(old->submitted != 0 && task.submitted > old->submitted) ||
+		(best->source < FROM_BOOKS && task_is_final(old) && !task_is_final(&task));
+
+	if (requeued)
+		note_requeue(job, task.index);
+	else if (best->source >= FROM_BOOKS && task_is_final(old) &&
+		!(task_is(old, TASK_UNKNOWN) && task_is_final(&task)))
+		return *old;
+	task.ran = task.ran || old->ran;
+	task.restarts = MAX_OF(task.restarts, old->restarts);
+	task.raw = task.raw != 0 ? task.raw : old->raw;
+	return task;
+}
+
+static void give_up(struct task *task, const char *state)
+{
+	task_set_state(task, state);
+	task->ran = task->ran || task_is(task, TASK_UNKNOWN);
+	task->reason[0] = '\0';
+}
+
+/* The controller has dropped a task that is not known to have ended. */
+static void resolve(struct merge *m, struct task *task, enum source source)
+{
+	const bool unbooked = m->accounting == REPLY_GIVEN && source == FROM_RECORD;
+
+	/* A task that is cancelled while it waits in its array leaves no row anywhere. */
+	if (unbooked && m->accounting_rows > 0 && task_is(task, "PENDING"))
+		give_up(task, "CANCELLED");
+	else if (unbooked || m->accounting == REPLY_NEVER)
+		give_up(task, TASK_UNKNOWN);
+	else
+		m->unresolved = true;
+}
+
+static void merge_tasks(struct merge *m)
+{
+	struct job *job = m->job;
+	const struct sighting *all = m->sightings.items;
+
+	job->tasks.count = 0;
+	for (size_t first = 0, last = 0; first < m->sightings.count; first = ++last) {
+		while (last + 1 < m->sightings.count &&
+			all[last + 1].task.index == all[first].task.index)
+			last++;
+
+		struct task task = all[first].task;
+		if (last > first && all[last].source == FROM_RECORD)
+			task = reconcile(job, &all[first], &all[last].task);
+		if (!task_is_final(&task) && all[first].source < FROM_BOOKS)
+			m->live = true;
+		else if (!task_is_final(&task) && m->queue == REPLY_GIVEN)
+			resolve(m, &task, all[first].source);
+		if (job->tasks.count < TASKS_MAX)
+			*ARRAY_PUSH(&job->tasks) = task;
+	}
+}
+
+static void limit_patience(const struct merge *m, int64_t now)
+{
+	struct job *job = m->job;
+	const int64_t grace =
+		m->accounting == REPLY_DOWN ? GRACE_DOWN_SECONDS : GRACE_STALE_SECONDS;
+
+	if (!m->unresolved || m->live)
+		job->vanished = 0;
+	else if (job->vanished == 0)
+		job->vanished = now;
+	if (job->vanished == 0 || m->accounting == REPLY_NOT_ASKED || now - grace < job->vanished)
+		return;
+	for (size_t i = 0; i < job->tasks.count; i++)
+		if (!task_is_final(&job->tasks.items[i]))
+			give_up(&job->tasks.items[i], TASK_UNKNOWN);
+}
+
+bool job_update(struct job *job, const struct slurm_part *queue,
+	const struct slurm_part *accounting, int64_t now)
+{
+	struct merge m = {.job = job, .queue = queue->reply, .accounting = accounting->reply};
+
+	job->queue = queue->reply;
+	job->noted = job->noted != 0 ? job->noted : now;
+	m.queue_rows = sight_rows(&m, &queue->rows, FROM_QUEUE);
+	m.accounting_rows = sight_rows(&m, &accounting->rows, FROM_BOOKS);
+	for (size_t i = 0; i < job->tasks.count; i++)
+		*ARRAY_PUSH(&m.sightings) = (struct sighting){job->tasks.items[i], FROM_RECORD};
+	array_sort(
+		m.sightings.items, m.sightings.count, sizeof(struct sighting), compare_sightings);
+	merge_tasks(&m);
+	free(m.sightings.items);
+	if (m.queue != REPLY_GIVEN)
+		return false;
+	limit_patience(&m, now);
+	job->forgotten = m.queue_rows == 0;
+	job->counted = job->counted || m.accounting_rows > 0 ||
+		(m.queue_rows > 0 && job->kind != JOB_ARRAY);
+	return m.accounting == REPLY_NOT_ASKED &&
+		(m.unresolved || job->forgotten || (!job->counted && !m.live));
+}

@@ -1,0 +1,215 @@
+/* The ledger's files. An empty file in open/ marks each job that a bare pull-logs looks at. */
+#include "ccsync/jobs/ledger.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/userdirs.h"
+#include "ccsync/jobs/job_record.h"
+#include "ccsync/jobs/logs.h"
+
+enum { RECORD_BYTES_MAX = 256 << 20, COMPLETED_IDS_MAX = 30 };
+
+void ledger_open(struct ledger *ledger, const struct project *project, const char *remote)
+{
+	char *top = project->root != NULL ? path_join(project->root, TREE_STATE "/jobs")
+					  : userdirs_state("jobs");
+
+	*ledger = (struct ledger){.remote = logs_safe_name(remote), .lock = -1};
+	ledger->folder = path_join(top, ledger->remote);
+	free(top);
+}
+
+void ledger_close(struct ledger *ledger)
+{
+	ledger_unlock(ledger);
+	free(ledger->folder);
+	free(ledger->remote);
+	*ledger = (struct ledger){.lock = -1};
+}
+
+static bool make_folders(const struct ledger *ledger, struct error *err)
+{
+	char *path = path_join(ledger->folder, "open");
+	const bool ok = file_make_folders(path, 0700, err);
+
+	free(path);
+	return ok;
+}
+
+bool ledger_lock(struct ledger *ledger, struct error *err)
+{
+	char *path = path_join(ledger->folder, "lock");
+	const bool ok = make_folders(ledger, err) && file_lock(path, &ledger->lock, err);
+
+	free(path);
+	return ok;
+}
+
+bool ledger_try_lock(struct ledger *ledger)
+{
+	char *path = path_join(ledger->folder, "lock");
+	struct error ignored;
+
+	if (make_folders(ledger, &ignored))
+		ledger->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (ledger->lock >= 0 && flock(ledger->lock, LOCK_EX | LOCK_NB) != 0)
+		ledger_unlock(ledger);
+	free(path);
+	return ledger->lock >= 0;
+}
+
+void ledger_unlock(struct ledger *ledger)
+{
+	fd_close(&ledger->lock);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	const struct job_id *a = left, *b = right;
+
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids)
+{
+	char *path = path_join(ledger->folder, scope == LEDGER_OPEN ? "open" : "");
+	DIR *folder = opendir(path);
+	struct job_id id;
+
+	free(path);
+	if (folder == NULL)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+		if (job_id_parse(entry->d_name, &id))
+			*ARRAY_PUSH(ids) = id;
+	(void)closedir(folder);
+	array_sort(ids->items, ids->count, sizeof(id), compare_ids);
+}
+
+static char *record_path(const struct ledger *ledger, const char *below, uint32_t number)
+{
+	return xasprintf("%s/%s%" PRIu32, ledger->folder, below, number);
+}
+
+bool ledger_has(const struct ledger *ledger, uint32_t number)
+{
+	char *path = record_path(ledger, "", number);
+	const bool found = access(path, F_OK) == 0;
+
+	free(path);
+	return found;
+}
+
+static bool decode(struct job *job, const char *path, struct error *err)
+{
+	const enum record_reading reading = job_record_read(job, reader_of(&job->stored));
+
+	if (reading == RECORD_NEWER)
+		return error_set(err, ERROR_USAGE, "upgrade ccsync",
+			"%s was written by a newer version of ccsync", path);
+	if (reading == RECORD_DAMAGED) {
+		log_warning("%s is damaged; the job is looked up afresh", path);
+		job_free(job);
+		job->followed = true;
+	}
+	return true;
+}
+
+bool ledger_load(const struct ledger *ledger, uint32_t number, struct jobs *jobs, struct error *err)
+{
+	if (jobs_find(jobs, number) != NULL)
+		return true;
+
+	struct job *job = ARRAY_PUSH(jobs);
+	char *path = record_path(ledger, "", number);
+	bool found = false;
+
+	job_init(job, number);
+
+	const bool ok = file_read(&job->stored, path, RECORD_BYTES_MAX, &found, err) &&
+		(!found || decode(job, path, err));
+	free(path);
+	return ok;
+}
+
+/* The marker comes first and goes last, so that an open job is never without one. */
+static bool store(const struct ledger *ledger, const struct job *job, struct error *err)
+{
+	char *path = record_path(ledger, "", job->number);
+	char *marker = record_path(ledger, "open/", job->number);
+	const bool ok = make_folders(ledger, err) &&
+		(!job_is_open(job) || access(marker, F_OK) == 0 ||
+			file_replace(marker, &(struct buf){0}, WRITE_QUICK, err)) &&
+		file_replace(path, &job->stored, WRITE_QUICK, err);
+
+	if (ok && !job_is_open(job))
+		(void)unlink(marker);
+	free(marker);
+	free(path);
+	return ok;
+}
+
+bool ledger_save(const struct ledger *ledger, struct job *job, struct error *err)
+{
+	struct buf record = {0};
+
+	job_record_write(&record, job);
+
+	const bool same = record.len == job->stored.len &&
+		memcmp(record.data, job->stored.data, record.len) == 0;
+	buf_free(&job->stored);
+	job->stored = record;
+	return same || store(ledger, job, err);
+}
+
+static bool is_worth_keeping(const struct ledger *ledger, const struct job *job)
+{
+	return job->tasks.count > 0 || job->logs.count > 0 || ledger_has(ledger, job->number);
+}
+
+bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		if (is_worth_keeping(ledger, &jobs->items[i]) &&
+			!ledger_save(ledger, &jobs->items[i], err))
+			return false;
+	return true;
+}
+
+const char *ledger_remote_of(const struct project *project, uint32_t number)
+{
+	const char *found = NULL;
+	struct ledger ledger;
+
+	for (size_t i = 0; found == NULL && i < project->destinations.count; i++) {
+		ledger_open(&ledger, project, project->destinations.items[i].name);
+		if (ledger_has(&ledger, number))
+			found = project->destinations.items[i].name;
+		ledger_close(&ledger);
+	}
+	return found;
+}
+
+void ledger_known_ids(const struct project *project, struct strlist *ids)
+{
+	for (size_t i = 0; i < project->destinations.count; i++) {
+		struct ledger ledger;
+		struct job_ids all = {0};
+
+		ledger_open(&ledger, project, project->destinations.items[i].name);
+		ledger_list(&ledger, LEDGER_ALL, &all);
+		for (size_t back = 1; back <= MIN_OF(all.count, COMPLETED_IDS_MAX); back++)
+			strlist_add(ids, job_id_text(all.items[all.count - back]).text);
+		free(all.items);
+		ledger_close(&ledger);
+	}
+}

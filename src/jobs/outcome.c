@@ -1,0 +1,144 @@
+/* One job in detail: what it used, what to run again, and how its log ends. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/jobs/discover.h"
+#include "ccsync/jobs/logs.h"
+#include "ccsync/jobs/overview.h"
+#include "ccsync/tree/query.h"
+
+enum { LAST_LINES = 10, LAST_BYTES = 4096 };
+
+static bool went_wrong(const struct task *task)
+{
+	return task_is_final(task) && !task_is(task, "COMPLETED");
+}
+
+/* Returns the task whose log best shows what went wrong, or NULL. */
+static const struct task *sum_up(struct outcome_of_job *outcome)
+{
+	const struct job *job = outcome->job;
+	const struct task *shown = NULL;
+	struct tasks again = {0};
+
+	for (size_t i = 0; i < job->tasks.count; i++) {
+		const struct task *task = &job->tasks.items[i];
+
+		if (outcome->id.index != TASK_ANY && outcome->id.index != task->index)
+			continue;
+		outcome->longest = MAX_OF(outcome->longest, task->elapsed);
+		if (went_wrong(task))
+			*ARRAY_PUSH(&again) = *task;
+		if (went_wrong(task) && logs_are_due(job, task) &&
+			(shown == NULL || task == outcome->verdict.task))
+			shown = task;
+	}
+	if (job->kind == JOB_ARRAY && again.count > 0)
+		outcome->rerun = tasks_range_text(&again);
+	free(again.items);
+	return shown;
+}
+
+/* Picks the log that is not empty, standard error before standard output. */
+static bool pick_log(struct tree *tree, struct job *job, struct reading *pick, struct error *err)
+{
+	struct listing files = {0};
+
+	for (size_t i = 0; i < job->logs.count; i++)
+		if (job_wants(job, job->logs.items[i].index))
+			(void)listing_add_path(&files, job->logs.items[i].path + 1);
+
+	const bool ok = tree_stat(tree, &files, err);
+	for (size_t i = 0, at = 0; ok && i < job->logs.count; i++) {
+		struct job_log *log = &job->logs.items[i];
+
+		if (!job_wants(job, log->index))
+			continue;
+
+		const struct stamp *stamp = &files.items[at++].stamp;
+		log->expected = stamp->type != ENTRY_FILE;
+		if (!log->expected && !log->overwritten && stamp->size > 0 &&
+			(pick->path == NULL || log->stream == STREAM_ERR))
+			*pick = (struct reading){log->path + 1,
+				stamp->size - MIN_OF(stamp->size, LAST_BYTES), LAST_BYTES};
+	}
+	listing_free(&files);
+	return ok;
+}
+
+/* A progress bar rewrites its line with carriage returns; only its last form is kept. */
+static void keep_last_lines(struct strlist *lines, struct reading *reading)
+{
+	struct strlist all = {0};
+
+	for (size_t i = 0; i < reading->data.len; i++)
+		if (reading->data.data[i] == '\0')
+			reading->data.data[i] = ' ';
+
+	char *rest = buf_string(&reading->data);
+	for (const char *line; (line = text_next_line(&rest)) != NULL;)
+		strlist_add(&all, strrchr(line, '\r') != NULL ? strrchr(line, '\r') + 1 : line);
+
+	const size_t cut = reading->offset > 0 && all.count > 1;
+	for (size_t i = MAX_OF(all.count - MIN_OF(all.count, LAST_LINES), cut); i < all.count; i++)
+		strlist_add(lines, all.items[i]);
+	strlist_free(&all);
+}
+
+static bool read_last_lines(
+	struct cluster *cluster, struct job *job, struct outcome_of_job *outcome, struct error *err)
+{
+	struct tree *tree = NULL;
+	struct reading reading = {0};
+	bool ok = cluster_tree(cluster, &tree, err) && discover_patterns(cluster, tree, job, err);
+
+	logs_expect(job);
+	for (size_t i = 0; i < job->logs.count; i++)
+		job->logs.items[i].complete = false; /* it is the cluster's file that is read */
+	ok = ok && discover_overwritten(cluster, job, err) && pick_log(tree, job, &reading, err);
+	if (ok && reading.path == NULL)
+		ok = discover_logs(cluster, tree, job, err) && pick_log(tree, job, &reading, err);
+	if (ok && reading.path != NULL) {
+		ok = tree_read(tree, &reading, 1, err);
+		outcome->log = xasprintf("/%s", reading.path);
+		keep_last_lines(&outcome->last_lines, &reading);
+	}
+	buf_free(&reading.data);
+	tree_free(tree);
+	return ok || !slurm_lost_link(err);
+}
+
+bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_job *outcome,
+	struct error *err)
+{
+	const bool locked = ledger_try_lock(&cluster->ledger);
+	const bool ok = survey_ids(cluster, &id, 1, &outcome->jobs, err) &&
+		(!locked || ledger_save_all(&cluster->ledger, &outcome->jobs, err));
+
+	ledger_unlock(&cluster->ledger);
+	if (!ok)
+		return false;
+
+	struct job *job = jobs_find(&outcome->jobs, id.number);
+	outcome->id = id;
+	outcome->job = job;
+	outcome->verdict = job_verdict(job, id.index);
+	if (outcome->verdict.task == NULL || job->queue != REPLY_GIVEN)
+		return survey_unknown(cluster, job, id, err);
+
+	const struct task *failed = sum_up(outcome);
+	if (failed != NULL)
+		*ARRAY_PUSH(&job->wanted) = (struct job_id){job->number, failed->index, job->kind};
+	return (cluster->no_accounting ||
+		       slurm_usage(cluster->remote, job->cluster, id, &outcome->usage, err)) &&
+		(failed == NULL || read_last_lines(cluster, job, outcome, err));
+}
+
+void overview_job_free(struct outcome_of_job *outcome)
+{
+	free(outcome->rerun);
+	free(outcome->log);
+	strlist_free(&outcome->last_lines);
+	jobs_free(&outcome->jobs);
+	*outcome = (struct outcome_of_job){0};
+}

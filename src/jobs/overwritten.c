@@ -1,0 +1,98 @@
+/* A log called train.log belongs to whichever job opened it last. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/jobs/discover.h"
+#include "ccsync/jobs/logs.h"
+
+/* How many of the recorded jobs that came next are looked at. */
+enum { RIVALS_MAX = 200 };
+
+static bool is_at_risk(const struct job *job, const struct job_log *log)
+{
+	return !log->complete && job_wants(job, log->index) && job->naming != NAMING_NONE &&
+		!pattern_is_unique(job->patterns[log->stream]);
+}
+
+static bool writes_to(const struct job *job, const struct task *task, const char *path)
+{
+	bool same = false;
+
+	for (enum log_stream stream = STREAM_OUT; !same && stream < STREAM_COUNT; stream++) {
+		char *own = logs_has_stream(job, stream) ? logs_path(job, task, stream) : NULL;
+
+		same = own != NULL && strcmp(own, path) == 0;
+		free(own);
+	}
+	return same;
+}
+
+static bool shares_a_pattern(const struct job *job, const struct job *other)
+{
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		if (logs_has_stream(other, i) && !pattern_is_unique(other->patterns[i]) &&
+			other->number != job->number)
+			return true;
+	return false;
+}
+
+static bool load_rivals(
+	struct cluster *cluster, const struct job *job, struct jobs *rivals, struct error *err)
+{
+	struct job_ids recorded = {0};
+	bool ok = true;
+
+	ledger_list(&cluster->ledger, LEDGER_ALL, &recorded);
+	for (size_t i = 0, loaded = 0; ok && i < recorded.count && loaded < RIVALS_MAX; i++) {
+		if (recorded.items[i].number <= job->number)
+			continue;
+		loaded++;
+		ok = ledger_load(&cluster->ledger, recorded.items[i].number, rivals, err);
+		if (!shares_a_pattern(job, &rivals->items[rivals->count - 1]))
+			job_free(&rivals->items[--rivals->count]);
+	}
+	free(recorded.items);
+	return ok && survey_run(cluster, &(struct survey){.whole_queue = true}, rivals, err);
+}
+
+static void judge(const struct job *job, struct job_log *log, const struct job *rival)
+{
+	const struct task *own = job_verdict(job, log->index).task;
+	const struct task *same = tasks_find(&rival->tasks, log->index);
+	const struct task *theirs = same != NULL ? same : job_verdict(rival, TASK_ANY).task;
+
+	if (own == NULL || theirs == NULL || rival->appends || !logs_are_due(rival, theirs) ||
+		!writes_to(rival, theirs, log->path))
+		return;
+	/* With equal times, the higher id came later. */
+	if (theirs->started < own->started ||
+		(theirs->started == own->started && rival->number < job->number))
+		return;
+	log->overwritten = own->ended != 0 && theirs->started >= own->ended;
+	log_warning(log->overwritten
+			? "job %s has written over %s, the log of job %s; put %%j in the name"
+			: "job %s also writes to %s, the log of job %s; put %%j in the name",
+		job_id_text(job_id_whole(rival->number)).text, log->path,
+		job_id_text(job_id_whole(job->number)).text);
+}
+
+bool discover_overwritten(struct cluster *cluster, struct job *job, struct error *err)
+{
+	struct jobs rivals = {0};
+	bool loaded = false, ok = true;
+
+	for (size_t i = 0; ok && i < job->logs.count; i++) {
+		struct job_log *log = &job->logs.items[i];
+
+		if (log->tried || !is_at_risk(job, log) || !job_verdict(job, log->index).ended)
+			continue;
+		ok = loaded || load_rivals(cluster, job, &rivals, err);
+		loaded = true;
+		for (size_t r = 0; ok && r < rivals.count && !log->overwritten; r++)
+			if (shares_a_pattern(job, &rivals.items[r]))
+				judge(job, log, &rivals.items[r]);
+	}
+	jobs_free(&rivals);
+	return ok;
+}

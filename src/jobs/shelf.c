@@ -1,0 +1,119 @@
+/* The local folders of logs. */
+#include "ccsync/jobs/shelf.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/jobs/pattern.h"
+
+#define LOGS_FOLDER "slurm-logs"
+
+static char *usual_folder(const struct cluster *cluster)
+{
+	const char *here = cluster->project->root != NULL ? cluster->project->here : "";
+	struct buf path = {0};
+
+	for (const char *c = here; *c != '\0'; c++)
+		if (c == here || *c == '/')
+			buf_add_text(&path, "../");
+	buf_printf(&path, LOGS_FOLDER "/%s", cluster->ledger.remote);
+	return buf_detach(&path);
+}
+
+bool shelf_open(struct shelf *shelf, const struct cluster *cluster, const char *folder,
+	bool several_jobs, struct error *err)
+{
+	char *current = realpath(".", NULL);
+
+	*shelf = (struct shelf){.flat = folder != NULL, .shared = folder != NULL && several_jobs};
+	if (current == NULL)
+		return errno_error(err, "find", "the current folder");
+	shelf->shown = folder != NULL ? xstrdup(folder) : usual_folder(cluster);
+
+	char *joined = path_from(current, shelf->shown);
+	shelf->top = folder != NULL && strstr(folder, "..") != NULL ? xstrdup(joined)
+								    : path_tidy(joined);
+	free(joined);
+	free(current);
+	return true;
+}
+
+void shelf_close(struct shelf *shelf)
+{
+	free(shelf->top);
+	free(shelf->shown);
+	*shelf = (struct shelf){0};
+}
+
+char *shelf_folder(const struct shelf *shelf, const struct job *job)
+{
+	return path_join(
+		shelf->top, shelf->flat ? "" : job_id_text(job_id_whole(job->number)).text);
+}
+
+char *shelf_path(const struct shelf *shelf, const struct job *job, const struct job_log *log)
+{
+	const struct short_text id = job_id_text(job_id_whole(job->number));
+	const bool prefixed = shelf->shared && strstr(log->name, id.text) == NULL &&
+		!pattern_is_unique(path_name(job->patterns[log->stream]));
+	char *folder = shelf_folder(shelf, job);
+	char *name = xasprintf("%s%s%s", prefixed ? id.text : "", prefixed ? "_" : "", log->name);
+	char *path = path_join(folder, name);
+
+	free(name);
+	free(folder);
+	return path;
+}
+
+char *shelf_shown(const struct shelf *shelf, const char *path)
+{
+	return path_join(shelf->shown, path_below(path, shelf->top));
+}
+
+/* Judges the nearest folder that exists, since a link on the way may lead anywhere. */
+static bool is_private(const char *folder)
+{
+	char *path = xstrdup(folder), *resolved = NULL;
+
+	while ((resolved = realpath(path, NULL)) == NULL && path_parent_len(path) < strlen(path))
+		path[path_parent_len(path)] = '\0';
+
+	const bool found = (resolved != NULL && path_is_private(resolved)) ||
+		path_is_private(folder + strlen(path));
+	free(resolved);
+	free(path);
+	return found;
+}
+
+static bool hide(const struct shelf *shelf, struct error *err)
+{
+	char *logs = path_parent(shelf->top);
+	char *path = path_join(logs, ".gitignore");
+	struct buf rule = {0};
+
+	buf_add_text(&rule, "*\n");
+
+	const bool ok = access(path, F_OK) == 0 ||
+		(file_make_folders(logs, 0777, err) && file_replace(path, &rule, WRITE_QUICK, err));
+	buf_free(&rule);
+	free(path);
+	free(logs);
+	return ok;
+}
+
+bool shelf_prepare(const struct shelf *shelf, const struct job *job, struct error *err)
+{
+	char *folder = shelf_folder(shelf, job);
+	const bool ok = is_private(folder)
+		? error_set(err, ERROR_USAGE, "choose another folder with -o",
+			  "cannot put logs in %s: nothing from the cluster goes into .git or "
+			  ".ccsync",
+			  folder)
+		: (shelf->flat || hide(shelf, err)) && file_make_folders(folder, 0777, err);
+
+	free(folder);
+	return ok;
+}

@@ -1,0 +1,219 @@
+/* Decides what to ask Slurm, and hands its answer to the jobs. */
+#include "ccsync/jobs/survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/path.h"
+
+void cluster_open(struct cluster *cluster, const struct project *project,
+	const struct destination *destination, struct remote *remote)
+{
+	*cluster =
+		(struct cluster){.project = project, .destination = destination, .remote = remote};
+	ledger_open(&cluster->ledger, project, destination->name);
+}
+
+void cluster_close(struct cluster *cluster)
+{
+	ledger_close(&cluster->ledger);
+}
+
+bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct error *err)
+{
+	if (!remote_tree(cluster->remote, "/", tree, err))
+		return false;
+	(*tree)->follow_all = true;
+	return true;
+}
+
+bool cluster_resolve(
+	const struct cluster *cluster, const char *path, char **resolved, struct error *err)
+{
+	struct place place = {.path = path};
+	struct tree *home = NULL;
+	const bool ok =
+		remote_tree(cluster->remote, "", &home, err) && tree_locate(home, &place, 1, err);
+
+	*resolved = place.resolved;
+	tree_free(home);
+	return ok;
+}
+
+static bool load_listed(const struct cluster *cluster, const struct rows *rows, struct jobs *jobs,
+	struct error *err)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		if (!ledger_load(&cluster->ledger, rows->items[i].id.number, jobs, err))
+			return false;
+	return true;
+}
+
+/* Adds to `unsure` each job about which accounting could say more. */
+static void update_all(const char *name, const struct slurm_answer *answer, struct jobs *jobs,
+	struct job_ids *unsure)
+{
+	const int64_t now = clock_wall_seconds();
+
+	unsure->count = 0;
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		if (strcmp(job->cluster, name) != 0)
+			continue;
+		job->now = answer->now;
+		if (job_update(job, &answer->queue, &answer->accounting, now))
+			*ARRAY_PUSH(unsure) = job_id_whole(job->number);
+	}
+}
+
+/* The second question to accounting is only for some jobs, so its silence on others means nothing.
+ */
+static void update_some(
+	const struct job_ids *ids, const struct slurm_answer *answer, struct jobs *jobs)
+{
+	for (size_t i = 0; i < ids->count; i++)
+		(void)job_update(jobs_find(jobs, ids->items[i].number), &answer->queue,
+			&answer->accounting, clock_wall_seconds());
+}
+
+/* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
+static bool survey_one(struct cluster *cluster, const struct survey *survey, const char *name,
+	struct jobs *jobs, struct error *err)
+{
+	struct job_ids ids = {0};
+	struct slurm_answer answer = {0};
+	struct slurm_query query = {.cluster = name, .ids = &ids, .queue = true};
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct job *job = &jobs->items[i];
+
+		if (strcmp(job->cluster, name) == 0) {
+			*ARRAY_PUSH(&ids) = job_id_whole(job->number);
+			query.accounting |= !job->counted || job->forgotten;
+		}
+	}
+	query.whole_queue = survey->whole_queue && name[0] == '\0';
+	query.days = name[0] == '\0' ? survey->days : 0;
+	query.accounting = (query.accounting || query.days > 0) && !survey->queue_only &&
+		!cluster->no_accounting;
+	if (cluster->no_accounting)
+		answer.accounting.reply = REPLY_NEVER;
+
+	bool ok = slurm_ask(cluster->remote, &query, &answer, err) &&
+		(!query.whole_queue || load_listed(cluster, &answer.queue.rows, jobs, err)) &&
+		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
+	if (ok)
+		update_all(name, &answer, jobs, &ids);
+	if (ok && ids.count > 0 && !survey->queue_only) {
+		query = (struct slurm_query){.cluster = name, .ids = &ids, .accounting = true};
+		ok = slurm_ask(cluster->remote, &query, &answer, err);
+		update_some(&ids, &answer, jobs);
+	}
+	if (answer.queue.reply != REPLY_GIVEN)
+		cluster->silence = answer.why;
+	cluster->no_accounting = answer.accounting.reply == REPLY_NEVER;
+	slurm_answer_free(&answer);
+	free(ids.items);
+	return ok;
+}
+
+static bool is_newcomer(const struct job *job)
+{
+	return job->stored.len == 0 && !job->followed && !job->forgotten && !job->interactive;
+}
+
+/* A job that was submitted by hand inside the destination is the project's too. */
+static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error *err)
+{
+	char *top = NULL;
+	size_t first = 0;
+
+	while (first < jobs->count && !is_newcomer(&jobs->items[first]))
+		first++;
+	if (first == jobs->count || cluster->destination->path[0] == '\0')
+		return true;
+	if (!cluster_resolve(cluster, cluster->destination->path, &top, err))
+		return !slurm_lost_link(err);
+	for (size_t i = first; top != NULL && i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		if (is_newcomer(job))
+			job->followed = path_below(job->folder, top) != NULL ||
+				path_below(job->folder, cluster->destination->path) != NULL;
+	}
+	free(top);
+	return true;
+}
+
+bool survey_run(
+	struct cluster *cluster, const struct survey *survey, struct jobs *jobs, struct error *err)
+{
+	struct strlist names = {0};
+	bool ok = true;
+
+	cluster->silence.message[0] = '\0';
+	if (survey->whole_queue)
+		strlist_add(&names, "");
+	for (size_t i = 0; i < jobs->count; i++)
+		if (!strlist_has(&names, jobs->items[i].cluster))
+			strlist_add(&names, jobs->items[i].cluster);
+	for (size_t i = 0; ok && i < names.count; i++)
+		ok = survey_one(cluster, survey, names.items[i], jobs, err);
+	strlist_free(&names);
+	return ok && (!survey->whole_queue || adopt(cluster, jobs, err));
+}
+
+static bool survey_named(struct cluster *cluster, const struct job_id *ids, size_t count,
+	struct jobs *jobs, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!ledger_load(&cluster->ledger, ids[i].number, jobs, err))
+			return false;
+	return survey_run(cluster, &(struct survey){0}, jobs, err);
+}
+
+bool survey_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
+	struct error *err)
+{
+	bool renamed = false;
+
+	if (!survey_named(cluster, ids, count, jobs, err))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const struct job *job = jobs_find(jobs, ids[i].number);
+
+		if (job->tasks.count == 0 && job->belongs_to != 0) {
+			ids[i] = (struct job_id){job->belongs_to, job->belongs_at, JOB_ARRAY};
+			renamed = true;
+		}
+	}
+	return !renamed || survey_named(cluster, ids, count, jobs, err);
+}
+
+bool survey_unknown(
+	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *err)
+{
+	const char *remote = remote_label(cluster->remote);
+
+	if (job->queue != REPLY_GIVEN) {
+		*err = cluster->silence;
+		return false;
+	}
+	if (job->tasks.count > 0)
+		return error_set(err, ERROR_FAILED, "`ccsync jobs ID` shows an array's tasks",
+			"job %s on %s has no task %s", job_id_text(job_id_whole(id.number)).text,
+			remote, job_id_text(id).text);
+	return survey_no_such_job(cluster, id, err);
+}
+
+bool survey_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err)
+{
+	const char *remote = remote_label(cluster->remote);
+
+	return error_set(err, ERROR_FAILED,
+		"check the id with `ccsync jobs`, and the remote with -R",
+		"Slurm on %s knows no job %s of yours%s", remote, job_id_text(id).text,
+		cluster->no_accounting ? ", and has no accounting in which to look it up" : "");
+}
