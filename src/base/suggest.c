@@ -40,18 +40,19 @@ const char *suggest_closest(const char *typed, const char *const *choices, size_
 {
 	const size_t len = strlen(typed), allowed = len <= 4 ? 1 : 2;
 	const char *closest = NULL;
-	size_t least = allowed + 1;
+	size_t least = allowed + 2;
 
 	for (size_t i = 0; len > 0 && len <= WORD_MAX && i < count; i++) {
 		const size_t choice_len = strnlen(choices[i], WORD_MAX);
 		const size_t shared = MIN_OF(len, choice_len);
-		size_t edits = distance(typed, len, choices[i], choice_len);
+		const size_t edits = distance(typed, len, choices[i], choice_len);
+		/* An abbreviation or a longer form of the word counts too, after any slip. */
+		const bool akin =
+			shared >= PREFIX_MIN && strncasecmp(typed, choices[i], shared) == 0;
+		const size_t rank = MIN_OF(edits, allowed + 1);
 
-		/* An abbreviation, or a longer form of the word. */
-		if (shared >= PREFIX_MIN && strncasecmp(typed, choices[i], shared) == 0)
-			edits = MIN_OF(edits, allowed);
-		if (edits < least) {
-			least = edits;
+		if ((edits <= allowed || akin) && rank < least) {
+			least = rank;
 			closest = choices[i];
 		}
 	}
