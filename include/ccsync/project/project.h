@@ -6,9 +6,12 @@
 /* One [remote NAME] of the settings, with the general settings folded in. */
 struct destination {
 	char *name;
-	char *path; /* absolute, or relative to the home folder; "" outside a project */
-	char *site; /* the profile that the settings pick, or NULL to go by the host */
+	char *path;    /* absolute, or relative to the home folder; "" outside a project */
+	char *site;    /* the profile that the settings pick, or NULL to go by the host */
+	unsigned port; /* as set by hand, and so also among `ssh.ssh_args`; or 0 */
+	bool skip_space_check;
 	struct remote_options ssh;
+	struct strlist texts; /* what `ssh` points to */
 };
 
 struct project {
@@ -19,6 +22,8 @@ struct project {
 		struct destination *items; /* the default first */
 		size_t count, capacity;
 	} destinations;
+	struct settings *settings;
+	struct destination other; /* the last host that was none of the destinations */
 };
 
 /*
@@ -27,7 +32,17 @@ struct project {
  * an ERROR_USAGE that says so.
  */
 bool project_open(struct project *project, struct error *err);
+/* The user's settings alone, as if the current folder were in no project. */
+bool project_open_user(struct project *project, struct error *err);
 void project_free(struct project *project);
+
+/*
+ * The two halves of project_open, without its check of trust, for init. The first gives the current
+ * folder and the nearest one above with settings, or NULL; the caller frees both. The second reads
+ * the settings for `project->root`.
+ */
+bool project_find(char **root, char **current, struct error *err);
+bool project_read(struct project *project, struct error *err);
 
 /*
  * The destination called `name`, or the default one for NULL. With `any_host`, a name that is none

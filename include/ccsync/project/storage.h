@@ -60,5 +60,8 @@ bool storage_admit(void *storage, uint64_t bytes, uint64_t files, struct error *
 bool storage_explain_full(
 	const struct storage *storage, const char *path, enum fault fault, struct error *err);
 
-/* Adds the resolved home folder, group folders and scratch folders: none may be removed whole. */
+/*
+ * Adds the absolute paths that may not be removed or moved: the home, group and scratch folders,
+ * the links that lead to them, and the folders that hold those links.
+ */
 bool storage_landmarks(const struct storage *storage, struct strlist *folders, struct error *err);

@@ -1,0 +1,65 @@
+/* `scratch`: what is there, and what a purge would cost. It reads no file on scratch. */
+#pragma once
+
+#include "ccsync/project/sighting.h"
+
+enum { SCRATCH_LIMIT_DEFAULT = 2000000, SCRATCH_LIMIT_MAX = LISTING_ENTRIES_MAX };
+
+struct tally {
+	uint64_t files, bytes;
+};
+
+/* One folder or file at the top of what was scanned. Times are in seconds. */
+struct scratch_row {
+	char *path; /* absolute and resolved */
+	char *shown;
+	bool folder;
+	struct tally all, at_risk;
+	struct tally unsaved; /* at risk, and with no copy in the project */
+	int64_t oldest_use, newest_use;
+	int64_t deadline; /* the earliest of the files at risk */
+	char *rescue;     /* a command, if something is unsaved */
+};
+
+/* A file at risk. */
+struct scratch_file {
+	uint64_t likeness; /* scratch_likeness */
+	uint64_t size;
+	uint32_t row;
+	bool saved;
+};
+
+struct scratch_report {
+	struct sighting destination;
+	struct strlist folders; /* what was scanned, as shown */
+	struct {
+		struct scratch_row *items; /* the most urgent first, then the largest */
+		size_t count, capacity;
+	} rows;
+	struct {
+		struct scratch_file *items;
+		size_t count, capacity;
+	} risks;
+	uint64_t entries, unreadable;
+	bool cut_short; /* the limit was reached */
+	bool has_list;  /* the site's purge list was read */
+	bool estimated; /* the rule goes by a time that SFTP does not give */
+};
+
+struct scratch_request {
+	const char *folder; /* absolute, or relative to the scratch folder; NULL for all of it */
+	size_t limit;       /* of entries to examine */
+	void (*progress)(void *context, uint64_t entries);
+	void *context;
+};
+
+bool scratch_scan(struct scratch_report *report, const struct storage *storage,
+	const struct scratch_request *request, struct error *err);
+void scratch_report_free(struct scratch_report *report);
+
+/* The last step of scratch_scan: looks for copies, and fills in `unsaved` and `rescue`. */
+bool scratch_find_copies(struct scratch_report *report, const struct storage *storage,
+	const struct scratch_request *request, struct error *err);
+/* Equal for files with the same name, size and mtime. */
+uint64_t scratch_likeness(const struct entry *entry);
+void tally_add(struct tally *sum, struct tally more);

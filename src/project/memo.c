@@ -1,0 +1,58 @@
+/* Reading, writing and naming small files of state. */
+#include "ccsync/project/memo.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/userdirs.h"
+#include "ccsync/delta/hash.h"
+
+bool memo_read(
+	const struct stored_format *format, const char *path, struct buf *body, struct error *err)
+{
+	struct buf raw = {0};
+	char *line = xasprintf("ccsync %s %u\n", format->name, format->version);
+	bool found = false;
+	const bool ok = file_read(&raw, path, 1 << 24, &found, err);
+
+	if (ok && strncmp(buf_string(&raw), line, strlen(line)) == 0)
+		buf_add(body, raw.data + strlen(line), raw.len - strlen(line));
+	free(line);
+	buf_free(&raw);
+	return ok;
+}
+
+bool memo_write(const struct stored_format *format, const char *path, const struct buf *body,
+	struct error *err)
+{
+	char *folder = path_parent(path);
+	struct buf raw = {0};
+
+	buf_printf(&raw, "ccsync %s %u\n", format->name, format->version);
+	buf_add(&raw, body->data, body->len);
+
+	const bool ok =
+		file_make_folders(folder, 0700, err) && file_replace(path, &raw, WRITE_QUICK, err);
+	buf_free(&raw);
+	free(folder);
+	return ok;
+}
+
+char *memo_user_path(const char *folder, const void *key, size_t len)
+{
+	char *name = path_join(folder, hash_hex(hash_of(key, len)).text);
+	char *path = userdirs_state(name);
+
+	free(name);
+	return path;
+}
+
+bool memo_is_fresh(int64_t seconds)
+{
+	const int64_t now = clock_wall_seconds();
+
+	return seconds > now - SECONDS_PER_DAY && seconds < now + SECONDS_PER_DAY;
+}

@@ -1,0 +1,134 @@
+/* The few questions that storage advice puts to a cluster. */
+#include "ccsync/project/probe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+
+/* Adds the path and each folder above it, the deepest first. */
+static void add_ancestry(struct strlist *all, const char *path)
+{
+	char *part = xstrdup(path);
+
+	for (;; part[path_parent_len(part)] = '\0') {
+		strlist_add(all, part);
+		if (part[0] == '\0' || strcmp(part, "/") == 0)
+			break;
+	}
+	free(part);
+}
+
+static void fill(struct probe *probe, const char *path, const struct place *ancestry, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct place *place = &ancestry[i];
+
+		if (place->fault != FAULT_NONE || place->resolved == NULL)
+			continue;
+
+		const char *rest = path + strlen(place->path);
+		char *whole = path_join(place->resolved, rest + strspn(rest, "/"));
+
+		*probe = (struct probe){
+			.resolved = path_tidy(whole), .there = *place, .exists = i == 0};
+		probe->there.path = NULL;
+		probe->there.resolved = xstrdup(place->resolved);
+		free(whole);
+		return;
+	}
+	*probe = (struct probe){.resolved = path_tidy(path), .there.resolved = xstrdup("/")};
+}
+
+bool probe_paths(struct remote *remote, const char *const *paths, size_t count,
+	struct probe *probes, struct error *err)
+{
+	struct strlist all = {0};
+	struct tree *tree = NULL;
+	size_t *starts = xcalloc(count + 1, sizeof(*starts));
+
+	for (size_t i = 0; i < count; i++) {
+		add_ancestry(&all, paths[i]);
+		starts[i + 1] = all.count;
+	}
+
+	struct place *places = xcalloc(all.count, sizeof(*places));
+	for (size_t i = 0; i < all.count; i++)
+		places[i].path = all.items[i];
+
+	const bool ok =
+		remote_tree(remote, "", &tree, err) && tree_locate(tree, places, all.count, err);
+	for (size_t i = 0; ok && i < count; i++)
+		fill(&probes[i], paths[i], places + starts[i], starts[i + 1] - starts[i]);
+	for (size_t i = 0; i < all.count; i++)
+		free(places[i].resolved);
+	free(places);
+	free(starts);
+	tree_free(tree);
+	strlist_free(&all);
+	return ok;
+}
+
+void probe_free(struct probe *probe)
+{
+	free(probe->resolved);
+	free(probe->there.resolved);
+	*probe = (struct probe){0};
+}
+
+bool probe_tree(struct remote *remote, struct tree **tree, struct error *err)
+{
+	if (!remote_tree(remote, "/", tree, err))
+		return false;
+	(*tree)->follow_all = true;
+	return true;
+}
+
+const char *probe_tree_path(const char *absolute)
+{
+	return absolute[0] == '/' && path_is_safe(absolute + 1) ? absolute + 1 : NULL;
+}
+
+bool probe_stat(struct remote *remote, const char *const *paths, size_t count,
+	struct entry *entries, struct error *err)
+{
+	struct listing listing = {0};
+	struct tree *tree = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (probe_tree_path(paths[i]) != NULL)
+			(void)listing_add_path(&listing, probe_tree_path(paths[i]));
+	listing_sort(&listing);
+
+	const bool ok = probe_tree(remote, &tree, err) && tree_stat(tree, &listing, err);
+	for (size_t i = 0; ok && i < count; i++) {
+		const char *path = probe_tree_path(paths[i]);
+
+		entries[i] = path != NULL ? *listing_find(&listing, path) : (struct entry){0};
+		entries[i].path = entries[i].link = NULL;
+	}
+	tree_free(tree);
+	listing_free(&listing);
+	return ok;
+}
+
+bool probe_run(struct remote *remote, const char *const *argv, struct process_result *result,
+	struct error *err)
+{
+	const struct process_spec spec = {.argv = argv};
+	enum remote_access access = REMOTE_ACCESS_SFTP;
+
+	if (!remote_access(remote, &access, err))
+		return false;
+	if (access == REMOTE_ACCESS_SHELL) {
+		if (remote_run(remote, &spec, NULL, result, err))
+			return true;
+		if (err->kind == ERROR_LINK)
+			return false;
+		log_verbose("%s", err->message);
+	}
+	process_result_free(result);
+	result->status = PROBE_NOT_FOUND;
+	return true;
+}

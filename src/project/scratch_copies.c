@@ -1,0 +1,161 @@
+/* Which files at risk have a copy in the project, and the command that rescues the others. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/path.h"
+#include "ccsync/project/scratch.h"
+#include "ccsync/tree/local.h"
+
+struct search {
+	struct scratch_report *report;
+	const struct scratch_request *request;
+	uint64_t entries;
+};
+
+uint64_t scratch_likeness(const struct entry *entry)
+{
+	const char *name = path_name(entry->path);
+	const uint64_t parts[] = {hash_of(name, strlen(name)).low, entry->stamp.size,
+		(uint64_t)(entry->stamp.mtime_ns / NS_PER_SECOND)};
+
+	return hash_of(parts, sizeof(parts)).low;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct scratch_file *a = left, *b = right;
+
+	return (a->likeness > b->likeness) - (a->likeness < b->likeness);
+}
+
+static void visit(void *context, const struct entry *entry)
+{
+	struct search *search = context;
+	struct scratch_report *report = search->report;
+	const struct scratch_file key = {.likeness = scratch_likeness(entry)};
+	struct scratch_file *first = report->risks.items, *last = first + report->risks.count - 1;
+	struct scratch_file *found =
+		bsearch(&key, first, report->risks.count, sizeof(key), compare_files);
+
+	search->request->progress(search->request->context, report->entries + ++search->entries);
+	/* Parallel runs write look-alikes, and there is no telling whose copy this is. */
+	if (found != NULL && entry->stamp.type == ENTRY_FILE &&
+		(found == first || found[-1].likeness != key.likeness) &&
+		(found == last || found[1].likeness != key.likeness))
+		found->saved = true;
+}
+
+static bool search_tree(struct search *search, struct tree *tree, struct error *err)
+{
+	static const char *const everything[] = {""};
+	const struct scan scan = {.folders = everything,
+		.folder_count = 1,
+		.limit = SCRATCH_LIMIT_DEFAULT,
+		.skip_private = true};
+	const bool ok = tree_scan(tree, &scan, visit, search, err);
+
+	tree_free(tree);
+	return ok;
+}
+
+static bool destination_is_safe(const struct scratch_report *report, const struct storage *storage)
+{
+	return storage->destination->path[0] != '\0' && report->destination.probe.exists &&
+		report->destination.area != AREA_SCRATCH;
+}
+
+static void add_word(struct buf *command, const char *start, const char *word)
+{
+	char *whole = xasprintf("%s%s", start, word);
+
+	buf_u8(command, ' ');
+	text_quote_into(command, whole);
+	free(whole);
+}
+
+/* Without a backslash, a name such as run[1] would be taken for a pattern. */
+static void add_path_word(struct buf *command, const char *start, const char *path)
+{
+	struct buf plain = {0};
+
+	for (; *path != '\0'; path++)
+		buf_printf(&plain, "%s%c", strchr("*?[\\", *path) != NULL ? "\\" : "", *path);
+	add_word(command, start, buf_string(&plain));
+	buf_free(&plain);
+}
+
+static char *rescue_command(const struct scratch_report *report, const struct storage *storage,
+	const struct scratch_row *row, bool on_cluster)
+{
+	const struct destination *destination = storage->destination;
+	const char *inside = destination->path[0] != '\0'
+		? path_below(row->path, report->destination.probe.resolved)
+		: NULL;
+	struct buf command = {0};
+
+	if (inside != NULL) {
+		char *local = path_join(
+			storage->project->here[0] != '\0' ? storage->project->root : ".", inside);
+
+		buf_printf(&command, "ccsync pull -R %s", destination->name);
+		add_path_word(&command, "", local);
+		free(local);
+	} else if (on_cluster) {
+		char *target = path_join(report->destination.probe.resolved, "rescued-");
+
+		buf_printf(&command, "ccsync run -R %s -- cp -R --preserve=timestamps",
+			destination->name);
+		add_word(&command, "", row->path);
+		add_word(&command, target, path_name(row->path));
+		free(target);
+	} else {
+		char *host = xasprintf("%s:", destination->name);
+
+		buf_add_text(&command, "ccsync cp -rp");
+		add_path_word(&command, host, row->path);
+		add_word(&command, "./rescued-", path_name(row->path));
+		free(host);
+	}
+	return buf_detach(&command);
+}
+
+static bool search_project(struct search *search, const struct storage *storage, struct error *err)
+{
+	struct tree *tree = NULL;
+
+	if (storage->project->root != NULL &&
+		!search_tree(search, local_tree_new(storage->project->root), err))
+		return false;
+	return !destination_is_safe(search->report, storage) ||
+		(remote_tree(storage->remote, storage->destination->path, &tree, err) &&
+			search_tree(search, tree, err));
+}
+
+bool scratch_find_copies(struct scratch_report *report, const struct storage *storage,
+	const struct scratch_request *request, struct error *err)
+{
+	struct search search = {.report = report, .request = request};
+	enum remote_access access = REMOTE_ACCESS_SFTP;
+
+	if (report->risks.count == 0)
+		return true;
+	array_sort(report->risks.items, report->risks.count, sizeof(struct scratch_file),
+		compare_files);
+	if (!search_project(&search, storage, err) || !remote_access(storage->remote, &access, err))
+		return false;
+
+	const bool on_cluster =
+		access == REMOTE_ACCESS_SHELL && destination_is_safe(report, storage);
+	for (size_t i = 0; i < report->risks.count; i++) {
+		const struct scratch_file *file = &report->risks.items[i];
+		struct scratch_row *row = &report->rows.items[file->row];
+
+		if (file->saved)
+			continue;
+		tally_add(&row->unsaved, (struct tally){1, file->size});
+		if (row->rescue == NULL)
+			row->rescue = rescue_command(report, storage, row, on_cluster);
+	}
+	return true;
+}

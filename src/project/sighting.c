@@ -1,0 +1,47 @@
+/* Where a path leads, and in which area that is. */
+#include "ccsync/project/sighting.h"
+
+#include <stdlib.h>
+
+#include "ccsync/project/names.h"
+
+char *sighting_name(const struct storage *storage, const char *path)
+{
+	char *written = names_show_path(path);
+	char *name = xasprintf("%s:%s", storage->destination->name, written);
+
+	free(written);
+	return name;
+}
+
+bool sighting_get(
+	struct sighting *seen, const struct storage *storage, const char *path, struct error *err)
+{
+	if ((seen->survey.home == NULL && !survey_get(&seen->survey, storage, err)) ||
+		!probe_paths(storage->remote, &path, 1, &seen->probe, err))
+		return false;
+	seen->landmark = survey_landmark(&seen->survey, seen->probe.resolved);
+	seen->area = survey_area(&seen->survey, seen->probe.resolved);
+	seen->shown = sighting_name(storage, path);
+	return true;
+}
+
+bool sighting_check_folder(const struct sighting *seen, struct remote *remote, struct error *err)
+{
+	const char *nearest = seen->probe.there.resolved;
+	struct entry entry;
+
+	return probe_stat(remote, &nearest, 1, &entry, err) &&
+		(entry.stamp.type != ENTRY_FILE ||
+			error_set(err, ERROR_USAGE,
+				"choose another with the --name or --dest of `ccsync init`",
+				"%s cannot be a destination: %s is a file", seen->shown, nearest));
+}
+
+void sighting_free(struct sighting *seen)
+{
+	survey_free(&seen->survey);
+	probe_free(&seen->probe);
+	free(seen->shown);
+	*seen = (struct sighting){0};
+}
