@@ -1,0 +1,218 @@
+"""`init`: layouts, sites, settings, and which copies of a project are obeyed."""
+
+import shutil
+import stat
+
+import pytest
+from harness import REPO, write_tree
+
+FIXTURES = REPO / "tests/fixtures/project"
+
+
+def site_alias(cluster, site):
+    host = f"{site}.alliancecan.ca"
+    cluster.add_alias(host)
+    return host
+
+
+def keep_unaliased(laptop, *names):
+    """ssh then knows no other name for these hosts, and still cannot reach them."""
+    laptop.configure_ssh(f"Host {' '.join(names)}\nHostName %h\nProxyCommand false")
+
+
+def test_narvals_links_give_a_folder_in_the_only_group(laptop, cluster, via):
+    answer = laptop.run("init", site_alias(cluster, "narval"), "--json").json()
+
+    assert answer == {
+        "remote": "narval",
+        "host": "narval.alliancecan.ca",
+        "path": "~/projects/def-prof/alice/thesis",
+        "root": str(laptop.project),
+        "resolved": str(cluster.group_folder / "alice/thesis"),
+        "site": "narval",
+        "area": "project",
+        "group": "def-prof",
+    }
+    assert stat.S_IMODE((laptop.project / ".ccsync").stat().st_mode) == 0o700
+    assert laptop.sh("git init -q . && git status --porcelain").stdout == ""
+
+
+@pytest.mark.cluster(layout="rorqual")
+def test_what_is_on_the_cluster_beats_the_profile(laptop, cluster, via):
+    for site in ("rorqual", "narval"):
+        result = laptop.run("init", site_alias(cluster, site), "--name", "paper")
+        assert result.stdout == f"{site}: ~/links/projects/def-prof/alice/paper\n"
+
+
+@pytest.mark.cluster(user_folder=False)
+def test_nibi_gets_a_private_user_folder_and_no_purge_warning(laptop, cluster, via):
+    laptop.run("init", site_alias(cluster, "nibi"))
+    made = (cluster.group_folder / "alice").stat()
+    assert (stat.S_IMODE(made.st_mode), made.st_gid) == (0o2700, cluster.gid)
+
+    said = laptop.run("init", "nibi", "--dest", "~/scratch/thesis").stderr
+    assert "Nibi does not purge" in said and "warning" not in said
+
+
+@pytest.mark.cluster(layout="rorqual")
+def test_on_trillium_init_gives_a_command_that_makes_jobs_work(laptop, cluster):
+    said = laptop.run("init", site_alias(cluster, "trillium")).stderr
+    assert "cannot write to project space" in said
+
+    fixed = laptop.sh(said.split("`")[1])
+    assert fixed.stdout == "trillium: ~/links/scratch/thesis\n"
+    assert "only place where jobs can write" in fixed.stderr and "warning" not in fixed.stderr
+
+
+def test_on_killarney_init_leads_away_from_the_home_folder(laptop, cluster):
+    said = laptop.run("init", site_alias(cluster, "killarney"), "--dest", "code").stderr
+    assert "submitted from a home folder" in said
+    assert laptop.sh(said.split("`")[1]).stdout == "killarney: ~/projects/def-prof/alice/thesis\n"
+
+
+@pytest.mark.root
+@pytest.mark.cluster(groups=["def-prof", "rrg-prof-ab"])
+def test_among_several_groups_it_asks_and_never_guesses(laptop, cluster):
+    assert "def-prof, rrg-prof-ab" in laptop.run("init", "cluster", status=2).stderr
+    assert "`def-prof`" in laptop.run("init", "cluster", "--group", "def-porf", status=2).stderr
+    assert not (laptop.project / ".ccsync").exists()
+
+    terminal = laptop.terminal("init", "cluster")
+    terminal.expect("Which group")
+    terminal.send("2\n")
+    assert "~/projects/rrg-prof-ab/alice/thesis" in terminal.wait().stdout
+    assert "rrg-prof-ab" in laptop.run("init", "cluster").stdout, "the answer is remembered"
+
+
+@pytest.mark.cluster(groups=[], layout="bare")
+def test_without_groups_it_uses_the_home_whatever_folders_are_called(laptop, cluster, via):
+    write_tree(cluster.home, {"projects/older/": None, "scratch/": None})
+
+    assert laptop.run("init", "cluster").stdout == "cluster: ~/thesis\n"
+    answer = laptop.run("init", "cluster", "--dest", "scratch/x", "--json")
+    assert answer.json()["area"] == "home" and "warning" not in answer.stderr
+
+
+@pytest.mark.cluster(layout="bare")
+def test_a_users_profile_finds_groups_outside_the_home(laptop, cluster, via):
+    (cluster.root / "project/def-prof").symlink_to(cluster.group_folder)
+    profile = (FIXTURES / "site-v1.ini").read_text().replace("/data", str(cluster.root))
+    write_tree(laptop.home, {".config/ccsync/sites/uni.ini": profile})
+    cluster.add_alias("login.hpc.example.org")
+
+    named = ["--group", "def-prof"] if via == "sftp" else []  # only a shell can list one's groups
+    result = laptop.run("init", "login.hpc.example.org", *named)
+    assert result.stdout == f"uni: {cluster.root}/project/def-prof/alice/thesis\n"
+    assert "for 21 days" in laptop.run("init", "uni", "--dest", cluster.scratch / "x").stderr
+
+
+def test_a_short_name_is_the_sites_host_unless_it_is_an_alias(laptop, cluster):
+    keep_unaliased(laptop, "narval")
+    site_alias(cluster, "narval")
+    cluster.add_alias("fir")
+
+    assert laptop.run("init", "alice@narval", "--json").json()["host"] == "alice@narval.alliancecan.ca"
+    answer = laptop.run("init", "fir", "--json").json()
+    assert (answer["host"], answer["site"]) == ("fir", "fir")
+
+
+def test_a_retired_cluster_is_answered_with_its_successor(laptop):
+    keep_unaliased(laptop, "graham")
+
+    said = laptop.run("init", "alice@cedar.computecanada.ca", status=2).stderr
+    assert "`ccsync init alice@fir`" in said
+    assert "Nibi" in laptop.run("init", "graham", status=2).stderr
+
+
+def test_unfit_destinations_are_refused(laptop, cluster, via):
+    write_tree(cluster.home, {"file": "x"})
+    (cluster.home / "loop-home").symlink_to(".")
+    cases = {
+        "~": "home",
+        "loop-home": "home",
+        str(cluster.home.parent): "home",
+        "projects/def-prof": "group",
+        "scratch": "whole scratch",
+        "nearline/def-prof/alice/x": "tape",
+        "file/x": "is a file",
+    }
+    for path, cause in cases.items():
+        assert cause in laptop.run("init", "cluster", "--dest", path, status=2).stderr
+    assert not (laptop.project / ".ccsync").exists()
+
+
+def test_bad_requests_are_refused_before_any_login(laptop, cluster):
+    for words in (
+        ["--", "-oProxyCommand=false"],
+        ["cluster:path"],
+        ["cluster", "--as", "../x"],
+        ["cluster", "--name", "a/b"],
+        ["cluster", "--group", ".."],
+        ["cluster", "--site", "narvel"],
+        ["cluster", "--dest", "x", "--group", "def-prof"],
+        ["--dest", "x"],
+        [],
+    ):
+        laptop.run("init", *words, status=2)
+    assert "home folder" in laptop.run("init", "cluster", cwd=laptop.home, status=2).stderr
+    assert cluster.logins() == 0
+
+
+def test_remotes_are_added_from_any_subfolder_and_comments_stay(project, laptop, cluster):
+    config = project.local / ".ccsync/config"
+    config.write_text(config.read_text() + "# my note\n")
+    project.write({"src/": None})
+    odd = "~/a ; b/" + "/".join(["long name #1"] * 40)
+
+    project.run("init", "cluster", "--as", "second", "--dest", odd, cwd="src")
+    assert "--as" in project.run("init", "alice@cluster", status=2).stderr
+
+    remotes = project.run("init", "--json").json()["remotes"]
+    assert [(remote["remote"], remote["path"]) for remote in remotes] == [
+        ("cluster", "~/projects/def-prof/alice/thesis"),
+        ("second", odd),
+    ]
+    assert "# my note" in config.read_text() and not (project.local / "src/.ccsync").exists()
+    assert "`second`" in project.run("push", "-R", "secnod", status=2).stderr
+
+
+def test_a_copy_is_not_obeyed_until_it_is_shown_and_adopted(project, laptop):
+    project.write({"a": "1", ".ccsync/hooks/post-job": "#!/bin/sh\n"})
+    project.run("push")
+    copy = laptop.home / "copy"
+    shutil.copytree(project.local, copy, symlinks=True)
+    (copy / "a").write_text("older")
+
+    for words in (["push"], ["pull-logs"], ["init", "cluster"]):
+        assert "not obeyed" in laptop.run(*words, cwd=copy, status=2).stderr
+    shown = laptop.run("init", cwd=copy).stdout
+    assert "~/projects/def-prof/alice/thesis" in shown and ".ccsync/hooks/post-job" in shown
+
+    laptop.run("push", cwd=copy, status=3)
+    assert (project.remote / "a").read_text() == "1"
+
+
+def test_trust_is_not_inherited_at_the_same_path_and_a_move_keeps_the_checkout(project, laptop):
+    project.write({"a": "1"})
+    project.run("push")
+    laptop.sh("tar cf t.tar thesis && rm -r thesis && tar xf t.tar", cwd=laptop.home)
+    project.run("status", status=2)
+    assert project.run("init", "--json").json()["adopted"]
+
+    moved = project.local.rename(laptop.home / "moved")
+    (moved / "a").write_text("2")
+    laptop.run("push", cwd=moved, status=2)
+    laptop.run("init", cwd=moved)
+    laptop.run("push", cwd=moved)
+    assert (project.remote / "a").read_text() == "2"
+
+
+def test_the_example_settings_and_those_of_version_1_are_read(laptop):
+    write_tree(laptop.home, {".config/ccsync/config": (REPO / "configs/config.example").read_text()})
+    write_tree(laptop.project, {".ccsync/config": (FIXTURES / "config-v1.ini").read_text()})
+
+    remotes = laptop.run("init", "--json").json()["remotes"]
+    assert [(remote["remote"], remote["path"]) for remote in remotes] == [
+        ("second", "/data/my thesis"),
+        ("first", "~/thesis"),
+    ]
