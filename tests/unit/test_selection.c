@@ -314,4 +314,6 @@ Test(selection, ignore_files_may_be_saved_the_windows_way_but_not_as_utf16)
 	yard_shell("printf 'a\\nb\\0\\n\\0' >.ccsyncignore");
 	EXPECT(scan(""), "failed");
 	cr_assert(strstr(err.message, ".ccsyncignore: line 2"), "%s", err.message);
+	yard_write(".ccsyncignore", "# Old Mac\rd");
+	EXPECT(scan(""), "failed");
 }

@@ -94,14 +94,16 @@ void rules_parse(struct rules *rules, const char *text, const char *source, bool
 		index_rule(rules, i);
 }
 
-/* PowerShell writes UTF-16, in which no rule would match what its author meant to hide. */
+/* Refuses text in which no rule would match what its author meant to hide. */
 static bool check_text(struct buf *content, const char *path, struct error *err)
 {
 	const char *text = buf_string(content);
 	size_t line = 1;
 
 	if (strlen(text) == content->len)
-		return true;
+		return strchr(text, '\n') != NULL || strcspn(text, "\r") + 1 >= content->len ||
+			error_set(err, ERROR_FAILED, "save it with LF or CRLF line ends",
+				"cannot read %s: line 1 ends in CR alone", path);
 	for (; *text != '\0'; text++)
 		line += *text == '\n';
 	return error_set(err, ERROR_FAILED, "save it as UTF-8",
