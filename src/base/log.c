@@ -31,7 +31,8 @@ void log_redirect(
 	pthread_mutex_unlock(&lock);
 }
 
-static PRINTF_LIKE(2, 0) void emit(enum log_level level, const char *format, va_list ap)
+static PRINTF_LIKE(3, 0) void emit(
+	enum log_level level, const char *prefix, const char *format, va_list ap)
 {
 	if (!log_shows(level))
 		return;
@@ -43,8 +44,7 @@ static PRINTF_LIKE(2, 0) void emit(enum log_level level, const char *format, va_
 	if (writer != NULL)
 		writer(writer_context, level, line);
 	else
-		(void)fprintf(
-			stderr, "%s%s\n", level == LOG_LEVEL_WARNING ? "warning: " : "", line);
+		(void)fprintf(stderr, "%s%s\n", prefix, line);
 	pthread_mutex_unlock(&lock);
 	free(line);
 	free(raw);
@@ -55,7 +55,7 @@ void log_warning(const char *format, ...)
 	va_list ap;
 
 	va_start(ap, format);
-	emit(LOG_LEVEL_WARNING, format, ap);
+	emit(LOG_LEVEL_WARNING, "warning: ", format, ap);
 	va_end(ap);
 }
 
@@ -64,7 +64,7 @@ void log_note(const char *format, ...)
 	va_list ap;
 
 	va_start(ap, format);
-	emit(LOG_LEVEL_NOTE, format, ap);
+	emit(LOG_LEVEL_NOTE, "", format, ap);
 	va_end(ap);
 }
 
@@ -73,6 +73,15 @@ void log_verbose(const char *format, ...)
 	va_list ap;
 
 	va_start(ap, format);
-	emit(LOG_LEVEL_VERBOSE, format, ap);
+	emit(LOG_LEVEL_VERBOSE, "", format, ap);
+	va_end(ap);
+}
+
+void log_plain(const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	emit(LOG_LEVEL_WARNING, "", format, ap);
 	va_end(ap);
 }

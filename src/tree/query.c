@@ -78,15 +78,6 @@ bool tree_read(struct tree *tree, struct reading *readings, size_t count, struct
 
 bool tree_change(struct tree *tree, struct changes *changes, struct error *err)
 {
-	static const char *const verbs[CHANGE_KIND_COUNT] = {[CHANGE_REMOVE] = "remove",
-		[CHANGE_CLEAR] = "remove",
-		[CHANGE_MKDIR] = "create",
-		[CHANGE_COPY] = "write",
-		[CHANGE_MOVE] = "move to",
-		[CHANGE_LINK] = "create",
-		[CHANGE_FILE] = "write",
-		[CHANGE_RMDIR] = "remove",
-		[CHANGE_ATTRS] = "change"};
 	const struct run_id run = tree_new_run();
 
 	changes_sort(changes);
@@ -97,7 +88,7 @@ bool tree_change(struct tree *tree, struct changes *changes, struct error *err)
 
 		if (change->fault != FAULT_NONE)
 			return tree_error(
-				tree, change->fault, verbs[change->kind], change->path, err);
+				tree, change->fault, change_verb(change->kind), change->path, err);
 	}
 	return true;
 }

@@ -117,7 +117,7 @@ bool tree_locate(struct tree *tree, struct place *places, size_t count, struct e
 	return count == 0 || tree->ops->locate(tree, places, count, err);
 }
 
-static int compare_changes(const void *left, const void *right)
+int changes_compare(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
 
@@ -130,7 +130,22 @@ static int compare_changes(const void *left, const void *right)
 
 void changes_sort(struct changes *changes)
 {
-	array_sort(changes->items, changes->count, sizeof(struct change), compare_changes);
+	array_sort(changes->items, changes->count, sizeof(struct change), changes_compare);
+}
+
+const char *change_verb(enum change_kind kind)
+{
+	static const char *const verbs[CHANGE_KIND_COUNT] = {[CHANGE_REMOVE] = "remove",
+		[CHANGE_CLEAR] = "remove",
+		[CHANGE_MKDIR] = "create",
+		[CHANGE_COPY] = "write",
+		[CHANGE_MOVE] = "move to",
+		[CHANGE_LINK] = "create",
+		[CHANGE_FILE] = "write",
+		[CHANGE_RMDIR] = "remove",
+		[CHANGE_ATTRS] = "change"};
+
+	return verbs[kind];
 }
 
 struct run_id tree_new_run(void)

@@ -18,3 +18,5 @@ void log_redirect(
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_note(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_verbose(const char *format, ...);
+/* As urgent as a warning, but without that word before it. */
+PRINTF_LIKE(1, 2) void log_plain(const char *format, ...);

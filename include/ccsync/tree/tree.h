@@ -292,6 +292,9 @@ bool tree_locate(struct tree *tree, struct place *places, size_t count, struct e
 
 /* By kind, then by path; within CHANGE_CLEAR, CHANGE_RMDIR and CHANGE_ATTRS, children first. */
 void changes_sort(struct changes *changes);
+int changes_compare(const void *left, const void *right);
+/* For "cannot VERB PATH". */
+const char *change_verb(enum change_kind kind);
 
 /* A run's word: eight random hexadecimal digits. */
 struct run_id {

@@ -1,9 +1,11 @@
 /* Applying changes kind by kind, each kind in parallel. */
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
 #include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
 #include "ccsync/tree/local/applier.h"
 
 static mode_t process_umask;
@@ -74,28 +76,39 @@ static void apply_kind(struct applier *applier, struct change *changes, size_t c
 	}
 }
 
-static bool wants_root(const struct apply *apply)
+static const struct change *root_change(const struct apply *apply)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		if (apply->changes[i].kind == CHANGE_MKDIR)
-			return apply->changes[i].path[0] == '\0' || apply->lease != NULL;
-	return apply->lease != NULL;
+			return apply->changes[i].path[0] == '\0' ? &apply->changes[i] : NULL;
+	return NULL;
+}
+
+static void make_root(struct local *local, const struct change *change)
+{
+	const char *root = local->tree.root;
+	const mode_t mode = change != NULL ? (change->mode & 0777) | S_IRWXU : 0777;
+	char *parent = path_parent(root);
+	struct error why;
+	struct stat st;
+
+	if (!file_make_folders(parent, 0777, &why) || !file_make_folders(root, mode, &why))
+		local->root_fault = why.fault;
+	else
+		local_open_root(local);
+	if (change != NULL && change->mode_rule == MODE_EXACT && fstat(local->root, &st) == 0)
+		(void)chmod(root, change->mode | S_IRWXU | (st.st_mode & S_ISGID));
+	free(parent);
 }
 
 static void prepare_root(struct applier *applier)
 {
 	struct local *local = applier->local;
-	struct error why;
+	const struct change *change = root_change(applier->apply);
 	struct stat st;
 
-	if (local->root_fault == FAULT_MISSING && wants_root(applier->apply)) {
-		const bool made = file_make_folders(local->tree.root, 0777, &why);
-
-		if (made)
-			local_open_root(local);
-		else
-			local->root_fault = why.fault;
-	}
+	if (local->root_fault == FAULT_MISSING && (change != NULL || applier->apply->lease != NULL))
+		make_root(local, change);
 	if (local->root >= 0 && fstat(local->root, &st) == 0) {
 		applier->setgid = (st.st_mode & S_ISGID) != 0;
 		applier->group = st.st_gid;

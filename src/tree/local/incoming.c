@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include "ccsync/base/clock.h"
 #include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/platform.h"
@@ -14,6 +16,7 @@
 enum {
 	COPY_STEP = 256 * 1024,
 	HOLE_BYTES_MIN = 32 * 1024,
+	LOCK_TRIES = 100,
 	WRITEBACK_STEP = 8 << 20,
 	RESUMABLE_BYTES_MIN = 256 * 1024,
 };
@@ -31,6 +34,20 @@ struct incoming {
 	enum fault fault;
 };
 
+/*
+ * The helper of an interrupted run may still be writing what it had been sent. Each writer of a
+ * resumable file locks it, where the disk has locks.
+ */
+static bool lock_out_others(int fd)
+{
+	for (int tries = 0; flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
+		if (tries == LOCK_TRIES)
+			return false;
+		clock_sleep(0.02);
+	}
+	return true;
+}
+
 static enum fault take_over(struct incoming *file, const char *name)
 {
 	const char *earlier = path_name(file->change->from);
@@ -41,7 +58,8 @@ static enum fault take_over(struct incoming *file, const char *name)
 	file->temporary = xstrdup(name);
 	file->size = file->change->resume;
 	file->fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	if (file->fd < 0 || ftruncate(file->fd, (off_t)file->size) != 0 ||
+	if (file->fd < 0 || !lock_out_others(file->fd) ||
+		ftruncate(file->fd, (off_t)file->size) != 0 ||
 		fchmod(file->fd, install_mode(file->applier, file->change) | S_IRUSR | S_IWUSR) !=
 			0)
 		return FAULT_MISMATCH;
@@ -56,6 +74,8 @@ static enum fault create(struct incoming *file, const char *name)
 	if (file->fd < 0)
 		return fault_from_errno(errno);
 	file->temporary = xstrdup(name);
+	if (file->change->size >= RESUMABLE_BYTES_MIN)
+		(void)lock_out_others(file->fd);
 	return FAULT_NONE;
 }
 
@@ -78,6 +98,9 @@ struct incoming *incoming_open(struct applier *applier, struct change *change)
 	*file = (struct incoming){applier, change, .fd = -1, .basis = -1, .hasher = hasher_new()};
 	file->fault = spot_open(
 		applier->local, change->path, change->expect.type != ENTRY_ABSENT, &file->spot);
+	/* Whatever is there now is what the new file takes its mode from, and replaces. */
+	if (file->fault == FAULT_NONE && change->expect.type == ENTRY_UNKNOWN)
+		file->fault = spot_stamp(&file->spot, &change->expect);
 	if (file->fault == FAULT_NONE)
 		file->fault = change->kind == CHANGE_FILE && change->resume > 0
 			? take_over(file, name)
