@@ -6,10 +6,47 @@
 
 #include "ccsync/tree/tree.h"
 
-struct journal;
+enum note_kind {
+	NOTE_TEMPORARY,  /* `run` may have a temporary file for `path`; `stamp` is the source's */
+	NOTE_CHECKPOINT, /* that file's first `stamp.size` bytes should have `hash` */
+	NOTE_INTENT, /* `path` was about to get `hash`, and the type, size and mode in `stamp` */
+	NOTE_KIND_COUNT,
+};
 
-/* Reads the file if there is one. The caller makes sure that nobody else is using it. */
+struct note {
+	enum note_kind kind;
+	const char *path;
+	struct run_id run;
+	struct stamp stamp;
+	struct hash hash;
+	int64_t time;
+	bool settled; /* it is of no more use */
+};
+
+struct journal {
+	struct note *items; /* those of earlier runs, by path and then in the order written */
+	size_t count, capacity;
+	struct arena strings;
+	char *path;
+	int fd;
+	uint64_t whole_bytes; /* of the file, without a torn end */
+	struct buf unwritten;
+};
+
+/* Reads the file if there is one. Whoever writes makes sure that nobody else does. */
 bool journal_open(struct journal **journal, const char *path, struct error *err);
-/* Forgets all that is settled, once the caller has stored the outcome of its transfer. */
+/* Takes in notes up to the first that is torn, and returns the number of bytes that they had. */
+size_t journal_parse(struct journal *journal, struct reader body);
+/* The first note for the path, or the place where it would be. */
+size_t journal_find(const struct journal *journal, const char *path);
+
+/* A note counts once it is flushed. */
+void journal_add(struct journal *journal, const struct note *note);
+bool journal_flush(struct journal *journal, struct error *err);
+
+/*
+ * Forgets all intents, and all that was added, once transfer_run has succeeded and the caller has
+ * stored its outcome. Earlier temporary files that are still there stay known.
+ */
 bool journal_settle(struct journal *journal, struct error *err);
 void journal_free(struct journal *journal);

@@ -1,0 +1,61 @@
+/* The planner: from the record, with both sides observed, to a step for each path. Pure. */
+#pragma once
+
+#include "ccsync/sync/record.h"
+
+enum action {
+	ACTION_NONE,   /* not looked at, or not reached */
+	ACTION_AGREE,  /* both sides hold the same */
+	ACTION_SEND,   /* make the target hold what the source does */
+	ACTION_MODE,   /* the same content; pass on a new mode */
+	ACTION_REMOVE, /* to the trash; a folder, only if it is empty */
+	ACTION_MOVED,  /* removed, by becoming another step's content */
+	ACTION_HOLD,   /* a removal that waits for the user */
+	ACTION_FORGET, /* gone from both sides */
+	ACTION_LEAVE,  /* removed from the source; it stays on the target for good */
+	ACTION_KEEP,   /* only the target changed it */
+	ACTION_CONFLICT,
+	ACTION_SKIP, /* a special file, or one that is too large */
+	ACTION_FAIL, /* a side could not be examined */
+};
+
+enum { NO_ROW = -1 };
+
+struct step {
+	enum action action;
+	int32_t reuse; /* ACTION_SEND: the row whose content on the target is moved or copied */
+	bool move;
+	bool trash;  /* what the target holds is saved */
+	bool forced; /* it would have been kept, or a conflict */
+};
+
+struct policy {
+	enum side source;
+	bool force;
+	bool removes; /* the scan was complete, and this is a push */
+	bool defer;   /* make moves, but no other removal yet */
+	bool delete_held;
+	bool keep_held;
+	uint64_t max_size; /* 0: no limit */
+	int64_t now;
+};
+
+enum { HOLD_BYTES = 100 * 1000 * 1000, HOLD_FILES_MIN = 10 };
+
+enum side plan_other(enum side side);
+/* True if what was seen is known to be the base version. */
+bool plan_is_base(const struct row *row, enum side side);
+/* True if the plan depends on the hash of this side's file, and that is not known. */
+bool plan_needs_hash(const struct row *row, enum side side);
+/* True if the row, or a folder above it, makes way for another type before anything is written. */
+bool plan_is_cleared_early(const struct record *record, const struct row *row, enum side source);
+
+/* The table of docs/sync.md, for one row whose parents are folders on both sides. */
+struct step plan_decide(const struct row *row, const struct policy *policy);
+
+/* A step for each row of a linked record. The caller frees them. */
+struct step *plan_make(const struct record *record, const struct policy *policy);
+
+/* The parts of plan_make that weigh all rows together. */
+void plan_reuse(const struct record *record, const struct policy *policy, struct step *steps);
+void plan_hold(const struct record *record, const struct policy *policy, struct step *steps);

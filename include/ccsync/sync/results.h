@@ -1,0 +1,11 @@
+/* The paths that pull created in a project, from any remote. Push leaves them out. */
+#pragma once
+
+#include "ccsync/tree/listing.h"
+
+/* Gives a sorted listing. */
+bool results_load(const char *root, struct listing *results, struct error *err);
+
+/* Adds the paths in `edits`, but for those of type ENTRY_ABSENT, which it removes. Sorts `edits`.
+ */
+bool results_update(const char *root, struct listing *edits, struct error *err);

@@ -1,0 +1,72 @@
+/* What the parts of a push or pull share: one round of look, plan, apply and record. */
+#pragma once
+
+#include "ccsync/sync/journal.h"
+#include "ccsync/sync/plan.h"
+#include "ccsync/sync/sync.h"
+
+/* A lease's text is this, which holds the version of the destination's state, and a checkout. */
+#define LEASE_PREFIX "ccsync-1:"
+
+struct round {
+	const struct sync_pair *pair;
+	const struct sync_options *options;
+	struct sync_report *report;
+	enum side source, target;
+	struct tree *trees[SIDE_COUNT];
+	char *folder;                         /* of the remote's state */
+	char *lease;                          /* the text that stands for this checkout */
+	struct journal *journals[SIDE_COUNT]; /* by the side that they write to */
+	struct record record;
+	struct listing results, result_edits;
+	struct listing remembered; /* what the last run told the destination to expect */
+	bool whole;                /* it looks at the whole project */
+	bool incomplete;           /* some folder of the source could not be read */
+	bool owns;                 /* this checkout was the last to push */
+	bool last;  /* no round follows, so a path that changed under it is a conflict */
+	bool again; /* such a path was met */
+	struct step *steps;
+};
+
+/* Activates the rows to look at, observes both sides of each, and links the record. */
+typedef bool round_look(struct round *round, struct error *err);
+
+/* Runs a round, and again while paths change under it. */
+bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,
+	round_look *look, struct sync_report *report, struct error *err);
+
+/* Learns which of the writes of interrupted runs did arrive. */
+bool recover_intents(struct round *round, enum side target, struct error *err);
+
+/* ---- Looking ---- */
+
+/* Follows the links that stay followed, and those on the way to each of `named`. */
+void look_follow(struct round *round, const struct strlist *named);
+/* Activates a row for each entry of a sorted listing, and takes it in as that side's. */
+void look_take(struct round *round, enum side side, const struct listing *listing);
+/* Lists the rows with all of the flags `with` and none of `without`, as the past for tree_stat. */
+void look_list(const struct round *round, enum side side, uint32_t with, uint32_t without,
+	struct listing *listing);
+/* Adds the lease and the owner to a listing for the destination, and sorts it. */
+void look_add_marks(struct listing *listing);
+/* Takes in a listing after tree_stat; for the destination, the lease and the owner too. */
+bool look_learn(
+	struct round *round, enum side side, const struct listing *listing, struct error *err);
+/* Discounts what lies behind links, and hashes what the plan depends on. */
+bool look_finish(struct round *round, struct error *err);
+
+/* ---- Acting ---- */
+
+/* The changes that the steps call for. */
+void steps_to_changes(const struct round *round, struct changes *changes);
+/* Puts what came of the steps into the record and the report. `transfer` is NULL in a dry run. */
+void steps_conclude(struct round *round, const struct transfer *transfer);
+
+/* Adds an item, copying its strings. */
+void report_add(struct sync_report *report, struct sync_item item);
+void report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,
+	const char *verb, const char *path);
+/* Drops what only describes the state, which the next round will find again. */
+void report_keep_deeds(struct sync_report *report);
+/* Sorts and counts. */
+void report_finish(struct sync_report *report);

@@ -1,0 +1,167 @@
+/* Fetching the cluster's versions in batches, and having diff compare each with the local one. */
+#include "ccsync/sync/diff.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/base/process.h"
+#include "ccsync/base/text.h"
+#include "ccsync/tree/query.h"
+
+enum { BATCH_BYTES = 64 << 20, DIFF_STATUS_TROUBLE = 2 };
+
+struct comparison {
+	const struct sync_item *item;
+	const struct entry *ours, *theirs;
+	const struct buf *their_content; /* NULL unless it is a file that was read */
+};
+
+static bool is_shown(const struct sync_item *item)
+{
+	const enum outcome outcome = item->outcome;
+
+	if (item->type == ENTRY_FOLDER)
+		return outcome == OUTCOME_CONFLICT;
+	return outcome != OUTCOME_MODE && outcome != OUTCOME_ADOPTED && outcome != OUTCOME_LEFT &&
+		outcome != OUTCOME_SKIPPED && outcome != OUTCOME_FAILED;
+}
+
+static bool is_small_file(const struct entry *entry)
+{
+	return entry->stamp.type == ENTRY_FILE && entry->stamp.size <= DIFF_FILE_BYTES_MAX;
+}
+
+static char *label(const char *side, const struct entry *entry)
+{
+	char *shown = text_escape(entry->path);
+	char *text =
+		entry->stamp.type == ENTRY_ABSENT ? xstrdup("/dev/null") : path_join(side, shown);
+
+	free(shown);
+	return text;
+}
+
+static bool run_diff(
+	const struct tree *here, const struct comparison *c, struct buf *text, struct error *err)
+{
+	char *from = label("a", c->theirs), *to = label("b", c->ours);
+	char *local = c->ours->stamp.type == ENTRY_FILE ? path_join(here->root, c->item->path)
+							: xstrdup("/dev/null");
+	const char *const argv[] = {"diff", "-u", "-L", from, "-L", to, "-", local, NULL};
+	struct process_result result = {0};
+	const bool ok =
+		process_capture(&(struct process_spec){argv}, c->their_content, &result, err) &&
+		(result.status < DIFF_STATUS_TROUBLE ||
+			error_set(err, ERROR_FAILED, "check that the file can be read",
+				"cannot compare %s: %s", local,
+				text_trim(buf_string(&result.errors))));
+
+	buf_add(text, result.out.data, result.out.len);
+	process_result_free(&result);
+	free(local);
+	free(from);
+	free(to);
+	return ok;
+}
+
+static void add_in_words(struct buf *line, const struct entry *entry)
+{
+	if (entry->stamp.type == ENTRY_LINK)
+		buf_printf(line, "a link to %s", entry->link);
+	else if (entry->stamp.type == ENTRY_FILE)
+		buf_printf(line, "a file of %s", text_size(entry->stamp.size).text);
+	else if (entry->stamp.type == ENTRY_ABSENT)
+		buf_add_text(line, "nothing");
+	else
+		buf_add_text(line,
+			entry->stamp.type == ENTRY_FOLDER ? "a folder" : "not readable as a file");
+}
+
+static bool compare(
+	const struct tree *here, const struct comparison *c, struct buf *text, struct error *err)
+{
+	struct buf line = {0};
+
+	if (c->item->outcome == OUTCOME_MOVED) {
+		buf_printf(&line, "Moved %s to %s", c->item->detail, c->item->path);
+	} else if ((c->ours->stamp.type == ENTRY_ABSENT || is_small_file(c->ours)) &&
+		(c->theirs->stamp.type == ENTRY_ABSENT || c->their_content != NULL)) {
+		return run_diff(here, c, text, err);
+	} else {
+		buf_printf(&line, "Path %s differs: ", c->item->path);
+		add_in_words(&line, c->theirs);
+		buf_add_text(&line, " on the cluster, ");
+		add_in_words(&line, c->ours);
+		buf_add_text(&line, " here");
+	}
+	text_escape_into(text, buf_string(&line), line.len);
+	buf_u8(text, '\n');
+	buf_free(&line);
+	return true;
+}
+
+struct differ {
+	struct tree *here, *there;
+	struct listing ours, theirs; /* one entry for each of `items` */
+	const struct sync_item **items;
+	diff_visitor *visit;
+	void *context;
+};
+
+/* Shows the items from `*next` on whose remote content fits in one batch. */
+static bool show_batch(const struct differ *d, size_t *next, struct error *err)
+{
+	struct reading *readings = xcalloc(d->theirs.count - *next, sizeof(*readings));
+	size_t end = *next, count = 0;
+
+	for (uint64_t bytes = 0; end < d->theirs.count && bytes < BATCH_BYTES; end++) {
+		const struct entry *theirs = &d->theirs.items[end];
+
+		if (is_small_file(theirs)) {
+			readings[count++] = (struct reading){theirs->path, 0, theirs->stamp.size};
+			bytes += theirs->stamp.size;
+		}
+	}
+
+	bool ok = tree_read(d->there, readings, count, err);
+	for (struct reading *reading = readings; *next < end; ++*next) {
+		struct comparison c = {
+			d->items[*next], &d->ours.items[*next], &d->theirs.items[*next]};
+		struct reading *own = is_small_file(c.theirs) ? reading++ : NULL;
+		struct buf text = {0};
+
+		c.their_content = own != NULL && own->fault == FAULT_NONE ? &own->data : NULL;
+		ok = ok && compare(d->here, &c, &text, err);
+		if (ok)
+			d->visit(d->context, c.item, &text);
+		if (own != NULL)
+			buf_free(&own->data);
+		buf_free(&text);
+	}
+	free(readings);
+	return ok;
+}
+
+bool diff_report(struct tree *here, struct tree *there, const struct sync_report *report,
+	diff_visitor *visit, void *context, struct error *err)
+{
+	struct differ d = {here, there, .items = xcalloc(report->count, sizeof(struct sync_item *)),
+		visit, context};
+
+	for (size_t i = 0; i < report->count; i++) {
+		if (is_shown(&report->items[i])) {
+			d.items[d.ours.count] = &report->items[i];
+			(void)listing_add_path(&d.ours, report->items[i].path);
+			(void)listing_add_path(&d.theirs, report->items[i].path);
+		}
+	}
+
+	bool ok = tree_stat(here, &d.ours, err) && tree_stat(there, &d.theirs, err);
+	for (size_t next = 0; ok && next < d.theirs.count;)
+		ok = show_batch(&d, &next, err);
+	listing_free(&d.ours);
+	listing_free(&d.theirs);
+	free(d.items);
+	return ok;
+}

@@ -1,0 +1,154 @@
+/* Each side is compared with the base version, never with the other side's clock. */
+#include "ccsync/sync/plan.h"
+
+#include <stdlib.h>
+
+enum side plan_other(enum side side)
+{
+	return side == SIDE_HERE ? SIDE_THERE : SIDE_HERE;
+}
+
+static bool holds(const struct seen *seen, enum entry_type type, struct hash hash)
+{
+	return seen->stamp.type == type &&
+		(type == ENTRY_FOLDER || (seen->hashed && hash_equal(seen->hash, hash)));
+}
+
+bool plan_is_base(const struct row *row, enum side side)
+{
+	return row->base.type != ENTRY_ABSENT &&
+		holds(&row->seen[side], row->base.type, row->base.hash);
+}
+
+static bool sides_agree(const struct row *row)
+{
+	const struct seen *here = &row->seen[SIDE_HERE];
+
+	return (here->hashed || here->stamp.type == ENTRY_FOLDER) &&
+		holds(&row->seen[SIDE_THERE], here->stamp.type, here->hash);
+}
+
+bool plan_needs_hash(const struct row *row, enum side side)
+{
+	const struct seen *seen = &row->seen[side];
+	const struct stamp *other = &row->seen[plan_other(side)].stamp;
+
+	if (seen->stamp.type != ENTRY_FILE || seen->hashed)
+		return false;
+	return (row->base.type == ENTRY_FILE && row->base.size == seen->stamp.size) ||
+		(other->type == ENTRY_FILE && other->size == seen->stamp.size);
+}
+
+static bool is_disputed(const struct row *row, const struct policy *policy)
+{
+	return policy->source == SIDE_HERE && (row->flags & ROW_DISPUTED) != 0;
+}
+
+static enum action decide_removal(const struct row *row, const struct policy *policy)
+{
+	const enum side target = plan_other(policy->source);
+
+	if (row->seen[target].stamp.type == ENTRY_ABSENT)
+		return ACTION_FORGET;
+	if (!policy->removes || (row->flags & ROW_NAMED))
+		return ACTION_NONE;
+	if (!(row->flags & ROW_SENT) || !plan_is_base(row, target))
+		return ACTION_LEAVE;
+	return ACTION_REMOVE;
+}
+
+static enum action decide_agreement(const struct row *row, const struct policy *policy)
+{
+	const struct stamp *source = &row->seen[policy->source].stamp;
+	const bool new_mode = row->base.type == source->type && source->type != ENTRY_LINK &&
+		(source->mode & 0777) != (row->base.mode[policy->source] & 0777);
+
+	return new_mode && row->path[0] != '\0' ? ACTION_MODE : ACTION_AGREE;
+}
+
+/* The sides differ, and the source has something. */
+static enum action decide_difference(const struct row *row, const struct policy *policy)
+{
+	const enum side source = policy->source, target = plan_other(source);
+	const enum entry_type ours = row->seen[source].stamp.type,
+			      theirs = row->seen[target].stamp.type;
+
+	if (theirs == ENTRY_ABSENT)
+		return is_disputed(row, policy) && ours != ENTRY_FOLDER ? ACTION_CONFLICT
+									: ACTION_SEND;
+	/* Only a push empties a folder to make way. */
+	if (is_disputed(row, policy) || (theirs == ENTRY_FOLDER && source != SIDE_HERE))
+		return ACTION_CONFLICT;
+	if (plan_is_base(row, target))
+		return ACTION_SEND;
+	/* A folder that was replaced keeps all that belongs in it from arriving. */
+	return plan_is_base(row, source) && ours != ENTRY_FOLDER ? ACTION_KEEP : ACTION_CONFLICT;
+}
+
+struct step plan_decide(const struct row *row, const struct policy *policy)
+{
+	const enum side source = policy->source, target = plan_other(source);
+	const struct stamp *ours = &row->seen[source].stamp, *theirs = &row->seen[target].stamp;
+	struct step step = {.reuse = NO_ROW};
+
+	if (ours->type == ENTRY_UNKNOWN || theirs->type == ENTRY_UNKNOWN)
+		step.action = ACTION_FAIL;
+	else if (ours->type == ENTRY_ABSENT)
+		step.action = decide_removal(row, policy);
+	else if (sides_agree(row))
+		step.action = decide_agreement(row, policy);
+	else if (ours->type == ENTRY_SPECIAL ||
+		(ours->type == ENTRY_FILE && policy->max_size > 0 && ours->size > policy->max_size))
+		step.action = ACTION_SKIP;
+	else
+		step.action = decide_difference(row, policy);
+
+	step.forced = policy->force &&
+		(step.action == ACTION_KEEP || step.action == ACTION_CONFLICT ||
+			(step.action == ACTION_SEND && theirs->type == ENTRY_FOLDER));
+	if (step.forced)
+		step.action = ACTION_SEND;
+
+	/* A version is dropped only when the side that made it has replaced it. */
+	const bool replaced_by_maker = !step.forced &&
+		(row->flags & (uint32_t)ROW_MADE_HERE << source) && ours->type != ENTRY_FOLDER;
+	step.trash = step.action == ACTION_REMOVE ||
+		(step.action == ACTION_SEND && theirs->type != ENTRY_ABSENT && !replaced_by_maker);
+	if (theirs->type == ENTRY_FOLDER)
+		step.trash = step.forced;
+	return step;
+}
+
+/* True if nothing inside the row needs a step: it is left as it is, or goes to the trash whole. */
+static bool decides_for_content(const struct row *row, const struct step *step, enum side source)
+{
+	const enum action action = step->action;
+
+	if (action == ACTION_SEND)
+		return step->forced && row->seen[plan_other(source)].stamp.type == ENTRY_FOLDER;
+	return action == ACTION_CONFLICT || action == ACTION_FAIL || action == ACTION_SKIP ||
+		action == ACTION_KEEP;
+}
+
+struct step *plan_make(const struct record *record, const struct policy *policy)
+{
+	struct step *steps = xcalloc(record->count, sizeof(*steps));
+	bool *closed = xcalloc(record->count, sizeof(*closed));
+
+	for (size_t i = 0; i < record->count; i++) {
+		const struct row *row = &record->items[i];
+
+		steps[i].reuse = NO_ROW;
+		if (!(row->flags & ROW_ACTIVE))
+			continue;
+		closed[i] = closed[row->parent];
+		if (!closed[i]) {
+			steps[i] = plan_decide(row, policy);
+			closed[i] = decides_for_content(row, &steps[i], policy->source);
+		}
+	}
+	free(closed);
+	plan_reuse(record, policy, steps);
+	plan_hold(record, policy, steps);
+	return steps;
+}

@@ -1,0 +1,290 @@
+/* What a push looks at: the project's files, and what earlier pushes sent. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/sync/round.h"
+#include "ccsync/sync/selection.h"
+
+struct push {
+	struct round *round;
+	struct selection selection;
+	struct strlist named;               /* on the command line, in either way */
+	const struct strlist *paths, *only; /* NULL for no limit */
+};
+
+static const struct strlist *limit_of(const struct strlist *paths)
+{
+	return paths != NULL && paths->count > 0 && !strlist_has(paths, "") ? paths : NULL;
+}
+
+static bool is_within(const char *path, const struct strlist *limit)
+{
+	return limit == NULL || path_below_any(path, limit);
+}
+
+/* Naming a folder that pull created names the results in it; naming any other folder does not. */
+static bool is_named_result(const struct push *push, const char *path)
+{
+	for (size_t i = 0; i < push->named.count; i++) {
+		const char *named = push->named.items[i];
+
+		if (path_below(path, named) != NULL &&
+			listing_find(&push->round->results, named) != NULL)
+			return true;
+	}
+	return false;
+}
+
+static bool is_behind_link(const struct push *push, const char *path)
+{
+	const struct strlist *follow = &push->round->trees[SIDE_HERE]->follow;
+
+	for (size_t i = 0; i < follow->count; i++) {
+		const struct row *row = NULL;
+
+		if (path_below(path, follow->items[i]) != NULL &&
+			(row = record_find(&push->round->record, follow->items[i])) != NULL &&
+			row->seen[SIDE_HERE].followed &&
+			row->seen[SIDE_HERE].stamp.type == ENTRY_FOLDER)
+			return true;
+	}
+	return false;
+}
+
+static void judge_selected(struct push *push, struct row *row)
+{
+	const bool folder = row->seen[SIDE_HERE].stamp.type == ENTRY_FOLDER;
+
+	if (selection_tracks(&push->selection, row->path)) {
+		row->flags |= ROW_TRACKED;
+	} else if (listing_find(&push->round->results, row->path) != NULL) {
+		row->flags |= ROW_RESULT;
+		if (!is_named_result(push, row->path))
+			row->flags &= ~(uint32_t)ROW_ACTIVE;
+	}
+	if (is_behind_link(push, row->path) ||
+		(push->named.count > 0 && selection_hides(&push->selection, row->path, folder)))
+		row->flags |= ROW_LIFTED;
+}
+
+/* A recorded path that the scan did not give was removed, or is ignored, or needed naming. */
+static void judge_unselected(struct push *push, struct row *row, struct listing *unscanned)
+{
+	if (!(row->flags & (ROW_SENT | ROW_NAMED | ROW_PUSHED)) ||
+		!is_within(row->path, push->paths) || !is_within(row->path, push->only))
+		return;
+	if (row->flags & ROW_NAMED) {
+		*ARRAY_PUSH(unscanned) = record_entry(row, SIDE_HERE);
+	} else if (selection_hides(&push->selection, row->path, row->base.type == ENTRY_FOLDER)) {
+		row->flags |= ROW_IGNORED;
+	} else if (!push->round->incomplete) {
+		row->seen[SIDE_HERE] = (struct seen){0};
+		row->flags |= ROW_ACTIVE;
+	}
+}
+
+/* Of the paths that were sent by name, those that are still here as they were are kept up to date.
+ */
+static bool look_at_unscanned(struct round *round, struct listing *unscanned, struct error *err)
+{
+	if (!tree_stat(round->trees[SIDE_HERE], unscanned, err))
+		return false;
+	for (size_t i = 0; i < unscanned->count; i++) {
+		const struct entry *entry = &unscanned->items[i];
+		struct row *row = record_find(&round->record, entry->path);
+
+		record_observe(&round->record, &row->seen[SIDE_HERE], entry);
+		if (entry->stamp.type != ENTRY_FOLDER && entry->stamp.type == row->base.type) {
+			row->flags |= ROW_ACTIVE;
+			strlist_add(&round->report->named, row->path);
+		}
+		row->flags |= ROW_LIFTED;
+	}
+	return true;
+}
+
+/* Rows that are active only as parents were not scanned, if their folder is ignored or gone. */
+static bool look_at_parents(struct push *push, struct error *err)
+{
+	struct round *round = push->round;
+	struct listing parents = {0};
+
+	for (size_t i = 0; i < round->record.count; i++) {
+		const struct row *row = &round->record.items[i];
+
+		if ((row->flags & (ROW_ACTIVE | ROW_SCANNED)) == ROW_ACTIVE)
+			*ARRAY_PUSH(&parents) = (struct entry){row->path};
+	}
+
+	const bool ok = tree_stat(round->trees[SIDE_HERE], &parents, err) &&
+		look_learn(round, SIDE_HERE, &parents, err);
+	listing_free(&parents);
+	return ok;
+}
+
+static void forget_gone_results(struct push *push)
+{
+	struct round *round = push->round;
+
+	for (size_t i = 0; round->whole && !round->incomplete && i < round->results.count; i++) {
+		const char *path = round->results.items[i].path;
+		char *whole = NULL;
+		struct stat st;
+
+		/* One that an ignore rule hides is not worth a look. */
+		if (listing_find(&push->selection.entries, path) == NULL &&
+			!selection_hides(&push->selection, path, false) &&
+			lstat(whole = path_join(round->pair->root, path), &st) != 0)
+			(void)listing_add_path(&round->result_edits, path);
+		free(whole);
+	}
+}
+
+static bool judge_rows(struct push *push, struct error *err)
+{
+	struct round *round = push->round;
+	struct listing unscanned = {0};
+
+	for (size_t i = 0; i < round->record.count; i++) {
+		struct row *row = &round->record.items[i];
+
+		if (row->path[0] == '\0')
+			continue;
+		if (row->flags & ROW_ACTIVE) {
+			row->flags |= ROW_SCANNED;
+			judge_selected(push, row);
+		} else {
+			judge_unselected(push, row, &unscanned);
+			row->flags |= row->flags & ROW_ACTIVE ? ROW_SCANNED : 0;
+		}
+	}
+	forget_gone_results(push);
+
+	const bool ok = look_at_unscanned(round, &unscanned, err);
+	listing_free(&unscanned);
+	record_row(&round->record, "", &(size_t){0})->flags |= ROW_ACTIVE;
+	record_sort(&round->record);
+	record_link(&round->record);
+	return ok && look_at_parents(push, err);
+}
+
+static void note_left_out(const struct push *push)
+{
+	struct sync_report *report = push->round->report;
+
+	for (size_t i = 0; i < push->selection.left_out.count; i++) {
+		const struct left_out *out = &push->selection.left_out.items[i];
+
+		if (out->final && strlist_has(&push->named, out->path))
+			report_add(
+				report, (struct sync_item){OUTCOME_SKIPPED, out->path, out->why});
+		if (!report->first || out->litter)
+			continue;
+		strlist_take(&report->left_out,
+			xasprintf("%s%s%s (%s)", out->partly ? "part of " : "", out->path,
+				out->folder ? "/" : "", out->why));
+		if (!out->final && report->sendable == NULL)
+			report->sendable =
+				arena_copy(&report->strings, out->path, strlen(out->path));
+	}
+}
+
+static bool is_left_out(const struct selection *selection, const char *path)
+{
+	for (size_t i = 0; i < selection->left_out.count; i++)
+		if (path_below(path, selection->left_out.items[i].path) != NULL)
+			return true;
+	return false;
+}
+
+/* A mistyped path must not pass for a push that had nothing to do. */
+static void note_unknown(const struct push *push)
+{
+	const struct round *round = push->round;
+
+	for (size_t i = 0; push->paths != NULL && i < push->paths->count; i++) {
+		const char *path = push->paths->items[i];
+
+		if (record_find(&round->record, path) == NULL &&
+			!is_left_out(&push->selection, path))
+			report_fault(round->report, round->trees[SIDE_HERE], FAULT_MISSING, "push",
+				path);
+	}
+}
+
+static bool scan_also(struct push *push, const struct strlist *also, struct error *err)
+{
+	struct round *round = push->round;
+	struct selection extra = {0};
+	bool missing = false;
+
+	for (size_t i = 0; also != NULL && i < also->count; i++)
+		missing = missing || listing_find(&push->selection.entries, also->items[i]) == NULL;
+
+	const bool ok =
+		!missing || selection_scan(&extra, round->trees[SIDE_HERE], also, NULL, err);
+	if (ok)
+		look_take(round, SIDE_HERE, &extra.entries);
+	selection_free(&extra);
+	return ok;
+}
+
+static bool look_here(struct push *push, struct error *err)
+{
+	struct round *round = push->round;
+	const struct sync_options *options = round->options;
+	const struct strlist *const lists[] = {options->paths, options->also};
+
+	for (size_t list = 0; list < COUNT_OF(lists); list++)
+		for (size_t i = 0; lists[list] != NULL && i < lists[list]->count; i++)
+			if (lists[list]->items[i][0] != '\0')
+				strlist_add(&push->named, lists[list]->items[i]);
+	if (!selection_scan(
+		    &push->selection, round->trees[SIDE_HERE], options->paths, push->only, err))
+		return false;
+	look_take(round, SIDE_HERE, &push->selection.entries);
+	note_left_out(push);
+	note_unknown(push);
+	return scan_also(push, options->also, err) && judge_rows(push, err);
+}
+
+/* The destination is asked about the recorded paths first, and answers while the laptop scans. */
+static bool look(struct round *round, struct error *err)
+{
+	struct push push = {round, .paths = limit_of(round->options->paths),
+		.only = limit_of(round->options->only)};
+	struct tree *there = round->trees[SIDE_THERE];
+	struct listing known = {.remembered = true}, others = {0};
+
+	round->whole = push.paths == NULL && push.only == NULL;
+	look_list(round, SIDE_THERE, ROW_PUSHED, 0, &known);
+	round->report->first = round->report->first || known.count == 0;
+	if (!round->whole)
+		known.count = 0;
+	look_add_marks(&known);
+
+	const bool sent = tree_stat_send(there, &known, err);
+	bool ok = sent && look_here(&push, err);
+	struct error unheard;
+
+	selection_free(&push.selection);
+	strlist_free(&push.named);
+	if (ok)
+		look_list(round, SIDE_THERE, ROW_ACTIVE, round->whole ? ROW_PUSHED : 0, &others);
+	ok = ok && tree_stat_send(there, &others, err);
+	if (sent)
+		ok = tree_stat_wait(there, &known, ok ? err : &unheard) && ok;
+	ok = ok && tree_stat_wait(there, &others, err) &&
+		look_learn(round, SIDE_THERE, &known, err) &&
+		look_learn(round, SIDE_THERE, &others, err);
+	listing_free(&known);
+	listing_free(&others);
+	return ok;
+}
+
+bool sync_push(const struct sync_pair *pair, const struct sync_options *options,
+	struct sync_report *report, struct error *err)
+{
+	return round_run(pair, options, SIDE_HERE, look, report, err);
+}

@@ -1,0 +1,69 @@
+/* The report of a push or pull. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/sync/round.h"
+
+void report_add(struct sync_report *report, struct sync_item item)
+{
+	item.path = arena_copy(&report->strings, item.path, strlen(item.path));
+	if (item.detail != NULL)
+		item.detail = arena_copy(&report->strings, item.detail, strlen(item.detail));
+	*ARRAY_PUSH(report) = item;
+}
+
+void report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,
+	const char *verb, const char *path)
+{
+	struct error why;
+
+	(void)tree_error(tree, fault, verb, path, &why);
+	report_add(report, (struct sync_item){OUTCOME_FAILED, path, why.message, .fault = fault});
+}
+
+void report_keep_deeds(struct sync_report *report)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < report->count; i++)
+		if (report->items[i].outcome <= OUTCOME_ADOPTED ||
+			report->items[i].outcome == OUTCOME_LEFT)
+			report->items[kept++] = report->items[i];
+	report->count = kept;
+	report->untried = 0;
+	strlist_free(&report->left_out);
+	strlist_free(&report->named);
+}
+
+static int compare_items(const void *left, const void *right)
+{
+	const struct sync_item *a = left, *b = right;
+	const int order = path_compare(a->path, b->path);
+
+	return order != 0 ? order : (int)a->outcome - (int)b->outcome;
+}
+
+void report_finish(struct sync_report *report)
+{
+	array_sort(report->items, report->count, sizeof(struct sync_item), compare_items);
+	memset(report->totals, 0, sizeof(report->totals));
+	for (size_t i = 0; i < report->count; i++) {
+		const struct sync_item *item = &report->items[i];
+
+		if (item->type != ENTRY_FOLDER || item->outcome > OUTCOME_REMOVED ||
+			item->outcome == OUTCOME_MODE)
+			report->totals[item->outcome]++;
+	}
+}
+
+void sync_report_free(struct sync_report *report)
+{
+	free(report->items);
+	strlist_free(&report->left_out);
+	strlist_free(&report->named);
+	strlist_free(&report->followed);
+	strlist_free(&report->leaving_links);
+	arena_free(&report->strings);
+	*report = (struct sync_report){0};
+}

@@ -1,0 +1,57 @@
+/* The list of results. Syncs with different remotes share it, so it has a lock of its own. */
+#include "ccsync/sync/results.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/sync/stored.h"
+#include "ccsync/tree/tree.h"
+
+#define RESULTS_FILE TREE_STATE "/results"
+
+static const struct stored_format format = {"results", 1};
+
+bool results_load(const char *root, struct listing *results, struct error *err)
+{
+	char *file = path_join(root, RESULTS_FILE);
+	struct buf raw = {0};
+	struct reader body = {0};
+	const bool ok = stored_read(file, &format, &raw, &body, err);
+
+	for (const char *path = NULL; ok && reader_text(&body, &path);)
+		(void)listing_add_path(results, path);
+	listing_sort(results);
+	buf_free(&raw);
+	free(file);
+	return ok;
+}
+
+bool results_update(const char *root, struct listing *edits, struct error *err)
+{
+	if (edits->count == 0)
+		return true;
+
+	char *file = path_join(root, RESULTS_FILE),
+	     *lock_file = path_join(root, RESULTS_FILE ".lock");
+	struct listing old = {0};
+	struct buf b = {0};
+	int lock = -1;
+	bool ok = file_lock(lock_file, &lock, err) && results_load(root, &old, err);
+
+	listing_sort(edits);
+	stored_begin(&b, &format);
+	for (size_t i = 0; i < old.count; i++)
+		if (listing_find(edits, old.items[i].path) == NULL)
+			buf_text(&b, old.items[i].path);
+	for (size_t i = 0; i < edits->count; i++)
+		if (edits->items[i].stamp.type != ENTRY_ABSENT)
+			buf_text(&b, edits->items[i].path);
+	ok = ok && file_replace(file, &b, WRITE_QUICK, err);
+	fd_close(&lock);
+	buf_free(&b);
+	listing_free(&old);
+	free(lock_file);
+	free(file);
+	return ok;
+}

@@ -1,0 +1,210 @@
+/* The course of a push or pull, and the files that it keeps for one remote. */
+#include "ccsync/sync/round.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/sync/results.h"
+#include "ccsync/sync/trash.h"
+#include "ccsync/tree/local.h"
+
+enum { ROUNDS = 3 };
+
+static bool store(struct round *round, struct error *err)
+{
+	char *file = path_join(round->folder, "record");
+	const bool ok = results_update(round->pair->root, &round->result_edits, err) &&
+		record_save(&round->record, file, round->pair->address, err);
+
+	listing_free(&round->result_edits);
+	free(file);
+	return ok;
+}
+
+static void list_pushed(const struct round *round, struct listing *listing)
+{
+	for (size_t i = 0; i < round->record.count; i++) {
+		const struct row *row = &round->record.items[i];
+
+		if ((row->flags & ROW_PUSHED) && record_keeps(row))
+			*ARRAY_PUSH(listing) = record_entry(row, SIDE_THERE);
+	}
+	look_add_marks(listing);
+}
+
+static bool load(struct round *round, struct error *err)
+{
+	char *file = path_join(round->folder, "record");
+	struct journal *other = round->journals[round->source];
+	bool ok = record_load(&round->record, file, round->pair->address, err) &&
+		results_load(round->pair->root, &round->results, err);
+
+	free(file);
+	list_pushed(round, &round->remembered);
+	look_follow(round, round->options->paths);
+	ok = ok && recover_intents(round, SIDE_HERE, err) &&
+		recover_intents(round, SIDE_THERE, err);
+	/* The other direction's intents are now in the record, and must not outlive this run. */
+	if (ok && !round->options->dry_run && other->count > 0)
+		ok = store(round, err) && journal_settle(other, err);
+	return ok;
+}
+
+static void plan(struct round *round)
+{
+	const struct sync_options *options = round->options;
+	const struct policy policy = {round->source, options->force,
+		round->source == SIDE_HERE && !round->incomplete, options->defer_removals,
+		options->delete_held, options->keep_held, options->max_size, clock_wall_seconds()};
+
+	round->steps = plan_make(&round->record, &policy);
+}
+
+static bool admit(const struct round *round, const struct changes *changes, struct error *err)
+{
+	uint64_t added = 0, freed = 0, files = 0;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+		const bool writes = change->kind == CHANGE_FILE || change->kind == CHANGE_COPY;
+
+		added += writes ? change->size : 0;
+		freed += writes && !change->trash ? MIN_OF(change->expect.size, change->size) : 0;
+		files += (writes || change->kind == CHANGE_MKDIR || change->kind == CHANGE_LINK) &&
+			change->expect.type == ENTRY_ABSENT;
+	}
+	return round->options->admit == NULL || (added == 0 && files == 0) ||
+		round->options->admit(round->options->admit_context, added - freed, files, err);
+}
+
+/* So that no push, to any remote, sends back what a pull that is then killed had created. */
+static bool announce_results(struct round *round, struct error *err)
+{
+	for (size_t i = 0; round->source == SIDE_THERE && i < round->record.count; i++) {
+		struct row *row = &round->record.items[i];
+
+		if (round->steps[i].action == ACTION_SEND && !(row->flags & ROW_SENT) &&
+			row->seen[SIDE_HERE].stamp.type == ENTRY_ABSENT) {
+			row->flags |= ROW_RESULT;
+			listing_add_path(&round->result_edits, row->path)->stamp.type = ENTRY_FILE;
+		}
+	}
+
+	const bool ok = results_update(round->pair->root, &round->result_edits, err);
+	listing_free(&round->result_edits);
+	return ok;
+}
+
+static bool apply(struct round *round, struct error *err)
+{
+	const bool pushing = round->source == SIDE_HERE;
+	char *trash = trash_new_batch(), *chunks = path_join(round->folder, "chunks");
+	struct changes changes = {0};
+	struct error unsaved;
+
+	steps_to_changes(round, &changes);
+
+	const bool claims = changes.count > 0 || !round->owns;
+	struct transfer transfer = {round->trees[round->source], round->trees[round->target],
+		&changes, round->journals[round->target], chunks, trash,
+		pushing && claims ? round->lease : NULL, round->options->meter, .durable = !pushing,
+		.resend = true, .everything = round->whole};
+	bool ok = admit(round, &changes, err) && announce_results(round, err);
+
+	if (ok) {
+		ok = transfer_run(&transfer, err);
+		round->report->content_bytes += transfer.content_bytes;
+		round->report->wire_bytes += transfer.wire_bytes;
+		steps_conclude(round, &transfer);
+		free(changes.items);
+		changes = (struct changes){0};
+		if (ok && !round->again)
+			trash_sweep_if_due(round->trees, &round->record.sweep_at);
+		ok = store(round, ok ? err : &unsaved) && ok;
+	}
+	free(changes.items);
+	free(chunks);
+	free(trash);
+	return ok;
+}
+
+/* It only saves time later, so its failure does not matter. */
+static void tell_destination(struct round *round)
+{
+	struct listing pushed = {0};
+	struct error ignored;
+
+	list_pushed(round, &pushed);
+	(void)tree_remember(round->trees[SIDE_THERE], &round->remembered, &pushed, &ignored);
+	listing_free(&pushed);
+}
+
+static bool run_once(struct round *round, round_look *look, struct error *err)
+{
+	const double start = clock_elapsed();
+	bool ok = load(round, err);
+
+	ok = ok && look(round, err) && look_finish(round, err);
+	log_verbose("compared %zu paths in %.3f s", round->record.count, clock_elapsed() - start);
+	if (ok)
+		plan(round);
+	if (ok && round->options->dry_run)
+		steps_conclude(round, NULL);
+	else if (ok && (ok = apply(round, err)))
+		tell_destination(round);
+	free(round->steps);
+	listing_free(&round->results);
+	listing_free(&round->result_edits);
+	listing_free(&round->remembered);
+	record_free(&round->record);
+	return ok;
+}
+
+static bool open_state(struct round *round, int *lock, struct error *err)
+{
+	static const char *const journal_names[SIDE_COUNT] = {"pull.journal", "push.journal"};
+	char *lock_file = path_join(round->folder, "lock");
+	bool ok = round->options->dry_run ||
+		(file_make_folders(round->folder, 0700, err) && file_lock(lock_file, lock, err));
+
+	for (size_t side = 0; ok && side < SIDE_COUNT; side++) {
+		char *file = path_join(round->folder, journal_names[side]);
+
+		ok = journal_open(&round->journals[side], file, err);
+		free(file);
+	}
+	free(lock_file);
+	return ok;
+}
+
+bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,
+	round_look *look, struct sync_report *report, struct error *err)
+{
+	struct round common = {pair, options, report, source, plan_other(source),
+		{local_tree_new(pair->root), pair->remote},
+		xasprintf("%s/" TREE_STATE "/remotes/%s", pair->root, pair->name),
+		xasprintf(LEASE_PREFIX "%s", pair->checkout)};
+	int lock = -1;
+	bool ok = open_state(&common, &lock, err), again = true;
+
+	for (int number = 1; ok && again; number++) {
+		struct round round = common;
+
+		round.last = number == ROUNDS;
+		report_keep_deeds(report);
+		ok = run_once(&round, look, err);
+		again = round.again;
+	}
+	ok = ok && (options->dry_run || journal_settle(common.journals[common.target], err));
+	report_finish(report);
+	journal_free(common.journals[SIDE_HERE]);
+	journal_free(common.journals[SIDE_THERE]);
+	fd_close(&lock);
+	tree_free(common.trees[SIDE_HERE]);
+	free(common.folder);
+	free(common.lease);
+	return ok;
+}
