@@ -9,6 +9,7 @@ struct session {
 	struct project project;
 	const struct destination *destination;
 	struct remote *remote;
+	bool json;
 };
 
 enum session_scope {
@@ -18,6 +19,13 @@ enum session_scope {
 
 /* Connects to the destination that -R names, or the default one. Close it even after a failure. */
 bool session_open(struct session *session, const struct invocation *call, enum session_scope scope,
+	struct error *err);
+/* Its two halves, for a command that has more to check before a login is spent. */
+bool session_find(struct session *session, const struct invocation *call, enum session_scope scope,
+	struct error *err);
+bool session_connect(struct session *session, struct error *err);
+/* session_open in a project, with session_paths for the operands in between. */
+bool session_open_for(struct session *session, const struct invocation *call, struct strlist *paths,
 	struct error *err);
 void session_close(struct session *session);
 
@@ -34,7 +42,14 @@ bool session_sync(struct session *session, sync_function *sync, const struct syn
 
 /*
  * A whole push as the user sees it: progress, storage checks, notes and the summary line, all on
- * standard error. Returns the exit status. The caller frees the report.
+ * standard error. Returns the exit status. The caller frees the report. With `options->only`,
+ * nothing is said if there was nothing to do.
  */
 int session_push(
 	struct session *session, const struct sync_options *options, struct sync_report *report);
+
+enum direction { DIRECTION_PUSH, DIRECTION_PULL };
+
+/* Lists what a sync would do, and returns the exit status that it would have. */
+int session_preview(
+	struct session *session, enum direction direction, const struct sync_options *options);

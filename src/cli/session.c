@@ -1,0 +1,162 @@
+/* Opening a project's connection, and running a sync over it. */
+#include "ccsync/cli/session.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/clock.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/cli/progress.h"
+#include "ccsync/cli/report.h"
+#include "ccsync/project/storage.h"
+
+bool session_find(struct session *session, const struct invocation *call, enum session_scope scope,
+	struct error *err)
+{
+	*session = (struct session){.json = call->json};
+	if (!project_open(&session->project, err))
+		return false;
+	if (session->project.root == NULL && (scope == SESSION_PROJECT || call->remote == NULL))
+		return error_set(err, ERROR_USAGE,
+			scope == SESSION_PROJECT ? "run `ccsync init HOST` in the project's folder"
+						 : "name a host with -R, or run `ccsync init HOST` "
+						   "in a project's folder",
+			"this folder is not in a ccsync project");
+	return project_destination(&session->project, call->remote, scope == SESSION_ANY_HOST,
+		&session->destination, err);
+}
+
+bool session_connect(struct session *session, struct error *err)
+{
+	return remote_open(&session->remote, &session->destination->ssh, err);
+}
+
+bool session_open(struct session *session, const struct invocation *call, enum session_scope scope,
+	struct error *err)
+{
+	return session_find(session, call, scope, err) && session_connect(session, err);
+}
+
+bool session_open_for(struct session *session, const struct invocation *call, struct strlist *paths,
+	struct error *err)
+{
+	return session_find(session, call, SESSION_PROJECT, err) &&
+		session_paths(session, &call->operands, paths, err) &&
+		session_connect(session, err);
+}
+
+void session_close(struct session *session)
+{
+	if (session->remote != NULL)
+		remote_close(session->remote);
+	project_free(&session->project);
+	*session = (struct session){0};
+}
+
+bool session_paths(const struct session *session, const struct strlist *typed,
+	struct strlist *paths, struct error *err)
+{
+	for (size_t i = 0; i < typed->count; i++) {
+		char *path = NULL;
+
+		if (!project_relative(&session->project, typed->items[i], &path, err))
+			return false;
+		strlist_take(paths, path);
+	}
+	return true;
+}
+
+struct attempt {
+	const struct session *session;
+	sync_function *sync;
+	const struct sync_options *options;
+	struct sync_report *report;
+};
+
+static bool attempt_sync(struct remote *remote, void *context, struct error *err)
+{
+	const struct attempt *a = context;
+	const struct destination *destination = a->session->destination;
+	char *address = xasprintf("%s:%s", destination->ssh.host, destination->path);
+	struct sync_pair pair = {
+		a->session->project.root, destination->name, a->session->project.checkout, address};
+	const bool ok = remote_tree(remote, destination->path, &pair.remote, err) &&
+		a->sync(&pair, a->options, a->report, err);
+
+	tree_free(pair.remote);
+	free(address);
+	return ok;
+}
+
+bool session_sync(struct session *session, sync_function *sync, const struct sync_options *options,
+	struct sync_report *report, struct error *err)
+{
+	return remote_persist(session->remote, attempt_sync,
+		&(struct attempt){session, sync, options, report}, err);
+}
+
+/* The fault that filled the cluster's disk or quota, or FAULT_NONE. */
+static enum fault find_full(const struct sync_report *report)
+{
+	for (size_t i = 0; i < report->count; i++)
+		if (fault_is_full(report->items[i].fault))
+			return report->items[i].fault;
+	return FAULT_NONE;
+}
+
+int session_push(
+	struct session *session, const struct sync_options *options, struct sync_report *report)
+{
+	struct storage storage = {&session->project, session->destination, session->remote};
+	struct progress *progress = progress_new();
+	struct sync_options shown = *options;
+	struct short_text aside = {""};
+	struct error err = {0};
+	const double start = clock_elapsed();
+
+	shown.meter = progress_meter(progress);
+	shown.admit = storage_admit;
+	shown.admit_context = &storage;
+
+	const bool ok = storage_before_push(&storage, &aside, &err) &&
+		session_sync(session, sync_push, &shown, report, &err);
+	progress_free(progress);
+	if (ok && options->only != NULL && report->count == 0)
+		return STATUS_OK;
+	report_explain(session, report, DIRECTION_PUSH);
+
+	const enum fault full = ok ? find_full(report) : err.fault;
+	const int status = ok ? report_status(report) : output_error(&err);
+	if (fault_is_full(full) &&
+		!storage_explain_full(&storage, session->destination->path, full, &err))
+		(void)output_error(&err);
+	if (!ok)
+		return status;
+	report_summarise(session, report, clock_elapsed() - start, aside.text);
+	if (options->only == NULL)
+		storage_after_push(&storage, report->totals[OUTCOME_RESTORED] > 0);
+	return status;
+}
+
+int session_preview(
+	struct session *session, enum direction direction, const struct sync_options *options)
+{
+	struct sync_options dry = *options;
+	struct sync_report report = {0};
+	struct error err;
+	int status = STATUS_OK;
+
+	dry.dry_run = true;
+	if (session_sync(session, direction == DIRECTION_PUSH ? sync_push : sync_pull, &dry,
+		    &report, &err)) {
+		status = report_status(&report);
+		report_list(&report, direction);
+		report_left_out(&report);
+		report_summarise(
+			session, &report, -1, report.count > 0 ? "nothing was changed" : "");
+		report_json(session, &report, status);
+	} else {
+		status = output_error(&err);
+	}
+	sync_report_free(&report);
+	return status;
+}
