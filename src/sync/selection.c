@@ -203,10 +203,18 @@ static void pick_named(struct survey *survey, const char *named, const struct st
 			pick(survey, only->items[i], strlen(named));
 }
 
+static void ask_git(void *repository)
+{
+	repository_prepare(repository);
+}
+
 static void gather(struct survey *survey, const struct strlist *named, const struct strlist *only)
 {
 	struct pool *pool = pool_new();
 
+	/* A scan of this size will need the answer, so git may as well work beside it. */
+	if (only == NULL || only->count == 0)
+		pool_submit(pool, ask_git, survey->scopes->items[0]->repository, 1, 0);
 	if (named == NULL || named->count == 0)
 		pick_named(survey, "", only);
 	for (size_t i = 0; named != NULL && i < named->count; i++)
@@ -325,13 +333,20 @@ bool selection_scan(struct selection *selection, const struct tree *local,
 	return ok;
 }
 
+/* Questions come in the order of their paths, so the folder is mostly that of the last one. */
 static const struct scope *scope_above(const struct selection *selection, const char *path)
 {
-	char *parent = path_parent(path);
-	const struct scope *scope = scopes_get(selection->scopes, parent, 0, NULL);
+	struct scopes *scopes = selection->scopes;
+	const size_t len = path_parent_len(path);
 
-	free(parent);
-	return scope;
+	if (scopes->last_asked == NULL || strncmp(scopes->last_asked->path, path, len) != 0 ||
+		scopes->last_asked->path[len] != '\0') {
+		char *parent = path_parent(path);
+
+		scopes->last_asked = scopes_get(scopes, parent, 0, NULL);
+		free(parent);
+	}
+	return scopes->last_asked;
 }
 
 bool selection_hides(struct selection *selection, const char *path, bool folder)

@@ -1,4 +1,5 @@
-/* Git is run for its settings, and for the tracked paths only once a rule would hide something. */
+/* Finds a repository without git's help, and asks for the tracked paths only when they are needed.
+ */
 #include "ccsync/sync/ignore/repository.h"
 
 #include <stdlib.h>
@@ -102,7 +103,7 @@ static void list_tracked(struct repository *repository)
 			sizeof(path), compare_folded);
 }
 
-static void need_tracked(struct repository *repository)
+void repository_prepare(struct repository *repository)
 {
 	pthread_mutex_lock(&repository->lock);
 	if (!repository->asked && repository->git_folder != NULL)
@@ -111,7 +112,16 @@ static void need_tracked(struct repository *repository)
 	pthread_mutex_unlock(&repository->lock);
 }
 
-/* The number of tracked paths whose first `len` bytes compare with `key` as less than `limit`. */
+/* Compares the first `len` bytes of a tracked path. */
+static int compare_start(
+	const struct repository *repository, size_t index, const char *key, size_t len)
+{
+	const char *path = repository->tracked.items[index];
+
+	return repository->fold ? strncasecmp(path, key, len) : strncmp(path, key, len);
+}
+
+/* The number of tracked paths for which compare_start is less than `limit`. */
 static size_t count_before(
 	const struct repository *repository, const char *key, size_t len, int limit)
 {
@@ -119,10 +129,8 @@ static size_t count_before(
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
-		const char *path = repository->tracked.items[middle];
 
-		if ((repository->fold ? strncasecmp(path, key, len) : strncmp(path, key, len)) <
-			limit)
+		if (compare_start(repository, middle, key, len) < limit)
 			low = middle + 1;
 		else
 			high = middle;
@@ -130,28 +138,26 @@ static size_t count_before(
 	return low;
 }
 
-static struct tracked starting_with(struct repository *repository, const char *key, size_t len)
-{
-	need_tracked(repository);
-
-	const size_t first = count_before(repository, key, len, 0);
-	const size_t end = count_before(repository, key, len, 1);
-	return (struct tracked){
-		end > first ? repository->tracked.items + first : NULL, end - first};
-}
-
 bool repository_tracks(struct repository *repository, const char *path)
 {
-	return starting_with(repository, path, strlen(path) + 1).count > 0;
+	repository_prepare(repository);
+
+	const size_t len = strlen(path) + 1, index = count_before(repository, path, len, 0);
+	return index < repository->tracked.count &&
+		compare_start(repository, index, path, len) == 0;
 }
 
 struct tracked repository_tracked_below(struct repository *repository, const char *folder)
 {
+	repository_prepare(repository);
+
 	char *key = xasprintf("%s/", folder);
-	const struct tracked below = starting_with(repository, key, strlen(key));
+	const size_t first = count_before(repository, key, strlen(key), 0);
+	const size_t end = count_before(repository, key, strlen(key), 1);
 
 	free(key);
-	return below;
+	return (struct tracked){
+		end > first ? repository->tracked.items + first : NULL, end - first};
 }
 
 /* ---- Opening ---- */

@@ -40,7 +40,11 @@ bool repository_open(
 	struct repository **repository, const char *folder, const char *top, struct error *err);
 void repository_free(struct repository *repository);
 
-/* These two are thread-safe. If git fails they find nothing, and `failure` is set. */
+/*
+ * Asks git for the tracked paths, which the next two otherwise do on first use. All three are
+ * thread-safe. If git fails, nothing is tracked and `failure` is set.
+ */
+void repository_prepare(struct repository *repository);
 bool repository_tracks(struct repository *repository, const char *path);
 /* A borrowed part of the tracked paths. */
 struct tracked repository_tracked_below(struct repository *repository, const char *folder);

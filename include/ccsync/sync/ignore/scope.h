@@ -42,8 +42,9 @@ struct scopes {
 			*items; /* the .gitignore of each folder above the root, the top first */
 		size_t count, capacity;
 	} outer;
-	pthread_mutex_t lock; /* guards the rest */
-	struct scope **items; /* the root first */
+	const struct scope *last_asked; /* for the one thread that asks after a scan */
+	pthread_mutex_t lock;           /* guards the rest */
+	struct scope **items;           /* the root first */
 	size_t count, capacity;
 	struct map by_key;
 	struct arena keys;
