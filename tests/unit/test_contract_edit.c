@@ -35,6 +35,17 @@ CONTRACT(contract_edit, makes_the_root_with_its_parents_and_its_mode)
 	SAME(disk_mode("x/root"), 0700);
 }
 
+CONTRACT(contract_edit, says_why_the_root_cannot_be_made)
+{
+	yard_shell("mkdir -m 500 shut && touch file");
+	rig_reroot("shut/x/root");
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "", .mode = 0777}), FAULT_DENIED);
+	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}));
+	HOLDS(strstr(rig.err.message, "shut/x/root: permission denied") != NULL);
+	rig_reroot("file/x/root");
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "", .mode = 0777}), FAULT_NOT_FOLDER);
+}
+
 CONTRACT(contract_edit, says_why_a_folder_cannot_be_made_or_removed)
 {
 	yard_make("file full/f");

@@ -109,6 +109,19 @@ static void excuse_orphans(const struct apply *apply)
 			apply->changes[i].fault = FAULT_SKIPPED;
 }
 
+static void blame_root(struct sftp_run *run)
+{
+	const enum fault fault = sftp_run_root_fault(run);
+
+	if (fault == FAULT_NONE)
+		return;
+	if (run->apply->lease != NULL)
+		sftp_lease_refuse(run, fault);
+	for (size_t i = 0; run->apply->lease == NULL && i < run->apply->count; i++)
+		if (run->apply->changes[i].path[0] == '\0')
+			run->apply->changes[i].fault = fault;
+}
+
 bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
@@ -124,6 +137,8 @@ bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
 	if (apply->lease != NULL)
 		sftp_lease_release(&run);
 	sftp_drain(run.sftp);
+	if (run.root_asked_for && run.root.status == SFTP_MISSING)
+		blame_root(&run);
 	if (run.full != FAULT_NONE)
 		excuse_orphans(apply);
 	if (run.lease.state == SFTP_LEASE_REFUSED) {

@@ -1,8 +1,4 @@
-/*
- * A greeting holds: the format (a byte); verbs, read_max, write_max, handles_max and umask (32 bits
- * each); has_umask and clock (a byte each); clock_lead_ns and our own clock's origin (64 bits
- * each).
- */
+/* The limits of a server, and the greeting, whose fields docs/sftp.md describes. */
 #include "ccsync/tree/sftp/facts.h"
 
 #include "ccsync/base/clock.h"

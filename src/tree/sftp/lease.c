@@ -19,7 +19,7 @@ static void ask(struct sftp_run *run, struct sftp_answer *answer, enum sftp_verb
 	sftp_tree_ask(run->tree, &run->lease.job, answer, verb, TREE_LEASE);
 }
 
-static void refuse(struct sftp_run *run, enum fault fault)
+void sftp_lease_refuse(struct sftp_run *run, enum fault fault)
 {
 	run->lease.state = SFTP_LEASE_REFUSED;
 	(void)tree_error(&run->tree->tree, fault, "write to",
@@ -84,7 +84,7 @@ static void weigh_holder(struct sftp_run *run)
 
 static void after_diagnosis(struct sftp_job *job)
 {
-	refuse(run_of(job), sftp_diagnose(&run_of(job)->lease.probe, 0, FAULT_QUOTA));
+	sftp_lease_refuse(run_of(job), sftp_diagnose(&run_of(job)->lease.probe, 0, FAULT_QUOTA));
 }
 
 static void diagnose(struct sftp_run *run)
@@ -149,7 +149,7 @@ static void give_up(struct sftp_run *run)
 	if (status == SFTP_FAILURE)
 		diagnose(run);
 	else
-		refuse(run, sftp_fault(status));
+		sftp_lease_refuse(run, sftp_fault(status));
 }
 
 static void after_attempt(struct sftp_job *job)
@@ -161,7 +161,7 @@ static void after_attempt(struct sftp_job *job)
 	if (above == FAULT_NOT_FOLDER) {
 		if (lease->made.status == SFTP_OK)
 			sftp_tree_ask(run->tree, NULL, NULL, SFTP_REMOVE, TREE_LEASE);
-		refuse(run, above);
+		sftp_lease_refuse(run, above);
 	} else if (lease->made.status == SFTP_OK) {
 		sftp_clock_learn(run->sftp, &lease->found);
 		lease->state = SFTP_LEASE_HELD;
@@ -195,7 +195,7 @@ void sftp_lease_take(struct sftp_run *run)
 	if (above == FAULT_NONE || above == FAULT_MISSING)
 		attempt(run);
 	else
-		refuse(run, above);
+		sftp_lease_refuse(run, above);
 }
 
 static void after_rereading(struct sftp_job *job)

@@ -254,9 +254,10 @@ void sftp_task_end(struct sftp_task *task, enum fault fault)
 
 static void after_diagnosis(struct sftp_task *task)
 {
-	/* Removing the first failure's temporary file has made room since. */
-	if (fault_is_full(task->fault) && task->run->full != FAULT_NONE)
-		sftp_task_end(task, task->run->full);
+	/* The first failure says it all, and its temporary file has made room since. */
+	if ((fault_is_full(task->fault) || task->fault == FAULT_IO) &&
+		task->run->full != FAULT_NONE)
+		sftp_task_end(task, FAULT_SKIPPED);
 	else if (task->fault == FAULT_IO && sftp_disks_differ(&task->space, &task->source_space))
 		sftp_task_end(task, FAULT_OTHER_DISK);
 	else

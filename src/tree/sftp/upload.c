@@ -5,7 +5,7 @@
 #include "ccsync/tree/op.h"
 #include "ccsync/tree/sftp/task.h"
 
-enum { BYTES_IN_FLIGHT = 8 << 20, RESUMABLE_BYTES = 256 * 1024 };
+enum { BYTES_IN_FLIGHT = 4 << 20, RESUMABLE_BYTES = 256 * 1024 };
 
 /*
  * Behind queued content, a rename would follow its check by as long as that content takes. So files

@@ -25,6 +25,7 @@ struct sftp_run {
 	const struct apply *apply;
 	struct sftp_job root_job;
 	struct sftp_answer root;
+	bool root_asked_for;
 	size_t tasks;
 	size_t unsettled;  /* tasks that have yet to queue the request that makes their change */
 	size_t handles;    /* open, or promised to a task */
@@ -43,6 +44,8 @@ void sftp_run_settle(struct sftp_run *run);
 
 /* Asks for the root and the folders above it to be made. */
 void sftp_run_make_root(struct sftp_run *run);
+/* If that failed, finds out why. It waits. */
+enum fault sftp_run_root_fault(struct sftp_run *run);
 /* The group that all new paths must have, if the root is setgid. Valid after any answer. */
 bool sftp_run_group(const struct sftp_run *run, uint32_t *gid);
 
@@ -52,4 +55,6 @@ void sftp_lease_take(struct sftp_run *run);
 void sftp_lease_keep(struct sftp_run *run);
 /* Asks for it to become TREE_OWNER, if it is held. */
 void sftp_lease_release(struct sftp_run *run);
+/* Ends the run with an error that has this cause. */
+void sftp_lease_refuse(struct sftp_run *run, enum fault fault);
 void sftp_lease_free(struct sftp_lease *lease);
