@@ -50,7 +50,7 @@ void sftp_run_make_root(struct sftp_run *run)
 	free(root);
 }
 
-/* Tries to make `path` again, and climbs for as long as it is the parent that is missing. */
+/* Tries again, and climbs for as long as it is the parent that is missing. */
 enum fault sftp_run_root_fault(struct sftp_run *run)
 {
 	struct sftp_job job = {0};
@@ -73,8 +73,9 @@ enum fault sftp_run_root_fault(struct sftp_run *run)
 
 	enum fault fault = made.status == SFTP_FAILURE ? sftp_diagnose(&space, 0, FAULT_QUOTA)
 						       : sftp_fault(made.status);
-	if (sftp_answer_stamp(&above).type != ENTRY_FOLDER ||
-		sftp_answer_stamp(&found).type == ENTRY_LINK)
+	if (above.status == SFTP_OK &&
+		(sftp_answer_stamp(&above).type != ENTRY_FOLDER ||
+			sftp_answer_stamp(&found).type == ENTRY_LINK))
 		fault = FAULT_NOT_FOLDER;
 	buf_free(&space.bytes);
 	free(path);

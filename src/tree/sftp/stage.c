@@ -10,7 +10,7 @@ enum { LOOK_FIRST_BYTES = 4 << 20 };
 
 static bool resumes(const struct sftp_task *task)
 {
-	return task->change->kind == CHANGE_FILE && task->change->resume > 0;
+	return task->change->kind == CHANGE_FILE && task->source != NULL;
 }
 
 static void create(struct sftp_task *task);
