@@ -1,4 +1,20 @@
-/* Not written yet. */
-#include "ccsync/cli/command.h"
+/* ccsync shell: a login shell on the cluster. */
+#include "ccsync/cli/attach.h"
 
-const struct command command_shell = {.name = "shell", .operands = "", .summary = "", .description = ""};
+static int run(const struct invocation *call)
+{
+	return attach_command(call, NULL);
+}
+
+const struct command command_shell = {
+	.name = "shell",
+	.operands = "",
+	.summary = "open a shell in the destination folder",
+	.description =
+		"Opens your login shell on the cluster, with no new login, and exits with its "
+		"status. It starts in the destination folder, or with `-R [USER@]HOST` in the "
+		"home folder. Its terminal follows the size of yours.",
+	.examples = (const struct example[]){{"ccsync shell", "work on the cluster, as for salloc"},
+		{"ccsync shell -R narval", "outside a project"}, {0}},
+	.run = run,
+};
