@@ -67,7 +67,7 @@ static bool attempt(
 	struct shipment shipment = shipment_of(transfer, changes);
 	const bool ok =
 		(!first || (resume_prepare(&shipment, err) && bases_choose(&shipment, err))) &&
-		relay_run(&shipment, err);
+		shipment_run(&shipment, err);
 
 	if (ok)
 		resume_conclude(&shipment);

@@ -39,4 +39,4 @@ bool resume_prepare(struct shipment *shipment, struct error *err);
 void resume_conclude(const struct shipment *shipment);
 
 /* Applies the changes, piping the source's content into the target. */
-bool relay_run(struct shipment *shipment, struct error *err);
+bool shipment_run(struct shipment *shipment, struct error *err);

@@ -144,7 +144,7 @@ static bool feed(void *context, const struct sink *target, struct error *err)
 		s->transfer->source, s->fetches, s->file_count, &(struct sink){put, r}, err);
 }
 
-bool relay_run(struct shipment *s, struct error *err)
+bool shipment_run(struct shipment *s, struct error *err)
 {
 	const struct transfer *transfer = s->transfer;
 	struct relay relay = {s};
