@@ -246,7 +246,8 @@ static bool mark_failures(struct survey *survey, struct error *err)
 			return false;
 		}
 		if (entry != NULL && entry->fault == FAULT_NONE) {
-			log_warning("%s; %s", failure->message, failure->hint);
+			strlist_take(&survey->selection->problems,
+				xasprintf("%s; %s", failure->message, failure->hint));
 			entry->fault = FAULT_SKIPPED;
 		}
 	}
@@ -307,7 +308,7 @@ static void tidy_left_out(struct selection *selection)
 	selection->left_out.count = kept;
 }
 
-bool selection_scan(struct selection *selection, const struct tree *local,
+bool selection_scan_quietly(struct selection *selection, const struct tree *local,
 	const struct strlist *named, const struct strlist *only, struct error *err)
 {
 	*selection = (struct selection){.scopes = xmalloc(sizeof(struct scopes))};
@@ -333,57 +334,14 @@ bool selection_scan(struct selection *selection, const struct tree *local,
 	return ok;
 }
 
-/* Questions come in the order of their paths, so the folder is mostly that of the last one. */
-static const struct scope *scope_above(const struct selection *selection, const char *path)
+bool selection_scan(struct selection *selection, const struct tree *local,
+	const struct strlist *named, const struct strlist *only, struct error *err)
 {
-	struct scopes *scopes = selection->scopes;
-	const size_t len = path_parent_len(path);
+	const bool ok = selection_scan_quietly(selection, local, named, only, err);
 
-	if (scopes->last_asked == NULL || strncmp(scopes->last_asked->path, path, len) != 0 ||
-		scopes->last_asked->path[len] != '\0') {
-		char *parent = path_parent(path);
-
-		scopes->last_asked = scopes_get(scopes, parent, 0, NULL);
-		free(parent);
-	}
-	return scopes->last_asked;
-}
-
-bool selection_hides(struct selection *selection, const char *path, bool folder)
-{
-	if (folder)
-		return scope_is_closed(scopes_get(selection->scopes, path, 0, NULL));
-
-	const struct scope *above = scope_above(selection, path);
-	return scope_is_closed(above) ||
-		verdict_on(selection->scopes, above, path, false, &above->lifted).sight !=
-		SIGHT_SHOWN;
-}
-
-bool selection_tracks(const struct selection *selection, const char *path)
-{
-	const struct scope *above = scope_above(selection, path);
-
-	return repository_tracks(above->repository, scope_git_path(above, path));
-}
-
-void selection_sources(
-	const struct selection *selection, struct strlist *folders, struct strlist *files)
-{
-	for (size_t i = 0; i < selection->scopes->count; i++) {
-		const struct scope *scope = selection->scopes->items[i];
-		const struct strlist *sources = &scope->repository->sources;
-
-		if (scope->failure != NULL || !scope_is_closed(scope))
-			strlist_add(folders, scope->path);
-		for (size_t j = 0; scope->top == scope && j < sources->count; j++)
-			strlist_add(files, sources->items[j]);
-	}
-}
-
-bool selection_depends_on(const char *name)
-{
-	return scope_reads(name);
+	for (size_t i = 0; i < selection->problems.count; i++)
+		log_warning("%s", selection->problems.items[i]);
+	return ok;
 }
 
 void selection_free(struct selection *selection)
@@ -392,6 +350,7 @@ void selection_free(struct selection *selection)
 		free(selection->left_out.items[i].path);
 	free(selection->left_out.items);
 	listing_free(&selection->entries);
+	strlist_free(&selection->problems);
 	if (selection->scopes != NULL)
 		scopes_free(selection->scopes);
 	free(selection->scopes);

@@ -120,7 +120,8 @@ static bool look(struct watcher *watcher, struct strlist *region, struct watched
 
 	if (watcher->behind)
 		region_add(region, "");
-	watcher->behind = !selection_scan(&selection, watcher->local, watcher->named, region, err);
+	watcher->behind =
+		!selection_scan_quietly(&selection, watcher->local, watcher->named, region, err);
 	if (!watcher->behind) {
 		watch_sources(watcher, region, &selection);
 		compare(&watcher->snapshot, region, &selection.entries, changes);

@@ -22,7 +22,8 @@ struct selection {
 		struct left_out *items; /* sorted */
 		size_t count, capacity;
 	} left_out;
-	struct scopes *scopes; /* the rules */
+	struct strlist problems; /* why the rules of some folders could not be read */
+	struct scopes *scopes;   /* the rules */
 };
 
 /*
@@ -36,6 +37,9 @@ struct selection {
  * the selection either way.
  */
 bool selection_scan(struct selection *selection, const struct tree *local,
+	const struct strlist *named, const struct strlist *only, struct error *err);
+/* The same without a warning for each of the `problems`, for scans that are repeated. */
+bool selection_scan_quietly(struct selection *selection, const struct tree *local,
 	const struct strlist *named, const struct strlist *only, struct error *err);
 
 /*
