@@ -31,6 +31,7 @@ static struct ssh_options convert(const struct remote_options *options)
 		.config = config != NULL && config[0] != '\0' ? xstrdup(config) : NULL,
 		.transport = transports[options->transport],
 		.login = logins[options->login],
+		.own_thread = options->own_thread,
 		.idle_seconds = options->idle_seconds};
 
 	for (size_t i = 0; i < options->ssh_args.count; i++)

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/platform.h"
 #include "ccsync/base/text.h"
 #include "ccsync/ssh/config.h"
 #include "ccsync/ssh/protocol.h"
@@ -35,6 +36,15 @@ static struct ssh_connection *read_welcome(struct reader body)
 	return connection;
 }
 
+static uint64_t borrower_id(const struct ssh_options *options)
+{
+	uint32_t thread = 0;
+
+	if (options->own_thread)
+		platform_random(&thread, sizeof(thread));
+	return (uint64_t)thread << 32 | (uint32_t)getpid();
+}
+
 /* NULL unless a keeper of this version is there, with a live link. */
 static struct ssh_connection *attach(const char *socket, const struct ssh_options *options)
 {
@@ -44,7 +54,7 @@ static struct ssh_connection *attach(const char *socket, const struct ssh_option
 	struct ipc_message reply;
 
 	buf_text(&hello, PROTOCOL_VERSION);
-	buf_u32(&hello, (uint32_t)getpid());
+	buf_u64(&hello, borrower_id(options));
 	buf_u32(&hello, options->idle_seconds);
 	if (ipc_send(&ipc, IPC_HELLO, &hello) && ipc_receive(&ipc, KEEPER_PATIENCE_MS, &reply) &&
 		reply.type == IPC_WELCOME)

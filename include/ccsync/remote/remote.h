@@ -23,6 +23,7 @@ struct remote_options {
 	enum remote_login login;
 	unsigned idle_seconds; /* how long an unused connection is kept; 0: two hours */
 	bool no_helper;        /* use SFTP alone */
+	bool own_thread; /* it may wait for a channel that another remote of this process holds */
 };
 
 struct remote;

@@ -19,6 +19,7 @@ struct ssh_options {
 	struct strlist args; /* more options for ssh */
 	enum ssh_transport transport;
 	enum ssh_login login;
+	bool own_thread;       /* it counts as a process of its own in ssh_channel_open */
 	uint32_t idle_seconds; /* 0: leave it as it is */
 };
 

@@ -19,7 +19,7 @@ struct loan {
 	struct loan *next;
 	enum loan_state state;
 	struct ipc control;
-	pid_t owner;
+	uint64_t owner;
 	struct buf body; /* which `request` points into */
 	struct ssh_request request;
 	struct link_channel *channel;
@@ -29,7 +29,7 @@ struct loan {
 	bool told;      /* that it has to wait */
 };
 
-void lender_request(struct lender *lender, pid_t owner, struct reader body, int control)
+void lender_request(struct lender *lender, uint64_t owner, struct reader body, int control)
 {
 	struct loan *loan = xcalloc(1, sizeof(*loan)), **last = &lender->loans;
 
@@ -46,7 +46,7 @@ void lender_request(struct lender *lender, pid_t owner, struct reader body, int 
 }
 
 /* `owner` 0 stands for anybody. */
-static size_t count_in(const struct lender *lender, enum loan_state state, pid_t owner)
+static size_t count_in(const struct lender *lender, enum loan_state state, uint64_t owner)
 {
 	size_t count = 0;
 

@@ -19,7 +19,7 @@ enum client_state { CLIENT_NEW, CLIENT_GREETED, CLIENT_WELCOME };
 struct client {
 	struct ipc ipc;
 	enum client_state state;
-	pid_t pid;
+	uint64_t borrower;
 };
 
 struct note {
@@ -71,17 +71,16 @@ static bool hear_hello(struct server *s, struct client *client, struct reader bo
 {
 	struct link *link = s->keeper->link;
 	const char *version = NULL;
-	uint32_t pid = 0, idle_seconds = 0;
+	uint32_t idle_seconds = 0;
 
 	if (!reader_text(&body, &version) || strcmp(version, PROTOCOL_VERSION) != 0) {
 		retire(s);
 		return false;
 	}
-	if (!reader_u32(&body, &pid) || !reader_u32(&body, &idle_seconds))
+	if (!reader_u64(&body, &client->borrower) || !reader_u32(&body, &idle_seconds))
 		return false;
 	if (idle_seconds != 0)
 		s->keeper->idle_seconds = idle_seconds;
-	client->pid = (pid_t)pid;
 	client->state = CLIENT_GREETED;
 	if (link->ops->check != NULL)
 		link->ops->check(link);
@@ -160,7 +159,8 @@ static bool hear(struct server *s, struct client *client, struct ipc_message mes
 	if (message.type == IPC_NOTE || message.type == IPC_RECALL)
 		return hear_note(s, client, message);
 	if (message.type == IPC_OPEN)
-		lender_request(&s->lender, client->pid, message.body, ipc_take_fd(&client->ipc));
+		lender_request(
+			&s->lender, client->borrower, message.body, ipc_take_fd(&client->ipc));
 	return message.type == IPC_OPEN;
 }
 

@@ -10,7 +10,7 @@ struct lender {
 };
 
 /* Queues the body of a IPC_OPEN, and takes over its control socket. */
-void lender_request(struct lender *lender, pid_t owner, struct reader body, int control);
+void lender_request(struct lender *lender, uint64_t owner, struct reader body, int control);
 /* Returns the longest time to wait, in seconds. */
 double lender_watch(const struct lender *lender, struct pollset *set);
 /* Requests are held back unless the link is `trusted`. */
