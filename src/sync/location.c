@@ -139,23 +139,26 @@ bool location_list(const struct location *folder, struct listing *entries, struc
 	return entries->count > 0 || confirm_empty(folder, err);
 }
 
-/* Resolves backslashes: into plain text, or into a pattern that quotes with brackets instead. */
-static char *unquote(const char *typed, bool as_pattern)
+static char *unquote(const char *typed)
 {
 	struct buf out = {0};
 
 	for (const char *at = typed; *at != '\0'; at++) {
-		const bool quoted = at[0] == '\\' && at[1] != '\0';
-
-		at += quoted;
-		if (as_pattern && *at == '\\')
-			buf_add_text(&out, "[\\\\]");
-		else if (as_pattern && quoted && strchr("*?[", *at) != NULL)
-			buf_printf(&out, "[%c]", *at);
-		else if (!as_pattern || at[0] != '*' || at[1] != '*')
-			buf_u8(&out, (uint8_t)*at);
+		at += at[0] == '\\' && at[1] != '\0';
+		buf_u8(&out, (uint8_t)*at);
 	}
 	return buf_detach(&out);
+}
+
+/* To scp and to a plain shell, "**" does not reach into folders. */
+static void fold_stars(char *pattern)
+{
+	for (char *at = pattern; *at != '\0';) {
+		if (at[0] == '*' && at[1] == '*')
+			memmove(at, at + 1, strlen(at));
+		else
+			at += at[0] == '\\' && at[1] != '\0' ? 2 : 1;
+	}
 }
 
 static void add_as(struct listing *listing, const struct entry *entry, const char *path)
@@ -172,7 +175,7 @@ static bool add_matches(const struct location *location, struct listing *found, 
 		return true;
 
 	struct rooted at = rooted_at_top(location->path);
-	char *root = unquote(at.root, false), *pattern = unquote(at.path, true);
+	char *root = unquote(at.root);
 	const bool folders_only = location_wants_folder(location->path);
 	struct listing matches = {0};
 	struct tree *tree = NULL;
@@ -180,7 +183,8 @@ static bool add_matches(const struct location *location, struct listing *found, 
 
 	if (ok) {
 		tree->follow_all = true;
-		ok = tree_glob(tree, pattern, &matches, err);
+		fold_stars(at.path);
+		ok = tree_glob(tree, at.path, &matches, err);
 	}
 	for (size_t i = 0; ok && i < matches.count; i++) {
 		char *path = path_join(root, matches.items[i].path);
@@ -191,7 +195,6 @@ static bool add_matches(const struct location *location, struct listing *found, 
 	}
 	listing_free(&matches);
 	tree_free(tree);
-	free(pattern);
 	free(root);
 	rooted_free(&at);
 	return ok;
@@ -211,7 +214,7 @@ bool location_glob(const struct location *pattern, struct strlist *paths, struct
 	const bool ok = add_matches(pattern, &found, err);
 
 	if (found.count == 0)
-		strlist_take(paths, unquote(pattern->path, false));
+		strlist_take(paths, unquote(pattern->path));
 	add_paths(paths, &found);
 	return ok;
 }

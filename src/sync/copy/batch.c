@@ -8,20 +8,22 @@
 static bool has_folder(const struct copy_items *items)
 {
 	for (size_t i = 0; i < items->count; i++)
-		if (items->items[i].top && items->items[i].source.type == ENTRY_FOLDER)
+		if (!items->items[i].implied && items->items[i].source.type == ENTRY_FOLDER)
 			return true;
 	return false;
 }
 
 static void mark_new_folders(const struct copy_batch *batch, bool unfinished)
 {
+	const struct location root = {batch->request->target.remote, batch->target->root};
+
 	for (size_t i = 0; i < batch->items.count; i++) {
 		const struct copy_item *item = &batch->items.items[i];
 
 		if (item->top && item->source.type == ENTRY_FOLDER &&
 			(item->resumed || item->verdict == COPY_WRITE))
-			copy_mark_unfinished(&(struct copy_route){batch->source, item->from,
-						     &batch->request->target, item->to},
+			copy_mark_unfinished(
+				&(struct copy_route){batch->source, item->from, &root, item->to},
 				unfinished);
 	}
 }

@@ -115,6 +115,7 @@ static void plan_file(
 		struct change *change = add_change(changes, CHANGE_FILE, item, policy);
 
 		change->from = item->from;
+		change->from_expect = item->source;
 		change->size = item->source.size;
 		change->hash = item->target_hash;
 		if (policy->download && !policy->preserve)

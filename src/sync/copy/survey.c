@@ -29,13 +29,30 @@ static void drop_first_name(struct copy_batch *batch)
 	}
 }
 
-/* The first run made the target, so by scp's rule a second one would copy into it once more. */
+static void add_target_folder(struct copy_batch *batch)
+{
+	const uint16_t mode = batch->operands[0].remote == NULL
+		? batch->items.items[0].source.mode | S_IRWXU
+		: 0777;
+
+	*ARRAY_PUSH(&batch->items) = (struct copy_item){.from = "",
+		.to = "",
+		.source = {.type = ENTRY_FOLDER, .mode = mode},
+		.top = true,
+		.implied = true};
+}
+
+/* If the first run made the target, scp's rule would have this one copy into it once more. */
 static void recall_interrupted_run(struct copy_batch *batch)
 {
 	const struct copy_item *first = &batch->items.items[0];
-	struct copy_route route = {batch->source, first->from, &batch->request->target, ""};
+	struct copy_route route = {
+		batch->source, batch->several ? "" : first->from, &batch->request->target, ""};
+	bool any = false;
 
-	if (!batch->several && first->source.type == ENTRY_FOLDER && copy_is_unfinished(&route))
+	if (batch->several && copy_is_unfinished(&route))
+		add_target_folder(batch);
+	else if (first->source.type == ENTRY_FOLDER && copy_is_unfinished(&route))
 		drop_first_name(batch);
 	for (size_t i = 0; i < batch->items.count; i++) {
 		struct copy_item *item = &batch->items.items[i];
@@ -44,9 +61,10 @@ static void recall_interrupted_run(struct copy_batch *batch)
 		route.to = item->to;
 		item->resumed = item->top && item->source.type == ENTRY_FOLDER &&
 			copy_is_unfinished(&route);
-		if (item->resumed)
-			log_note("continuing an interrupted copy of %s", path_name(item->from));
+		any |= item->resumed;
 	}
+	if (any)
+		log_note("continuing an interrupted copy");
 }
 
 static const struct entry *look_up(const struct survey *survey, const char *to)
@@ -141,18 +159,6 @@ static bool may_make_folder(const struct copy_batch *batch)
 		(batch->operands[0].remote == NULL && batch->request->target.remote != NULL);
 }
 
-static void add_target_folder(struct copy_batch *batch)
-{
-	const uint16_t mode = batch->operands[0].remote == NULL
-		? batch->items.items[0].source.mode | S_IRWXU
-		: 0777;
-
-	*ARRAY_PUSH(&batch->items) = (struct copy_item){.from = "",
-		.to = "",
-		.source = {.type = ENTRY_FOLDER, .mode = mode},
-		.implied = true};
-}
-
 /* Rearranges the items for a target that is not a folder, or says why they cannot go there. */
 static enum fault shape_for(const struct survey *survey, const struct entry *target)
 {
@@ -177,19 +183,26 @@ static enum fault shape_for(const struct survey *survey, const struct entry *tar
 	return FAULT_NONE;
 }
 
-/* The root is the folder that is written into, since new files take the root's group. */
+/*
+ * The root is the folder that is written into, since new files take the root's group. A target that
+ * this copy makes lies in its parent, also when the copy is continued: the journal is the root's.
+ */
 static bool open_target(const struct survey *survey, struct error *err)
 {
 	struct copy_batch *batch = survey->batch;
 	struct copy_item *first = &batch->items.items[0];
-	const bool is_file = first->to[0] == '\0' && first->source.type != ENTRY_FOLDER;
-	char *root = path_join(survey->at.root, is_file ? "" : survey->at.path);
+	const bool in_parent =
+		first->to[0] == '\0' && (first->target.type != ENTRY_FOLDER || first->resumed);
+	char *root = path_join(survey->at.root, in_parent ? "" : survey->at.path);
 	const bool ok = location_tree(
 		&(struct location){batch->request->target.remote, root}, &batch->target, err);
 
-	if (is_file) {
-		first->to = arena_copy(&batch->strings, survey->at.path, strlen(survey->at.path));
-		first->typed = true;
+	first->typed |= in_parent;
+	for (size_t i = 0; in_parent && i < batch->items.count; i++) {
+		char *to = path_join(survey->at.path, batch->items.items[i].to);
+
+		batch->items.items[i].to = arena_copy(&batch->strings, to, strlen(to));
+		free(to);
 	}
 	if (ok)
 		batch->target->follow_all = true;
