@@ -1,4 +1,87 @@
-/* Not written yet. */
-#include "ccsync/cli/command.h"
+/* ccsync mv. */
+#include "ccsync/base/log.h"
+#include "ccsync/cli/endpoints.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/sync/manage.h"
 
-const struct command command_mv = {.name = "mv", .operands = "", .summary = "", .description = ""};
+struct moving {
+	struct storage storage;
+	struct short_text storage_note;
+};
+
+static bool check_storage(void *context, const char *folder, bool tree, struct error *err)
+{
+	struct moving *moving = context;
+
+	return storage_check_write(&moving->storage, folder, tree, &moving->storage_note, err);
+}
+
+static bool move_all(
+	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
+{
+	const struct operand *target = &endpoints->operands[endpoints->count - 1];
+	struct moving moving = {endpoint_storage(target->endpoint)};
+	struct strlist paths = {0}, landmarks = {0};
+	const struct move how = {
+		.target = target->location.path,
+		.into_folder = true,
+		.replace = invocation_has(call, "force"),
+		.landmarks = &landmarks,
+		.admit = check_storage,
+		.admit_context = &moving,
+	};
+	const bool ok = endpoints_expand(endpoints, endpoints->count - 1, &paths, err) &&
+		storage_landmarks(&moving.storage, &landmarks, err) &&
+		manage_move(target->location.remote, &paths, &how, err);
+
+	for (size_t i = 0; ok && i < paths.count; i++)
+		log_verbose("moved %s:%s", remote_label(target->location.remote), paths.items[i]);
+	if (ok && moving.storage_note.text[0] != '\0')
+		log_note("moved; %s", moving.storage_note.text);
+	if (ok)
+		output_json(json_pack(
+			"{s:o,s:o}", "moved", json_texts(&paths), "to", json_text(how.target)));
+	strlist_free(&landmarks);
+	strlist_free(&paths);
+	return ok;
+}
+
+static int run(const struct invocation *call)
+{
+	struct endpoints endpoints = {0};
+	struct error err;
+	const bool ok = endpoints_open(&endpoints, call, OPERANDS_ONE_HOST, &err) &&
+		move_all(call, &endpoints, &err);
+
+	endpoints_close(&endpoints);
+	return ok ? STATUS_OK : output_error(&err);
+}
+
+const struct command command_mv = {
+	.name = "mv",
+	.operands = "[HOST]:SOURCE... [HOST]:TARGET",
+	.summary = "move or rename files on a host",
+	.description =
+		"Renames SOURCE, or moves each SOURCE into the folder TARGET. Patterns are "
+		"matched on the host. Nothing is replaced without `-f`.\n\n"
+		"What moves into a group's folder takes that group, so that the right quota is "
+		"charged. Between two disks, such as scratch and a project space, the host "
+		"copies and verifies everything before it removes the original.",
+	.options =
+		(const struct option_spec[]){
+			{"force", 'f', NULL, "replace a file that is in the way"},
+			{0},
+		},
+	.examples =
+		(const struct example[]){
+			{"ccsync mv :outputs :outputs-june",
+				"rename a folder in the project's destination"},
+			{"ccsync mv narval:scratch/best.pt narval:projects/def-prof/alice/",
+				"save a result from scratch"},
+			{0},
+		},
+	.min_operands = 2,
+	.max_operands = OPERANDS_ANY,
+	.operand_kind = ARGUMENT_REMOTE_PATH,
+	.run = run,
+};
