@@ -1,0 +1,106 @@
+/*
+ * The browser's state. Keys and finished tasks change it, and it asks for work by leaving tasks in
+ * its outbox. It touches no terminal, disk or link.
+ */
+#pragma once
+
+#include "ccsync/cli/browse/task.h"
+
+/* Any other key is its byte. */
+enum key {
+	PRESS_TAB = '\t',
+	PRESS_ENTER = '\n',
+	PRESS_KILL_LINE = 0x15,
+	PRESS_ESCAPE = 0x1b,
+	PRESS_BACKSPACE = 0x7f,
+	PRESS_UP = 0x100,
+	PRESS_DOWN,
+	PRESS_LEFT,
+	PRESS_RIGHT,
+	PRESS_PAGE_UP,
+	PRESS_PAGE_DOWN,
+	PRESS_HOME,
+	PRESS_END,
+	PRESS_DELETE,
+};
+
+enum browser_mode {
+	BROWSER_PANES,
+	BROWSER_HELP,
+	BROWSER_VIEW,
+	BROWSER_CONFIRM, /* `pending`, or quitting if there is none */
+	/* These take a line of text. */
+	BROWSER_FILTER,
+	BROWSER_GO,
+	BROWSER_MKDIR,
+	BROWSER_RENAME,
+};
+
+/* What is known of one side besides its pane. The caller sets the first three, which are borrowed.
+ */
+struct browser_side {
+	const char *label, *home;
+	const char *project; /* the project's folder on this side, or NULL */
+	char *loading;       /* the folder that is on its way, or NULL */
+	unsigned ticket;
+};
+
+struct browser_message {
+	char *text; /* not escaped */
+	bool bad;
+};
+
+struct browser {
+	struct browser_side sides[SIDE_COUNT];
+	struct pane panes[SIDE_COUNT];
+	enum side active;
+	size_t page; /* rows on the screen; whoever draws sets it */
+
+	enum browser_mode mode;
+	char *question;
+	struct buf input;
+	struct task *pending; /* what the question is about */
+	struct {
+		struct browser_message *items; /* since the last key */
+		size_t count, capacity;
+	} messages;
+
+	struct viewer viewer;
+	char *viewed; /* its path, on the active side */
+	unsigned view_ticket;
+	bool reading;
+
+	struct marks marks;
+	struct listing counterparts; /* the local folder that matches the remote pane's */
+	bool marking, marks_stale;
+	size_t jobs; /* copies, removals and saves that have not finished */
+
+	/* For the caller to act on. */
+	struct task_queue outbox;
+	struct task *to_edit; /* give it to browser_edited once the editor has run */
+	bool cancel, quit;
+};
+
+/* Asks for the first two folders. */
+void browser_start(struct browser *browser, const char *const paths[SIDE_COUNT]);
+void browser_free(struct browser *browser);
+
+void browser_key(struct browser *browser, int key);
+/* Call it about once a second. */
+void browser_tick(struct browser *browser);
+/* These take over the task. */
+void browser_finished(struct browser *browser, struct task *task);
+void browser_edited(struct browser *browser, struct task *task, bool editor_succeeded);
+PRINTF_LIKE(3, 4) void browser_say(struct browser *browser, bool bad, const char *format, ...);
+
+enum mark browser_mark(const struct browser *browser, enum side side, const struct entry *entry);
+
+/* For the other parts of the model. */
+void browser_open(struct browser *browser, enum side side, const char *path, const char *focus);
+void browser_refresh(struct browser *browser, enum side side, const char *focus);
+void browser_remark(struct browser *browser);
+void browser_submit(struct browser *browser, struct task *task);
+/* Asks for what the viewer lacks, or with `anyway` for its range as it is now. */
+void browser_read(struct browser *browser, bool anyway);
+void browser_close_viewer(struct browser *browser);
+void browser_clear_messages(struct browser *browser);

@@ -1,0 +1,59 @@
+/* Work that may wait for a disk or the link, and so is never done by the thread that draws. */
+#pragma once
+
+#include "ccsync/cli/browse/marks.h"
+#include "ccsync/cli/browse/pane.h"
+#include "ccsync/cli/browse/viewer.h"
+#include "ccsync/cli/endpoints.h"
+#include "ccsync/sync/draft.h"
+
+enum task_kind {
+	TASK_LIST,   /* `path`; and `other`, if set, is the local folder that matches it */
+	TASK_READ,   /* `range` of `path` */
+	TASK_MKDIR,  /* `path` */
+	TASK_RENAME, /* `paths` to `path` */
+	TASK_REMOVE, /* `paths` */
+	TASK_COPY,   /* `paths` into the folder `path` on the other side */
+	TASK_MARK,
+	TASK_TAKE,   /* a draft of `path` */
+	TASK_RETURN, /* `draft` to `path` */
+};
+
+/* Owns all that it points to. */
+struct task {
+	struct task *next;
+	enum task_kind kind;
+	enum side side;
+	unsigned ticket; /* tells the answer to the latest request from earlier ones */
+	char *path, *other;
+	char *focus; /* the name to put the cursor on afterwards, or NULL */
+	struct strlist paths;
+	struct viewer_range range;
+	struct draft draft;
+	/* Results. */
+	bool ok;
+	struct error err;
+	char *summary; /* or NULL */
+	struct listing entries, counterparts;
+	struct buf data;
+	uint64_t size;
+	struct marks marks;
+};
+
+/* `path` may be NULL. */
+struct task *task_new(enum task_kind kind, enum side side, const char *path);
+void task_free(struct task *task);
+
+/* First in, first out. */
+struct task_queue {
+	struct task *first, *last;
+};
+
+void task_queue_add(struct task_queue *queue, struct task *task);
+/* NULL if it is empty. */
+struct task *task_queue_take(struct task_queue *queue);
+void task_queue_free(struct task_queue *queue);
+
+/* Fills in the results. The endpoint's remote may be NULL unless task_needs_remote. */
+void task_perform(struct task *task, const struct endpoint *endpoint, struct meter meter);
+bool task_needs_remote(const struct task *task);
