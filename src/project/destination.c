@@ -231,6 +231,11 @@ bool destination_complete(struct destination *destination, struct error *err)
 	return ok;
 }
 
+char *destination_address(const struct destination *destination)
+{
+	return xasprintf("%s:%s", destination->ssh.host, destination->path);
+}
+
 struct hash destination_account(const struct destination *destination)
 {
 	const struct remote_options *ssh = &destination->ssh;

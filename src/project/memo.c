@@ -2,7 +2,6 @@
 #include "ccsync/project/memo.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/file.h"
@@ -14,13 +13,11 @@ bool memo_read(
 	const struct stored_format *format, const char *path, struct buf *body, struct error *err)
 {
 	struct buf raw = {0};
-	char *line = xasprintf("ccsync %s %u\n", format->name, format->version);
-	bool found = false;
-	const bool ok = file_read(&raw, path, 1 << 24, &found, err);
+	struct reader r;
+	const bool ok = stored_read(path, format, &raw, &r, err);
 
-	if (ok && strncmp(buf_string(&raw), line, strlen(line)) == 0)
-		buf_add(body, raw.data + strlen(line), raw.len - strlen(line));
-	free(line);
+	if (ok && r.next != NULL)
+		buf_add(body, r.next, r.left);
 	buf_free(&raw);
 	return ok;
 }
@@ -31,7 +28,7 @@ bool memo_write(const struct stored_format *format, const char *path, const stru
 	char *folder = path_parent(path);
 	struct buf raw = {0};
 
-	buf_printf(&raw, "ccsync %s %u\n", format->name, format->version);
+	stored_begin(&raw, format);
 	buf_add(&raw, body->data, body->len);
 
 	const bool ok =

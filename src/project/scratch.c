@@ -12,6 +12,7 @@
 struct count {
 	struct scratch_report *report;
 	const struct scratch_request *request;
+	const char *project_root;
 	const char *root;          /* of this scan */
 	const char *below_scratch; /* the same, from the scratch folder */
 	struct key_set listed;
@@ -64,6 +65,12 @@ static bool is_listed(const struct count *count, const struct entry *entry)
 	return listed;
 }
 
+/* What ccsync keeps in a destination has been given up already. */
+static bool is_trash(const char *path)
+{
+	return strstr(path, "/" TREE_STATE "/") != NULL;
+}
+
 static void add_file(struct count *count, size_t index, const struct entry *entry)
 {
 	struct scratch_report *report = count->report;
@@ -84,8 +91,15 @@ static void add_file(struct count *count, size_t index, const struct entry *entr
 	const int64_t deadline = purge_deadline(site, listed ? 0 : used, count->now);
 	row->deadline = row->at_risk.files > 0 ? MIN_OF(row->deadline, deadline) : deadline;
 	tally_add(&row->at_risk, one);
-	*ARRAY_PUSH(&report->risks) = (struct scratch_file){
-		.likeness = scratch_likeness(entry), .size = one.bytes, .row = (uint32_t)index};
+
+	char *resolved = path_join(count->root, entry->path);
+	if (!is_trash(resolved) &&
+		!scratch_is_synced(report, count->project_root, resolved, &entry->stamp))
+		*ARRAY_PUSH(&report->risks) =
+			(struct scratch_file){.likeness = scratch_likeness(entry),
+				.size = one.bytes,
+				.row = (uint32_t)index};
+	free(resolved);
 }
 
 static void visit(void *context, const struct entry *entry)
@@ -107,10 +121,11 @@ static void visit(void *context, const struct entry *entry)
 		add_file(count, row, entry);
 }
 
-static bool scan_folder(struct scratch_report *report, struct remote *remote,
+static bool scan_folder(struct scratch_report *report, const struct storage *storage,
 	const struct scratch_request *request, const char *root, struct error *err)
 {
 	static const char *const everything[] = {""};
+	struct remote *remote = storage->remote;
 	const struct survey *survey = &report->destination.survey;
 	const struct landmark *scratch = survey_landmark(survey, root);
 	/* One more than is wanted tells whether there was more. */
@@ -119,6 +134,7 @@ static bool scan_folder(struct scratch_report *report, struct remote *remote,
 		.limit = request->limit - report->entries + 1};
 	struct count count = {.report = report,
 		.request = request,
+		.project_root = storage->project->root,
 		.root = root,
 		.below_scratch = path_below(root, scratch->resolved),
 		.now = clock_wall_seconds()};
@@ -215,12 +231,13 @@ bool scratch_scan(struct scratch_report *report, const struct storage *storage,
 	struct strlist roots = {0};
 	bool ok = survey_take(&report->destination.survey, storage, NULL, err) &&
 		sighting_get(&report->destination, storage, storage->destination->path, err) &&
+		scratch_load_record(report, storage, err) &&
 		(request->folder != NULL
 				? add_named_root(&roots, survey, storage, request->folder, err)
 				: add_own_roots(&roots, survey, storage, err));
 
 	for (size_t i = 0; ok && i < roots.count; i++)
-		ok = scan_folder(report, storage->remote, request, roots.items[i], err);
+		ok = scan_folder(report, storage, request, roots.items[i], err);
 	ok = ok && scratch_find_copies(report, storage, request, err);
 	array_sort(
 		report->rows.items, report->rows.count, sizeof(struct scratch_row), compare_rows);
@@ -237,6 +254,7 @@ void scratch_report_free(struct scratch_report *report)
 	}
 	free(report->rows.items);
 	free(report->risks.items);
+	record_free(&report->record);
 	strlist_free(&report->folders);
 	sighting_free(&report->destination);
 	*report = (struct scratch_report){0};

@@ -4,6 +4,7 @@
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/project/destination.h"
 #include "ccsync/project/scratch.h"
 #include "ccsync/tree/local.h"
 
@@ -20,6 +21,44 @@ uint64_t scratch_likeness(const struct entry *entry)
 		(uint64_t)(entry->stamp.mtime_ns / NS_PER_SECOND)};
 
 	return hash_of(parts, sizeof(parts)).low;
+}
+
+bool scratch_load_record(
+	struct scratch_report *report, const struct storage *storage, struct error *err)
+{
+	const struct destination *destination = storage->destination;
+
+	if (destination->path[0] == '\0' || report->destination.area != AREA_SCRATCH)
+		return true;
+
+	char *file = xasprintf(
+		"%s/" TREE_STATE "/remotes/%s/record", storage->project->root, destination->name);
+	char *address = destination_address(destination);
+	const bool ok = record_load(&report->record, file, address, err);
+
+	free(address);
+	free(file);
+	return ok;
+}
+
+bool scratch_is_synced(const struct scratch_report *report, const char *root, const char *resolved,
+	const struct stamp *stamp)
+{
+	const char *path = path_below(resolved, report->destination.probe.resolved);
+	const struct row *row = path != NULL ? record_find(&report->record, path) : NULL;
+
+	if (row == NULL || row->base.type != ENTRY_FILE || !row->seen[SIDE_THERE].hashed ||
+		!hash_equal(row->seen[SIDE_THERE].hash, row->base.hash) ||
+		!stamp_matches(&row->seen[SIDE_THERE].stamp, stamp))
+		return false;
+
+	char *local = path_join(root, path);
+	struct stat st;
+	const bool present = lstat(local, &st) == 0 && S_ISREG(st.st_mode);
+
+	free(local);
+	/* A result that came from there is judged like any other file, by its size and mtime. */
+	return present && (row->flags & ROW_MADE_THERE) == 0;
 }
 
 static int compare_files(const void *left, const void *right)

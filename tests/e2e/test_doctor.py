@@ -45,7 +45,7 @@ def test_each_problem_comes_with_a_next_step(project, laptop, cluster):
     }
     write_tree(cluster.bin, programs)
     cluster.sh(f"chmod +x {cluster.bin}/*; chmod g-s projects/def-prof/alice")
-    write_tree(cluster.home, {".bashrc": "echo Welcome back\n"})
+    write_tree(cluster.home, {".bashrc": "echo Welcome back\n", ".profile": f"PATH={cluster.bin}:$PATH\n"})
 
     found = checks(laptop, status=1)
     for name, result, words in (

@@ -19,6 +19,7 @@ def report_quota(cluster, *rows):
     program = cluster.bin / "diskusage_report"
     program.write_text("#!/bin/sh\ncat <<END\n  Description  Space  # of files\n" + "\n".join(rows) + "\n--\nEND\n")
     program.chmod(0o755)
+    (cluster.home / ".profile").write_text(f"PATH={cluster.bin}:$PATH\n")
 
 
 def with_time(content, seconds):

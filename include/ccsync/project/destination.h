@@ -18,6 +18,8 @@ void destination_set_port(struct destination *destination, unsigned port);
  */
 bool destination_complete(struct destination *destination, struct error *err);
 
+/* "host:path", which tells the record what it was made for. The caller frees it. */
+char *destination_address(const struct destination *destination);
 /* Names the account: equal for destinations that reach the same one in the same way. */
 struct hash destination_account(const struct destination *destination);
 void destination_free(struct destination *destination);

@@ -1,13 +1,7 @@
 /* Small files of state, in the project or in the user's own folder for that. */
 #pragma once
 
-#include "ccsync/base/buf.h"
-#include "ccsync/base/error.h"
-
-struct stored_format {
-	const char *name;
-	unsigned version;
-};
+#include "ccsync/sync/stored.h"
 
 /*
  * Sets `body` to what follows the header. It stays empty if the file is missing or damaged, since

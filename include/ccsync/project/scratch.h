@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccsync/project/sighting.h"
+#include "ccsync/sync/record.h"
 
 enum { SCRATCH_LIMIT_DEFAULT = 2000000, SCRATCH_LIMIT_MAX = LISTING_ENTRIES_MAX };
 
@@ -21,7 +22,7 @@ struct scratch_row {
 	char *rescue;     /* a command, if something is unsaved */
 };
 
-/* A file at risk. */
+/* A file at risk that may have no copy. */
 struct scratch_file {
 	uint64_t likeness; /* scratch_likeness */
 	uint64_t size;
@@ -40,6 +41,7 @@ struct scratch_report {
 		struct scratch_file *items;
 		size_t count, capacity;
 	} risks;
+	struct record record; /* of a destination on scratch */
 	uint64_t entries, unreadable;
 	bool cut_short; /* the limit was reached */
 	bool has_list;  /* the site's purge list was read */
@@ -60,6 +62,13 @@ void scratch_report_free(struct scratch_report *report);
 /* The last step of scratch_scan: looks for copies, and fills in `unsaved` and `rescue`. */
 bool scratch_find_copies(struct scratch_report *report, const struct storage *storage,
 	const struct scratch_request *request, struct error *err);
+/* Reads `report->record`, if the destination is on scratch. */
+bool scratch_load_record(
+	struct scratch_report *report, const struct storage *storage, struct error *err);
+/* True if the file at `resolved` is as it was last synced, and the project at `root` still has it.
+ */
+bool scratch_is_synced(const struct scratch_report *report, const char *root, const char *resolved,
+	const struct stamp *stamp);
 /* Equal for files with the same name, size and mtime. */
 uint64_t scratch_likeness(const struct entry *entry);
 void tally_add(struct tally *sum, struct tally more);
