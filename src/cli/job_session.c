@@ -147,13 +147,10 @@ static void show_end(void *context, const struct job_report *report)
 		[HOOK_SUCCEEDED] = "succeeded",
 		[HOOK_WENT_WRONG] = "failed"};
 	struct printing *printing = context;
-	json_t *logs = json_array();
 
 	if (report->failed)
 		printing->status =
 			job_session_worse(printing->status, output_error(&report->problem));
-	for (size_t i = 0; i < report->logs.count; i++)
-		(void)json_array_append_new(logs, json_text(report->logs.items[i]));
 	(void)json_array_append_new(printing->json,
 		json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "id",
 			job_id_text(report->id).text, "remote",
@@ -161,8 +158,8 @@ static void show_end(void *context, const struct job_report *report)
 			job_session_text(report->name), "state",
 			job_session_text(report->state.text), "exit_code",
 			job_session_number(report->exit_code, -1), "ended", report->ended, "logs",
-			logs, "hook", json_text(hooks[report->hook]), "problem",
-			json_text(report->failed ? report->problem.message : NULL)));
+			json_texts(&report->logs), "hook", json_text(hooks[report->hook]),
+			"problem", json_text(report->failed ? report->problem.message : NULL)));
 }
 
 int job_session_collect(struct cluster *cluster, struct collect_options options, json_t *json)

@@ -164,10 +164,8 @@ static void print_usage(const struct outcome_of_job *outcome, const char *most)
 static json_t *outcome_json(const struct cluster *cluster, const struct outcome_of_job *outcome)
 {
 	const struct usage *usage = &outcome->usage;
-	json_t *json = job_json(cluster, outcome->job, outcome->id), *lines = json_array();
+	json_t *json = job_json(cluster, outcome->job, outcome->id);
 
-	for (size_t i = 0; i < outcome->last_lines.count; i++)
-		(void)json_array_append_new(lines, json_text(outcome->last_lines.items[i]));
 	(void)json_object_update_new(json,
 		json_pack("{s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "elapsed",
 			(json_int_t)outcome->longest, "memory_used",
@@ -175,7 +173,8 @@ static json_t *outcome_json(const struct cluster *cluster, const struct outcome_
 			job_session_number((int64_t)usage->memory_asked, 0), "cpus",
 			job_session_number(usage->cpus, 0), "cpu_time",
 			job_session_number(usage->cpu_used, 0), "rerun", json_text(outcome->rerun),
-			"log", json_text(outcome->log), "last_lines", lines));
+			"log", json_text(outcome->log), "last_lines",
+			json_texts(&outcome->last_lines)));
 	return json;
 }
 

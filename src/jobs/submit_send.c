@@ -156,7 +156,7 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 		.folder = access == REMOTE_ACCESS_SHELL ? sending->submission->folder : NULL};
 	const bool ok = remote_run(remote, &spec, NULL, &result, err)
 		? judge(sending, &result, err)
-		: slurm_lost_link(err) && find_out(sending, err);
+		: (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) && find_out(sending, err);
 	process_result_free(&result);
 	strlist_free(&argv);
 	return ok;
