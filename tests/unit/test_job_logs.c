@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "ccsync/base/strlist.h"
 #include "ccsync/jobs/logs.h"
 
 static const struct pattern_values task_7 = {.number = 70,

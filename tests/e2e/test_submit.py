@@ -1,0 +1,187 @@
+"""submit, jobs, cancel and the warning about queued jobs, against a real Slurm."""
+
+import os
+import time
+
+import pytest
+from harness import wait_until
+from jobs_support import GATE, QUICK, fetch, script, submit, wrap
+
+
+@pytest.mark.parametrize("helper", ["yes", "no"])
+def test_submit_pushes_prepares_folders_and_passes_words_on(project, slurm, helper):
+    with (project.local / ".ccsync/config").open("a") as config:
+        config.write(f"helper = {helper}\n")
+    job = script(
+        "#SBATCH -o logs/%x/%j/out.txt",
+        'printf "%s|" "$PWD" "$SLURM_SUBMIT_DIR" "$@"',
+        "set -e; echo r > results/a/r.txt",
+        "mkdir own; echo r > own/r.txt",
+    )
+    project.write({".gitignore": "*.sh\n", "jobs/j.sh": job, "exp/keep": ""})
+
+    words = ["--wait", "-J", "my job", "-Q", "../jobs/j.sh", "a b", "$HOME", "--wait"]
+    number, log = project.run("submit", *words, cwd="exp", env=QUICK).stdout.splitlines()
+
+    there = project.remote / "exp"
+    assert log == f"../slurm-logs/cluster/{number}/out.txt"
+    assert (project.local / "exp" / log).read_text() == f"{there}|{there}|a b|$HOME|--wait|"
+    assert (there / "results/a/r.txt").exists() and (there / "own/r.txt").exists()
+
+
+def test_what_would_fail_is_not_submitted(project, slurm):
+    good = script("true")
+    refused = {
+        "crlf.sh": (good.replace("\n", "\r\n"), "CRLF"),
+        "bom.sh": ("\ufeff" + good, "byte order mark"),
+        "bare.sh": ("true\n", "#!"),
+        "tilde.sh": (script("#SBATCH -o ~/logs/%j"), "neither ~ nor variables"),
+        "closed.sh": (script("#SBATCH -o /usr/logs/%j"), "/usr/logs"),
+        "partition.sh": (script("#SBATCH -p nowhere"), "invalid partition specified: nowhere"),
+    }
+    project.write({"good.sh": good} | {name: text for name, (text, _) in refused.items()})
+    for name, (_, cause) in refused.items():
+        result = project.run("submit", "-H", name, status=1)
+        assert cause in result.stderr and result.stdout == ""
+    assert "missing.sh" in project.run("submit", "missing.sh", status=1).stderr
+    assert "SCRIPT" in project.run("submit", "-t", "5", status=2).stderr
+    assert project.run("submit", "--json", "--test-only", "good.sh").json()["id"] is None
+
+    project.write({"good.sh": good + "# here\n"})
+    project.write_remote({"good.sh": good + "# there\n"})
+    assert "not submitted" in project.run("submit", "-H", "good.sh", status=3).stderr
+    assert slurm.queue() == {} and not (project.remote / "~").exists()
+
+
+def test_submit_warns_of_paths_that_mean_something_else_on_the_cluster(project, slurm, laptop):
+    (laptop.home / "corpus").mkdir()
+    old = project.cluster.home / "old"
+    old.mkdir()
+    for name in ("j.sh", "train.py", "sound.sh"):
+        (old / name).touch()
+    job = script(f"python train.py --data=data/x ~/corpus {project.local}/train.py", "cd ~/old")
+    sound = script(f"cd {project.cluster.home}/projects/def-prof/alice/thesis", "python train.py")
+    project.write({".gitignore": "data/\n", "data/x": "", "train.py": ""})
+    project.write({"j.sh": job + "#SBATCH -t 5\n", "sound.sh": sound})
+
+    said = project.run("submit", "-H", "j.sh").stderr
+
+    for words in ("`ccsync push data/x`", "~/corpus, which is on this laptop", "laptop's path"):
+        assert words in said
+    assert f"{old}, which looks like another copy" in said and "ignores line 4" in said
+    assert "warning" not in project.run("submit", "-H", "sound.sh").stderr
+
+
+def test_a_lost_answer_never_submits_twice(project, slurm, cluster):
+    project.write({"j.sh": script("true")})
+    timeout = "echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1"
+    calls = wrap(cluster, "sbatch", '"$real" "$@" >/dev/null', timeout)
+    first = submit(project, "-H", "j.sh")
+    unsure = project.run("submit", "-H", "--comment=mine", "j.sh", status=1)
+    assert "may or may not" in unsure.stderr
+
+    wrap(cluster, "sbatch", '"$real" "$@" >/dev/null', "touch sent", GATE)
+    running = project.laptop.start("submit", "-H", "j.sh")
+    wait_until((project.remote / "sent").exists)
+    cluster.drop_connections()
+    third = running.wait().stdout.strip()
+
+    assert len(calls.read_text().splitlines()) == len(slurm.queue()) == 3
+    assert {first, third} < set(slurm.queue())
+
+
+def test_many_submissions_share_one_login_and_are_cancelled(project, slurm, cluster):
+    project.write({"j.sh": script("true")})
+    loop = "for i in $(seq 10); do ccsync submit -H j.sh $i; done"
+    ids = project.laptop.sh(loop).stdout.split()
+    array = submit(project, "-H", "--array=1-4", "--wrap", "true")
+
+    listed = {job["id"]: job for job in project.run("jobs", "--json").json()["jobs"]}
+    assert {(listed[i]["state"], listed[i]["reason"]) for i in ids} == {("PENDING", "JobHeldUser")}
+    assert f"{array} " in project.run("jobs").stdout and listed[array]["tasks"] == {"PENDING": 4}
+
+    project.run("cancel", *ids, f"{array}_[2-4]")
+    assert slurm.queue() == {f"{array}_1": "PENDING"} and cluster.logins() == 1
+    again = project.run("cancel", "--json", ids[0], "99999", status=1).json()["jobs"]
+    assert [job["result"] for job in again] == ["ended", "unknown"]
+    assert "not a job id" in project.run("cancel", "--", "--me", status=2).stderr
+
+
+def test_jobs_shows_an_outcome_and_what_to_run_again(project, slurm):
+    body = "seq 30; echo boom $SLURM_ARRAY_TASK_ID; exit $((SLURM_ARRAY_TASK_ID > 1 ? 3 : 0))"
+    project.write({"j.sh": script("#SBATCH -t 10 --mem=2G", body)})
+    job = submit(project, "--array=1-3,7", "j.sh")
+    slurm.wait(job)
+
+    def outcome():
+        return project.run("jobs", job, "--json").json()
+
+    wait_until(lambda: outcome()["memory_asked"] == 2 << 30)
+    shown = outcome()
+    assert shown["tasks"] == {"COMPLETED": 1, "FAILED": 3} and shown["rerun"] == "2-3,7"
+    assert (shown["state"], shown["exit_code"], shown["time_limit"]) == ("FAILED", 3, 600)
+    assert shown["last_lines"] == [*map(str, range(22, 31)), "boom 2"]
+    assert "--array=2-3,7" in project.run("jobs", job).stdout
+    assert project.run("jobs", f"{job}_1", "--json").json()["state"] == "COMPLETED"
+    assert "no task" in project.run("jobs", f"{job}_5", status=1).stderr
+
+
+def test_push_warns_of_queued_jobs_and_seldom_asks(project, slurm, cluster):
+    def push(text):
+        project.write({"a.py": text})
+        return project.run("push").stderr
+
+    def a_minute_passes():
+        os.utime(project.local / ".ccsync/jobs/cluster/asked", (0, time.time() - 61))
+
+    project.write({"j.sh": script("true"), "a.py": "0"})
+    job = submit(project, "-H", "j.sh")
+    calls = wrap(cluster, "squeue")
+
+    assert "queued" not in project.run("push").stderr and calls.read_text() == ""
+    assert f"job {job} is still queued" in push("1")
+    assert job in push("2") and len(calls.read_text().splitlines()) == 1
+    slurm.command("scancel", job)
+    for text in "34":
+        a_minute_passes()
+        assert "queued" not in push(text) and len(calls.read_text().splitlines()) == 2
+
+
+@pytest.mark.cluster(access="restricted")
+def test_a_wrapper_that_admits_slurm_is_enough(project, slurm, cluster):
+    project.write({"j.sh": script("#SBATCH -o logs/%A_%a.txt", 'echo "$PWD $1"')})
+    result = project.run("submit", "--json", "--wait", "-a", "1-2", "j.sh", "x=1", env=QUICK).json()
+    job = result["id"]
+
+    assert fetch(project, job) == {f"{job}_{n}.txt": f"{project.remote} x=1\n" for n in (1, 2)}
+    assert project.run("jobs", job, "--json").json()["tasks"] == {"COMPLETED": 2}
+    project.run("cancel", submit(project, "-H", "j.sh"))
+    assert slurm.queue() == {} and "sacct" not in cluster.wrapper_log.read_text()
+
+
+def test_a_key_for_slurm_alone_submits_what_another_pushed(project, slurm, make_cluster):
+    robot = make_cluster("robot", access="restricted", allowed=["echo", "sbatch", "squeue"])
+    robot.attach(slurm)
+    with (project.local / ".ccsync/config").open("a") as config:
+        config.write(f"[remote robot]\nhost = robot\npath = {project.remote}\n")
+    project.write({"j.sh": script("true")})
+    project.run("push")
+
+    job = submit(project, "-R", "robot", "--no-push", "-H", "j.sh")
+
+    shown = project.run("jobs", job, "--json").json()
+    assert (shown["remote"], shown["folder"]) == ("robot", str(project.remote))
+
+
+def test_slurm_is_found_on_a_login_path_whatever_the_users_settings(laptop, make_cluster, slurm):
+    cluster = make_cluster("other", env={"SQUEUE_USERS": "nobody", "SQUEUE_PARTITION": "none"})
+    cluster.attach(slurm)
+    calls = wrap(cluster, "squeue")
+    hidden = cluster.home / "opt"
+    hidden.mkdir()
+    (cluster.bin / "squeue").rename(hidden / "squeue")
+    (cluster.home / ".bash_profile").write_text(f"echo Welcome\nPATH={hidden}:$PATH\n")
+    job = cluster.sh("sbatch --parsable -H --wrap true").stdout.strip()
+
+    assert laptop.run("jobs", "-R", "other", job, "--json").json()["reason"] == "JobHeldUser"
+    assert calls.read_text() != ""
