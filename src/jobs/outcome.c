@@ -112,7 +112,7 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	struct error *err)
 {
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	const bool ok = survey_ids(cluster, &id, 1, &outcome->jobs, err) &&
+	const bool ok = census_ids(cluster, &id, 1, &outcome->jobs, err) &&
 		(!locked || ledger_save_all(&cluster->ledger, &outcome->jobs, err));
 
 	ledger_unlock(&cluster->ledger);
@@ -124,7 +124,7 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	outcome->job = job;
 	outcome->verdict = job_verdict(job, id.index);
 	if (outcome->verdict.task == NULL || job->queue != REPLY_GIVEN)
-		return survey_unknown(cluster, job, id, err);
+		return census_unknown(cluster, job, id, err);
 
 	const struct task *failed = sum_up(outcome);
 	if (failed != NULL)

@@ -46,9 +46,9 @@ static int compare_jobs(const void *left, const void *right)
 
 bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err)
 {
-	const struct survey survey = {.whole_queue = true, .days = OVERVIEW_DAYS};
+	const struct census census = {.whole_queue = true, .days = OVERVIEW_DAYS};
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	bool ok = load_recent(cluster, jobs, err) && survey_run(cluster, &survey, jobs, err);
+	bool ok = load_recent(cluster, jobs, err) && census_run(cluster, &census, jobs, err);
 
 	if (ok && cluster->silence.message[0] != '\0') {
 		*err = cluster->silence;
@@ -116,7 +116,7 @@ bool overview_cancel(struct cluster *cluster, struct job_ids *ids, enum cancel_r
 {
 	struct jobs jobs = {0};
 	struct strlist clusters = {0};
-	bool ok = survey_ids(cluster, ids->items, ids->count, &jobs, err);
+	bool ok = census_ids(cluster, ids->items, ids->count, &jobs, err);
 
 	for (size_t i = 0; ok && i < ids->count; i++) {
 		const struct job *job = jobs_find(&jobs, ids->items[i].number);

@@ -53,7 +53,7 @@ static bool load_rivals(
 			job_free(&rivals->items[--rivals->count]);
 	}
 	free(recorded.items);
-	return ok && survey_run(cluster, &(struct survey){.whole_queue = true}, rivals, err);
+	return ok && census_run(cluster, &(struct census){.whole_queue = true}, rivals, err);
 }
 
 static void judge(const struct job *job, struct job_log *log, const struct job *rival)

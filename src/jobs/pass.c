@@ -41,7 +41,7 @@ static bool find_errands(struct collection *c, struct jobs *jobs, struct error *
 	for (size_t i = 0; ok && i < open.count; i++)
 		ok = ledger_load(&c->cluster->ledger, open.items[i].number, jobs, err);
 	free(open.items);
-	ok = ok && survey_run(c->cluster, &(struct survey){.whole_queue = true}, jobs, err);
+	ok = ok && census_run(c->cluster, &(struct census){.whole_queue = true}, jobs, err);
 	c->errands.count = 0;
 	for (size_t i = 0; ok && i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
@@ -64,7 +64,7 @@ static bool load_errands(struct collection *c, struct jobs *jobs, struct error *
 			*ARRAY_PUSH(&ids) = c->errands.items[i].report.id;
 	for (size_t i = 0; ok && c->glance && i < ids.count; i++)
 		ok = ledger_load(&c->cluster->ledger, ids.items[i].number, jobs, err);
-	ok = ok && (c->glance || survey_ids(c->cluster, ids.items, ids.count, jobs, err));
+	ok = ok && (c->glance || census_ids(c->cluster, ids.items, ids.count, jobs, err));
 	for (size_t i = 0, at = 0; i < c->errands.count; i++)
 		if (c->errands.items[i].stage == ERRAND_OPEN)
 			c->errands.items[i].report.id = ids.items[at++];

@@ -10,7 +10,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/platform.h"
-#include "ccsync/jobs/survey.h"
+#include "ccsync/jobs/census.h"
 
 enum { ASK_AGAIN_SECONDS = 60, IDS_SHOWN = 5 };
 
@@ -106,7 +106,7 @@ void queued_warn(
 	const bool asks = ok && locked && jobs.count > 0 && take_turn(&cluster);
 
 	if (asks)
-		ok = survey_run(&cluster, &(struct survey){.queue_only = true}, &jobs, &err) &&
+		ok = census_run(&cluster, &(struct census){.queue_only = true}, &jobs, &err) &&
 			ledger_save_all(&cluster.ledger, &jobs, &err);
 	if (ok)
 		warn(&jobs, asks && jobs.items[0].queue == REPLY_GIVEN);

@@ -106,7 +106,7 @@ static void explain_unknown(
 {
 	const char *top = cluster->destination->path;
 
-	(void)survey_unknown(cluster, job, id, why);
+	(void)census_unknown(cluster, job, id, why);
 	if (job->tasks.count == 0)
 		(void)error_set(why, why->kind,
 			job->queue == REPLY_NEVER ? fetch_by_hand : why->hint,

@@ -1,7 +1,7 @@
 /* Finds the logs whose paths do not follow from what Slurm says. `tree` is cluster_tree's. */
 #pragma once
 
-#include "ccsync/jobs/survey.h"
+#include "ccsync/jobs/census.h"
 
 enum { SEARCH_DEPTH = 4 };
 

@@ -1,9 +1,9 @@
 /* Submitting a job: from the words that were typed to an id in the ledger. */
 #pragma once
 
+#include "ccsync/jobs/census.h"
 #include "ccsync/jobs/sbatch.h"
 #include "ccsync/jobs/script.h"
-#include "ccsync/jobs/survey.h"
 
 struct submission {
 	struct strlist options;   /* for sbatch */

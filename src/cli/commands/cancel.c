@@ -36,7 +36,7 @@ static int show(
 			result == CANCEL_SENT ? "cancelled" : "had already ended");
 		return STATUS_OK;
 	}
-	(void)survey_no_such_job(cluster, id, &err);
+	(void)census_no_such_job(cluster, id, &err);
 	return output_error(&err);
 }
 

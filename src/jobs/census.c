@@ -1,5 +1,5 @@
 /* Decides what to ask Slurm, and hands its answer to the jobs. */
-#include "ccsync/jobs/survey.h"
+#include "ccsync/jobs/census.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +79,7 @@ static void update_some(
 }
 
 /* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
-static bool survey_one(struct cluster *cluster, const struct survey *survey, const char *name,
+static bool census_one(struct cluster *cluster, const struct census *census, const char *name,
 	struct jobs *jobs, struct error *err)
 {
 	struct job_ids ids = {0};
@@ -94,9 +94,9 @@ static bool survey_one(struct cluster *cluster, const struct survey *survey, con
 			query.accounting |= !job->counted || job->forgotten;
 		}
 	}
-	query.whole_queue = survey->whole_queue && name[0] == '\0';
-	query.days = name[0] == '\0' ? survey->days : 0;
-	query.accounting = (query.accounting || query.days > 0) && !survey->queue_only &&
+	query.whole_queue = census->whole_queue && name[0] == '\0';
+	query.days = name[0] == '\0' ? census->days : 0;
+	query.accounting = (query.accounting || query.days > 0) && !census->queue_only &&
 		!cluster->no_accounting;
 	if (cluster->no_accounting)
 		answer.accounting.reply = REPLY_NEVER;
@@ -106,7 +106,7 @@ static bool survey_one(struct cluster *cluster, const struct survey *survey, con
 		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
 		update_all(name, &answer, jobs, &ids);
-	if (ok && ids.count > 0 && !survey->queue_only) {
+	if (ok && ids.count > 0 && !census->queue_only) {
 		query = (struct slurm_query){.cluster = name, .ids = &ids, .accounting = true};
 		ok = slurm_ask(cluster->remote, &query, &answer, err);
 		update_some(&ids, &answer, jobs);
@@ -147,39 +147,39 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 	return true;
 }
 
-bool survey_run(
-	struct cluster *cluster, const struct survey *survey, struct jobs *jobs, struct error *err)
+bool census_run(
+	struct cluster *cluster, const struct census *census, struct jobs *jobs, struct error *err)
 {
 	struct strlist names = {0};
 	bool ok = true;
 
 	cluster->silence.message[0] = '\0';
-	if (survey->whole_queue)
+	if (census->whole_queue)
 		strlist_add(&names, "");
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!strlist_has(&names, jobs->items[i].cluster))
 			strlist_add(&names, jobs->items[i].cluster);
 	for (size_t i = 0; ok && i < names.count; i++)
-		ok = survey_one(cluster, survey, names.items[i], jobs, err);
+		ok = census_one(cluster, census, names.items[i], jobs, err);
 	strlist_free(&names);
-	return ok && (!survey->whole_queue || adopt(cluster, jobs, err));
+	return ok && (!census->whole_queue || adopt(cluster, jobs, err));
 }
 
-static bool survey_named(struct cluster *cluster, const struct job_id *ids, size_t count,
+static bool census_named(struct cluster *cluster, const struct job_id *ids, size_t count,
 	struct jobs *jobs, struct error *err)
 {
 	for (size_t i = 0; i < count; i++)
 		if (!ledger_load(&cluster->ledger, ids[i].number, jobs, err))
 			return false;
-	return survey_run(cluster, &(struct survey){0}, jobs, err);
+	return census_run(cluster, &(struct census){0}, jobs, err);
 }
 
-bool survey_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
+bool census_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
 	struct error *err)
 {
 	bool renamed = false;
 
-	if (!survey_named(cluster, ids, count, jobs, err))
+	if (!census_named(cluster, ids, count, jobs, err))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const struct job *job = jobs_find(jobs, ids[i].number);
@@ -189,10 +189,10 @@ bool survey_ids(struct cluster *cluster, struct job_id *ids, size_t count, struc
 			renamed = true;
 		}
 	}
-	return !renamed || survey_named(cluster, ids, count, jobs, err);
+	return !renamed || census_named(cluster, ids, count, jobs, err);
 }
 
-bool survey_unknown(
+bool census_unknown(
 	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *err)
 {
 	const char *remote = remote_label(cluster->remote);
@@ -205,10 +205,10 @@ bool survey_unknown(
 		return error_set(err, ERROR_FAILED, "`ccsync jobs ID` shows an array's tasks",
 			"job %s on %s has no task %s", job_id_text(job_id_whole(id.number)).text,
 			remote, job_id_text(id).text);
-	return survey_no_such_job(cluster, id, err);
+	return census_no_such_job(cluster, id, err);
 }
 
-bool survey_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err)
+bool census_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err)
 {
 	const char *remote = remote_label(cluster->remote);
 

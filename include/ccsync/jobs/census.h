@@ -10,8 +10,8 @@ struct cluster {
 	const struct destination *destination;
 	struct remote *remote;
 	struct ledger ledger;
-	bool no_accounting;   /* as found by the last survey that asked */
-	struct error silence; /* why the controller did not answer the last survey */
+	bool no_accounting;   /* as found by the last census that asked */
+	struct error silence; /* why the controller did not answer the last census */
 };
 
 void cluster_open(struct cluster *cluster, const struct project *project,
@@ -24,7 +24,7 @@ bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct erro
 bool cluster_resolve(
 	const struct cluster *cluster, const char *path, char **resolved, struct error *err);
 
-struct survey {
+struct census {
 	bool whole_queue; /* also add every job that the controller has, and adopt the project's */
 	bool queue_only;  /* never ask accounting */
 	unsigned days;    /* also add every job that accounting has from so many days back */
@@ -34,17 +34,17 @@ struct survey {
  * Updates `jobs`, with one query unless accounting turns out to be needed. It saves nothing, and
  * fails only if the connection or the ledger does: each job's `queue` says if Slurm answered.
  */
-bool survey_run(
-	struct cluster *cluster, const struct survey *survey, struct jobs *jobs, struct error *err);
+bool census_run(
+	struct cluster *cluster, const struct census *census, struct jobs *jobs, struct error *err);
 
 /*
  * Loads and updates the jobs that `ids` name. An id that is a task's own number is changed to that
  * task's id in its array.
  */
-bool survey_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
+bool census_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
 	struct error *err);
 
 /* Says that Slurm does not know the job or the task, or why it could not be asked. False. */
-bool survey_unknown(
+bool census_unknown(
 	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *err);
-bool survey_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err);
+bool census_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err);
