@@ -120,16 +120,6 @@ static bool capture(struct remote *remote, struct helper *helper, struct environ
 	return ok;
 }
 
-static bool is_changed_by(const char *const *changes, const char *variable)
-{
-	const size_t len = strcspn(variable, "=");
-
-	for (; changes != NULL && *changes != NULL; changes++)
-		if (strcspn(*changes, "=") == len && strncmp(*changes, variable, len) == 0)
-			return true;
-	return false;
-}
-
 /* dash would drop the functions that bash exports, such as `module`; bash -p passes them on. */
 static void add_shell(struct strlist *argv, const struct strlist *variables)
 {
@@ -151,14 +141,14 @@ static bool run_in(struct helper *helper, const struct environment *environment,
 	const struct process_spec *spec, const struct buf *input, struct process_result *result,
 	struct error *err)
 {
-	struct strlist argv = {0}, env = {0};
+	struct strlist argv = {0};
 	struct buf script = {0};
 
 	if (guarded)
 		buf_add_text(&script,
 			"[ " FINGERPRINT
 			" = \"$1\" ] || { " SCRIPT_SAY(SCRIPT_STALE) "; exit; }\n");
-	script_enter(&script, spec->folder);
+	script_prepare(&script, spec);
 	buf_add_text(&script, "shift; " SCRIPT_HEADER("''") "; exec \"$@\"");
 	add_shell(&argv, &environment->changes);
 	strlist_add(&argv, "-c");
@@ -167,16 +157,10 @@ static bool run_in(struct helper *helper, const struct environment *environment,
 	strlist_add(&argv, environment->fingerprint);
 	for (const char *const *word = spec->argv; *word != NULL; word++)
 		strlist_add(&argv, *word);
-	for (size_t i = 0; i < environment->changes.count; i++)
-		if (!is_changed_by(spec->env, environment->changes.items[i]))
-			strlist_add(&env, environment->changes.items[i]);
-	for (const char *const *change = spec->env; change != NULL && *change != NULL; change++)
-		strlist_add(&env, *change);
 
-	const struct process_spec whole = {
-		.argv = (const char *const *)argv.items, .env = (const char *const *)env.items};
+	const struct process_spec whole = {.argv = (const char *const *)argv.items,
+		.env = (const char *const *)environment->changes.items};
 	const bool ok = helper_run(helper, &whole, input, result, err);
-	strlist_free(&env);
 	strlist_free(&argv);
 	return ok;
 }

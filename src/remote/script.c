@@ -53,13 +53,18 @@ char *script_in_login(const char *inner)
 	return buf_detach(&script);
 }
 
-void script_enter(struct buf *script, const char *folder)
+void script_prepare(struct buf *script, const struct process_spec *spec)
 {
-	const char *path = folder != NULL ? folder : "";
+	const char *path = spec->folder != NULL ? spec->folder : "";
 
 	buf_printf(script, "cd %s", path[0] == '/' ? "" : "\"$HOME\"/");
 	text_quote_into(script, path);
 	buf_add_text(script, " || { " SCRIPT_HEADER(SCRIPT_NO_FOLDER) "; exit 1; }\n");
+	for (const char *const *change = spec->env; change != NULL && *change != NULL; change++) {
+		buf_add_text(script, strchr(*change, '=') != NULL ? "export " : "unset ");
+		text_quote_into(script, *change);
+		buf_u8(script, '\n');
+	}
 }
 
 static void add_header(struct buf *script, bool terminal)
@@ -72,12 +77,7 @@ char *script_for_program(const struct process_spec *spec, bool terminal)
 {
 	struct buf script = {0};
 
-	script_enter(&script, spec->folder);
-	for (const char *const *change = spec->env; change != NULL && *change != NULL; change++) {
-		buf_add_text(&script, strchr(*change, '=') != NULL ? "export " : "unset ");
-		text_quote_into(&script, *change);
-		buf_u8(&script, '\n');
-	}
+	script_prepare(&script, spec);
 	buf_add_text(&script, "set --");
 	for (const char *const *word = spec->argv; *word != NULL; word++) {
 		buf_u8(&script, ' ');
@@ -93,7 +93,7 @@ char *script_for_shell(const char *folder, bool terminal)
 {
 	struct buf script = {0};
 
-	script_enter(&script, folder);
+	script_prepare(&script, &(struct process_spec){.folder = folder});
 	buf_add_text(&script, "CCSYNC_GROUP=$$\n");
 	add_header(&script, terminal);
 	buf_add_text(&script, "exec \"$SHELL\" -l\n");

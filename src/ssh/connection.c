@@ -1,10 +1,16 @@
 /* A command's connection to a keeper: finding it, starting it, and ending it. */
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include "ccsync/base/clock.h"
+#include "ccsync/base/fault.h"
 #include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/platform.h"
 #include "ccsync/base/text.h"
@@ -15,6 +21,7 @@
 
 /* A keeper that doubts its link takes a few seconds; one that takes this long is stuck. */
 enum { KEEPER_PATIENCE_MS = 10000 };
+enum { TURN_SECONDS = 180, TURN_NOTE_SECONDS = 5, LOOKS_PER_SECOND = 50 };
 
 static struct ssh_connection *read_welcome(struct reader body)
 {
@@ -71,13 +78,32 @@ static struct ssh_connection *attach(const char *socket, const struct ssh_option
 	return connection;
 }
 
+/* Gives up in the end, so that a prompt that nobody answers does not hold up cron for ever. */
+static bool await_turn(const char *path, const char *label, int *lock, struct error *err)
+{
+	*lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (*lock < 0)
+		return errno_error(err, "open", path);
+	for (int looks = 0; flock(*lock, LOCK_EX | LOCK_NB) != 0; looks++) {
+		if (errno != EWOULDBLOCK)
+			return errno_error(err, "lock", path);
+		if (looks == TURN_NOTE_SECONDS * LOOKS_PER_SECOND)
+			log_note("waiting for another ccsync command to log in to %s", label);
+		if (looks == TURN_SECONDS * LOOKS_PER_SECOND)
+			return error_set(err, ERROR_CONNECT, "answer its prompt, or end it",
+				"another ccsync command is still logging in to %s", label);
+		clock_sleep(1.0 / LOOKS_PER_SECOND);
+	}
+	return true;
+}
+
 /* Under a lock, so that commands that start together cause one login. */
 static bool attach_or_start(struct ssh_connection **connection, const struct ssh_options *options,
 	const struct ssh_config *config, const char *socket, struct error *err)
 {
 	char *lock_path = xasprintf("%s.lock", socket);
 	int lock = -1;
-	bool ok = file_lock(lock_path, &lock, err);
+	bool ok = await_turn(lock_path, options->label, &lock, err);
 
 	if (ok && (*connection = attach(socket, options)) == NULL) {
 		ok = start_keeper(options, config, socket, err);

@@ -25,8 +25,8 @@ char *script_in_login(const char *inner);
 char *script_for_program(const struct process_spec *spec, bool terminal);
 /* An interactive login shell in the folder. */
 char *script_for_shell(const char *folder, bool terminal);
-/* Appends a line that enters the folder, or ends the script with SCRIPT_NO_FOLDER. */
-void script_enter(struct buf *script, const char *folder);
+/* Appends lines that enter the folder, or end with SCRIPT_NO_FOLDER, and set the variables. */
+void script_prepare(struct buf *script, const struct process_spec *spec);
 
 /* Cuts all up to the end of the header from `output`, and returns its word; NULL without one. */
 char *script_take_header(struct buf *output);

@@ -43,7 +43,9 @@ enum pulse_action pulse_step(struct pulse *pulse, const struct pulse_input *inpu
 		pulse->slept = true;
 		pulse->pinged = pulse->doubted = false;
 	}
-	if (input->wanted && !pulse->doubted && !pulse_is_trusted(pulse)) {
+	/* Behind another command's transfer, a ping may be late on a link that is only slow. */
+	if (input->wanted && !pulse->doubted && !pulse_is_trusted(pulse) &&
+		(pulse->slept || !input->in_use)) {
 		pulse->doubted = true;
 		pulse->doubted_at = now;
 	}
