@@ -10,6 +10,7 @@
 #include "ccsync/sync/results.h"
 #include "ccsync/sync/trash.h"
 #include "ccsync/tree/local.h"
+#include "ccsync/tree/query.h"
 
 enum { ROUNDS = 3 };
 
@@ -98,6 +99,17 @@ static bool announce_results(struct round *round, struct error *err)
 	return ok;
 }
 
+/* The owner is a link. With an empty folder to lead to, it upsets no copy of the destination. */
+static void anchor_owner(const struct round *round)
+{
+	char *path = path_join(TREE_STATE, round->lease);
+	struct change folder = {CHANGE_MKDIR, path, .mode = 0777};
+	struct error ignored;
+
+	(void)tree_change(round->trees[SIDE_THERE], &(struct changes){&folder, 1}, &ignored);
+	free(path);
+}
+
 static bool apply(struct round *round, struct error *err)
 {
 	const bool pushing = round->source == SIDE_HERE;
@@ -121,6 +133,8 @@ static bool apply(struct round *round, struct error *err)
 		steps_conclude(round, &transfer);
 		free(changes.items);
 		changes = (struct changes){0};
+		if (ok && pushing && !round->owns)
+			anchor_owner(round);
 		if (ok && !round->again)
 			trash_sweep_if_due(round->trees, &round->record.sweep_at);
 		ok = store(round, ok ? err : &unsaved) && ok;

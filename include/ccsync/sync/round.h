@@ -6,7 +6,7 @@
 #include "ccsync/sync/sync.h"
 
 /* A lease's text is this, which holds the version of the destination's state, and a checkout. */
-#define LEASE_PREFIX "ccsync-1:"
+#define LEASE_PREFIX "ccsync-1-"
 
 struct round {
 	const struct sync_pair *pair;

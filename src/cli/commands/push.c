@@ -94,4 +94,3 @@ const struct command command_push = {
 	.operand_kind = ARGUMENT_LOCAL_PATH,
 	.run = run,
 };
-#pragma weak watch_push
