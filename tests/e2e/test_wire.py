@@ -1,0 +1,63 @@
+"""What everyday pushes cost on the wire. Counts, unlike times, are the same on every machine."""
+
+import os
+
+import pytest
+
+from harness import assert_same_tree, noise
+
+
+@pytest.fixture
+def pushed(project, relay):
+    """300 files in 30 folders, all on the cluster."""
+    project.write({f"src/part{n % 30}/file{n}.py": noise(2000, seed=n) for n in range(300)})
+    project.run("push")
+    return project
+
+
+def measure_push(project, relay):
+    with relay.measure() as traffic:
+        project.run("push")
+    assert_same_tree(project.local, project.remote)
+    return traffic
+
+
+def test_a_push_with_nothing_changed_takes_one_round_trip(pushed, relay):
+    traffic = measure_push(pushed, relay)
+    assert traffic.round_trips == 1
+    assert traffic.total < 30_000
+
+
+def test_small_edits_take_two_round_trips(pushed, relay):
+    pushed.write({f"src/part{n}/file{n}.py": f"edit {n}" for n in range(3)} | {"new/file.py": "new"})
+    traffic = measure_push(pushed, relay)
+    assert traffic.round_trips <= 2
+    assert traffic.total < 30_000
+
+
+def test_a_renamed_folder_sends_no_content(pushed, relay):
+    (pushed.local / "src").rename(pushed.local / "lib")
+    assert measure_push(pushed, relay).total < 300 * 200  # a tenth of the content
+
+
+def test_touched_files_send_no_content(pushed, relay, via):
+    for path in pushed.local.glob("src/*/*"):
+        os.utime(path, (1e9, 1e9))
+    assert measure_push(pushed, relay).up < 300 * 200
+
+
+def test_a_4_kb_edit_in_a_256_mb_file_stays_under_1_mb(project, relay):
+    content = bytearray(os.urandom(256_000_000))
+    path = project.local / "data.bin"
+    path.write_bytes(content)
+    project.run("push")
+    content[100_000_000:100_004_000] = noise(4096)  # which also shifts all that follows
+    path.write_bytes(content)
+    assert measure_push(project, relay).total < 1_000_000
+
+
+@pytest.mark.cluster(access="sftp")
+def test_sftp_round_trips_do_not_follow_the_number_of_files(project, relay):
+    project.write({f"src/part{n % 30}/file{n}.py": f"{n}" for n in range(300)})
+    assert measure_push(project, relay).round_trips <= 40
+    assert measure_push(project, relay).round_trips <= 10
