@@ -6,6 +6,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/userdirs.h"
 
 /* Adds the path and each folder above it, the deepest first. */
 static void add_ancestry(struct strlist *all, const char *path)
@@ -75,6 +76,18 @@ void probe_free(struct probe *probe)
 	free(probe->resolved);
 	free(probe->there.resolved);
 	*probe = (struct probe){0};
+}
+
+bool probe_restore_tilde(struct remote *remote, const char *typed, char **meant, struct error *err)
+{
+	const char *home = userdirs_home(), *rest = path_below(typed, home);
+	struct probe probe = {0};
+
+	if (rest != NULL && !probe_paths(remote, &home, 1, &probe, err))
+		return false;
+	*meant = rest == NULL || probe.exists ? xstrdup(typed) : path_join("~", rest);
+	probe_free(&probe);
+	return true;
 }
 
 bool probe_tree(struct remote *remote, struct tree **tree, struct error *err)

@@ -9,6 +9,8 @@
 #include "ccsync/base/path.h"
 #include "ccsync/project/purge.h"
 
+enum { ROWS_MAX = 20000 };
+
 struct count {
 	struct scratch_report *report;
 	const struct scratch_request *request;
@@ -37,18 +39,23 @@ static char *show(const struct survey *survey, const char *resolved)
 	return shown;
 }
 
+/* Past ROWS_MAX, new names share one row, which has the path of the scanned folder. */
 static size_t row_of(struct count *count, const struct entry *entry)
 {
-	const size_t len = strcspn(entry->path, "/");
-	size_t index = count->report->rows.count;
+	size_t len = strcspn(entry->path, "/"), index = count->report->rows.count;
 
 	if (map_get(&count->rows, entry->path, len, &index))
 		return index;
+	if (index >= ROWS_MAX) {
+		len = 0;
+		if (map_get(&count->rows, "", 0, &index))
+			return index;
+	}
 
 	struct scratch_row *row = ARRAY_PUSH(&count->report->rows);
-	row->path = xasprintf("%s/%.*s", count->root, (int)len, entry->path);
+	row->path = xasprintf("%s%s%.*s", count->root, len > 0 ? "/" : "", (int)len, entry->path);
 	row->shown = show(&count->report->destination.survey, row->path);
-	row->folder = entry->path[len] == '/' || entry->stamp.type == ENTRY_FOLDER;
+	row->folder = len == 0 || entry->path[len] == '/' || entry->stamp.type == ENTRY_FOLDER;
 	map_put(&count->rows, path_name(row->path), len, index);
 	return index;
 }
@@ -229,12 +236,14 @@ bool scratch_scan(struct scratch_report *report, const struct storage *storage,
 {
 	const struct survey *survey = &report->destination.survey;
 	struct strlist roots = {0};
+	char *named = NULL;
 	bool ok = survey_take(&report->destination.survey, storage, NULL, err) &&
 		sighting_get(&report->destination, storage, storage->destination->path, err) &&
 		scratch_load_record(report, storage, err) &&
-		(request->folder != NULL
-				? add_named_root(&roots, survey, storage, request->folder, err)
-				: add_own_roots(&roots, survey, storage, err));
+		(request->folder == NULL ||
+			probe_restore_tilde(storage->remote, request->folder, &named, err)) &&
+		(named != NULL ? add_named_root(&roots, survey, storage, named, err)
+			       : add_own_roots(&roots, survey, storage, err));
 
 	for (size_t i = 0; ok && i < roots.count; i++)
 		ok = scan_folder(report, storage, request, roots.items[i], err);
@@ -242,6 +251,7 @@ bool scratch_scan(struct scratch_report *report, const struct storage *storage,
 	array_sort(
 		report->rows.items, report->rows.count, sizeof(struct scratch_row), compare_rows);
 	strlist_free(&roots);
+	free(named);
 	return ok;
 }
 

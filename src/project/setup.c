@@ -131,6 +131,29 @@ static bool choose_name(const struct project *project, const struct setup_reques
 	return true;
 }
 
+/* The old destination goes with the old host, and so would a port or a site that was set for it. */
+static bool replace_host(struct destination *destination, const struct project *project,
+	const struct setup_request *request, const char *before, struct error *err)
+{
+	const char *name = destination->name;
+	const bool tailored =
+		strcmp(names_bare_host(before), names_bare_host(destination->ssh.host)) != 0 &&
+		(settings_find(project->settings, SETTINGS_PROJECT, name, "port") != NULL ||
+			settings_find(project->settings, SETTINGS_PROJECT, name, "site") != NULL);
+
+	destination->path[0] = '\0';
+	if (request->remote != NULL && !tailored)
+		return true;
+	(void)error_set(
+		err, ERROR_USAGE, NULL, "this project's remote %s is already %s", name, before);
+	if (tailored)
+		return error_hint(err,
+			"add another with `--as NAME`, or remove [remote %s] from " SETTINGS_FILE,
+			name);
+	return error_hint(
+		err, "add another with `--as NAME`, or replace that one with `--as %s`", name);
+}
+
 static bool aim(struct destination *destination, const struct project *project,
 	const struct setup_request *request, struct error *err)
 {
@@ -143,15 +166,8 @@ static bool aim(struct destination *destination, const struct project *project,
 	if ((destination->site == NULL && !check_not_retired(destination, err)) ||
 		!destination_complete(destination, err))
 		return false;
-	if (before == NULL || strcmp(before, destination->ssh.host) == 0)
-		return true;
-	destination->path[0] = '\0';
-	if (request->remote != NULL)
-		return true;
-	(void)error_set(err, ERROR_USAGE, NULL, "this project's remote %s is already %s",
-		destination->name, before);
-	return error_hint(err, "add another with `--as NAME`, or replace that one with `--as %s`",
-		destination->name);
+	return before == NULL || strcmp(before, destination->ssh.host) == 0 ||
+		replace_host(destination, project, request, before, err);
 }
 
 static bool edit_settings(struct buf *text, const struct destination *destination,

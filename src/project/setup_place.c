@@ -4,7 +4,6 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/userdirs.h"
 #include "ccsync/project/advice.h"
 #include "ccsync/project/names.h"
 #include "ccsync/project/setup.h"
@@ -152,22 +151,13 @@ static bool default_path(const struct setup *setup, const struct setup_request *
 	return ok;
 }
 
-/* The laptop's shell turns an unquoted ~ into a home folder that the cluster does not have. */
 static bool given_path(struct remote *remote, const char *given, char **path, struct error *err)
 {
-	const char *home = userdirs_home(), *rest = path_below(given, home);
-	struct probe probe = {0};
-
-	if (rest == NULL)
-		return names_parse_path(given, path, err);
-	if (!probe_paths(remote, &home, 1, &probe, err))
-		return false;
-
-	char *meant = probe.exists ? xstrdup(given) : names_show_path(rest);
-	const bool ok = names_parse_path(meant, path, err);
+	char *meant = NULL;
+	const bool ok = probe_restore_tilde(remote, given, &meant, err) &&
+		names_parse_path(meant, path, err);
 
 	free(meant);
-	probe_free(&probe);
 	return ok;
 }
 
@@ -201,8 +191,11 @@ static void advise(const struct setup *setup)
 	free(obstacle);
 }
 
-static void take_path(struct destination *destination, char *path)
+static void take_path(struct destination *destination, char *path, bool exists)
 {
+	if (exists && strcmp(destination->path, path) != 0)
+		log_note("the destination exists already; push leaves alone what it did not put "
+			 "there");
 	if (destination->path[0] != '\0' && strcmp(destination->path, path) != 0) {
 		char *before = names_show_path(destination->path);
 
@@ -240,7 +233,7 @@ bool setup_place(struct setup *setup, const struct setup_request *request,
 		return false;
 	}
 	if (path != NULL)
-		take_path(&setup->destination, path);
+		take_path(&setup->destination, path, seen->probe.exists);
 	if (request->path != NULL)
 		note_missing_parent(seen);
 	advise(setup);

@@ -133,8 +133,8 @@ static bool is_group(const struct search *search, const struct entry *entry)
 {
 	const char *name = path_name(entry->path);
 
-	return (entry->followed && (entry->stamp.mode & S_ISGID) != 0) ||
-		strlist_has(&search->groups, name) ||
+	return (entry->followed && strlist_has(&search->groups, name)) ||
+		(search->wanted != NULL && strcmp(search->wanted, name) == 0) ||
 		site_matches(&search->survey->site, SITE_GROUP_NAMES, name);
 }
 
@@ -236,13 +236,24 @@ static bool merge(struct survey *survey, const struct landmark *mark, const char
 	return false;
 }
 
+/* A folder in the home or in a group's space is not scratch, whatever it or a link is called. */
+static bool is_misnamed(
+	const struct survey *survey, const struct landmark *mark, const char *resolved)
+{
+	const enum area around = survey_area(survey, resolved);
+	const bool in_home = around == AREA_HOME && strcmp(survey->home, "/") != 0;
+
+	return mark->area != AREA_GROUP && (in_home || around == AREA_GROUP) &&
+		!is_named_by_variable(survey, mark->path);
+}
+
 static void admit(struct survey *survey, const struct landmark *mark, const char *resolved)
 {
-	/* A plain folder in the home is not scratch, whatever it is called. */
-	if (mark->area != AREA_GROUP && path_below(resolved, survey->home) != NULL &&
-		strcmp(mark->path, resolved) == 0 && !is_named_by_variable(survey, mark->path))
-		return;
-	if ((mark->shared || path_below(survey->home, resolved) == NULL) &&
+	/* Some transfer nodes start sessions in scratch, which then looks like the home folder. */
+	if (mark->area == AREA_SCRATCH && strcmp(mark->path, survey->home) == 0)
+		survey->landmarks.items[0].area = AREA_SCRATCH;
+	else if (!is_misnamed(survey, mark, resolved) &&
+		(mark->shared || path_below(survey->home, resolved) == NULL) &&
 		!merge(survey, mark, resolved))
 		survey_add(survey, mark->area, mark->path, resolved, mark->shared);
 }

@@ -87,6 +87,8 @@ def test_among_several_groups_it_asks_and_never_guesses(laptop, cluster):
 @pytest.mark.cluster(groups=[], layout="bare")
 def test_without_groups_it_uses_the_home_whatever_folders_are_called(laptop, cluster, via):
     write_tree(cluster.home, {"projects/older/": None, "scratch/": None})
+    cluster.scratch.chmod(0o2770)
+    (cluster.home / "projects/shared").symlink_to(cluster.scratch)
 
     assert laptop.run("init", "cluster").stdout == "cluster: ~/thesis\n"
     answer = laptop.run("init", "cluster", "--dest", "scratch/x", "--json")
@@ -104,6 +106,29 @@ def test_a_users_profile_finds_groups_outside_the_home(laptop, cluster, via):
     result = laptop.run("init", "login.hpc.example.org", *named)
     assert result.stdout == f"uni: {cluster.root}/project/def-prof/alice/thesis\n"
     assert "for 21 days" in laptop.run("init", "uni", "--dest", cluster.scratch / "x").stderr
+
+
+@pytest.mark.cluster(access="sftp", groups=[], layout="bare")
+def test_a_transfer_node_that_starts_in_scratch_is_not_taken_for_a_home(laptop, cluster):
+    write_tree(laptop.home, {".config/ccsync/sites/sherlock.ini": f"scratch = {cluster.home}\n"})
+    assert "for 90 days" in laptop.run("init", "cluster", "--site", "sherlock").stderr
+
+
+def test_a_tilde_that_the_laptops_shell_expanded_means_the_clusters_home(laptop, cluster):
+    elsewhere = {"HOME": "/no/such/home"}
+    result = laptop.run("init", "cluster", "--dest", "/no/such/home/scratch/x", env=elsewhere)
+    assert result.stdout == "cluster: ~/scratch/x\n"
+
+
+def test_a_sites_port_is_kept_and_never_passed_on_to_another_host(laptop, cluster):
+    profile = f"login = 127.0.0.1\nport = {cluster.port}\n"
+    write_tree(laptop.home, {".config/ccsync/sites/uni.ini": profile})
+    only_to_the_cluster = f"ProxyCommand bash -c 'test %p = {cluster.port} && exec ssh -F {laptop.ssh_config} -W 127.0.0.1:%p cluster'"
+    laptop.configure_ssh(f"Host uni 127.0.0.1\nHostName %h\nPort 22\n{only_to_the_cluster}")
+
+    laptop.run("init", "alice@uni")
+    assert f"port = {cluster.port}" in laptop.run("init").stdout
+    assert "remove [remote uni]" in laptop.run("init", "cluster", "--as", "uni", status=2).stderr
 
 
 def test_a_short_name_is_the_sites_host_unless_it_is_an_alias(laptop, cluster):

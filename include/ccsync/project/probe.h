@@ -17,6 +17,12 @@ bool probe_paths(struct remote *remote, const char *const *paths, size_t count,
 	struct probe *probes, struct error *err);
 void probe_free(struct probe *probe);
 
+/*
+ * This machine's shell turns an unquoted ~ into its own home folder. Where the cluster has no such
+ * folder, `*meant` gets the ~ back, and is otherwise a copy. The caller frees it.
+ */
+bool probe_restore_tilde(struct remote *remote, const char *typed, char **meant, struct error *err);
+
 /* The tree at "/", which follows every link. Its paths are probe_tree_path of absolute ones. */
 bool probe_tree(struct remote *remote, struct tree **tree, struct error *err);
 /* NULL if the path is not absolute and plain. */
