@@ -117,7 +117,8 @@ static void explain(struct remote *remote, const struct sighting *seen, const st
 	const bool by_quota = room->site.bytes.limit > 0 &&
 		(fault == FAULT_QUOTA || quota_fullness(&room->site) > quota_fullness(&room->disk));
 
-	if (fault == FAULT_QUOTA && seen->area == AREA_GROUP && group_is_wrong(remote, seen)) {
+	if (fault == FAULT_QUOTA && seen->area == AREA_GROUP && quota_fullness(&room->site) < 1 &&
+		group_is_wrong(remote, seen)) {
 		blame_group(seen, room, err);
 	} else if (by_quota) {
 		blame_limit(seen, &room->site, fault, err);
