@@ -15,6 +15,16 @@ struct helper *helper_open(struct stream *stream);
 bool helper_is_idle(const struct helper *helper);
 void helper_free(struct helper *helper);
 
+/* Further helpers on the same connection, over which a large upload may be spread. */
+struct lane_source {
+	/* Sets `*lane` and returns what `close` takes, or NULL if no more can be had. */
+	void *(*open)(void *context, struct helper **lane);
+	void (*close)(void *opened);
+	void *context;
+};
+
+void helper_allow_lanes(struct helper *helper, struct lane_source source);
+
 /* The tree borrows the client. Several trees may share one, a call at a time. */
 struct tree *helper_tree_new(struct helper *helper, const char *root);
 

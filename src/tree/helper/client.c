@@ -14,6 +14,11 @@ struct helper *helper_open(struct stream *stream)
 	return helper;
 }
 
+void helper_allow_lanes(struct helper *helper, struct lane_source source)
+{
+	helper->lane_source = source;
+}
+
 bool helper_is_idle(const struct helper *helper)
 {
 	return !helper->stream->broken && helper->asked.count == 0;
@@ -177,7 +182,7 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 		ok = wire_end(wire, err);
 	}
 	ok = ok && codec_finish(wire, NULL, err) &&
-		codec_receive_ops(wire, count, sink, &ended, err);
+		codec_receive_ops(wire, NULL, count, sink, &ended, err);
 	/* The rest is still on its way, and only closing the channel cancels it. */
 	if (!ended)
 		helper->stream->broken = true;

@@ -1,5 +1,6 @@
 /* Sending changes and their content to the helper, without waiting between the two. */
 #include "ccsync/tree/helper/client.h"
+#include "ccsync/tree/helper/lanes.h"
 
 /* How often to look for MESSAGE_STOP; an operation counts for at least the smaller figure. */
 enum { CHECK_EVERY_BYTES = 256 * 1024, OP_WEIGHT = 1024 };
@@ -7,6 +8,8 @@ enum { CHECK_EVERY_BYTES = 256 * 1024, OP_WEIGHT = 1024 };
 struct upload {
 	const struct apply *apply;
 	struct op_sender sender;
+	struct lanes lanes;
+	uint64_t left; /* bytes of content still to come */
 	const struct change *current;
 	uint64_t unchecked;
 	bool stopped; /* by the helper */
@@ -22,9 +25,13 @@ static bool put(void *context, const struct op *op, struct error *err)
 	if (upload->unchecked >= CHECK_EVERY_BYTES) {
 		upload->unchecked = 0;
 		upload->stopped = wire_has_input(upload->sender.wire);
+		if (!upload->stopped && !lanes_review(&upload->lanes, upload->left, err))
+			return false;
 	}
 	if (upload->stopped)
 		return error_set(err, ERROR_FAILED, NULL, "the helper takes no more content");
+	if (op->kind == OP_LITERAL || op->kind == OP_COPY)
+		upload->left -= MIN_OF(upload->left, op->length);
 	if (op->kind == OP_BEGIN)
 		upload->current = &upload->apply->changes[op->index];
 	if (op->kind == OP_END) {
@@ -36,8 +43,9 @@ static bool put(void *context, const struct op *op, struct error *err)
 }
 
 static bool send_changes(
-	struct tree *tree, const struct apply *apply, bool *has_files, struct error *err)
+	struct tree *tree, struct upload *upload, bool *has_files, struct error *err)
 {
+	const struct apply *apply = upload->apply;
 	struct wire *wire = client_of(tree)->wire;
 	struct buf *b = client_begin(tree, MESSAGE_APPLY);
 
@@ -48,7 +56,10 @@ static bool send_changes(
 
 	bool ok = wire_end(wire, err);
 	for (size_t i = 0; ok && i < apply->count; i++) {
-		*has_files = *has_files || apply->changes[i].kind == CHANGE_FILE;
+		if (apply->changes[i].kind == CHANGE_FILE) {
+			*has_files = true;
+			upload->left += apply->changes[i].size;
+		}
 		codec_write_change(wire_begin(wire, MESSAGE_ITEM), &apply->changes[i]);
 		ok = wire_end(wire, err);
 	}
@@ -70,13 +81,13 @@ static bool take_result(void *context, struct reader *r)
 bool client_apply(struct tree *tree, const struct apply *apply, struct error *err)
 {
 	struct helper *helper = client_of(tree);
-	struct upload upload = {apply, {helper->wire}};
+	struct upload upload = {apply, {helper->wire}, {helper}};
 	struct error feed_error = {0};
 	enum message type = MESSAGE_STOP;
 	struct reader r = {0};
 	bool has_files = false;
 
-	if (!send_changes(tree, apply, &has_files, err))
+	if (!send_changes(tree, &upload, &has_files, err))
 		return false;
 
 	const bool fed = !has_files || apply->feed == NULL ||
@@ -85,6 +96,7 @@ bool client_apply(struct tree *tree, const struct apply *apply, struct error *er
 		wire_receive(helper->wire, &type, &r, err) &&
 		(type == MESSAGE_STOP || wire_refuse(helper->wire, err)) &&
 		codec_receive(helper->wire, MESSAGE_ITEM, take_result, &upload, err);
+	lanes_close(&upload.lanes);
 	if (fed || upload.stopped)
 		return heard;
 	*err = feed_error;

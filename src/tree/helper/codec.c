@@ -241,14 +241,26 @@ bool codec_receive(struct wire *wire, enum message item, bool (*take)(void *, st
 	return false;
 }
 
-bool codec_receive_ops(
-	struct wire *wire, size_t count, const struct sink *sink, bool *ended, struct error *err)
+bool codec_receive_joining(struct wire *wire, struct joined *joined, enum message *type,
+	struct reader *r, struct error *err)
+{
+	while (wire_receive(wire, type, r, err)) {
+		if (*type != MESSAGE_JOIN || joined == NULL)
+			return true;
+		if (!lanes_join(wire, joined, r))
+			return wire_refuse(wire, err);
+	}
+	return false;
+}
+
+bool codec_receive_ops(struct wire *wire, struct joined *joined, size_t count,
+	const struct sink *sink, bool *ended, struct error *err)
 {
 	struct op_order order = {0};
 	enum message type = MESSAGE_OP;
 	struct op op;
 
-	for (struct reader r = {0}; wire_receive(wire, &type, &r, err);) {
+	for (struct reader r = {0}; codec_receive_joining(wire, joined, &type, &r, err);) {
 		*ended = type != MESSAGE_OP;
 		if (*ended)
 			return type == MESSAGE_DONE && order.in_file

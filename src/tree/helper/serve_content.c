@@ -101,6 +101,7 @@ struct download {
 	struct wire *wire;
 	struct changes changes;
 	struct arena strings;
+	struct joined joined;
 	bool ended; /* all content has been read */
 };
 
@@ -116,20 +117,20 @@ static bool feed(void *context, const struct sink *sink, struct error *err)
 {
 	struct download *d = context;
 
-	return codec_receive_ops(d->wire, d->changes.count, sink, &d->ended, err);
+	return codec_receive_ops(d->wire, &d->joined, d->changes.count, sink, &d->ended, err);
 }
 
 /* Opens the reply, at once if content is still coming, and skips the rest of that. */
-static bool stop_content(struct download *d, bool early, struct error *err)
+static bool stop_content(struct download *d, struct error *err)
 {
 	enum message type = d->ended ? MESSAGE_DONE : MESSAGE_OP;
 	struct reader r = {0};
 
 	(void)wire_begin(d->wire, MESSAGE_STOP);
-	if (!wire_end(d->wire, err) || (early && !wire_flush(d->wire, err)))
+	if (!wire_end(d->wire, err) || (!d->ended && !wire_flush(d->wire, err)))
 		return false;
 	while (type == MESSAGE_OP)
-		if (!wire_receive(d->wire, &type, &r, err))
+		if (!codec_receive_joining(d->wire, &d->joined, &type, &r, err))
 			return false;
 	return true;
 }
@@ -171,9 +172,10 @@ bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, struct 
 		apply.lease = unless_empty(apply.lease);
 
 		const bool applied = tree_apply(tree, &apply, &failure);
-		ok = stop_content(&d, !d.ended, err) && send_results(&d, err) &&
+		ok = stop_content(&d, err) && send_results(&d, err) &&
 			codec_finish(wire, applied ? NULL : &failure, err);
 	}
+	lanes_leave(wire, &d.joined);
 	free(d.changes.items);
 	arena_free(&d.strings);
 	return ok;

@@ -94,6 +94,8 @@ static bool serve(struct wire *wire, struct tree *tree, enum message type, struc
 
 	if (type == MESSAGE_RUN)
 		return serve_run(wire, r, err);
+	if (type == MESSAGE_FORWARD)
+		return lanes_forward(wire, r, err);
 	if (servers[type] == NULL || !point_tree(tree, r))
 		return wire_refuse(wire, err);
 	return servers[type](wire, tree, r, err);
@@ -117,7 +119,9 @@ bool helper_serve(int in, int out, struct error *err)
 			ok = err->kind == ERROR_LINK;
 			break;
 		}
-		ticker_set(ticker, type == MESSAGE_RUN ? TICK_ALWAYS : TICK_IF_WORKING);
+		/* Nobody would read a tick after a request whose end is not a reply. */
+		if (type != MESSAGE_FORWARD && type != MESSAGE_REMEMBER)
+			ticker_set(ticker, type == MESSAGE_RUN ? TICK_ALWAYS : TICK_IF_WORKING);
 		ok = serve(wire, tree, type, &r, err);
 		ticker_set(ticker, TICK_NEVER);
 	}

@@ -8,8 +8,10 @@
 #include "ccsync/base/clock.h"
 #include "ccsync/delta/compress.h"
 
-/* A block is its packing, its stored size, its plain size, and its bytes. A tick is one byte. */
-enum { HEADER_BYTES = 9, MESSAGE_HEADER_BYTES = 5, TICK = 0xff };
+/* A block is its packing, its stored size, its plain size, and its bytes. */
+enum { HEADER_BYTES = 9, MESSAGE_HEADER_BYTES = 5 };
+/* Single bytes between blocks. MARK_LANE plus a lane's number: the next block comes through it. */
+enum { MARK_LANE = 0x80, MARK_LANE_END = 0xfe, MARK_TICK = 0xff };
 /* The first blocks are small, so that the link is busy while the next are made. */
 enum { FIRST_BLOCK_BYTES = 64 * 1024, BLOCK_BYTES = 256 * 1024 };
 
@@ -22,6 +24,10 @@ struct wire {
 	size_t message_at, block_bytes;
 	struct buf block;
 	struct reader unread; /* of `block` */
+	struct stream *lanes[WIRE_LANES_MAX];
+	size_t lane_count, turn;
+	bool sends_on_lanes;
+	double asked_at, round_trip;
 };
 
 struct wire *wire_new(struct stream *stream)
@@ -51,6 +57,20 @@ void wire_free(struct wire *wire)
 	free(wire);
 }
 
+static bool write_block(struct wire *wire, const struct buf *block, bool last, struct error *err)
+{
+	const size_t lane = last || !wire->sends_on_lanes ? wire->lane_count
+							  : wire->turn++ % (wire->lane_count + 1);
+
+	if (lane == wire->lane_count)
+		return stream_write(wire->stream, block->data, block->len, err);
+	if (stream_write(wire->stream, &(uint8_t){(uint8_t)(MARK_LANE + lane)}, 1, err) &&
+		stream_write(wire->lanes[lane], block->data, block->len, err))
+		return true;
+	wire->stream->broken = true;
+	return false;
+}
+
 static bool send_block(struct wire *wire, bool last, struct error *err)
 {
 	const struct reader plain = {
@@ -67,7 +87,7 @@ static bool send_block(struct wire *wire, bool last, struct error *err)
 
 	const double start = clock_elapsed();
 	pthread_mutex_lock(&wire->writing);
-	const bool ok = stream_write(wire->stream, block->data, block->len, err);
+	const bool ok = write_block(wire, block, last, err);
 	pthread_mutex_unlock(&wire->writing);
 	compressor_sent(wire->compressor, block->len, clock_elapsed() - start);
 	wire->gathered.len = wire->packed.len = HEADER_BYTES;
@@ -103,7 +123,9 @@ bool wire_flush(struct wire *wire, struct error *err)
 bool wire_finish(struct wire *wire, struct error *err)
 {
 	close_message(wire);
-	return send_block(wire, true, err);
+	const bool ok = send_block(wire, true, err);
+	wire->asked_at = clock_elapsed();
+	return ok;
 }
 
 bool wire_refuse(struct wire *wire, struct error *err)
@@ -115,36 +137,113 @@ bool wire_refuse(struct wire *wire, struct error *err)
 		"%s sent something that ccsync's protocol does not allow", wire->stream->peer);
 }
 
-static bool receive_block(struct wire *wire, struct error *err)
+struct block {
+	uint8_t packing;
+	uint32_t plain_size;
+	struct reader stored, whole; /* `whole` has the header too */
+};
+
+static bool take_block(
+	struct wire *wire, struct stream *from, struct block *block, struct error *err)
+{
+	struct reader header = {NULL, HEADER_BYTES};
+	uint32_t stored_size = 0;
+
+	if (!stream_peek(from, header.left, &header.next, err))
+		return false;
+	if (!reader_below(&header, PACKING_COUNT, &block->packing) ||
+		!reader_u32(&header, &stored_size) || !reader_u32(&header, &block->plain_size) ||
+		stored_size > WIRE_BLOCK_MAX || block->plain_size > WIRE_BLOCK_MAX)
+		return wire_refuse(wire, err);
+	block->whole.left = HEADER_BYTES + (size_t)stored_size;
+	if (!stream_take(from, block->whole.left, &block->whole.next, err))
+		return false;
+	block->stored = (struct reader){block->whole.next + HEADER_BYTES, stored_size};
+	return true;
+}
+
+/* Gives the next byte, and consumes it if it is a mark rather than the start of a block. */
+static bool take_mark(struct wire *wire, uint8_t *mark, struct error *err)
 {
 	const uint8_t *first = NULL;
-	struct reader header = {NULL, HEADER_BYTES - 1}, stored = {0};
-	uint32_t stored_size = 0, plain_size = 0;
 
-	do {
-		if (!stream_take(wire->stream, 1, &first, err))
+	if (!stream_peek(wire->stream, 1, &first, err))
+		return false;
+	*mark = *first;
+	return *mark < MARK_LANE || stream_take(wire->stream, 1, &first, err);
+}
+
+static void time_round_trip(struct wire *wire)
+{
+	const double took = clock_elapsed() - wire->asked_at;
+
+	if (wire->asked_at > 0 && (wire->round_trip <= 0 || took < wire->round_trip))
+		wire->round_trip = took;
+	wire->asked_at = 0;
+}
+
+static bool receive_block(struct wire *wire, struct error *err)
+{
+	struct block block = {0};
+	uint8_t mark = MARK_TICK;
+
+	while (mark == MARK_TICK)
+		if (!take_mark(wire, &mark, err))
 			return false;
-	} while (*first == TICK);
-
-	const uint8_t packing = *first;
-	if (packing >= PACKING_COUNT)
+	time_round_trip(wire);
+	if (mark >= MARK_LANE + wire->lane_count)
 		return wire_refuse(wire, err);
-	if (!stream_take(wire->stream, header.left, &header.next, err))
+	if (!take_block(wire, mark >= MARK_LANE ? wire->lanes[mark - MARK_LANE] : wire->stream,
+		    &block, err)) {
+		wire->stream->broken = true;
 		return false;
-	if (!reader_u32(&header, &stored_size) || !reader_u32(&header, &plain_size) ||
-		stored_size > WIRE_BLOCK_MAX || plain_size > WIRE_BLOCK_MAX)
-		return wire_refuse(wire, err);
-	stored.left = stored_size;
-	if (!stream_take(wire->stream, stored.left, &stored.next, err))
-		return false;
+	}
 	wire->block.len = 0;
-	if (packing == PACKING_PLAIN)
-		buf_add(&wire->block, stored.next, stored.left);
-	else if (!decompressor_unpack(wire->decompressor, (enum packing)packing, stored, plain_size,
-			 &wire->block))
+	if (block.packing == PACKING_PLAIN)
+		buf_add(&wire->block, block.stored.next, block.stored.left);
+	else if (!decompressor_unpack(wire->decompressor, (enum packing)block.packing, block.stored,
+			 block.plain_size, &wire->block))
 		return wire_refuse(wire, err);
 	wire->unread = reader_of(&wire->block);
 	return true;
+}
+
+double wire_round_trip(const struct wire *wire)
+{
+	return wire->round_trip;
+}
+
+bool wire_add_lane(struct wire *wire, struct stream *lane, bool sender)
+{
+	wire->sends_on_lanes = sender;
+	if (wire->lane_count == WIRE_LANES_MAX)
+		return false;
+	wire->lanes[wire->lane_count++] = lane;
+	return true;
+}
+
+void wire_drop_lanes(struct wire *wire)
+{
+	struct error
+		ignored; /* it leaves that lane's stream broken, so that it is not used again */
+
+	for (size_t i = 0; wire->sends_on_lanes && i < wire->lane_count; i++)
+		(void)stream_write(wire->lanes[i], &(uint8_t){MARK_LANE_END}, 1, &ignored);
+	wire->lane_count = 0;
+}
+
+bool wire_forward(struct wire *wire, struct stream *out, struct error *err)
+{
+	struct block block = {0};
+
+	for (uint8_t mark = 0; take_mark(wire, &mark, err);) {
+		if (mark >= MARK_LANE)
+			return mark == MARK_LANE_END || wire_refuse(wire, err);
+		if (!take_block(wire, wire->stream, &block, err) ||
+			!stream_write(out, block.whole.next, block.whole.left, err))
+			return false;
+	}
+	return false;
 }
 
 bool wire_receive(struct wire *wire, enum message *type, struct reader *content, struct error *err)
@@ -169,7 +268,7 @@ bool wire_has_input(struct wire *wire)
 		return true;
 	while (stream_available(wire->stream) > 0 &&
 		stream_peek(wire->stream, 1, &first, &unused)) {
-		if (*first != TICK)
+		if (*first != MARK_TICK)
 			return true;
 		(void)stream_take(wire->stream, 1, &first, &unused);
 	}
@@ -181,7 +280,7 @@ void wire_tick(struct wire *wire)
 	if (pthread_mutex_trylock(&wire->writing) != 0)
 		return;
 	/* If there is no room for it, the peer has enough to read. */
-	const ssize_t written = write(wire->stream->out, &(uint8_t){TICK}, 1);
+	const ssize_t written = write(wire->stream->out, &(uint8_t){MARK_TICK}, 1);
 	(void)written;
 	pthread_mutex_unlock(&wire->writing);
 }

@@ -13,6 +13,7 @@ struct asked {
 struct helper {
 	struct stream *stream;
 	struct wire *wire;
+	struct lane_source lane_source;
 	struct {
 		struct asked *items; /* oldest first */
 		size_t count, capacity;

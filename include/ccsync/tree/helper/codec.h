@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ccsync/tree/helper/wire.h"
+#include "ccsync/tree/helper/lanes.h"
 #include "ccsync/tree/tree.h"
 
 bool codec_read_path(struct reader *r, const char **path);
@@ -43,9 +43,13 @@ bool codec_finish(struct wire *wire, const struct error *failure, struct error *
 bool codec_receive(struct wire *wire, enum message item, bool (*take)(void *, struct reader *),
 	void *context, struct error *err);
 
+/* Like wire_receive, but with `joined` it opens the lanes that MESSAGE_JOIN names on the way. */
+bool codec_receive_joining(struct wire *wire, struct joined *joined, enum message *type,
+	struct reader *r, struct error *err);
+
 /* Puts a series of operations into the sink. Fails like codec_receive, or with the sink's error. */
-bool codec_receive_ops(
-	struct wire *wire, size_t count, const struct sink *sink, bool *ended, struct error *err);
+bool codec_receive_ops(struct wire *wire, struct joined *joined, size_t count,
+	const struct sink *sink, bool *ended, struct error *err);
 
 /* A sink that sends operations. */
 struct op_sender {

@@ -6,7 +6,7 @@
 
 #include "ccsync/base/stream.h"
 
-enum { WIRE_BLOCK_MAX = 64 << 20 };
+enum { WIRE_BLOCK_MAX = 64 << 20, WIRE_LANES_MAX = 3 };
 
 enum message {
 	/* Requests. Each is followed by items and MESSAGE_DONE. */
@@ -18,7 +18,9 @@ enum message {
 	MESSAGE_APPLY,
 	MESSAGE_LOCATE,
 	MESSAGE_RUN,
+	MESSAGE_FORWARD, /* be a lane: see lanes.h */
 	/* Both ways. */
+	MESSAGE_JOIN, /* among operations: blocks will also come through this lane */
 	MESSAGE_ITEM,
 	MESSAGE_OP,
 	MESSAGE_DONE,
@@ -51,6 +53,19 @@ bool wire_receive(struct wire *wire, enum message *type, struct reader *content,
 bool wire_has_input(struct wire *wire);
 /* Says that the peer broke the protocol, and gives the stream up. Returns false. */
 bool wire_refuse(struct wire *wire, struct error *err);
+
+/* The shortest time so far from a request to its reply, in seconds; 0 before the first. */
+double wire_round_trip(const struct wire *wire);
+
+/*
+ * Adds a borrowed stream over which blocks take turns with the wire's own, in the same order at
+ * both ends. They are all sent one way. False if there are too many.
+ */
+bool wire_add_lane(struct wire *wire, struct stream *lane, bool sender);
+/* Forgets the lanes; the sender tells each that it has ended. */
+void wire_drop_lanes(struct wire *wire);
+/* Passes blocks on to `out` until the sender drops this wire's stream as a lane. */
+bool wire_forward(struct wire *wire, struct stream *out, struct error *err);
 
 /* Tells the peer that work is going on. The one call that another thread may make. */
 void wire_tick(struct wire *wire);
