@@ -220,10 +220,13 @@ CONTRACT(contract_query, a_change_that_fails_names_its_path_and_cause)
 
 CONTRACT(contract_locate, resolves_links_and_measures_the_disk)
 {
-	struct place places[] = {{"out"}, {"../home/."}, {"/"}, {"gone"}, {""}};
+	const char *const paths[] = {"out", "../home/.", "/", "gone", ""};
+	struct place *places = rig_keep(xcalloc(COUNT_OF(paths), sizeof(*places)));
 
 	yard_shell("ln -s ../outside out");
-	WORKS(tree_locate(rig.tree, places, COUNT_OF(places), &rig.err));
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		places[i].path = paths[i];
+	WORKS(tree_locate(rig.tree, places, COUNT_OF(paths), &rig.err));
 	READS(places[0].resolved, rig_keep(realpath("../outside", NULL)));
 	READS(places[1].resolved, rig_keep(realpath("../home", NULL)));
 	READS(places[2].resolved, "/");
@@ -232,6 +235,6 @@ CONTRACT(contract_locate, resolves_links_and_measures_the_disk)
 	SAME(places[0].has_space, rig.kind != RIG_PLAIN_SFTP);
 	HOLDS(!places[0].has_space ||
 		(places[0].bytes_free > 0 && places[0].bytes_free <= places[0].bytes_total));
-	for (size_t i = 0; i < COUNT_OF(places); i++)
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
 		free(places[i].resolved);
 }

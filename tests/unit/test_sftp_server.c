@@ -6,6 +6,7 @@
 #include "ccsync/base/clock.h"
 #include "ccsync/base/file.h"
 #include "ccsync/base/platform.h"
+#include "ccsync/base/process.h"
 #include "ccsync/tree/sftp.h"
 #include "meddler.h"
 
@@ -178,11 +179,22 @@ Test(sftp_server, short_reads_and_replies_out_of_order_change_nothing)
 	}
 }
 
+/* The meddler's process cannot assert. */
+static void shell(const char *command)
+{
+	struct process_result result = {0};
+
+	if (!process_capture(&(struct process_spec){(const char *[]){"sh", "-c", command, NULL}},
+		    NULL, &result, &rig.err) ||
+		result.status != 0)
+		tally->alarm = true;
+	process_result_free(&result);
+}
+
 static void run_command(struct exchange *exchange)
 {
-	if (exchange->verb == script.verb && exchange->number == script.size &&
-		system(script.text) != 0)
-		tally->alarm = true;
+	if (exchange->verb == script.verb && exchange->number == script.size)
+		shell(script.text);
 }
 
 static const struct delivered *read_with(enum sftp_verb verb, size_t number, const char *command)
@@ -398,8 +410,7 @@ static void turn_clock_back(struct exchange *exchange)
 {
 	if ((exchange->verb == SFTP_MKDIR || exchange->verb == SFTP_SYMLINK) &&
 		exchange->reply.data[12] == SFTP_OK)
-		tally->alarm |= system(xasprintf("cd ../home && touch -h -c -d '-2 hours' '%s'",
-					exchange->path)) != 0;
+		shell(xasprintf("cd ../home && touch -h -c -d '-2 hours' '%s'", exchange->path));
 }
 
 Test(sftp_server, ages_are_judged_by_the_servers_clock)
