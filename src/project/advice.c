@@ -45,8 +45,6 @@ char *advice_scratch(const struct site *site, const char *subject)
 
 	buf_printf(&text, "%s scratch%s: %s", subject,
 		site->jobs_write_scratch_only ? ", the only place where jobs can write" : "", rule);
-	if (site->scratch_note != NULL)
-		buf_printf(&text, " (%s)", site->scratch_note);
 	if (site->purge != PURGE_NEVER)
 		buf_add_text(&text, "; `ccsync scratch` shows what is at risk");
 	free(rule);

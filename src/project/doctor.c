@@ -115,9 +115,15 @@ static void describe_place(struct visit *v)
 	const struct site *site = &seen->survey.site;
 	const char *state = seen->probe.exists ? "" : " (the next push makes it)";
 
+	if (seen->locked) {
+		checklist_add(v->list, "destination", CHECK_WARNING,
+			"check the path, or choose another with `ccsync init`",
+			"it seems that you cannot write in %s", seen->probe.there.resolved);
+		return;
+	}
 	if (seen->area != AREA_SCRATCH) {
-		checklist_add(v->list, "destination", CHECK_OK, NULL, "%s%s is %s, in %s space",
-			seen->shown, state, seen->probe.resolved, survey_area_name(seen->area));
+		checklist_add(v->list, "destination", CHECK_OK, NULL, "%s%s%s", seen->shown,
+			seen->area == AREA_GROUP ? ", in project space" : "", state);
 		return;
 	}
 

@@ -91,6 +91,11 @@ static void cut_comment(char *text)
 static char *unquote(char *raw)
 {
 	char *value = raw + strspn(raw, " \t");
+
+	/* Text that is pasted from a web page has no-break spaces. */
+	for (; text_starts_with(value, "\xc2\xa0"); value += strspn(value, " \t"))
+		memset(value, ' ', 2);
+
 	const char quote = value[0];
 
 	if (quote != '"' && quote != '\'') {

@@ -234,7 +234,10 @@ bool setup_place(struct setup *setup, const struct setup_request *request,
 	}
 	if (path != NULL)
 		take_path(&setup->destination, path, seen->probe.exists);
-	if (request->path != NULL)
+	if (seen->locked)
+		log_warning("it seems that you cannot write in %s: check the path",
+			seen->probe.there.resolved);
+	else if (request->path != NULL)
 		note_missing_parent(seen);
 	advise(setup);
 	return true;

@@ -26,16 +26,23 @@ bool sighting_get(
 	return true;
 }
 
-bool sighting_check_folder(const struct sighting *seen, struct remote *remote, struct error *err)
+bool sighting_check_folder(struct sighting *seen, struct remote *remote, struct error *err)
 {
-	const char *nearest = seen->probe.there.resolved;
-	struct entry entry;
+	enum { NEAREST, HOME };
+	const char *const paths[] = {
+		[NEAREST] = seen->probe.there.resolved, [HOME] = seen->survey.home};
+	struct entry found[COUNT_OF(paths)];
 
-	return probe_stat(remote, &nearest, 1, &entry, err) &&
-		(entry.stamp.type != ENTRY_FILE ||
-			error_set(err, ERROR_USAGE,
-				"choose another with the --name or --dest of `ccsync init`",
-				"%s cannot be a destination: %s is a file", seen->shown, nearest));
+	if (!probe_stat(remote, paths, COUNT_OF(paths), found, err))
+		return false;
+	if (found[NEAREST].stamp.type == ENTRY_FILE)
+		return error_set(err, ERROR_USAGE,
+			"choose another with the --name or --dest of `ccsync init`",
+			"%s cannot be a destination: %s is a file", seen->shown, paths[NEAREST]);
+	seen->locked = found[NEAREST].stamp.type == ENTRY_FOLDER &&
+		found[NEAREST].uid != found[HOME].uid &&
+		(found[NEAREST].stamp.mode & (S_IWGRP | S_IWOTH)) == 0 && found[HOME].uid != 0;
+	return true;
 }
 
 void sighting_free(struct sighting *seen)

@@ -183,7 +183,7 @@ bool site_is_generic(const struct site *site)
 	return strcasecmp(site->name, SITE_GENERIC) == 0;
 }
 
-char *site_purge_rule(const struct site *site)
+static char *bare_rule(const struct site *site)
 {
 	static const char *const idle[] = {
 		[PURGE_ACCESS] = "not read",
@@ -198,6 +198,18 @@ char *site_purge_rule(const struct site *site)
 		return xasprintf("%s does not purge it", site->title);
 	return xasprintf("%s purges files that are %s for %u days", site->title, idle[site->purge],
 		site->purge_days);
+}
+
+char *site_purge_rule(const struct site *site)
+{
+	char *rule = bare_rule(site);
+
+	if (site->scratch_note == NULL)
+		return rule;
+
+	char *noted = xasprintf("%s (%s)", rule, site->scratch_note);
+	free(rule);
+	return noted;
 }
 
 void site_free(struct site *site)

@@ -188,7 +188,9 @@ static void tell_job(const struct storage *storage, const struct job_view *view)
 			continue;
 
 		char *subject = xasprintf("the job writes to %s, on", view->probes[i].resolved);
-		if (!tell_scratch(storage, site, "job", subject))
+		/* For a whole project on scratch, the push has just said so. */
+		if (!tell_scratch(storage, site, "job", subject) &&
+			area_of(view, 0) != AREA_SCRATCH)
 			log_note("the job's output is %s", advice_scratch_brief(site).text);
 		free(subject);
 		return;

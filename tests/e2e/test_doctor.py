@@ -32,6 +32,12 @@ def test_a_limited_account_skips_what_it_may_not_do(laptop, make_cluster, access
     assert found["slurm"]["result"] == "skipped"
 
 
+def test_a_destination_that_cannot_be_made_is_pointed_out(laptop, cluster, via):
+    assert "cannot write in /usr" in laptop.run("init", "cluster", "--dest", "/usr/typo/t").stderr
+    found = laptop.run("doctor", "--json", status=None).json()["checks"][3]
+    assert (found["name"], found["result"]) == ("destination", "warning")
+
+
 def test_a_failed_login_exits_4_and_skips_the_rest(laptop):
     found = checks(laptop, "-R", "nowhere", status=4)
     assert found.pop("login")["result"] == "failed"

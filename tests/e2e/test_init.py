@@ -232,6 +232,14 @@ def test_trust_is_not_inherited_at_the_same_path_and_a_move_keeps_the_checkout(p
     assert (project.remote / "a").read_text() == "2"
 
 
+def test_a_remote_of_the_users_settings_serves_outside_a_project(laptop, cluster):
+    write_tree(laptop.home, {".config/ccsync/config": "[remote lab]\nhost = cluster\nhelper = no\n"})
+
+    assert "projects" in laptop.run("ls", "lab:").stdout
+    assert cluster.helpers() == []
+    assert laptop.run("init", "lab").stdout.startswith("lab: ~/projects/")
+
+
 def test_the_example_settings_and_those_of_version_1_are_read(laptop):
     write_tree(laptop.home, {".config/ccsync/config": (REPO / "configs/config.example").read_text()})
     write_tree(laptop.project, {".ccsync/config": (FIXTURES / "config-v1.ini").read_text()})

@@ -39,7 +39,8 @@ Test(settings, a_file_as_people_save_it_reads_like_a_clean_one)
 	const char *const files[] = {
 		"[remote a]\nhost = h\npath = ~/x y\nhelper = no\nidle = 30m\n",
 		"\xef\xbb\xbf[remote a]\r\nhost = h\r\npath = ~/x y\r\nhelper = no\r\nidle = 30m",
-		"[ Remote  \"A\" ] # mine\n  HOST=h\n\tPath : x y/\n  Helper = False\n  idle=30 "
+		"[ Remote  \"A\" ] # mine\n  HOST=\xc2\xa0h\n\tPath : x y/\n  Helper = False\n  "
+		"idle=30 "
 		"min\n",
 		"helper = off ; slow\n[general]\nidle = 1800s\n[remote a]\nhost = 'h' # it\n"
 		"; path = z\npath = \"$HOME/./x y\"\n",

@@ -66,6 +66,6 @@ bool site_is_generic(const struct site *site);
 bool site_has_host(const struct site *site, const char *host);
 /* True if one of the list's patterns matches. */
 bool site_matches(const struct site *site, enum site_list list, const char *word);
-/* "files unused for 60 days are deleted", or the like. The caller frees it. */
+/* "TACC purges files that are not read for 10 days", or the like. The caller frees it. */
 char *site_purge_rule(const struct site *site);
 void site_free(struct site *site);

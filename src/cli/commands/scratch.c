@@ -146,7 +146,6 @@ static json_t *report_json(
 static void show(
 	const struct scratch_report *report, const struct invocation *call, const char *remote)
 {
-	const char *note = report->destination.survey.site.scratch_note;
 	struct scratch_row total = {0};
 
 	for (size_t i = 0; i < report->rows.count; i++) {
@@ -158,8 +157,6 @@ static void show(
 		output_json(report_json(report, &total, remote));
 	else
 		print_report(report, &total, remote);
-	if (note != NULL)
-		log_note("%s", note);
 	if (report->estimated && total.at_risk.files > 0)
 		log_note("SFTP does not tell when a file last changed, so some may be younger");
 	if (report->unreadable > 0)
