@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "ccsync/base/clock.h"
+#include "ccsync/base/path.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
 #include "ccsync/cli/report.h"
+#include "ccsync/project/destination.h"
 #include "ccsync/project/storage.h"
 
 bool session_find(struct session *session, const struct invocation *call, enum session_scope scope,
@@ -76,7 +78,7 @@ static bool attempt_sync(struct remote *remote, void *context, struct error *err
 {
 	const struct attempt *a = context;
 	const struct destination *destination = a->session->destination;
-	char *address = xasprintf("%s:%s", destination->ssh.host, destination->path);
+	char *address = destination_address(destination);
 	struct sync_pair pair = {
 		a->session->project.root, destination->name, a->session->project.checkout, address};
 	const bool ok = remote_tree(remote, destination->path, &pair.remote, err) &&
@@ -94,13 +96,23 @@ bool session_sync(struct session *session, sync_function *sync, const struct syn
 		&(struct attempt){session, sync, options, report}, err);
 }
 
-/* The fault that filled the cluster's disk or quota, or FAULT_NONE. */
-static enum fault find_full(const struct sync_report *report)
+/* If the cluster's disk or quota was full, says which limit it was. `failure` is the whole run's.
+ */
+static void explain_full(
+	const struct storage *storage, const struct sync_report *report, enum fault failure)
 {
-	for (size_t i = 0; i < report->count; i++)
-		if (fault_is_full(report->items[i].fault))
-			return report->items[i].fault;
-	return FAULT_NONE;
+	struct sync_item full = {.path = "", .fault = failure};
+	struct error err;
+
+	for (size_t i = 0; !fault_is_full(full.fault) && i < report->count; i++)
+		full = report->items[i];
+	if (!fault_is_full(full.fault))
+		return;
+
+	char *path = path_join(storage->destination->path, full.path);
+	(void)storage_explain_full(storage, path, full.fault, &err);
+	(void)output_error(&err);
+	free(path);
 }
 
 int session_push(
@@ -124,11 +136,8 @@ int session_push(
 		return STATUS_OK;
 	report_explain(session, report, DIRECTION_PUSH);
 
-	const enum fault full = ok ? find_full(report) : err.fault;
 	const int status = ok ? report_status(report) : output_error(&err);
-	if (fault_is_full(full) &&
-		!storage_explain_full(&storage, session->destination->path, full, &err))
-		(void)output_error(&err);
+	explain_full(&storage, report, ok ? FAULT_NONE : err.fault);
 	if (!ok)
 		return status;
 	report_summarise(session, report, clock_elapsed() - start, aside.text);
