@@ -45,6 +45,9 @@ enum fault fault_from_errno(int number)
 		return FAULT_DENIED;
 	if (number == EFBIG)
 		return FAULT_QUOTA;
+	/* macOS tells this from ENOTSUP, and its disks refuse names that are not UTF-8. */
+	if (number == EOPNOTSUPP || number == EILSEQ)
+		return FAULT_UNSUPPORTED;
 	for (size_t i = FAULT_NONE + 1; number != 0 && i < FAULT_COUNT; i++)
 		if (faults[i].number == number)
 			return (enum fault)i;

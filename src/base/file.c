@@ -13,6 +13,7 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/platform.h"
 
 enum { READ_STEP = 64 * 1024 };
 
@@ -120,7 +121,7 @@ bool file_replace(
 	char *temporary = xasprintf("%s.XXXXXX", path);
 	const int fd = mkstemp(temporary);
 	bool ok = fd >= 0 && fd_write(fd, content->data, content->len) &&
-		(how == WRITE_QUICK || fsync(fd) == 0);
+		(how == WRITE_QUICK || platform_sync(fd));
 
 	if (fd >= 0 && close(fd) != 0)
 		ok = false;

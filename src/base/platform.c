@@ -48,6 +48,12 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 	(void)len;
 }
 
+/* fsync lets the drive reorder the writes. Network disks know nothing stronger. */
+bool platform_sync(int fd)
+{
+	return fcntl(fd, F_BARRIERFSYNC) == 0 || fsync(fd) == 0;
+}
+
 int platform_open_folder(int parent, const char *name, bool follow)
 {
 	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
@@ -79,7 +85,8 @@ bool platform_peer_user(int socket, uid_t *uid)
 
 void platform_close_from(int first)
 {
-	for (int fd = (int)sysconf(_SC_OPEN_MAX) - 1; fd >= first; fd--)
+	/* Unlike the resource limit, this is never infinite. */
+	for (int fd = getdtablesize() - 1; fd >= first; fd--)
 		(void)close(fd);
 }
 
@@ -116,6 +123,11 @@ static int rename_exclusively(int from_folder, const char *from, int to_folder, 
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 {
 	(void)sync_file_range(fd, (off_t)offset, (off_t)len, SYNC_FILE_RANGE_WRITE);
+}
+
+bool platform_sync(int fd)
+{
+	return fsync(fd) == 0;
 }
 
 int platform_open_folder(int parent, const char *name, bool follow)

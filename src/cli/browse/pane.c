@@ -45,7 +45,7 @@ static void lower(char *out, size_t size, const char *text)
 	size_t len = 0;
 
 	for (; len + 1 < size && text[len] != '\0'; len++)
-		out[len] = (char)tolower((unsigned char)text[len]);
+		out[len] = (char)(isascii(text[len]) ? tolower(text[len]) : text[len]);
 	out[len] = '\0';
 }
 

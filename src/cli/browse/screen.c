@@ -2,6 +2,7 @@
 #include "ccsync/cli/browse/screen.h"
 
 #include <curses.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -143,6 +144,8 @@ bool screen_run(struct browser *browser, const struct endpoint *endpoint, struct
 	struct workers *workers = NULL;
 	struct task_queue finished = {0};
 
+	/* Here alone, since under a UTF-8 locale macOS's <ctype.h> takes bytes for Latin-1. */
+	(void)setlocale(LC_CTYPE, "");
 	if (!workers_start(&workers, endpoint, err))
 		return false;
 

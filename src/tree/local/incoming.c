@@ -188,7 +188,7 @@ static bool flush(const struct incoming *file)
 	if (file->ends_in_hole && ftruncate(file->fd, (off_t)file->size) != 0)
 		return false;
 	if (must_reach_disk(file))
-		return fsync(file->fd) == 0;
+		return platform_sync(file->fd);
 
 	const int twin = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	return twin >= 0 && close(twin) == 0;

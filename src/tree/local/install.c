@@ -105,7 +105,7 @@ static bool copy_bytes(int in, int out)
 		if (!fd_write(out, bytes, (size_t)got))
 			break;
 	free(bytes);
-	return got == 0 && fsync(out) == 0;
+	return got == 0 && platform_sync(out);
 }
 
 /* For a trash on another disk, or one without hard links. */
