@@ -29,12 +29,17 @@ struct watcher {
 	bool behind;      /* a scan failed */
 };
 
+static bool are_nested(const char *a, const char *b)
+{
+	return path_below(a, b) != NULL || path_below(b, a) != NULL;
+}
+
 static bool is_named(const struct watcher *watcher, const char *path)
 {
 	for (size_t i = 0; watcher->named != NULL && i < watcher->named->count; i++) {
-		const char *named = watcher->named->items[i];
+		const char *other = watcher->named->items[i];
 
-		if (named[0] != '\0' && (path_below(path, named) || path_below(named, path)))
+		if (other[0] != '\0' && are_nested(path, other))
 			return true;
 	}
 	return false;
@@ -65,6 +70,14 @@ static bool differs(const struct entry *old, const struct entry *now, const stru
 		(old->stamp.racy && (!now->stamp.racy || strlist_has(region, now->path)));
 }
 
+/* Negative if only `old` has the next path, positive if only `now` has it, and zero if both do. */
+static int next_of(const struct listing *old, size_t i, const struct listing *now, size_t j)
+{
+	if (i == old->count || j == now->count)
+		return i == old->count ? 1 : -1;
+	return path_compare(old->items[i].path, now->items[j].path);
+}
+
 /* Replaces the region in the snapshot with `found`, which also has the folders above it. */
 static void compare(struct listing *snapshot, const struct strlist *region,
 	const struct listing *found, struct watched_changes *changes)
@@ -72,21 +85,24 @@ static void compare(struct listing *snapshot, const struct strlist *region,
 	struct listing merged = {0};
 
 	for (size_t i = 0, j = 0; i < snapshot->count || j < found->count;) {
-		const int order = i == snapshot->count ? 1
-			: j == found->count
-			? -1
-			: path_compare(snapshot->items[i].path, found->items[j].path);
-		const struct entry *old = order <= 0 ? &snapshot->items[i++] : NULL;
-		const struct entry *now = order >= 0 ? &found->items[j++] : NULL;
+		const int order = next_of(snapshot, i, found, j);
 
-		if (now == NULL && !path_below_any(old->path, region))
-			now = old;
-		if (old != NULL && (now == NULL || now->stamp.type != old->stamp.type))
-			region_add(&changes->removed, old->path);
-		if (now != NULL && now != old && (old == NULL || differs(old, now, region)))
+		if (order < 0) {
+			const struct entry *old = &snapshot->items[i++];
+
+			if (path_below_any(old->path, region))
+				region_add(&changes->removed, old->path);
+			else
+				(void)listing_add(&merged, old);
+			continue;
+		}
+
+		const struct entry *old = order == 0 ? &snapshot->items[i++] : NULL;
+		const struct entry *now = listing_add(&merged, &found->items[j++]);
+		if (old != NULL && old->stamp.type != now->stamp.type)
+			region_add(&changes->removed, now->path);
+		if (old == NULL || differs(old, now, region))
 			region_add(&changes->written, now->path);
-		if (now != NULL)
-			(void)listing_add(&merged, now);
 	}
 	listing_free(snapshot);
 	*snapshot = merged;
