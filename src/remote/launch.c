@@ -17,6 +17,8 @@
 #define WANTED "\nwanted on "
 
 enum { STRAY_BYTES_MAX = 1 << 20, FIRST_WORD_MS = 2000 };
+/* When the program is sent. A lane never sends it, and does not wait for a channel either. */
+enum sending { SEND_IF_MISSING, SEND_ALWAYS, SEND_NEVER };
 
 static const char launch_script[] = SCRIPT_HEADER(
 	"''") "\n"
@@ -24,6 +26,7 @@ static const char launch_script[] = SCRIPT_HEADER(
 	      "d=.cache/ccsync; h=$d/$name; t=$h.$run\n"
 	      "whole() { [ -f $1 ] && [ -O $1 ] && [ -x $1 ] && [ $(wc -c <$1) -eq $size ]; }\n"
 	      "if $replace || ! whole $h; then (\n"
+	      "$send || exit\n"
 	      "umask 077; trap 'rm -f $t' EXIT\n"
 	      "mkdir -p $d && true >$t && chmod 700 $t || exit\n"
 	      "[ -x $t ] || { echo no program may run from the home folder >&2; exit 1; }\n"
@@ -100,13 +103,15 @@ static void blame_account(struct launch *l, enum remote_access access)
 			: "the shell ended before the helper started");
 }
 
-static bool open_line(struct launch *l, bool replace, struct error *err)
+static bool open_line(struct launch *l, enum sending sending, struct error *err)
 {
-	char *script = xasprintf("name=%s size=%zu run=%s replace=%s\n%s", l->program.name,
-		l->program.content.len, tree_new_run().text, replace ? "true" : "false",
+	char *script = xasprintf("name=%s size=%zu run=%s replace=%s send=%s\n%s", l->program.name,
+		l->program.content.len, tree_new_run().text,
+		sending == SEND_ALWAYS ? "true" : "false", sending != SEND_NEVER ? "true" : "false",
 		launch_script);
 	char *command = script_command(script);
-	const struct ssh_request request = {.command = command, .tag = l->program.tag};
+	const struct ssh_request request = {
+		.command = command, .tag = l->program.tag, .no_wait = sending == SEND_NEVER};
 	struct ssh_channel *channel = NULL;
 	const bool ok = remote_borrow(l->remote, &request, &channel, err) == SSH_OPENED;
 
@@ -122,7 +127,7 @@ static bool open_line(struct launch *l, bool replace, struct error *err)
  * waits for us. A command with no input tells which, on this channel's session if there is no
  * other.
  */
-static bool rule_out_silent_server(struct launch *l, bool replace, struct error *err)
+static bool rule_out_silent_server(struct launch *l, enum sending sending, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct pollfd output = {l->line->stream.in, POLLIN, 0};
@@ -135,7 +140,7 @@ static bool rule_out_silent_server(struct launch *l, bool replace, struct error 
 			return false;
 	}
 	if (access == REMOTE_ACCESS_SHELL)
-		return l->line != NULL || open_line(l, replace, err);
+		return l->line != NULL || open_line(l, sending, err);
 	drop_line(l);
 	blame_account(l, access);
 	return true;
@@ -194,14 +199,14 @@ static bool await_greeting(struct launch *l, struct error *err)
 	return ok;
 }
 
-static bool attempt(struct launch *l, bool replace, struct error *err)
+static bool attempt(struct launch *l, enum sending sending, struct error *err)
 {
 	free(l->why_not);
 	l->why_not = NULL;
-	if (!open_line(l, replace, err))
+	if (!open_line(l, sending, err))
 		return false;
 	return l->line->channel->warm ||
-		(rule_out_silent_server(l, replace, err) &&
+		(rule_out_silent_server(l, sending, err) &&
 			(l->line == NULL || await_script(l, err)) &&
 			(l->line == NULL || await_greeting(l, err)));
 }
@@ -229,9 +234,33 @@ static bool start(struct launch *l, struct error *err)
 	else if (!program_load(&l->program, err))
 		l->why_not = xstrdup(err->message);
 	else
-		return attempt(l, false, err) &&
-			(l->line != NULL || !l->doubtful || attempt(l, true, err));
+		return attempt(l, SEND_IF_MISSING, err) &&
+			(l->line != NULL || !l->doubtful || attempt(l, SEND_ALWAYS, err));
 	return true;
+}
+
+static void *open_lane(void *remote, struct helper **lane)
+{
+	struct launch l = {.remote = remote};
+	struct buf before = {0};
+	struct error err;
+
+	if (program_find(&l.program) && !take_warm(&l) &&
+		!(program_load(&l.program, &err) && open_line(&l, SEND_NEVER, &err) &&
+			read_until(&l.line->stream, HELPER_GREETING, &before, &err))) {
+		log_verbose("no further channel: %s", err.message);
+		drop_line(&l);
+	}
+	if (l.line != NULL)
+		*lane = l.line->helper = helper_open(&l.line->stream);
+	buf_free(&before);
+	program_free(&l.program);
+	return l.line;
+}
+
+static void close_lane(void *line)
+{
+	line_close(line);
 }
 
 bool launch_helper(struct remote *remote, struct line **line, char **why_not, struct error *err)
@@ -247,8 +276,11 @@ bool launch_helper(struct remote *remote, struct line **line, char **why_not, st
 			log_note("%s: using SFTP alone, as %s", remote_label(remote), l.why_not);
 		}
 	}
-	if (ok && l.line != NULL)
+	if (ok && l.line != NULL) {
 		l.line->helper = helper_open(&l.line->stream);
+		helper_allow_lanes(
+			l.line->helper, (struct lane_source){open_lane, close_lane, remote});
+	}
 	if (ok) {
 		*line = l.line;
 		*why_not = l.why_not;

@@ -3,11 +3,7 @@
 
 #include <stdlib.h>
 
-#include "ccsync/base/log.h"
 #include "ccsync/remote/access.h"
-
-static const struct ssh_request sftp_request = {
-	.command = "sftp", .subsystem = true, .tag = "sftp"};
 
 struct line *line_new(struct ssh_channel *channel, const char *label)
 {
@@ -37,12 +33,13 @@ static bool explain_sftp(struct remote *remote, struct line *line, struct error 
 	return false;
 }
 
-static bool open_sftp(struct remote *remote, const struct ssh_request *request, struct line **line,
-	struct error *err)
+bool line_open_sftp(struct remote *remote, struct line **line, struct error *err)
 {
+	static const struct ssh_request request = {
+		.command = "sftp", .subsystem = true, .tag = "sftp"};
 	struct ssh_channel *channel = NULL;
 
-	if (remote_borrow(remote, request, &channel, err) != SSH_OPENED)
+	if (remote_borrow(remote, &request, &channel, err) != SSH_OPENED)
 		return false;
 
 	struct line *fresh = line_new(channel, remote_label(remote));
@@ -53,23 +50,6 @@ static bool open_sftp(struct remote *remote, const struct ssh_request *request, 
 	}
 	*line = fresh;
 	return true;
-}
-
-bool line_open_sftp(struct remote *remote, struct line **line, struct error *err)
-{
-	return open_sftp(remote, &sftp_request, line, err);
-}
-
-struct line *line_open_spare(struct remote *remote)
-{
-	struct ssh_request request = sftp_request;
-	struct line *line = NULL;
-	struct error err;
-
-	request.no_wait = true;
-	if (!open_sftp(remote, &request, &line, &err))
-		log_verbose("no further channel: %s", err.message);
-	return line;
 }
 
 bool line_is_idle(struct line *line)

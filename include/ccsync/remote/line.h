@@ -14,17 +14,8 @@ struct line {
 	struct line *next; /* in the remote's list */
 };
 
-/*
- * A further SFTP channel, to stripe a large upload over. NULL if the server allows no more, or for
- * any other failure: it never waits for a free one, and never logs in. Call it from the thread that
- * uses the remote; any one thread may then use the line. Close it before the remote rests.
- */
-struct line *line_open_spare(struct remote *remote);
 /* Keeps the channel warm if it is idle, and otherwise closes it, which cancels its work. */
 void line_close(struct line *line);
-
-/* ---- For src/remote alone. ---- */
-
 /* Takes over the channel. `label` is borrowed. */
 struct line *line_new(struct ssh_channel *channel, const char *label);
 bool line_open_sftp(struct remote *remote, struct line **line, struct error *err);
