@@ -39,7 +39,8 @@ _ccsync_offer() {
 	elif [[ $rest == *[\'\"\\\$\`!]* ]]; then
 		return
 	else
-		# Readline closes the quote.
+		# Readline closes the quote, and the space belongs after that.
+		[[ -z $end ]] || compopt +o nospace 2>/dev/null
 		end=''
 	fi
 	COMPREPLY+=("$rest$end")

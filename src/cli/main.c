@@ -3,9 +3,11 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/cli/completion.h"
 #include "ccsync/cli/help.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/parser.h"
@@ -79,6 +81,8 @@ int main(int argc, char **argv)
 		return STATUS_FAILED;
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)setlocale(LC_CTYPE, "");
+	if (argc > 1 && strcmp(argv[1], COMPLETION_COMMAND) == 0)
+		return completion_run((size_t)argc - 2, argv + 2);
 	for (int i = 1; i < argc; i++)
 		parser_feed(&parser, argv[i]);
 
