@@ -22,12 +22,7 @@ headers = include_directories('include')
 # librsync has no pkg-config file.
 threads = dependency('threads')
 core_libraries = [threads, cc.find_library('rsync'), dependency('libxxhash'), dependency('libzstd')]
-if host_machine.system() == 'darwin'
-  watch_libraries = [dependency('appleframeworks', modules: ['CoreFoundation', 'CoreServices'])]
-else
-  watch_libraries = []
-endif
-libraries = core_libraries + watch_libraries + [
+libraries = core_libraries + [
   dependency('libssh2'), dependency('jansson'), dependency('inih'), dependency('ncursesw'),
 ]
 

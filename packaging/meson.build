@@ -5,6 +5,8 @@ install_data('completion/ccsync.bash',
 install_data('completion/ccsync.zsh',
   rename: '_ccsync', install_dir: data / 'zsh' / 'site-functions')
 
+install_subdir('../configs/hooks', install_dir: data / 'ccsync')
+
 manuals = data / 'doc' / 'ccsync'
 install_data('../LICENSE', install_dir: manuals)
 install_subdir('licences', install_dir: manuals)

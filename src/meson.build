@@ -22,8 +22,9 @@ core = static_library('ccsync-core', core_sources,
 
 library = static_library('ccsync', sources, site_sources,
   c_args: strict, include_directories: headers, dependencies: libraries)
+# Linked whole, so that two functions of one name are an error.
 ccsync_library = declare_dependency(
-  link_with: [library, core], include_directories: headers, dependencies: libraries)
+  link_whole: [library, core], include_directories: headers, dependencies: libraries)
 
 ccsync = executable('ccsync', 'cli/main.c',
   c_args: strict, dependencies: ccsync_library, install: true)
@@ -71,7 +72,7 @@ if helper_choice not in ['auto', 'none']
     command: ['install', '-m', '755', '@INPUT@', '@OUTPUT@'],
     install: true, install_dir: helper_folder)
   summary('helper', helper_path)
-elif helper_choice == 'auto' and can_build_helper and fs.exists('helper/main.c')
+elif helper_choice == 'auto' and can_build_helper
   helper = executable('ccsync-helper', 'helper/main.c',
     c_args: strict, include_directories: headers, dependencies: threads,
     link_with: core, link_args: helper_link, install: true, install_dir: helper_folder)
