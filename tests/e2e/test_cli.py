@@ -1,0 +1,78 @@
+"""What all commands share: help, mistakes, and the standard streams."""
+
+import os
+import re
+import shlex
+import signal
+from itertools import takewhile
+
+from harness import REPO
+
+
+def command_names(laptop):
+    listed = laptop.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return re.findall(r"^  (\S+) +\S", listed, re.MULTILINE)
+
+
+def test_every_command_has_help_with_examples_that_parse(laptop):
+    names = command_names(laptop)
+    assert len(names) >= 22
+    for name in names:
+        text = laptop.run(name, "--help").stdout
+        examples = re.findall(r"^  .*?\bccsync (.*)", text.split("Examples:\n")[1], re.MULTILINE)
+
+        assert examples, name
+        for example in examples:
+            words = shlex.split(example, comments=True)
+            laptop.run("--help", *takewhile(lambda word: word not in ("|", ">", "&&"), words))
+
+
+def test_the_manual_has_every_command(laptop):
+    page = (REPO / "docs/commands.md").read_text()
+
+    assert re.findall(r"^### (\S+)", page, re.MULTILINE) == command_names(laptop)
+
+
+def test_no_command_is_wrong_usage(laptop):
+    result = laptop.run(status=2)
+
+    assert (result.stdout, result.stderr) == ("", laptop.run("help").stdout)
+
+
+def test_a_mistake_is_escaped_and_reported_as_json_too(laptop):
+    result = laptop.run(b"pus\x1b\xff", "--json", status=2)
+
+    assert result.stderr == 'ccsync: there is no command "pus\\x1b\\xff"\n  did you mean `push`?\n'
+    assert result.json() == {
+        "error": {
+            "status": 2,
+            "message": 'there is no command "pus\x1b\udcff"',
+            "hint": "did you mean `push`?",
+        }
+    }
+
+
+def test_a_failed_write_is_an_error(laptop):
+    assert "No space left" in laptop.sh("ccsync --help >/dev/full", status=1).stderr
+
+
+def test_a_reader_that_has_gone_ends_it_quietly(laptop):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as pipe:
+        assert laptop.run("--help", stdout=pipe, status=-signal.SIGPIPE).stderr == ""
+
+
+def test_closed_streams_do_not_become_the_connection(project):
+    project.write({"a": "1"})
+    project.laptop.sh("ccsync push -v <&- >&- 2>&-")
+
+    assert (project.remote / "a").read_text() == "1"
+
+
+def test_colour_needs_a_terminal_and_no_refusal(project):
+    project.write_remote({"folder/": None})
+
+    assert "\x1b[" in project.laptop.terminal("ls", ":").wait().stdout
+    assert "\x1b[" not in project.laptop.terminal("ls", ":", env={"NO_COLOR": "1"}).wait().stdout
+    assert "\x1b[" not in project.run("ls", ":").stdout
