@@ -1,6 +1,5 @@
 /* The ccsync program: prepares the process, reads the command line and runs one command. */
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -80,7 +79,6 @@ int main(int argc, char **argv)
 	if (!open_standard_streams())
 		return STATUS_FAILED;
 	(void)signal(SIGPIPE, SIG_IGN);
-	(void)setlocale(LC_CTYPE, "");
 	if (argc > 1 && strcmp(argv[1], COMPLETION_COMMAND) == 0)
 		return completion_run((size_t)argc - 2, argv + 2);
 	for (int i = 1; i < argc; i++)
