@@ -5,6 +5,7 @@ install_data('completion/ccsync.bash',
 install_data('completion/ccsync.zsh',
   rename: '_ccsync', install_dir: data / 'zsh' / 'site-functions')
 
+install_data('../configs/config.example', install_dir: data / 'ccsync')
 install_subdir('../configs/hooks', install_dir: data / 'ccsync')
 
 manuals = data / 'doc' / 'ccsync'
