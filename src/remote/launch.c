@@ -230,7 +230,9 @@ static bool start(struct launch *l, struct error *err)
 	if (access_recall(l->remote, &access) && access != REMOTE_ACCESS_SHELL)
 		blame_account(l, access);
 	else if (l->program.path == NULL)
-		l->why_not = xstrdup("no helper is installed with this ccsync");
+		l->why_not = xstrdup(
+			"this ccsync has no helper; to add one, copy prebuilt/ccsync-helper "
+			"from its release archive into the folder that holds ccsync");
 	else if (!program_load(&l->program, err))
 		l->why_not = xstrdup(err->message);
 	else
