@@ -195,12 +195,23 @@ static bool look_further(struct gathering *g, struct tree *tree, struct job *job
 	return discover_overwritten(g->cluster, job, err);
 }
 
+/* An array whose tasks are not all known is covered only by its own id. */
+static bool wants_every_task(const struct job *job)
+{
+	bool each = job->counted;
+
+	for (size_t i = 0; i < job->wanted.count; i++)
+		if (job->wanted.items[i].index == TASK_ANY)
+			return true;
+	for (size_t i = 0; each && i < job->tasks.count; i++)
+		each = job_wants(job, job->tasks.items[i].index);
+	return each;
+}
+
 static void conclude(const struct gathering *g, struct job *job)
 {
-	bool all = job_verdict(job, TASK_ANY).ended;
+	bool all = job_verdict(job, TASK_ANY).ended && wants_every_task(job);
 
-	for (size_t i = 0; i < job->tasks.count; i++)
-		all = all && job_wants(job, job->tasks.items[i].index);
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 

@@ -49,4 +49,6 @@ def wrap(cluster: Cluster, program: str, *lines: str) -> Path:
     path = cluster.bin / program
     path.write_text(script(f"real={shutil.which(program)}", f'echo "$*" >>{calls}', *body))
     path.chmod(0o755)
+    # A login shell sets its own PATH.
+    (cluster.home / ".bash_profile").write_text(f"PATH={cluster.bin}:$PATH\n")
     return calls
