@@ -1,0 +1,134 @@
+"""docs/json.md against what each command prints: the same fields, of the same types."""
+
+import re
+
+import pytest
+from harness import REPO, write_tree
+
+TYPES = {"string": str, "integer": int, "boolean": bool, "object": dict, "null": type(None)}
+PARTS = re.split(r"^#{2,3} (.*)\n", (REPO / "docs/json.md").read_text(), flags=re.MULTILINE)
+SECTIONS = dict(zip(PARTS[1::2], PARTS[2::2]))
+
+
+def documented(heading):
+    """Each field of a section, such as "items[].path", and its types. Links are followed."""
+    text = SECTIONS[heading]
+    base = re.search(r"^A \[(\w+)\]", text, re.MULTILINE)
+    fields = documented(base[1]) if base else {}
+    for names, kind in re.findall(r"^\| (`.*?`) \| (.*?) \|", text, re.MULTILINE):
+        for name in re.findall(r"`(.*?)`", names):
+            if link := re.match(r"\[(\w+)\]", kind):
+                fields |= {f"{name}.{sub}": types for sub, types in documented(link[1]).items()}
+            else:
+                fields[name] = [TYPES[word] for word in kind.split(" or ")]
+    return fields
+
+
+def check(value, path, fields):
+    """Yields the documented fields that `value`, which is at `path`, holds."""
+    if path in fields:
+        assert type(value) in fields[path], f"{path} is {value!r}"
+        yield path
+    else:
+        assert isinstance(value, (dict, list)), f"{path} is not documented"
+    if isinstance(value, list):
+        assert any(name.startswith(f"{path}[]") for name in fields), f"{path} is no list"
+        for item in value:
+            yield from check(item, f"{path}[]", fields)
+    elif isinstance(value, dict):
+        start = f"{path}." if path else ""
+        keys = {re.split(r"[.[]", name[len(start) :])[0] for name in fields if name.startswith(start)}
+        assert keys in ({"*"}, set(value)), f"the fields of {path or 'the object'}"
+        for key, item in value.items():
+            yield from check(item, start + ("*" if keys == {"*"} else key), fields)
+
+
+@pytest.fixture
+def prints(laptop):
+    """prints(heading, line...): together, these commands show all of the section, and no more."""
+
+    def run(heading, *lines, status=0):
+        fields, seen = documented(heading), set()
+        for line in lines:
+            result = laptop.sh(f"ccsync --json {line}", status=status)
+            assert result.stdout.isascii() and result.stdout.count("\n") == 1, result
+            seen.update(check(result.json(), "", fields))
+        assert seen == set(fields)
+        return result.json()
+
+    return run
+
+
+def test_every_command_is_on_the_page(laptop):
+    names = laptop.run("__complete", "").stdout.splitlines()[1:]
+    covered = {name for heading in SECTIONS for name in re.split(",? ", heading)}
+
+    assert {line.split("\t")[0] for line in names} - covered == {"browse"}
+
+
+def test_errors_and_the_version(prints):
+    assert prints("Errors", "push", "browse", "--nothing", status=2)["error"]["status"] == 2
+    prints("Errors", "ls nowhere:", status=4)
+    prints("--version", "--version")
+
+
+def test_syncing(project, prints, via):
+    sync = "push, pull, status"
+    project.write({"a": "1\n", "b": "2\n", "c": "3\n", ".gitignore": "data\n", "data/x": ""})
+    project.write_remote({"result": "4\n"})
+    prints(sync, "status", "push", "pull result")
+
+    project.write({"a": "new\n"})
+    (project.local / "b").unlink()
+    prints("diff", "diff")
+    project.run("push")
+    prints("restore", "restore")
+    prints("restore PATH", "restore b")
+
+
+def test_a_conflict_is_a_result_and_not_an_error(project):
+    project.write({"a": "here"})
+    project.write_remote({"a": "there"})
+    (item,) = project.run("push", "--json", status=3).json()["items"]
+
+    assert (item["path"], item["outcome"]) == ("a", "conflict")
+
+
+def test_jobs(project, slurm, prints):
+    project.write({"job.sh": "#!/bin/sh\necho no\nexit 3\n"})
+    project.laptop.env["CCSYNC_POLL_SECONDS"] = "1"
+
+    job = prints("submit", "submit --wait --array=1 job.sh", status=5)["id"]
+    prints("pull-logs", f"pull-logs {job}")
+    prints("jobs JOBID", f"jobs {job}")
+    held = project.run("submit", "--hold", "job.sh").stdout.strip()
+    prints("jobs", "jobs")
+    prints("cancel", f"cancel {held} {job}")
+
+
+def test_files(project, prints, via):
+    project.write({"a": "1"})
+    project.write_remote({"good": "", "unreadable": "1"})
+    (project.remote / "unreadable").chmod(0)
+
+    prints("cp", "cp :good :unreadable .", status=1)
+    prints("mkdir", "mkdir :folder")
+    prints("mv", "mv :good :folder")
+    prints("ls", "ls :folder")
+    prints("rm", "rm -r :folder")
+
+
+def test_setting_up(laptop, cluster, prints):
+    prints("connect", "connect cluster")
+    prints("init HOST", "init cluster --group def-prof")
+    config = laptop.project / ".ccsync/config"
+    config.write_text(f"idle = 1h\n{config.read_text()}")
+    write_tree(laptop.project, {".ccsync/hooks/post-job": ""})
+    prints("init", "init")
+
+    write_tree(cluster.scratch, {"runs/a": "1"})
+    laptop.run("push")
+    prints("scratch", "scratch")
+    prints("doctor", "doctor", status=None)
+    assert prints("run, shell", "run echo hello", "shell <<<'exit 0'")["status"] == 0
+    prints("disconnect", "disconnect")
