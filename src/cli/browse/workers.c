@@ -133,6 +133,7 @@ static bool start_lanes(struct workers *workers, const struct endpoint *endpoint
 		lane->endpoint.remote = NULL;
 		/* A prompt would be drawn over, and its answer taken for keys. */
 		lane->endpoint.destination.ssh.login = REMOTE_LOGIN_SILENT;
+		lane->endpoint.destination.ssh.own_thread = true;
 		if (pthread_create(&lane->thread, NULL, serve, lane) != 0)
 			break;
 	}

@@ -1,0 +1,184 @@
+"""What `ccsync cp` does that scp does not, and its options."""
+
+import os
+import stat
+import time
+
+import pytest
+from harness import Link, assert_same_tree, noise, read_tree, write_tree
+
+MB = 1_000_000
+
+
+def test_equal_content_is_skipped_and_an_edit_that_keeps_size_and_time_is_not(laptop, cluster, via):
+    write_tree(laptop.project, {"d/a": "1", "d/b": "2", "d/big": noise(MB)})
+    assert laptop.run("cp", "--json", "-rp", "d", "cluster:").json()["copied"] == 3
+    before = (laptop.project / "d/a").stat()
+    write_tree(laptop.project, {"d/a": "9"})
+    os.utime(laptop.project / "d/a", ns=(before.st_atime_ns, before.st_mtime_ns))
+    inode = (cluster.home / "d/big").stat().st_ino
+
+    report = laptop.run("cp", "--json", "-rp", "d", "cluster:").json()
+
+    assert (report["copied"], report["unchanged"], report["errors"]) == (1, 2, [])
+    assert (cluster.home / "d/big").stat().st_ino == inode
+    assert_same_tree(laptop.project / "d", cluster.home / "d")
+
+
+def test_round_trips_are_few_and_a_change_is_a_delta(laptop, cluster, relay):
+    big = noise(10 * MB)
+    write_tree(laptop.project, {"a": "1", "big": big, **{f"d/{n % 9}/{n}": f"{n}" for n in range(358)}})
+    laptop.run("cp", "big", "cluster:")
+    for words, most in [("a cluster:", 3), ("-r d cluster:", 3), ("-r d cluster:", 2),
+                        ("cluster:a b", 2), ("-r cluster:d e", 3)]:  # fmt: skip
+        with relay.measure() as traffic:
+            laptop.run("cp", *words.split())
+        assert traffic.round_trips <= most, words
+
+    write_tree(laptop.project, {"big": big[:MB] + b"more" + big[MB:]})
+    before = relay.up + relay.down
+    laptop.run("cp", "big", "cluster:")
+    assert relay.up + relay.down - before < 3 * MB
+    assert (cluster.home / "big").read_bytes() == (laptop.project / "big").read_bytes()
+
+
+@pytest.mark.parametrize("direction", ["up", "down"])
+def test_an_interrupted_copy_is_continued_in_the_same_place(laptop, cluster, relay, via, direction):
+    source, target = (laptop.project, cluster.home)[:: 1 if direction == "up" else -1]
+    words = ["d", "cluster:new"] if direction == "up" else ["cluster:d", "new"]
+    write_tree(source, {"d/.git/HEAD": "main", "d/.git/pack": noise(12 * MB), "d/z": "last"})
+    os.utime(source / "d/.git/pack", (0, 1_500_000_000))  # SFTP cannot vouch for a brand new file.
+    laptop.run("ls", "cluster:")
+    relay.freeze(after=11 * MB, direction=direction)
+    first = laptop.start("cp", "-r", *words)
+    assert relay.tripped.wait(60)
+    first.signal(9)
+    first.wait(-9)
+    relay.cut()
+    assert not (target / "new/.git/pack").exists()
+
+    before = getattr(relay, direction)
+    assert "continuing" in laptop.run("cp", "-r", *words).stderr
+
+    assert getattr(relay, direction) - before < 8 * MB
+    assert read_tree(target / "new", ignore=()) == read_tree(source / "d", ignore=())
+    laptop.run("cp", "-r", *words)
+    assert (target / "new/d/z").exists()
+
+
+def test_a_dropped_link_is_mended_within_the_command(laptop, cluster, relay, via):
+    write_tree(laptop.project, {"d/big": noise(3 * MB), "d/z": "last"})
+    laptop.run("ls", "cluster:")
+    relay.cut(after=MB)
+    laptop.run("cp", "-r", "d", "cluster:new")
+    assert relay.tripped.is_set()
+    assert_same_tree(laptop.project / "d", cluster.home / "new")
+
+
+@pytest.mark.root
+@pytest.mark.cluster(groups=["def-prof", "rrg-prof"])
+def test_folders_keep_the_group_and_setgid(laptop, cluster, via):
+    write_tree(laptop.project, {"d/sub/a": "1"})
+    for option, name in [("-r", "plain"), ("-rp", "preserved")]:
+        laptop.run("cp", option, "d", f"cluster:projects/rrg-prof/{name}")
+        top = cluster.group_folders["rrg-prof"] / name
+        assert {path.stat().st_gid for path in (top, top / "sub/a")} == {cluster.gids["rrg-prof"]}
+        assert top.stat().st_mode & (top / "sub").stat().st_mode & stat.S_ISGID
+
+
+def test_a_download_leaves_git_and_ccsync_alone(laptop, cluster, via):
+    theirs = {".git/config": "theirs", ".ccsync/hooks/post-job": "#!x", "a": "1", "docs/config": "theirs"}
+    write_tree(cluster.home / "repo", theirs)
+    write_tree(laptop.project / "mine", {".git/config": "mine", "docs": Link(".git")})
+
+    result = laptop.run("cp", "-r", "cluster:repo/.", "mine", status=3)
+    assert "mine/.git alone" in result.stderr
+    assert read_tree(laptop.project / "mine", ignore=()) == {".git/config": "mine", "a": "1", "docs": Link(".git")}
+    laptop.run("cp", "-r", "cluster:repo/.*", ".", status=3)
+    assert os.listdir(laptop.project) == ["mine"]
+
+    for _ in range(2):
+        laptop.run("cp", "-r", "cluster:repo", ".")
+    del theirs[".ccsync/hooks/post-job"]
+    assert read_tree(laptop.project / "repo", ignore=()) == theirs
+
+
+def test_odd_things_in_a_tree_do_not_stop_the_rest(laptop, cluster, via):
+    write_tree(laptop.project, {"d/a": "1", "d/to-e": Link("../e"), "e/b": "2", "d/loop": Link("."), "d/shut/c": "3"})
+    os.mkfifo(laptop.project / "d/fifo")
+    os.mkfifo(cluster.home / "pipe")
+    (laptop.project / "d/shut").chmod(0)
+
+    result = laptop.run("cp", "--json", "-r", "d", "cluster:", status=1)
+    laptop.run("cp", "d/a", "cluster:pipe", status=1)
+
+    assert read_tree(cluster.home / "d") == {"a": "1", "to-e/b": "2"}
+    assert [error.split(":")[0] for error in result.json()["errors"]] == ["cannot copy d/loop", "cannot copy d/shut"]
+    assert "skipped d/fifo" in result.stderr
+    assert (cluster.home / "pipe").is_fifo()
+
+
+def test_scratch_gets_a_warning_and_a_tree_is_kept_off_nearline(laptop, cluster):
+    cluster.add_alias("narval.alliancecan.ca")
+    write_tree(laptop.project, {"d/a": "1"})
+    assert "60 days" in laptop.run("cp", "d/a", "narval.alliancecan.ca:scratch/").stderr
+    laptop.run("cp", "d/a", "narval.alliancecan.ca:nearline/def-prof/alice")
+    result = laptop.run("cp", "-r", "d", "narval.alliancecan.ca:nearline/def-prof/alice", status=None)
+    assert result.returncode != 0 and "nearline" in result.stderr
+    assert read_tree(cluster.home / "nearline/def-prof/alice") == {"a": "1"}
+
+
+@pytest.mark.root
+def test_a_full_disk_is_named_and_the_old_file_stays(laptop, cluster, via, tmpfs):
+    small = tmpfs(cluster.home / "small", size="1m")
+    write_tree(small, {"big": "old"})
+    write_tree(laptop.project, {"big": noise(3 * MB)})
+    assert "space" in laptop.run("cp", "big", "cluster:small", status=1).stderr
+    assert read_tree(small) == {"big": "old"}
+
+
+def test_ssh_options_reach_ssh(laptop, cluster, make_cluster, tmp_path):
+    jump = make_cluster("jump")
+    write_tree(laptop.project, {"a": "1"})
+    bare = tmp_path / "config"
+    bare.write_text(f"HostName 127.0.0.1\nPort 1\nUserKnownHostsFile {laptop.known_hosts}\nIdentitiesOnly yes\n")
+    login = ["-F", bare, "-i", laptop.key, "-B4"]
+
+    laptop.run("cp", *login, "-oUser=alice", "-P", cluster.port, "a", "elsewhere:by-port")
+    laptop.run("cp", *login, "a", f"scp://alice@elsewhere:{cluster.port}/by-uri")
+    laptop.run("cp", *login, "a", "alice@elsewhere:never", status=4)
+    laptop.run("cp", "-J", "jump", "a", "cluster:by-jump")
+    assert jump.logins() == 1
+    laptop.run("cp", "cluster:by-port", "cluster:~alice/by-uri", "jump:")
+
+    assert {path.name for path in cluster.home.glob("by-*")} == {"by-port", "by-uri", "by-jump"}
+    assert {path.name for path in jump.home.glob("by-*")} == {"by-port", "by-uri"}
+
+
+def test_wrong_usage_is_refused_by_name_before_any_login(laptop, cluster):
+    for words in ["-O", "-T", "-R", "-A", "-S x", "-D x", "-X x", "-1", "-P 0", "-l fast"]:
+        result = laptop.run("cp", *words.split(), "cluster:a", "b", status=2)
+        assert words.split()[0] in result.stderr
+    laptop.run("cp", "cluster:a", "scp://cluster:x/b", status=2)
+    assert cluster.logins() == 0
+
+
+def test_the_rate_is_limited(laptop, cluster, via):
+    write_tree(laptop.project, {"a": noise(MB)})
+    laptop.run("ls", "cluster:")
+    start = time.monotonic()
+    laptop.run("cp", "-l", 8000, "a", "cluster:")
+    assert time.monotonic() - start > 0.7
+
+
+def test_a_leading_colon_means_the_destination_only_in_a_project(project, laptop, tmp_path):
+    project.write({"sub/a": "1"})
+    project.run("mkdir", "-p", ":in")
+    project.run("cp", "a", ":in", cwd="sub")
+    assert read_tree(project.remote) == {"in/a": "1"}
+    laptop.run("cp", project.local / "sub/a", ":b", cwd=tmp_path)
+    assert (tmp_path / ":b").exists()
+
+    laptop.sh(f"cp -r . {tmp_path}/clone")
+    laptop.run("cp", "sub/a", "cluster:from-clone", cwd=tmp_path / "clone")
+    assert (project.cluster.home / "from-clone").exists()
