@@ -17,7 +17,11 @@
 
 /* An `rm -r` is judged as a whole once nothing has been removed for this long. */
 static const double SETTLE_SECONDS = 3;
+/* SFTP's whole seconds leave a file in doubt for two of them after it was replaced. */
+static const double CONFIRM_SECONDS = 3;
 static const double RETRY_SECONDS_MIN = 1, RETRY_SECONDS_MAX = 30;
+
+enum { CONFIRM_FILES_MAX = 20 };
 
 struct watch {
 	struct session *session;
@@ -26,7 +30,8 @@ struct watch {
 	struct strlist named; /* what the watcher looks at */
 	struct watcher *watcher;
 	struct watched_changes unsent;
-	double send_at, remove_at; /* INFINITY if nothing is due */
+	struct strlist unconfirmed;            /* a region that was replaced over SFTP */
+	double send_at, remove_at, confirm_at; /* INFINITY if nothing is due */
 	double retry_seconds;
 	struct error trouble; /* the last failure to scan, so that it is told once */
 };
@@ -57,7 +62,7 @@ static void choose_paths(struct watch *watch, const struct sync_report *report)
 /* A lost link and another checkout's lease pass by themselves; all else waits for a change. */
 static void put_off(struct watch *watch, int status)
 {
-	watch->send_at = watch->remove_at = INFINITY;
+	watch->send_at = watch->remove_at = watch->confirm_at = INFINITY;
 	if (status != STATUS_CONNECT && status != STATUS_CONFLICT)
 		return;
 	watch->retry_seconds =
@@ -84,6 +89,20 @@ static void settle(struct watch *watch, const struct sync_report *report, bool d
 	watch->retry_seconds = 0;
 }
 
+/* The next push of such a file must read it back. Doing so in a lull keeps that out of a save. */
+static void plan_confirmation(struct watch *watch, const struct sync_report *report)
+{
+	if (remote_why_sftp(watch->session->remote) == NULL ||
+		report->totals[OUTCOME_UPDATED] > CONFIRM_FILES_MAX)
+		return;
+	for (size_t i = 0; i < report->count; i++) {
+		if (report->items[i].outcome == OUTCOME_UPDATED) {
+			region_add(&watch->unconfirmed, report->items[i].path);
+			watch->confirm_at = clock_elapsed() + CONFIRM_SECONDS;
+		}
+	}
+}
+
 /* Returns the status of a push that failed as a whole, and otherwise STATUS_OK. */
 static int push(struct watch *watch, const struct strlist *only, bool deferred)
 {
@@ -107,10 +126,12 @@ static int push(struct watch *watch, const struct strlist *only, bool deferred)
 		choose_paths(watch, &report);
 	/* Time spent pushing is no quiet spell: nobody was looking. */
 	watch->remove_at += clock_elapsed() - start;
-	if (ran)
+	if (ran) {
 		settle(watch, &report, deferred);
-	else
+		plan_confirmation(watch, &report);
+	} else {
 		put_off(watch, status);
+	}
 	sync_report_free(&report);
 	return ran ? STATUS_OK : status;
 }
@@ -120,6 +141,11 @@ static int push_unsent(struct watch *watch)
 {
 	struct strlist only = {0};
 
+	if (clock_elapsed() >= watch->confirm_at) {
+		region_add_all(&watch->unsent.written, &watch->unconfirmed);
+		strlist_free(&watch->unconfirmed);
+		watch->confirm_at = INFINITY;
+	}
 	region_add_all(&only, &watch->unsent.written);
 	region_add_all(&only, &watch->unsent.removed);
 
@@ -128,9 +154,14 @@ static int push_unsent(struct watch *watch)
 	return status;
 }
 
+static double next_due(const struct watch *watch)
+{
+	return MIN_OF(MIN_OF(watch->send_at, watch->remove_at), watch->confirm_at);
+}
+
 static void wait_for_changes(struct watch *watch)
 {
-	const double seconds = MIN_OF(watch->send_at, watch->remove_at) - clock_elapsed();
+	const double seconds = next_due(watch) - clock_elapsed();
 	struct watched_changes changes;
 	struct error err;
 
@@ -162,20 +193,18 @@ static int keep_pushing(struct watch *watch)
 			(void)errno_error(&err, "watch", root);
 			return output_error(&err);
 		}
-		if (clock_elapsed() >= MIN_OF(watch->send_at, watch->remove_at) &&
-			push_unsent(watch) == STATUS_USAGE)
+		if (clock_elapsed() >= next_due(watch) && push_unsent(watch) == STATUS_USAGE)
 			return STATUS_USAGE;
 	}
 }
 
-int watch_push(struct session *session, const struct sync_options *options, bool json)
+int watch_push(struct session *session, const struct sync_options *options)
 {
 	struct watch watch = {session, options, local_tree_new(session->project.root),
-		.send_at = INFINITY, .remove_at = INFINITY};
+		.send_at = INFINITY, .remove_at = INFINITY, .confirm_at = INFINITY};
 	struct error err;
 	int status = STATUS_OK;
 
-	(void)json;
 	choose_paths(&watch, &(struct sync_report){0});
 	/* Watching starts first, so that nothing saved during the first push is missed. */
 	if (!watcher_open(&watch.watcher, watch.local, &watch.named, &err))
@@ -184,6 +213,7 @@ int watch_push(struct session *session, const struct sync_options *options, bool
 		status = keep_pushing(&watch);
 	watcher_free(watch.watcher);
 	watched_changes_free(&watch.unsent);
+	strlist_free(&watch.unconfirmed);
 	strlist_free(&watch.named);
 	tree_free(watch.local);
 	return status;

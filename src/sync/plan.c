@@ -146,6 +146,10 @@ struct step *plan_make(const struct record *record, const struct policy *policy)
 			steps[i] = plan_decide(row, policy);
 			closed[i] = decides_for_content(row, &steps[i], policy->source);
 		}
+		/* What takes a folder's place waits for the removals that empty it. */
+		if (policy->defer && steps[i].action == ACTION_REMOVE &&
+			steps[row->parent].action == ACTION_SEND)
+			steps[row->parent].action = ACTION_NONE;
 	}
 	free(closed);
 	plan_reuse(record, policy, steps);

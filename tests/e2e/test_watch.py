@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import signal
+import struct
 import time
 from pathlib import Path
 
 import pytest
-from harness import assert_same_tree, read_tree, wait_until
+from harness import Link, assert_same_tree, read_tree, wait_until
 
 
 class Watch:
@@ -37,6 +38,13 @@ class Watch:
                 return False
 
         return wait_until(check)
+
+    def rests(self):
+        """True if it does not wake once in longer than the time between two rescans."""
+        status = Path(f"/proc/{self.running.pid}/status")
+        before = status.read_text().split("voluntary_ctxt_switches", 1)[1]
+        time.sleep(0.6)
+        return before == status.read_text().split("voluntary_ctxt_switches", 1)[1]
 
     def arrives(self, path, text):
         self.until(lambda: (self.project.remote / path).read_text() == text)
@@ -68,18 +76,18 @@ def test_saves_moves_and_removals_arrive_until_it_is_interrupted(project, watch,
     assert project.cluster.logins() == 1
 
 
-def test_a_checkout_of_more_files_than_are_followed_one_by_one_arrives(project, watch):
-    project.write({f"pkg{i % 20}/m{i}.py": f"one {i}" for i in range(400)})
+def test_a_checkout_of_thousands_of_files_arrives(project, watch):
+    project.write({f"pkg{i % 20}/m{i}.py": f"one {i}" for i in range(2000)})
     project.laptop.sh("git init -qb one && git add . && git commit -qm one && git checkout -qb two")
-    project.write({f"pkg{i % 30}/m{i}.py": f"two {i}" for i in range(400)})
-    project.laptop.sh("git add . && git commit -qm two && git checkout -q one")
+    project.write({f"pkg{i % 20}/m{i}.py": f"two {i}" for i in range(500, 2500)})
+    project.laptop.sh("rm pkg0/m?0.py && git add . && git commit -qm two && git checkout -q one")
     watching = watch()
     project.laptop.sh("git checkout -q two")
     expected = read_tree(project.local)
-    watching.until(lambda: read_tree(project.remote) == expected)
+    watching.until(lambda: watching.rests() and read_tree(project.remote) == expected)
 
 
-def test_a_data_set_removed_in_small_batches_is_held_whole(project, watch):
+def test_a_data_set_removed_in_small_batches_is_held_whole(project, watch, via):
     data = {f"data/{i}": f"sample {i}" for i in range(40)}
     project.write(data)
     watching = watch()
@@ -92,36 +100,71 @@ def test_a_data_set_removed_in_small_batches_is_held_whole(project, watch):
     watching.save("notes", "saved later")
     assert read_tree(project.remote) == {**data, "notes": "saved later"}
 
+    project.run("push", "--delete")
+    watching.save("notes", "settled")
+    assert read_tree(project.remote) == {"data/": None, "notes": "settled"}
+
 
 def test_it_rests_while_nothing_in_the_project_changes(project, relay, watch):
     project.write({".gitignore": "*.log\nout/\n", "out/": None})
     watching = watch()
-    status = Path(f"/proc/{watching.running.pid}/status")
-
-    def sleeps_through(seconds):
-        before = status.read_text().split("voluntary_ctxt_switches", 1)[1]
-        time.sleep(seconds)
-        return before == status.read_text().split("voluntary_ctxt_switches", 1)[1]
-
-    watching.until(lambda: sleeps_through(0.6))
+    watching.until(watching.rests)
     pushes = len(watching.pushes())
     with relay.measure() as traffic:
         project.write({"train.log": "1", "out/result": "2"})
-        watching.until(lambda: sleeps_through(0.6))
+        watching.until(watching.rests)
     assert len(watching.pushes()) == pushes
     assert traffic.total < 500  # room for a keep-alive
 
 
-def test_a_save_does_not_list_the_whole_project(project, relay, watch):
-    project.write({f"m{i}.py": str(i) for i in range(300)})
+def test_a_save_takes_few_round_trips_and_does_not_list_the_project(project, relay, watch, via):
+    project.write({f"src/part{i % 30}/m{i}.py": str(i) for i in range(300)})
     watching = watch()
-    watching.save("m1.py", "warm")
+    path = "src/part1/m1.py"
+    watching.save(path, "first")
+    watching.until(lambda: "1 updated" in watching.said())
+    time.sleep(3 if via == "sftp" else 0)  # after which a replaced file is read back
+
+    pushes = watching.until(lambda: watching.rests() and len(watching.pushes()))
     with relay.measure() as traffic:
-        watching.save("m2.py", "new")
-    assert traffic.total < 4000
+        project.write({path: "later"})
+        watching.until(lambda: len(watching.pushes()) > pushes)
+    assert (project.remote / path).read_text() == "later"
+    assert traffic.round_trips <= {"helper": 2, "sftp": 4}[via]
+    assert traffic.total < 8000
 
 
-def test_what_is_saved_while_the_link_is_down_arrives_later(project, relay, watch):
+def test_a_save_is_found_although_the_kernel_dropped_its_event(project, watch):
+    project.write({"a": "1", "b": "2", "quiet/c": "3"})
+    watching = watch()
+    watching.until(watching.rests)
+    watching.running.signal(signal.SIGSTOP)
+    for i in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 1):
+        os.utime(project.local / "ab"[i % 2])
+    project.write({"quiet/c": "unannounced"})
+    watching.running.signal(signal.SIGCONT)
+    watching.arrives("quiet/c", "unannounced")
+
+
+def test_a_link_in_a_folders_place_waits_for_the_removals_and_is_no_conflict(project, watch):
+    project.write({"data/deep/a": "1", "data/b": "2"})
+    watching = watch()
+    project.laptop.sh("rm -r data && ln -s elsewhere data")
+    watching.until(lambda: read_tree(project.remote) == {"data": Link("elsewhere")})
+    assert "conflict" not in watching.said()
+
+
+def test_a_result_that_is_pulled_meanwhile_is_not_pushed_back(project, watch):
+    watching = watch()
+    project.write_remote({"out/model": "weights"})
+    project.run("pull", "out")
+    shutil.rmtree(project.remote / "out")
+    project.write({"out/model": "changed by a local test"})
+    watching.save("a", "1")
+    assert read_tree(project.remote) == {"a": "1"}
+
+
+def test_what_is_saved_while_the_link_is_down_arrives_later(project, relay, watch, via):
     watching = watch()
     relay.cut(refuse=True)
     project.write({"a": "offline"})
@@ -181,6 +224,15 @@ def test_it_rescans_where_it_gets_no_events(project, watch, failure):
     assert "rescanned" in watching.said()
     watching.save("deep/down/a", "2")
     watching.save("deep/new/b", "3")
+
+
+def test_it_rescans_a_windows_drive_whose_watches_stay_silent(project, watch):
+    project.write({"deep/a": "1"})
+    as_9p = f"inject=statfs:poke_exit=@arg2={struct.pack('I', 0x01021997).hex()}"
+    silent = "inject=inotify_add_watch:retval=1"
+    watching = watch(wrapper=["strace", "-o", os.devnull, "-e", as_9p, "-e", silent])
+    watching.save("deep/a", "2")
+    watching.save("deep/a", "3")
 
 
 def test_it_ends_when_the_project_is_gone_and_removes_nothing(project, watch):

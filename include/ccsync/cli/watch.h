@@ -4,4 +4,4 @@
 #include "ccsync/cli/session.h"
 
 /* Runs until it is interrupted or cannot go on, and returns the exit status. */
-int watch_push(struct session *session, const struct sync_options *options, bool json);
+int watch_push(struct session *session, const struct sync_options *options);

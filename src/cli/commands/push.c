@@ -50,8 +50,7 @@ static int run(const struct invocation *call)
 	else if (options.dry_run)
 		status = session_preview(&session, DIRECTION_PUSH, &options);
 	else
-		status = watch ? watch_push(&session, &options, call->json)
-			       : push_once(&session, &options);
+		status = watch ? watch_push(&session, &options) : push_once(&session, &options);
 	strlist_free(&paths);
 	session_close(&session);
 	return status;
