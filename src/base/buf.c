@@ -5,12 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Kept out of line, so that the writers below are a few instructions each. */
+__attribute__((noinline)) static void grow(struct buf *b, size_t n)
+{
+	b->capacity = MAX_OF(b->len + n, b->capacity * 2 + 64);
+	b->data = xrealloc(b->data, b->capacity, 1);
+}
+
 uint8_t *buf_reserve(struct buf *b, size_t n)
 {
-	if (b->data == NULL || n > b->capacity - b->len) {
-		b->capacity = MAX_OF(b->len + n, b->capacity * 2 + 64);
-		b->data = xrealloc(b->data, b->capacity, 1);
-	}
+	if (b->data == NULL || n > b->capacity - b->len)
+		grow(b, n);
 	return b->data + b->len;
 }
 
@@ -40,7 +45,8 @@ void buf_printf(struct buf *b, const char *format, ...)
 
 void buf_u8(struct buf *b, uint8_t value)
 {
-	buf_add(b, &value, 1);
+	*buf_reserve(b, 1) = value;
+	b->len++;
 }
 
 static void store_u32(uint8_t *at, uint32_t value)
@@ -64,8 +70,11 @@ void buf_u32(struct buf *b, uint32_t value)
 
 void buf_u64(struct buf *b, uint64_t value)
 {
-	buf_u32(b, (uint32_t)(value >> 32));
-	buf_u32(b, (uint32_t)value);
+	uint8_t *at = buf_reserve(b, 8);
+
+	store_u32(at, (uint32_t)(value >> 32));
+	store_u32(at + 4, (uint32_t)value);
+	b->len += 8;
 }
 
 void buf_bytes(struct buf *b, const void *bytes, size_t n)

@@ -99,11 +99,15 @@ static int rank(char c)
 
 int path_compare(const char *a, const char *b)
 {
-	while (*a == *b && *a != '\0') {
-		a++;
-		b++;
-	}
-	return rank(*a) - rank(*b);
+	const size_t a_len = strlen(a), shorter = strnlen(b, a_len);
+	size_t at = 0;
+
+	/* Neighbours share most of their length. */
+	while (at + 8 <= shorter && memcmp(a + at, b + at, 8) == 0)
+		at += 8;
+	while (at < shorter && a[at] == b[at])
+		at++;
+	return rank(a[at]) - rank(b[at]);
 }
 
 bool path_is_safe(const char *path)
@@ -113,7 +117,8 @@ bool path_is_safe(const char *path)
 	if (path[0] == '\0')
 		return true;
 	for (size_t depth = 0; depth < PATH_DEPTH_MAX; depth++) {
-		const size_t len = strcspn(name, "/");
+		const char *slash = strchr(name, '/');
+		const size_t len = slash != NULL ? (size_t)(slash - name) : strlen(name);
 
 		if (len == 0 || (len <= 2 && name[0] == '.' && name[len - 1] == '.'))
 			return false;

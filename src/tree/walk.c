@@ -118,11 +118,11 @@ void walk_examine(int folder, const char *name, bool follow, struct entry *entry
 	(void)examine(folder, name, follow, entry, link);
 }
 
-static void report(struct walk *walk, const struct entry *entry)
+static void report(struct walk *walk, const struct entry *entries, size_t count)
 {
 	pthread_mutex_lock(&walk->visit_lock);
-	if (!walk->stopped) {
-		walk->visit(walk->context, entry);
+	for (size_t i = 0; i < count && !walk->stopped; i++) {
+		walk->visit(walk->context, &entries[i]);
 		if (++walk->reported == walk->scan->limit)
 			walk->stopped = true;
 	}
@@ -131,7 +131,8 @@ static void report(struct walk *walk, const struct entry *entry)
 
 static void report_fault(struct walk *walk, const struct walk_folder *folder, enum fault fault)
 {
-	report(walk, &(struct entry){.path = folder->path, .stamp = folder->stamp, .fault = fault});
+	report(walk, &(struct entry){.path = folder->path, .stamp = folder->stamp, .fault = fault},
+		1);
 }
 
 /* ---- Opening and reading a folder ---- */
@@ -351,59 +352,63 @@ static bool admits(
 		walk->filter->admit(walk->context, folder->state, path, is_folder);
 }
 
-static void visit_name(
-	struct walk *walk, const struct walk_folder *folder, const char *path, uint8_t type)
+/* Takes an entry with only its path, and returns true if it is to be reported. */
+static bool visit_name(struct walk *walk, const struct walk_folder *folder, uint8_t type,
+	struct entry *entry, char *link)
 {
 	const struct scan *scan = walk->scan;
-	const char *name = path_name(path);
+	const char *path = entry->path, *name = path_name(path);
 	const bool follow =
 		(type == DT_LNK || type == DT_UNKNOWN) && tree_follows(walk->tree, path);
 	const bool typed = type != DT_UNKNOWN && !follow;
 	const bool wanted = scan->name_glob == NULL || fnmatch(scan->name_glob, name, 0) == 0;
 	const bool deeper = scan->depth == 0 || folder->depth + 1 < scan->depth;
-	struct entry entry = {.path = path};
-	char link[PATH_BYTES_MAX];
 
 	if ((scan->skip_private && path_is_private(name)) ||
 		(!wanted && (!deeper || (typed && type != DT_DIR))) ||
 		(typed && !admits(walk, folder, path, type == DT_DIR)))
-		return;
+		return false;
 	if (!path_is_safe(path)) {
 		report_fault(walk, folder, FAULT_TOO_LONG);
-		return;
+		return false;
 	}
 
-	const struct identity identity = examine(dirfd(folder->stream), name, follow, &entry, link);
-	const bool is_folder = entry.stamp.type == ENTRY_FOLDER;
+	const struct identity identity = examine(dirfd(folder->stream), name, follow, entry, link);
+	const bool is_folder = entry->stamp.type == ENTRY_FOLDER;
 	const bool judged = typed && is_folder == (type == DT_DIR);
 
-	if (entry.stamp.type == ENTRY_ABSENT || (!judged && !admits(walk, folder, path, is_folder)))
-		return;
+	if (entry->stamp.type == ENTRY_ABSENT ||
+		(!judged && !admits(walk, folder, path, is_folder)))
+		return false;
 	if (is_folder && deeper && closes_a_loop(walk, folder, identity))
-		entry.fault = FAULT_LOOP;
-	if (wanted || entry.fault != FAULT_NONE)
-		report(walk, &entry);
-	if (is_folder && deeper && entry.fault == FAULT_NONE)
-		descend(walk, folder, &entry, identity);
+		entry->fault = FAULT_LOOP;
+	if (is_folder && deeper && entry->fault == FAULT_NONE)
+		descend(walk, folder, entry, identity);
+	return wanted || entry->fault != FAULT_NONE;
 }
 
+/* The batch is reported at once, since threads that meet at the lock cost more than a stat. */
 static void visit_batch(struct walk *walk, const struct walk_folder *folder, struct reader names)
 {
-	struct buf path = {0};
+	struct entry found[BATCH_NAMES];
+	char links[BATCH_NAMES][PATH_BYTES_MAX];
+	struct buf paths = {0};
+	const size_t folder_len = strlen(folder->path);
 	const char *name = NULL;
+	size_t count = 0;
 	uint8_t type = 0;
 
-	buf_add_text(&path, folder->path);
-	if (path.len > 0)
-		buf_u8(&path, '/');
-
-	const size_t start = path.len;
+	/* Room for all, so that no path moves. */
+	(void)buf_reserve(&paths, BATCH_NAMES * folder_len + names.left);
 	while (!walk->stopped && next_name(&names, &type, &name)) {
-		path.len = start;
-		buf_add_text(&path, name);
-		visit_name(walk, folder, buf_string(&path), type);
+		found[count] = (struct entry){.path = (const char *)paths.data + paths.len};
+		buf_add(&paths, folder->path, folder_len);
+		buf_add(&paths, "/", folder_len > 0);
+		buf_text(&paths, name);
+		count += visit_name(walk, folder, type, &found[count], links[count]);
 	}
-	buf_free(&path);
+	report(walk, found, count);
+	buf_free(&paths);
 }
 
 static void step(void *argument)
