@@ -85,8 +85,10 @@ bool platform_peer_user(int socket, uid_t *uid)
 
 void platform_close_from(int first)
 {
-	/* Unlike the resource limit, this is never infinite. */
-	for (int fd = getdtablesize() - 1; fd >= first; fd--)
+	/* The limit may be infinite, but the kernel's own default lies below this. */
+	const int end = (int)MIN_OF((unsigned long)sysconf(_SC_OPEN_MAX), 1UL << 18);
+
+	for (int fd = end - 1; fd >= first; fd--)
 		(void)close(fd);
 }
 
