@@ -5,69 +5,87 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/userdirs.h"
 
-/* Adds the path and each folder above it, the deepest first. */
-static void add_ancestry(struct strlist *all, const char *path)
-{
-	char *part = xstrdup(path);
+/* Paths and the folders above them, each once: most paths share most of theirs. */
+struct ancestry {
+	struct strlist paths;
+	struct map numbers;
+};
 
-	for (;; part[path_parent_len(part)] = '\0') {
-		strlist_add(all, part);
-		if (part[0] == '\0' || strcmp(part, "/") == 0)
-			break;
+static void add_ancestry(struct ancestry *all, const char *path)
+{
+	for (char *part = xstrdup(path);; part = path_parent(part)) {
+		if (map_get(&all->numbers, part, strlen(part), NULL)) {
+			free(part);
+			return;
+		}
+		map_put(&all->numbers, part, strlen(part), all->paths.count);
+		strlist_take(&all->paths, part);
 	}
-	free(part);
 }
 
-static void fill(struct probe *probe, const char *path, const struct place *ancestry, size_t count)
+/* The deepest part of the path that exists, or NULL. */
+static const struct place *nearest(
+	const struct ancestry *all, const struct place *places, const char *path)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct place *place = &ancestry[i];
+	char *part = xstrdup(path);
+	const struct place *found = NULL;
 
-		if (place->fault != FAULT_NONE || place->resolved == NULL)
-			continue;
+	for (size_t at = 0; map_get(&all->numbers, part, strlen(part), &at);) {
+		if (places[at].fault == FAULT_NONE && places[at].resolved != NULL)
+			found = &places[at];
+		if (found != NULL || path_parent_len(part) == strlen(part))
+			break;
+		part[path_parent_len(part)] = '\0';
+	}
+	free(part);
+	return found;
+}
 
-		const char *rest = path + strlen(place->path);
-		char *whole = path_join(place->resolved, rest + strspn(rest, "/"));
-
-		*probe = (struct probe){
-			.resolved = path_tidy(whole), .there = *place, .exists = i == 0};
-		probe->there.path = NULL;
-		probe->there.resolved = xstrdup(place->resolved);
-		free(whole);
+static void fill(struct probe *probe, const char *path, const struct place *place)
+{
+	if (place == NULL) {
+		*probe =
+			(struct probe){.resolved = path_tidy(path), .there.resolved = xstrdup("/")};
 		return;
 	}
-	*probe = (struct probe){.resolved = path_tidy(path), .there.resolved = xstrdup("/")};
+
+	const char *rest = path + strlen(place->path);
+	char *whole = path_join(place->resolved, rest + strspn(rest, "/"));
+
+	*probe = (struct probe){
+		.resolved = path_tidy(whole), .there = *place, .exists = rest[0] == '\0'};
+	probe->there.path = NULL;
+	probe->there.resolved = xstrdup(place->resolved);
+	free(whole);
 }
 
 bool probe_paths(struct remote *remote, const char *const *paths, size_t count,
 	struct probe *probes, struct error *err)
 {
-	struct strlist all = {0};
+	struct ancestry all = {0};
 	struct tree *tree = NULL;
-	size_t *starts = xcalloc(count + 1, sizeof(*starts));
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		add_ancestry(&all, paths[i]);
-		starts[i + 1] = all.count;
-	}
 
-	struct place *places = xcalloc(all.count, sizeof(*places));
-	for (size_t i = 0; i < all.count; i++)
-		places[i].path = all.items[i];
+	struct place *places = xcalloc(all.paths.count, sizeof(*places));
+	for (size_t i = 0; i < all.paths.count; i++)
+		places[i].path = all.paths.items[i];
 
-	const bool ok =
-		remote_tree(remote, "", &tree, err) && tree_locate(tree, places, all.count, err);
+	const bool ok = remote_tree(remote, "", &tree, err) &&
+		tree_locate(tree, places, all.paths.count, err);
 	for (size_t i = 0; ok && i < count; i++)
-		fill(&probes[i], paths[i], places + starts[i], starts[i + 1] - starts[i]);
-	for (size_t i = 0; i < all.count; i++)
+		fill(&probes[i], paths[i], nearest(&all, places, paths[i]));
+	for (size_t i = 0; i < all.paths.count; i++)
 		free(places[i].resolved);
 	free(places);
-	free(starts);
 	tree_free(tree);
-	strlist_free(&all);
+	map_free(&all.numbers);
+	strlist_free(&all.paths);
 	return ok;
 }
 

@@ -113,11 +113,11 @@ bool storage_check_write(const struct storage *storage, const char *path, bool w
 	return ok;
 }
 
-/* The folder comes first, then the logs, and then what the script writes. */
+/* The folder comes first, then the logs, what the script writes, and the caller's own. */
 struct job_view {
 	struct survey survey;
 	struct strlist paths;
-	size_t logs_end;
+	size_t logs_end, writes_end;
 	struct probe *probes;
 };
 
@@ -135,6 +135,9 @@ static void gather_paths(struct job_view *view, const struct job_places *job)
 			strlist_take(&view->paths, path_from(job->folder, path));
 		free(path);
 	}
+	view->writes_end = view->paths.count;
+	for (size_t i = 0; i < job->also.count; i++)
+		strlist_add(&view->paths, job->also.items[i]);
 	view->probes = xcalloc(view->paths.count, sizeof(*view->probes));
 }
 
@@ -167,7 +170,7 @@ static bool check_job_rules(
 
 	if (site->no_jobs_from_home && area_of(view, 0) == AREA_HOME)
 		return refuse_job(storage, view, 0, err);
-	for (size_t i = 1; i < view->paths.count; i++) {
+	for (size_t i = 1; i < view->writes_end; i++) {
 		if (!advice_read_only_in_jobs(site, area_of(view, i)))
 			continue;
 		if (i < view->logs_end)
@@ -183,7 +186,7 @@ static void tell_job(const struct storage *storage, const struct job_view *view)
 {
 	const struct site *site = &view->survey.site;
 
-	for (size_t i = 1; i < view->paths.count; i++) {
+	for (size_t i = 1; i < view->writes_end; i++) {
 		if (area_of(view, i) != AREA_SCRATCH)
 			continue;
 
@@ -211,8 +214,10 @@ bool storage_check_job(
 		check_job_rules(storage, &view, err);
 	if (ok)
 		tell_job(storage, &view);
-	for (size_t i = 0; i < view.paths.count; i++)
+	for (size_t i = 0; i < view.writes_end; i++)
 		probe_free(&view.probes[i]);
+	for (size_t i = 0; i < job->also.count; i++)
+		job->found[i] = view.probes[view.writes_end + i];
 	free(view.probes);
 	strlist_free(&view.paths);
 	survey_free(&view.survey);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ccsync/base/text.h"
+#include "ccsync/project/probe.h"
 #include "ccsync/project/project.h"
 
 /* All is borrowed. The project may have no root, and the destination may be any host. */
@@ -44,6 +45,10 @@ struct job_places {
 	const char *folder;  /* it is submitted from here; absolute, or relative to the home */
 	struct strlist logs; /* Slurm's own output and error files; patterns such as %j may stay */
 	struct strlist writes; /* what the script writes or changes to */
+	/* More paths, as for probe_paths, that share the round trip. Each gets a probe in `found`.
+	 */
+	struct strlist also;
+	struct probe *found;
 };
 
 /* Warns of a job that writes to scratch, and refuses one that is sure to fail. One round trip. */
