@@ -112,8 +112,9 @@ static void add_global_names(struct buf *out, const struct command *command, siz
 
 	for (const struct option_spec *spec = global_options; spec->name != NULL; spec++)
 		if (parser_long_option(command, spec->name, strlen(spec->name)) == spec)
-			buf_printf(&names, "%s--%s", names.len > 0 ? ", " : "Also ", spec->name);
-	buf_add_text(&names, ": see `ccsync --help`.");
+			buf_printf(&names, "%s--%s",
+				names.len > 0 ? ", " : "`ccsync --help` explains ", spec->name);
+	buf_u8(&names, '.');
 	buf_u8(out, '\n');
 	add_wrapped(out, buf_string(&names), 0, columns);
 	buf_free(&names);

@@ -178,6 +178,21 @@ static void feed_option(struct parser *parser, const char *word)
 	}
 }
 
+/* What people type from habit. Returns the command that does it, or NULL. */
+static const char *command_for_habit(const char *word)
+{
+	static const char *const habits[][2] = {{"sync", "push"}, {"upload", "push"},
+		{"download", "pull"}, {"fetch", "pull"}, {"log", "pull-logs"},
+		{"logs", "pull-logs"}, {"watch", "push --watch"}, {"sbatch", "submit"},
+		{"squeue", "jobs"}, {"scancel", "cancel"}, {"scp", "cp"}, {"ssh", "shell"},
+		{"login", "connect"}, {"logout", "disconnect"}, {"version", "--version"}};
+
+	for (size_t i = 0; i < COUNT_OF(habits); i++)
+		if (strcmp(habits[i][0], word) == 0)
+			return habits[i][1];
+	return NULL;
+}
+
 static void feed_command(struct parser *parser, const char *word)
 {
 	struct strlist names = {0};
@@ -191,8 +206,12 @@ static void feed_command(struct parser *parser, const char *word)
 			parser->call.command = *command;
 		strlist_add(&names, (*command)->name);
 	}
-	if (parser->call.command == NULL)
-		fail(parser, closest(word, &names), "there is no command \"%s\"", word);
+	if (parser->call.command == NULL) {
+		const char *meant = command_for_habit(word);
+
+		fail(parser, meant != NULL ? meant : closest(word, &names),
+			"there is no command \"%s\"", word);
+	}
 	strlist_free(&names);
 }
 

@@ -52,6 +52,11 @@ def test_a_mistake_is_escaped_and_reported_as_json_too(laptop):
     }
 
 
+def test_a_name_from_another_tool_leads_to_the_command(laptop):
+    for typed, meant in {"logs": "pull-logs", "sbatch": "submit", "watch": "push --watch"}.items():
+        assert f"did you mean `{meant}`?" in laptop.run(typed, status=2).stderr
+
+
 def test_a_failed_write_is_an_error(laptop):
     assert "No space left" in laptop.sh("ccsync --help >/dev/full", status=1).stderr
 
