@@ -1,0 +1,37 @@
+"""docs/first-day.md, typed as it stands. Each line of output that it shows must appear."""
+
+import re
+import shutil
+
+import pytest
+from harness import REPO
+
+JOB = "4811023"
+
+
+def steps():
+    page = (REPO / "docs/first-day.md").read_text()
+    for block in re.findall(r"```console\n(.*?)```", page, re.DOTALL):
+        for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            yield step.splitlines()
+
+
+@pytest.fixture
+def cluster(make_cluster):
+    return make_cluster("narval")
+
+
+def test_the_page_leads_to_a_result_and_loses_nothing(laptop, cluster, slurm):
+    laptop.env["CCSYNC_POLL_SECONDS"] = "1"
+    shutil.copytree(REPO / "examples/thesis", laptop.project, dirs_exist_ok=True)
+
+    for command, *shown in steps():
+        result = laptop.sh(command)
+        for line in shown:
+            pattern = re.escape(line).replace(JOB, r"\d+")
+            assert re.search(f"^{pattern}$", result.stdout + result.stderr, re.MULTILINE), result
+
+    assert (laptop.project / "model.txt").read_text().startswith("y = ")
+    assert "RATE = 0.01" in (laptop.project / "train.py").read_text()
+    assert (laptop.project / "data/points.csv").exists()
+    assert cluster.logins() == 1
