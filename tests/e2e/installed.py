@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,16 @@ def test_it_pushes_and_fetches_a_log(way, laptop, cluster, slurm):
     job = project.run("submit", "job.sh").stdout.strip()
     log = project.run("pull-logs", job, "--wait").stdout.strip()
     assert (project.local / log).read_text() == "hello\n"
+
+
+def test_without_a_helper_it_says_how_to_add_one_and_that_works(laptop, cluster):
+    laptop.program = Path(shutil.copy(TOP / "no helper/usr/bin/ccsync", laptop.bin))
+    assert "prebuilt/ccsync-helper" in laptop.run("ls", "cluster:").stderr
+
+    (archive,) = TOP.glob("dist/*.tar.xz")
+    laptop.sh(f"tar -xf {archive} && cp ccsync-*/prebuilt/ccsync-helper {laptop.bin}")
+    assert laptop.run("ls", "cluster:").stderr == ""
+    assert cluster.helpers()
 
 
 @pytest.mark.parametrize("way", ["clone", "deb", "archive"])
