@@ -1,3 +1,6 @@
+configure_file(output: 'fixtures.h',
+  configuration: {'FIXTURES': '"@0@/fixtures/"'.format(meson.current_source_dir())})
+
 criterion = dependency('criterion', required: get_option('tests'))
 if criterion.found()
   unit_sources = run_command('sh', '-c', 'find unit -name "*.c" | sort', check: true).stdout().split()
@@ -5,3 +8,5 @@ if criterion.found()
     c_args: '-Wno-missing-field-initializers', dependencies: [ccsync_library, criterion])
   test('unit', unit, timeout: 300)
 endif
+
+subdir('fuzz')

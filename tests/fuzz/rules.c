@@ -1,0 +1,50 @@
+/* Ignore files. The indexes that make matching fast must agree with trying each rule in turn. */
+#include "ccsync/sync/ignore/rules.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/sync/ignore/wildcard.h"
+#include "fuzz.h"
+
+static const struct rule *match_slowly(const struct rules *rules, const char *path, bool is_folder)
+{
+	for (size_t i = rules->count; i-- > 0;) {
+		const struct rule *rule = &rules->items[i];
+
+		if ((is_folder || !rule->folders_only) &&
+			wildcard_matches(rule->pattern, rule->anchored ? path : path_name(path),
+				rules->fold))
+			return rule;
+	}
+	return NULL;
+}
+
+static void run(struct reader input)
+{
+	const uint8_t flags = input_byte(&input);
+	const bool fold = flags & 1, is_folder = flags & 2;
+	char *path = input_text(&input), *text = input_text(&input);
+	struct rules rules = {0};
+
+	rules_parse(&rules, text, ".gitignore", fold);
+	if (path[0] != '\0' && path_is_safe(path)) {
+		PROMISE(rules_match(&rules, path, is_folder, &(struct rule_list){0}) ==
+			match_slowly(&rules, path, is_folder));
+		(void)rules_open_below(&rules, path);
+	}
+	rules_free(&rules);
+	free(text);
+	free(path);
+}
+
+static void sow(void)
+{
+	seed_text(
+		"2data/raw" PART_END "\xef\xbb\xbf# note\r\n/data/\r\nraw/\r\n!data/raw/a.csv\r\n");
+	seed_text("1src/Main.O" PART_END
+		  "*.o\n!src/**/m[a-c[:alpha:]]i?.*\n\\#a\\ \n**/b  \nmain.o\n");
+	seed_text("0a/b/c" PART_END "a/**\n[!x]\n/a/b/c\n\\!c\n");
+}
+
+const struct target rules_target = {"ignore-rules", run, sow, 10000};

@@ -1,0 +1,148 @@
+/* The files that ccsync keeps. What can be read must survive being written and read again. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/path.h"
+#include "ccsync/project/survey.h"
+#include "ccsync/sync/journal.h"
+#include "ccsync/sync/record.h"
+#include "ccsync/sync/results.h"
+#include "fuzz.h"
+
+#define ADDRESS "cluster:thesis"
+
+enum { CHECKSUM_BYTES = 16 };
+
+/* A fixture, without its first line and `skipped` more bytes. */
+static void seed_body(const char *path, size_t skipped)
+{
+	struct buf seed = {0};
+	struct error err;
+
+	PROMISE(file_read(&seed, path, SIZE_MAX / 2, NULL, &err));
+	buf_consume(&seed, strcspn(buf_string(&seed), "\n") + 1 + skipped);
+	seed_add(&seed);
+}
+
+static void check_saved(struct record *record)
+{
+	struct record again = {0};
+	struct error err;
+	size_t kept = 0;
+
+	(void)unlink("record");
+	PROMISE(record_save(record, "record", ADDRESS, &err) &&
+		record_load(&again, "record", ADDRESS, &err));
+	for (size_t i = 0; i < record->count; i++) {
+		const struct row *row = &record->items[i], *twin = record_find(&again, row->path);
+
+		PROMISE((twin != NULL) == record_keeps(row));
+		kept += twin != NULL;
+		for (size_t side = 0; twin != NULL && side < SIDE_COUNT; side++)
+			PROMISE(twin->flags == row->flags &&
+				hash_equal(twin->base.hash, row->base.hash) &&
+				twin->base.mode[side] == row->base.mode[side] &&
+				stamp_equal(&twin->seen[side].stamp, &row->seen[side].stamp));
+	}
+	PROMISE(again.count == kept && again.removals.count == record->removals.count);
+	record_free(&again);
+}
+
+static void run_record(struct reader input)
+{
+	struct record record = {0};
+
+	if (record_parse(&record, input, ADDRESS) && record.count > 0) {
+		check_saved(&record);
+		for (size_t i = 0; i < record.count; i++) {
+			PROMISE(path_is_safe(record.items[i].path));
+			record.items[i].flags |= ROW_ACTIVE;
+		}
+		record_link(&record);
+		for (size_t i = 1; i < record.count; i++)
+			PROMISE(path_below(record.items[i].path,
+					record.items[record.items[i].parent].path) != NULL);
+	}
+	record_free(&record);
+}
+
+static void sow_record(void)
+{
+	seed_body(FIXTURES "sync/record-v1", CHECKSUM_BYTES);
+}
+
+static void run_journal(struct reader input)
+{
+	char *path = scratch_write("journal", "ccsync journal 1\n", input);
+	struct journal *journal = NULL, *again = NULL;
+	struct error err;
+
+	PROMISE(journal_open(&journal, path, &err));
+	for (size_t i = 0; i < journal->count; i++) {
+		const struct note *note = &journal->items[i];
+		char *temporary = tree_temporary_name(note->path, note->run.text);
+
+		PROMISE(path_is_safe(note->path) && journal_find(journal, note->path) <= i);
+		PROMISE(path_parent_len(temporary) == path_parent_len(note->path));
+		free(temporary);
+	}
+	/* A note that is added after a torn end must not be lost in it. */
+	journal_add(journal, &(struct note){NOTE_INTENT, "new", {"0123abcd"}});
+	PROMISE(journal_flush(journal, &err) && journal_open(&again, path, &err));
+	PROMISE(again->count == journal->count + 1);
+	journal_free(again);
+	journal_free(journal);
+	free(path);
+}
+
+static void sow_journal(void)
+{
+	seed_body(FIXTURES "sync/journal-v1", 0);
+}
+
+static void run_results(struct reader input)
+{
+	struct listing results = {0};
+	struct error err;
+
+	free(scratch_write(TREE_STATE "/results", "", input));
+	if (!results_load(".", &results, &err))
+		PROMISE(strstr(err.message, "newer version") != NULL && results.count == 0);
+	for (size_t i = 0; i < results.count; i++)
+		PROMISE(listing_find(&results, results.items[i].path) == &results.items[i]);
+	listing_free(&results);
+}
+
+static void sow_results(void)
+{
+	seed_file(FIXTURES "sync/results-v1");
+}
+
+static void run_survey(struct reader input)
+{
+	char *path = scratch_write("survey", "ccsync survey 1\n", input);
+	struct survey survey = {0};
+	struct error err;
+	bool whole = true;
+
+	PROMISE(survey_load(&survey, path, &err));
+	if (survey.home != NULL) {
+		free(survey_expand(&survey, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
+		free(survey_show(&survey, "/cluster/home/alice/thesis"));
+		PROMISE(survey_area(&survey, "/cluster/scratch/alice/t") < AREA_COUNT);
+	}
+	survey_free(&survey);
+	free(path);
+}
+
+static void sow_survey(void)
+{
+	seed_body(FIXTURES "project/survey-v1", 0);
+}
+
+const struct target record_target = {"record", run_record, sow_record, 5000};
+const struct target journal_target = {"journal", run_journal, sow_journal, 5000};
+const struct target results_target = {"results", run_results, sow_results, 5000};
+const struct target survey_target = {"survey", run_survey, sow_survey, 3000};

@@ -1,0 +1,176 @@
+/* Calls on a tree whose peer says anything, and what must hold all the same. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/tree/op.h"
+#include "fuzz.h"
+
+enum { FILE_BYTES = 5, REMEMBERED_ENTRIES = 32 };
+
+static const struct stamp old_file = {FILE_BYTES, 1000000000, .type = ENTRY_FILE, .mode = 0644};
+
+static void check_entry(const struct entry *entry)
+{
+	PROMISE(path_is_safe(entry->path));
+	PROMISE(entry->stamp.type < ENTRY_TYPE_COUNT && entry->fault < FAULT_COUNT);
+	PROMISE(entry->stamp.size <= INT64_MAX && entry->stamp.mode <= 07777);
+	PROMISE(entry->link == NULL || strlen(entry->link) < PATH_BYTES_MAX);
+}
+
+static bool call_stat(struct tree *tree, size_t count, struct error *err)
+{
+	struct listing listing = {.remembered = true};
+
+	for (size_t i = 0; i < count; i++)
+		(void)listing_add(&listing,
+			&(struct entry){(char[]){'d', '/', (char)('A' + i), '\0'},
+				.stamp = old_file, .hashed = i == 0});
+
+	const bool ok = tree_stat(tree, &listing, err) &&
+		tree_remember(tree, &(struct listing){0}, &listing, err);
+	for (size_t i = 0; ok && i < listing.count; i++)
+		check_entry(&listing.items[i]);
+	PROMISE(listing.count == count);
+	listing_free(&listing);
+	return ok;
+}
+
+static void check_scanned(void *context, const struct entry *entry)
+{
+	const struct scan *scan = context;
+	const char *below = path_below(entry->path, scan->folders[0]);
+
+	check_entry(entry);
+	PROMISE(below != NULL && (below[0] != '\0' || entry->fault != FAULT_NONE));
+	PROMISE(scan->depth != 1 || strchr(below, '/') == NULL);
+	PROMISE(!scan->skip_private || !path_is_private(entry->path));
+}
+
+static bool call_scan(struct tree *tree, struct scan scan, struct error *err)
+{
+	return tree_scan(tree, &scan, check_scanned, &scan, err);
+}
+
+static bool call_describe(struct tree *tree, struct error *err)
+{
+	const enum basis_kind kind = tree->deltas ? BASIS_CHUNKS : BASIS_NONE;
+	struct description items[] = {{"a", 0, WHOLE_FILE, {kind}}, {"d/b", 1, 3}};
+	const bool ok = tree_describe(tree, items, COUNT_OF(items), err);
+
+	for (size_t i = 0; i < COUNT_OF(items); i++) {
+		PROMISE(items[i].fault < FAULT_COUNT && items[i].basis.kind < BASIS_KIND_COUNT);
+		buf_free(&items[i].basis.data);
+	}
+	return ok;
+}
+
+static const struct fetch fetches[] = {
+	{"a", FILE_BYTES, 0, WHOLE_FILE, .want_chunks = true}, {"d/b", FILE_BYTES, 1, 3}};
+
+static bool check_op(void *order, const struct op *op, struct error *err)
+{
+	(void)err;
+	PROMISE(op_in_order(order, op, COUNT_OF(fetches)));
+	PROMISE(op->kind != OP_FAIL || op->fault != FAULT_NONE);
+	if (op->kind == OP_LITERAL) {
+		PROMISE(op->length <= OP_LITERAL_MAX);
+		(void)hash_of(op->bytes, (size_t)op->length);
+	}
+	return true;
+}
+
+static bool call_produce(struct tree *tree, struct error *err)
+{
+	struct op_order order = {0};
+	const bool ok = tree_produce(
+		tree, fetches, COUNT_OF(fetches), &(struct sink){check_op, &order}, err);
+
+	PROMISE(!ok || !order.in_file);
+	return ok;
+}
+
+static bool feed(void *context, const struct sink *sink, struct error *err)
+{
+	const struct changes *changes = context;
+	const uint8_t content[FILE_BYTES] = "text";
+	bool ok = true;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct op ops[] = {{OP_BEGIN, i},
+			{OP_LITERAL, .bytes = content, .length = FILE_BYTES},
+			{OP_END, .length = FILE_BYTES, .hash = hash_of(content, FILE_BYTES)}};
+
+		for (size_t j = 0; changes->items[i].kind == CHANGE_FILE && j < COUNT_OF(ops); j++)
+			ok = ok && sink->put(sink->context, &ops[j], err);
+	}
+	return ok;
+}
+
+static bool call_apply(struct tree *tree, struct error *err)
+{
+	struct change items[] = {
+		{CHANGE_REMOVE, "gone", .expect = old_file, .trash = true},
+		{CHANGE_MKDIR, "d", .mode = 0755},
+		{CHANGE_COPY, "copy", "a", .from_expect = old_file, .size = FILE_BYTES},
+		{CHANGE_MOVE, "moved", "b", .from_expect = old_file},
+		{CHANGE_LINK, "link", "a"},
+		{CHANGE_FILE, "a", .expect = old_file, .size = FILE_BYTES, .trash = true},
+		{CHANGE_FILE, "d/new", .size = FILE_BYTES, .mode = 0600},
+		{CHANGE_RMDIR, "empty", .expect.type = ENTRY_FOLDER},
+		{CHANGE_ATTRS, "c", .expect = old_file, .mode_rule = MODE_EXACT, .mode = 0700},
+	};
+	struct changes changes = {items, COUNT_OF(items)};
+	const bool ok = tree_apply(tree,
+		&(struct apply){items, changes.count, "0123abcd", TREE_TRASH "/batch", "lease",
+			true, feed, &changes},
+		err);
+
+	for (size_t i = 0; i < changes.count; i++)
+		PROMISE(items[i].fault < FAULT_COUNT);
+	return ok;
+}
+
+static bool call_locate(struct tree *tree, struct error *err)
+{
+	struct place places[] = {{""}, {"/scratch"}};
+	const bool ok = tree_locate(tree, places, COUNT_OF(places), err);
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		PROMISE(!ok || places[i].fault != FAULT_NONE || places[i].resolved[0] == '/');
+		free(places[i].resolved);
+	}
+	return ok;
+}
+
+static bool call(struct tree *tree, unsigned number, struct error *err)
+{
+	switch (number) {
+	case 0:
+		return call_stat(tree, 2, err);
+	case 1:
+		return call_stat(tree, REMEMBERED_ENTRIES, err);
+	case 2:
+		return call_scan(tree, (struct scan){&(const char *){"d"}, 1, .depth = 1}, err);
+	case 3:
+		return call_scan(
+			tree, (struct scan){&(const char *){""}, 1, .skip_private = true}, err);
+	case 4:
+		return call_describe(tree, err);
+	case 5:
+		return call_produce(tree, err);
+	case 6:
+		return call_apply(tree, err);
+	default:
+		return call_locate(tree, err);
+	}
+}
+
+void tree_call(struct tree *tree, unsigned number)
+{
+	struct error err;
+
+	err.message[0] = '\0';
+	tree->follow_all = number / TREE_CALL_COUNT % 2 != 0;
+	PROMISE(call(tree, number % TREE_CALL_COUNT, &err) || err.message[0] != '\0');
+}
