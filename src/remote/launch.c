@@ -20,21 +20,28 @@ enum { STRAY_BYTES_MAX = 1 << 20, FIRST_WORD_MS = 2000 };
 /* When the program is sent. A lane never sends it, and does not wait for a channel either. */
 enum sending { SEND_IF_MISSING, SEND_ALWAYS, SEND_NEVER };
 
-static const char launch_script[] = SCRIPT_HEADER(
-	"''") "\n"
-	      "cd || exit\n"
-	      "d=.cache/ccsync; h=$d/$name; t=$h.$run\n"
-	      "whole() { [ -f $1 ] && [ -O $1 ] && [ -x $1 ] && [ $(wc -c <$1) -eq $size ]; }\n"
-	      "if $replace || ! whole $h; then (\n"
-	      "$send || exit\n"
-	      "umask 077; trap 'rm -f $t' EXIT\n"
-	      "mkdir -p $d && true >$t && chmod 700 $t || exit\n"
-	      "[ -x $t ] || { echo no program may run from the home folder >&2; exit 1; }\n"
-	      "printf '\\nwanted on %s\\n' \"$(uname -sm)\"\n"
-	      "head -c $size >$t && whole $t && mv -f $t $h || exit\n"
-	      "find $d -name 'ccsync-helper-*' -mtime +30 -exec rm -f {} + || true\n"
-	      ") || exit; fi\n"
-	      "exec $h\n";
+/*
+ * ~/.cache is often a link into a group's space, where others can rename what it holds. So the
+ * folder is entered first and checked then, and the helper is reached through its descriptor.
+ */
+static const char launch_script[] =
+	"cd && d=.cache/ccsync || exit\n"
+	"[ -d $d ] || (umask 077; mkdir -p $d) || exit\n"
+	"cd ./$d && exec 3<. || exit\n"
+	"[ -O . ] || { echo that folder belongs to another user >&2; exit 1; }\n"
+	"chmod go= . 2>/dev/null\n"
+	"whole() { [ -O $1 ] && [ -x $1 ] &&\n"
+	"[ -n \"$(find $1 -type f -size ${size}c ! -perm -020 ! -perm -002)\" ]; }\n"
+	"if $replace || ! whole $name; then (\n"
+	"$send || exit\n"
+	"t=$name.$run; umask 077; trap 'rm -f $t' EXIT\n"
+	"true >$t && chmod 700 $t || exit\n"
+	"[ -x $t ] || { echo no program may run from the home folder >&2; exit 1; }\n"
+	"printf '\\nwanted on %s\\n' \"$(uname -sm)\"\n"
+	"head -c $size >$t && whole $t && mv -f $t $name || exit\n"
+	"find . -name 'ccsync-helper-*' -mtime +30 -exec rm -f {} + || true\n"
+	") || exit; fi\n"
+	"cd && exec /proc/self/fd/3/$name\n";
 
 struct launch {
 	struct remote *remote;
@@ -105,8 +112,8 @@ static void blame_account(struct launch *l, enum remote_access access)
 
 static bool open_line(struct launch *l, enum sending sending, struct error *err)
 {
-	char *script = xasprintf("name=%s size=%zu run=%s replace=%s send=%s\n%s", l->program.name,
-		l->program.content.len, tree_new_run().text,
+	char *script = xasprintf("%s\nname=%s size=%zu run=%s replace=%s send=%s\n%s",
+		SCRIPT_HEADER("''"), l->program.name, l->program.content.len, tree_new_run().text,
 		sending == SEND_ALWAYS ? "true" : "false", sending != SEND_NEVER ? "true" : "false",
 		launch_script);
 	char *command = script_command(script);
