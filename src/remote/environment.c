@@ -61,7 +61,10 @@ static bool recall(struct remote *remote, struct environment *environment)
 	return ok;
 }
 
-/* A new session has read the start-up files as they are now; the helper, as they were then. */
+/*
+ * A new session reads the start-up files as they are now. Where the server allows none, the helper
+ * starts the shell as sshd would; bash reads ~/.bashrc then only if it is the outermost.
+ */
 static bool run_login(struct remote *remote, struct helper *helper, struct process_result *login,
 	struct error *err)
 {
@@ -69,7 +72,8 @@ static bool run_login(struct remote *remote, struct helper *helper, struct proce
 		SCRIPT_SAY(FINGERPRINT) "\n"
 					"unset CCSYNC_SCRIPT CCSYNC_GROUP\nexec /usr/bin/env -0");
 	char *command = script_command(script);
-	const char *const argv[] = {"/bin/sh", "-c", script, NULL};
+	const char *const argv[] = {
+		"/bin/sh", "-c", "unset SHLVL; exec \"$SHELL\" -c \"$0\"", command, NULL};
 	const bool ok = relay_command(remote, command, NULL, login, err) ||
 		(err->kind == ERROR_FAILED &&
 			helper_run(helper, &(struct process_spec){.argv = argv}, NULL, login, err));

@@ -6,13 +6,18 @@
 
 #include "ccsync/base/text.h"
 
-/* The outer shell stays, to turn a signal into a status. csh takes -l only with no command. */
+/*
+ * The outer shell stays, to turn a signal into a status. csh takes -l only with no command.
+ * Start-up files do not get the program's input, which waits in descriptor 9. Theirs is a line that
+ * carries on, for a profile that ends in `exec zsh`.
+ */
 static const char login_script[] =
 	"export CCSYNC_SCRIPT CCSYNC_GROUP=$$\n"
 	"trap : INT QUIT\n"
 	"e='eval \"$CCSYNC_SCRIPT\"'\n"
 	"case ${SHELL##*/} in\n"
-	"bash|zsh|ksh|dash|sh) \"$SHELL\" -l -c \"$e\";;\n"
+	"bash|zsh|ksh|dash|sh) exec 9<&0; e=\"exec <&9 9<&-; $e\"\n"
+	"echo \"exec /bin/sh -c '$e' foreign\" 2>/dev/null | \"$SHELL\" -l -c \"$e\";;\n"
 	"*csh) \"$SHELL\" -c \"if (-r /etc/csh.login) source /etc/csh.login\n"
 	"if (-r ~/.login) source ~/.login\n"
 	"exec /bin/sh -c '$e' foreign\";;\n"
