@@ -72,6 +72,12 @@ static void wake_queued(struct lender *lender)
 			loan->due = 0;
 }
 
+/* True if a session that was closed within the last `seconds` may yet come free. */
+static bool is_settling(const struct lender *lender, double now, double seconds)
+{
+	return lender->unsettled > 0 && now - lender->closed_at < seconds;
+}
+
 static void finish(struct lender *lender, struct loan *loan)
 {
 	loan->state = LOAN_OVER;
@@ -80,6 +86,8 @@ static void finish(struct lender *lender, struct loan *loan)
 		return;
 	lender->link->ops->close(lender->link, loan->channel);
 	loan->channel = NULL;
+	lender->unsettled =
+		is_settling(lender, clock_elapsed(), SETTLE_SECONDS) ? lender->unsettled + 1 : 1;
 	lender->closed_at = clock_elapsed();
 	wake_queued(lender);
 }
@@ -147,10 +155,10 @@ static void refused(struct lender *lender, struct loan *loan, double now)
 
 	lender->link->ops->close(lender->link, loan->channel);
 	loan->channel = NULL;
-	if (now - lender->closed_at >= SETTLE_SECONDS / 2)
+	if (!is_settling(lender, now, SETTLE_SECONDS / 2))
 		evict_oldest(lender);
 	loan->state = LOAN_QUEUED;
-	if (now - lender->closed_at < SETTLE_SECONDS) {
+	if (is_settling(lender, now, SETTLE_SECONDS)) {
 		loan->due = now + RETRY_SECONDS;
 	} else if (may_wait && count_in(lender, LOAN_LENT, 0) > 0) {
 		loan->due = now + WAIT_RETRY_SECONDS;
@@ -222,8 +230,10 @@ static void advance(struct lender *lender, struct loan *loan, bool trusted, doub
 		return;
 	if (loan->state == LOAN_OPENING && loan->channel->state == CHANNEL_REFUSED)
 		refused(lender, loan, now);
-	if (loan->state == LOAN_OPENING && loan->channel->state != CHANNEL_OPENING)
+	if (loan->state == LOAN_OPENING && loan->channel->state != CHANNEL_OPENING) {
+		lender->unsettled -= lender->unsettled > 0;
 		lend(lender, loan, NULL);
+	}
 	if (loan->state == LOAN_LENT && loan->channel->state == CHANNEL_ENDED)
 		report_exit(lender, loan);
 	if (loan->state == LOAN_WARM && (now >= loan->due || loan->channel->state != CHANNEL_OPEN))

@@ -7,6 +7,7 @@ struct lender {
 	struct link *link;
 	struct loan *loans; /* oldest first */
 	double closed_at;   /* when a channel was last closed */
+	size_t unsettled;   /* channels closed lately, less those opened since */
 };
 
 /* Queues the body of a IPC_OPEN, and takes over its control socket. */
