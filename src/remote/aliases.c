@@ -36,7 +36,8 @@ static void read_line(char *line, struct strlist *hosts, struct strlist *files)
 	char *rest = NULL;
 	const char *key = strtok_r(line, separators, &rest), *word = NULL;
 
-	while (key != NULL && (word = strtok_r(NULL, separators, &rest)) != NULL && word[0] != '#') {
+	while (key != NULL && (word = strtok_r(NULL, separators, &rest)) != NULL &&
+		word[0] != '#') {
 		if (strcasecmp(key, "Include") == 0)
 			add_included(files, word);
 		else if (strcasecmp(key, "Host") == 0 && strpbrk(word, "*?!") == NULL)

@@ -36,6 +36,16 @@ def log_in(laptop: Laptop, host: str = "cluster", **options: object) -> str:
     return taken
 
 
+def keeper(laptop: Laptop, host: str = "cluster") -> int:
+    """Connects, and returns the id of the process that keeps the connection."""
+    return laptop.run("connect", host, "--json").json()["pid"]
+
+
+def keeper_socket(laptop: Laptop) -> Path:
+    [path] = (laptop.runtime / "ccsync").glob("*.sock")
+    return path
+
+
 def has_modern_libssh2(laptop: Laptop) -> bool:
     """True if the program links 1.11 or later, the first to export this function."""
     libraries = laptop.command("ldd", laptop.program).stdout
