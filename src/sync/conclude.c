@@ -1,9 +1,7 @@
-/* What came of each step: into the record, and into the report. */
+/* What came of each step: into the record. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccsync/base/clock.h"
-#include "ccsync/base/path.h"
 #include "ccsync/sync/round.h"
 #include "ccsync/sync/shipment.h"
 
@@ -18,20 +16,6 @@ struct conclusion {
 	const struct transfer *transfer; /* NULL in a dry run */
 	struct removal removed;
 };
-
-static void say(
-	const struct round *round, const struct row *row, enum outcome outcome, const char *detail)
-{
-	const struct stamp *ours = &row->seen[round->source].stamp;
-	const struct stamp *shown =
-		ours->type != ENTRY_ABSENT ? ours : &row->seen[round->target].stamp;
-	const struct step *step = &round->steps[row - round->record.items];
-
-	if (row->path[0] != '\0')
-		report_add(round->report,
-			(struct sync_item){outcome, row->path, detail, shown->type, shown->size,
-				.trashed = step->trash && outcome <= OUTCOME_REMOVED});
-}
 
 static void drop_chunks(const struct conclusion *c, const struct row *row)
 {
@@ -52,22 +36,23 @@ static void set_flag(struct row *row, uint32_t flag, bool on)
 	row->flags = on ? row->flags | flag : row->flags & ~flag;
 }
 
-/* Both sides now hold the same. `maker` is as for record_agree. */
-static void agree(const struct round *round, struct row *row, enum side maker)
+/*
+ * Both sides now hold the same. `maker` is as for record_agree. If the target's mode was left as it
+ * stood, `history` is the base that it had: a chmod on the target stays news for the other
+ * direction.
+ */
+static void agree(
+	const struct round *round, struct row *row, enum side maker, const struct base *history)
 {
-	const uint16_t target_mode = row->base.mode[round->target];
-	const bool same_type = row->base.type == row->seen[round->target].stamp.type;
-	const bool kept_mode =
-		same_type && row->base.mode[round->source] == row->seen[round->source].stamp.mode;
+	const uint16_t target_mode = history != NULL ? history->mode[round->target]
+						     : row->seen[round->target].stamp.mode;
 
 	/* A pull that went through a link of the project must not turn it into a folder. */
 	if (round->source == SIDE_THERE && row->base.type == ENTRY_LINK &&
 		(row->seen[SIDE_HERE].followed || row->seen[SIDE_THERE].followed))
 		return;
 	record_agree(row, maker);
-	/* A mode that changed on the target stays news for the other direction. */
-	if (kept_mode && round->steps[row - round->record.items].action == ACTION_AGREE)
-		row->base.mode[round->target] = target_mode;
+	row->base.mode[round->target] = target_mode;
 	if (round->source != SIDE_HERE)
 		return;
 	if (!(row->flags & ROW_RESULT) && (maker == SIDE_HERE || (row->flags & ROW_TRACKED)))
@@ -75,70 +60,6 @@ static void agree(const struct round *round, struct row *row, enum side maker)
 	set_flag(row, ROW_NAMED, (row->flags & (ROW_LIFTED | ROW_RESULT)) == ROW_LIFTED);
 	set_flag(row, ROW_FOLLOWED_HERE, row->seen[SIDE_HERE].followed && row->path[0] != '\0');
 	set_flag(row, ROW_FOLLOWED_THERE, row->seen[SIDE_THERE].followed && row->path[0] != '\0');
-}
-
-static const char *why_conflict(const struct round *round, const struct row *row)
-{
-	const enum entry_type ours = row->seen[round->source].stamp.type,
-			      theirs = row->seen[round->target].stamp.type;
-
-	if (round->source == SIDE_HERE && round->report->other_checkout)
-		return "another checkout pushed last";
-	if (ours == ENTRY_FOLDER)
-		return theirs == ENTRY_LINK ? "a link stands where the folder belongs"
-					    : "a file stands where the folder belongs";
-	if (theirs == ENTRY_FOLDER)
-		return "a folder stands in its place";
-	if (round->source == SIDE_HERE && (row->flags & ROW_DISPUTED))
-		return "another checkout has pushed since it was synced";
-	return row->base.type == ENTRY_ABSENT ? "never synced, and different"
-					      : "changed on both sides";
-}
-
-static void conclude_failure(
-	const struct conclusion *c, struct row *row, const struct change *change)
-{
-	struct round *round = c->round;
-	struct error why;
-
-	if (change->fault == FAULT_STALE && !round->last) {
-		round->again = true;
-	} else if (change->fault == FAULT_STALE) {
-		say(round, row, OUTCOME_CONFLICT, "it keeps changing");
-	} else if (change->fault == FAULT_NOT_EMPTY) {
-		say(round, row, OUTCOME_CONFLICT, "a folder with other files stands in its place");
-	} else if (change->fault == FAULT_MISSING && change->source_fault) {
-		say(round, row, OUTCOME_SKIPPED, "it vanished");
-	} else if (change->fault == FAULT_SKIPPED) {
-		round->report->untried++;
-	} else {
-		(void)transfer_error(c->transfer, change, &why);
-		report_add(round->report,
-			(struct sync_item){
-				OUTCOME_FAILED, row->path, why.message, .fault = change->fault});
-	}
-}
-
-static enum outcome outcome_of_send(const struct round *round, const struct row *row, bool moved)
-{
-	if (moved)
-		return OUTCOME_MOVED;
-	if (row->seen[round->target].stamp.type != ENTRY_ABSENT)
-		return OUTCOME_UPDATED;
-	return plan_is_base(row, round->source) ? OUTCOME_RESTORED : OUTCOME_NEW;
-}
-
-static void note_leaving_link(const struct round *round, const struct row *row)
-{
-	const char *text = row->seen[SIDE_HERE].link;
-	char *folder = path_parent(row->path), *joined = path_from(folder, text),
-	     *tidy = path_tidy(joined);
-
-	if (tidy[0] != '\0' && !path_is_safe(tidy))
-		strlist_take(&round->report->leaving_links, xasprintf("%s -> %s", row->path, text));
-	free(tidy);
-	free(joined);
-	free(folder);
 }
 
 static void take_written(const struct round *round, struct row *row, const struct change *change)
@@ -173,21 +94,20 @@ static void conclude_send(
 		from != NULL && (deed.change == NULL || deed.change->kind == CHANGE_MOVE);
 
 	if (deed.change != NULL && deed.change->fault != FAULT_NONE) {
-		conclude_failure(c, row,
+		outcome_of_failure(round, c->transfer, row,
 			deed.way != NULL && deed.way->fault != FAULT_NONE ? deed.way : deed.change);
 		if ((row->flags & ROW_RESULT) && round->source == SIDE_THERE)
 			(void)listing_add_path(&round->result_edits, row->path);
 		return;
 	}
-	say(round, row, outcome_of_send(round, row, moved), moved ? from->path : NULL);
-	if (round->source == SIDE_HERE && row->seen[SIDE_HERE].stamp.type == ENTRY_LINK)
-		note_leaving_link(round, row);
+	outcome_of_step(round, row, moved ? from->path : NULL);
 	if (deed.change == NULL)
 		return;
 	if ((row->flags & ROW_RESULT) && round->source == SIDE_THERE)
 		listing_add_path(&round->result_edits, row->path)->stamp.type = ENTRY_FILE;
 	take_written(round, row, deed.change);
-	agree(round, row, round->source);
+	agree(round, row, round->source,
+		deed.change->mode_rule != MODE_KEEP ? NULL : &(from != NULL ? from : row)->base);
 	if (moved) {
 		/* The version is still its first maker's. */
 		set_flag(row, ROW_MADE_HERE, from->flags & ROW_MADE_HERE);
@@ -208,9 +128,9 @@ static void conclude_removal(struct conclusion *c, struct row *row, const struct
 	if (folder && fault == FAULT_NOT_EMPTY) {
 		row->flags |= ROW_STUCK;
 	} else if (fault != FAULT_NONE) {
-		conclude_failure(c, row, change);
+		outcome_of_failure(c->round, c->transfer, row, change);
 	} else {
-		say(c->round, row, OUTCOME_REMOVED, NULL);
+		outcome_of_step(c->round, row, NULL);
 		c->removed.files += !folder;
 		c->removed.bytes += row->base.size;
 		forget(c, row);
@@ -220,53 +140,29 @@ static void conclude_removal(struct conclusion *c, struct row *row, const struct
 static void conclude_mode(const struct conclusion *c, struct row *row, const struct change *change)
 {
 	if (change != NULL && change->fault != FAULT_NONE) {
-		conclude_failure(c, row, change);
+		outcome_of_failure(c->round, c->transfer, row, change);
 		return;
 	}
-	say(c->round, row, OUTCOME_MODE, NULL);
+	outcome_of_step(c->round, row, NULL);
 	if (change != NULL)
 		take_written(c->round, row, change);
-	agree(c->round, row, SIDE_COUNT);
-}
-
-static void note_seen(const struct round *round, const struct row *row)
-{
-	if (row->seen[SIDE_HERE].followed || row->seen[SIDE_THERE].followed)
-		strlist_add(&round->report->followed, row->path);
-	for (enum side side = SIDE_HERE; side < SIDE_COUNT; side++)
-		if (row->seen[side].fault != FAULT_NONE)
-			report_fault(round->report, round->trees[side], row->seen[side].fault,
-				"read", row->path);
+	agree(c->round, row, SIDE_COUNT, NULL);
 }
 
 static void conclude_without_change(const struct conclusion *c, struct row *row, enum action action)
 {
-	const struct round *round = c->round;
-	const bool folder = row->base.type == ENTRY_FOLDER;
+	struct round *round = c->round;
+	const bool same_type = row->base.type == row->seen[round->target].stamp.type;
 
-	if (action == ACTION_AGREE) {
-		if (!plan_is_base(row, round->source) &&
-			row->seen[SIDE_HERE].stamp.type != ENTRY_FOLDER)
-			say(round, row, OUTCOME_ADOPTED, NULL);
-		agree(round, row, SIDE_COUNT);
-	} else if (action == ACTION_HOLD) {
-		say(round, row, OUTCOME_HELD, NULL);
+	outcome_of_step(round, row, NULL);
+	if (action == ACTION_AGREE)
+		agree(round, row, SIDE_COUNT, same_type ? &row->base : NULL);
+	else if (action == ACTION_HOLD)
 		row->flags |= ROW_HELD;
-	} else if (action == ACTION_LEAVE || action == ACTION_FORGET) {
-		if (action == ACTION_LEAVE && (row->flags & ROW_SENT) && !folder)
-			say(round, row, OUTCOME_LEFT,
-				plan_is_base(row, SIDE_THERE) ? NULL : "it was edited there");
+	else if (action == ACTION_LEAVE || action == ACTION_FORGET)
 		forget(c, row);
-	} else if (action == ACTION_KEEP) {
-		say(round, row, OUTCOME_EDITED, NULL);
-	} else if (action == ACTION_CONFLICT) {
-		say(round, row, OUTCOME_CONFLICT, why_conflict(round, row));
-	} else if (action == ACTION_SKIP) {
-		say(round, row, OUTCOME_SKIPPED,
-			row->seen[round->source].stamp.type == ENTRY_SPECIAL
-				? "not a regular file"
-				: "larger than --max-size");
-	}
+	else if (action == ACTION_WAIT)
+		round->again = true;
 }
 
 static struct deed *find_deeds(const struct round *round, const struct changes *changes)
@@ -307,11 +203,11 @@ void steps_conclude(struct round *round, const struct transfer *transfer)
 		struct row *row = &round->record.items[i];
 		const struct step *step = &round->steps[i];
 
-		if (round->source == SIDE_HERE &&
+		if (round->source == SIDE_HERE && !(row->flags & ROW_ON_THE_WAY) &&
 			(row->flags & (ROW_ACTIVE | ROW_IGNORED | ROW_RESULT)))
 			set_flag(row, ROW_PUSHED, row->flags & ROW_ACTIVE);
 		if (row->flags & ROW_ACTIVE)
-			note_seen(round, row);
+			outcome_of_look(round, row);
 		if (step->action == ACTION_SEND)
 			conclude_send(&c, row, step, deeds[i]);
 		else if (step->action == ACTION_REMOVE)

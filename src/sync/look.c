@@ -199,6 +199,55 @@ static bool hash_side(struct round *round, enum side side, struct error *err)
 	return ok;
 }
 
+/* The target's folders that must be empty for a file or link to take the place of one of them. */
+static void list_in_the_way(const struct round *round, struct strlist *folders)
+{
+	const char *top = NULL;
+
+	for (size_t i = 0; i < round->record.count; i++) {
+		const struct row *row = &round->record.items[i];
+		const enum entry_type ours = row->seen[round->source].stamp.type;
+
+		if ((row->flags & (ROW_ACTIVE | ROW_ON_THE_WAY)) != ROW_ACTIVE ||
+			!plan_is_base(row, round->target) || row->base.type != ENTRY_FOLDER)
+			continue;
+		if (ours == ENTRY_FILE || ours == ENTRY_LINK)
+			top = row->path;
+		if (top != NULL && path_below(row->path, top) != NULL)
+			strlist_add(folders, row->path);
+	}
+}
+
+static void note_occupant(void *context, const struct entry *entry)
+{
+	const struct record *record = context;
+	const struct row *known = record_find(record, entry->path);
+
+	if ((known != NULL && (known->flags & ROW_ACTIVE)) ||
+		tree_is_temporary_name(path_name(entry->path)))
+		return;
+
+	char *parent = path_parent(entry->path);
+	struct row *folder = record_find(record, parent);
+	if (folder != NULL)
+		folder->flags |= ROW_OCCUPIED;
+	free(parent);
+}
+
+static bool find_occupants(struct round *round, struct error *err)
+{
+	struct strlist folders = {0};
+
+	if (round->source == SIDE_HERE && !round->options->force)
+		list_in_the_way(round, &folders);
+
+	const struct scan scan = {(const char *const *)folders.items, folders.count, .depth = 1};
+	const bool ok = folders.count == 0 ||
+		tree_scan(round->trees[round->target], &scan, note_occupant, &round->record, err);
+	strlist_free(&folders);
+	return ok;
+}
+
 bool look_finish(struct round *round, struct error *err)
 {
 	const struct seen *root = &round->record.items[0].seen[SIDE_THERE];
@@ -208,5 +257,6 @@ bool look_finish(struct round *round, struct error *err)
 		return tree_error(round->trees[SIDE_THERE],
 			type == ENTRY_UNKNOWN ? root->fault : FAULT_NOT_FOLDER, "open", "", err);
 	discount_unreachable(&round->record);
-	return hash_side(round, round->target, err) && hash_side(round, round->source, err);
+	return find_occupants(round, err) && hash_side(round, round->target, err) &&
+		hash_side(round, round->source, err);
 }

@@ -76,11 +76,12 @@ static enum action decide_difference(const struct row *row, const struct policy 
 	if (theirs == ENTRY_ABSENT)
 		return is_disputed(row, policy) && ours != ENTRY_FOLDER ? ACTION_CONFLICT
 									: ACTION_SEND;
-	/* Only a push empties a folder to make way. */
-	if (is_disputed(row, policy) || (theirs == ENTRY_FOLDER && source != SIDE_HERE))
+	if (is_disputed(row, policy))
 		return ACTION_CONFLICT;
+	/* Only a push empties a folder to make way. */
 	if (plan_is_base(row, target))
-		return ACTION_SEND;
+		return theirs == ENTRY_FOLDER && source != SIDE_HERE ? ACTION_CONFLICT
+								     : ACTION_SEND;
 	/* A folder that was replaced keeps all that belongs in it from arriving. */
 	return plan_is_base(row, source) && ours != ENTRY_FOLDER ? ACTION_KEEP : ACTION_CONFLICT;
 }
@@ -119,13 +120,15 @@ struct step plan_decide(const struct row *row, const struct policy *policy)
 	return step;
 }
 
-/* True if nothing inside the row needs a step: it is left as it is, or goes to the trash whole. */
-static bool decides_for_content(const struct row *row, const struct step *step, enum side source)
+bool plan_replaces_folder(const struct row *row, const struct step *step, enum side source)
 {
-	const enum action action = step->action;
+	return step->action == ACTION_SEND &&
+		row->seen[plan_other(source)].stamp.type == ENTRY_FOLDER;
+}
 
-	if (action == ACTION_SEND)
-		return step->forced && row->seen[plan_other(source)].stamp.type == ENTRY_FOLDER;
+/* True if the row is left as it is, with all that is inside it. */
+static bool decides_for_content(enum action action)
+{
 	return action == ACTION_CONFLICT || action == ACTION_FAIL || action == ACTION_SKIP ||
 		action == ACTION_KEEP;
 }
@@ -142,9 +145,9 @@ struct step *plan_make(const struct record *record, const struct policy *policy)
 		if (!(row->flags & ROW_ACTIVE))
 			continue;
 		closed[i] = closed[row->parent];
-		if (!closed[i]) {
+		if (!closed[i] && !(row->flags & ROW_ON_THE_WAY)) {
 			steps[i] = plan_decide(row, policy);
-			closed[i] = decides_for_content(row, &steps[i], policy->source);
+			closed[i] = decides_for_content(steps[i].action);
 		}
 		/* What takes a folder's place waits for the removals that empty it. */
 		if (policy->defer && steps[i].action == ACTION_REMOVE &&
@@ -154,5 +157,6 @@ struct step *plan_make(const struct record *record, const struct policy *policy)
 	free(closed);
 	plan_reuse(record, policy, steps);
 	plan_hold(record, policy, steps);
+	plan_ways(record, policy, steps);
 	return steps;
 }

@@ -13,17 +13,6 @@ struct stock {
 	int32_t *next;
 };
 
-bool plan_is_cleared_early(const struct record *record, const struct row *row, enum side source)
-{
-	for (; row->path[0] != '\0'; row = &record->items[row->parent]) {
-		const enum entry_type ours = row->seen[source].stamp.type;
-
-		if (ours != ENTRY_ABSENT && ours != row->seen[plan_other(source)].stamp.type)
-			return true;
-	}
-	return false;
-}
-
 static void take_stock(const struct record *record, enum side source, const struct step *steps,
 	struct stock *stock)
 {
@@ -32,8 +21,9 @@ static void take_stock(const struct record *record, enum side source, const stru
 		const struct seen *theirs = &row->seen[plan_other(source)];
 		size_t first = 0;
 
+		/* A file that gives way to a folder is gone before the copies. */
 		if (!(row->flags & ROW_ACTIVE) || theirs->stamp.type != ENTRY_FILE ||
-			!theirs->hashed || plan_is_cleared_early(record, row, source))
+			!theirs->hashed || row->seen[source].stamp.type == ENTRY_FOLDER)
 			continue;
 		if (steps[i].action == ACTION_REMOVE && !(row->flags & ROW_DISPUTED)) {
 			const bool more = map_get(
@@ -67,10 +57,11 @@ static void find_reuse(
 		step->reuse = (int32_t)found;
 }
 
+/* Whether a folder makes way is known only once the moves are, so no move leads into its place. */
 static bool can_reuse(const struct row *row, const struct step *step, enum side source)
 {
 	return step->action == ACTION_SEND && row->seen[source].stamp.type == ENTRY_FILE &&
-		row->seen[source].hashed;
+		row->seen[source].hashed && !plan_replaces_folder(row, step, source);
 }
 
 void plan_reuse(const struct record *record, const struct policy *policy, struct step *steps)

@@ -96,7 +96,7 @@ static bool look_at_unscanned(struct round *round, struct listing *unscanned, st
 
 		record_observe(&round->record, &row->seen[SIDE_HERE], entry);
 		if (entry->stamp.type != ENTRY_FOLDER && entry->stamp.type == row->base.type) {
-			row->flags |= ROW_ACTIVE;
+			row->flags |= ROW_ACTIVE | ROW_SCANNED;
 			strlist_add(&round->report->named, row->path);
 		}
 		row->flags |= ROW_LIFTED;
@@ -114,13 +114,28 @@ static bool look_at_parents(struct push *push, struct error *err)
 		const struct row *row = &round->record.items[i];
 
 		if ((row->flags & (ROW_ACTIVE | ROW_SCANNED)) == ROW_ACTIVE)
-			*ARRAY_PUSH(&parents) = (struct entry){row->path};
+			*ARRAY_PUSH(&parents) = record_entry(row, SIDE_HERE);
 	}
 
 	const bool ok = tree_stat(round->trees[SIDE_HERE], &parents, err) &&
 		look_learn(round, SIDE_HERE, &parents, err);
 	listing_free(&parents);
 	return ok;
+}
+
+/* A parent that is not itself part of the push is made if need be, but never removed or replaced.
+ */
+static void mark_ways(const struct push *push)
+{
+	for (size_t i = 1; i < push->round->record.count; i++) {
+		struct row *row = &push->round->record.items[i];
+		const enum entry_type type = row->seen[SIDE_HERE].stamp.type;
+
+		if ((row->flags & ROW_ACTIVE) && type != ENTRY_FOLDER && type != ENTRY_UNKNOWN &&
+			!((row->flags & ROW_SCANNED) && is_within(row->path, push->paths) &&
+				is_within(row->path, push->only)))
+			row->flags |= ROW_ON_THE_WAY;
+	}
 }
 
 static void forget_gone_results(struct push *push)
@@ -152,21 +167,22 @@ static bool judge_rows(struct push *push, struct error *err)
 		if (row->path[0] == '\0')
 			continue;
 		if (row->flags & ROW_ACTIVE) {
-			row->flags |= ROW_SCANNED;
 			judge_selected(push, row);
 		} else {
 			judge_unselected(push, row, &unscanned);
-			row->flags |= row->flags & ROW_ACTIVE ? ROW_SCANNED : 0;
 		}
+		row->flags |= row->flags & ROW_ACTIVE ? ROW_SCANNED : 0;
 	}
 	forget_gone_results(push);
 
-	const bool ok = look_at_unscanned(round, &unscanned, err);
+	bool ok = look_at_unscanned(round, &unscanned, err);
 	listing_free(&unscanned);
 	record_row(&round->record, "", &(size_t){0})->flags |= ROW_ACTIVE;
 	record_sort(&round->record);
 	record_link(&round->record);
-	return ok && look_at_parents(push, err);
+	ok = ok && look_at_parents(push, err);
+	mark_ways(push);
+	return ok;
 }
 
 static void note_left_out(const struct push *push)

@@ -59,7 +59,8 @@ static void plan(struct round *round)
 	const struct sync_options *options = round->options;
 	const struct policy policy = {round->source, options->force,
 		round->source == SIDE_HERE && !round->incomplete, options->defer_removals,
-		options->delete_held, options->keep_held, options->max_size, clock_wall_seconds()};
+		options->delete_held, options->keep_held, options->max_size, clock_wall_seconds(),
+		.may_wait = !round->last && !options->dry_run};
 
 	round->steps = plan_make(&round->record, &policy);
 }

@@ -81,8 +81,7 @@ void steps_to_changes(const struct round *round, struct changes *changes)
 		else if (step->action == ACTION_MODE)
 			add(changes, CHANGE_ATTRS, row, round->target)->mode |=
 				folder ? S_IRWXU : 0;
-		else if (step->action == ACTION_REMOVE && folder &&
-			plan_is_cleared_early(&round->record, row, round->source))
+		else if (step->action == ACTION_REMOVE && folder && step->early)
 			(void)add(changes, CHANGE_CLEAR, row, round->target);
 		else if (step->action == ACTION_REMOVE)
 			add(changes, folder ? CHANGE_RMDIR : CHANGE_REMOVE, row, round->target)

@@ -121,3 +121,20 @@ def test_the_local_trash_serves_without_a_connection(project):
     project.cluster.stop()
     project.run("restore", "f", status=4)
     assert (project.local / "f").read_text() == "mine"
+
+
+def test_a_chmod_on_the_cluster_can_be_pulled_after_an_edit_was_pushed(project, via):
+    project.write({"tool": "1"})
+    project.run("push")
+    (project.remote / "tool").chmod(0o755)
+    project.write({"tool": "22"})
+    project.run("push")
+    assert outcomes(project.run("pull", "tool", "--json")) == {"tool": "mode"}
+    assert_same_tree(project.local, project.remote)
+
+
+def test_a_file_that_became_a_folder_here_alone_is_kept(project, via):
+    project.write({"f": "1"})
+    project.run("push")
+    project.laptop.sh("rm f; mkdir f")
+    assert outcomes(project.run("pull", "f", "--json")) == {"f": "kept"}

@@ -235,3 +235,45 @@ def test_diff_shows_the_clusters_side_against_ours(project, via):
         assert piece in text
     assert [file["path"] for file in project.run("diff", "--json", "a").json()["files"]] == ["a"]
     assert "updated  a\n" in project.run("status").stdout
+
+
+def test_files_that_move_out_of_a_replaced_folder_are_moves(project, via):
+    project.write({f"data/{i}": str(i) for i in range(12)})
+    project.run("push")
+    project.laptop.sh("mv data data.old; ln -s data.old data")
+    assert project.run("status", "--json").json()["totals"]["moved"] == 12
+    assert project.run("push", "--json").json()["totals"]["moved"] == 12
+    assert_same_tree(project.local, project.remote)
+    assert trash(project.remote) == {}
+
+
+def test_status_knows_that_a_folder_with_results_will_not_make_way(project, via):
+    project.write({"d/deep/code": "c"})
+    project.run("push")
+    project.write_remote({"d/deep/result": "r"})
+    project.laptop.sh("rm -r d; echo file >d")
+    expected = {"d": "conflict", "d/deep/code": "removed"}
+    assert outcomes(project.run("status", "--json")) == expected
+    assert outcomes(project.run("push", "--json", status=3)) == expected
+    project.run("push", "--force")
+    assert trash(project.remote) == {"d/deep/code": "c", "d/deep/result": "r"}
+
+
+def test_force_does_not_release_removals_by_replacing_their_folder(project, via):
+    project.write({f"data/{i}": str(i) for i in range(12)})
+    project.run("push")
+    project.laptop.sh("rm -r data; ln -s nowhere data")
+    project.run("push", "--force", status=3)
+    assert len(os.listdir(project.remote / "data")) == 12
+    project.run("push", "--delete")
+    assert_same_tree(project.local, project.remote)
+
+
+def test_the_parent_of_a_named_path_is_not_removed_or_replaced(project, via):
+    project.write({"gone/a": "1", "gone/b": "2", "retyped/a": "3", "retyped/b": "4"})
+    project.run("push")
+    project.laptop.sh("rm -r gone retyped; echo file >retyped")
+    project.run("push", "--force", "gone/a", "retyped/a")
+    assert read_tree(project.remote) == {"gone/b": "2", "retyped/b": "4"}
+    project.run("push")
+    assert_same_tree(project.local, project.remote)

@@ -17,6 +17,7 @@ enum action {
 	ACTION_CONFLICT,
 	ACTION_SKIP, /* a special file, or one that is too large */
 	ACTION_FAIL, /* a side could not be examined */
+	ACTION_WAIT, /* for the next round, since files must first move out of its way */
 };
 
 enum { NO_ROW = -1 };
@@ -27,6 +28,7 @@ struct step {
 	bool move;
 	bool trash;  /* what the target holds is saved */
 	bool forced; /* it would have been kept, or a conflict */
+	bool early;  /* ACTION_REMOVE: before anything is written, as a folder above makes way */
 };
 
 struct policy {
@@ -38,6 +40,7 @@ struct policy {
 	bool keep_held;
 	uint64_t max_size; /* 0: no limit */
 	int64_t now;
+	bool may_wait; /* another round can follow */
 };
 
 enum { HOLD_BYTES = 100 * 1000 * 1000, HOLD_FILES_MIN = 10 };
@@ -47,8 +50,8 @@ enum side plan_other(enum side side);
 bool plan_is_base(const struct row *row, enum side side);
 /* True if the plan depends on the hash of this side's file, and that is not known. */
 bool plan_needs_hash(const struct row *row, enum side side);
-/* True if the row, or a folder above it, makes way for another type before anything is written. */
-bool plan_is_cleared_early(const struct record *record, const struct row *row, enum side source);
+/* True if the step puts a file or link where the target has a folder. */
+bool plan_replaces_folder(const struct row *row, const struct step *step, enum side source);
 
 /* The table of docs/sync.md, for one row whose parents are folders on both sides. */
 struct step plan_decide(const struct row *row, const struct policy *policy);
@@ -59,3 +62,4 @@ struct step *plan_make(const struct record *record, const struct policy *policy)
 /* The parts of plan_make that weigh all rows together. */
 void plan_reuse(const struct record *record, const struct policy *policy, struct step *steps);
 void plan_hold(const struct record *record, const struct policy *policy, struct step *steps);
+void plan_ways(const struct record *record, const struct policy *policy, struct step *steps);

@@ -43,6 +43,8 @@ enum row_flag {
 	ROW_IGNORED = 1 << 21, /* since it was last pushed */
 	ROW_STUCK = 1 << 22,   /* a removed folder that is not empty there */
 	ROW_FORGOTTEN = 1 << 23,
+	ROW_ON_THE_WAY = 1 << 24, /* not part of the push: only a path below it is */
+	ROW_OCCUPIED = 1 << 25,   /* the target's folder holds something that has no active row */
 };
 
 struct row {

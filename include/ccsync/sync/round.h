@@ -62,6 +62,14 @@ void steps_to_changes(const struct round *round, struct changes *changes);
 /* Puts what came of the steps into the record and the report. `transfer` is NULL in a dry run. */
 void steps_conclude(struct round *round, const struct transfer *transfer);
 
+/* Reports the links that were followed, and what could not be read. */
+void outcome_of_look(const struct round *round, const struct row *row);
+/* Reports a step that was carried out, or needed no change. `moved_from` may be NULL. */
+void outcome_of_step(const struct round *round, const struct row *row, const char *moved_from);
+/* Reports a change that failed, or asks for another round if the path changed under it. */
+void outcome_of_failure(struct round *round, const struct transfer *transfer, const struct row *row,
+	const struct change *change);
+
 /* Adds an item, copying its strings. */
 void report_add(struct sync_report *report, struct sync_item item);
 void report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,
