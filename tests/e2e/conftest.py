@@ -29,6 +29,7 @@ pytest.register_assert_rewrite("harness")
 from harness import Cluster, Laptop, Project, Relay, Slurm  # noqa: E402
 from harness.accounts import PRIVILEGED, as_user  # noqa: E402
 from harness.sandbox import Sandbox, Workspace  # noqa: E402
+from logins import set_up  # noqa: E402
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -98,6 +99,13 @@ def make_cluster(sandbox: Sandbox) -> Callable[..., Cluster]:
 @pytest.fixture(params=["helper", "sftp"])
 def via(request: pytest.FixtureRequest) -> str:
     """Runs a test twice. For "sftp", the `cluster` fixture allows SFTP and nothing else."""
+    return request.param
+
+
+@pytest.fixture(params=["libssh2", "ssh"])
+def transport(laptop: Laptop, request: pytest.FixtureRequest) -> str:
+    """Runs a test twice, with each transport forced in the laptop's settings."""
+    set_up(laptop, transport=request.param)
     return request.param
 
 

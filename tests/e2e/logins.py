@@ -4,8 +4,6 @@ import re
 import shlex
 from pathlib import Path
 
-import pytest
-
 from harness import Cluster, Laptop, wait_until, write_tree
 
 KEY_THEN_CODE = {
@@ -20,13 +18,6 @@ def set_up(laptop: Laptop, **settings: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         file.writelines(f"{key} = {value}\n" for key, value in settings.items())
-
-
-@pytest.fixture(params=["libssh2", "ssh"])
-def transport(laptop: Laptop, request: pytest.FixtureRequest) -> str:
-    """Runs a test with each transport forced."""
-    set_up(laptop, transport=request.param)
-    return request.param
 
 
 def log_in(laptop: Laptop, host: str = "cluster", **options: object) -> str:

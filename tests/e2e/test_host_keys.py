@@ -1,9 +1,7 @@
 """Whom ccsync trusts to be the cluster."""
 
 import pytest
-from logins import (  # noqa: F401
-    Askpass, has_modern_libssh2, log_in, make_key, public, transport,
-)  # fmt: skip
+from logins import Askpass, has_modern_libssh2, log_in, make_key, public
 
 pytestmark = pytest.mark.login
 

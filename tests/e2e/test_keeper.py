@@ -6,9 +6,7 @@ import socket
 import struct
 
 import pytest
-from logins import (  # noqa: F401
-    KEY_THEN_CODE, Askpass, keeper, keeper_socket, log_in, set_up, transport,
-)  # fmt: skip
+from logins import KEY_THEN_CODE, Askpass, keeper, keeper_socket, log_in, set_up
 
 from harness import processes, wait_until, write_tree
 

@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 
 import pytest
-from logins import transport  # noqa: F401
 
 from harness import Project, assert_same_tree, noise
 

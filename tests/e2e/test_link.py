@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from logins import KEY_THEN_CODE, Askpass, keeper, set_up, transport  # noqa: F401
+from logins import KEY_THEN_CODE, Askpass, keeper, set_up
 
 from harness import Project, assert_same_tree, noise, processes, write_tree
 

@@ -7,9 +7,8 @@ import struct
 import termios
 
 import pytest
-from logins import (  # noqa: F401
-    KEY_THEN_CODE, Askpass, has_modern_libssh2, log_in, make_key, public, set_up, start_agent,
-    transport, use_key,
+from logins import (
+    KEY_THEN_CODE, Askpass, has_modern_libssh2, log_in, make_key, public, set_up, start_agent, use_key,
 )  # fmt: skip
 
 from harness import processes, wait_until, write_tree

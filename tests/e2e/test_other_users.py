@@ -5,7 +5,7 @@ import struct
 import subprocess
 
 import pytest
-from logins import keeper, keeper_socket, transport  # noqa: F401
+from logins import keeper, keeper_socket
 
 from harness import as_root, write_tree
 from harness.accounts import UID

@@ -5,7 +5,7 @@ import signal
 import termios
 
 import pytest
-from logins import set_up, transport  # noqa: F401
+from logins import set_up
 
 from harness import Project, processes, wait_until, write_tree
 
