@@ -1,4 +1,5 @@
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +44,7 @@ static bool parse(const char *line)
 {
 	parser_free(&parser);
 	parser.table = table;
-	strcpy(words, line);
+	(void)snprintf(words, sizeof(words), "%s", line);
 	for (char *word = strtok(words, " "); word != NULL; word = strtok(NULL, " "))
 		parser_feed(&parser, word);
 	return parser_finish(&parser, &err);

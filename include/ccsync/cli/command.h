@@ -25,6 +25,7 @@ enum argument_kind {
 	ARGUMENT_JOB,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered as the tables read */
 struct option_spec {
 	const char *name;  /* "dry-run"; every option has one */
 	char letter;       /* or 0. It hides a global option's letter */

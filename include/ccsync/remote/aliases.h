@@ -3,5 +3,6 @@
 
 #include "ccsync/base/strlist.h"
 
-/* Adds those that are not patterns, from $CCSYNC_SSH_CONFIG or ~/.ssh/config and what it includes. */
+/* Adds those that are not patterns, from $CCSYNC_SSH_CONFIG or ~/.ssh/config and what it includes.
+ */
 void aliases_list(struct strlist *hosts);

@@ -62,10 +62,12 @@ static void offer_hosts(struct offers *offers, const struct project *project, co
 	strlist_free(&hosts);
 }
 
-static bool list_folder(
-	const struct offers *offers, const char *operand, struct listing *entries, struct error *err)
+static bool list_folder(const struct offers *offers, const char *operand, struct listing *entries,
+	struct error *err)
 {
-	const struct scan scan = {.folders = (const char *[]){""}, .folder_count = 1, .depth = 1,
+	const struct scan scan = {.folders = (const char *[]){""},
+		.folder_count = 1,
+		.depth = 1,
 		.limit = FOLDER_ENTRIES_MAX};
 	struct invocation call = {.command = offers->call->command, .remote = offers->call->remote};
 	struct endpoints endpoints = {.login = REMOTE_LOGIN_EXISTING};

@@ -43,7 +43,8 @@ static const struct term files[] = {
 
 static const struct term variables[] = {
 	{"CCSYNC_HELPER", "the Linux helper to upload, in place of the installed one"},
-	{"CCSYNC_POLL_SECONDS", "the longest pause between two questions to Slurm while waiting; 60"},
+	{"CCSYNC_POLL_SECONDS",
+		"the longest pause between two questions to Slurm while waiting; 60"},
 	{"CCSYNC_SSH_CONFIG", "a file to use in place of ~/.ssh/config"},
 	{"NO_COLOR", "if it is not empty, results have no colour"},
 	{"VISUAL, EDITOR", "the editor that browse opens"},
