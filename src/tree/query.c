@@ -93,39 +93,27 @@ bool tree_change(struct tree *tree, struct changes *changes, struct error *err)
 	return true;
 }
 
-/* Lists the paths and all below them. */
-static bool list_for_erasing(
-	struct tree *tree, const struct strlist *paths, struct listing *doomed, struct error *err)
+static bool add_contents(struct tree *tree, struct listing *tops, struct error *err)
 {
 	struct strlist folders = {0};
 
-	for (size_t i = 0; i < paths->count; i++)
-		(void)listing_add_path(doomed, paths->items[i]);
+	for (size_t i = 0; i < tops->count; i++)
+		if (tops->items[i].stamp.type == ENTRY_FOLDER)
+			strlist_add(&folders, tops->items[i].path);
 
-	bool ok = tree_stat(tree, doomed, err);
-	for (size_t i = 0; ok && i < doomed->count; i++)
-		if (doomed->items[i].stamp.type == ENTRY_FOLDER)
-			strlist_add(&folders, doomed->items[i].path);
-	ok = ok &&
-		tree_list(tree, &(struct scan){(const char *const *)folders.items, folders.count},
-			doomed, err);
+	const bool ok = tree_list(
+		tree, &(struct scan){(const char *const *)folders.items, folders.count}, tops, err);
 	strlist_free(&folders);
 	return ok;
 }
 
-bool tree_erase(struct tree *tree, const struct strlist *paths, struct error *err)
+bool tree_erase_found(struct tree *tree, struct listing *doomed, struct error *err)
 {
-	struct listing doomed = {0};
 	struct changes changes = {0};
-	const struct strlist follow = tree->follow;
-	const bool follow_all = tree->follow_all;
+	bool ok = add_contents(tree, doomed, err);
 
-	tree->follow = (struct strlist){0};
-	tree->follow_all = false;
-
-	bool ok = list_for_erasing(tree, paths, &doomed, err);
-	for (size_t i = 0; ok && i < doomed.count; i++) {
-		const struct entry *entry = &doomed.items[i];
+	for (size_t i = 0; ok && i < doomed->count; i++) {
+		const struct entry *entry = &doomed->items[i];
 
 		if (entry->stamp.type != ENTRY_ABSENT)
 			*ARRAY_PUSH(&changes) = (struct change){
@@ -133,9 +121,24 @@ bool tree_erase(struct tree *tree, const struct strlist *paths, struct error *er
 				entry->path, .expect.type = ENTRY_UNKNOWN};
 	}
 	ok = ok && tree_change(tree, &changes, err);
+	free(changes.items);
+	return ok;
+}
+
+bool tree_erase(struct tree *tree, const struct strlist *paths, struct error *err)
+{
+	struct listing doomed = {0};
+	const struct strlist follow = tree->follow;
+	const bool follow_all = tree->follow_all;
+
+	tree->follow = (struct strlist){0};
+	tree->follow_all = false;
+	for (size_t i = 0; i < paths->count; i++)
+		(void)listing_add_path(&doomed, paths->items[i]);
+
+	const bool ok = tree_stat(tree, &doomed, err) && tree_erase_found(tree, &doomed, err);
 	tree->follow = follow;
 	tree->follow_all = follow_all;
-	free(changes.items);
 	listing_free(&doomed);
 	return ok;
 }

@@ -28,6 +28,22 @@ CONTRACT(contract_stat, tells_each_type_apart)
 	READS(disk_list("../home"), "");
 }
 
+CONTRACT(contract_stat, lets_other_calls_pass_between_its_halves)
+{
+	struct listing before = {0};
+	struct change change = {.kind = CHANGE_MKDIR, .path = "new", .mode = 0777};
+
+	yard_shell("touch f");
+	listing_add_path(&before, "f");
+	listing_add_path(&before, "new");
+	WORKS(tree_stat_send(rig.tree, &before, &rig.err));
+	WORKS(tree_change(rig.tree, &(struct changes){&change, 1, 1}, &rig.err));
+	READS(rig_scan("", (struct scan){0}), "f new/");
+	WORKS(tree_stat_wait(rig.tree, &before, &rig.err));
+	READS(yard_show(&before), rig.tree->host != NULL ? "f new-" : "f new/");
+	listing_free(&before);
+}
+
 CONTRACT(contract_stat, says_why_a_path_is_unknown)
 {
 	yard_shell("mkdir shut && touch shut/f && chmod 0 shut");

@@ -268,7 +268,12 @@ bool tree_lease_error(const struct tree *tree, struct error *err);
  * `atime` may be left unset.
  */
 bool tree_stat(struct tree *tree, struct listing *listing, struct error *err);
-/* The same in two halves, so that several listings share a round trip. Wait in sending order. */
+/*
+ * The same in two halves, so that several listings share a round trip. Wait in sending order.
+ * Unless the listing is `remembered`, any call that sends no content may come between the two, on
+ * any tree of that machine. It shares the round trip too, and a remote tree carries it out after
+ * the stat.
+ */
 bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err);
 bool tree_stat_wait(struct tree *tree, struct listing *listing, struct error *err);
 /*

@@ -49,18 +49,23 @@ struct buf *client_begin(const struct tree *tree, enum message type)
 	return b;
 }
 
+bool client_finish(struct helper *helper, const struct error *failure, struct error *err)
+{
+	return codec_finish(helper->wire, failure, err) && client_catch_up(helper, err);
+}
+
 /* Items that go out and come back one for one. */
 struct batch {
 	void *items;
 	size_t count, heard;
 };
 
-static bool hear_batch(struct wire *wire, bool (*take)(void *, struct reader *),
+static bool hear_batch(struct helper *helper, bool (*take)(void *, struct reader *),
 	struct batch *batch, struct error *err)
 {
-	return codec_finish(wire, NULL, err) &&
-		codec_receive(wire, MESSAGE_ITEM, take, batch, err) &&
-		(batch->heard == batch->count || wire_refuse(wire, err));
+	return client_finish(helper, NULL, err) &&
+		codec_receive(helper->wire, MESSAGE_ITEM, take, batch, err) &&
+		(batch->heard == batch->count || wire_refuse(helper->wire, err));
 }
 
 struct scanning {
@@ -121,7 +126,7 @@ static bool do_scan(struct tree *tree, const struct scan *scan, scan_visitor *vi
 		ok = wire_end(wire, err);
 	}
 	listing_sort(&scanning.folders);
-	ok = ok && codec_finish(wire, NULL, err) &&
+	ok = ok && client_finish(client_of(tree), NULL, err) &&
 		codec_receive(wire, MESSAGE_ITEM, take_scanned, &scanning, err);
 	listing_free(&scanning.folders);
 	return ok;
@@ -156,7 +161,8 @@ static bool do_describe(
 		codec_write_basis(b, &(struct basis){items[i].basis.kind});
 		ok = wire_end(wire, err);
 	}
-	return ok && hear_batch(wire, take_description, &(struct batch){items, count}, err);
+	return ok &&
+		hear_batch(client_of(tree), take_description, &(struct batch){items, count}, err);
 }
 
 static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t count,
@@ -181,7 +187,7 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 		codec_write_basis(b, fetch->basis != NULL ? fetch->basis : &(struct basis){0});
 		ok = wire_end(wire, err);
 	}
-	ok = ok && codec_finish(wire, NULL, err) &&
+	ok = ok && client_finish(client_of(tree), NULL, err) &&
 		codec_receive_ops(wire, NULL, count, sink, &ended, err);
 	/* The rest is still on its way, and only closing the channel cancels it. */
 	if (!ended)
@@ -208,7 +214,7 @@ static bool do_locate(struct tree *tree, struct place *places, size_t count, str
 		buf_text(wire_begin(wire, MESSAGE_ITEM), places[i].path);
 		ok = wire_end(wire, err);
 	}
-	return ok && hear_batch(wire, take_place, &(struct batch){places, count}, err);
+	return ok && hear_batch(client_of(tree), take_place, &(struct batch){places, count}, err);
 }
 
 static void do_free(struct tree *tree)
@@ -264,6 +270,6 @@ bool helper_run(struct helper *helper, const struct process_spec *spec, const st
 	buf_text(b, spec->folder);
 	buf_bytes(b, input != NULL ? input->data : NULL, input != NULL ? input->len : 0);
 	result->status = EXIT_FAILURE;
-	return wire_finish(helper->wire, err) &&
+	return wire_finish(helper->wire, err) && client_catch_up(helper, err) &&
 		codec_receive(helper->wire, MESSAGE_ITEM, take_output, result, err);
 }

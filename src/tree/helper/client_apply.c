@@ -92,7 +92,7 @@ bool client_apply(struct tree *tree, const struct apply *apply, struct error *er
 
 	const bool fed = !has_files || apply->feed == NULL ||
 		apply->feed(apply->context, &(struct sink){put, &upload}, &feed_error);
-	const bool heard = codec_finish(helper->wire, fed ? NULL : &feed_error, err) &&
+	const bool heard = client_finish(helper, fed ? NULL : &feed_error, err) &&
 		wire_receive(helper->wire, &type, &r, err) &&
 		(type == MESSAGE_STOP || wire_refuse(helper->wire, err)) &&
 		codec_receive(helper->wire, MESSAGE_ITEM, take_result, &upload, err);

@@ -8,10 +8,10 @@
 /* A shorter list fits in a packet or two, so it is simply sent. */
 enum { REMEMBERED_ENTRIES_MIN = 32 };
 
-static bool ask(struct tree *tree, struct asked asked, bool store, struct error *err)
+static bool ask(struct asked asked, bool store, struct error *err)
 {
-	struct helper *helper = client_of(tree);
-	struct buf *b = client_begin(tree, MESSAGE_STAT);
+	struct helper *helper = client_of(asked.tree);
+	struct buf *b = client_begin(asked.tree, MESSAGE_STAT);
 
 	buf_u8(b, asked.by_digest);
 	buf_u8(b, store);
@@ -31,7 +31,7 @@ bool client_stat_send(struct tree *tree, struct listing *listing, struct error *
 {
 	const bool by_digest = listing->remembered && listing->count >= REMEMBERED_ENTRIES_MIN;
 
-	return ask(tree, (struct asked){listing, by_digest}, false, err);
+	return ask((struct asked){tree, listing, by_digest}, false, err);
 }
 
 static bool take_difference(void *context, struct reader *r)
@@ -62,9 +62,8 @@ static void assume_expected(struct listing *listing)
 	}
 }
 
-static bool hear_oldest(struct tree *tree, struct error *err)
+static bool hear_oldest(struct helper *helper, struct error *err)
 {
-	struct helper *helper = client_of(tree);
 	const struct asked asked = helper->asked.items[0];
 	enum message type = MESSAGE_DONE;
 	struct reader r = {0};
@@ -75,7 +74,7 @@ static bool hear_oldest(struct tree *tree, struct error *err)
 		if (!wire_receive(helper->wire, &type, &r, err))
 			return false;
 		if (type == MESSAGE_MISS)
-			return ask(tree, (struct asked){asked.listing, false}, true, err);
+			return ask((struct asked){asked.tree, asked.listing, false}, true, err);
 		if (type != MESSAGE_STAT)
 			return wire_refuse(helper->wire, err);
 	}
@@ -94,7 +93,15 @@ static bool is_asked(const struct helper *helper, const struct listing *listing)
 bool client_stat_wait(struct tree *tree, struct listing *listing, struct error *err)
 {
 	while (is_asked(client_of(tree), listing))
-		if (!hear_oldest(tree, err))
+		if (!hear_oldest(client_of(tree), err))
+			return false;
+	return true;
+}
+
+bool client_catch_up(struct helper *helper, struct error *err)
+{
+	while (helper->asked.count > 0)
+		if (!hear_oldest(helper, err))
 			return false;
 	return true;
 }

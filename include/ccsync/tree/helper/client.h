@@ -6,6 +6,7 @@
 
 /* A listing whose stat was sent and is not yet answered. */
 struct asked {
+	const struct tree *tree;
 	struct listing *listing;
 	bool by_digest;
 };
@@ -28,6 +29,10 @@ struct helper_tree {
 struct helper *client_of(const struct tree *tree);
 /* Begins a request on the tree, and returns the buffer for the request's own fields. */
 struct buf *client_begin(const struct tree *tree, enum message type);
+/* Ends a request, as codec_finish does, and takes in the answers to the stats sent before it. */
+bool client_finish(struct helper *helper, const struct error *failure, struct error *err);
+/* Takes in the answers to all stats that were sent. */
+bool client_catch_up(struct helper *helper, struct error *err);
 
 bool client_stat_send(struct tree *tree, struct listing *listing, struct error *err);
 bool client_stat_wait(struct tree *tree, struct listing *listing, struct error *err);
