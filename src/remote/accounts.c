@@ -10,21 +10,14 @@
 enum { FIELD_NAME = 0, FIELD_ID = 2, FIELD_HOME = 5 };
 
 /* Leaves `result` empty if the account may not run commands. */
-static void getent(struct remote *remote, const struct strlist *argv, struct process_result *result)
+static void ask(struct remote *remote, const char *const *argv, struct process_result *result)
 {
-	const struct process_spec spec = {.argv = (const char *const *)argv->items};
+	const struct process_spec spec = {.argv = argv};
 	enum remote_access access = REMOTE_ACCESS_SFTP;
 	struct error ignored;
 
 	if (remote_access(remote, &access, &ignored) && access == REMOTE_ACCESS_SHELL)
 		(void)remote_run(remote, &spec, NULL, result, &ignored);
-}
-
-static void start_command(struct strlist *argv, enum account_kind kind)
-{
-	strlist_add(argv, "getent");
-	strlist_add(argv, "--");
-	strlist_add(argv, kind == ACCOUNT_USER ? "passwd" : "group");
 }
 
 /* The caller frees it. It is empty if the line is too short. */
@@ -38,19 +31,15 @@ static char *field(const char *line, unsigned number)
 bool accounts_home(struct remote *remote, const char *user, char **home, struct error *err)
 {
 	struct process_result result = {0};
-	struct strlist argv = {0};
 
 	if (strcmp(user, remote_user(remote)) == 0) {
 		*home = xstrdup("");
 		return true;
 	}
-	start_command(&argv, ACCOUNT_USER);
-	strlist_add(&argv, user);
-	getent(remote, &argv, &result);
+	ask(remote, (const char *[]){"getent", "--", "passwd", user, NULL}, &result);
 
 	char *found = field(buf_string(&result.out), FIELD_HOME);
 	process_result_free(&result);
-	strlist_free(&argv);
 	if (found[0] == '/') {
 		*home = found;
 		return true;
@@ -79,32 +68,51 @@ const char *accounts_name(struct account_names *names, uint32_t id)
 	return known->name;
 }
 
-void accounts_look_up(struct remote *remote, enum account_kind kind, struct account_names *names)
+static void add_query(struct buf *script, const char *database, const struct account_names *names)
 {
-	struct process_result result = {0};
-	struct strlist argv = {0};
-
 	if (names->count == 0)
 		return; /* getent would list everybody */
-	start_command(&argv, kind);
+	buf_printf(script, "getent %s", database);
 	for (size_t i = 0; i < names->count; i++)
-		strlist_add(&argv, names->items[i].name);
-	getent(remote, &argv, &result);
+		buf_printf(script, " %" PRIu32, names->items[i].id);
+	buf_add_text(script, "; ");
+}
+
+static void take_name(struct account_names *names, const char *line)
+{
+	char *digits = field(line, FIELD_ID);
+	uint64_t id = 0;
+	struct account_name *known = text_parse_u64(digits, &id) ? find(names, id) : NULL;
+
+	if (known != NULL) {
+		free(known->name);
+		known->name = field(line, FIELD_NAME);
+	}
+	free(digits);
+}
+
+void accounts_look_up(
+	struct remote *remote, struct account_names *users, struct account_names *groups)
+{
+	struct process_result result = {0};
+	struct buf script = {0};
+	struct account_names *names = users;
+
+	add_query(&script, "passwd", users);
+	buf_add_text(&script, "echo groups; ");
+	add_query(&script, "group", groups);
+	if (users->count + groups->count > 0)
+		ask(remote, (const char *[]){"sh", "-c", buf_string(&script), NULL}, &result);
 
 	char *rest = buf_string(&result.out);
 	for (const char *line = text_next_line(&rest); line != NULL; line = text_next_line(&rest)) {
-		char *digits = field(line, FIELD_ID);
-		uint64_t id = 0;
-		struct account_name *known = text_parse_u64(digits, &id) ? find(names, id) : NULL;
-
-		if (known != NULL) {
-			free(known->name);
-			known->name = field(line, FIELD_NAME);
-		}
-		free(digits);
+		if (strcmp(line, "groups") == 0)
+			names = groups;
+		else
+			take_name(names, line);
 	}
 	process_result_free(&result);
-	strlist_free(&argv);
+	buf_free(&script);
 }
 
 void accounts_free(struct account_names *names)

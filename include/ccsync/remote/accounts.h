@@ -6,8 +6,6 @@
 /* The home folder of `user`, which the caller frees. It is "" for the account's own. */
 bool accounts_home(struct remote *remote, const char *user, char **home, struct error *err);
 
-enum account_kind { ACCOUNT_USER, ACCOUNT_GROUP };
-
 struct account_name {
 	uint32_t id;
 	char *name; /* the number, until it has been looked up */
@@ -21,5 +19,6 @@ struct account_names {
 /* Adds the id if it is new, and lends its name. */
 const char *accounts_name(struct account_names *names, uint32_t id);
 /* Replaces the numbers with names, as far as the host will tell. One round trip. */
-void accounts_look_up(struct remote *remote, enum account_kind kind, struct account_names *names);
+void accounts_look_up(
+	struct remote *remote, struct account_names *users, struct account_names *groups);
 void accounts_free(struct account_names *names);

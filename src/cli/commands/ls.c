@@ -51,8 +51,7 @@ static void measure(struct lister *lister, const struct listing *listing)
 		(void)accounts_name(&lister->groups, listing->items[i].gid);
 		widen(&lister->size_width, size_of(lister, &listing->items[i]).text);
 	}
-	accounts_look_up(lister->place->remote, ACCOUNT_USER, &lister->users);
-	accounts_look_up(lister->place->remote, ACCOUNT_GROUP, &lister->groups);
+	accounts_look_up(lister->place->remote, &lister->users, &lister->groups);
 	for (size_t i = 0; i < lister->users.count; i++)
 		widen(&lister->user_width, lister->users.items[i].name);
 	for (size_t i = 0; i < lister->groups.count; i++)
