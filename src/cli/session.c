@@ -9,7 +9,7 @@
 #include "ccsync/cli/progress.h"
 #include "ccsync/cli/report.h"
 #include "ccsync/project/destination.h"
-#include "ccsync/project/storage.h"
+#include "ccsync/project/lookout.h"
 
 bool session_find(struct session *session, const struct invocation *call, enum session_scope scope,
 	struct error *err)
@@ -72,6 +72,7 @@ struct attempt {
 	sync_function *sync;
 	const struct sync_options *options;
 	struct sync_report *report;
+	struct lookout *lookout; /* or NULL */
 };
 
 static bool attempt_sync(struct remote *remote, void *context, struct error *err)
@@ -81,9 +82,13 @@ static bool attempt_sync(struct remote *remote, void *context, struct error *err
 	char *address = destination_address(destination);
 	struct sync_pair pair = {
 		a->session->project.root, destination->name, a->session->project.checkout, address};
-	const bool ok = remote_tree(remote, destination->path, &pair.remote, err) &&
+	bool ok = remote_tree(remote, destination->path, &pair.remote, err) &&
+		(a->lookout == NULL || lookout_ask(a->lookout, err)) &&
 		a->sync(&pair, a->options, a->report, err);
+	struct error unheard;
 
+	if (a->lookout != NULL)
+		ok = lookout_hear(a->lookout, ok ? err : &unheard) && ok;
 	tree_free(pair.remote);
 	free(address);
 	return ok;
@@ -93,7 +98,7 @@ bool session_sync(struct session *session, sync_function *sync, const struct syn
 	struct sync_report *report, struct error *err)
 {
 	return remote_persist(session->remote, attempt_sync,
-		&(struct attempt){session, sync, options, report}, err);
+		&(struct attempt){session, sync, options, report, NULL}, err);
 }
 
 /* If the cluster's disk or quota was full, says which limit it was. `failure` is the whole run's.
@@ -122,15 +127,18 @@ int session_push(
 	struct progress *progress = progress_new();
 	struct sync_options shown = *options;
 	struct short_text aside = {""};
+	struct lookout lookout = {.storage = &storage, .named = options->paths, .brief = &aside};
+	struct attempt attempt = {
+		session, sync_push, &shown, report, options->only == NULL ? &lookout : NULL};
 	struct error err = {0};
 	const double start = clock_elapsed();
 
 	shown.meter = progress_meter(progress);
-	shown.admit = storage_admit;
-	shown.admit_context = &storage;
+	shown.admit = lookout_admit;
+	shown.admit_context = &lookout;
 
 	const bool ok = storage_before_push(&storage, &aside, &err) &&
-		session_sync(session, sync_push, &shown, report, &err);
+		remote_persist(session->remote, attempt_sync, &attempt, &err);
 	progress_free(progress);
 	if (ok && options->only != NULL && report->count == 0)
 		return STATUS_OK;

@@ -34,6 +34,10 @@ bool advice_check_destination(
 				rest[0] == '\0' ? "is" : "holds",
 				mark->area == AREA_GROUP ? "group's"
 							 : survey_area_name(mark->area));
+		if (path_below(mark->path, resolved) != NULL)
+			return error_set(err, ERROR_USAGE, "name a folder for this project alone",
+				"%s cannot be a destination: it holds the link to %s space", shown,
+				survey_area_name(mark->area));
 	}
 	return true;
 }

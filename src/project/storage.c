@@ -81,6 +81,18 @@ bool storage_before_push(const struct storage *storage, struct short_text *brief
 	return ok;
 }
 
+bool storage_judge_again(const struct storage *storage, struct short_text *brief, struct error *err)
+{
+	struct verdict verdict = {0};
+	bool ok = verdict_load(&verdict, storage->project->root, storage->destination, err);
+	const enum area before = verdict.area;
+
+	ok = ok && judge_destination(storage, &verdict, err) &&
+		(verdict.area == before || storage_before_push(storage, brief, err));
+	verdict_free(&verdict);
+	return ok;
+}
+
 void storage_after_push(const struct storage *storage, bool moved)
 {
 	struct verdict verdict = {0};
@@ -88,14 +100,9 @@ void storage_after_push(const struct storage *storage, bool moved)
 	struct error err;
 
 	if (verdict_load(&verdict, storage->project->root, storage->destination, &err) &&
-		(moved || !memo_is_fresh(verdict.taken))) {
-		const enum area before = verdict.area;
-
-		if (!judge_destination(storage, &verdict, &err))
-			(err.kind == ERROR_USAGE ? log_warning : log_verbose)("%s", err.message);
-		else if (verdict.area != before)
-			(void)storage_before_push(storage, &brief, &err);
-	}
+		(moved || !memo_is_fresh(verdict.taken)) &&
+		!storage_judge_again(storage, &brief, &err))
+		(err.kind == ERROR_USAGE ? log_warning : log_verbose)("%s", err.message);
 	verdict_free(&verdict);
 }
 
@@ -113,13 +120,25 @@ bool storage_check_write(const struct storage *storage, const char *path, bool w
 	return ok;
 }
 
-/* The folder comes first, then the logs, what the script writes, and the caller's own. */
+/* The folder comes first, then the logs, what the script writes or mentions, and the caller's. */
 struct job_view {
 	struct survey survey;
 	struct strlist paths;
-	size_t logs_end, writes_end;
+	size_t logs_end, writes_end, mentions_end;
 	struct probe *probes;
 };
+
+static void add_expanded(struct job_view *view, const char *folder, const struct strlist *words)
+{
+	for (size_t i = 0; i < MIN_OF(words->count, (size_t)JOB_PATHS_MAX); i++) {
+		bool whole = false;
+		char *path = survey_expand(&view->survey, words->items[i], &whole);
+
+		if (path[0] != '\0' && strlen(path) < PATH_BYTES_MAX)
+			strlist_take(&view->paths, path_from(folder, path));
+		free(path);
+	}
+}
 
 static void gather_paths(struct job_view *view, const struct job_places *job)
 {
@@ -127,15 +146,10 @@ static void gather_paths(struct job_view *view, const struct job_places *job)
 	for (size_t i = 0; i < MIN_OF(job->logs.count, (size_t)JOB_PATHS_MAX); i++)
 		strlist_take(&view->paths, path_from(job->folder, job->logs.items[i]));
 	view->logs_end = view->paths.count;
-	for (size_t i = 0; i < MIN_OF(job->writes.count, (size_t)JOB_PATHS_MAX); i++) {
-		bool whole = false;
-		char *path = survey_expand(&view->survey, job->writes.items[i], &whole);
-
-		if (path[0] != '\0' && strlen(path) < PATH_BYTES_MAX)
-			strlist_take(&view->paths, path_from(job->folder, path));
-		free(path);
-	}
+	add_expanded(view, job->folder, &job->writes);
 	view->writes_end = view->paths.count;
+	add_expanded(view, job->folder, &job->mentions);
+	view->mentions_end = view->paths.count;
 	for (size_t i = 0; i < job->also.count; i++)
 		strlist_add(&view->paths, job->also.items[i]);
 	view->probes = xcalloc(view->paths.count, sizeof(*view->probes));
@@ -186,15 +200,17 @@ static void tell_job(const struct storage *storage, const struct job_view *view)
 {
 	const struct site *site = &view->survey.site;
 
-	for (size_t i = 1; i < view->writes_end; i++) {
+	for (size_t i = 1; i < view->mentions_end; i++) {
 		if (area_of(view, i) != AREA_SCRATCH)
 			continue;
 
-		char *subject = xasprintf("the job writes to %s, on", view->probes[i].resolved);
+		char *subject = xasprintf("the job %s %s, on",
+			i < view->writes_end ? "writes to" : "uses", view->probes[i].resolved);
 		/* For a whole project on scratch, the push has just said so. */
 		if (!tell_scratch(storage, site, "job", subject) &&
 			area_of(view, 0) != AREA_SCRATCH)
-			log_note("the job's output is %s", advice_scratch_brief(site).text);
+			log_note("the job %s %s", i < view->writes_end ? "writes" : "uses files",
+				advice_scratch_brief(site).text);
 		free(subject);
 		return;
 	}
@@ -214,10 +230,10 @@ bool storage_check_job(
 		check_job_rules(storage, &view, err);
 	if (ok)
 		tell_job(storage, &view);
-	for (size_t i = 0; i < view.writes_end; i++)
+	for (size_t i = 0; i < view.mentions_end; i++)
 		probe_free(&view.probes[i]);
 	for (size_t i = 0; i < job->also.count; i++)
-		job->found[i] = view.probes[view.writes_end + i];
+		job->found[i] = view.probes[view.mentions_end + i];
 	free(view.probes);
 	strlist_free(&view.paths);
 	survey_free(&view.survey);

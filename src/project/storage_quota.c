@@ -34,17 +34,16 @@ static bool check_fit(const struct sighting *seen, const struct quota *quota, ui
 		bytes_fit ? FEWER_FILES : FEWER_BYTES);
 }
 
-bool storage_admit(void *storage, uint64_t bytes, uint64_t files, struct error *err)
+bool storage_admit(const struct storage *storage, uint64_t bytes, uint64_t files, struct error *err)
 {
-	const struct storage *s = storage;
 	struct sighting seen = {0};
 	struct room room;
 
-	if ((bytes < LARGE_BYTES && files < LARGE_FILES) || s->destination->skip_space_check)
+	if ((bytes < LARGE_BYTES && files < LARGE_FILES) || storage->destination->skip_space_check)
 		return true;
 
-	bool ok = sighting_get(&seen, s, s->destination->path, err) &&
-		quota_measure(&room, s->remote, &seen, err);
+	bool ok = sighting_get(&seen, storage, storage->destination->path, err) &&
+		quota_measure(&room, storage->remote, &seen, err);
 	if (ok && seen.area == AREA_SCRATCH && seen.survey.site.soft_scratch_quota) {
 		if (!quota_fits(&room.site.bytes, bytes))
 			log_warning("this push takes %s over its soft quota", room.site.label);
@@ -105,8 +104,8 @@ static void blame_limit(
 	char *figures = quota_text(quota);
 
 	(void)error_set(err, ERROR_FAILED, files ? FEWER_FILES : FEWER_BYTES,
-		"cannot write %s: %s; %s", seen->shown,
-		files ? fault_text(FAULT_NO_INODES) : "the limit on bytes is reached", figures);
+		"%s did not fit the limit on %s; with what was unfinished removed, %s", seen->shown,
+		files ? "the number of files" : "bytes", figures);
 	free(figures);
 }
 

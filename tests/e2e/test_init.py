@@ -157,6 +157,7 @@ def test_unfit_destinations_are_refused(laptop, cluster, via):
         "loop-home": "home",
         str(cluster.home.parent): "home",
         "projects/def-prof": "group",
+        "projects": "holds the link",
         "scratch": "whole scratch",
         "nearline/def-prof/alice/x": "tape",
         "file/x": "is a file",

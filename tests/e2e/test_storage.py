@@ -65,12 +65,39 @@ def test_a_warm_push_to_scratch_is_one_round_trip(laptop, cluster, relay):
     assert traffic.round_trips == 1
 
 
-def test_a_destination_that_became_a_link_to_scratch_is_noticed(project, cluster):
+@pytest.mark.parametrize("level", ["alice/thesis", "alice"])
+def test_a_destination_that_was_moved_to_scratch_and_linked_is_noticed(project, cluster, via, level):
     project.write({"a": "1"})
     project.run("push")
-    cluster.sh(f"rm -r {project.remote} && mkdir scratch/t && ln -s ~/scratch/t {project.remote}")
+    cluster.sh(f"mv projects/def-prof/{level} scratch/t && ln -s ~/scratch/t projects/def-prof/{level}")
 
     assert "is on scratch" in project.run("push").stderr
+    assert "(on scratch" in project.run("push").stderr
+
+
+def test_a_link_that_now_leads_to_scratch_is_noticed(laptop, cluster):
+    cluster.sh("mkdir first && ln -s first work")
+    laptop.run("init", "cluster", "--dest", "work/t")
+    write_tree(laptop.project, {"a": "1"})
+    laptop.run("push")
+    cluster.sh("ln -sfn scratch work")
+
+    assert "is on scratch" in laptop.run("push").stderr
+
+
+def test_links_that_a_push_would_write_through_are_judged_first(project, cluster, via):
+    project.run("push")
+    project.write({"out/a": "1", "tape/deep/b": "2"})
+    tape = cluster.home / "nearline/def-prof/alice"
+    (project.remote / "out").symlink_to(cluster.scratch)
+    (project.remote / "tape").symlink_to(tape)
+
+    assert "thesis/out is on scratch" in project.run("push", "out").stderr
+    for named in ("tape", "tape/deep"):
+        assert "which is tape" in project.run("push", named, status=2).stderr
+    cluster.sh(f"rm -r {project.remote} && ln -s {tape} {project.remote}")
+    assert "which is tape" in project.run("push", status=2).stderr
+    assert os.listdir(tape) == []
 
 
 def test_no_tree_goes_to_nearline_but_an_archive_may(project, cluster, via):
@@ -134,6 +161,8 @@ def test_a_full_disk_is_explained_before_or_after(laptop, cluster, via, tmpfs):
     write_tree(laptop.project, {f"f{number}": "" for number in range(60)})
     said = laptop.run("push", status=1).stderr
     assert "number of files" in said and "of 40 files" in said
+    said = laptop.run("cp", "-r", ".", ":copy", status=1).stderr
+    assert "number of files" in said and "of 40 files" in said
 
 
 def test_the_sites_report_stops_a_large_push_and_spares_a_small_one(laptop, cluster):
@@ -150,10 +179,12 @@ def test_the_sites_report_stops_a_large_push_and_spares_a_small_one(laptop, clus
     laptop.run("push")
 
 
-def test_a_quota_error_names_the_wrong_group(laptop, cluster):
+@pytest.mark.parametrize("helper", ["yes", "no"])
+def test_a_quota_error_names_the_wrong_group(laptop, cluster, helper):
     """A limit on file sizes stands in for the quota: both reach ccsync as the same fault."""
     report_quota(cluster, "/project (group alice) 2048k/2048k 9/1025", "/project (group def-prof) 1GB/1000GB 1K/500K")
     (cluster.home / ".bashrc").write_text("trap '' XFSZ; ulimit -f 20000\n")
+    write_tree(laptop.home, {".config/ccsync/config": f"helper = {helper}\n"})
     laptop.run("init", "cluster")
     laptop.run("push")
     (laptop.project / "big").touch()

@@ -77,9 +77,9 @@ def test_saves_moves_and_removals_arrive_until_it_is_interrupted(project, watch,
 
 
 def test_a_checkout_of_thousands_of_files_arrives(project, watch):
-    project.write({f"pkg{i % 20}/m{i}.py": f"one {i}" for i in range(2000)})
+    project.write({f"pkg{i % 20}/m{i}.py": f"one {i % 7}" for i in range(2000)})
     project.laptop.sh("git init -qb one && git add . && git commit -qm one && git checkout -qb two")
-    project.write({f"pkg{i % 20}/m{i}.py": f"two {i}" for i in range(500, 2500)})
+    project.write({f"pkg{i % 20}/m{i}.py": f"two {i % 11}" for i in range(500, 2500)})
     project.laptop.sh("rm pkg0/m?0.py && git add . && git commit -qm two && git checkout -q one")
     watching = watch()
     project.laptop.sh("git checkout -q two")

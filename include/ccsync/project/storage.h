@@ -24,6 +24,10 @@ struct storage {
 bool storage_before_push(
 	const struct storage *storage, struct short_text *brief, struct error *err);
 
+/* Looks at the destination now. If it is in another area than before, as storage_before_push. */
+bool storage_judge_again(
+	const struct storage *storage, struct short_text *brief, struct error *err);
+
 /*
  * Looks at the destination again if that was last done a day ago, or if `moved` says that it may be
  * another folder now (files were missing there). Call it once the summary has been printed.
@@ -44,7 +48,8 @@ bool storage_check_write(const struct storage *storage, const char *path, bool w
 struct job_places {
 	const char *folder;  /* it is submitted from here; absolute, or relative to the home */
 	struct strlist logs; /* Slurm's own output and error files; patterns such as %j may stay */
-	struct strlist writes; /* what the script writes or changes to */
+	struct strlist writes;   /* what the script writes or changes to */
+	struct strlist mentions; /* its other paths, which matter only if they lead to scratch */
 	/* More paths, as for probe_paths, that share the round trip. Each gets a probe in `found`.
 	 */
 	struct strlist also;
@@ -55,8 +60,9 @@ struct job_places {
 bool storage_check_job(
 	const struct storage *storage, const struct job_places *job, struct error *err);
 
-/* An `admit` for struct sync_options, whose context is a struct storage. Small pushes are free. */
-bool storage_admit(void *storage, uint64_t bytes, uint64_t files, struct error *err);
+/* Refuses a push that adds more than there is room for. A small one costs no round trip. */
+bool storage_admit(
+	const struct storage *storage, uint64_t bytes, uint64_t files, struct error *err);
 
 /*
  * After a write to `path` (absolute, or relative to the home folder) failed with a fault_is_full
