@@ -58,8 +58,8 @@ static void agree(
 	if (!(row->flags & ROW_RESULT) && (maker == SIDE_HERE || (row->flags & ROW_TRACKED)))
 		row->flags |= ROW_SENT;
 	set_flag(row, ROW_NAMED, (row->flags & (ROW_LIFTED | ROW_RESULT)) == ROW_LIFTED);
-	set_flag(row, ROW_FOLLOWED_HERE, row->seen[SIDE_HERE].followed && row->path[0] != '\0');
-	set_flag(row, ROW_FOLLOWED_THERE, row->seen[SIDE_THERE].followed && row->path[0] != '\0');
+	set_flag(row, ROW_FOLLOWED_HERE | ROW_FOLLOWED_THERE, false);
+	row->flags |= record_followed(row);
 }
 
 static void take_written(const struct round *round, struct row *row, const struct change *change)

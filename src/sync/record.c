@@ -122,6 +122,14 @@ void record_observe(struct record *record, struct seen *seen, const struct entry
 	}
 }
 
+uint32_t record_followed(const struct row *row)
+{
+	if (row->path[0] == '\0')
+		return 0;
+	return (row->seen[SIDE_HERE].followed ? ROW_FOLLOWED_HERE : 0U) |
+		(row->seen[SIDE_THERE].followed ? ROW_FOLLOWED_THERE : 0U);
+}
+
 struct entry record_entry(const struct row *row, enum side side)
 {
 	const struct seen *seen = &row->seen[side];

@@ -50,6 +50,16 @@ static bool hash_candidates(
 	return ok;
 }
 
+/* A move writes no temporary file. What it brought may have been made on either side. */
+static bool was_moved(const struct journal *journal, const struct note *intent)
+{
+	for (const struct note *note = &journal->items[journal_find(journal, intent->path)];
+		note < intent; note++)
+		if (note->kind == NOTE_TEMPORARY && strcmp(note->run.text, intent->run.text) == 0)
+			return false;
+	return intent->stamp.type == ENTRY_FILE;
+}
+
 static void take_arrival(struct round *round, enum side target, struct row *row,
 	const struct entry *entry, const struct note *intent)
 {
@@ -63,6 +73,8 @@ static void take_arrival(struct round *round, enum side target, struct row *row,
 	row->seen[source] = (struct seen){intent->stamp, intent->hash};
 	record_agree(row, source);
 	row->seen[source] = source_seen;
+	if (was_moved(round->journals[target], intent))
+		row->flags &= ~(uint32_t)(ROW_MADE_HERE | ROW_MADE_THERE);
 	if (source == SIDE_HERE && listing_find(&round->results, row->path) == NULL)
 		row->flags |= ROW_SENT;
 }

@@ -34,11 +34,14 @@ bool results_update(const char *root, struct listing *edits, struct error *err)
 
 	char *file = path_join(root, RESULTS_FILE),
 	     *lock_file = path_join(root, RESULTS_FILE ".lock");
+	char *folder = path_parent(file);
 	struct listing old = {0};
 	struct buf b = {0};
 	int lock = -1;
 	bool ok = file_lock(lock_file, &lock, err) && results_load(root, &old, err);
 
+	if (ok)
+		stored_sweep(folder, path_name(RESULTS_FILE));
 	listing_sort(edits);
 	stored_begin(&b, &format);
 	for (size_t i = 0; i < old.count; i++)
@@ -51,6 +54,7 @@ bool results_update(const char *root, struct listing *edits, struct error *err)
 	fd_close(&lock);
 	buf_free(&b);
 	listing_free(&old);
+	free(folder);
 	free(lock_file);
 	free(file);
 	return ok;

@@ -162,7 +162,7 @@ static bool is_worth_keeping(const struct shipment *s, const struct note *note, 
 
 	if (change != NULL)
 		return change->resume > 0 && strcmp(change->from, name) == 0;
-	return !s->transfer->everything && note->stamp.size >= LARGE_FILE_BYTES &&
+	return !note->covered && note->stamp.size >= LARGE_FILE_BYTES &&
 		note->time > clock_wall_seconds() - KEEP_SECONDS;
 }
 
@@ -181,8 +181,7 @@ static bool sweep(const struct shipment *s, struct error *err)
 		char *name = tree_temporary_name(note->path, note->run.text);
 		strlist_take(&names, name);
 		if (note->kind == NOTE_CHECKPOINT) {
-			note->settled = file_for(s, note->path) != NULL ||
-				s->transfer->everything ||
+			note->settled = file_for(s, note->path) != NULL || note->covered ||
 				note->time <= clock_wall_seconds() - KEEP_SECONDS;
 		} else if (!is_worth_keeping(s, note, name)) {
 			*ARRAY_PUSH(&removals) =

@@ -8,6 +8,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/sync/results.h"
+#include "ccsync/sync/stored.h"
 #include "ccsync/sync/trash.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
@@ -100,6 +101,42 @@ static bool announce_results(struct round *round, struct error *err)
 	return ok;
 }
 
+/* So that the push after a killed one follows the same links, and sends none as a link instead. */
+static bool announce_links(struct round *round, struct error *err)
+{
+	bool any = false;
+
+	for (size_t i = 1; round->source == SIDE_HERE && i < round->record.count; i++) {
+		struct row *row = &round->record.items[i];
+		const enum action action = round->steps[i].action;
+		const uint32_t links = record_followed(row);
+
+		if ((action == ACTION_SEND || action == ACTION_AGREE) &&
+			(links & ~row->flags) != 0) {
+			row->flags |= links;
+			any = true;
+		}
+	}
+	return !any || store(round, err);
+}
+
+/* A partial file of a path that this run covers is resumed by it or never. */
+static void disown_partials(const struct round *round)
+{
+	const struct journal *journal = round->journals[round->target];
+	const struct strlist *paths =
+		round->options->only != NULL ? round->options->only : round->options->paths;
+
+	for (size_t i = 0; i < journal->count; i++) {
+		struct note *note = &journal->items[i];
+		const struct row *row = record_find(&round->record, note->path);
+
+		note->covered = round->whole ||
+			(paths != NULL && path_below_any(note->path, paths)) ||
+			(row != NULL && (row->flags & ROW_ACTIVE));
+	}
+}
+
 /* The owner is a link. With an empty folder to lead to, it upsets no copy of the destination. */
 static void anchor_owner(const struct round *round)
 {
@@ -114,7 +151,7 @@ static void anchor_owner(const struct round *round)
 static bool apply(struct round *round, struct error *err)
 {
 	const bool pushing = round->source == SIDE_HERE;
-	char *trash = trash_new_batch(), *chunks = path_join(round->folder, "chunks");
+	char *trash = trash_new_batch();
 	struct changes changes = {0};
 	struct error unsaved;
 
@@ -122,12 +159,14 @@ static bool apply(struct round *round, struct error *err)
 
 	const bool claims = changes.count > 0 || !round->owns;
 	struct transfer transfer = {round->trees[round->source], round->trees[round->target],
-		&changes, round->journals[round->target], chunks, trash,
+		&changes, round->journals[round->target], round->chunks, trash,
 		pushing && claims ? round->lease : NULL, round->options->meter, .durable = !pushing,
-		.resend = true, .everything = round->whole};
-	bool ok = admit(round, &changes, err) && announce_results(round, err);
+		.resend = true};
+	bool ok = admit(round, &changes, err) && announce_results(round, err) &&
+		announce_links(round, err);
 
 	if (ok) {
+		disown_partials(round);
 		ok = transfer_run(&transfer, err);
 		round->report->content_bytes += transfer.content_bytes;
 		round->report->wire_bytes += transfer.wire_bytes;
@@ -141,7 +180,6 @@ static bool apply(struct round *round, struct error *err)
 		ok = store(round, ok ? err : &unsaved) && ok;
 	}
 	free(changes.items);
-	free(chunks);
 	free(trash);
 	return ok;
 }
@@ -191,6 +229,11 @@ static bool open_state(struct round *round, int *lock, struct error *err)
 		ok = journal_open(&round->journals[side], file, err);
 		free(file);
 	}
+	if (ok && !round->options->dry_run) {
+		stored_sweep(round->folder, "*");
+		if (round->journals[SIDE_HERE]->count + round->journals[SIDE_THERE]->count > 0)
+			stored_sweep(round->chunks, "*");
+	}
 	free(lock_file);
 	return ok;
 }
@@ -203,6 +246,9 @@ bool round_run(const struct sync_pair *pair, const struct sync_options *options,
 		xasprintf("%s/" TREE_STATE "/remotes/%s", pair->root, pair->name),
 		xasprintf(LEASE_PREFIX "%s", pair->checkout)};
 	int lock = -1;
+
+	common.chunks = path_join(common.folder, "chunks");
+
 	bool ok = open_state(&common, &lock, err), again = true;
 
 	for (int number = 1; ok && again; number++) {
@@ -219,6 +265,7 @@ bool round_run(const struct sync_pair *pair, const struct sync_options *options,
 	journal_free(common.journals[SIDE_THERE]);
 	fd_close(&lock);
 	tree_free(common.trees[SIDE_HERE]);
+	free(common.chunks);
 	free(common.folder);
 	free(common.lease);
 	return ok;

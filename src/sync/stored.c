@@ -1,8 +1,11 @@
 /* "ccsync NAME VERSION\n". */
 #include "ccsync/sync/stored.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ccsync/base/file.h"
 #include "ccsync/base/text.h"
@@ -34,4 +37,19 @@ bool stored_read(const char *path, const struct stored_format *format, struct bu
 	return version <= format->version ||
 		error_set(err, ERROR_USAGE, "upgrade ccsync; nothing was changed",
 			"%s was written by a newer version of ccsync", path);
+}
+
+void stored_sweep(const char *folder, const char *glob)
+{
+	DIR *entries = opendir(folder);
+
+	if (entries == NULL)
+		return;
+
+	char *unfinished = xasprintf("%s.??????", glob); /* as file_replace names them */
+	for (const struct dirent *entry = NULL; (entry = readdir(entries)) != NULL;)
+		if (fnmatch(unfinished, entry->d_name, 0) == 0)
+			(void)unlinkat(dirfd(entries), entry->d_name, 0);
+	free(unfinished);
+	(void)closedir(entries);
 }

@@ -20,6 +20,7 @@ struct note {
 	struct stamp stamp;
 	struct hash hash;
 	int64_t time;
+	bool covered; /* this run decides about its path, so no later one will resume it */
 	bool settled; /* it is of no more use */
 };
 

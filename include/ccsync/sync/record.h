@@ -97,6 +97,8 @@ void record_link(struct record *record);
 
 /* Takes in what a tree says now, keeping the old hash if that still holds. */
 void record_observe(struct record *record, struct seen *seen, const struct entry *entry);
+/* The ROW_FOLLOWED_ flags for what was seen. */
+uint32_t record_followed(const struct row *row);
 /* What was seen, as the past for tree_stat. It borrows the path. */
 struct entry record_entry(const struct row *row, enum side side);
 /* Makes what `maker` was seen to hold the base version. SIDE_COUNT: both held it, nobody sent it.

@@ -16,6 +16,7 @@ struct round {
 	struct tree *trees[SIDE_COUNT];
 	char *folder;                         /* of the remote's state */
 	char *lease;                          /* the text that stands for this checkout */
+	char *chunks;                         /* the folder of its chunk lists */
 	struct journal *journals[SIDE_COUNT]; /* by the side that they write to */
 	struct record record;
 	struct listing results, result_edits;

@@ -19,3 +19,9 @@ void stored_begin(struct buf *b, const struct stored_format *format);
  */
 bool stored_read(const char *path, const struct stored_format *format, struct buf *raw,
 	struct reader *body, struct error *err);
+
+/*
+ * Removes what killed runs left of new versions of the files in `folder` whose names match `glob`.
+ * The caller holds the lock under which those are written.
+ */
+void stored_sweep(const char *folder, const char *glob);

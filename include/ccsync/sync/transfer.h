@@ -26,8 +26,6 @@ struct transfer {
 	struct meter meter;        /* may be empty */
 	bool durable;
 	bool resend;
-	bool everything; /* no other transfer will want an earlier temporary file that this one does
-			    not */
 	/* Results. */
 	uint64_t content_bytes; /* the size of the files that were written */
 	uint64_t wire_bytes;    /* what crossed the link, both ways */
