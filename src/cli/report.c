@@ -156,11 +156,26 @@ void report_left_out(const struct sync_report *report)
 	free(list);
 }
 
-void report_explain(
-	const struct session *session, const struct sync_report *report, enum direction direction)
+void report_advise(const struct sync_report *report, enum direction direction)
 {
 	const bool push = direction == DIRECTION_PUSH;
 
+	if (report->totals[OUTCOME_HELD] > 0)
+		explain_held(report);
+	if (report->totals[OUTCOME_CONFLICT] > 0)
+		log_plain("`ccsync diff PATH` compares the two; `ccsync push --force PATH` keeps "
+			  "yours and "
+			  "`ccsync pull --force PATH` the cluster's, with the other in the trash");
+	else if (report->totals[OUTCOME_EDITED] > 0)
+		log_note(push ? "`ccsync pull PATH` fetches such an edit; `ccsync push --force "
+				"PATH` replaces it"
+			      : "`ccsync push PATH` sends such an edit; `ccsync pull --force PATH` "
+				"replaces it");
+}
+
+void report_explain(
+	const struct session *session, const struct sync_report *report, enum direction direction)
+{
 	for (size_t i = 0; i < report->count && log_shows(LOG_LEVEL_VERBOSE); i++) {
 		char *line = describe(&report->items[i], direction);
 
@@ -177,17 +192,7 @@ void report_explain(
 	if (report->untried > 0)
 		log_plain("%zu more change%s not tried", report->untried,
 			report->untried == 1 ? " was" : "s were");
-	if (report->totals[OUTCOME_HELD] > 0)
-		explain_held(report);
-	if (report->totals[OUTCOME_CONFLICT] > 0)
-		log_plain("`ccsync diff PATH` compares the two; `ccsync push --force PATH` keeps "
-			  "yours and "
-			  "`ccsync pull --force PATH` the cluster's, with the other in the trash");
-	else if (report->totals[OUTCOME_EDITED] > 0)
-		log_note(push ? "`ccsync pull PATH` fetches such an edit; `ccsync push --force "
-				"PATH` replaces it"
-			      : "`ccsync push PATH` sends such an edit; `ccsync pull --force PATH` "
-				"replaces it");
+	report_advise(report, direction);
 }
 
 bool report_changed(const struct sync_report *report)

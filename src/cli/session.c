@@ -168,6 +168,7 @@ int session_preview(
 		status = report_status(&report);
 		report_list(&report, direction);
 		report_left_out(&report);
+		report_advise(&report, direction);
 		report_summarise(
 			session, &report, -1, report.count > 0 ? "nothing was changed" : "");
 		report_json(session, &report, status);

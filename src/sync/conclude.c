@@ -53,6 +53,7 @@ static void agree(
 		return;
 	record_agree(row, maker);
 	row->base.mode[round->target] = target_mode;
+	set_flag(row, ROW_PULLED_THROUGH, round->source == SIDE_THERE && record_followed(row) != 0);
 	if (round->source != SIDE_HERE)
 		return;
 	if (!(row->flags & ROW_RESULT) && (maker == SIDE_HERE || (row->flags & ROW_TRACKED)))

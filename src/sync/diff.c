@@ -22,7 +22,7 @@ static bool is_shown(const struct sync_item *item)
 	const enum outcome outcome = item->outcome;
 
 	if (item->type == ENTRY_FOLDER)
-		return outcome == OUTCOME_CONFLICT;
+		return outcome == OUTCOME_CONFLICT || outcome == OUTCOME_UPDATED;
 	return outcome != OUTCOME_MODE && outcome != OUTCOME_ADOPTED && outcome != OUTCOME_LEFT &&
 		outcome != OUTCOME_SKIPPED && outcome != OUTCOME_FAILED;
 }
@@ -143,6 +143,20 @@ static bool show_batch(const struct differ *d, size_t *next, struct error *err)
 	return ok;
 }
 
+/* A tree may have described what lies behind a link, and a move needs no content to be shown. */
+static void discount_absent(const struct differ *d)
+{
+	for (size_t i = 0; i < d->ours.count; i++) {
+		const enum outcome outcome = d->items[i]->outcome;
+
+		if (outcome == OUTCOME_REMOVED || outcome == OUTCOME_HELD)
+			d->ours.items[i].stamp = (struct stamp){0};
+		else if (outcome == OUTCOME_NEW || outcome == OUTCOME_RESTORED ||
+			outcome == OUTCOME_MOVED)
+			d->theirs.items[i].stamp = (struct stamp){0};
+	}
+}
+
 bool diff_report(struct tree *here, struct tree *there, const struct sync_report *report,
 	diff_visitor *visit, void *context, struct error *err)
 {
@@ -158,6 +172,7 @@ bool diff_report(struct tree *here, struct tree *there, const struct sync_report
 	}
 
 	bool ok = tree_stat(here, &d.ours, err) && tree_stat(there, &d.theirs, err);
+	discount_absent(&d);
 	for (size_t next = 0; ok && next < d.theirs.count;)
 		ok = show_batch(&d, &next, err);
 	listing_free(&d.ours);

@@ -38,6 +38,18 @@ static const char *why_conflict(const struct round *round, const struct row *row
 					      : "changed on both sides";
 }
 
+static const char *why_skipped(const struct round *round, const struct row *row)
+{
+	const struct stamp *ours = &row->seen[round->source].stamp;
+	const uint64_t most = round->options->max_size;
+
+	if (ours->type == ENTRY_SPECIAL)
+		return "not a regular file";
+	if (ours->type == ENTRY_FILE && most > 0 && ours->size > most)
+		return "larger than --max-size";
+	return "a link; name it to pull through it again";
+}
+
 static enum outcome kind_of_send(const struct round *round, const struct row *row, bool moved)
 {
 	if (moved)
@@ -100,8 +112,7 @@ void outcome_of_step(const struct round *round, const struct row *row, const cha
 		say(round, row, OUTCOME_CONFLICT, why_conflict(round, row));
 		break;
 	case ACTION_SKIP:
-		say(round, row, OUTCOME_SKIPPED,
-			ours == ENTRY_SPECIAL ? "not a regular file" : "larger than --max-size");
+		say(round, row, OUTCOME_SKIPPED, why_skipped(round, row));
 		break;
 	default:
 		break;

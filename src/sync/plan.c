@@ -86,6 +86,15 @@ static enum action decide_difference(const struct row *row, const struct policy 
 	return plan_is_base(row, source) && ours != ENTRY_FOLDER ? ACTION_KEEP : ACTION_CONFLICT;
 }
 
+/* What a pull once brought through a link is no rival to that link, when it is not named. */
+static bool must_be_named(const struct row *row, const struct policy *policy)
+{
+	return policy->source == SIDE_THERE && (row->flags & ROW_PULLED_THROUGH) &&
+		row->seen[SIDE_HERE].stamp.type != ENTRY_ABSENT &&
+		(row->seen[SIDE_HERE].stamp.type == ENTRY_LINK) !=
+		(row->seen[SIDE_THERE].stamp.type == ENTRY_LINK);
+}
+
 struct step plan_decide(const struct row *row, const struct policy *policy)
 {
 	const enum side source = policy->source, target = plan_other(source);
@@ -98,7 +107,7 @@ struct step plan_decide(const struct row *row, const struct policy *policy)
 		step.action = decide_removal(row, policy);
 	else if (sides_agree(row))
 		step.action = decide_agreement(row, policy);
-	else if (ours->type == ENTRY_SPECIAL ||
+	else if (ours->type == ENTRY_SPECIAL || must_be_named(row, policy) ||
 		(ours->type == ENTRY_FILE && policy->max_size > 0 && ours->size > policy->max_size))
 		step.action = ACTION_SKIP;
 	else

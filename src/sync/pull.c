@@ -123,8 +123,7 @@ static void take_vanished(struct round *round, const struct strlist *folders)
 	for (size_t i = 0; !round->incomplete && i < round->record.count; i++) {
 		struct row *row = &round->record.items[i];
 
-		if (!(row->flags & (ROW_ACTIVE | ROW_PUSHED)) && row->base.type != ENTRY_ABSENT &&
-			path_below_any(row->path, folders)) {
+		if (!(row->flags & ROW_ACTIVE) && path_below_any(row->path, folders)) {
 			row->seen[SIDE_THERE] = (struct seen){0};
 			row->flags |= ROW_ACTIVE;
 		}

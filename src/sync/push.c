@@ -185,6 +185,14 @@ static bool judge_rows(struct push *push, struct error *err)
 	return ok;
 }
 
+static bool is_named_within(const struct push *push, const char *path)
+{
+	for (size_t i = 0; i < push->named.count; i++)
+		if (path_below(push->named.items[i], path) != NULL)
+			return true;
+	return false;
+}
+
 static void note_left_out(const struct push *push)
 {
 	struct sync_report *report = push->round->report;
@@ -192,7 +200,7 @@ static void note_left_out(const struct push *push)
 	for (size_t i = 0; i < push->selection.left_out.count; i++) {
 		const struct left_out *out = &push->selection.left_out.items[i];
 
-		if (out->final && strlist_has(&push->named, out->path))
+		if (out->final && is_named_within(push, out->path))
 			report_add(
 				report, (struct sync_item){OUTCOME_SKIPPED, out->path, out->why});
 		if (!report->first || out->litter)
@@ -224,8 +232,8 @@ static void note_unknown(const struct push *push)
 
 		if (record_find(&round->record, path) == NULL &&
 			!is_left_out(&push->selection, path))
-			report_fault(round->report, round->trees[SIDE_HERE], FAULT_MISSING, "push",
-				path);
+			report_fault(round->report, round->trees[SIDE_HERE], FAULT_MISSING,
+				round->options->dry_run ? "find" : "push", path);
 	}
 }
 

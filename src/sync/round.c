@@ -101,10 +101,13 @@ static bool announce_results(struct round *round, struct error *err)
 	return ok;
 }
 
-/* So that the push after a killed one follows the same links, and sends none as a link instead. */
-static bool announce_links(struct round *round, struct error *err)
+/*
+ * What the push after a killed one could not find out again: which links were followed, and that
+ * another checkout had pushed, since this one's lease replaces that mark.
+ */
+static bool store_ahead(struct round *round, struct error *err)
 {
-	bool any = false;
+	bool any = round->source == SIDE_HERE && round->report->other_checkout;
 
 	for (size_t i = 1; round->source == SIDE_HERE && i < round->record.count; i++) {
 		struct row *row = &round->record.items[i];
@@ -163,7 +166,7 @@ static bool apply(struct round *round, struct error *err)
 		pushing && claims ? round->lease : NULL, round->options->meter, .durable = !pushing,
 		.resend = true};
 	bool ok = admit(round, &changes, err) && announce_results(round, err) &&
-		announce_links(round, err);
+		store_ahead(round, err);
 
 	if (ok) {
 		disown_partials(round);

@@ -153,3 +153,18 @@ def test_the_clusters_fix_is_not_dropped_after_a_killed_move(project, via):
     project.run("push")
     assert [node.content for _, node in disk.read_trash(project.remote)] == ["their fix"]
     assert not list(project.local.glob(f"{RECORD}.*"))
+
+
+def test_a_killed_push_does_not_forget_another_checkouts(project, make_laptop, via):
+    project.write({"f": "1"})
+    project.run("push")
+    desktop = make_laptop("desktop")
+    desktop.sh("printf 1 >f; git init -q; git add f")
+    desktop.run("init", "cluster", "--group", project.cluster.group)
+    desktop.run("push")
+    desktop.sh("rm f")
+    desktop.run("push")
+    project.write({"new": "n"})
+    kill_at_record(project, 2, "push")
+    project.run("push", status=3)
+    assert read_tree(project.remote) == {"new": "n"}

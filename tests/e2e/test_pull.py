@@ -138,3 +138,20 @@ def test_a_file_that_became_a_folder_here_alone_is_kept(project, via):
     project.run("push")
     project.laptop.sh("rm f; mkdir f")
     assert outcomes(project.run("pull", "f", "--json")) == {"f": "kept"}
+
+
+def test_a_folder_that_left_the_cluster_is_not_pulled_from_memory(project, via):
+    project.write({"d/code": "c"})
+    project.run("push")
+    project.write_remote({"d/result": "r"})
+    project.run("pull", "d")
+    project.laptop.sh(f"rm -r d {project.remote}/d")
+    assert project.run("pull", ".", "--json").json()["items"] == []
+
+
+def test_what_came_through_a_link_is_no_rival_to_that_link(project, via):
+    (project.cluster.scratch / "loss").write_text("0.1")
+    project.write_remote({"outputs": Link(str(project.cluster.scratch))})
+    project.run("pull", "outputs")
+    assert outcomes(project.run("pull", "--force", ".", "--json")) == {"outputs": "skipped"}
+    assert read_tree(project.local) == {"outputs/loss": "0.1"}

@@ -277,3 +277,22 @@ def test_the_parent_of_a_named_path_is_not_removed_or_replaced(project, via):
     assert read_tree(project.remote) == {"gone/b": "2", "retyped/b": "4"}
     project.run("push")
     assert_same_tree(project.local, project.remote)
+
+
+def test_diff_does_not_look_behind_a_link_that_replaced_a_folder(project, via):
+    project.write({"d/f": "old\n", "e/f": "other\n", "g": "file"})
+    project.run("push")
+    project.laptop.sh("rm -r d g; ln -s e d; mkdir g")
+    text = project.run("diff").stdout
+    assert "--- a/d/f\n+++ /dev/null\n" in text and "other" not in text and "Path g differs" in text
+
+
+def test_naming_a_path_inside_an_environment_says_that_it_is_not_sent(project):
+    project.write({"env/pyvenv.cfg": "", "env/bin/tool": "t"})
+    assert outcomes(project.run("push", "--json", "env/bin/tool")) == {"env": "skipped"}
+
+
+def test_status_says_how_to_settle_a_conflict(project):
+    project.write({"f": "1"})
+    project.write_remote({"f": "2"})
+    assert "push --force PATH" in project.run("status").stderr

@@ -10,6 +10,8 @@ void report_explain(
 	const struct session *session, const struct sync_report *report, enum direction direction);
 /* Of that, only what a first push leaves out. */
 void report_left_out(const struct sync_report *report);
+/* Of that, only how to settle held removals, conflicts and kept edits. */
+void report_advise(const struct sync_report *report, enum direction direction);
 /* Of that, only the failures. True if there were any. */
 bool report_failures(const struct sync_report *report);
 /* The summary line. A negative time is left out. `aside` is a few more words, or empty. */

@@ -15,7 +15,7 @@ enum action {
 	ACTION_LEAVE,  /* removed from the source; it stays on the target for good */
 	ACTION_KEEP,   /* only the target changed it */
 	ACTION_CONFLICT,
-	ACTION_SKIP, /* a special file, or one that is too large */
+	ACTION_SKIP, /* a special file, one that is too large, or a link that must be named */
 	ACTION_FAIL, /* a side could not be examined */
 	ACTION_WAIT, /* for the next round, since files must first move out of its way */
 };

@@ -33,7 +33,8 @@ enum row_flag {
 	ROW_PUSHED = 1 << 6, /* the last push looked at it, so the next will ask about it at once */
 	ROW_DISPUTED = 1 << 7, /* another checkout has pushed since the sides last agreed on it */
 	ROW_HELD = 1 << 8,     /* its removal waits for --delete or --keep */
-	ROW_STORED_FLAGS = (1 << 9) - 1,
+	ROW_PULLED_THROUGH = 1 << 9, /* a link on one side, which the last pull of it followed */
+	ROW_STORED_FLAGS = (1 << 10) - 1,
 	/* For one run. */
 	ROW_ACTIVE = 1 << 16,  /* the run looks at it on both sides; its parents are active too */
 	ROW_TRACKED = 1 << 17, /* by git */

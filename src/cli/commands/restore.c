@@ -47,7 +47,8 @@ static bool act(const struct session *session, struct tree *const trees[SIDE_COU
 	for (size_t i = 0; ok && paths->count == 0 && i < trash.count; i++)
 		show(&shown, &trash.items[i]);
 	if (ok && paths->count > 0)
-		log_note("restored %zu file%s; what was in the way is in the project's trash",
+		log_note("restored %zu file%s; anything that was in the way is in the project's "
+			 "trash",
 			json_array_size(shown.versions),
 			text_plural(json_array_size(shown.versions)));
 	else if (ok && trash.count == 0)

@@ -141,10 +141,10 @@ class Model:
                 self.results.add(path)
             self._send("there", path, force)
         left_alone = verdict.conflict | verdict.kept
-        for path, past in list(self.synced.items()):
+        for path in list(self.synced):
             looked_at = any(within(path, top) for top in paths)
             if looked_at and not left_alone.intersection(parents(path)):
-                if path not in here and path not in there and not past.pushed:
+                if path not in here and path not in there:
                     del self.synced[path]
         return verdict
 
