@@ -55,3 +55,26 @@ def test_a_damaged_repository_stops_the_push(project):
     project.write({".git/index": "damaged", "secret.cfg": "key"})
     assert "git status" in project.run("push", status=1).stderr
     assert read_tree(project.remote) == {".gitignore": "*.cfg\n", "site.cfg": "1"}
+
+
+def test_an_ignore_file_from_windows_reads_like_a_clean_one_or_stops_the_push(project):
+    rules = "\r\n".join(["secret  ", "", "#" + "long " * 5000, "*.log", "!keep.log", ".*"])
+    project.write({"secret": "key", "a.log": "1", "keep.log": "2"})
+
+    project.write({".ccsyncignore": rules.encode("utf-16")})
+    assert ".ccsyncignore: line 1" in project.run("push", status=1).stderr
+    project.write({".ccsyncignore": rules.encode("utf-8-sig")})
+    project.run("push")
+    assert read_tree(project.remote) == {"keep.log": "2"}
+
+
+def test_the_cluster_gets_the_files_that_git_sees(project, via):
+    names = ["a.log", "keep.log", "build/x", "doc/x.tmp", "top"]
+    project.write({f"{folder}{name}": "1" for folder in ("", "sub/", "sub/deep/") for name in names})
+    project.write({".gitignore": "*.log\n!keep.log\n/top\nbuild/\n**/doc/*.tmp\n"})
+    project.write({"sub/.gitignore": "!/build/\n!*.log\ndeep/keep.log\n/top\n"})
+    project.laptop.sh("git init -q && git add -f build/x")
+    project.run("push")
+
+    seen = project.laptop.sh("git ls-files -co --exclude-standard").stdout.split()
+    assert {path for path in read_tree(project.remote) if not path.endswith("/")} == set(seen)

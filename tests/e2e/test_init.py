@@ -142,11 +142,12 @@ def test_a_short_name_is_the_sites_host_unless_it_is_an_alias(laptop, cluster):
 
 
 def test_a_retired_cluster_is_answered_with_its_successor(laptop):
-    keep_unaliased(laptop, "graham")
+    successors = {"graham": "nibi", "beluga": "rorqual", "niagara": "trillium", "vector": "killarney"}
+    keep_unaliased(laptop, *successors)
 
-    said = laptop.run("init", "alice@cedar.computecanada.ca", status=2).stderr
-    assert "`ccsync init alice@fir`" in said
-    assert "Nibi" in laptop.run("init", "graham", status=2).stderr
+    for retired, site in {"cedar.computecanada.ca": "fir", **successors}.items():
+        said = laptop.run("init", f"alice@{retired}", status=2).stderr
+        assert f"`ccsync init alice@{site}`" in said
 
 
 def test_unfit_destinations_are_refused(laptop, cluster, via):
@@ -250,3 +251,18 @@ def test_the_example_settings_and_those_of_version_1_are_read(laptop):
         ("second", "/data/my thesis"),
         ("first", "~/thesis"),
     ]
+
+
+def test_settings_as_people_save_them_are_obeyed_or_refused_by_line(project):
+    config = project.local / ".ccsync/config"
+    path = "~/" + "/".join(["long" * 20] * 5)
+    lines = ["\ufeffDefault_Remote\t=  LAB ", "", "[remote cluster]", "host=cluster", "path=~/other",
+             "  [Remote lab]", "  HOST = cluster  ; login node", f"\tPath={path}"]  # fmt: skip
+    config.write_text("\r\n".join(lines))
+    project.write({"a": "1"})
+    project.run("push")
+    assert (project.cluster.home / path[2:] / "a").read_text() == "1"
+
+    config.write_text("\r\n".join([*lines, "hepler = no"]))
+    said = project.run("push", status=2).stderr
+    assert ".ccsync/config, line 9" in said and "`helper`" in said

@@ -100,3 +100,14 @@ def test_it_stops_at_its_limit_and_says_so(laptop, cluster, via):
 def test_an_account_without_scratch_is_told_so(laptop, cluster):
     (cluster.home / "scratch").unlink()
     assert "no scratch folder" in laptop.run("scratch", "-R", "cluster", status=1).stderr
+
+
+def test_a_huge_folder_gives_a_bounded_report_and_right_totals(laptop, cluster):
+    make_old(cluster.scratch, {"first": "12"}, 400)
+    for number in range(20_499):
+        os.link(cluster.scratch / "first", cluster.scratch / str(number))
+    cluster.add_alias("sherlock")
+
+    report = laptop.run("scratch", "-R", "sherlock", "--json").json()
+    assert report["all"] == report["no_copy"] == {"files": 20_500, "bytes": 41_000}
+    assert len(report["entries"]) == 20_001 and report["complete"]
