@@ -79,7 +79,8 @@ enum packing compressor_pack(struct compressor *c, struct reader block, bool las
 		c->in_stream = true;
 
 		const bool shrank = squeeze(c, block, last, out) < block.left - block.left / 32;
-		c->pause = shrank || block.left < TELLING_BYTES
+		/* A slow link leaves time to try every block. */
+		c->pause = shrank || block.left < TELLING_BYTES || gears[c->gear].long_range
 			? 0
 			: MIN_OF(c->pause * 2 + 1, PAUSE_MAX);
 		c->skip = c->pause / 2;

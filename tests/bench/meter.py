@@ -63,6 +63,8 @@ class Meter:
             sample.round_trips = traffic.round_trips
             return
         os.sync()
+        if site.slowfs:
+            time.sleep(1.1)  # until the kernel has forgotten what the last run asked the disk
         up, down = site.network.bytes()
         started = time.perf_counter()
         yield

@@ -43,6 +43,7 @@ class Site:
     def __init__(self, workspace: Workspace, place: Place, scale: float) -> None:
         self.sandbox = Sandbox(workspace, may_use_root=True)
         self.scale = scale
+        self.slowfs = place.slowfs
         self.kept: dict[str, Any] = {}
         self.row_cleanup = self.sandbox.cleanup.enter_context(ExitStack())
         self._place = place
@@ -78,7 +79,7 @@ class Site:
             self.relays = {each.host: each.add_relay() for each in (self.cluster, self.sftp_cluster)}
 
         self.disk = self._backing = self.cluster.group_folder / self.cluster.user
-        if self._place.slowfs:
+        if self.slowfs:
             self._backing = self.cluster.group_folder / "backing"
             self._backing.mkdir()
             mount_slowfs(self.sandbox, self._backing, self.disk)
