@@ -1,15 +1,17 @@
 /* The table of `jobs`, and the page of `jobs ID`. */
 #include "ccsync/cli/job_view.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/cli/browse/fit.h"
 #include "ccsync/cli/job_session.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/jobs/figures.h"
 
-enum { NAME_COLUMNS_MAX = 24 };
+enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8 };
 
 static enum colour colour_of(const struct task *task)
 {
@@ -18,9 +20,9 @@ static enum colour colour_of(const struct task *task)
 	return task_is(task, "COMPLETED") ? COLOUR_GREEN : COLOUR_RED;
 }
 
-static struct short_text span_text(int64_t seconds)
+static struct short_text span_text(int64_t seconds, bool known)
 {
-	return seconds > 0 ? text_duration((double)seconds) : (struct short_text){"-"};
+	return known ? figure_span_text(seconds) : (struct short_text){"-"};
 }
 
 /* "3 COMPLETED, 1 FAILED" for an array; "" for any other job. The caller frees it. */
@@ -86,15 +88,25 @@ static json_t *job_json(const struct cluster *cluster, const struct job *job, st
 		job->kind == JOB_ARRAY && id.index == TASK_ANY ? counts_json(job) : json_null());
 }
 
-static void print_row(const struct job *job, int name_width)
+static size_t width_of(const char *name)
+{
+	char *shown = text_escape(name);
+	const size_t width = MIN_OF(fit_width(shown), NAME_COLUMNS_MAX);
+
+	free(shown);
+	return width;
+}
+
+static void print_row(const struct job *job, size_t name_width)
 {
 	const struct task *task = job_verdict(job, TASK_ANY).task;
 	char *counts = counts_text(job), *detail = detail_text(task);
 	const bool both = counts[0] != '\0' && detail[0] != '\0';
-	char *line = xasprintf("%-9s %-*s %-13s %-12s %-12s %s%s%s",
-		job_id_text(job_id_whole(job->number)).text, name_width, job->name,
-		task->state.text, span_text(task->elapsed).text, span_text(task->limit).text,
-		counts, both ? "; " : "", detail);
+	char *line = xasprintf("%-9s %s%*s %-13s %-11s %-11s %s%s%s",
+		job_id_text(job_id_whole(job->number)).text, job->name,
+		(int)(name_width - width_of(job->name)), "", task->state.text,
+		span_text(task->elapsed, task->ran).text,
+		span_text(task->limit, task->limit > 0).text, counts, both ? "; " : "", detail);
 
 	output_coloured(colour_of(task), "%s", text_trim(line));
 	free(line);
@@ -107,13 +119,14 @@ void job_view_list(const struct cluster *cluster, const struct jobs *jobs)
 	json_t *list = json_array();
 	size_t width = strlen("NAME");
 
+	(void)setlocale(LC_CTYPE, ""); /* for the widths of characters */
 	for (size_t i = 0; i < jobs->count; i++)
-		width = MAX_OF(width, MIN_OF(strlen(jobs->items[i].name), NAME_COLUMNS_MAX));
+		width = MAX_OF(width, width_of(jobs->items[i].name));
 	if (jobs->count == 0)
 		log_note("%s: no jobs in the queue or in the last %d days",
 			cluster->destination->name, OVERVIEW_DAYS);
 	else
-		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-12s %-12s %s", "ID", (int)width,
+		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-11s %-11s %s", "ID", (int)width,
 			"NAME", "STATE", "TIME", "LIMIT", "DETAIL");
 	/* The queue comes last, next to the prompt. */
 	for (int ended = 1; ended >= 0; ended--) {
@@ -122,7 +135,7 @@ void job_view_list(const struct cluster *cluster, const struct jobs *jobs)
 
 			if (task_is_final(job_verdict(job, TASK_ANY).task) != (ended == 1))
 				continue;
-			print_row(job, (int)width);
+			print_row(job, width);
 			(void)json_array_append_new(
 				list, job_json(cluster, job, job_id_whole(job->number)));
 		}
@@ -142,11 +155,11 @@ static void print_usage(const struct outcome_of_job *outcome, const char *most)
 
 	if (limit > 0)
 		output_line("time     %s%s of %s (%d%%)", most,
-			text_duration((double)outcome->longest).text, span_text(limit).text,
+			figure_span_text(outcome->longest).text, figure_span_text(limit).text,
 			percent((double)outcome->longest, (double)limit));
 	else
 		output_line("time     %s%s, with no limit", most,
-			text_duration((double)outcome->longest).text);
+			figure_span_text(outcome->longest).text);
 	if (usage->memory_used > 0 && usage->memory_asked > 0)
 		output_line("memory   %s%s of %s (%d%%)", most,
 			figure_memory_text(usage->memory_used).text,
@@ -178,6 +191,26 @@ static json_t *outcome_json(const struct cluster *cluster, const struct outcome_
 	return json;
 }
 
+/* Tabs and colours are common in logs, and would be shown as escapes. */
+static void print_log_line(const char *line)
+{
+	struct buf plain = {0};
+
+	for (; *line != '\0'; line++) {
+		const size_t code =
+			text_starts_with(line, "\033[") ? 2 + strspn(line + 2, "0123456789;") : 0;
+
+		if (code > 0 && (line[code] == 'm' || line[code] == 'K'))
+			line += code;
+		else if (*line == '\t')
+			buf_printf(&plain, "%*s", (int)(TAB_COLUMNS - plain.len % TAB_COLUMNS), "");
+		else
+			buf_u8(&plain, (uint8_t)*line);
+	}
+	output_line("    %s", buf_string(&plain));
+	buf_free(&plain);
+}
+
 void job_view_outcome(const struct cluster *cluster, const struct outcome_of_job *outcome)
 {
 	const struct job *job = outcome->job;
@@ -197,7 +230,7 @@ void job_view_outcome(const struct cluster *cluster, const struct outcome_of_job
 	if (outcome->log != NULL)
 		output_line("log      %s ends with:", outcome->log);
 	for (size_t i = 0; i < outcome->last_lines.count; i++)
-		output_line("    %s", outcome->last_lines.items[i]);
+		print_log_line(outcome->last_lines.items[i]);
 	output_json(outcome_json(cluster, outcome));
 	free(detail);
 	free(counts);

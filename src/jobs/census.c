@@ -6,6 +6,9 @@
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/project/destination.h"
+#include "ccsync/project/memo.h"
+#include "ccsync/project/verdict.h"
 
 void cluster_open(struct cluster *cluster, const struct project *project,
 	const struct destination *destination, struct remote *remote)
@@ -50,10 +53,12 @@ static bool load_listed(const struct cluster *cluster, const struct rows *rows, 
 	return true;
 }
 
-/* Adds to `unsure` each job about which accounting could say more. */
+/* Accounting was asked about the first `asked` jobs. Adds those of which it could say more. */
 static void update_all(const char *name, const struct slurm_answer *answer, struct jobs *jobs,
-	struct job_ids *unsure)
+	size_t asked, struct job_ids *unsure)
 {
+	const struct slurm_part unasked = {
+		.reply = answer->accounting.reply == REPLY_NEVER ? REPLY_NEVER : REPLY_NOT_ASKED};
 	const int64_t now = clock_wall_seconds();
 
 	unsure->count = 0;
@@ -63,7 +68,8 @@ static void update_all(const char *name, const struct slurm_answer *answer, stru
 		if (strcmp(job->cluster, name) != 0)
 			continue;
 		job->now = answer->now;
-		if (job_update(job, &answer->queue, &answer->accounting, now))
+		if (job_update(
+			    job, &answer->queue, i < asked ? &answer->accounting : &unasked, now))
 			*ARRAY_PUSH(unsure) = job_id_whole(job->number);
 	}
 }
@@ -78,42 +84,104 @@ static void update_some(
 			&answer->accounting, clock_wall_seconds());
 }
 
-/* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
-static bool census_one(struct cluster *cluster, const struct census *census, const char *name,
-	struct jobs *jobs, struct error *err)
+/* An sacct that lacks the names of logs is remembered for a day, to spare it a call that fails. */
+static const struct stored_format old_sacct_format = {"old sacct", 1};
+
+static char *old_sacct_path(const struct cluster *cluster)
 {
-	struct job_ids ids = {0};
-	struct slurm_answer answer = {0};
-	struct slurm_query query = {.cluster = name, .ids = &ids, .queue = true};
+	const struct hash account = destination_account(cluster->destination);
+
+	return memo_user_path("old-sacct", &account, sizeof(account));
+}
+
+static bool recall_old_sacct(const struct cluster *cluster)
+{
+	char *path = old_sacct_path(cluster);
+	struct buf body = {0};
+	struct error ignored;
+	int64_t seen = 0;
+
+	(void)memo_read(&old_sacct_format, path, &body, &ignored);
+
+	struct reader in = reader_of(&body);
+	const bool old = reader_i64(&in, &seen) && memo_is_fresh(seen);
+	buf_free(&body);
+	free(path);
+	return old;
+}
+
+static void note_old_sacct(const struct cluster *cluster)
+{
+	char *path = old_sacct_path(cluster);
+	struct buf body = {0};
+	struct error ignored;
+
+	buf_u64(&body, (uint64_t)clock_wall_seconds());
+	(void)memo_write(&old_sacct_format, path, &body, &ignored);
+	buf_free(&body);
+	free(path);
+}
+
+/* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
+static struct slurm_query plan_query(const struct cluster *cluster, const struct census *census,
+	const char *name, const struct jobs *jobs, struct job_ids *ids)
+{
+	struct slurm_query query = {.cluster = name,
+		.ids = ids,
+		.queue = true,
+		.whole_queue = census->whole_queue && name[0] == '\0',
+		.days = name[0] == '\0' ? census->days : 0,
+		.old_sacct = recall_old_sacct(cluster),
+		.usage = census->usage_of};
+	bool surely = query.days > 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct job *job = &jobs->items[i];
 
 		if (strcmp(job->cluster, name) == 0) {
-			*ARRAY_PUSH(&ids) = job_id_whole(job->number);
-			query.accounting |= !job->counted || job->forgotten;
+			*ARRAY_PUSH(ids) = job_id_whole(job->number);
+			surely = surely || !job->counted || job->forgotten;
 		}
 	}
-	query.whole_queue = census->whole_queue && name[0] == '\0';
-	query.days = name[0] == '\0' ? census->days : 0;
-	query.accounting = (query.accounting || query.days > 0) && !census->queue_only &&
-		!cluster->no_accounting;
-	if (cluster->no_accounting)
+	if (!census->queue_only && cluster->accounting != REPLY_NEVER && (surely || ids->count > 0))
+		query.accounting = surely ? ACCOUNTING_YES : ACCOUNTING_IF_FORGOTTEN;
+	return query;
+}
+
+static bool census_one(struct cluster *cluster, const struct census *census, const char *name,
+	struct jobs *jobs, struct error *err)
+{
+	struct job_ids ids = {0};
+	struct slurm_answer answer = {0};
+	struct slurm_query query = plan_query(cluster, census, name, jobs, &ids);
+	const size_t asked = query.days > 0 ? SIZE_MAX : jobs->count;
+
+	if (cluster->accounting == REPLY_NEVER)
 		answer.accounting.reply = REPLY_NEVER;
 
 	bool ok = slurm_ask(cluster->remote, &query, &answer, err) &&
 		(!query.whole_queue || load_listed(cluster, &answer.queue.rows, jobs, err)) &&
 		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
-		update_all(name, &answer, jobs, &ids);
+		update_all(name, &answer, jobs, asked, &ids);
 	if (ok && ids.count > 0 && !census->queue_only) {
-		query = (struct slurm_query){.cluster = name, .ids = &ids, .accounting = true};
-		ok = slurm_ask(cluster->remote, &query, &answer, err);
+		const struct slurm_query more = {.cluster = name,
+			.ids = &ids,
+			.accounting = ACCOUNTING_YES,
+			.old_sacct = query.old_sacct};
+
+		answer.accounting.rows.count = 0;
+		answer.accounting.reply = REPLY_DOWN;
+		ok = slurm_ask(cluster->remote, &more, &answer, err);
 		update_some(&ids, &answer, jobs);
 	}
 	if (answer.queue.reply != REPLY_GIVEN)
 		cluster->silence = answer.why;
-	cluster->no_accounting = answer.accounting.reply == REPLY_NEVER;
+	if (answer.old_sacct && !query.old_sacct)
+		note_old_sacct(cluster);
+	if (census->usage_of != NULL)
+		*census->usage = answer.usage;
+	cluster->accounting = answer.accounting.reply;
 	slurm_answer_free(&answer);
 	free(ids.items);
 	return ok;
@@ -122,6 +190,20 @@ static bool census_one(struct cluster *cluster, const struct census *census, con
 static bool is_newcomer(const struct job *job)
 {
 	return job->stored.len == 0 && !job->followed && !job->forgotten && !job->interactive;
+}
+
+/* Pushes keep track of where the destination leads. */
+static bool find_top(const struct cluster *cluster, char **top, struct error *err)
+{
+	struct verdict kept = {0};
+	bool ok = verdict_load(&kept, cluster->project->root, cluster->destination, err);
+
+	if (ok && kept.resolved != NULL && kept.resolved[0] == '/' && memo_is_fresh(kept.taken))
+		*top = xstrdup(kept.resolved);
+	else
+		ok = cluster_resolve(cluster, cluster->destination->path, top, err);
+	verdict_free(&kept);
+	return ok;
 }
 
 /* A job that was submitted by hand inside the destination is the project's too. */
@@ -134,7 +216,7 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 		first++;
 	if (first == jobs->count || cluster->destination->path[0] == '\0')
 		return true;
-	if (!cluster_resolve(cluster, cluster->destination->path, &top, err))
+	if (!find_top(cluster, &top, err))
 		return !slurm_lost_link(err);
 	for (size_t i = first; top != NULL && i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
@@ -162,24 +244,26 @@ bool census_run(
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = census_one(cluster, census, names.items[i], jobs, err);
 	strlist_free(&names);
-	return ok && (!census->whole_queue || adopt(cluster, jobs, err));
+	return ok && (!census->adopt || adopt(cluster, jobs, err));
 }
 
 static bool census_named(struct cluster *cluster, const struct job_id *ids, size_t count,
-	struct jobs *jobs, struct error *err)
+	struct jobs *jobs, struct usage *usage, struct error *err)
 {
+	const struct census census = {.usage_of = usage != NULL ? ids : NULL, .usage = usage};
+
 	for (size_t i = 0; i < count; i++)
 		if (!ledger_load(&cluster->ledger, ids[i].number, jobs, err))
 			return false;
-	return census_run(cluster, &(struct census){0}, jobs, err);
+	return census_run(cluster, &census, jobs, err);
 }
 
 bool census_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
-	struct error *err)
+	struct usage *usage, struct error *err)
 {
 	bool renamed = false;
 
-	if (!census_named(cluster, ids, count, jobs, err))
+	if (!census_named(cluster, ids, count, jobs, usage, err))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const struct job *job = jobs_find(jobs, ids[i].number);
@@ -189,7 +273,7 @@ bool census_ids(struct cluster *cluster, struct job_id *ids, size_t count, struc
 			renamed = true;
 		}
 	}
-	return !renamed || census_named(cluster, ids, count, jobs, err);
+	return !renamed || census_named(cluster, ids, count, jobs, usage, err);
 }
 
 bool census_unknown(
@@ -212,8 +296,14 @@ bool census_no_such_job(const struct cluster *cluster, struct job_id id, struct 
 {
 	const char *remote = remote_label(cluster->remote);
 
+	if (cluster->accounting == REPLY_DOWN)
+		return error_set(err, ERROR_FAILED, "try again when `sacct` works",
+			"job %s is not in the queue on %s, and Slurm's accounting does not answer",
+			job_id_text(id).text, remote);
 	return error_set(err, ERROR_FAILED,
 		"check the id with `ccsync jobs`, and the remote with -R",
 		"Slurm on %s knows no job %s of yours%s", remote, job_id_text(id).text,
-		cluster->no_accounting ? ", and has no accounting in which to look it up" : "");
+		cluster->accounting == REPLY_NEVER
+			? ", and has no accounting in which to look it up"
+			: "");
 }

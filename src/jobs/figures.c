@@ -71,6 +71,30 @@ int64_t figure_span(const char *text)
 	return seconds;
 }
 
+struct short_text figure_span_text(int64_t seconds)
+{
+	const int days = (int)(seconds / SECONDS_PER_DAY), rest = (int)(seconds % SECONDS_PER_DAY);
+	const int hours = rest / 3600, minutes = rest / 60 % 60;
+	struct short_text out;
+
+	if (days > 0)
+		(void)snprintf(out.text, sizeof(out.text), "%d-%02d:%02d:%02d", days, hours,
+			minutes, rest % 60);
+	else if (hours > 0)
+		(void)snprintf(
+			out.text, sizeof(out.text), "%d:%02d:%02d", hours, minutes, rest % 60);
+	else
+		(void)snprintf(out.text, sizeof(out.text), "%d:%02d", minutes, rest % 60);
+	return out;
+}
+
+int64_t figure_limit(const char *text)
+{
+	const int64_t seconds = figure_span(text);
+
+	return seconds == (int64_t)365 * SECONDS_PER_DAY ? 0 : seconds;
+}
+
 uint64_t figure_memory(const char *text)
 {
 	const size_t len = strspn(text, "0123456789.");

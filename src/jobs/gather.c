@@ -7,12 +7,11 @@
 #include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/platform.h"
-#include "ccsync/jobs/discover.h"
 #include "ccsync/jobs/logs.h"
 #include "ccsync/jobs/mirror.h"
 
-/* A network file system may show a job's last lines a little after its end. */
-enum { SETTLE_WINDOW_SECONDS = 10, SETTLE_TRIES = 10 };
+/* A network file system may show a job's log, or its last lines, a little after its end. */
+enum { SETTLE_WINDOW_SECONDS = 3, SETTLE_TRIES = 10 };
 static const double settle_pause_seconds = 0.5;
 
 struct batch {
@@ -34,7 +33,7 @@ static bool is_final(const struct job *job, const struct job_log *log)
 
 static bool is_unsettled(const struct job *job, const struct job_log *log)
 {
-	if (!is_final(job, log))
+	if (!log->tried || !job_verdict(job, log->index).ended)
 		return false;
 	if (job->now == 0)
 		return !job->forgotten;
@@ -151,7 +150,7 @@ static bool expect(struct gathering *g, struct tree *tree, struct job *job, stru
 	if (!g->glance && job_has_run(job) && !discover_patterns(g->cluster, tree, job, err))
 		return false;
 	logs_expect(job);
-	return discover_overwritten(g->cluster, job, err);
+	return discover_overwritten(g->cluster, &g->rivals, job, err);
 }
 
 static bool is_all_here(const struct job *job)
@@ -192,7 +191,7 @@ static bool look_further(struct gathering *g, struct tree *tree, struct job *job
 	if (!discover_logs(g->cluster, tree, job, err))
 		return false;
 	infer_tasks(job);
-	return discover_overwritten(g->cluster, job, err);
+	return discover_overwritten(g->cluster, &g->rivals, job, err);
 }
 
 /* An array whose tasks are not all known is covered only by its own id. */
@@ -238,14 +237,15 @@ static bool for_wanted(struct gathering *g, struct tree *tree, struct jobs *jobs
 	return true;
 }
 
-/* A job that Slurm knows and that has yet to run needs no look at any file. */
+/* A job that Slurm says has yet to run needs no look at any file. */
 static bool needs_files(const struct jobs *jobs)
 {
 	for (size_t j = 0; j < jobs->count; j++) {
 		const struct job *job = &jobs->items[j];
 
 		if (job->wanted.count > 0 &&
-			(job->tasks.count == 0 || job->logs.count > 0 || job_has_run(job)))
+			(job->tasks.count == 0 || job->logs.count > 0 || job_has_run(job) ||
+				job_is_unheard(job)))
 			return true;
 	}
 	return false;
@@ -267,6 +267,7 @@ bool gather_run(struct gathering *g, struct jobs *jobs, struct error *err)
 	for (size_t i = 0; ok && i < jobs->count; i++)
 		if (jobs->items[i].wanted.count > 0)
 			conclude(g, &jobs->items[i]);
+	jobs_free(&g->rivals.jobs);
 	tree_free(tree);
 	return ok;
 }

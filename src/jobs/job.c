@@ -50,6 +50,11 @@ bool job_has_run(const struct job *job)
 	return false;
 }
 
+bool job_is_unheard(const struct job *job)
+{
+	return job->queue == REPLY_DOWN || job->queue == REPLY_NEVER;
+}
+
 bool job_is_open(const struct job *job)
 {
 	return job->followed && (!job->fetched || job->hook == HOOK_DUE);
@@ -96,9 +101,9 @@ static enum weight weigh(const struct task *task)
 	return task_is(task, "CANCELLED") ? WEIGHT_CANCELLED : WEIGHT_FAILED;
 }
 
-struct verdict job_verdict(const struct job *job, uint32_t index)
+struct job_verdict job_verdict(const struct job *job, uint32_t index)
 {
-	struct verdict verdict = {.task = tasks_find(&job->tasks, index)};
+	struct job_verdict verdict = {.task = tasks_find(&job->tasks, index)};
 
 	for (size_t i = 0; index == TASK_ANY && i < job->tasks.count; i++)
 		if (i == 0 || weigh(&job->tasks.items[i]) > weigh(verdict.task))

@@ -185,16 +185,38 @@ bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct erro
 	return true;
 }
 
+/* Each cluster counts its jobs by itself, so several ledgers may have the number. */
+static int64_t claim_to(const struct project *project, const char *remote, uint32_t number)
+{
+	struct ledger ledger;
+	struct jobs jobs = {0};
+	struct error ignored;
+	int64_t claim = 0;
+
+	ledger_open(&ledger, project, remote);
+	if (ledger_has(&ledger, number)) {
+		(void)ledger_load(&ledger, number, &jobs, &ignored);
+		claim = 1 + (jobs.items[0].followed ? jobs.items[0].noted : 0);
+	}
+	jobs_free(&jobs);
+	ledger_close(&ledger);
+	return claim;
+}
+
 const char *ledger_remote_of(const struct project *project, uint32_t number)
 {
+	const size_t count = project->destinations.count;
 	const char *found = NULL;
-	struct ledger ledger;
+	int64_t best = 0;
 
-	for (size_t i = 0; found == NULL && i < project->destinations.count; i++) {
-		ledger_open(&ledger, project, project->destinations.items[i].name);
-		if (ledger_has(&ledger, number))
-			found = project->destinations.items[i].name;
-		ledger_close(&ledger);
+	for (size_t i = 0; count > 1 && i < count; i++) {
+		const char *remote = project->destinations.items[i].name;
+		const int64_t claim = claim_to(project, remote, number);
+
+		if (claim > best) {
+			best = claim;
+			found = remote;
+		}
 	}
 	return found;
 }

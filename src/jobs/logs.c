@@ -189,12 +189,14 @@ static void expect_stream(struct log_adder *adder, enum log_stream stream)
 {
 	const struct job *job = adder->job;
 	const bool shared = job->kind == JOB_ARRAY && !pattern_uses(job->patterns[stream], "ajJ");
+	/* A task may have started unseen, and then a name with its id can only be its own. */
+	const bool hopeful = job_is_unheard(job) && pattern_is_unique(job->patterns[stream]);
 
 	for (size_t i = 0; i < job->tasks.count; i++) {
 		const struct task *task = &job->tasks.items[i];
-		char *path = logs_are_due(job, task) && job_wants(job, task->index)
-			? logs_path(job, task, stream)
-			: NULL;
+		const bool due = logs_are_due(job, task) || (hopeful && !task_is_final(task));
+		char *path =
+			due && job_wants(job, task->index) ? logs_path(job, task, stream) : NULL;
 
 		if (path != NULL)
 			(void)logs_add(adder, path, shared ? TASK_ANY : task->index, stream);

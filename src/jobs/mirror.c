@@ -20,7 +20,9 @@
 
 enum {
 	SAMPLE_BYTES = 4096,
-	FIRST_BYTES = 256 * 1024, /* asked for before the size is known */
+	/* Asked for before the sizes are known, and so before progress can be shown. */
+	FIRST_BYTES_EACH = 256 * 1024,
+	FIRST_BYTES_IN_ALL = 4 << 20,
 	BLOCK_BYTES = 64 * 1024,
 	ROUNDS_MAX = 6,
 };
@@ -29,7 +31,7 @@ struct copy {
 	struct mirror *mirror;
 	uint64_t size, source_size; /* `source_size` is 0 until it has been seen */
 	int64_t mtime;
-	bool pending;
+	bool pending, is_new;
 	bool whole;    /* compare all of it in this round */
 	bool verified; /* all of it is known to match */
 	bool differs;
@@ -40,7 +42,8 @@ struct round {
 	struct fetch *fetches;
 	size_t count;
 	const struct meter *meter;
-	uint64_t done, total;
+	uint64_t done, total, first_bytes;
+	mode_t umask;
 	/* The fetch that is arriving. */
 	struct copy *copy;
 	uint64_t position;
@@ -50,7 +53,7 @@ struct round {
 static bool open_copy(const struct copy *copy, int *fd, struct error *err)
 {
 	if (*fd < 0)
-		*fd = open(copy->mirror->to, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+		*fd = open(copy->mirror->to, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	return *fd >= 0 || errno_error(err, "write", copy->mirror->to);
 }
 
@@ -90,16 +93,15 @@ static bool take_bytes(struct round *round, const struct op *op, struct error *e
 	return true;
 }
 
-/* The copy takes the file's time, and is no more readable than the file is. */
-static void stamp_copy(int fd, const struct stamp *source)
+/* The copy takes the file's time. It is private until the file's mode is known. */
+static void stamp_copy(const struct round *round, const struct stamp *source)
 {
 	const struct timespec times[2] = {
 		{0, UTIME_OMIT}, {(time_t)(source->mtime_ns / NS_PER_SECOND), 0}};
-	struct stat st;
 
-	if ((source->mode & 0044) != 0044 && fstat(fd, &st) == 0)
-		(void)fchmod(fd, st.st_mode & (source->mode | 0600));
-	(void)futimens(fd, times);
+	if (round->copy->is_new)
+		(void)fchmod(round->fd, (source->mode & 0066 & ~round->umask) | 0600);
+	(void)futimens(round->fd, times);
 }
 
 static bool finish(struct round *round, const struct fetch *fetch, const struct stamp *source,
@@ -121,7 +123,7 @@ static bool finish(struct round *round, const struct fetch *fetch, const struct 
 	if (!open_copy(copy, &round->fd, err))
 		return false;
 	if (!copy->whole)
-		stamp_copy(round->fd, source);
+		stamp_copy(round, source);
 	return true;
 }
 
@@ -165,7 +167,7 @@ static void ask_for(struct round *round, struct copy *copy)
 {
 	const bool sampled = !copy->whole && copy->size > 2 * SAMPLE_BYTES;
 	const uint64_t start = sampled ? copy->size - SAMPLE_BYTES : 0;
-	const uint64_t end = MAX_OF(copy->size + FIRST_BYTES, copy->source_size);
+	const uint64_t end = MAX_OF(copy->size + round->first_bytes, copy->source_size);
 
 	if (sampled)
 		ask(round, copy, 0, SAMPLE_BYTES);
@@ -180,8 +182,12 @@ static bool fetch_round(struct tree *tree, struct copy *copies, size_t count,
 	struct round round = {.owners = (struct copy **)xcalloc(2 * count, sizeof(struct copy *)),
 		.fetches = xcalloc(2 * count, sizeof(struct fetch)),
 		.meter = meter,
+		.first_bytes =
+			MAX_OF(FIRST_BYTES_EACH, tree->deltas ? FIRST_BYTES_IN_ALL / count : 0),
+		.umask = umask(0077),
 		.fd = -1};
 
+	(void)umask(round.umask);
 	for (size_t i = 0; i < count; i++)
 		if (copies[i].pending && !copies[i].differs)
 			ask_for(&round, &copies[i]);
@@ -272,7 +278,7 @@ static bool begin_again(struct copy *copy, struct error *err)
 		return false;
 	log_note("%s was rewritten on the cluster; the old text is in %s.1",
 		path_name(copy->mirror->from), copy->mirror->to);
-	*copy = (struct copy){.mirror = copy->mirror, .pending = true};
+	*copy = (struct copy){.mirror = copy->mirror, .pending = true, .is_new = true};
 	copy->mirror->changed = true;
 	return true;
 }
@@ -286,7 +292,8 @@ static bool examine(struct copy *copy, struct mirror *mirror, bool deltas, struc
 		.whole = mirror->check >= (deltas ? MIRROR_HASH : MIRROR_ALL)};
 	mirror->fault = FAULT_NONE;
 	mirror->changed = false;
-	if (lstat(mirror->to, &st) != 0)
+	copy->is_new = lstat(mirror->to, &st) != 0;
+	if (copy->is_new)
 		return errno == ENOENT || errno_error(err, "read", mirror->to);
 	copy->size = (uint64_t)st.st_size;
 	copy->mtime = platform_mtime_ns(&st) / NS_PER_SECOND;

@@ -7,7 +7,7 @@
 #include "ccsync/jobs/overview.h"
 #include "ccsync/tree/query.h"
 
-enum { LAST_LINES = 10, LAST_BYTES = 4096 };
+enum { LAST_LINES = 10, LAST_BYTES = 32 * 1024 };
 
 static bool went_wrong(const struct task *task)
 {
@@ -39,31 +39,45 @@ static const struct task *sum_up(struct outcome_of_job *outcome)
 	return shown;
 }
 
-/* Picks the log that is not empty, standard error before standard output. */
+/* Reads the start of each log, and keeps one that is not empty: standard error if it can. */
 static bool pick_log(struct tree *tree, struct job *job, struct reading *pick, struct error *err)
 {
-	struct listing files = {0};
+	struct reading *readings = xcalloc(job->logs.count, sizeof(*readings));
+	size_t count = 0;
 
 	for (size_t i = 0; i < job->logs.count; i++)
 		if (job_wants(job, job->logs.items[i].index))
-			(void)listing_add_path(&files, job->logs.items[i].path + 1);
+			readings[count++] =
+				(struct reading){job->logs.items[i].path + 1, 0, LAST_BYTES};
 
-	const bool ok = tree_stat(tree, &files, err);
-	for (size_t i = 0, at = 0; ok && i < job->logs.count; i++) {
+	const bool ok = tree_read(tree, readings, count, err);
+	for (size_t i = 0, at = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 
 		if (!job_wants(job, log->index))
 			continue;
 
-		const struct stamp *stamp = &files.items[at++].stamp;
-		log->expected = stamp->type != ENTRY_FILE;
-		if (!log->expected && !log->overwritten && stamp->size > 0 &&
-			(pick->path == NULL || log->stream == STREAM_ERR))
-			*pick = (struct reading){log->path + 1,
-				stamp->size - MIN_OF(stamp->size, LAST_BYTES), LAST_BYTES};
+		struct reading *reading = &readings[at++];
+		log->expected = reading->fault != FAULT_NONE;
+		if (ok && !log->overwritten && reading->data.len > 0 &&
+			(pick->path == NULL || log->stream == STREAM_ERR)) {
+			buf_free(&pick->data);
+			*pick = *reading;
+		} else {
+			buf_free(&reading->data);
+		}
 	}
-	listing_free(&files);
+	free(readings);
 	return ok;
+}
+
+static bool read_end(struct tree *tree, struct reading *reading, struct error *err)
+{
+	if (reading->stamp.size <= LAST_BYTES)
+		return true;
+	reading->offset = reading->stamp.size - LAST_BYTES;
+	buf_free(&reading->data);
+	return tree_read(tree, reading, 1, err);
 }
 
 /* A progress bar rewrites its line with carriage returns; only its last form is kept. */
@@ -90,20 +104,23 @@ static bool read_last_lines(
 {
 	struct tree *tree = NULL;
 	struct reading reading = {0};
+	struct rivals rivals = {0};
 	bool ok = cluster_tree(cluster, &tree, err) && discover_patterns(cluster, tree, job, err);
 
 	logs_expect(job);
 	for (size_t i = 0; i < job->logs.count; i++)
 		job->logs.items[i].complete = false; /* it is the cluster's file that is read */
-	ok = ok && discover_overwritten(cluster, job, err) && pick_log(tree, job, &reading, err);
+	ok = ok && discover_overwritten(cluster, &rivals, job, err) &&
+		pick_log(tree, job, &reading, err);
 	if (ok && reading.path == NULL)
 		ok = discover_logs(cluster, tree, job, err) && pick_log(tree, job, &reading, err);
 	if (ok && reading.path != NULL) {
-		ok = tree_read(tree, &reading, 1, err);
+		ok = read_end(tree, &reading, err);
 		outcome->log = xasprintf("/%s", reading.path);
 		keep_last_lines(&outcome->last_lines, &reading);
 	}
 	buf_free(&reading.data);
+	jobs_free(&rivals.jobs);
 	tree_free(tree);
 	return ok || !slurm_lost_link(err);
 }
@@ -112,7 +129,7 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	struct error *err)
 {
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	const bool ok = census_ids(cluster, &id, 1, &outcome->jobs, err) &&
+	const bool ok = census_ids(cluster, &id, 1, &outcome->jobs, &outcome->usage, err) &&
 		(!locked || ledger_save_all(&cluster->ledger, &outcome->jobs, err));
 
 	ledger_unlock(&cluster->ledger);
@@ -129,9 +146,7 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	const struct task *failed = sum_up(outcome);
 	if (failed != NULL)
 		*ARRAY_PUSH(&job->wanted) = (struct job_id){job->number, failed->index, job->kind};
-	return (cluster->no_accounting ||
-		       slurm_usage(cluster->remote, job->cluster, id, &outcome->usage, err)) &&
-		(failed == NULL || read_last_lines(cluster, job, outcome, err));
+	return failed == NULL || read_last_lines(cluster, job, outcome, err);
 }
 
 void overview_job_free(struct outcome_of_job *outcome)

@@ -46,7 +46,7 @@ static int compare_jobs(const void *left, const void *right)
 
 bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err)
 {
-	const struct census census = {.whole_queue = true, .days = OVERVIEW_DAYS};
+	const struct census census = {.whole_queue = true, .adopt = true, .days = OVERVIEW_DAYS};
 	const bool locked = ledger_try_lock(&cluster->ledger);
 	bool ok = load_recent(cluster, jobs, err) && census_run(cluster, &census, jobs, err);
 
@@ -54,6 +54,10 @@ bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err
 		*err = cluster->silence;
 		ok = false;
 	}
+	if (ok && cluster->accounting == REPLY_DOWN)
+		log_warning(
+			"Slurm's accounting on %s does not answer, so ended jobs may be missing",
+			remote_label(cluster->remote));
 	/* Only the controller's jobs are worth a new record: it knows the names of their logs. */
 	for (size_t i = 0; ok && locked && i < jobs->count; i++)
 		if (!jobs->items[i].forgotten || jobs->items[i].stored.len > 0)
@@ -85,7 +89,7 @@ void overview_count(const struct job *job, struct state_counts *counts)
 
 static enum cancel_result judge(const struct job *job, struct job_id id)
 {
-	const struct verdict verdict = job_verdict(job, id.index);
+	const struct job_verdict verdict = job_verdict(job, id.index);
 
 	if (job->queue != REPLY_GIVEN)
 		return CANCEL_SENT;
@@ -116,7 +120,7 @@ bool overview_cancel(struct cluster *cluster, struct job_ids *ids, enum cancel_r
 {
 	struct jobs jobs = {0};
 	struct strlist clusters = {0};
-	bool ok = census_ids(cluster, ids->items, ids->count, &jobs, err);
+	bool ok = census_ids(cluster, ids->items, ids->count, &jobs, NULL, err);
 
 	for (size_t i = 0; ok && i < ids->count; i++) {
 		const struct job *job = jobs_find(&jobs, ids->items[i].number);

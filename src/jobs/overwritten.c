@@ -38,22 +38,32 @@ static bool shares_a_pattern(const struct job *job, const struct job *other)
 }
 
 static bool load_rivals(
-	struct cluster *cluster, const struct job *job, struct jobs *rivals, struct error *err)
+	struct cluster *cluster, const struct job *job, struct rivals *rivals, struct error *err)
 {
+	struct jobs *jobs = &rivals->jobs;
 	struct job_ids recorded = {0};
 	bool ok = true;
 
 	ledger_list(&cluster->ledger, LEDGER_ALL, &recorded);
-	for (size_t i = 0, loaded = 0; ok && i < recorded.count && loaded < RIVALS_MAX; i++) {
-		if (recorded.items[i].number <= job->number)
+	for (size_t i = 0, seen = 0; ok && i < recorded.count && seen < RIVALS_MAX; i++) {
+		const uint32_t number = recorded.items[i].number;
+
+		seen += number > job->number;
+		if (number <= job->number || jobs_find(jobs, number) != NULL)
 			continue;
-		loaded++;
-		ok = ledger_load(&cluster->ledger, recorded.items[i].number, rivals, err);
-		if (!shares_a_pattern(job, &rivals->items[rivals->count - 1]))
-			job_free(&rivals->items[--rivals->count]);
+		ok = ledger_load(&cluster->ledger, number, jobs, err);
+
+		struct job *rival = &jobs->items[jobs->count - 1];
+		if (!shares_a_pattern(job, rival))
+			job_free(&jobs->items[--jobs->count]);
+		else if (!rival->forgotten)
+			rivals->fresh = false;
 	}
 	free(recorded.items);
-	return ok && census_run(cluster, &(struct census){.whole_queue = true}, rivals, err);
+	if (ok && !rivals->fresh)
+		ok = rivals->fresh =
+			census_run(cluster, &(struct census){.whole_queue = true}, jobs, err);
+	return ok;
 }
 
 static void judge(const struct job *job, struct job_log *log, const struct job *rival)
@@ -77,9 +87,10 @@ static void judge(const struct job *job, struct job_log *log, const struct job *
 		job_id_text(job_id_whole(job->number)).text);
 }
 
-bool discover_overwritten(struct cluster *cluster, struct job *job, struct error *err)
+bool discover_overwritten(
+	struct cluster *cluster, struct rivals *rivals, struct job *job, struct error *err)
 {
-	struct jobs rivals = {0};
+	const struct jobs *others = &rivals->jobs;
 	bool loaded = false, ok = true;
 
 	for (size_t i = 0; ok && i < job->logs.count; i++) {
@@ -87,12 +98,11 @@ bool discover_overwritten(struct cluster *cluster, struct job *job, struct error
 
 		if (log->tried || !is_at_risk(job, log) || !job_verdict(job, log->index).ended)
 			continue;
-		ok = loaded || load_rivals(cluster, job, &rivals, err);
+		ok = loaded || load_rivals(cluster, job, rivals, err);
 		loaded = true;
-		for (size_t r = 0; ok && r < rivals.count && !log->overwritten; r++)
-			if (shares_a_pattern(job, &rivals.items[r]))
-				judge(job, log, &rivals.items[r]);
+		for (size_t r = 0; ok && r < others->count && !log->overwritten; r++)
+			if (shares_a_pattern(job, &others->items[r]))
+				judge(job, log, &others->items[r]);
 	}
-	jobs_free(&rivals);
 	return ok;
 }

@@ -41,7 +41,9 @@ static bool find_errands(struct collection *c, struct jobs *jobs, struct error *
 	for (size_t i = 0; ok && i < open.count; i++)
 		ok = ledger_load(&c->cluster->ledger, open.items[i].number, jobs, err);
 	free(open.items);
-	ok = ok && census_run(c->cluster, &(struct census){.whole_queue = true}, jobs, err);
+	ok = ok &&
+		census_run(c->cluster, &(struct census){.whole_queue = true, .adopt = true}, jobs,
+			err);
 	c->errands.count = 0;
 	for (size_t i = 0; ok && i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
@@ -64,7 +66,7 @@ static bool load_errands(struct collection *c, struct jobs *jobs, struct error *
 			*ARRAY_PUSH(&ids) = c->errands.items[i].report.id;
 	for (size_t i = 0; ok && c->glance && i < ids.count; i++)
 		ok = ledger_load(&c->cluster->ledger, ids.items[i].number, jobs, err);
-	ok = ok && (c->glance || census_ids(c->cluster, ids.items, ids.count, jobs, err));
+	ok = ok && (c->glance || census_ids(c->cluster, ids.items, ids.count, jobs, NULL, err));
 	for (size_t i = 0, at = 0; i < c->errands.count; i++)
 		if (c->errands.items[i].stage == ERRAND_OPEN)
 			c->errands.items[i].report.id = ids.items[at++];
@@ -75,7 +77,7 @@ static bool load_errands(struct collection *c, struct jobs *jobs, struct error *
 /* True if there is nothing more to wait for. */
 static bool is_over(const struct collection *c, const struct job *job, uint32_t index)
 {
-	const struct verdict verdict = job_verdict(job, index);
+	const struct job_verdict verdict = job_verdict(job, index);
 
 	return !is_waiting(c) || verdict.ended || verdict.stuck || job->queue == REPLY_NEVER ||
 		(job->queue == REPLY_GIVEN && verdict.task == NULL);
@@ -163,8 +165,11 @@ static void attend(struct collection *c, struct errand *errand, const struct job
 
 static bool work(struct collection *c, struct jobs *jobs, struct error *err)
 {
-	struct gathering gathering = {
-		c->cluster, &c->shelf, c->options->meter, c->glance, c->begun, false};
+	struct gathering gathering = {.cluster = c->cluster,
+		.shelf = &c->shelf,
+		.meter = c->options->meter,
+		.glance = c->glance,
+		.again = c->begun};
 	const bool hooked = hook_exists(c->cluster->project);
 	const bool bare = c->options->ids->count == 0 && !c->begun;
 
@@ -180,7 +185,8 @@ static bool work(struct collection *c, struct jobs *jobs, struct error *err)
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!hooked && jobs->items[i].fetched && jobs->items[i].hook == HOOK_DUE)
 			jobs->items[i].hook = HOOK_ABSENT;
-	return ledger_save_all(&c->cluster->ledger, jobs, err);
+	return shelf_mark_results(&c->shelf, c->cluster->project, jobs, err) &&
+		ledger_save_all(&c->cluster->ledger, jobs, err);
 }
 
 bool collect_pass(struct collection *c, struct error *err)

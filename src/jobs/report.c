@@ -205,7 +205,7 @@ static void remark(const struct job_report *report, const struct job *job)
 void report_make(struct job_report *report, const struct cluster *cluster,
 	const struct shelf *shelf, const struct job *job, enum report_need need)
 {
-	const struct verdict verdict = job_verdict(job, report->id.index);
+	const struct job_verdict verdict = job_verdict(job, report->id.index);
 
 	*report = (struct job_report){.id = report->id,
 		.name = xstrdup(job->name),

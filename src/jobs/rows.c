@@ -166,7 +166,7 @@ static bool read_queue_row(struct row *row, char **field)
 	task->restarts = figure_count(field[Q_RESTARTS]);
 	task->submitted = figure_time(field[Q_SUBMIT]);
 	task->elapsed = figure_span(field[Q_ELAPSED]);
-	task->limit = figure_span(field[Q_LIMIT]);
+	task->limit = figure_limit(field[Q_LIMIT]);
 	read_run(task, field[Q_HOST], field[Q_START], field[Q_END]);
 	read_streams(row, field[Q_OUT], field[Q_ERR], field[Q_RAW]);
 	return true;
@@ -211,7 +211,7 @@ static bool read_accounting_row(struct row *row, char **field, bool has_streams)
 	figure_exit(field[A_EXIT], task);
 	task->submitted = figure_time(field[A_SUBMIT]);
 	task->elapsed = figure_span(field[A_ELAPSED]);
-	task->limit = figure_span(field[A_LIMIT]);
+	task->limit = figure_limit(field[A_LIMIT]);
 	read_run(task, field[A_NODES], field[A_START], field[A_END]);
 	if (has_streams)
 		read_streams(row, field[A_OUT], field[A_ERR], field[A_RAW]);

@@ -8,6 +8,7 @@
 #include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/pattern.h"
+#include "ccsync/sync/results.h"
 
 #define LOGS_FOLDER "slurm-logs"
 
@@ -26,9 +27,12 @@ static char *usual_folder(const struct cluster *cluster)
 bool shelf_open(struct shelf *shelf, const struct cluster *cluster, const char *folder,
 	bool several_jobs, struct error *err)
 {
-	char *current = realpath(".", NULL);
-
 	*shelf = (struct shelf){.flat = folder != NULL, .shared = folder != NULL && several_jobs};
+	if (folder != NULL && folder[0] == '\0')
+		return error_set(
+			err, ERROR_USAGE, "`-o .` means the current one", "-o needs a folder");
+
+	char *current = realpath(".", NULL);
 	if (current == NULL)
 		return errno_error(err, "find", "the current folder");
 	shelf->shown = folder != NULL ? xstrdup(folder) : usual_folder(cluster);
@@ -71,6 +75,39 @@ char *shelf_path(const struct shelf *shelf, const struct job *job, const struct 
 char *shelf_shown(const struct shelf *shelf, const char *path)
 {
 	return path_join(shelf->shown, path_below(path, shelf->top));
+}
+
+static void add_results(struct listing *results, const struct shelf *shelf, const struct job *job,
+	const char *folder)
+{
+	for (size_t i = 0; i < job->logs.count; i++) {
+		const struct job_log *log = &job->logs.items[i];
+
+		if (!log->tried || log->expected)
+			continue;
+
+		char *copy = shelf_path(shelf, job, log),
+		     *path = path_join(folder, path_name(copy));
+		listing_add_path(results, path)->stamp.type = ENTRY_FILE;
+		free(path);
+		free(copy);
+	}
+}
+
+bool shelf_mark_results(const struct shelf *shelf, const struct project *project,
+	const struct jobs *jobs, struct error *err)
+{
+	char *real = shelf->flat && project->root != NULL ? realpath(shelf->top, NULL) : NULL;
+	const char *folder = real != NULL ? path_below(real, project->root) : NULL;
+	struct listing results = {0};
+
+	for (size_t i = 0; folder != NULL && i < jobs->count; i++)
+		add_results(&results, shelf, &jobs->items[i], folder);
+
+	const bool ok = results.count == 0 || results_update(project->root, &results, err);
+	listing_free(&results);
+	free(real);
+	return ok;
 }
 
 /* Judges the nearest folder that exists, since a link on the way may lead anywhere. */

@@ -1,4 +1,4 @@
-/* Builds and runs the queries. With a shell, squeue and sacct run side by side in one call. */
+/* Runs Slurm's commands, and tells an answer from an outage. */
 #include "ccsync/jobs/slurm.h"
 
 #include <stdio.h>
@@ -7,17 +7,9 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/figures.h"
+#include "ccsync/jobs/query.h"
 
 enum { STATUS_NOT_FOUND = 127 };
-
-/* The user's own settings would hide jobs, or change how they are printed. */
-static const char *const neutral_environment[] = {"LC_ALL=C", "SLURM_TIME_FORMAT=%s",
-	"SLURM_BITSTR_LEN=0", "SLURM_CLUSTERS", "SQUEUE_ACCOUNT", "SQUEUE_ARRAY",
-	"SQUEUE_ARRAY_UNIQUE", "SQUEUE_FORMAT", "SQUEUE_FORMAT2", "SQUEUE_LICENSES", "SQUEUE_NAMES",
-	"SQUEUE_PARTITION", "SQUEUE_PRIORITY", "SQUEUE_QOS", "SQUEUE_SIBLING", "SQUEUE_SORT",
-	"SQUEUE_STATES", "SQUEUE_USERS", "SACCT_FORMAT", "SCANCEL_ACCOUNT", "SCANCEL_BATCH",
-	"SCANCEL_INTERACTIVE", "SCANCEL_NAME", "SCANCEL_PARTITION", "SCANCEL_QOS", "SCANCEL_STATE",
-	"SCANCEL_USER", "SCANCEL_WCKEY", NULL};
 
 bool slurm_lost_link(const struct error *err)
 {
@@ -27,7 +19,7 @@ bool slurm_lost_link(const struct error *err)
 static bool run(struct remote *remote, const char *const *argv, struct process_result *result,
 	struct error *err)
 {
-	const struct process_spec spec = {.argv = argv, .env = neutral_environment};
+	const struct process_spec spec = {.argv = argv, .env = query_environment};
 
 	return remote_run(remote, &spec, NULL, result, err);
 }
@@ -38,15 +30,6 @@ static bool run_list(struct remote *remote, const struct strlist *argv,
 	return run(remote, (const char *const *)argv->items, result, err);
 }
 
-static void add_words(struct strlist *argv, const char *const *words, const char *cluster)
-{
-	for (size_t i = 0; words[i] != NULL; i++) {
-		strlist_add(argv, words[i]);
-		if (i == 0 && cluster[0] != '\0')
-			strlist_take(argv, xasprintf("-M%s", cluster));
-	}
-}
-
 /* No job's name can hold it, and it needs no quoting, which a restricted account lacks. */
 static struct short_text new_separator(void)
 {
@@ -54,82 +37,6 @@ static struct short_text new_separator(void)
 
 	(void)snprintf(separator.text, sizeof(separator.text), "@%s:", tree_new_run().text);
 	return separator;
-}
-
-static void add_ids(struct strlist *argv, const struct job_ids *ids)
-{
-	struct buf list = {0};
-
-	for (size_t i = 0; i < ids->count; i++)
-		buf_printf(&list, "%s%s", i > 0 ? "," : "-j", job_id_text(ids->items[i]).text);
-	strlist_take(argv, buf_detach(&list));
-}
-
-/* With --me the controller sends only this user's jobs, however many ids are asked for. */
-static void squeue_words(
-	struct strlist *argv, const struct slurm_query *query, const char *separator)
-{
-	struct buf format = {0};
-
-	add_words(argv, (const char *[]){"squeue", "--me", "-ah", "-t", "all", "-O", NULL},
-		query->cluster);
-	for (const char *c = ROWS_QUEUE_FIELDS ","; *c != '\0'; c++) {
-		if (*c == ',')
-			buf_printf(&format, ":0%s", separator);
-		buf_u8(&format, (uint8_t)*c);
-	}
-	format.len--;
-	strlist_take(argv, buf_detach(&format));
-	if (!query->whole_queue)
-		add_ids(argv, query->ids);
-}
-
-static void add_command(struct buf *script, struct strlist *argv)
-{
-	for (size_t i = 0; i < argv->count; i++) {
-		text_quote_into(script, argv->items[i]);
-		buf_u8(script, ' ');
-	}
-	strlist_free(argv);
-}
-
-static void add_sacct(struct buf *script, const struct slurm_query *query, const char *separator,
-	const char *fields)
-{
-	struct strlist argv = {0};
-
-	add_words(&argv,
-		(const char *[]){"sacct", "-Xp", "--delimiter", separator, "-o", fields, NULL},
-		query->cluster);
-	if (query->days > 0)
-		strlist_take(&argv, xasprintf("-Snow-%udays", query->days));
-	else
-		add_ids(&argv, query->ids);
-	add_command(script, &argv);
-	buf_add_text(script, "-u \"$(id -u)\"");
-}
-
-/* Prints the time, then squeue's rows and sacct's. Each part is followed by `end` and a status. */
-static char *both_script(const struct slurm_query *query, const char *separator, const char *end)
-{
-	struct buf script = {0};
-	struct strlist argv = {0};
-
-	buf_add_text(&script, "{ ");
-	if (query->accounting) {
-		add_sacct(&script, query, separator, ROWS_ACCOUNTING_FIELDS "," ROWS_STREAM_FIELDS);
-		buf_add_text(&script, " 2>/dev/null || ");
-		add_sacct(&script, query, separator, ROWS_ACCOUNTING_FIELDS);
-		buf_add_text(&script, " 2>&1; ");
-	}
-	buf_printf(&script, "echo %s$?; } | { date +%%s; ", end);
-	if (query->queue) {
-		squeue_words(&argv, query, separator);
-		add_command(&script, &argv);
-		buf_add_text(&script, "; ");
-	}
-	buf_printf(&script, "echo %s$?; cat; }", end);
-	return buf_detach(&script);
 }
 
 /* Cuts the next part out of `*rest`. Its status is 1 if it has no end. */
@@ -181,14 +88,17 @@ static void read_queue(const struct remote *remote, char *text, const char *sepa
 	(void)slurm_error(remote, "squeue", result, &answer->why);
 }
 
-static void read_accounting(char *text, const char *separator, int status, struct slurm_part *part)
+static void read_accounting(
+	char *text, const char *separator, int status, struct slurm_answer *answer)
 {
+	struct slurm_part *part = &answer->accounting;
 	const bool absent = status == STATUS_NOT_FOUND ||
 		(status != 0 &&
 			(strstr(text, "storage is disabled") != NULL ||
 				strstr(text, "Invalid field") != NULL));
 	char *header = strstr(text, "JobID@");
 
+	answer->old_sacct = status == 0 && header != NULL && strstr(header, ":StdOut@") == NULL;
 	part->reply = absent ? REPLY_NEVER : REPLY_DOWN;
 	if (status != 0)
 		log_verbose("no accounting: %s", text_trim(text));
@@ -204,24 +114,28 @@ static char *keep_output(struct slurm_answer *answer, struct process_result *res
 	return answer->texts.items[answer->texts.count - 1];
 }
 
-static bool ask_both(struct remote *remote, const struct slurm_query *query,
+static bool ask_in_shell(struct remote *remote, const struct slurm_query *query,
 	struct slurm_answer *answer, struct error *err)
 {
 	const struct short_text separator = new_separator(), end = new_separator();
-	char *script = both_script(query, separator.text, end.text);
+	char *script = query_script(query, separator.text, end.text);
 	struct process_result result = {0};
 	const bool ok = run(remote, (const char *[]){"sh", "-c", script, NULL}, &result, err);
 	char *rest = keep_output(answer, &result);
 	const char *now = text_next_line(&rest);
 	char *queue = cut_part(&rest, end.text, &result.status);
 	int status = 0;
+	char *usage = cut_part(&rest, end.text, &status);
+	const bool asked = query->accounting == ACCOUNTING_YES || strstr(rest, end.text) != NULL;
 	char *accounting = cut_part(&rest, end.text, &status);
 
 	answer->now = now != NULL ? figure_time(now) : 0;
 	if (ok && query->queue)
 		read_queue(remote, queue, separator.text, &result, answer);
-	if (ok && query->accounting)
-		read_accounting(accounting, separator.text, status, &answer->accounting);
+	if (ok && query->usage != NULL && !rows_parse_usage(usage, separator.text, &answer->usage))
+		answer->usage = (struct usage){0};
+	if (ok && asked)
+		read_accounting(accounting, separator.text, status, answer);
 	process_result_free(&result);
 	free(script);
 	return ok;
@@ -235,7 +149,7 @@ static bool ask_plainly(struct remote *remote, const struct slurm_query *query,
 	struct process_result result = {0};
 	struct strlist argv = {0};
 
-	squeue_words(&argv, query, separator.text);
+	query_squeue_words(&argv, query, separator.text);
 	strlist_add(&argv, "-r");
 
 	const bool ok = run_list(remote, &argv, &result, err);
@@ -256,7 +170,7 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	if (access != REMOTE_ACCESS_SHELL)
 		answer->accounting.reply = REPLY_NEVER;
 	if (access == REMOTE_ACCESS_SHELL
-			? ask_both(remote, query, answer, err)
+			? ask_in_shell(remote, query, answer, err)
 			: !query->queue || ask_plainly(remote, query, answer, err))
 		return true;
 	if (slurm_lost_link(err))
@@ -265,6 +179,38 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	if (query->queue)
 		answer->queue.reply = access == REMOTE_ACCESS_SHELL ? REPLY_DOWN : REPLY_NEVER;
 	return true;
+}
+
+/* bash, unlike dash, passes on the functions that the login exports, such as `module`. */
+bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
+	struct process_result *result, struct slurm_answer *answer, struct error *err)
+{
+	const struct short_text separator = new_separator(), end = new_separator();
+	char *script = query_submit_script(separator.text, end.text);
+	struct process_spec spec = *sbatch;
+	struct strlist argv = {0};
+
+	query_add_words(
+		&argv, (const char *[]){"bash", "--norc", "-p", "-c", script, "bash", NULL}, "");
+	query_add_words(&argv, sbatch->argv, "");
+	spec.argv = (const char *const *)argv.items;
+
+	const bool ok = remote_run(remote, &spec, NULL, result, err);
+	if (ok && strstr(buf_string(&result->out), end.text) != NULL) {
+		char *rest = keep_output(answer, result);
+		int status = 0;
+
+		buf_add_text(&result->out, cut_part(&rest, end.text, &result->status));
+
+		char *rows = cut_part(&rest, end.text, &status);
+		if (status == 0 && rows_parse_queue(rows, separator.text, &answer->queue.rows))
+			answer->queue.reply = REPLY_GIVEN;
+		else
+			answer->queue.rows.count = 0;
+	}
+	strlist_free(&argv);
+	free(script);
+	return ok;
 }
 
 void slurm_answer_free(struct slurm_answer *answer)
@@ -282,7 +228,7 @@ static bool try_command(struct remote *remote, const char *const *words, const c
 	struct process_result result = {0};
 	struct strlist argv = {0};
 
-	add_words(&argv, words, cluster);
+	query_add_words(&argv, words, cluster);
 
 	const bool ran = run_list(remote, &argv, &result, err);
 	if (ran && result.status == 0)
@@ -290,21 +236,6 @@ static bool try_command(struct remote *remote, const char *const *words, const c
 	process_result_free(&result);
 	strlist_free(&argv);
 	return ran || !slurm_lost_link(err);
-}
-
-bool slurm_usage(struct remote *remote, const char *cluster, struct job_id id, struct usage *usage,
-	struct error *err)
-{
-	const struct short_text separator = new_separator(), job = job_id_text(id);
-	const char *const words[] = {"sacct", "-p", "--noconvert", "--delimiter", separator.text,
-		"-o", ROWS_USAGE_FIELDS, "-j", job.text, NULL};
-	struct buf text = {0};
-	const bool ok = try_command(remote, words, cluster, &text, err);
-
-	if (!rows_parse_usage(buf_string(&text), separator.text, usage))
-		*usage = (struct usage){0};
-	buf_free(&text);
-	return ok;
 }
 
 bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_id id,
@@ -346,7 +277,7 @@ bool slurm_act(struct remote *remote, const char *const *command, const char *cl
 	struct process_result result = {0};
 	struct strlist argv = {0};
 
-	add_words(&argv, command, cluster);
+	query_add_words(&argv, command, cluster);
 	for (size_t i = 0; i < ids->count; i++)
 		strlist_add(&argv, ids->items[i]);
 

@@ -48,6 +48,13 @@ static bool place_script(
 	return true;
 }
 
+/* All that --quiet would hide is the job's id. */
+static bool is_left_out(const char *option)
+{
+	return strcmp(option, "--") == 0 || strcmp(option, "-Q") == 0 ||
+		strcmp(option, "--quiet") == 0;
+}
+
 bool submission_read(struct submission *s, const struct project *project,
 	const struct strlist *words, struct error *err)
 {
@@ -60,7 +67,7 @@ bool submission_read(struct submission *s, const struct project *project,
 
 		if (strcmp(word, "-W") == 0)
 			s->wait = true;
-		else if (strcmp(word, "--") != 0)
+		else if (!is_left_out(word))
 			strlist_add(&s->options, word);
 		if (sbatch_takes_value(word) && strcmp(word, "--") != 0 && i + 1 < script)
 			strlist_add(&s->options, words->items[++i]);
@@ -69,9 +76,14 @@ bool submission_read(struct submission *s, const struct project *project,
 		strlist_add(&s->arguments, words->items[i]);
 	if (script < words->count)
 		return place_script(s, project, words->items[script], err);
-	return options.wrap != NULL ||
-		error_set(err, ERROR_USAGE, "`ccsync submit --help` shows how",
-			"submit needs a SCRIPT");
+	if (options.wrap != NULL)
+		return true;
+	if (script >= 2 && sbatch_takes_value(words->items[script - 2]))
+		return error_set(err, ERROR_USAGE, "check the option, and put the script after it",
+			"submit needs a SCRIPT; %s was taken for the value of %s",
+			words->items[script - 1], words->items[script - 2]);
+	return error_set(
+		err, ERROR_USAGE, "`ccsync submit --help` shows how", "submit needs a SCRIPT");
 }
 
 void submission_free(struct submission *s)
@@ -87,8 +99,8 @@ void submission_free(struct submission *s)
 	*s = (struct submission){0};
 }
 
-void submission_foresee(
-	const struct submission *s, const struct cluster *cluster, uint32_t number, struct job *job)
+void submission_foresee(const struct submission *s, const struct cluster *cluster, const char *work,
+	uint32_t number, struct job *job)
 {
 	const struct sbatch_options *asked = &s->asked;
 	const char *name = s->script != NULL ? path_name(s->script) : "wrap";
@@ -103,7 +115,7 @@ void submission_foresee(
 	job->naming = NAMING_KNOWN;
 	job->name = job->first_name = job_keep(job, asked->name != NULL ? asked->name : name);
 	job->user = job_keep(job, remote_user(cluster->remote));
-	job->folder = job_keep(job, s->work);
+	job->folder = job_keep(job, work);
 	job->appends = asked->open_mode != NULL && strncasecmp(asked->open_mode, "a", 1) == 0;
 	job->followed = job->counted = true;
 	job->noted = clock_wall_seconds();

@@ -1,14 +1,18 @@
-/* What is checked and prepared before a job is queued. */
+/* What is checked and prepared before a job is queued. All paths share one round trip. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/folders.h"
+#include "ccsync/jobs/inquiry.h"
 #include "ccsync/jobs/logs.h"
-#include "ccsync/jobs/submission.h"
 #include "ccsync/project/storage.h"
 #include "ccsync/tree/query.h"
+
+/* The first of the paths that are probed. */
+enum { AT_TOP, AT_FOLDER, AT_WORK, AT_LOGS };
 
 static bool refuse_flaw(const struct submission *s, struct error *err)
 {
@@ -32,13 +36,19 @@ static bool refuse_flaw(const struct submission *s, struct error *err)
 }
 
 /* The cluster's copy is the one that will run, and it may have been edited there. */
-static bool read_script(struct submission *s, struct tree *tree, struct error *err)
+static bool read_remote_script(
+	struct submission *s, const struct cluster *cluster, struct error *err)
 {
-	char *path = logs_anchor(s->folder, s->script);
-	struct reading reading = {
-		.path = path != NULL ? path + 1 : "", .length = SCRIPT_BYTES_MAX + 1};
-	bool ok = tree_read(tree, &reading, 1, err);
+	char *path = path_from(s->folder, s->script), *folder = path_parent(path);
+	struct reading reading = {.path = path_name(path), .length = SCRIPT_BYTES_MAX + 1};
+	struct tree *tree = NULL;
+	bool ok = path_is_safe(reading.path)
+		? remote_tree(cluster->remote, folder, &tree, err)
+		: error_set(err, ERROR_USAGE, "name a job script", "%s is not a file", s->script);
 
+	if (ok)
+		tree->follow_all = true;
+	ok = ok && tree_read(tree, &reading, 1, err);
 	if (ok && reading.fault != FAULT_NONE)
 		ok = tree_error(tree, reading.fault, "read the script", reading.path, err);
 	else if (ok && reading.data.len > SCRIPT_BYTES_MAX)
@@ -50,6 +60,8 @@ static bool read_script(struct submission *s, struct tree *tree, struct error *e
 	if (ok)
 		script_parse(&s->text, buf_string(&reading.data), reading.data.len);
 	buf_free(&reading.data);
+	tree_free(tree);
+	free(folder);
 	free(path);
 	return ok;
 }
@@ -66,6 +78,25 @@ static bool read_local_script(struct submission *s, struct error *err)
 	return ok;
 }
 
+/* A link was pushed as a link, and may lead to something else on the cluster. */
+static bool is_same_here(const struct submission *s, const struct project *project)
+{
+	char *real = s->mirrored && s->named.count > 0 ? realpath(s->script, NULL) : NULL;
+	const char *below = real != NULL ? path_below(real, project->root) : NULL;
+	const bool same = below != NULL && strcmp(below, s->named.items[0]) == 0;
+
+	free(real);
+	return same;
+}
+
+static bool read_script(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	if (s->script == NULL)
+		return true;
+	return s->blind || is_same_here(s, cluster->project) ? read_local_script(s, err)
+							     : read_remote_script(s, cluster, err);
+}
+
 static void read_options(struct submission *s)
 {
 	s->asked = (struct sbatch_options){0};
@@ -74,10 +105,7 @@ static void read_options(struct submission *s)
 	if (s->script == NULL)
 		script_scan_commands(&s->text.paths, s->asked.wrap);
 
-	char *work = path_from(s->folder, s->asked.chdir != NULL ? s->asked.chdir : "");
-	free(s->work);
-	s->work = path_tidy(work);
-	free(work);
+	s->work = path_from(s->folder, s->asked.chdir != NULL ? s->asked.chdir : "");
 	if (s->text.ignored_line != 0)
 		log_warning("Slurm ignores line %zu of %s: a directive starts its line with "
 			    "#SBATCH, before the first command",
@@ -105,25 +133,41 @@ static bool refuse_unexpanded(const struct sbatch_options *asked, struct error *
 		refuse_shell_syntax("--chdir", work, strlen(work), err);
 }
 
-static void add_from_work(const struct submission *s, struct strlist *to, const char *path)
+/* Neither a node's name nor a task's own id is known before the job starts. */
+static void warn_of_unnamed_folders(const struct job *job)
 {
-	strlist_take(to, path_from(path[0] == '~' || path[0] == '$' ? "" : s->work, path));
+	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++) {
+		char *folder = path_parent(job->patterns[stream]);
+
+		if (pattern_uses(folder, job->kind == JOB_ARRAY ? "NjJ" : "N"))
+			log_warning(
+				"the folder %s has no name yet, so it cannot be made; Slurm before "
+				"23.02 fails the job without it",
+				folder);
+		free(folder);
+	}
 }
 
-static bool check_storage(const struct submission *s, const struct cluster *cluster,
-	const struct job *job, struct error *err)
+/* Relative to the folder of submission, unless it starts elsewhere. */
+static void add_from_work(const struct submission *s, struct strlist *to, const char *path)
 {
-	const struct storage storage = {cluster->project, cluster->destination, cluster->remote};
+	const bool anchored = path[0] == '~' || path[0] == '$' || s->asked.chdir == NULL;
+
+	strlist_take(to, path_from(anchored ? "" : s->asked.chdir, path));
+}
+
+static void list_writes(
+	struct job_places *places, const struct submission *s, const struct job *job)
+{
 	const struct script_paths *paths = &s->text.paths;
-	struct job_places places = {.folder = s->folder};
 
 	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
 		if (logs_has_stream(job, stream))
-			strlist_take(&places.logs, path_from(s->work, job->patterns[stream]));
+			add_from_work(s, &places->logs, job->patterns[stream]);
 	for (size_t i = 0; i < paths->writes.count; i++)
-		add_from_work(s, &places.writes, paths->writes.items[i]);
+		add_from_work(s, &places->writes, paths->writes.items[i]);
 	for (size_t i = 0; i < paths->visits.count; i++)
-		add_from_work(s, &places.writes, paths->visits.items[i]);
+		add_from_work(s, &places->writes, paths->visits.items[i]);
 	/* A program that is given a place on scratch most likely writes there. */
 	for (size_t i = 0; i < paths->mentions.count + s->arguments.count; i++) {
 		const char *path = i < paths->mentions.count
@@ -131,179 +175,97 @@ static bool check_storage(const struct submission *s, const struct cluster *clus
 			: s->arguments.items[i - paths->mentions.count];
 
 		if (strstr(path, "/scratch") != NULL || strstr(path, "SCRATCH") != NULL)
-			add_from_work(s, &places.writes, path);
+			add_from_work(s, &places->writes, path);
 	}
-
-	const bool ok = storage_check_job(&storage, &places, err);
-	strlist_free(&places.logs);
-	strlist_free(&places.writes);
-	return ok;
 }
 
-static bool make_folder(const struct cluster *cluster, const char *folder, struct error *err)
+static void replace(char **path, const struct probe *probe)
 {
-	struct change change = {.kind = CHANGE_MKDIR,
-		.path = "",
-		.expect = {.type = ENTRY_UNKNOWN},
-		.mode_rule = MODE_MASKED,
-		.mode = 0777};
-	struct tree *tree = NULL;
-	const bool ok = remote_tree(cluster->remote, folder, &tree, err) &&
-		tree_change(tree, &(struct changes){&change, 1, 1}, err);
-
-	if (ok)
-		log_verbose("created %s", folder);
-	tree_free(tree);
-	return ok;
+	free(*path);
+	*path = xstrdup(probe->resolved);
 }
 
-/* `folders` are tree paths. One that is not `needed` and cannot be made is only a warning. */
-static bool make_missing(
-	const struct cluster *cluster, struct listing *folders, bool needed, struct error *err)
+static bool take_places(struct submission *s, const struct cluster *cluster,
+	const struct probe *found, struct error *err)
 {
-	struct tree *tree = NULL;
-
-	listing_sort(folders);
-
-	bool ok = cluster_tree(cluster, &tree, err) && tree_stat(tree, folders, err);
-	tree_free(tree);
-	for (size_t i = 0; ok && i < folders->count; i++) {
-		char *path = path_join("/", folders->items[i].path);
-
-		ok = folders->items[i].stamp.type == ENTRY_FOLDER ||
-			make_folder(cluster, path, err);
-		if (!ok && !needed && !slurm_lost_link(err)) {
-			log_warning("the script writes in %s, but: %s", path, err->message);
-			ok = true;
-		}
-		free(path);
-	}
-	listing_free(folders);
-	return ok;
-}
-
-static void add_folder(struct listing *folders, const char *from, const char *path)
-{
-	char *whole = logs_anchor(from, path);
-
-	if (whole != NULL)
-		(void)listing_add_path(folders, whole + 1);
-	free(whole);
-}
-
-/* Stops at the first name that takes a value which is not known yet. */
-static void add_log_folder(struct listing *folders, const struct job *job, const struct task *task,
-	enum log_stream stream)
-{
-	struct pattern_values values = logs_values(job, task);
-	char *pattern = xstrdup(job->patterns[stream]);
-	char *path = pattern_expand(pattern, &values);
-
-	if (path != NULL)
-		path[path_parent_len(path)] = '\0';
-	while (path == NULL) {
-		pattern[path_parent_len(pattern)] = '\0';
-		path = pattern_expand(pattern, &values);
-	}
-	add_folder(folders, job->folder, path);
-	free(path);
-	free(pattern);
-}
-
-bool submission_make_log_folders(
-	const struct cluster *cluster, const struct job *job, struct error *err)
-{
-	struct listing folders = {0};
-
-	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
-		for (size_t i = 0; logs_has_stream(job, stream) && i < job->tasks.count; i++)
-			add_log_folder(&folders, job, &job->tasks.items[i], stream);
-	add_folder(&folders, job->folder, "");
-	if (make_missing(cluster, &folders, true, err))
-		return true;
-	return slurm_lost_link(err) ? false
-				    : error_hint(err,
-					      "the job would fail without its log; give --output a "
-					      "folder that you can write to");
-}
-
-/* A node has its own of these, which the login node cannot prepare. */
-static bool is_on_the_node(const char *path)
-{
-	static const char *const tops[] = {
-		"/dev", "/proc", "/sys", "/tmp", "/var", "/localscratch"};
-
-	for (size_t i = 0; i < COUNT_OF(tops); i++)
-		if (path_below(path, tops[i]) != NULL)
-			return true;
-	return false;
-}
-
-static bool make_script_folders(
-	const struct submission *s, const struct cluster *cluster, struct error *err)
-{
-	const struct strlist *named = &s->text.paths.folders;
-	struct listing folders = {0};
-
-	for (size_t i = 0; i < named->count; i++)
-		if (script_path_is_plain(named->items[i]) && !is_on_the_node(named->items[i]))
-			add_folder(&folders, s->work, named->items[i]);
-	if (s->asked.chdir != NULL)
-		add_folder(&folders, s->folder, "");
-	return make_missing(cluster, &folders, false, err);
-}
-
-static bool find_folder(struct submission *s, const struct cluster *cluster, struct error *err)
-{
-	const char *path = cluster->destination->path;
-
-	if (!cluster_resolve(cluster, path, &s->top, err))
-		return false;
-	if (s->top == NULL)
+	if (!found[AT_TOP].exists)
 		return error_set(err, ERROR_FAILED, "`ccsync push` creates it",
-			"%s does not exist on %s", path, remote_label(cluster->remote));
-	s->folder = path_join(s->top, cluster->project->here);
+			"%s does not exist on %s", s->top, remote_label(cluster->remote));
+	replace(&s->top, &found[AT_TOP]);
+	replace(&s->folder, &found[AT_FOLDER]);
+	replace(&s->work, &found[AT_WORK]);
 	return true;
 }
 
-/* A key that may only run Slurm's commands gives no way to look at files. */
-static bool check_blindly(struct submission *s, const struct cluster *cluster, struct error *err)
+/* Until the probe has answered, the submission's paths are as the settings give them. */
+static bool check_places(struct submission *s, const struct cluster *cluster, struct error *err)
 {
-	s->blind = true;
-	s->folder = path_join(cluster->destination->path, cluster->project->here);
-	if (!read_local_script(s, err) || !refuse_flaw(s, err))
+	const struct storage storage = {cluster->project, cluster->destination, cluster->remote};
+	struct job_places places = {.folder = s->folder};
+	struct strlist *paths = &places.also;
+	struct inquiry inquiry;
+	struct job job;
+
+	submission_foresee(s, cluster, s->work, 0, &job);
+	warn_of_unnamed_folders(&job);
+	list_writes(&places, s, &job);
+	strlist_add(paths, s->top);
+	strlist_add(paths, s->folder);
+	strlist_add(paths, s->work);
+	strlist_take(paths, path_join(s->folder, "."));
+	folders_of_logs(paths, &job);
+
+	const size_t needed = paths->count - AT_LOGS;
+	folders_of_script(paths, &s->text, s->work);
+
+	const size_t folders = s->asked.submits_nothing ? 0 : paths->count - AT_LOGS;
+	inquiry_begin(&inquiry, s, cluster, paths);
+	places.found = xcalloc(paths->count, sizeof(*places.found));
+
+	bool ok = storage_check_job(&storage, &places, err) &&
+		take_places(s, cluster, places.found, err);
+	if (ok)
+		inquiry_warn(&inquiry, places.found);
+	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
+	for (size_t i = 0; i < paths->count; i++)
+		probe_free(&places.found[i]);
+	free(places.found);
+	strlist_free(&places.logs);
+	strlist_free(&places.writes);
+	strlist_free(paths);
+	inquiry_free(&inquiry);
+	job_free(&job);
+	return ok;
+}
+
+/* A key that may only run Slurm's commands gives no way to look at files. */
+static bool find_access(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+	struct tree *tree = NULL;
+
+	if (!remote_access(cluster->remote, &access, err))
 		return false;
-	read_options(s);
-	return refuse_unexpanded(&s->asked, err);
+	if (access == REMOTE_ACCESS_SFTP)
+		return error_set(err, ERROR_FAILED, "use one of the cluster's login nodes for this",
+			"cannot submit a job: %s allows this account only SFTP",
+			remote_label(cluster->remote));
+	s->blind = !cluster_tree(cluster, &tree, err);
+	tree_free(tree);
+	return !s->blind || access == REMOTE_ACCESS_RESTRICTED;
 }
 
 bool submission_check(struct submission *s, const struct cluster *cluster, struct error *err)
 {
-	enum remote_access access = REMOTE_ACCESS_SHELL;
-	struct tree *tree = NULL;
-	struct job job;
-
 	script_free(&s->text);
 	free(s->top);
 	free(s->folder);
-	s->top = s->folder = NULL;
-	if (!remote_access(cluster->remote, &access, err))
-		return false;
-	if (!cluster_tree(cluster, &tree, err))
-		return access == REMOTE_ACCESS_RESTRICTED && check_blindly(s, cluster, err);
-
-	bool ok = find_folder(s, cluster, err) &&
-		(s->script == NULL || read_script(s, tree, err)) && refuse_flaw(s, err);
-	tree_free(tree);
-	if (!ok)
+	free(s->work);
+	s->top = xstrdup(cluster->destination->path);
+	s->folder = path_join(s->top, cluster->project->here);
+	s->work = NULL;
+	if (!find_access(s, cluster, err) || !read_script(s, cluster, err) || !refuse_flaw(s, err))
 		return false;
 	read_options(s);
-	submission_foresee(s, cluster, 0, &job);
-	ok = refuse_unexpanded(&s->asked, err) && check_storage(s, cluster, &job, err) &&
-		submission_check_paths(s, cluster, err) &&
-		(s->asked.submits_nothing ||
-			(submission_make_log_folders(cluster, &job, err) &&
-				make_script_folders(s, cluster, err)));
-	job_free(&job);
-	return ok;
+	return refuse_unexpanded(&s->asked, err) && (s->blind || check_places(s, cluster, err));
 }

@@ -5,7 +5,8 @@
 #include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/logs.h"
+#include "ccsync/jobs/folders.h"
+#include "ccsync/jobs/pattern.h"
 #include "ccsync/jobs/submission.h"
 
 /* A busy controller may take a moment to list a job whose submission timed out. */
@@ -18,6 +19,7 @@ struct sending {
 	char *where; /* the cluster that -M chose, or "" */
 	bool held;   /* until the folders that are named after its id exist */
 	uint32_t number;
+	struct slurm_answer answer; /* what the controller says of the job */
 	struct job job;
 };
 
@@ -113,8 +115,10 @@ static bool find_out(struct sending *sending, struct error *err)
 static bool is_undecided(struct process_result *result)
 {
 	const char *words = buf_string(&result->errors);
+	/* 255 is how sbatch refuses an option. */
+	const bool killed = result->status > 128 && result->status != 255;
 
-	return result->status == 0 || result->status > 128 || strstr(words, "timed out") != NULL ||
+	return result->status == 0 || killed || strstr(words, "timed out") != NULL ||
 		strstr(words, "Zero Bytes") != NULL || strstr(words, "Connection reset") != NULL ||
 		strstr(words, "receive failure") != NULL;
 }
@@ -132,11 +136,14 @@ static bool judge(struct sending *sending, struct process_result *result, struct
 	}
 
 	const bool undecided = is_undecided(result);
+	const bool unheard = strstr(buf_string(&result->errors), "Unable to contact") != NULL;
+
 	(void)slurm_error(sending->cluster->remote, "sbatch", result, err);
 	if (undecided)
 		return find_out(sending, err);
-	return result->status == 127
-		? false
+	return result->status == 127 ? false
+		: unheard
+		? error_hint(err, "nothing was submitted; try again when Slurm answers")
 		: error_hint(err,
 			  "nothing was submitted; mend the options or the script's #SBATCH lines");
 }
@@ -154,7 +161,11 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 
 	const struct process_spec spec = {.argv = (const char *const *)argv.items,
 		.folder = access == REMOTE_ACCESS_SHELL ? sending->submission->folder : NULL};
-	const bool ok = remote_run(remote, &spec, NULL, &result, err)
+	const bool ran = access == REMOTE_ACCESS_SHELL && sending->where[0] == '\0' &&
+			!sending->submission->asked.submits_nothing
+		? slurm_submit(remote, &spec, &result, &sending->answer, err)
+		: remote_run(remote, &spec, NULL, &result, err);
+	const bool ok = ran
 		? judge(sending, &result, err)
 		: (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) && find_out(sending, err);
 	process_result_free(&result);
@@ -162,24 +173,34 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 	return ok;
 }
 
-/* The controller knows the patterns better: the cluster's environment and plugins have a say. */
-static bool confirm(struct remote *remote, void *context, struct error *err)
+static bool ask_for_job(struct remote *remote, void *context, struct error *err)
 {
-	struct job *job = &((struct sending *)context)->job;
-	struct job_id id = job_id_whole(job->number);
+	struct sending *sending = context;
+	struct job_id id = job_id_whole(sending->number);
 	const struct slurm_query query = {
-		.cluster = job->cluster, .ids = &(struct job_ids){&id, 1, 1}, .queue = true};
-	struct slurm_answer answer = {0};
-	const bool ok = slurm_ask(remote, &query, &answer, err);
+		.cluster = sending->where, .ids = &(struct job_ids){&id, 1, 1}, .queue = true};
 
-	if (ok && answer.queue.rows.count > 0) {
-		job->tasks.count = 0;
-		job->first_name = "";
-		job->submitted = answer.queue.rows.items[0].task.submitted;
-		(void)job_update(job, &answer.queue, &answer.accounting, clock_wall_seconds());
-	}
-	slurm_answer_free(&answer);
-	return ok;
+	slurm_answer_free(&sending->answer);
+	return slurm_ask(remote, &query, &sending->answer, err);
+}
+
+static bool is_described(const struct sending *sending)
+{
+	const struct rows *rows = &sending->answer.queue.rows;
+
+	return rows->count > 0 && rows->items[0].id.number == sending->number;
+}
+
+/* The controller knows the patterns better: the cluster's environment and plugins have a say. */
+static void confirm(struct sending *sending)
+{
+	const struct slurm_answer *answer = &sending->answer;
+	struct job *job = &sending->job;
+
+	job->tasks.count = 0;
+	job->first_name = "";
+	job->submitted = answer->queue.rows.items[0].task.submitted;
+	(void)job_update(job, &answer->queue, &answer->accounting, clock_wall_seconds());
 }
 
 static bool release(struct remote *remote, void *context, struct error *err)
@@ -189,7 +210,7 @@ static bool release(struct remote *remote, void *context, struct error *err)
 
 	strlist_add(&ids, job_id_text(job_id_whole(sending->number)).text);
 
-	const bool ok = submission_make_log_folders(sending->cluster, &sending->job, err) &&
+	const bool ok = folders_make_for_logs(sending->cluster, &sending->job, err) &&
 		(sending->submission->asked.hold ||
 			slurm_act(remote, (const char *[]){"scontrol", "release", NULL},
 				sending->where, &ids, err));
@@ -208,11 +229,16 @@ static void record(struct sending *sending)
 	struct cluster *cluster = sending->cluster;
 	struct error err;
 
-	submission_foresee(sending->submission, cluster, sending->number, &sending->job);
+	submission_foresee(sending->submission, cluster, sending->submission->work, sending->number,
+		&sending->job);
 	sending->job.cluster = job_keep(&sending->job, sending->where);
-	if (!ledger_save(&cluster->ledger, &sending->job, &err) ||
-		!remote_persist(cluster->remote, confirm, sending, &err) ||
-		!ledger_save(&cluster->ledger, &sending->job, &err))
+
+	const bool ok = is_described(sending) ||
+		(ledger_save(&cluster->ledger, &sending->job, &err) &&
+			remote_persist(cluster->remote, ask_for_job, sending, &err));
+	if (is_described(sending))
+		confirm(sending);
+	if (!ok || !ledger_save(&cluster->ledger, &sending->job, &err))
 		log_warning("the job is queued, but was not recorded in full: %s", err.message);
 }
 
@@ -234,6 +260,7 @@ bool submission_send(
 		ok = !sending.held || remote_persist(cluster->remote, release, &sending, err);
 	}
 	job_free(&sending.job);
+	slurm_answer_free(&sending.answer);
 	free(sending.where);
 	free(sending.tag);
 	return ok;

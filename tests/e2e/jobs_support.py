@@ -14,6 +14,11 @@ def script(*lines: str) -> str:
     return "\n".join(["#!/bin/bash", *lines, ""])
 
 
+def use_helper(project: Project, setting: str) -> None:
+    with (project.local / ".ccsync/config").open("a") as config:
+        config.write(f"helper = {setting}\n")
+
+
 def submit(project: Project, *args: str, **options: object) -> str:
     return project.run("submit", *args, **options).stdout.strip()
 
@@ -50,5 +55,7 @@ def wrap(cluster: Cluster, program: str, *lines: str) -> Path:
     path.write_text(script(f"real={shutil.which(program)}", f'echo "$*" >>{calls}', *body))
     path.chmod(0o755)
     # A login shell sets its own PATH.
-    (cluster.home / ".bash_profile").write_text(f"PATH={cluster.bin}:$PATH\n")
+    profile = cluster.home / ".bash_profile"
+    if not profile.exists():
+        profile.write_text(f"PATH={cluster.bin}:$PATH\n")
     return calls

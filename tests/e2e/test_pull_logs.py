@@ -1,12 +1,13 @@
 """pull-logs against a real Slurm, and against an account that has only SFTP."""
 
 import os
-import shutil
 import signal
 
 import pytest
 from harness import REPO, noise, wait_until
-from jobs_support import GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, wrap
+from jobs_support import (
+    GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, use_helper, wrap,
+)  # fmt: skip
 
 BOTH = "echo out $SLURM_ARRAY_TASK_ID; echo err $SLURM_ARRAY_TASK_ID >&2"
 
@@ -14,8 +15,7 @@ BOTH = "echo out $SLURM_ARRAY_TASK_ID; echo err $SLURM_ARRAY_TASK_ID >&2"
 @pytest.fixture(params=["yes", "no"], ids=["helper", "sftp"])
 def either(project, request):
     """The project, with its files going through the helper and then through SFTP."""
-    with (project.local / ".ccsync/config").open("a") as config:
-        config.write(f"helper = {request.param}\n")
+    use_helper(project, request.param)
     return project
 
 
@@ -146,7 +146,12 @@ def test_forgotten_jobs_are_found_with_and_without_accounting(project, make_slur
     ).stdout.strip()
     unseen = submit(project, "-R", "plain", "-J", "ours", "j.sh")
     stranger = plain.sh("sbatch --parsable -a 1-2 -o logs/%A_%a.out k.sh", bare).stdout.strip()
-    project.run("submit", "-R", "plain", "--wait", "k.sh")
+    # Without accounting, a wait must ask more often than the controller forgets.
+    held, queries = submit(project, "-R", "plain", "-H", "k.sh"), wrap(plain, "squeue")
+    waiting = project.laptop.start("pull-logs", "-R", "plain", held, "--wait")
+    wait_until(lambda: len(queries.read_text().splitlines()) >= 9)
+    project.run("cancel", "-R", "plain", held)
+    waiting.wait(5)
     wait_until(lambda: not any(s.command("squeue", "-h", "-t", "all") for s in slurms))
 
     assert fetch(project, "-R", "cluster", ours) == {"ours.log": "out\n", f"{ours}.err": "err\n"}
@@ -179,7 +184,7 @@ def test_sftp_alone_searches_by_name(project):
 
 
 def test_follow_survives_a_cut_link_and_an_outage(project, make_slurm, relay):
-    slurm = make_slurm(project.cluster, accounting=0, extra_conf="MessageTimeout=1")
+    slurm = make_slurm(project.cluster, accounting=0, extra_conf="MessageTimeout=4")
     steps = ["echo one", GATE, "rm go; echo two", GATE, "echo three"]
     project.write({"j.sh": script(*steps)})
     job = submit(project, "j.sh")
@@ -195,7 +200,7 @@ def test_follow_survives_a_cut_link_and_an_outage(project, make_slurm, relay):
     relay.mend()
     project.write_remote({"go": ""})
     await_text(shown, "two")
-    await_text(said, "Unable to contact slurm controller")
+    await_text(said, "squeue failed")
     project.write_remote({"go": ""})
     await_text(shown, "three")
     assert not (project.local / "ran").exists()
@@ -222,15 +227,18 @@ def test_waiting_asks_once_for_all_jobs_and_ctrl_c_leaves_them(project, slurm, c
     assert accounts.read_text() == ""
 
 
-def test_an_array_takes_two_round_trips(project, slurm, relay):
-    project.write({"j.sh": script(BOTH)})
-    job = submit(project, "--array=1-12", "--mem=1", "j.sh")
-    project.run("pull-logs", job, "--wait", env=QUICK)
-    shutil.rmtree(project.local / "slurm-logs")
+def test_logs_put_into_the_project_are_not_pushed_back(project, slurm):
+    project.write({"j.sh": script("#SBATCH -o logs/%j.out", "echo one", GATE, "echo two")})
+    job = submit(project, "j.sh")
+    await_text(project.remote / f"logs/{job}.out", "one")
+    assert fetch(project, job, "-o", "logs") == {f"{job}.out": "one\n"}
+    project.write_remote({"go": ""})
+    slurm.wait(job)
 
-    with relay.measure() as traffic:
-        assert len(fetch(project, job)) == 12
-    assert traffic.round_trips <= 3  # the third is for a job that has only just ended
+    project.run("push", "--force")
+
+    assert (project.remote / f"logs/{job}.out").read_text() == "one\ntwo\n"
+    assert "needs a folder" in project.run("pull-logs", job, "-o", "", status=2).stderr
 
 
 def test_a_stored_record_is_read_and_a_newer_one_refused(project, slurm):

@@ -1,17 +1,16 @@
-"""submit, jobs, cancel and the warning about queued jobs, against a real Slurm."""
+"""submit, cancel and the warning about queued jobs, against a real Slurm."""
 
 import os
 import time
 
 import pytest
 from harness import wait_until
-from jobs_support import GATE, QUICK, fetch, script, submit, wrap
+from jobs_support import GATE, QUICK, fetch, script, submit, use_helper, wrap
 
 
 @pytest.mark.parametrize("helper", ["yes", "no"])
 def test_submit_pushes_prepares_folders_and_passes_words_on(project, slurm, helper):
-    with (project.local / ".ccsync/config").open("a") as config:
-        config.write(f"helper = {helper}\n")
+    use_helper(project, helper)
     job = script(
         "#SBATCH -o logs/%x/%j/out.txt",
         'printf "%s|" "$PWD" "$SLURM_SUBMIT_DIR" "$@"',
@@ -29,14 +28,38 @@ def test_submit_pushes_prepares_folders_and_passes_words_on(project, slurm, help
     assert (there / "results/a/r.txt").exists() and (there / "own/r.txt").exists()
 
 
-def test_what_would_fail_is_not_submitted(project, slurm):
+def test_the_job_gets_the_logins_environment_and_the_controllers_names(project, slurm, cluster):
+    login = "module() { echo loaded $1; }; export -f module; export SBATCH_OUTPUT=site-%j.txt\n"
+    (cluster.home / ".bash_profile").write_text(login)
+    project.write({"j.sh": script("module gcc", 'echo "${LC_ALL-}${SLURM_TIME_FORMAT-}."')})
+    job = submit(project, "-Q", "--comment=mine", "j.sh")
+    slurm.wait(job)
+
+    assert b"site-%j.txt" in (project.local / ".ccsync/jobs/cluster" / job).read_bytes()
+    assert fetch(project, job) == {f"site-{job}.txt": "loaded gcc\n.\n"}
+
+
+def test_a_script_that_was_edited_on_the_cluster_is_checked_there(project, slurm):
+    project.write({"j.sh": script("true")})
+    project.run("push")
+    project.write_remote({"j.sh": script("#SBATCH -o theirs/%j", "true")})
+
+    submit(project, "-H", "j.sh")
+
+    assert (project.remote / "theirs").is_dir()
+
+
+@pytest.mark.parametrize("helper", ["yes", "no"])
+def test_what_would_fail_is_not_submitted(project, slurm, helper):
+    use_helper(project, helper)
     good = script("true")
     refused = {
         "crlf.sh": (good.replace("\n", "\r\n"), "CRLF"),
         "bom.sh": ("\ufeff" + good, "byte order mark"),
         "bare.sh": ("true\n", "#!"),
         "tilde.sh": (script("#SBATCH -o ~/logs/%j"), "neither ~ nor variables"),
-        "closed.sh": (script("#SBATCH -o /usr/logs/%j"), "/usr/logs"),
+        "closed.sh": (script("#SBATCH -o /usr/logs/a/%j"), "/usr/logs: permission denied"),
+        "file.sh": (script("#SBATCH -o good.sh/%j"), "cannot create the folder"),
         "partition.sh": (script("#SBATCH -p nowhere"), "invalid partition specified: nowhere"),
     }
     project.write({"good.sh": good} | {name: text for name, (text, _) in refused.items()})
@@ -44,7 +67,8 @@ def test_what_would_fail_is_not_submitted(project, slurm):
         result = project.run("submit", "-H", name, status=1)
         assert cause in result.stderr and result.stdout == ""
     assert "missing.sh" in project.run("submit", "missing.sh", status=1).stderr
-    assert "SCRIPT" in project.run("submit", "-t", "5", status=2).stderr
+    assert "the value of --bogus" in project.run("submit", "--bogus", "good.sh", status=2).stderr
+    assert "nothing was submitted" in project.run("submit", "--bogus=1", "good.sh", status=1).stderr
     assert project.run("submit", "--json", "--test-only", "good.sh").json()["id"] is None
 
     project.write({"good.sh": good + "# here\n"})
@@ -105,25 +129,6 @@ def test_many_submissions_share_one_login_and_are_cancelled(project, slurm, clus
     again = project.run("cancel", "--json", ids[0], "99999", status=1).json()["jobs"]
     assert [job["result"] for job in again] == ["ended", "unknown"]
     assert "not a job id" in project.run("cancel", "--", "--me", status=2).stderr
-
-
-def test_jobs_shows_an_outcome_and_what_to_run_again(project, slurm):
-    body = "seq 30; echo boom $SLURM_ARRAY_TASK_ID; exit $((SLURM_ARRAY_TASK_ID > 1 ? 3 : 0))"
-    project.write({"j.sh": script("#SBATCH -t 10 --mem=2G", body)})
-    job = submit(project, "--array=1-3,7", "j.sh")
-    slurm.wait(job)
-
-    def outcome():
-        return project.run("jobs", job, "--json").json()
-
-    wait_until(lambda: outcome()["memory_asked"] == 2 << 30)
-    shown = outcome()
-    assert shown["tasks"] == {"COMPLETED": 1, "FAILED": 3} and shown["rerun"] == "2-3,7"
-    assert (shown["state"], shown["exit_code"], shown["time_limit"]) == ("FAILED", 3, 600)
-    assert shown["last_lines"] == [*map(str, range(22, 31)), "boom 2"]
-    assert "--array=2-3,7" in project.run("jobs", job).stdout
-    assert project.run("jobs", f"{job}_1", "--json").json()["state"] == "COMPLETED"
-    assert "no task" in project.run("jobs", f"{job}_5", status=1).stderr
 
 
 def test_push_warns_of_queued_jobs_and_seldom_asks(project, slurm, cluster):

@@ -39,7 +39,7 @@ static struct row *say(
 	return row;
 }
 
-static struct verdict update(enum reply from_queue, enum reply from_books, int64_t now)
+static struct job_verdict update(enum reply from_queue, enum reply from_books, int64_t now)
 {
 	queue.reply = from_queue;
 	books.reply = from_books;
@@ -83,7 +83,7 @@ Test(job_update, accounting_that_is_down_is_waited_for_but_not_for_ever)
 	cr_assert_not(update(REPLY_GIVEN, REPLY_DOWN, 1001).ended);
 	cr_assert_not(update(REPLY_GIVEN, REPLY_DOWN, 1300).ended);
 
-	const struct verdict late = update(REPLY_GIVEN, REPLY_DOWN, 2000);
+	const struct job_verdict late = update(REPLY_GIVEN, REPLY_DOWN, 2000);
 	cr_assert(late.ended && !late.succeeded);
 	say(&books, NULL, "COMPLETED", 100);
 	cr_assert(update(REPLY_GIVEN, REPLY_GIVEN, 2001).succeeded);
@@ -96,7 +96,7 @@ Test(job_update, tasks_that_are_forgotten_one_by_one_keep_their_results)
 	cr_assert_not(update(REPLY_GIVEN, REPLY_NEVER, 1).ended);
 	say(&queue, "2-3", "COMPLETED", 100);
 
-	const struct verdict verdict = update(REPLY_GIVEN, REPLY_NEVER, 2);
+	const struct job_verdict verdict = update(REPLY_GIVEN, REPLY_NEVER, 2);
 	cr_assert(verdict.ended && task_is(verdict.task, "FAILED") && job.tasks.count == 3);
 }
 
@@ -107,7 +107,7 @@ Test(job_update, a_task_that_vanishes_while_pending_was_cancelled)
 	say(&queue, "1", "COMPLETED", 100);
 	say(&books, "1", "COMPLETED", 100);
 
-	const struct verdict verdict = update(REPLY_GIVEN, REPLY_GIVEN, 2);
+	const struct job_verdict verdict = update(REPLY_GIVEN, REPLY_GIVEN, 2);
 	cr_assert(verdict.ended && task_is(verdict.task, "CANCELLED") && verdict.task->index == 2);
 }
 

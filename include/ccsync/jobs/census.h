@@ -10,8 +10,8 @@ struct cluster {
 	const struct destination *destination;
 	struct remote *remote;
 	struct ledger ledger;
-	bool no_accounting;   /* as found by the last census that asked */
-	struct error silence; /* why the controller did not answer the last census */
+	enum reply accounting; /* how it answered the last census */
+	struct error silence;  /* why the controller did not answer the last census */
 };
 
 void cluster_open(struct cluster *cluster, const struct project *project,
@@ -25,9 +25,12 @@ bool cluster_resolve(
 	const struct cluster *cluster, const char *path, char **resolved, struct error *err);
 
 struct census {
-	bool whole_queue; /* also add every job that the controller has, and adopt the project's */
+	bool whole_queue; /* also add every job that the controller has */
+	bool adopt;       /* and follow those of them that run inside the destination */
 	bool queue_only;  /* never ask accounting */
 	unsigned days;    /* also add every job that accounting has from so many days back */
+	const struct job_id *usage_of; /* if set, what this one has used goes into `usage` */
+	struct usage *usage;
 };
 
 /*
@@ -39,10 +42,10 @@ bool census_run(
 
 /*
  * Loads and updates the jobs that `ids` name. An id that is a task's own number is changed to that
- * task's id in its array.
+ * task's id in its array. `usage`, unless it is NULL, gets that of the first.
  */
 bool census_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
-	struct error *err);
+	struct usage *usage, struct error *err);
 
 /* Says that Slurm does not know the job or the task, or why it could not be asked. False. */
 bool census_unknown(

@@ -22,8 +22,15 @@ bool discover_logs(
 /* The search alone. It is bounded in depth, in folders and in entries. */
 bool discover_by_id(struct tree *tree, const char *top, struct job *job, struct error *err);
 
+/* The jobs that may share a log's name. Start it empty; it spares later calls their queries. */
+struct rivals {
+	struct jobs jobs;
+	bool fresh; /* Slurm has been asked about all of them */
+};
+
 /* Marks the logs with no id in their names that a later job has written over, and warns. */
-bool discover_overwritten(struct cluster *cluster, struct job *job, struct error *err);
+bool discover_overwritten(
+	struct cluster *cluster, struct rivals *rivals, struct job *job, struct error *err);
 
 /* Allows for clocks that differ, and for what a site's epilogue appends. True if unknown. */
 bool discover_written_after_start(const struct job *job, const struct task *task, int64_t mtime);

@@ -8,6 +8,10 @@ uint32_t figure_count(const char *text);
 int64_t figure_time(const char *text);
 /* "[DAYS-][HOURS:]MINUTES:SECONDS[.FRACTION]", in seconds. */
 int64_t figure_span(const char *text);
+/* The reverse, as --time takes it: "0:05", "2:00:00", "1-12:00:00". */
+struct short_text figure_span_text(int64_t seconds);
+/* A time limit. The scheduler writes a year for a job that has none. */
+int64_t figure_limit(const char *text);
 /* "1234K" or "1.5G", in bytes. What follows the unit is ignored. */
 uint64_t figure_memory(const char *text);
 /* The reverse, as --mem takes it: "512M", "3.2G". */

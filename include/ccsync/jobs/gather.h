@@ -1,6 +1,7 @@
 /* Finds and fetches the wanted logs of several jobs, in as few batches as can be. */
 #pragma once
 
+#include "ccsync/jobs/discover.h"
 #include "ccsync/jobs/shelf.h"
 #include "ccsync/sync/transfer.h"
 
@@ -11,6 +12,7 @@ struct gathering {
 	bool glance; /* between two questions to Slurm: only add to the logs that are known */
 	bool again;  /* this command has looked at these logs before */
 	bool grew;   /* result: some copy changed */
+	struct rivals rivals; /* for gather_run itself */
 };
 
 /* What befell each log is in its fields. Sets `fetched` for a job of which nothing more will come.

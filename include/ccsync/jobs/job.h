@@ -86,6 +86,8 @@ const char *job_keep(struct job *job, const char *text);
 bool job_wants(const struct job *job, uint32_t index);
 /* True if any of its tasks has been on a node. */
 bool job_has_run(const struct job *job);
+/* True if the controller was asked in vain, so that what is recorded may be out of date. */
+bool job_is_unheard(const struct job *job);
 /* True while a bare pull-logs has something to do for it. */
 bool job_is_open(const struct job *job);
 
@@ -93,7 +95,7 @@ struct job *jobs_find(const struct jobs *jobs, uint32_t number);
 void jobs_free(struct jobs *jobs);
 
 /* One task, or with TASK_ANY all of them taken together. */
-struct verdict {
+struct job_verdict {
 	/* The task that speaks for all: a running one, a waiting one, a failed one. NULL if none.
 	 */
 	const struct task *task;
@@ -102,7 +104,7 @@ struct verdict {
 	bool stuck;     /* all that is left waits for a dependency that has failed */
 };
 
-struct verdict job_verdict(const struct job *job, uint32_t index);
+struct job_verdict job_verdict(const struct job *job, uint32_t index);
 
 struct slurm_part {
 	enum reply reply;

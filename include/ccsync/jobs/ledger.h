@@ -39,7 +39,10 @@ bool ledger_save(const struct ledger *ledger, struct job *job, struct error *err
 /* The same for each job of which anything is known. */
 bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err);
 
-/* The remote that the job was submitted to: the first whose ledger has it. NULL if none has. */
+/*
+ * Of several remotes, the one that the job was submitted to: the latest to have given the project a
+ * job of that number, or else the first that has seen one. NULL stands for the default.
+ */
 const char *ledger_remote_of(const struct project *project, uint32_t number);
 /* For completion: adds the ids of the project's newest jobs on each remote, and never connects. */
 void ledger_known_ids(const struct project *project, struct strlist *ids);

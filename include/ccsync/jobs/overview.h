@@ -24,7 +24,7 @@ void overview_count(const struct job *job, struct state_counts *counts);
 struct outcome_of_job {
 	struct job_id id;
 	const struct job *job;
-	struct verdict verdict;
+	struct job_verdict verdict;
 	struct usage usage;
 	int64_t longest; /* the most time that any of its tasks has taken */
 	char *rerun;     /* for an array, the tasks that ended without success; or NULL */

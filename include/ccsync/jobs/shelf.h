@@ -21,5 +21,9 @@ char *shelf_path(const struct shelf *shelf, const struct job *job, const struct 
 /* One of shelf_path's results, as the user would type it. */
 char *shelf_shown(const struct shelf *shelf, const char *path);
 
+/* Keeps push from sending back the copies that were just put into a folder of the project. */
+bool shelf_mark_results(const struct shelf *shelf, const struct project *project,
+	const struct jobs *jobs, struct error *err);
+
 /* Makes the job's folder, hidden from git and from push. Refuses one in .git or .ccsync. */
 bool shelf_prepare(const struct shelf *shelf, const struct job *job, struct error *err);

@@ -4,17 +4,28 @@
 #include "ccsync/jobs/job.h"
 #include "ccsync/remote/remote.h"
 
+enum accounting_need {
+	ACCOUNTING_NO,
+	ACCOUNTING_IF_FORGOTTEN, /* only if the controller turns out to lack one of the jobs */
+	ACCOUNTING_YES,
+};
+
 /* Only the user's own jobs are ever asked for. */
 struct slurm_query {
 	const char *cluster;       /* for -M; "" for the login node's own */
 	const struct job_ids *ids; /* whole jobs */
-	bool queue, accounting;
+	bool queue;
 	bool whole_queue; /* every job that the controller has, whatever `ids` holds */
-	unsigned days;    /* if not 0, every job that accounting has from so many days back */
+	enum accounting_need accounting;
+	unsigned days;  /* if not 0, every job that accounting has from so many days back */
+	bool old_sacct; /* it is known to lack the names of logs */
+	const struct job_id *usage; /* if set, also what this job or task has used */
 };
 
 struct slurm_answer {
 	struct slurm_part queue, accounting;
+	struct usage usage;
+	bool old_sacct;
 	int64_t now;          /* the cluster's clock; 0 if unknown, and then so is its time zone */
 	struct error why;     /* the controller gave no answer */
 	struct strlist texts; /* what the rows borrow from */
@@ -25,9 +36,14 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	struct error *err);
 void slurm_answer_free(struct slurm_answer *answer);
 
-/* The next three fail only if the connection does, and otherwise leave what they cannot learn. */
-bool slurm_usage(struct remote *remote, const char *cluster, struct job_id id, struct usage *usage,
-	struct error *err);
+/*
+ * Runs sbatch as remote_run would, on an account with a shell. If that prints an id, `answer` gets
+ * what the controller then says of the job.
+ */
+bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
+	struct process_result *result, struct slurm_answer *answer, struct error *err);
+
+/* The next two fail only if the connection does, and otherwise leave what they cannot learn. */
 /* The script as it was submitted, if the site keeps scripts. */
 bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_id id,
 	struct buf *script, struct error *err);

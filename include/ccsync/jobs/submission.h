@@ -11,10 +11,11 @@ struct submission {
 	char *script;             /* as sbatch gets it; NULL with --wrap */
 	struct strlist named;     /* the script's path in the project, if it is there */
 	bool wait;                /* -W was given, which would have sbatch itself wait */
-	/* Set by submission_check. */
-	char *top;    /* the destination, resolved */
-	char *folder; /* it is submitted from here; absolute */
-	char *work;   /* it starts here; absolute */
+	bool mirrored;            /* a push has just left the cluster's files as they are here */
+	/* Set by submission_check; all are resolved. */
+	char *top;    /* the destination */
+	char *folder; /* it is submitted from here */
+	char *work;   /* it starts here */
 	bool blind;   /* the account cannot reach files, and these may be relative to its home */
 	struct script text;
 	struct sbatch_options asked; /* by the directives and the options together */
@@ -39,14 +40,6 @@ bool submission_check(
 bool submission_send(const struct submission *submission, struct cluster *cluster, uint32_t *number,
 	struct error *err);
 
-/* ---- Parts of the above. ---- */
-
-/* Warns of paths that only the laptop has, and of a change to another copy of the project. */
-bool submission_check_paths(
-	const struct submission *submission, const struct cluster *cluster, struct error *err);
-/* The job as it will be, by the options alone; `number` may be 0. The caller frees it. */
+/* The job as it will be if it starts in `work`, by the options alone; `number` may be 0. */
 void submission_foresee(const struct submission *submission, const struct cluster *cluster,
-	uint32_t number, struct job *job);
-/* Makes the folders of the job's logs, as far as their names are known. */
-bool submission_make_log_folders(
-	const struct cluster *cluster, const struct job *job, struct error *err);
+	const char *work, uint32_t number, struct job *job);

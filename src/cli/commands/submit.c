@@ -38,6 +38,7 @@ static int push(struct submitting *s)
 		session, &(struct sync_options){.also = &s->submission.named}, &report);
 	const size_t *totals = report.totals;
 
+	s->submission.mirrored = totals[OUTCOME_EDITED] + totals[OUTCOME_SKIPPED] == 0;
 	if (totals[OUTCOME_UPDATED] + totals[OUTCOME_MOVED] + totals[OUTCOME_REMOVED] > 0)
 		queued_warn(&session->project, session->destination, session->remote);
 	if (status != STATUS_OK) {

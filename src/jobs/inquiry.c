@@ -1,0 +1,212 @@
+/* Sets the paths that a script names against the laptop and the cluster. */
+#include "ccsync/jobs/inquiry.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/userdirs.h"
+
+/* How many of the project's top files are looked for in a folder that may be a copy of it. */
+enum { LANDMARKS_MAX = 16, PLACES_MAX = 8 };
+
+/* The rest of a path that starts at the home folder, or NULL. */
+static const char *below_home(const char *path)
+{
+	const char *rest = path_below(path, "~");
+
+	return rest != NULL ? rest : path_below(path, "$HOME");
+}
+
+/* Where the job will look for it, or NULL if that cannot be told. */
+static char *on_cluster(const struct inquiry *q, const char *word)
+{
+	const char *rest = below_home(word);
+	struct buf path = {0};
+
+	for (const char *c = rest != NULL ? rest : word; *c != '\0'; c++) {
+		if (text_starts_with(c, "$USER") && (c[5] == '/' || c[5] == '\0')) {
+			buf_add_text(&path, remote_user(q->cluster->remote));
+			c += strlen("USER");
+		} else {
+			buf_u8(&path, (uint8_t)*c);
+		}
+	}
+
+	char *whole = script_path_is_plain(buf_string(&path))
+		? path_from(rest != NULL ? "" : q->submission->work, buf_string(&path))
+		: NULL;
+	buf_free(&path);
+	return whole;
+}
+
+/* NULL for a relative path that is not the project's. */
+static char *on_laptop(const struct inquiry *q, const char *word)
+{
+	const struct project *project = q->cluster->project;
+	const char *chdir = q->submission->asked.chdir != NULL ? q->submission->asked.chdir : "";
+
+	if (below_home(word) != NULL)
+		return path_join(userdirs_home(), below_home(word));
+	if (word[0] == '/')
+		return xstrdup(word);
+
+	/* An absolute --chdir is taken for the destination, until the probe tells. */
+	char *joined = chdir[0] == '/'
+		? path_join(project->root, word)
+		: xasprintf("%s/%s/%s/%s", project->root, project->here, chdir, word);
+	char *path = path_tidy(joined);
+
+	free(joined);
+	if (path_below(path, project->root) != NULL)
+		return path;
+	free(path);
+	return NULL;
+}
+
+static void warn_of_line_ends(const char *word, const char *path)
+{
+	struct buf text = {0};
+	struct error ignored;
+
+	if (text_ends_with(path, ".sh") &&
+		file_read(&text, path, SCRIPT_BYTES_MAX, NULL, &ignored) &&
+		strstr(buf_string(&text), "\r\n") != NULL)
+		log_warning("%s, which the job uses, has Windows line ends (CRLF); `dos2unix` "
+			    "mends that",
+			word);
+	buf_free(&text);
+}
+
+static void consider(struct inquiry *q, const char *word, struct strlist *paths)
+{
+	char *remote = on_cluster(q, word);
+	char *local = remote != NULL ? on_laptop(q, word) : NULL;
+	struct stat st;
+
+	if (local != NULL && word[0] != '\0' && !strlist_has(&q->words, word) &&
+		stat(local, &st) == 0 && (S_ISREG(st.st_mode) || S_ISDIR(st.st_mode))) {
+		strlist_add(&q->words, word);
+		strlist_add(paths, remote);
+		warn_of_line_ends(word, local);
+	}
+	free(local);
+	free(remote);
+}
+
+static void consider_all(struct inquiry *q, const struct strlist *words, struct strlist *paths)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		const char *equals = strchr(words->items[i], '=');
+
+		consider(q, equals != NULL ? equals + 1 : words->items[i], paths);
+	}
+}
+
+static void warn_of_laptop_path(const struct inquiry *q, const char *word, bool exists)
+{
+	const struct submission *s = q->submission;
+	const char *remote = remote_label(q->cluster->remote), *chdir = s->asked.chdir;
+
+	if (path_below(word, q->cluster->project->root) != NULL && path_below(word, s->top) == NULL)
+		log_warning("the job uses %s, which is this laptop's path; a relative one works on "
+			    "both sides",
+			word);
+	else if (!exists && (word[0] == '/' || below_home(word) != NULL))
+		log_warning("the job uses %s, which is on this laptop but not on %s", word, remote);
+	else if (!exists && (chdir == NULL || chdir[0] != '/' || strcmp(s->work, s->top) == 0))
+		log_warning("the job uses %s, which is on this laptop but not on %s; if it is "
+			    "ignored, `ccsync push %s` sends it",
+			word, remote, word);
+}
+
+static void find_landmarks(struct inquiry *q)
+{
+	const struct strlist *script = &q->submission->named;
+	DIR *root = opendir(q->cluster->project->root);
+	struct stat st;
+
+	if (script->count > 0)
+		strlist_add(&q->landmarks, script->items[0]);
+	for (const struct dirent *entry; root != NULL && q->landmarks.count < LANDMARKS_MAX &&
+		(entry = readdir(root)) != NULL;)
+		if (entry->d_name[0] != '.' && strcmp(entry->d_name, "slurm-logs") != 0 &&
+			!strlist_has(&q->landmarks, entry->d_name) &&
+			fstatat(dirfd(root), entry->d_name, &st, 0) == 0)
+			strlist_add(&q->landmarks, entry->d_name);
+	if (root != NULL)
+		(void)closedir(root);
+}
+
+/* A folder below the one in which the job starts is no other copy. */
+static bool leads_away(const char *path)
+{
+	return path[0] == '/' || below_home(path) != NULL || strstr(path, "..") != NULL;
+}
+
+/* Adds the place, and then each landmark in it. */
+static void add_place(struct inquiry *q, const char *place, struct strlist *paths)
+{
+	if (place == NULL || q->place_count == PLACES_MAX)
+		return;
+	q->place_count++;
+	strlist_add(paths, place);
+	for (size_t i = 0; i < q->landmarks.count; i++)
+		strlist_take(paths, path_join(place, q->landmarks.items[i]));
+}
+
+void inquiry_begin(struct inquiry *q, const struct submission *s, const struct cluster *cluster,
+	struct strlist *paths)
+{
+	const struct strlist *visits = &s->text.paths.visits;
+
+	*q = (struct inquiry){.submission = s, .cluster = cluster, .first = paths->count};
+	consider_all(q, &s->text.paths.mentions, paths);
+	consider_all(q, visits, paths);
+	consider_all(q, &s->arguments, paths);
+	find_landmarks(q);
+	if (s->asked.chdir != NULL && leads_away(s->asked.chdir))
+		add_place(q, s->work, paths);
+	for (size_t i = 0; i < visits->count; i++) {
+		char *place = leads_away(visits->items[i]) ? on_cluster(q, visits->items[i]) : NULL;
+
+		add_place(q, place, paths);
+		free(place);
+	}
+}
+
+/* A copy has the project's name and some of its files, or else most of them. */
+static bool looks_like_copy(const struct inquiry *q, const struct probe *place)
+{
+	const bool namesake =
+		strcmp(path_name(place->resolved), path_name(q->cluster->project->root)) == 0;
+	size_t found = 0;
+
+	for (size_t i = 1; i <= q->landmarks.count; i++)
+		found += place[i].exists;
+	return found > 0 && (namesake || found * 2 >= q->landmarks.count);
+}
+
+void inquiry_warn(const struct inquiry *q, const struct probe *probes)
+{
+	const char *top = q->submission->top;
+	const struct probe *probe = probes + q->first;
+
+	for (size_t i = 0; i < q->words.count; i++, probe++)
+		warn_of_laptop_path(q, q->words.items[i], probe->exists);
+	for (size_t i = 0; i < q->place_count; i++, probe += 1 + q->landmarks.count)
+		if (path_below(probe->resolved, top) == NULL && looks_like_copy(q, probe))
+			log_warning("the job changes to %s, which looks like another copy of this "
+				    "project; the pushed code is in %s",
+				probe->resolved, top);
+}
+
+void inquiry_free(struct inquiry *q)
+{
+	strlist_free(&q->words);
+	strlist_free(&q->landmarks);
+}

@@ -1,0 +1,115 @@
+"""jobs, and what all commands on jobs share: remotes, outages, and names that must stay text."""
+
+import pytest
+from harness import wait_until
+from jobs_support import GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, wrap
+
+
+def test_jobs_shows_an_outcome_and_what_to_run_again(project, slurm):
+    body = "seq 30; echo boom $SLURM_ARRAY_TASK_ID; exit $((SLURM_ARRAY_TASK_ID > 1 ? 3 : 0))"
+    project.write({"j.sh": script("#SBATCH -t 10 --mem=2G", body)})
+    job = submit(project, "--array=1-3,7", "j.sh")
+    slurm.wait(job)
+
+    def outcome():
+        return project.run("jobs", job, "--json").json()
+
+    wait_until(lambda: outcome()["memory_asked"] == 2 << 30)
+    shown = outcome()
+    assert shown["tasks"] == {"COMPLETED": 1, "FAILED": 3} and shown["rerun"] == "2-3,7"
+    assert (shown["state"], shown["exit_code"], shown["time_limit"]) == ("FAILED", 3, 600)
+    assert shown["last_lines"] == [*map(str, range(22, 31)), "boom 2"]
+    assert "--array=2-3,7" in project.run("jobs", job).stdout
+    assert project.run("jobs", f"{job}_1", "--json").json()["state"] == "COMPLETED"
+    assert "no task" in project.run("jobs", f"{job}_5", status=1).stderr
+
+
+def test_hostile_job_names_stay_text(project, slurm, laptop):
+    name = "\x1b]0;x\x07 $(touch a) `touch b`; '\" \u202e\udcff\n   StdOut=fake|*"
+    log = r"printf 'a\tb \033[31mred\033[m \033]0;x\a\n'; exit 2"
+    project.write({"j.sh": script("#SBATCH -o %x-%j.out", log)})
+    set_hook(project, script('printf %s "$CCSYNC_JOB_NAME" >name; cat "$CCSYNC_LOGS" >copy'))
+    job = submit(project, "-J", name, "j.sh")
+
+    shown = {}
+    for words in (["--follow", job], [job]):
+        shown[words[0]] = laptop.terminal("pull-logs", *words, env=QUICK).wait(None).stdout
+    for words in (["jobs"], ["jobs", job]):
+        shown[words[-1] + " table"] = laptop.terminal(*words, env={"NO_COLOR": "1"}).wait().stdout
+
+    for text in shown.values():
+        assert not any(raw in text for raw in ("\x1b]", "\x07", "\u202e", "\udcff", "\n   StdOut"))
+    assert r"\x1b]0;x\x07 $(touch a)" in shown["jobs table"]
+    assert r"    a       b red \x1b]0;x\x07" in shown[f"{job} table"]
+    assert (project.local / "name").read_bytes() == name.encode(errors="surrogateescape")
+    assert (project.local / "copy").read_text().startswith("a\tb")
+    [fetched] = project.run("pull-logs", job, "--json").json()["jobs"]
+    for entry in (fetched, project.run("jobs", job, "--json").json()):
+        start, end = name.split("\udcff")
+        assert entry["name"].startswith(start) and entry["name"].endswith(end)
+    for root in (project.local, project.remote, project.cluster.home):
+        assert not (root / "a").exists() and not (root / "b").exists()
+
+
+def test_a_host_serves_outside_a_project(laptop, cluster, slurm):
+    wrapped = "sbatch --parsable --wrap"
+    done = cluster.sh(f"{wrapped} 'echo hi'").stdout.strip()
+    held = cluster.sh(f"{wrapped} true -H").stdout.strip()
+    host = ["-R", "alice@cluster"]
+
+    assert "-R" in laptop.run("jobs", status=2).stderr
+    hook = ["--hook", 'cp "$CCSYNC_LOGS" copy']
+    path = laptop.run("pull-logs", *host, done, "--wait", *hook, env=QUICK).stdout.strip()
+    assert path == f"slurm-logs/alice@cluster/{done}/slurm-{done}.out"
+    assert (laptop.project / "copy").read_text() == "hi\n"
+    assert f"{held} " in laptop.run("jobs", *host).stdout
+    laptop.run("cancel", *host, held)
+    assert slurm.queue() == {} and not (laptop.project / ".ccsync").exists()
+
+
+def test_an_id_leads_to_the_remote_that_it_was_submitted_to(project, make_slurm, make_cluster):
+    other = make_cluster("other")
+    first, second = (make_slurm(cluster, accounting=0) for cluster in (project.cluster, other))
+    project.run("init", "other", "--group", "def-prof")
+    project.write({"j.sh": script("true")})
+    namesake = sbatch(project, "-H --wrap true", project.cluster.home)
+    project.run("jobs")
+
+    assert submit(project, "-R", "other", "-H", "j.sh") == namesake
+    project.run("cancel", namesake)
+
+    assert (first.queue(), second.queue()) == ({namesake: "PENDING"}, {})
+
+
+def test_a_stopped_controller_is_named_and_ends_no_job(project, make_slurm):
+    slurm = make_slurm(project.cluster, accounting=0)
+    project.write({"j.sh": script("echo hi", GATE)})
+    set_hook(project, script("touch ran"))
+    job = submit(project, "j.sh")
+    await_text(project.remote / f"slurm-{job}.out", "hi")
+    slurm.stop()
+    with slurm.conf.open("a") as conf:
+        conf.write("MessageTimeout=1\n")
+
+    for words in (["submit", "j.sh"], ["jobs"], ["jobs", job], ["cancel", job]):
+        said = project.run(*words, status=1).stderr
+        assert "Unable to contact slurm controller" in said and "try again" in said
+    assert fetch(project) == {f"slurm-{job}.out": "hi\n"}
+    assert not (project.local / "ran").exists()
+
+
+def test_silent_accounting_is_not_taken_for_an_unknown_job(project, slurm, cluster):
+    wrap(cluster, "sacct", "echo 'sacct: error: Problem talking to the database' >&2; exit 1")
+
+    assert "may be missing" in project.run("jobs").stderr
+    for command in ("jobs", "pull-logs"):
+        assert "accounting does not answer" in project.run(command, "99999", status=1).stderr
+
+
+@pytest.mark.cluster(access="sftp")
+def test_sftp_alone_says_why_it_has_no_slurm(project):
+    project.write({"j.sh": script("#SBATCH -o logs/%j")})
+
+    for words in (["submit", "j.sh"], ["jobs"], ["jobs", "5"], ["cancel", "5"]):
+        assert "only SFTP" in project.run(*words, status=1).stderr
+    assert not (project.remote / "logs").exists()
