@@ -107,9 +107,12 @@ bool file_read(struct buf *out, const char *path, size_t max, bool *found, struc
 			return true;
 	}
 
-	const bool ok = fd >= 0 && fd_read_all(fd, out, max);
+	struct stat st;
+	const bool too_large =
+		fd >= 0 && fstat(fd, &st) == 0 && (uint64_t)st.st_size > max && S_ISREG(st.st_mode);
+	const bool ok = fd >= 0 && !too_large && fd_read_all(fd, out, max);
 	fd_close(&fd);
-	if (!ok && errno == EFBIG)
+	if (too_large || (!ok && errno == EFBIG))
 		return error_set(err, ERROR_FAILED, "check that it is the right file",
 			"cannot read %s: it is larger than the limit of %zu bytes", path, max);
 	return ok || errno_error(err, "read", path);

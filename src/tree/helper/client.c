@@ -38,6 +38,14 @@ struct helper *client_of(const struct tree *tree)
 	return ((const struct helper_tree *)tree)->helper;
 }
 
+bool client_admits(const struct tree *tree, size_t count, struct error *err)
+{
+	return count <= LISTING_ENTRIES_MAX ||
+		error_set(err, ERROR_FAILED, "name smaller folders, one at a time",
+			"%zu paths on %s at once are more than the limit of %d", count, tree->host,
+			LISTING_ENTRIES_MAX);
+}
+
 struct buf *client_begin(const struct tree *tree, enum message type)
 {
 	struct buf *b = wire_begin(client_of(tree)->wire, type);
@@ -112,8 +120,11 @@ static bool do_scan(struct tree *tree, const struct scan *scan, scan_visitor *vi
 {
 	struct wire *wire = client_of(tree)->wire;
 	struct scanning scanning = {scan, {0}, visit, context};
-	struct buf *b = client_begin(tree, MESSAGE_SCAN);
 
+	if (!client_admits(tree, scan->folder_count, err))
+		return false;
+
+	struct buf *b = client_begin(tree, MESSAGE_SCAN);
 	buf_u32(b, scan->depth);
 	buf_u64(b, scan->limit);
 	buf_u8(b, scan->skip_private);
@@ -149,6 +160,8 @@ static bool do_describe(
 {
 	struct wire *wire = client_of(tree)->wire;
 
+	if (!client_admits(tree, count, err))
+		return false;
 	(void)client_begin(tree, MESSAGE_DESCRIBE);
 
 	bool ok = wire_end(wire, err);
@@ -172,6 +185,8 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 	struct wire *wire = helper->wire;
 	bool ended = false;
 
+	if (!client_admits(tree, count, err))
+		return false;
 	(void)client_begin(tree, MESSAGE_PRODUCE);
 
 	bool ok = wire_end(wire, err);
@@ -207,6 +222,8 @@ static bool do_locate(struct tree *tree, struct place *places, size_t count, str
 {
 	struct wire *wire = client_of(tree)->wire;
 
+	if (!client_admits(tree, count, err))
+		return false;
 	(void)client_begin(tree, MESSAGE_LOCATE);
 
 	bool ok = wire_end(wire, err);

@@ -87,7 +87,8 @@ bool client_apply(struct tree *tree, const struct apply *apply, struct error *er
 	struct reader r = {0};
 	bool has_files = false;
 
-	if (!send_changes(tree, &upload, &has_files, err))
+	if (!client_admits(tree, apply->count, err) ||
+		!send_changes(tree, &upload, &has_files, err))
 		return false;
 
 	const bool fed = !has_files || apply->feed == NULL ||

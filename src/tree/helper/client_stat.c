@@ -31,17 +31,27 @@ bool client_stat_send(struct tree *tree, struct listing *listing, struct error *
 {
 	const bool by_digest = listing->remembered && listing->count >= REMEMBERED_ENTRIES_MIN;
 
-	return ask((struct asked){tree, listing, by_digest}, false, err);
+	return client_admits(tree, listing->count, err) &&
+		ask((struct asked){tree, listing, by_digest}, false, err);
 }
+
+/* They come in the listing's order, so there cannot be more of them than entries. */
+struct differences {
+	struct listing *listing;
+	size_t next;
+};
 
 static bool take_difference(void *context, struct reader *r)
 {
-	struct listing *listing = context;
+	struct differences *heard = context;
+	struct listing *listing = heard->listing;
 	struct entry now = {0};
 	uint32_t index = 0;
 
-	if (!reader_u32(r, &index) || index >= listing->count || !codec_read_entry(r, &now))
+	if (!reader_u32(r, &index) || index < heard->next || index >= listing->count ||
+		!codec_read_entry(r, &now))
 		return false;
+	heard->next = (size_t)index + 1;
 	/* The helper was not told the hash, so it passes zero where the old one stands. */
 	if (now.hashed && hash_equal(now.hash, (struct hash){0}))
 		now.hash = listing->items[index].hash;
@@ -79,7 +89,8 @@ static bool hear_oldest(struct helper *helper, struct error *err)
 			return wire_refuse(helper->wire, err);
 	}
 	assume_expected(asked.listing);
-	return codec_receive(helper->wire, MESSAGE_ITEM, take_difference, asked.listing, err);
+	return codec_receive(helper->wire, MESSAGE_ITEM, take_difference,
+		&(struct differences){asked.listing}, err);
 }
 
 static bool is_asked(const struct helper *helper, const struct listing *listing)

@@ -9,6 +9,12 @@
 /* Copies are tiny on the wire but keep the receiver busy, so they do not wait for a full block. */
 enum { COPIED_BYTES_TO_FLUSH = 4 << 20 };
 
+/* A chunk list only saves bytes, so one that would not fit in a block is left out. */
+static struct reader if_it_fits(struct reader list)
+{
+	return list.left <= CODEC_BASIS_MAX ? list : (struct reader){0};
+}
+
 bool codec_read_path(struct reader *r, const char **path)
 {
 	return reader_text(r, path) && path_is_safe(*path);
@@ -108,8 +114,10 @@ bool codec_read_entry(struct reader *r, struct entry *entry)
 
 void codec_write_basis(struct buf *b, const struct basis *basis)
 {
+	const struct reader data = if_it_fits(reader_of(&basis->data));
+
 	buf_u8(b, (uint8_t)basis->kind);
-	buf_bytes(b, basis->data.data, basis->data.len);
+	buf_bytes(b, data.next, data.left);
 }
 
 bool codec_read_basis(struct reader *r, struct basis *basis)
@@ -220,7 +228,8 @@ static bool end_series(struct wire *wire, enum message type, struct reader *r, s
 	if (type == MESSAGE_DONE)
 		return true;
 	if (type != MESSAGE_ERROR || !codec_read_flag(r, &conflict) ||
-		!codec_read_fault(r, &fault) || !reader_text(r, &message) || !reader_text(r, &hint))
+		!codec_read_fault(r, &fault) || !reader_text(r, &message) || message[0] == '\0' ||
+		!reader_text(r, &hint))
 		return wire_refuse(wire, err);
 	(void)error_set(err, conflict ? ERROR_CONFLICT : ERROR_FAILED, hint, "%s", message);
 	err->fault = fault;
@@ -277,8 +286,10 @@ bool codec_receive_ops(struct wire *wire, struct joined *joined, size_t count,
 bool codec_send_op(void *context, const struct op *op, struct error *err)
 {
 	struct op_sender *sender = context;
+	struct op sent = *op;
 
-	op_write(wire_begin(sender->wire, MESSAGE_OP), op);
+	sent.chunks = if_it_fits(op->chunks);
+	op_write(wire_begin(sender->wire, MESSAGE_OP), &sent);
 	if (!wire_end(sender->wire, err))
 		return false;
 	sender->copied += op->kind == OP_COPY ? op->length : 0;

@@ -54,7 +54,7 @@ bool expected_load(const char *root, struct hash digest, struct listing *listing
 	struct reader r = reader_of(&raw);
 	uint8_t version = 0;
 
-	ok = ok && reader_u8(&r, &version);
+	ok = ok && reader_u8(&r, &version) && version == FORMAT_VERSION;
 	for (struct entry entry; ok && r.left > 0 && (ok = codec_read_expected(&r, &entry));)
 		(void)listing_add(listing, &entry);
 	if (!ok)

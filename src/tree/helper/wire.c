@@ -8,6 +8,8 @@
 #include "ccsync/base/clock.h"
 #include "ccsync/delta/compress.h"
 
+#define WITHOUT_HELPER "`helper = no` in the settings avoids the helper"
+
 /* A block is its packing, its stored size, its plain size, and its bytes. */
 enum { HEADER_BYTES = 9, MESSAGE_HEADER_BYTES = 5 };
 /* Single bytes between blocks. MARK_LANE plus a lane's number: the next block comes through it. */
@@ -71,6 +73,14 @@ static bool write_block(struct wire *wire, const struct buf *block, bool last, s
 	return false;
 }
 
+static bool too_large(struct wire *wire, const char *direction, struct error *err)
+{
+	wire->stream->broken = true;
+	return error_set(err, ERROR_FAILED, WITHOUT_HELPER,
+		"a message %s %s is larger than the limit of %d MiB", direction, wire->stream->peer,
+		WIRE_BLOCK_MAX >> 20);
+}
+
 static bool send_block(struct wire *wire, bool last, struct error *err)
 {
 	const struct reader plain = {
@@ -81,6 +91,8 @@ static bool send_block(struct wire *wire, bool last, struct error *err)
 
 	const enum packing packing = compressor_pack(wire->compressor, plain, last, &wire->packed);
 	struct buf *block = packing == PACKING_PLAIN ? &wire->gathered : &wire->packed;
+	if (MAX_OF(plain.left, block->len - HEADER_BYTES) > WIRE_BLOCK_MAX)
+		return too_large(wire, "for", err);
 	block->data[0] = (uint8_t)packing;
 	buf_patch_u32(block, 1, (uint32_t)(block->len - HEADER_BYTES));
 	buf_patch_u32(block, 5, (uint32_t)plain.left);
@@ -132,8 +144,7 @@ bool wire_refuse(struct wire *wire, struct error *err)
 {
 	wire->stream->broken = true;
 	return error_set(err, ERROR_FAILED,
-		"run `ccsync disconnect` and try again; `helper = no` in the settings avoids the "
-		"helper",
+		"run `ccsync disconnect` and try again; " WITHOUT_HELPER,
 		"%s sent something that ccsync's protocol does not allow", wire->stream->peer);
 }
 
@@ -152,9 +163,10 @@ static bool take_block(
 	if (!stream_peek(from, header.left, &header.next, err))
 		return false;
 	if (!reader_below(&header, PACKING_COUNT, &block->packing) ||
-		!reader_u32(&header, &stored_size) || !reader_u32(&header, &block->plain_size) ||
-		stored_size > WIRE_BLOCK_MAX || block->plain_size > WIRE_BLOCK_MAX)
+		!reader_u32(&header, &stored_size) || !reader_u32(&header, &block->plain_size))
 		return wire_refuse(wire, err);
+	if (stored_size > WIRE_BLOCK_MAX || block->plain_size > WIRE_BLOCK_MAX)
+		return too_large(wire, "from", err);
 	block->whole.left = HEADER_BYTES + (size_t)stored_size;
 	if (!stream_take(from, block->whole.left, &block->whole.next, err))
 		return false;

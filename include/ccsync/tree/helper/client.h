@@ -27,6 +27,8 @@ struct helper_tree {
 };
 
 struct helper *client_of(const struct tree *tree);
+/* False if a request would have more items than the helper takes. Nothing is sent. */
+bool client_admits(const struct tree *tree, size_t count, struct error *err);
 /* Begins a request on the tree, and returns the buffer for the request's own fields. */
 struct buf *client_begin(const struct tree *tree, enum message type);
 /* Ends a request, as codec_finish does, and takes in the answers to the stats sent before it. */

@@ -7,6 +7,9 @@
 #include "ccsync/tree/helper/lanes.h"
 #include "ccsync/tree/tree.h"
 
+/* A longer basis or chunk list is sent as an empty one. */
+enum { CODEC_BASIS_MAX = WIRE_BLOCK_MAX / 2 };
+
 bool codec_read_path(struct reader *r, const char **path);
 bool codec_read_flag(struct reader *r, bool *flag);
 bool codec_read_fault(struct reader *r, enum fault *fault);
