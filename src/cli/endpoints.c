@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/project/survey.h"
 #include "ccsync/remote/accounts.h"
+#include "ccsync/sync/wildcards.h"
 
 static bool in_a_project(void)
 {
@@ -199,7 +201,7 @@ bool endpoints_expand(
 	const struct endpoints *endpoints, size_t count, struct strlist *paths, struct error *err)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!location_expand(&endpoints->operands[i].location, paths, err))
+		if (!wildcards_expand(&endpoints->operands[i].location, paths, err))
 			return false;
 	return true;
 }
@@ -207,4 +209,25 @@ bool endpoints_expand(
 struct storage endpoint_storage(const struct endpoint *endpoint)
 {
 	return (struct storage){&endpoint->project, &endpoint->destination, endpoint->remote};
+}
+
+bool admission_open(struct admission *admission, const struct endpoint *endpoint, struct error *err)
+{
+	struct survey survey = {0};
+
+	*admission = (struct admission){endpoint_storage(endpoint)};
+
+	/* A survey may need the channel for a command, so it cannot wait until a stat is on it. */
+	const bool ok = survey_get(&survey, &admission->storage, err);
+	survey_free(&survey);
+	return ok;
+}
+
+bool admission_check(void *context, const char *path, bool tree, struct error *err)
+{
+	struct admission *admission = context;
+
+	admission->passed[tree] = admission->passed[tree] ||
+		storage_check_write(&admission->storage, path, tree, &admission->note, err);
+	return admission->passed[tree];
 }

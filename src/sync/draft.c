@@ -10,6 +10,7 @@
 #include "ccsync/base/text.h"
 #include "ccsync/base/userdirs.h"
 #include "ccsync/sync/copy/state.h"
+#include "ccsync/sync/inquiry.h"
 
 /* One file, in the tree of its folder. */
 struct held {
@@ -35,11 +36,12 @@ static void release(struct held *held)
 
 static bool stat_file(const struct location *file, struct stamp *stamp, struct error *err)
 {
-	struct listing found = {0};
-	const bool ok = location_stat(file, LINKS_FOLLOWED, &found, err);
+	struct inquiry inquiry = {0};
+	const bool ok =
+		inquiry_wait(&inquiry, inquiry_send_for(&inquiry, file, LINKS_FOLLOWED, err), err);
 
-	*stamp = found.items[0].stamp;
-	listing_free(&found);
+	*stamp = inquiry.found.items[0].stamp;
+	inquiry_free(&inquiry);
 	if (!ok || stamp->type == ENTRY_FILE)
 		return ok;
 	return location_error(

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/sync/inquiry.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
 
@@ -86,161 +87,36 @@ bool location_wants_folder(const char *typed)
 	return !location_has_name(typed) || text_ends_with(typed, "/");
 }
 
-bool location_stat(const struct location *location, enum link_rule last, struct listing *found,
-	struct error *err)
+/* A scan is silent about what is missing or no folder, so a stat goes along. */
+static enum fault listing_fault(const struct entry *folder, const struct listing *entries)
 {
-	struct rooted at = rooted_at_parent(location->path);
-	struct tree *tree = NULL;
-	bool ok = path_is_safe(at.path) || location_error(location, FAULT_TOO_LONG, "find", err);
+	const struct entry *itself = listing_find(entries, "");
 
-	listing_free(found);
-	listing_add_path(found, at.path);
-	ok = ok && location_tree(&(struct location){location->remote, at.root}, &tree, err);
-	if (ok) {
-		tree->follow_all = last == LINKS_FOLLOWED;
-		ok = tree_stat(tree, found, err);
-	}
-	tree_free(tree);
-	rooted_free(&at);
-	return ok;
-}
-
-/* A scan is silent about what is missing or no folder, so an empty one needs a second look. */
-static bool confirm_empty(const struct location *folder, struct error *err)
-{
-	struct listing found = {0};
-	bool ok = location_stat(folder, LINKS_FOLLOWED, &found, err);
-
-	if (ok && found.items[0].stamp.type != ENTRY_FOLDER) {
-		const struct entry *entry = &found.items[0];
-		const enum fault plain =
-			entry->stamp.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
-
-		ok = location_error(
-			folder, entry->fault != FAULT_NONE ? entry->fault : plain, "list", err);
-	}
-	listing_free(&found);
-	return ok;
+	if (itself != NULL)
+		return itself->fault;
+	if (entries->count > 0 || folder->stamp.type == ENTRY_FOLDER)
+		return FAULT_NONE;
+	if (folder->fault != FAULT_NONE)
+		return folder->fault;
+	return folder->stamp.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
 }
 
 bool location_list(const struct location *folder, struct listing *entries, struct error *err)
 {
 	const struct scan scan = {.folders = (const char *[]){""}, .folder_count = 1, .depth = 1};
+	struct inquiry itself = {0};
 	struct tree *tree = NULL;
-	const bool ok = location_tree(folder, &tree, err) && tree_list(tree, &scan, entries, err);
+	bool ok = inquiry_send_for(&itself, folder, LINKS_FOLLOWED, err) &&
+		location_tree(folder, &tree, err) && tree_list(tree, &scan, entries, err);
 
-	tree_free(tree);
-	if (!ok)
-		return false;
-
-	const struct entry *itself = listing_find(entries, "");
-	if (itself != NULL)
-		return location_error(folder, itself->fault, "list", err);
-	return entries->count > 0 || confirm_empty(folder, err);
-}
-
-static char *unquote(const char *typed)
-{
-	struct buf out = {0};
-
-	for (const char *at = typed; *at != '\0'; at++) {
-		at += at[0] == '\\' && at[1] != '\0';
-		buf_u8(&out, (uint8_t)*at);
-	}
-	return buf_detach(&out);
-}
-
-/* To scp and to a plain shell, "**" does not reach into folders. */
-static void fold_stars(char *pattern)
-{
-	for (char *at = pattern; *at != '\0';) {
-		if (at[0] == '*' && at[1] == '*')
-			memmove(at, at + 1, strlen(at));
-		else
-			at += at[0] == '\\' && at[1] != '\0' ? 2 : 1;
-	}
-}
-
-static void add_as(struct listing *listing, const struct entry *entry, const char *path)
-{
-	struct entry renamed = *entry;
-
-	renamed.path = path;
-	listing_add(listing, &renamed);
-}
-
-static bool add_matches(const struct location *location, struct listing *found, struct error *err)
-{
-	if (!tree_is_glob(location->path))
-		return true;
-
-	struct rooted at = rooted_at_top(location->path);
-	char *root = unquote(at.root);
-	const bool folders_only = location_wants_folder(location->path);
-	struct listing matches = {0};
-	struct tree *tree = NULL;
-	bool ok = location_tree(&(struct location){location->remote, root}, &tree, err);
-
+	ok = inquiry_wait(&itself, ok, err);
 	if (ok) {
-		tree->follow_all = true;
-		fold_stars(at.path);
-		ok = tree_glob(tree, at.path, &matches, err);
-	}
-	for (size_t i = 0; ok && i < matches.count; i++) {
-		char *path = path_join(root, matches.items[i].path);
+		const enum fault fault = listing_fault(itself.found.items, entries);
 
-		if (!folders_only || matches.items[i].stamp.type == ENTRY_FOLDER)
-			add_as(found, &matches.items[i], path);
-		free(path);
+		ok = fault == FAULT_NONE || location_error(folder, fault, "list", err);
 	}
-	listing_free(&matches);
 	tree_free(tree);
-	free(root);
-	rooted_free(&at);
-	return ok;
-}
-
-/* Frees the listing. */
-static void add_paths(struct strlist *paths, struct listing *found)
-{
-	for (size_t i = 0; i < found->count; i++)
-		strlist_add(paths, found->items[i].path);
-	listing_free(found);
-}
-
-bool location_glob(const struct location *pattern, struct strlist *paths, struct error *err)
-{
-	struct listing found = {0};
-	const bool ok = add_matches(pattern, &found, err);
-
-	if (found.count == 0)
-		strlist_take(paths, unquote(pattern->path));
-	add_paths(paths, &found);
-	return ok;
-}
-
-bool location_match(const struct location *pattern, struct listing *found, struct error *err)
-{
-	struct listing itself = {0};
-	bool ok = location_stat(pattern, LINKS_KEPT, &itself, err);
-	const enum entry_type type = itself.items[0].stamp.type;
-
-	if (ok && type != ENTRY_ABSENT && type != ENTRY_UNKNOWN)
-		add_as(found, &itself.items[0], pattern->path);
-	else if (ok)
-		ok = add_matches(pattern, found, err);
-	listing_free(&itself);
-	return ok;
-}
-
-bool location_expand(const struct location *pattern, struct strlist *paths, struct error *err)
-{
-	struct listing found = {0};
-	const bool ok = !tree_is_glob(pattern->path) || location_match(pattern, &found, err);
-
-	if (found.count == 0)
-		strlist_add(paths, pattern->path);
-	add_paths(paths, &found);
+	inquiry_free(&itself);
 	return ok;
 }
 

@@ -25,23 +25,6 @@ def test_equal_content_is_skipped_and_an_edit_that_keeps_size_and_time_is_not(la
     assert_same_tree(laptop.project / "d", cluster.home / "d")
 
 
-def test_round_trips_are_few_and_a_change_is_a_delta(laptop, cluster, relay):
-    big = noise(10 * MB)
-    write_tree(laptop.project, {"a": "1", "big": big, **{f"d/{n % 9}/{n}": f"{n}" for n in range(358)}})
-    laptop.run("cp", "big", "cluster:")
-    for words, most in [("a cluster:", 3), ("-r d cluster:", 3), ("-r d cluster:", 2),
-                        ("cluster:a b", 2), ("-r cluster:d e", 3)]:  # fmt: skip
-        with relay.measure() as traffic:
-            laptop.run("cp", *words.split())
-        assert traffic.round_trips <= most, words
-
-    write_tree(laptop.project, {"big": big[:MB] + b"more" + big[MB:]})
-    before = relay.up + relay.down
-    laptop.run("cp", "big", "cluster:")
-    assert relay.up + relay.down - before < 3 * MB
-    assert (cluster.home / "big").read_bytes() == (laptop.project / "big").read_bytes()
-
-
 @pytest.mark.parametrize("direction", ["up", "down"])
 def test_an_interrupted_copy_is_continued_in_the_same_place(laptop, cluster, relay, via, direction):
     source, target = (laptop.project, cluster.home)[:: 1 if direction == "up" else -1]

@@ -44,8 +44,20 @@ bool endpoints_open(struct endpoints *endpoints, const struct invocation *call,
 	enum operand_rule rule, struct error *err);
 void endpoints_close(struct endpoints *endpoints);
 
-/* Adds what the first `count` operands stand for, as location_expand does. */
+/* Adds what the first `count` operands stand for, as wildcards_expand does. */
 bool endpoints_expand(
 	const struct endpoints *endpoints, size_t count, struct strlist *paths, struct error *err);
 
 struct storage endpoint_storage(const struct endpoint *endpoint);
+
+/* Warns of a target on scratch, and keeps a tree off nearline. */
+struct admission {
+	struct storage storage;
+	struct short_text note; /* for the summary line */
+	bool passed[2];         /* for files, and for a tree */
+};
+
+bool admission_open(
+	struct admission *admission, const struct endpoint *endpoint, struct error *err);
+/* The `admit` of a copy or a move, whose context is an open admission. */
+bool admission_check(void *context, const char *path, bool tree, struct error *err);

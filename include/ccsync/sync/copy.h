@@ -16,9 +16,11 @@ struct copy_request {
 	bool globs;    /* remote sources are patterns */
 	uint64_t rate; /* bytes a second on the link; 0: no limit */
 	struct meter meter;
-	/* If set, is asked before a folder is written to, and may refuse. `tree`: folders are
-	 * copied. */
-	bool (*admit)(void *context, const char *folder, bool tree, struct error *err);
+	/*
+	 * If set, is asked about the target before it is written to, and may refuse. `tree`:
+	 * folders are copied. It is called while a stat is under way: see tree_stat_send.
+	 */
+	bool (*admit)(void *context, const char *path, bool tree, struct error *err);
 	void *admit_context;
 };
 

@@ -35,23 +35,8 @@ bool location_wants_folder(const char *typed);
 
 enum link_rule { LINKS_KEPT, LINKS_FOLLOWED };
 
-/* Replaces `found` with one entry, whose path is the last name. A missing path is no failure. */
-bool location_stat(const struct location *location, enum link_rule last, struct listing *found,
-	struct error *err);
-
-/* Adds the entries of a folder by name, sorted. Links stay links. One round trip if it has any. */
+/* Adds the entries of a folder by name, sorted. Links stay links. One round trip. */
 bool location_list(const struct location *folder, struct listing *entries, struct error *err);
-
-/*
- * Adds the paths that match the location as a shell pattern, in which a backslash quotes and "**"
- * is the same as "*". If none does, it adds the path itself, with its backslashes resolved.
- */
-bool location_glob(const struct location *pattern, struct strlist *paths, struct error *err);
-/* Adds the entry at the path as typed, or if there is none, those that match it. Paths are whole.
- */
-bool location_match(const struct location *pattern, struct listing *found, struct error *err);
-/* Adds the paths that location_match finds, or else the path as typed. */
-bool location_expand(const struct location *pattern, struct strlist *paths, struct error *err);
 
 /* The absolute path without links, which the caller frees. */
 bool location_resolve(const struct location *location, char **resolved, struct error *err);

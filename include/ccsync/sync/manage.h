@@ -25,7 +25,7 @@ struct move {
 	bool replace;     /* a file may take the place of another; otherwise that is a conflict */
 	const struct strlist *landmarks; /* as in struct removal */
 	/* As in struct copy_request. */
-	bool (*admit)(void *context, const char *folder, bool tree, struct error *err);
+	bool (*admit)(void *context, const char *path, bool tree, struct error *err);
 	void *admit_context;
 };
 

@@ -16,7 +16,6 @@ struct performance {
 	const struct endpoint *endpoint;
 	struct location place; /* the task's path, on its side */
 	struct meter meter;
-	struct short_text storage_note;
 };
 
 /* A link takes the stamp of what it leads to, so that one to a folder opens like a folder. */
@@ -134,14 +133,6 @@ static bool rename_or_remove(const struct performance *performance, struct error
 	return ok;
 }
 
-static bool check_storage(void *context, const char *folder, bool tree, struct error *err)
-{
-	struct performance *performance = context;
-	const struct storage storage = endpoint_storage(performance->endpoint);
-
-	return storage_check_write(&storage, folder, tree, &performance->storage_note, err);
-}
-
 static bool copy(struct performance *performance, struct error *err)
 {
 	struct task *task = performance->task;
@@ -149,25 +140,27 @@ static bool copy(struct performance *performance, struct error *err)
 	struct location *sources = xcalloc(task->paths.count, sizeof(*sources));
 	/* With the dot, a folder that has gone is an error and no new name for the source. */
 	char *folder = path_join(task->path, ".");
+	struct admission admission = {0};
 	const struct copy_request request = {
 		.sources = sources,
 		.source_count = task->paths.count,
 		.target = {upload ? performance->endpoint->remote : NULL, folder},
 		.recursive = true,
 		.meter = performance->meter,
-		.admit = upload ? check_storage : NULL,
-		.admit_context = performance,
+		.admit = upload ? admission_check : NULL,
+		.admit_context = &admission,
 	};
 	struct copy_report report = {0};
 
 	for (size_t i = 0; i < task->paths.count; i++)
 		sources[i] = (struct location){performance->place.remote, task->paths.items[i]};
 
-	bool ok = copy_run(&request, &report, err);
+	bool ok = (!upload || admission_open(&admission, performance->endpoint, err)) &&
+		copy_run(&request, &report, err);
 	if (ok)
 		task->summary = copy_report_summary(&report);
-	if (performance->storage_note.text[0] != '\0')
-		log_warning("%s", performance->storage_note.text);
+	if (admission.note.text[0] != '\0')
+		log_warning("%s", admission.note.text);
 	if (ok && report.problems.count > 0)
 		ok = error_set(err, report.problems.items[0].kind, report.problems.items[0].hint,
 			"%s", report.problems.items[0].message);

@@ -18,8 +18,7 @@ struct copying {
 	struct endpoints endpoints;
 	struct copy_request request;
 	struct copy_report report;
-	struct short_text storage_note;
-	bool checked[2]; /* the target's storage, for files and for trees */
+	struct admission admission;
 };
 
 static bool take_option(
@@ -56,23 +55,11 @@ static const struct operand *target_of(const struct copying *copying)
 	return &copying->endpoints.operands[copying->endpoints.count - 1];
 }
 
-static bool check_storage(void *context, const char *path, bool tree, struct error *err)
-{
-	struct copying *copying = context;
-	const struct endpoint *endpoint = target_of(copying)->endpoint;
-
-	if (endpoint == NULL || copying->checked[tree])
-		return true;
-	copying->checked[tree] = true;
-
-	const struct storage storage = endpoint_storage(endpoint);
-	return storage_check_write(&storage, path, tree, &copying->storage_note, err);
-}
-
 static bool copy(struct copying *copying, struct error *err)
 {
 	const size_t count = copying->endpoints.count - 1;
 	struct location *sources = xcalloc(count, sizeof(*sources));
+	const struct endpoint *host = target_of(copying)->endpoint;
 	struct progress *progress = progress_new();
 	struct copy_request request = copying->request;
 
@@ -82,8 +69,11 @@ static bool copy(struct copying *copying, struct error *err)
 	request.source_count = count;
 	request.target = target_of(copying)->location;
 	request.meter = progress_meter(progress);
+	request.admit = host != NULL ? admission_check : NULL;
+	request.admit_context = &copying->admission;
 
-	const bool ok = copy_run(&request, &copying->report, err);
+	const bool ok = (host == NULL || admission_open(&copying->admission, host, err)) &&
+		copy_run(&request, &copying->report, err);
 	progress_free(progress);
 	free(sources);
 	return ok;
@@ -121,7 +111,7 @@ static int print_report(const struct copying *copying, double seconds)
 	json_t *problems = json_array();
 	const int status = print_problems(copying, problems);
 	char *summary = copy_report_summary(report);
-	const char *note = copying->storage_note.text;
+	const char *note = copying->admission.note.text;
 
 	if (status == STATUS_OK || report->copied + report->unchanged > 0)
 		log_note("%s in %s%s%s", summary, text_duration(seconds).text,
@@ -143,8 +133,6 @@ static int run(const struct invocation *call)
 		.request.recursive = invocation_has(call, "recursive"),
 		.request.preserve = invocation_has(call, "preserve"),
 		.request.globs = true,
-		.request.admit = check_storage,
-		.request.admit_context = &copying,
 	};
 	struct error err;
 	bool ok = true;

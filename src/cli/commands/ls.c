@@ -9,6 +9,8 @@
 #include "ccsync/cli/endpoints.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/remote/accounts.h"
+#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/wildcards.h"
 #include "ccsync/tree/query.h"
 
 struct lister {
@@ -113,27 +115,50 @@ static void drop_hidden(struct listing *listing)
 	listing->count = kept;
 }
 
-/* A folder gives its entries. Anything else, and each match of a pattern, gives itself. */
+/* A folder, or a link to one, gives its entries. Anything else gives itself. */
+static bool gather_plain(struct lister *lister, struct listing *listing, struct error *err)
+{
+	const struct location *place = lister->place;
+	struct inquiry itself = {0};
+	const bool sent = inquiry_send_for(&itself, place, LINKS_KEPT, err);
+	const bool listed = sent && location_list(place, listing, err);
+	bool ok = inquiry_wait(&itself, sent, err);
+	struct entry entry = itself.found.items[0];
+
+	if (ok && listed) {
+		lister->folder = place->path;
+		if (!lister->all)
+			drop_hidden(listing);
+	} else if (ok) {
+		ok = (err->fault == FAULT_NOT_FOLDER || err->fault == FAULT_MISSING ||
+			     err->fault == FAULT_LOOP) &&
+			entry.stamp.type != ENTRY_ABSENT && entry.stamp.type != ENTRY_UNKNOWN;
+		entry.path = place->path;
+		listing_free(listing);
+		listing_add(listing, &entry);
+	}
+	inquiry_free(&itself);
+	return ok;
+}
+
+/* Each match of a pattern gives itself. Only a pattern that goes on past a link follows it. */
 static bool gather(struct lister *lister, struct listing *listing, struct error *err)
 {
 	const struct location *place = lister->place;
-	struct error ignored;
 
-	lister->folder = place->path;
-	if (location_list(place, listing, err)) {
-		if (!lister->all)
-			drop_hidden(listing);
-		return true;
-	}
-	listing_free(listing);
 	lister->folder = "";
-	if (err->kind != ERROR_FAILED || !location_match(place, listing, &ignored))
+	if (!tree_is_glob(place->path))
+		return gather_plain(lister, listing, err);
+
+	const bool goes_on = strchr(strpbrk(place->path, "*?["), '/') != NULL;
+	if (!wildcards_match(place, goes_on ? LINKS_FOLLOWED : LINKS_KEPT, listing, err))
 		return false;
-	/* A folder that was found here is one that could not be read, and `err` says why. */
-	return listing->count > 1 ||
-		(listing->count == 1 &&
-			(listing->items[0].stamp.type != ENTRY_FOLDER ||
-				strcmp(listing->items[0].path, place->path) != 0));
+	if (listing->count == 0)
+		return location_error(place, FAULT_MISSING, "list", err);
+	if (listing->count > 1 || strcmp(listing->items[0].path, place->path) != 0)
+		return true;
+	listing_free(listing);
+	return gather_plain(lister, listing, err);
 }
 
 static int run(const struct invocation *call)

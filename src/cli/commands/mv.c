@@ -4,40 +4,29 @@
 #include "ccsync/cli/output.h"
 #include "ccsync/sync/manage.h"
 
-struct moving {
-	struct storage storage;
-	struct short_text storage_note;
-};
-
-static bool check_storage(void *context, const char *folder, bool tree, struct error *err)
-{
-	struct moving *moving = context;
-
-	return storage_check_write(&moving->storage, folder, tree, &moving->storage_note, err);
-}
-
 static bool move_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
 {
 	const struct operand *target = &endpoints->operands[endpoints->count - 1];
-	struct moving moving = {endpoint_storage(target->endpoint)};
+	struct admission admission = {0};
 	struct strlist paths = {0}, landmarks = {0};
 	const struct move how = {
 		.target = target->location.path,
 		.into_folder = true,
 		.replace = invocation_has(call, "force"),
 		.landmarks = &landmarks,
-		.admit = check_storage,
-		.admit_context = &moving,
+		.admit = admission_check,
+		.admit_context = &admission,
 	};
 	const bool ok = endpoints_expand(endpoints, endpoints->count - 1, &paths, err) &&
-		storage_landmarks(&moving.storage, &landmarks, err) &&
+		admission_open(&admission, target->endpoint, err) &&
+		storage_landmarks(&admission.storage, &landmarks, err) &&
 		manage_move(target->location.remote, &paths, &how, err);
 
 	for (size_t i = 0; ok && i < paths.count; i++)
 		log_verbose("moved %s:%s", remote_label(target->location.remote), paths.items[i]);
-	if (ok && moving.storage_note.text[0] != '\0')
-		log_note("moved; %s", moving.storage_note.text);
+	if (ok && admission.note.text[0] != '\0')
+		log_note("moved; %s", admission.note.text);
 	if (ok)
 		output_json(json_pack(
 			"{s:o,s:o}", "moved", json_texts(&paths), "to", json_text(how.target)));

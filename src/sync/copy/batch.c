@@ -5,14 +5,6 @@
 
 #include "ccsync/sync/copy/state.h"
 
-static bool has_folder(const struct copy_items *items)
-{
-	for (size_t i = 0; i < items->count; i++)
-		if (!items->items[i].implied && items->items[i].source.type == ENTRY_FOLDER)
-			return true;
-	return false;
-}
-
 static void mark_new_folders(const struct copy_batch *batch, bool unfinished)
 {
 	const struct location root = {batch->request->target.remote, batch->target->root};
@@ -48,10 +40,6 @@ static bool apply(struct copy_batch *batch, struct changes *changes, struct erro
 		.durable = batch->policy.download,
 	};
 
-	if (changes->count > 0 && request->admit != NULL &&
-		!request->admit(request->admit_context, batch->target->root,
-			has_folder(&batch->items), err))
-		return false;
 	mark_new_folders(batch, true);
 	if (!copy_transfer(&transfer, request->target.remote, err))
 		return false;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ccsync/sync/copy/batch.h"
+#include "ccsync/sync/wildcards.h"
 
 struct operands {
 	struct copy_operand *items;
@@ -18,7 +19,7 @@ static bool add_operands(const struct copy_request *request, const struct locati
 	bool ok = true;
 
 	if (request->globs && source->remote != NULL)
-		ok = location_glob(source, &paths, err);
+		ok = wildcards_glob(source, &paths, err);
 	else
 		strlist_add(&paths, source->path);
 	for (size_t i = 0; i < paths.count; i++)

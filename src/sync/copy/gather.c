@@ -4,6 +4,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/sync/copy/batch.h"
+#include "ccsync/sync/inquiry.h"
 #include "ccsync/tree/query.h"
 
 static enum fault operand_fault(const struct copy_operand *operand, const struct entry *entry)
@@ -63,49 +64,62 @@ static void add_items(struct copy_batch *batch, size_t order, const struct entry
 	}
 }
 
-static bool stat_operands(struct copy_batch *batch, struct listing *tops, struct error *err)
+/* A recursive copy scans every operand at once, on the chance that it is a folder. */
+static bool look(struct copy_batch *batch, struct inquiry *tops, struct error *err)
 {
-	for (size_t i = 0; i < batch->operand_count; i++) {
-		const char *path = batch->operands[i].at.path;
+	const struct location root = {batch->operands[0].remote, batch->operands[0].at.root};
+	const char **paths = xcalloc(batch->operand_count, sizeof(*paths));
+	const struct scan scan = {paths, batch->request->recursive ? batch->operand_count : 0};
+	bool ok = location_tree(&root, &batch->source, err);
 
-		if (!path_is_safe(path))
-			return tree_error(batch->source, FAULT_TOO_LONG, "copy", path, err);
-		listing_add_path(tops, path);
+	if (ok)
+		batch->source->follow_all = true;
+	for (size_t i = 0; ok && i < batch->operand_count; i++) {
+		paths[i] = batch->operands[i].at.path;
+		listing_add_path(&tops->found, paths[i]);
+		ok = path_is_safe(paths[i]) ||
+			tree_error(batch->source, FAULT_TOO_LONG, "copy", paths[i], err);
 	}
-	return tree_stat(batch->source, tops, err);
+	ok = ok && inquiry_send(tops, &root, LINKS_FOLLOWED, err) &&
+		tree_list(batch->source, &scan, &batch->found, err);
+	free(paths);
+	return inquiry_wait(tops, ok, err);
+}
+
+/* That a file could not be scanned is no fault of the file. */
+static void forget_scans_of_files(struct listing *found)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < found->count; i++)
+		if (found->items[i].fault != FAULT_NOT_FOLDER)
+			found->items[kept++] = found->items[i];
+	found->count = kept;
 }
 
 bool copy_gather(struct copy_batch *batch, struct error *err)
 {
-	const struct location root = {batch->operands[0].remote, batch->operands[0].at.root};
-	const char **folders = xcalloc(batch->operand_count, sizeof(*folders));
-	struct scan scan = {.folders = folders};
-	struct listing tops = {0};
-	bool ok = location_tree(&root, &batch->source, err);
+	struct inquiry inquiry = {0};
+	const struct listing *tops = &inquiry.found;
+	const bool ok = look(batch, &inquiry, err);
 
-	if (ok) {
-		batch->source->follow_all = true;
-		ok = stat_operands(batch, &tops, err);
-	}
-	for (size_t i = 0; ok && i < tops.count; i++) {
-		struct entry *top = &tops.items[i];
+	forget_scans_of_files(&batch->found);
+	for (size_t i = 0; ok && i < tops->count; i++) {
+		struct entry *top = &tops->items[i];
 		struct error problem;
 
-		if (!admit_operand(batch, &batch->operands[i], top, &problem)) {
-			copy_report_add(batch->report, &problem);
-			batch->report->failed++;
-			top->stamp.type = ENTRY_ABSENT;
+		if (admit_operand(batch, &batch->operands[i], top, &problem)) {
+			listing_add(&batch->found, top);
 			continue;
 		}
-		listing_add(&batch->found, top);
-		if (top->stamp.type == ENTRY_FOLDER)
-			folders[scan.folder_count++] = top->path;
+		copy_report_add(batch->report, &problem);
+		batch->report->failed++;
+		top->stamp.type = ENTRY_ABSENT;
 	}
-	ok = ok && tree_list(batch->source, &scan, &batch->found, err);
-	for (size_t i = 0; ok && i < tops.count; i++)
-		if (tops.items[i].stamp.type != ENTRY_ABSENT)
-			add_items(batch, i, listing_find(&batch->found, tops.items[i].path));
-	listing_free(&tops);
-	free(folders);
+	listing_sort(&batch->found);
+	for (size_t i = 0; ok && i < tops->count; i++)
+		if (tops->items[i].stamp.type != ENTRY_ABSENT)
+			add_items(batch, i, listing_find(&batch->found, tops->items[i].path));
+	inquiry_free(&inquiry);
 	return ok;
 }

@@ -6,15 +6,15 @@
 #include "ccsync/base/path.h"
 #include "ccsync/sync/copy/batch.h"
 #include "ccsync/sync/copy/state.h"
+#include "ccsync/sync/inquiry.h"
 
 /* Past this many paths, a round trip to learn that none can exist is cheaper than asking. */
 enum { BLIND_STATS_MAX = 2000 };
 
 struct survey {
 	struct copy_batch *batch;
-	struct rooted at;   /* the target, in its parent */
-	struct tree *outer; /* the parent */
-	struct listing there;
+	struct rooted at;     /* the target, in its parent */
+	struct inquiry there; /* in the parent */
 };
 
 /* Makes the only source the target itself, instead of an entry in it. */
@@ -70,34 +70,36 @@ static void recall_interrupted_run(struct copy_batch *batch)
 static const struct entry *look_up(const struct survey *survey, const char *to)
 {
 	char *path = path_join(survey->at.path, to);
-	const struct entry *entry = listing_find(&survey->there, path);
+	const struct entry *entry = listing_find(&survey->there.found, path);
 
 	free(path);
 	return entry;
 }
 
-static bool stat_items(struct survey *survey, bool tops_only, struct error *err)
+static bool ask_items(struct survey *survey, bool tops_only, struct error *err)
 {
+	const struct location *target = &survey->batch->request->target;
 	const struct copy_items *items = &survey->batch->items;
 
-	listing_free(&survey->there);
-	listing_add_path(&survey->there, "");
-	listing_add_path(&survey->there, survey->at.path);
+	listing_free(&survey->there.found);
+	listing_add_path(&survey->there.found, "");
+	listing_add_path(&survey->there.found, survey->at.path);
 	for (size_t i = 0; i < items->count; i++) {
 		if (tops_only && !items->items[i].top)
 			continue;
 
 		char *path = path_join(survey->at.path, items->items[i].to);
 		const bool safe = path_is_safe(path) ||
-			tree_error(survey->outer, FAULT_TOO_LONG, "write", path, err);
+			location_error(target, FAULT_TOO_LONG, "write below", err);
 
-		listing_add_path(&survey->there, path);
+		listing_add_path(&survey->there.found, path);
 		free(path);
 		if (!safe)
 			return false;
 	}
-	listing_sort(&survey->there);
-	return tree_stat(survey->outer, &survey->there, err);
+	listing_sort(&survey->there.found);
+	return inquiry_send(&survey->there, &(struct location){target->remote, survey->at.root},
+		LINKS_FOLLOWED, err);
 }
 
 static bool any_top_is_folder(const struct survey *survey)
@@ -111,23 +113,39 @@ static bool any_top_is_folder(const struct survey *survey)
 	return false;
 }
 
+static bool has_folder(const struct copy_items *items)
+{
+	for (size_t i = 0; i < items->count; i++)
+		if (!items->items[i].implied && items->items[i].source.type == ENTRY_FOLDER)
+			return true;
+	return false;
+}
+
+static bool admit(const struct copy_batch *batch, struct error *err)
+{
+	const struct copy_request *request = batch->request;
+
+	return request->admit == NULL ||
+		request->admit(request->admit_context, request->target.path,
+			has_folder(&batch->items), err);
+}
+
 static bool stat_target(struct survey *survey, struct error *err)
 {
-	const struct location parent = {survey->batch->request->target.remote, survey->at.root};
 	const bool many = survey->batch->items.count > BLIND_STATS_MAX;
+	const bool admitted = ask_items(survey, many, err) && admit(survey->batch, err);
 
-	if (!location_tree(&parent, &survey->outer, err))
+	if (!inquiry_wait(&survey->there, admitted, err))
 		return false;
-	survey->outer->follow_all = true;
-	return stat_items(survey, many, err) &&
-		(!many || !any_top_is_folder(survey) || stat_items(survey, false, err));
+	return !many || !any_top_is_folder(survey) ||
+		inquiry_wait(&survey->there, ask_items(survey, false, err), err);
 }
 
 static bool leads_to_private(const struct survey *survey, const struct entry *link)
 {
 	struct place place = {.path = link->path};
 	struct error ignored;
-	const bool harmless = tree_locate(survey->outer, &place, 1, &ignored) &&
+	const bool harmless = tree_locate(survey->there.tree, &place, 1, &ignored) &&
 		place.fault == FAULT_NONE && !path_is_private(place.resolved);
 
 	free(place.resolved);
@@ -169,7 +187,7 @@ static enum fault shape_for(const struct survey *survey, const struct entry *tar
 
 	if (target->stamp.type == ENTRY_UNKNOWN)
 		return target->fault;
-	if (survey->there.items[0].stamp.type != ENTRY_FOLDER)
+	if (survey->there.found.items[0].stamp.type != ENTRY_FOLDER)
 		return FAULT_MISSING;
 	if (!location_has_name(typed) || (one_file && location_wants_folder(typed)) ||
 		(batch->several && !(absent && may_make_folder(batch))))
@@ -228,8 +246,7 @@ bool copy_survey(struct copy_batch *batch, struct error *err)
 		copy_items_sort(&batch->items);
 		ok = open_target(&survey, err);
 	}
-	listing_free(&survey.there);
-	tree_free(survey.outer);
+	inquiry_free(&survey.there);
 	rooted_free(&survey.at);
 	return ok;
 }

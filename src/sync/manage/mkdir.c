@@ -2,48 +2,59 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/sync/inquiry.h"
 #include "ccsync/sync/manage.h"
 #include "ccsync/tree/query.h"
 
-static bool check_vacant(
-	const struct location *folder, struct tree *parent, const char *name, struct error *err)
+static bool make(struct tree *tree, const char *path, struct error *err)
 {
-	struct listing there = {0};
+	struct change change = {
+		.kind = CHANGE_MKDIR, .path = path, .mode = 0777, .mode_rule = MODE_KEEP};
 
-	listing_add_path(&there, "");
-	listing_add_path(&there, name);
+	return tree_change(tree, &(struct changes){&change, 1, 1}, err);
+}
 
-	bool ok = tree_stat(parent, &there, err);
-	if (ok && there.items[0].stamp.type == ENTRY_ABSENT) {
+static bool make_with_parents(const struct location *folder, struct error *err)
+{
+	struct tree *tree = NULL;
+	const bool ok = location_tree(folder, &tree, err) && make(tree, "", err);
+
+	tree_free(tree);
+	return ok;
+}
+
+/* A tree accepts a folder that is there, so a stat goes just ahead to tell. */
+static bool make_new(const struct location *folder, const struct rooted *at, struct error *err)
+{
+	struct inquiry before = {0};
+
+	listing_add_path(&before.found, "");
+	listing_add_path(&before.found, at->path);
+
+	const bool sent = inquiry_send(
+		&before, &(struct location){folder->remote, at->root}, LINKS_KEPT, err);
+	const bool made = sent && (at->path[0] == '\0' || make(before.tree, at->path, err));
+	bool ok = inquiry_wait(&before, sent, err);
+	const struct entry *parent = &before.found.items[0], *itself = &before.found.items[1];
+
+	if (ok && parent->stamp.type == ENTRY_ABSENT) {
 		(void)location_error(folder, FAULT_MISSING, "create", err);
 		ok = error_hint(err, "add -p to make the folders above it too");
-	} else if (ok && there.items[1].stamp.type != ENTRY_ABSENT) {
-		const enum fault fault = there.items[1].fault;
-
-		ok = location_error(
-			folder, fault != FAULT_NONE ? fault : FAULT_EXISTS, "create", err);
+	} else if (ok && itself->stamp.type != ENTRY_ABSENT) {
+		ok = location_error(folder,
+			itself->fault != FAULT_NONE ? itself->fault : FAULT_EXISTS, "create", err);
 	}
-	listing_free(&there);
-	return ok;
+	inquiry_free(&before);
+	return ok && made;
 }
 
 bool manage_mkdir(const struct location *folder, bool parents, struct error *err)
 {
-	struct rooted at = parents ? (struct rooted){xstrdup(folder->path), xstrdup("")}
-				   : rooted_at_parent(folder->path);
-	struct change change = {.kind = CHANGE_MKDIR,
-		.path = at.path,
-		.expect.type = ENTRY_UNKNOWN,
-		.mode = 0777,
-		.mode_rule = MODE_KEEP};
-	struct tree *tree = NULL;
+	struct rooted at = rooted_at_parent(folder->path);
 	const bool ok =
 		(path_is_safe(at.path) || location_error(folder, FAULT_TOO_LONG, "create", err)) &&
-		location_tree(&(struct location){folder->remote, at.root}, &tree, err) &&
-		(parents || check_vacant(folder, tree, at.path, err)) &&
-		tree_change(tree, &(struct changes){&change, 1, 1}, err);
+		(parents ? make_with_parents(folder, err) : make_new(folder, &at, err));
 
-	tree_free(tree);
 	rooted_free(&at);
 	return ok;
 }

@@ -3,61 +3,86 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/sync/inquiry.h"
 #include "ccsync/sync/manage/subjects.h"
 #include "ccsync/tree/query.h"
 
 struct moving {
 	const struct move *how;
 	struct subjects subjects;
-	char *folder; /* where they go: absolute, without links */
-	char *name;   /* the new name of the only one, or NULL */
+	struct rooted at; /* the target, in its parent */
+	char *folder;     /* where they go: absolute, without links */
+	const char *name; /* the new name of the only one, or NULL */
 	/* The folder, then the place of each subject in turn. */
-	struct listing places;
+	struct inquiry places;
 };
 
-static bool find_folder(struct moving *moving, const struct location *target, struct error *err)
+enum { TARGET, TARGET_PARENT };
+
+/* Takes over the resolved path of the place that it chooses. */
+static bool choose_folder(struct moving *moving, const struct location *target,
+	enum entry_type type, struct place places[2], struct error *err)
 {
-	struct listing found = {0};
-	bool ok = location_stat(target, LINKS_FOLLOWED, &found, err);
-	const enum entry_type type = found.items[0].stamp.type;
-
-	listing_free(&found);
-	if (!ok)
-		return false;
-	if (moving->how->into_folder && type == ENTRY_FOLDER)
-		return location_resolve(target, &moving->folder, err);
-
 	const struct listing *entries = &moving->subjects.entries;
-	if (entries->count > 1 || !location_has_name(target->path) ||
-		(location_wants_folder(target->path) &&
-			entries->items[0].stamp.type != ENTRY_FOLDER))
+	const bool into = moving->how->into_folder && type == ENTRY_FOLDER;
+	struct place *folder = &places[into ? TARGET : TARGET_PARENT];
+
+	if (!into &&
+		(entries->count > 1 || !location_has_name(target->path) ||
+			(location_wants_folder(target->path) &&
+				entries->items[0].stamp.type != ENTRY_FOLDER)))
 		return location_error(target,
 			type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER, "move to", err);
+	if (folder->fault != FAULT_NONE)
+		return location_error(target, folder->fault, "move to", err);
+	moving->folder = folder->resolved;
+	folder->resolved = NULL;
+	moving->name = into ? NULL : moving->at.path;
+	return true;
+}
 
-	struct rooted at = rooted_at_parent(target->path);
-	moving->name = xstrdup(at.path);
-	ok = location_resolve(&(struct location){target->remote, at.root}, &moving->folder, err);
-	rooted_free(&at);
+static bool find_both_ends(struct moving *moving, const struct location *target,
+	const struct strlist *paths, struct error *err)
+{
+	struct place places[] = {[TARGET] = {target->path}, [TARGET_PARENT] = {moving->at.root}};
+	const struct subject_rules rules = {.verb = "move",
+		.landmarks = moving->how->landmarks,
+		.also = places,
+		.also_count = COUNT_OF(places)};
+	struct inquiry there = {0};
+	bool ok = inquiry_send_for(&there, target, LINKS_FOLLOWED, err) &&
+		subjects_find(&moving->subjects, target->remote, paths, &rules, err);
+
+	ok = inquiry_wait(&there, ok, err) &&
+		choose_folder(moving, target, there.found.items[0].stamp.type, places, err);
+	free(places[TARGET].resolved);
+	free(places[TARGET_PARENT].resolved);
+	inquiry_free(&there);
 	return ok;
 }
 
-static bool stat_places(struct moving *moving, struct error *err)
+static bool stat_places(struct moving *moving, struct remote *remote, struct error *err)
 {
 	const struct listing *entries = &moving->subjects.entries;
+	const struct move *how = moving->how;
 	const char *folder = moving->folder + (moving->folder[0] == '/');
-	bool ok = true;
+	bool ok = true, tree = false;
 
-	listing_add_path(&moving->places, folder);
+	listing_add_path(&moving->places.found, folder);
 	for (size_t i = 0; ok && i < entries->count; i++) {
 		char *path = path_join(folder,
 			moving->name != NULL ? moving->name : path_name(entries->items[i].path));
 
-		listing_add_path(&moving->places, path);
+		tree |= entries->items[i].stamp.type == ENTRY_FOLDER;
+		listing_add_path(&moving->places.found, path);
 		ok = path_is_safe(path) ||
 			tree_error(moving->subjects.tree, FAULT_TOO_LONG, "move to", path, err);
 		free(path);
 	}
-	return ok && tree_stat(moving->subjects.tree, &moving->places, err);
+	ok = ok &&
+		inquiry_send(&moving->places, &(struct location){remote, "/"}, LINKS_KEPT, err) &&
+		(how->admit == NULL || how->admit(how->admit_context, moving->folder, tree, err));
+	return inquiry_wait(&moving->places, ok, err);
 }
 
 static bool check_place(const struct moving *moving, const struct entry *from,
@@ -89,20 +114,19 @@ static bool check_places(const struct moving *moving, struct error *err)
 	const struct listing *entries = &moving->subjects.entries;
 	const struct move *how = moving->how;
 	struct listing distinct = {0};
-	bool ok = true, tree = false;
+	bool ok = true;
 
 	for (size_t i = 0; ok && i < entries->count; i++) {
-		tree |= entries->items[i].stamp.type == ENTRY_FOLDER;
-		listing_add_path(&distinct, moving->places.items[i + 1].path);
-		ok = check_place(moving, &entries->items[i], &moving->places.items[i + 1], err);
+		listing_add_path(&distinct, moving->places.found.items[i + 1].path);
+		ok = check_place(
+			moving, &entries->items[i], &moving->places.found.items[i + 1], err);
 	}
 	listing_sort(&distinct);
 	if (ok && distinct.count < entries->count)
 		ok = error_set(err, ERROR_FAILED, "move them one at a time, to other names",
 			"cannot move to %s: two of the sources have the same name", how->target);
 	listing_free(&distinct);
-	return ok &&
-		(how->admit == NULL || how->admit(how->admit_context, moving->folder, tree, err));
+	return ok;
 }
 
 /* Gives a tree that was renamed into a setgid folder what it would have got if made there. */
@@ -137,7 +161,7 @@ static bool adopt_group(
 static bool finish_move(const struct moving *moving, const struct change *change, struct error *err)
 {
 	struct tree *tree = moving->subjects.tree;
-	const struct entry *folder = &moving->places.items[0];
+	const struct entry *folder = &moving->places.found.items[0];
 	struct entry entry = *listing_find(&moving->subjects.entries, change->from);
 
 	if (change->fault == FAULT_OTHER_DISK)
@@ -158,8 +182,8 @@ static bool rename_all(const struct moving *moving, struct error *err)
 
 	for (size_t i = 0; i < entries->count; i++)
 		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_MOVE,
-			.path = moving->places.items[i + 1].path,
-			.expect = moving->places.items[i + 1].stamp,
+			.path = moving->places.found.items[i + 1].path,
+			.expect = moving->places.found.items[i + 1].stamp,
 			.from = entries->items[i].path,
 			.from_expect.type = ENTRY_UNKNOWN,
 			.time_rule = TIME_SOURCE};
@@ -182,14 +206,14 @@ static bool rename_all(const struct moving *moving, struct error *err)
 bool manage_move(struct remote *remote, const struct strlist *paths, const struct move *how,
 	struct error *err)
 {
-	const struct subject_rules rules = {.verb = "move", .landmarks = how->landmarks};
-	struct moving moving = {.how = how};
-	const bool ok = subjects_find(&moving.subjects, remote, paths, &rules, err) &&
-		find_folder(&moving, &(struct location){remote, how->target}, err) &&
-		stat_places(&moving, err) && check_places(&moving, err) && rename_all(&moving, err);
+	struct moving moving = {.how = how, .at = rooted_at_parent(how->target)};
+	const bool ok =
+		find_both_ends(&moving, &(struct location){remote, how->target}, paths, err) &&
+		stat_places(&moving, remote, err) && check_places(&moving, err) &&
+		rename_all(&moving, err);
 
-	listing_free(&moving.places);
-	free(moving.name);
+	inquiry_free(&moving.places);
+	rooted_free(&moving.at);
 	free(moving.folder);
 	subjects_free(&moving.subjects);
 	return ok;

@@ -20,21 +20,21 @@ bool manage_remove(struct remote *remote, const struct strlist *paths, const str
 {
 	const struct subject_rules rules = {"remove", how->landmarks, how->missing_ok};
 	struct subjects subjects = {0};
-	struct strlist doomed = {0};
+	struct listing doomed = {0};
 	bool ok = subjects_find(&subjects, remote, paths, &rules, err);
 
 	for (size_t i = 0; ok && i < subjects.entries.count; i++) {
 		const struct entry *entry = &subjects.entries.items[i];
 		const bool covered = doomed.count > 0 &&
-			path_below(entry->path, doomed.items[doomed.count - 1]) != NULL;
+			path_below(entry->path, doomed.items[doomed.count - 1].path) != NULL;
 
 		if (entry->stamp.type == ENTRY_FOLDER && !how->recursive)
 			ok = refuse_folder(subjects.tree, entry->path, err);
-		else if (entry->stamp.type != ENTRY_ABSENT && !covered)
-			strlist_add(&doomed, entry->path);
+		else if (!covered)
+			listing_add(&doomed, entry);
 	}
-	ok = ok && tree_erase(subjects.tree, &doomed, err);
-	strlist_free(&doomed);
+	ok = ok && tree_erase_found(subjects.tree, &doomed, err);
+	listing_free(&doomed);
 	subjects_free(&subjects);
 	return ok;
 }

@@ -6,12 +6,13 @@
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
+#include "ccsync/sync/inquiry.h"
 #include "ccsync/tree/query.h"
 
-static bool refuse(struct remote *remote, const char *path, const char *verb, const char *why,
-	struct error *err)
+static bool refuse(
+	const struct location *typed, const char *verb, const char *why, struct error *err)
 {
-	char *shown = location_display(&(struct location){remote, path});
+	char *shown = location_display(typed);
 
 	(void)error_set(err, ERROR_FAILED, "name the files or folders inside it instead",
 		"will not %s %s: %s", verb, shown, why);
@@ -28,60 +29,91 @@ static bool holds_landmark(const char *path, const struct strlist *landmarks)
 	return path_parent_len(path) == 1;
 }
 
-/* Each distinct folder is resolved once: the matches of a pattern mostly share theirs. */
+struct subject {
+	struct rooted typed;
+	size_t parent,
+		name; /* its folder among the parents, and its place among that one's names */
+};
+
+/* Each distinct folder is looked at once: the matches of a pattern mostly share theirs. */
 struct parents {
-	struct rooted *typed;
-	struct place *places;
-	struct map index;
+	struct subject *subjects; /* one for each path */
+	struct place *places;     /* one for each folder, then the rules' own */
+	struct inquiry *names;    /* one for each folder */
 	size_t count;
 };
 
-static bool resolve_parents(struct parents *parents, struct remote *remote,
-	const struct strlist *paths, struct error *err)
+static void group_by_parent(struct parents *parents, const struct strlist *paths, size_t spare)
 {
-	struct tree *home = NULL;
+	struct map index = {0};
 
-	parents->typed = xcalloc(paths->count, sizeof(*parents->typed));
-	parents->places = xcalloc(paths->count, sizeof(*parents->places));
+	parents->subjects = xcalloc(paths->count, sizeof(*parents->subjects));
+	parents->places = xcalloc(paths->count + spare, sizeof(*parents->places));
+	parents->names = xcalloc(paths->count, sizeof(*parents->names));
 	for (size_t i = 0; i < paths->count; i++) {
-		parents->typed[i] = rooted_at_parent(paths->items[i]);
+		struct subject *subject = &parents->subjects[i];
 
-		const char *root = parents->typed[i].root;
-		if (!map_get(&parents->index, root, strlen(root), NULL)) {
-			map_put(&parents->index, root, strlen(root), parents->count);
-			parents->places[parents->count++].path = root;
+		subject->typed = rooted_at_parent(paths->items[i]);
+
+		const char *root = subject->typed.root, *name = subject->typed.path;
+		if (!map_get(&index, root, strlen(root), &subject->parent)) {
+			subject->parent = parents->count++;
+			map_put(&index, root, strlen(root), subject->parent);
+			parents->places[subject->parent].path = root;
 		}
-	}
 
-	const bool ok = location_tree(&(struct location){remote, ""}, &home, err) &&
-		tree_locate(home, parents->places, parents->count, err);
+		struct listing *names = &parents->names[subject->parent].found;
+		subject->name = names->count;
+		listing_add_path(names, path_is_safe(name) ? name : "");
+	}
+	map_free(&index);
+}
+
+static bool look(struct parents *parents, struct remote *remote, const struct subject_rules *rules,
+	struct error *err)
+{
+	struct place *also = parents->places + parents->count;
+	struct tree *home = NULL;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < parents->count; i++)
+		ok = inquiry_send(&parents->names[i],
+			&(struct location){remote, parents->places[i].path}, LINKS_KEPT, err);
+	for (size_t i = 0; i < rules->also_count; i++)
+		also[i] = rules->also[i];
+	ok = ok && location_tree(&(struct location){remote, ""}, &home, err) &&
+		tree_locate(home, parents->places, parents->count + rules->also_count, err);
+	for (size_t i = 0; i < rules->also_count; i++)
+		rules->also[i] = also[i];
+	for (size_t i = 0; i < parents->count; i++)
+		ok = inquiry_wait(&parents->names[i], ok, err);
 	tree_free(home);
 	return ok;
 }
 
 static void parents_free(struct parents *parents, size_t path_count)
 {
-	for (size_t i = 0; i < path_count; i++) {
-		rooted_free(&parents->typed[i]);
+	for (size_t i = 0; i < path_count; i++)
+		rooted_free(&parents->subjects[i].typed);
+	for (size_t i = 0; i < parents->count; i++) {
 		free(parents->places[i].resolved);
+		inquiry_free(&parents->names[i]);
 	}
-	free(parents->typed);
+	free(parents->subjects);
 	free(parents->places);
-	map_free(&parents->index);
+	free(parents->names);
 }
 
 /* The absolute path, which the caller frees; or NULL, with the cause in `fault`. */
-static char *pinned(const struct parents *parents, size_t number, enum fault *fault)
+static char *pinned(const struct parents *parents, const struct subject *subject, enum fault *fault)
 {
-	const struct rooted *typed = &parents->typed[number];
-	size_t at = 0;
+	const struct place *parent = &parents->places[subject->parent];
 
-	(void)map_get(&parents->index, typed->root, strlen(typed->root), &at);
-	*fault = parents->places[at].fault;
+	*fault = parent->fault;
 	if (*fault != FAULT_NONE)
 		return NULL;
 
-	char *path = path_join(parents->places[at].resolved, typed->path);
+	char *path = path_join(parent->resolved, subject->typed.path);
 	if (path[0] == '/' && path_is_safe(path + 1))
 		return path;
 	*fault = FAULT_TOO_LONG;
@@ -89,46 +121,47 @@ static char *pinned(const struct parents *parents, size_t number, enum fault *fa
 	return NULL;
 }
 
+static bool add_subject(struct subjects *subjects, const struct parents *parents,
+	const struct subject *subject, const struct location *typed,
+	const struct subject_rules *rules, struct error *err)
+{
+	struct entry entry = parents->names[subject->parent].found.items[subject->name];
+	enum fault fault = FAULT_NONE;
+	char *path = pinned(parents, subject, &fault);
+	bool ok = true;
+
+	if (fault == FAULT_NONE)
+		fault = entry.stamp.type == ENTRY_ABSENT ? FAULT_MISSING : entry.fault;
+	if (!location_has_name(typed->path)) {
+		ok = refuse(typed, rules->verb, "the path does not end in a name of its own", err);
+	} else if (path != NULL && fault != FAULT_MISSING &&
+		holds_landmark(path, rules->landmarks)) {
+		ok = refuse(typed, rules->verb,
+			"it is or holds a home, a group's folder or a whole file system", err);
+	} else if (path != NULL && fault == FAULT_NONE) {
+		entry.path = path + 1;
+		listing_add(&subjects->entries, &entry);
+	} else if (fault != FAULT_MISSING || !rules->missing_ok) {
+		ok = location_error(typed, fault, rules->verb, err);
+	}
+	free(path);
+	return ok;
+}
+
 bool subjects_find(struct subjects *subjects, struct remote *remote, const struct strlist *paths,
 	const struct subject_rules *rules, struct error *err)
 {
 	struct parents parents = {0};
-	bool ok = resolve_parents(&parents, remote, paths, err);
 
-	for (size_t i = 0; ok && i < paths->count; i++) {
-		const char *typed = paths->items[i];
-		enum fault fault = FAULT_NONE;
-		char *path = pinned(&parents, i, &fault);
+	group_by_parent(&parents, paths, rules->also_count);
 
-		if (!location_has_name(typed))
-			ok = refuse(remote, typed, rules->verb,
-				"the path does not end in a name of its own", err);
-		else if (path != NULL && holds_landmark(path, rules->landmarks))
-			ok = refuse(remote, typed, rules->verb,
-				"it is or holds a home, a group's folder or a whole file system",
-				err);
-		else if (path != NULL)
-			listing_add_path(&subjects->entries, path + 1);
-		else if (fault != FAULT_MISSING || !rules->missing_ok)
-			ok = location_error(
-				&(struct location){remote, typed}, fault, rules->verb, err);
-		free(path);
-	}
+	bool ok = look(&parents, remote, rules, err);
+	for (size_t i = 0; ok && i < paths->count; i++)
+		ok = add_subject(subjects, &parents, &parents.subjects[i],
+			&(struct location){remote, paths->items[i]}, rules, err);
 	parents_free(&parents, paths->count);
 	listing_sort(&subjects->entries);
-	ok = ok && location_tree(&(struct location){remote, "/"}, &subjects->tree, err) &&
-		tree_stat(subjects->tree, &subjects->entries, err);
-	for (size_t i = 0; ok && i < subjects->entries.count; i++) {
-		const struct entry *entry = &subjects->entries.items[i];
-
-		if (entry->stamp.type == ENTRY_UNKNOWN)
-			ok = tree_error(
-				subjects->tree, entry->fault, rules->verb, entry->path, err);
-		else if (entry->stamp.type == ENTRY_ABSENT && !rules->missing_ok)
-			ok = tree_error(
-				subjects->tree, FAULT_MISSING, rules->verb, entry->path, err);
-	}
-	return ok;
+	return ok && location_tree(&(struct location){remote, "/"}, &subjects->tree, err);
 }
 
 void subjects_free(struct subjects *subjects)

@@ -13,9 +13,11 @@ struct subject_rules {
 	const char *verb;
 	const struct strlist *landmarks; /* or NULL */
 	bool missing_ok;
+	struct place *also; /* more to locate on the way, from the home folder */
+	size_t also_count;
 };
 
-/* Two round trips. Refuses a path with no last name, and a landmark or a folder above one. */
+/* One round trip. Refuses a path with no last name, and a landmark or a folder above one. */
 bool subjects_find(struct subjects *subjects, struct remote *remote, const struct strlist *paths,
 	const struct subject_rules *rules, struct error *err);
 void subjects_free(struct subjects *subjects);
