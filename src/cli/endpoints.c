@@ -156,6 +156,10 @@ bool endpoints_open(struct endpoints *endpoints, const struct invocation *call,
 {
 	const struct strlist *typed = &call->operands;
 
+	/* `rm -R host:a host:b` would lose its first path to the option. */
+	if (call->remote != NULL && strchr(call->remote, ':') != NULL)
+		return error_set(err, ERROR_USAGE, "to take in folders, use a small -r",
+			"-R takes the name of a remote, and %s is a path", call->remote);
 	endpoints->count = MAX_OF(typed->count, 1);
 	endpoints->operands = xcalloc(endpoints->count, sizeof(*endpoints->operands));
 	for (size_t i = 0; i < endpoints->count; i++)

@@ -110,7 +110,9 @@ bool wildcards_match(const struct location *pattern, enum link_rule matched, str
 {
 	struct inquiry itself = {0};
 	struct listing matches = {0};
-	bool ok = inquiry_send_for(&itself, pattern, LINKS_KEPT, err);
+	const enum link_rule last =
+		location_wants_folder(pattern->path) ? LINKS_FOLLOWED : LINKS_KEPT;
+	bool ok = inquiry_send_for(&itself, pattern, last, err);
 	const bool searched = ok && add_matches(pattern, matched, &matches, err);
 
 	ok = inquiry_wait(&itself, ok, err);

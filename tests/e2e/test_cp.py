@@ -101,13 +101,35 @@ def test_odd_things_in_a_tree_do_not_stop_the_rest(laptop, cluster, via):
     assert (cluster.home / "pipe").is_fifo()
 
 
-def test_scratch_gets_a_warning_and_a_tree_is_kept_off_nearline(laptop, cluster):
+def test_a_download_can_go_into_a_pipe(laptop, cluster, relay, via):
+    big = noise(3 * MB)
+    write_tree(cluster.home, {"a": "text\n", "big": big})
+    laptop.run("cp", "cluster:a", "/dev/null")
+    laptop.sh("{ echo first; ccsync cp cluster:a /dev/stdout; } >out")
+    assert read_tree(laptop.project) == {"out": "first\ntext\n"}
+    assert os.fsencode(laptop.run("cp", "cluster:big", "/dev/stdout").stdout) == big
+
+    relay.cut(after=2 * MB, direction="down")
+    cut = laptop.run("cp", "cluster:big", "/dev/stdout", status=1)
+    assert "only a part" in cut.stderr and big.startswith(os.fsencode(cut.stdout))
+
+
+def test_p_keeps_the_times_of_folders(laptop, cluster, via):
+    write_tree(laptop.project, {"d/sub/a": "1"})
+    for path in ("d", "d/sub"):
+        os.utime(laptop.project / path, (0, 1_500_000_000))
+    laptop.run("cp", "-rp", "d", "cluster:")
+    laptop.run("cp", "-rp", "cluster:d", "back")
+    assert {(laptop.project / path).stat().st_mtime for path in ("back", "back/sub")} == {1_500_000_000}
+
+
+def test_scratch_gets_a_warning_and_a_tree_is_kept_off_nearline(laptop, cluster, via):
     cluster.add_alias("narval.alliancecan.ca")
     write_tree(laptop.project, {"d/a": "1"})
     assert "60 days" in laptop.run("cp", "d/a", "narval.alliancecan.ca:scratch/").stderr
     laptop.run("cp", "d/a", "narval.alliancecan.ca:nearline/def-prof/alice")
-    result = laptop.run("cp", "-r", "d", "narval.alliancecan.ca:nearline/def-prof/alice", status=None)
-    assert result.returncode != 0 and "nearline" in result.stderr
+    result = laptop.run("cp", "-r", "d", "narval.alliancecan.ca:nearline/def-prof/alice", status=2)
+    assert "nearline" in result.stderr
     assert read_tree(cluster.home / "nearline/def-prof/alice") == {"a": "1"}
 
 
@@ -136,6 +158,24 @@ def test_ssh_options_reach_ssh(laptop, cluster, make_cluster, tmp_path):
 
     assert {path.name for path in cluster.home.glob("by-*")} == {"by-port", "by-uri", "by-jump"}
     assert {path.name for path in jump.home.glob("by-*")} == {"by-port", "by-uri"}
+
+
+def test_options_that_shape_a_login_take_effect(laptop, cluster):
+    write_tree(laptop.project, {"a": "1"})
+    cluster.stop()
+    cluster.start("Ciphers aes256-ctr")
+    laptop.run("cp", "-6", "a", "cluster:", status=4)
+    laptop.run("cp", "-c", "aes128-ctr", "a", "cluster:", status=4)
+    assert cluster.logins() == 0
+    assert laptop.run("cp", "-4qs", "-c", "aes256-ctr", "a", "[cluster]:").stderr == ""
+    assert "copied cluster:b" in laptop.run("cp", "-vvv", "a", "cluster:b").stderr
+
+
+@pytest.mark.root
+@pytest.mark.cluster(password="secret")
+def test_b_asks_for_nothing(laptop, cluster):
+    laptop.configure_ssh("", key=False)
+    assert "ccsync connect" in laptop.terminal("cp", "-B", "cluster:a", ".").wait(4).stdout
 
 
 def test_wrong_usage_is_refused_by_name_before_any_login(laptop, cluster):

@@ -22,6 +22,8 @@ def test_ls_lists_folders_files_and_patterns(laptop, cluster, via):
     assert (mode, rest) == ("-rw-r--r--", ["5", "2017-07-14", "02:40", "d/b.txt"])
     assert owner == ("alice" if via == "helper" else str(os.geteuid()))
     assert ls("-l", "cluster:d")[-1].endswith(" to -> sub")
+    assert ls("-l", "cluster:d/t*")[0].endswith(" d/to -> sub")
+    assert [line[0] for line in ls("-ld", "cluster:d/to", "cluster:d/to/", "cluster:")] == ["l", "d", "d"]
     entries = laptop.run("ls", "--json", "cluster:d").json()["entries"]
     assert [(e["path"], e["type"], e["link"]) for e in entries[2:]] == [("d/sub", "folder", None), ("d/to", "link", "sub")]
 
@@ -50,7 +52,13 @@ def test_rm_never_follows_a_link(laptop, cluster, via):
     assert "-r" in laptop.run("rm", "cluster:scratch/1.o", "cluster:scratch/d", status=1).stderr
     laptop.run("rm", "cluster:scratch/1.o", "cluster:scratch/nothing", status=1)
     assert (cluster.scratch / "1.o").exists()
-    laptop.run("rm", "-f", "cluster:scratch/*.o", "cluster:scratch/a[1]", "cluster:no/such")
+    laptop.run("rm", "cluster:scratch/a1/", status=1)
+    assert "-r" in laptop.run("rm", "-R", "cluster:scratch/d", "cluster:scratch/a1", status=2).stderr
+    result = laptop.run("rm", "--json", "-f", "cluster:scratch/*.o", "cluster:scratch/a[1]", "cluster:no/such", "cluster:no")
+    assert result.json()["removed"] == ["scratch/1.o", "scratch/2.o", "scratch/a[1]"]
+    for through_a_link in ["cluster:scratch/t*/x", "cluster:scratch/d/*/*/*"]:
+        laptop.run("rm", through_a_link, status=1)
+        laptop.run("mv", through_a_link, "cluster:", status=1)
     laptop.run("rm", "-r", "cluster:scratch/d", "cluster:scratch/to/")
 
     assert read_tree(cluster.scratch) == kept
@@ -60,7 +68,7 @@ def test_homes_and_group_folders_are_neither_removed_nor_moved(laptop, cluster, 
     write_tree(cluster.home, {"a": "1", "d/up": Link("../..")})
     write_tree(cluster.group_folder, {"bob/thesis": "2"})
     before = read_tree(cluster.home, [".cache"]), read_tree(cluster.group_folder)
-    for path in ["", "~", ".", "d/..", "../alice", "d/up/alice", cluster.home, cluster.home.parent,
+    for path in ["", "~", "*", ".", "d/..", "../alice", "d/up/alice", cluster.home, cluster.home.parent,
                  "projects", "projects/def-prof", "projects/def-prof/", "projects/*", "scratch",
                  cluster.group_folder, cluster.scratch]:  # fmt: skip
         assert "will not remove" in laptop.run("rm", "-rf", f"cluster:{path}", status=1).stderr
@@ -118,6 +126,32 @@ def test_mv_between_disks_removes_the_original_only_after_a_whole_copy(laptop, c
     moved = (home / "d/sub/run").stat()
     assert (moved.st_mtime, moved.st_mode & 0o777) == (1_500_000_000, 0o755)
     assert via == "helper" and os.listdir(cluster.scratch) == ["big"] or "cp -rp" in result.stderr
+
+
+def test_odd_names_stay_names(laptop, cluster, via):
+    names = ["\033]0;title\a", "-rf", "a\nb", "\udcff", "a\\b", "$(touch x)", "~", "x:y", "\u202etxt", "n" * 255]
+    tree = {name: f"{number}" for number, name in enumerate(names)}
+    write_tree(cluster.home, {f"d/{name}": text for name, text in tree.items()} | {"e/": None})
+
+    results = [laptop.run(*words.split()) for words in [
+        "ls -l cluster:d", "cp -rv cluster:d whole", "cp -v cluster:d/* .", "mv -v cluster:d/* cluster:e",
+    ]]  # fmt: skip
+    assert read_tree(laptop.project, ignore=["whole"]) == read_tree(laptop.project / "whole") == tree
+    assert read_tree(cluster.home / "e") == tree
+    assert len(laptop.run("ls", "--json", "cluster:e").json()["entries"]) == len(names)
+    results.append(laptop.run("rm", "-v", "cluster:e/*"))
+
+    assert os.listdir(cluster.home / "e") == []
+    assert len(results[0].stdout.splitlines()) == len(names)
+    for result in results:
+        assert (result.stdout + result.stderr).replace("\n", "").isprintable()
+
+
+def test_mv_warns_of_scratch_and_keeps_a_tree_off_nearline(laptop, cluster, via):
+    write_tree(cluster.home, {"a": "1", "d/b": "2"})
+    assert "on scratch" in laptop.run("mv", "cluster:a", "cluster:scratch").stderr
+    assert "tape" in laptop.run("mv", "cluster:d", "cluster:nearline/def-prof/alice", status=2).stderr
+    assert (cluster.scratch / "a").exists() and (cluster.home / "d/b").exists()
 
 
 def test_colon_paths_lie_in_the_destination(project):

@@ -10,6 +10,7 @@ struct removal {
 	bool missing_ok;
 	/* Absolute paths. None of these, and no folder above one, is removed. */
 	const struct strlist *landmarks;
+	struct strlist *removed; /* if set, gets the paths that were there */
 };
 
 /*

@@ -14,7 +14,7 @@
 #include "ccsync/tree/query.h"
 
 struct lister {
-	bool all, long_form, human, by_time, reverse, json;
+	bool all, itself, long_form, human, by_time, reverse, json;
 	json_t *entries;
 	/* For the operand at hand. */
 	const struct location *place;
@@ -145,17 +145,21 @@ static bool gather_plain(struct lister *lister, struct listing *listing, struct 
 static bool gather(struct lister *lister, struct listing *listing, struct error *err)
 {
 	const struct location *place = lister->place;
+	const char *wildcard = strpbrk(place->path, "*?[");
 
 	lister->folder = "";
-	if (!tree_is_glob(place->path))
+	if (wildcard == NULL && !lister->itself)
 		return gather_plain(lister, listing, err);
 
-	const bool goes_on = strchr(strpbrk(place->path, "*?["), '/') != NULL;
+	const bool goes_on = wildcard != NULL && strchr(wildcard, '/') != NULL;
 	if (!wildcards_match(place, goes_on ? LINKS_FOLLOWED : LINKS_KEPT, listing, err))
 		return false;
 	if (listing->count == 0)
 		return location_error(place, FAULT_MISSING, "list", err);
-	if (listing->count > 1 || strcmp(listing->items[0].path, place->path) != 0)
+	if (listing->items[0].path[0] == '\0')
+		listing->items[0].path = ".";
+	if (lister->itself || listing->count > 1 ||
+		strcmp(listing->items[0].path, place->path) != 0)
 		return true;
 	listing_free(listing);
 	return gather_plain(lister, listing, err);
@@ -165,6 +169,7 @@ static int run(const struct invocation *call)
 {
 	struct lister lister = {
 		.all = invocation_has(call, "all"),
+		.itself = invocation_has(call, "directory"),
 		.long_form = invocation_has(call, "long"),
 		.human = invocation_has(call, "human"),
 		.by_time = invocation_has(call, "time"),
@@ -207,6 +212,7 @@ const struct command command_ls = {
 		(const struct option_spec[]){
 			{"long", 'l', NULL, "show mode, owner, group, size and time"},
 			{"all", 'a', NULL, "include names that start with a dot"},
+			{"directory", 'd', NULL, "show a folder itself, not what it holds"},
 			{"human", 'h', NULL, "show sizes such as 4.1 MB"},
 			{"time", 't', NULL, "put the newest first"},
 			{"reverse", 'r', NULL, "reverse the order"},

@@ -8,20 +8,22 @@ static bool remove_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
 {
 	const struct storage storage = endpoint_storage(endpoints->operands[0].endpoint);
-	struct strlist paths = {0}, landmarks = {0};
+	struct strlist paths = {0}, landmarks = {0}, removed = {0};
 	const struct removal how = {
 		.recursive = invocation_has(call, "recursive"),
 		.missing_ok = invocation_has(call, "force"),
 		.landmarks = &landmarks,
+		.removed = &removed,
 	};
 	const bool ok = endpoints_expand(endpoints, endpoints->count, &paths, err) &&
 		storage_landmarks(&storage, &landmarks, err) &&
 		manage_remove(storage.remote, &paths, &how, err);
 
-	for (size_t i = 0; ok && i < paths.count; i++)
-		log_verbose("removed %s:%s", remote_label(storage.remote), paths.items[i]);
+	for (size_t i = 0; ok && i < removed.count; i++)
+		log_verbose("removed %s:%s", remote_label(storage.remote), removed.items[i]);
 	if (ok)
-		output_json(json_pack("{s:o}", "removed", json_texts(&paths)));
+		output_json(json_pack("{s:o}", "removed", json_texts(&removed)));
+	strlist_free(&removed);
 	strlist_free(&landmarks);
 	strlist_free(&paths);
 	return ok;

@@ -78,9 +78,11 @@ bool copy_batch_run(const struct copy_batch *wanted, struct error *err)
 			batch.operands[0].remote != NULL && batch.request->target.remote == NULL,
 	};
 
-	const bool ok = copy_gather(&batch, err) &&
-		(batch.items.count == 0 ||
-			(copy_survey(&batch, err) && plan_and_apply(&batch, err)));
+	bool ok = copy_gather(&batch, err);
+	if (ok && batch.items.count > 0)
+		ok = copy_can_pour(&batch)
+			? copy_pour(&batch, err)
+			: copy_survey(&batch, err) && plan_and_apply(&batch, err);
 
 	tree_free(batch.source);
 	tree_free(batch.target);

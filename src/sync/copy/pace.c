@@ -7,7 +7,8 @@
 
 static uint64_t traffic_of(const struct tree *tree)
 {
-	return tree->stream != NULL ? tree->stream->sent + tree->stream->received : 0;
+	return tree != NULL && tree->stream != NULL ? tree->stream->sent + tree->stream->received
+						    : 0;
 }
 
 /* Between two hosts the bytes come in and go out again, and count once. */

@@ -34,6 +34,8 @@ bool manage_remove(struct remote *remote, const struct strlist *paths, const str
 			listing_add(&doomed, entry);
 	}
 	ok = ok && tree_erase_found(subjects.tree, &doomed, err);
+	for (size_t i = 0; ok && how->removed != NULL && i < subjects.present.count; i++)
+		strlist_add(how->removed, subjects.present.items[i]);
 	listing_free(&doomed);
 	subjects_free(&subjects);
 	return ok;

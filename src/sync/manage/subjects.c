@@ -132,6 +132,8 @@ static bool add_subject(struct subjects *subjects, const struct parents *parents
 
 	if (fault == FAULT_NONE)
 		fault = entry.stamp.type == ENTRY_ABSENT ? FAULT_MISSING : entry.fault;
+	if (entry.stamp.type == ENTRY_FILE && location_wants_folder(typed->path))
+		fault = FAULT_NOT_FOLDER;
 	if (!location_has_name(typed->path)) {
 		ok = refuse(typed, rules->verb, "the path does not end in a name of its own", err);
 	} else if (path != NULL && fault != FAULT_MISSING &&
@@ -141,6 +143,7 @@ static bool add_subject(struct subjects *subjects, const struct parents *parents
 	} else if (path != NULL && fault == FAULT_NONE) {
 		entry.path = path + 1;
 		listing_add(&subjects->entries, &entry);
+		strlist_add(&subjects->present, typed->path);
 	} else if (fault != FAULT_MISSING || !rules->missing_ok) {
 		ok = location_error(typed, fault, rules->verb, err);
 	}
@@ -168,6 +171,7 @@ void subjects_free(struct subjects *subjects)
 {
 	tree_free(subjects->tree);
 	listing_free(&subjects->entries);
+	strlist_free(&subjects->present);
 }
 
 bool subjects_contents(

@@ -37,6 +37,10 @@ bool copy_gather(struct copy_batch *batch, struct error *err);
 bool copy_survey(struct copy_batch *batch, struct error *err);
 /* Sets `same` where it holds and is worth finding out. */
 bool copy_compare(struct copy_batch *batch, struct error *err);
+/* True if the one item is a file, and the target is a pipe or a device on this machine. */
+bool copy_can_pour(const struct copy_batch *batch);
+/* Writes that item to the target as it arrives, in place of all steps after the gathering. */
+bool copy_pour(struct copy_batch *batch, struct error *err);
 /* Adds the items' verdicts to the report. */
 void copy_report_plan(const struct copy_batch *batch);
 /* Adds what became of the transfer's changes. */
@@ -49,5 +53,5 @@ struct copy_pace {
 	double due;       /* when they will have been paid for */
 };
 
-/* Both of the batch's trees must be open. */
+/* Open the batch's trees first. */
 struct meter copy_pace_start(struct copy_pace *pace, const struct copy_batch *batch);

@@ -7,6 +7,7 @@
 struct subjects {
 	struct tree *tree;      /* the whole machine, from "/" */
 	struct listing entries; /* sorted */
+	struct strlist present; /* the paths that exist, as typed */
 };
 
 struct subject_rules {
