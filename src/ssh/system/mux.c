@@ -103,6 +103,10 @@ static bool send_number(struct ipc *control, uint32_t type, uint32_t number)
 	return ok;
 }
 
+/*
+ * Nothing else is asked until the session is open. A master that fails to write an answer before
+ * then, because we have hung up, exits with "no remote_id" and takes the login along.
+ */
 static bool ask_session(struct ipc *control, const struct ssh_request *request, const int fds[3])
 {
 	const char *terminal = request->terminal != NULL ? request->terminal : "";
@@ -119,7 +123,6 @@ static bool ask_session(struct ipc *control, const struct ssh_request *request, 
 	buf_bytes(&body, request->command, strlen(request->command));
 
 	const bool ok = send_number(control, MUX_HELLO, MUX_VERSION) &&
-		send_number(control, MUX_ALIVE_CHECK, 0) &&
 		ipc_send(control, MUX_NEW_SESSION, &body) && ipc_pass_fd(control, fds[0]) &&
 		ipc_pass_fd(control, fds[1]) && ipc_pass_fd(control, fds[2]);
 	buf_free(&body);
@@ -204,8 +207,11 @@ static void hear(struct mux *mux, struct mux_channel *channel, struct ipc_messag
 	if (message.type == MUX_OPENED) {
 		channel->base.state = CHANNEL_OPEN;
 		link_close_fds(channel->theirs);
-		if (channel->terminal)
+		if (channel->terminal) {
 			make_transparent(channel->base.fds[0]);
+			/* The answer has the master's process id, for mux_resize. */
+			(void)send_number(&channel->control, MUX_ALIVE_CHECK, 0);
+		}
 	}
 	if (message.type == MUX_OPENED || message.type == MUX_FAILURE || message.type == MUX_EXIT)
 		mux->base.heard = true;
