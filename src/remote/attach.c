@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
 #include "ccsync/remote/access.h"
 #include "ccsync/remote/console.h"
@@ -12,6 +13,9 @@
 
 /* What a restricted key may run although it cannot enter the folder, since that changes nothing. */
 #define PLACELESS "echo,groups,hostname,id,sacct,scancel,scontrol,sinfo,sq,squeue,uname,whoami"
+
+/* How long a silent link may hold up Ctrl-C. */
+enum { PASSING_SECONDS = 4 };
 
 struct attached {
 	const struct remote_console *wanted;
@@ -44,7 +48,7 @@ static bool attend(struct relay *relay)
 		if (a->headers[i] == NULL)
 			a->headers[i] = script_take_header(outputs[i]);
 	/* Until the program runs, Ctrl-C is for us. */
-	if (has_started(a) && a->wanted->terminal && !a->console.raw)
+	if (has_started(a) && a->headers[0][0] == '\0' && a->wanted->terminal && !a->console.raw)
 		console_make_raw(&a->console);
 	for (int i = 0; i < 2 && has_started(a); i++)
 		if (a->headers[i] != NULL && !show(a->wanted, i + 1, outputs[i]))
@@ -62,7 +66,7 @@ static bool attend(struct relay *relay)
 /* Without a terminal, sshd lets a program run on after its channel has closed. */
 static void pass_signal(struct remote *remote, const struct attached *a)
 {
-	struct error ignored;
+	struct error err;
 	uint64_t group = 0;
 
 	if (a->headers[0] == NULL || !text_parse_u64(a->headers[0], &group) || group < 2)
@@ -74,8 +78,10 @@ static void pass_signal(struct remote *remote, const struct attached *a)
 	struct relay relay = {.label = remote_label(remote), .source = -1, .bell = -1};
 
 	if (remote_borrow(remote, &(struct ssh_request){.command = command, .no_wait = true},
-		    &relay.channel, &ignored) == SSH_OPENED)
-		(void)relay_run(&relay, &ignored);
+		    &relay.channel, &err) == SSH_OPENED)
+		(void)relay_run(&relay, &err);
+	else if (a->signal != SIGPIPE)
+		log_warning("the command may still be running: %s", err.message);
 	ssh_channel_close(relay.channel, false);
 	process_result_free(&relay.result);
 	free(command);
@@ -85,9 +91,8 @@ static void pass_signal(struct remote *remote, const struct attached *a)
 static char *command_for(const struct remote_console *wanted)
 {
 	const struct process_spec spec = {.argv = wanted->argv, .folder = wanted->folder};
-	char *inner = wanted->argv != NULL ? script_for_program(&spec, wanted->terminal) : NULL;
-	char *script = inner != NULL ? script_in_login(inner)
-				     : script_for_shell(wanted->folder, wanted->terminal);
+	char *inner = wanted->argv != NULL ? script_for_program(&spec) : NULL;
+	char *script = inner != NULL ? script_in_login(inner) : script_for_shell(wanted->folder);
 	char *command = script_command(script);
 
 	free(script);
@@ -131,6 +136,7 @@ static bool attach_to_shell(
 	console_close(&a.console);
 	ssh_channel_close(relay.channel, false);
 	if (a.signal != 0) {
+		console_raise_within(a.signal, PASSING_SECONDS);
 		pass_signal(remote, &a);
 		(void)raise(a.signal);
 		relay.result.status = 128 + a.signal;

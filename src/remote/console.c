@@ -10,6 +10,7 @@
 
 static const int caught[CONSOLE_SIGNALS] = {SIGWINCH, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static int rope = -1;
+static volatile sig_atomic_t overdue;
 
 static void ring(int number)
 {
@@ -79,4 +80,18 @@ void console_close(struct console *console)
 		(void)sigaction(caught[i], &console->actions[i], NULL);
 	fd_close(&console->bell);
 	fd_close(&rope);
+}
+
+static void raise_overdue(int number)
+{
+	(void)number;
+	(void)raise(overdue);
+}
+
+void console_raise_within(int number, unsigned seconds)
+{
+	overdue = number;
+	(void)sigaction(SIGALRM,
+		&(struct sigaction){.sa_handler = raise_overdue, .sa_flags = SA_RESTART}, NULL);
+	(void)alarm(seconds);
 }

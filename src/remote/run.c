@@ -8,7 +8,7 @@
 static bool run_in_login(struct remote *remote, const struct process_spec *spec,
 	const struct buf *input, struct process_result *result, struct error *err)
 {
-	char *inner = script_for_program(spec, false), *script = script_in_login(inner);
+	char *inner = script_for_program(spec), *script = script_in_login(inner);
 	char *command = script_command(script);
 	const bool ok = relay_command(remote, command, input, result, err);
 

@@ -72,13 +72,11 @@ void script_prepare(struct buf *script, const struct process_spec *spec)
 	}
 }
 
-static void add_header(struct buf *script, bool terminal)
-{
-	buf_add_text(
-		script, terminal ? SCRIPT_SAY("''") "\n" : SCRIPT_HEADER("\"$CCSYNC_GROUP\"") "\n");
-}
+/* A terminal has one output, and carries signals itself. A server may refuse to give one. */
+static const char start_header[] =
+	"if [ -t 1 ]; then " SCRIPT_SAY("''") "; else " SCRIPT_HEADER("\"$CCSYNC_GROUP\"") "; fi\n";
 
-char *script_for_program(const struct process_spec *spec, bool terminal)
+char *script_for_program(const struct process_spec *spec)
 {
 	struct buf script = {0};
 
@@ -89,18 +87,18 @@ char *script_for_program(const struct process_spec *spec, bool terminal)
 		text_quote_into(&script, *word);
 	}
 	buf_u8(&script, '\n');
-	add_header(&script, terminal);
+	buf_add_text(&script, start_header);
 	buf_printf(&script, "unset CCSYNC_SCRIPT CCSYNC_GROUP\n%s", program_script);
 	return buf_detach(&script);
 }
 
-char *script_for_shell(const char *folder, bool terminal)
+char *script_for_shell(const char *folder)
 {
 	struct buf script = {0};
 
 	script_prepare(&script, &(struct process_spec){.folder = folder});
 	buf_add_text(&script, "CCSYNC_GROUP=$$\n");
-	add_header(&script, terminal);
+	buf_add_text(&script, start_header);
 	buf_add_text(&script, "exec \"$SHELL\" -l\n");
 	return buf_detach(&script);
 }

@@ -5,11 +5,26 @@ import signal
 import time
 
 import pytest
-from logins import KEY_THEN_CODE, Askpass, keeper, set_up
+from logins import KEY_THEN_CODE, Askpass, keeper, log_in, set_up
 
-from harness import Project, assert_same_tree, noise, processes, write_tree
+from harness import Project, as_root, assert_same_tree, noise, processes, wait_until, write_tree
 
 pytestmark = pytest.mark.login
+
+
+def go_by(way, laptop, cluster):
+    """Forces a transport, or for "master" opens the user's own ControlMaster."""
+    if way == "master":
+        laptop.configure_ssh(f"ControlPersist 600\nControlPath {laptop.runtime}/m")
+        laptop.command("ssh", "-M", "-F", laptop.ssh_config, cluster.host, "true")
+    else:
+        set_up(laptop, transport=way)
+
+
+def signal_all(pids, number):
+    with as_root():
+        for pid in pids:
+            os.kill(pid, number)
 
 
 def test_a_cut_link_is_reconnected_and_the_push_resumes(laptop, relay, cluster, transport):
@@ -44,6 +59,33 @@ def test_a_command_whose_link_is_cut_exits_4_and_is_not_repeated(laptop, relay, 
     assert (cluster.home / "ran").read_text() == "\n"
 
 
+@pytest.mark.parametrize("way", ["libssh2", "ssh", "master"])
+def test_a_command_killed_while_its_channel_opens_costs_no_login(laptop, cluster, way):
+    go_by(way, laptop, cluster)
+    log_in(laptop)
+    peer = "sshd" if way == "libssh2" else "ssh"
+    stopped = [process.pid for process in processes.living() if process.name == peer]
+    signal_all(stopped, signal.SIGSTOP)
+    command = laptop.start("run", "-R", "cluster", "true")
+    wait_until(processes.all_asleep)
+    command.signal(signal.SIGKILL)
+    command.wait(-signal.SIGKILL)
+    wait_until(processes.all_asleep)
+    signal_all(stopped, signal.SIGCONT)
+    assert laptop.run("run", "-R", "cluster", "echo", "on").stdout == "on\n"
+    assert cluster.logins() == 1
+
+
+def test_ctrl_c_ends_a_command_whose_link_is_silent(laptop, cluster, relay):
+    command = laptop.start("run", "-R", "cluster", "sh", "-c", "echo on; exec sleep 1000")
+    command.process.stdout.readline()
+    relay.freeze()
+    command.signal(signal.SIGINT)
+    command.wait(-signal.SIGINT)
+    relay.mend()
+    assert not laptop.run("connect", "cluster", "--json").json()["new"]
+
+
 def test_packets_that_vanish_are_noticed_and_the_work_goes_on(make_laptop, make_cluster):
     """Each case has its own laptop and cluster, so that all share the one wait of 30 s."""
     transfers, commands = [], []
@@ -53,11 +95,7 @@ def test_packets_that_vanish_are_noticed_and_the_work_goes_on(make_laptop, make_
     ]):  # fmt: skip
         laptop, cluster = make_laptop(f"l{n}"), make_cluster(f"c{n}", access=access)
         relay = cluster.add_relay()
-        if way == "master":
-            laptop.configure_ssh(f"ControlPersist 600\nControlPath {laptop.runtime}/m")
-            laptop.command("ssh", "-M", "-F", laptop.ssh_config, cluster.host, "true")
-        else:
-            set_up(laptop, transport=way)
+        go_by(way, laptop, cluster)
         project = Project(laptop, cluster)
         (project.write if verb == "push" else project.write_remote)({"big": noise(2 << 20)})
         if access == "shell":
@@ -82,12 +120,10 @@ def test_after_a_sleep_dead_links_are_replaced_and_live_ones_kept(make_laptop, c
     pids = [keeper(laptop) for laptop in laptops[:2]]
     relay.freeze()
     pids += [keeper(laptop) for laptop in laptops[2:]]
-    for pid in *pids, keeper(stuck):
-        os.kill(pid, signal.SIGSTOP)
+    signal_all([*pids, keeper(stuck)], signal.SIGSTOP)
     replacing = stuck.start("connect", "cluster", "--json")
     time.sleep(10.5)
-    for pid in pids:
-        os.kill(pid, signal.SIGCONT)
+    signal_all(pids, signal.SIGCONT)
     commands = [laptop.start("connect", "cluster", "--json") for laptop in laptops]
     assert [command.wait().json()["new"] for command in commands] == [True, True, False, False]
     assert replacing.wait().json()["new"]

@@ -32,6 +32,14 @@ def test_each_kind_of_key_logs_in(laptop, cluster, kind, in_agent):
     assert cluster.logins() == 1
 
 
+def test_the_usual_files_in_dot_ssh_need_no_setting(laptop, cluster):
+    laptop.env["CCSYNC_SSH_CONFIG"] = None
+    laptop.key.rename(laptop.key.with_name("id_ed25519"))
+    lines = ["Host cluster", "HostName 127.0.0.1", f"Port {cluster.port}", "User alice", ""]
+    laptop.ssh_config.write_text("\r\n".join(lines))
+    assert log_in(laptop) == "libssh2"
+
+
 def test_a_key_in_pem_format_without_its_public_half_logs_in(laptop, cluster):
     key = make_key(laptop, "old", "-t", "ecdsa", "-m", "PEM")
     use_key(laptop, cluster, key)
@@ -238,6 +246,23 @@ def test_a_key_and_then_a_code_cost_one_prompt_whichever_transport_it_takes(lapt
 def test_a_round_without_prompts_needs_nobody(laptop, cluster, transport):
     log_in(laptop)
     assert "Accepted keyboard-interactive" in cluster.log()
+
+
+@pytest.mark.root
+@pytest.mark.cluster(**KEY_THEN_CODE | {"pam": "auth required pam_permit.so"})
+def test_an_automation_key_and_an_ordinary_one_keep_their_own_rights(laptop, cluster, transport):
+    robot, wrapper = make_key(laptop, "robot"), cluster.bin / "wrapper"
+    script = '[ "${1%% *}" = echo ] && exec $1; echo "Command rejected by wrapper: $1"'
+    write_tree(cluster.bin, {"wrapper": f'#!/bin/sh\nset -- "$SSH_ORIGINAL_COMMAND"\n{script}\n'})
+    cluster.authorized_keys.write_text(
+        f'{public(laptop.key)}restrict,command="{wrapper}" {public(robot)}'
+    )
+    cluster.add_alias("robot")
+    laptop.configure_ssh(f"Host robot\nIdentityFile {robot}\nIdentitiesOnly yes")
+    log_in(laptop)
+    assert laptop.run("run", "-R", "robot", "echo", "on").stdout == "on\n"
+    assert "not allow this key to run id" in laptop.run("run", "-R", "robot", "id", status=1).stderr
+    assert cluster.logins() == 2
 
 
 @pytest.mark.root

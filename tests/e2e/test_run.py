@@ -125,6 +125,20 @@ def test_the_shell_has_a_terminal_that_resizes(laptop, cluster, transport):
     assert termios.tcgetattr(terminal.fd)[3] & termios.ICANON
 
 
+@pytest.mark.cluster(sshd_config="PermitTTY no")
+def test_a_server_that_gives_no_terminal_loses_no_output(laptop, cluster, transport):
+    terminal = laptop.terminal("run", "-R", "cluster", "sh", "-c", "echo a; echo b >&2; exit 3")
+    assert sorted(terminal.wait(3).stdout.splitlines(keepends=True)) == ["a\r\n", "b\r\n"]
+
+
+@pytest.mark.cluster(sshd_config="MaxSessions 1")
+def test_a_signal_that_finds_no_session_to_travel_by_is_reported(laptop, cluster):
+    command = laptop.start("run", "-R", "cluster", "sh", "-c", "echo on; exec sleep 1000")
+    command.process.stdout.readline()
+    command.signal(signal.SIGINT)
+    assert "may still be running" in command.wait(-signal.SIGINT).stderr
+
+
 def test_a_program_on_a_terminal_may_handle_ctrl_c_itself(laptop, cluster):
     script = "trap 'echo caught; exit 5' INT; test -t 0 && echo on; while :; do sleep 0.1; done"
     terminal = laptop.terminal("run", "-R", "cluster", "sh", "-c", script)
@@ -163,6 +177,12 @@ def test_an_sftp_only_account_says_what_it_lacks(laptop, make_cluster, server):
     assert laptop.run("ls", "cluster:").stderr == ""
     assert "only SFTP" in run(laptop, "true", status=1).stderr
     assert "only SFTP" in laptop.run("shell", "-R", "cluster", status=1).stderr
+
+
+@pytest.mark.cluster(shell="/usr/sbin/nologin", sshd_config="Subsystem sftp internal-sftp")
+def test_an_account_without_a_shell_has_sftp(laptop, cluster):
+    assert "projects" in laptop.run("ls", "cluster:").stdout
+    assert "only SFTP" in run(laptop, "id", status=1).stderr
 
 
 @pytest.mark.cluster(access="restricted")

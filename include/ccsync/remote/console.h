@@ -26,3 +26,5 @@ void console_size(uint32_t *columns, uint32_t *rows);
 int console_input(void);
 /* Restores the terminal and the signals. */
 void console_close(struct console *console);
+/* Raises the signal after that time, unless the process has ended by then. */
+void console_raise_within(int number, unsigned seconds);

@@ -12,7 +12,7 @@
 #define SCRIPT_SAY(word) "printf '\\036ccsync\\036%s\\n' " word
 #define SCRIPT_HEADER(word) SCRIPT_SAY(word) "; " SCRIPT_SAY(word) " >&2"
 
-/* Words of a header. That of a program that starts is the id of its process group, or empty. */
+/* Words of a header. A program that starts gives its process group, or on a terminal nothing. */
 #define SCRIPT_NO_FOLDER "no-folder"
 #define SCRIPT_STALE "stale"
 
@@ -21,10 +21,10 @@ char *script_command(const char *script);
 
 /* Runs `inner` in a login shell, or in /bin/sh after one that is not of its family. */
 char *script_in_login(const char *inner);
-/* For script_in_login. With `terminal`, the two outputs are one. */
-char *script_for_program(const struct process_spec *spec, bool terminal);
+/* For script_in_login. */
+char *script_for_program(const struct process_spec *spec);
 /* An interactive login shell in the folder. */
-char *script_for_shell(const char *folder, bool terminal);
+char *script_for_shell(const char *folder);
 /* Appends lines that enter the folder, or end with SCRIPT_NO_FOLDER, and set the variables. */
 void script_prepare(struct buf *script, const struct process_spec *spec);
 
