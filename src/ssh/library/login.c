@@ -7,7 +7,7 @@
 #include "ccsync/ssh/library/hostkey.h"
 #include "ccsync/ssh/library/keys.h"
 
-/* libssh2 drops the names that it does not know. Its chacha20 is slow, and has had an overflow. */
+/* One list serves every version. libssh2's chacha20 is slow, and has had an overflow. */
 #define CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com,aes128-ctr,aes256-ctr"
 #define MACS                                                                                       \
 	"hmac-sha2-256,hmac-sha2-512,hmac-sha2-256-etm@openssh.com,hmac-sha2-512-etm@openssh.com"
@@ -84,13 +84,31 @@ static bool is_within_reach(
 	return !has_kerberos_ticket(config) || leave_to_ssh(login, "Kerberos");
 }
 
-/* Frees `list`. The two directions must agree, or 1.11 crashes. */
-static bool prefer(LIBSSH2_SESSION *ssh, int outward, int inward, char *list)
+/* libssh2 would drop the other names itself, but 1.10 does that with a memcpy that overlaps. */
+static char *known_names(LIBSSH2_SESSION *ssh, int method, char *list)
 {
+	const char **known = NULL;
+	const int count = libssh2_session_supported_algs(ssh, method, &known);
+	struct buf kept = {0};
+
+	for (const char *name; (name = strsep(&list, ",")) != NULL;)
+		for (int i = 0; i < count; i++)
+			if (strcmp(name, known[i]) == 0)
+				buf_printf(&kept, "%s%s", kept.len > 0 ? "," : "", name);
+	if (count > 0)
+		libssh2_free(ssh, (void *)known);
+	return buf_detach(&kept);
+}
+
+/* Frees `wanted`. The two directions must agree, or 1.11 crashes. */
+static bool prefer(LIBSSH2_SESSION *ssh, int outward, int inward, char *wanted)
+{
+	char *list = known_names(ssh, outward, wanted);
 	const bool ok = list[0] != '\0' && libssh2_session_method_pref(ssh, outward, list) == 0 &&
 		(inward == outward || libssh2_session_method_pref(ssh, inward, list) == 0);
 
 	free(list);
+	free(wanted);
 	return ok;
 }
 
