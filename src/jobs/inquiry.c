@@ -205,7 +205,7 @@ void inquiry_warn(const struct inquiry *q, const struct probe *probes)
 				probe->resolved, top);
 }
 
-void inquiry_free(struct inquiry *q)
+void job_inquiry_free(struct inquiry *q)
 {
 	strlist_free(&q->words);
 	strlist_free(&q->landmarks);

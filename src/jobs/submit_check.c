@@ -233,7 +233,7 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	strlist_free(&places.logs);
 	strlist_free(&places.writes);
 	strlist_free(paths);
-	inquiry_free(&inquiry);
+	job_inquiry_free(&inquiry);
 	job_free(&job);
 	return ok;
 }

@@ -21,4 +21,4 @@ void inquiry_begin(struct inquiry *inquiry, const struct submission *submission,
  * are those of the whole list, and the submission's paths must be resolved by now.
  */
 void inquiry_warn(const struct inquiry *inquiry, const struct probe *probes);
-void inquiry_free(struct inquiry *inquiry);
+void job_inquiry_free(struct inquiry *inquiry);
