@@ -168,6 +168,8 @@ static void print_usage(const struct outcome_of_job *outcome, const char *most)
 	else if (usage->memory_asked > 0)
 		output_line("memory   %s asked for; Slurm has no figure for its use",
 			figure_memory_text(usage->memory_asked).text);
+	else if (usage->memory_used > 0)
+		output_line("memory   %s%s", most, figure_memory_text(usage->memory_used).text);
 	if (usage->cpu_used > 0 && usage->cpu_held > 0)
 		output_line("cpu      %d%% of %u core%s",
 			percent((double)usage->cpu_used, (double)usage->cpu_held), usage->cpus,

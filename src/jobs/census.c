@@ -53,23 +53,38 @@ static bool load_listed(const struct cluster *cluster, const struct rows *rows, 
 	return true;
 }
 
-/* Accounting was asked about the first `asked` jobs. Adds those of which it could say more. */
+static bool lists(const struct rows *rows, uint32_t number)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		if (rows->items[i].id.number == number)
+			return true;
+	return false;
+}
+
+/*
+ * Accounting was asked by id about the first `asked` jobs. Its silence on others means nothing: a
+ * list by date lacks those that were never free to start. Adds the jobs of which it could say more.
+ */
 static void update_all(const char *name, const struct slurm_answer *answer, struct jobs *jobs,
 	size_t asked, struct job_ids *unsure)
 {
+	const struct slurm_part *books = &answer->accounting;
 	const struct slurm_part unasked = {
-		.reply = answer->accounting.reply == REPLY_NEVER ? REPLY_NEVER : REPLY_NOT_ASKED};
+		.reply = books->reply == REPLY_GIVEN ? REPLY_NOT_ASKED : books->reply};
 	const int64_t now = clock_wall_seconds();
 
 	unsure->count = 0;
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
+		const struct task *before = job_verdict(job, TASK_ANY).task;
+		const bool settled =
+			i >= asked && job->counted && before != NULL && task_is_final(before);
+		const bool booked = i < asked || lists(&books->rows, job->number);
 
 		if (strcmp(job->cluster, name) != 0)
 			continue;
 		job->now = answer->now;
-		if (job_update(
-			    job, &answer->queue, i < asked ? &answer->accounting : &unasked, now))
+		if (job_update(job, &answer->queue, booked ? books : &unasked, now) && !settled)
 			*ARRAY_PUSH(unsure) = job_id_whole(job->number);
 	}
 }
@@ -154,7 +169,7 @@ static bool census_one(struct cluster *cluster, const struct census *census, con
 	struct job_ids ids = {0};
 	struct slurm_answer answer = {0};
 	struct slurm_query query = plan_query(cluster, census, name, jobs, &ids);
-	const size_t asked = query.days > 0 ? SIZE_MAX : jobs->count;
+	const size_t asked = query.days > 0 ? 0 : jobs->count;
 
 	if (cluster->accounting == REPLY_NEVER)
 		answer.accounting.reply = REPLY_NEVER;

@@ -138,6 +138,14 @@ static void note_requeue(struct job *job, uint32_t index)
 	}
 }
 
+/* True if the recorded end may have been inferred from silence, and `task` tells better. */
+static bool corrects(const struct task *task, const struct task *old)
+{
+	if (task_is(old, TASK_UNKNOWN))
+		return task_is_final(task);
+	return task_is(old, "CANCELLED") && !old->ran && task->ran;
+}
+
 /* `old` is the task as recorded. */
 static struct task reconcile(struct job *job, const struct sighting *best, const struct task *old)
 {
@@ -148,10 +156,10 @@ static struct task reconcile(struct job *job, const struct sighting *best, const
 
 	if (requeued)
 		note_requeue(job, task.index);
-	else if (best->source >= FROM_BOOKS && task_is_final(old) &&
-		!(task_is(old, TASK_UNKNOWN) && task_is_final(&task)))
+	else if (best->source >= FROM_BOOKS && task_is_final(old) && !corrects(&task, old))
 		return *old;
-	task.ran = task.ran || old->ran;
+	job->fetched = job->fetched && (old->ran || !task.ran);
+	task.ran = task.ran || (old->ran && !task_is(old, TASK_UNKNOWN));
 	task.restarts = MAX_OF(task.restarts, old->restarts);
 	task.raw = task.raw != 0 ? task.raw : old->raw;
 	return task;
@@ -168,9 +176,14 @@ static void give_up(struct task *task, const char *state)
 static void resolve(struct merge *m, struct task *task, enum source source)
 {
 	const bool unbooked = m->accounting == REPLY_GIVEN && source == FROM_RECORD;
+	/*
+	 * A task that is cancelled while it waits in its array gets no row anywhere, and
+	 * accounting's row for the waiting tasks may still include it.
+	 */
+	const bool rowless = (unbooked && m->accounting_rows > 0) ||
+		(source == FROM_BOOKS_RANGE && m->queue_rows > 0);
 
-	/* A task that is cancelled while it waits in its array leaves no row anywhere. */
-	if (unbooked && m->accounting_rows > 0 && task_is(task, "PENDING"))
+	if (rowless && task_is(task, "PENDING"))
 		give_up(task, "CANCELLED");
 	else if (unbooked || m->accounting == REPLY_NEVER)
 		give_up(task, TASK_UNKNOWN);

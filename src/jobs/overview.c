@@ -98,18 +98,45 @@ static enum cancel_result judge(const struct job *job, struct job_id id)
 	return verdict.ended || job->forgotten ? CANCEL_ENDED : CANCEL_SENT;
 }
 
+/* Each word is a request to the controller, so an array's tasks make one where brackets pass. */
+static void add_targets(struct strlist *words, const struct job *job, const struct job_ids *ids,
+	const enum cancel_result *results, bool brackets)
+{
+	struct tasks tasks = {0};
+
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct job_id id = ids->items[i];
+
+		if (id.number != job->number || results[i] != CANCEL_SENT)
+			continue;
+		if (brackets && id.kind == JOB_ARRAY)
+			ARRAY_PUSH(&tasks)->index = id.index;
+		else
+			strlist_add(words, job_id_text(id).text);
+	}
+	tasks_sort(&tasks);
+
+	char *range = tasks_range_text(&tasks);
+	if (tasks.count > 0)
+		strlist_take(words,
+			xasprintf("%s_[%s]", job_id_text(job_id_whole(job->number)).text, range));
+	free(range);
+	free(tasks.items);
+}
+
 static bool cancel_group(struct cluster *cluster, const struct job_ids *ids,
 	const enum cancel_result *results, const struct jobs *jobs, const char *where,
 	struct error *err)
 {
+	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct strlist words = {0};
+	bool ok = remote_access(cluster->remote, &access, err);
 
-	for (size_t i = 0; i < ids->count; i++)
-		if (results[i] == CANCEL_SENT &&
-			strcmp(jobs_find(jobs, ids->items[i].number)->cluster, where) == 0)
-			strlist_add(&words, job_id_text(ids->items[i]).text);
-
-	const bool ok =
+	for (size_t i = 0; i < jobs->count; i++)
+		if (strcmp(jobs->items[i].cluster, where) == 0)
+			add_targets(&words, &jobs->items[i], ids, results,
+				access == REMOTE_ACCESS_SHELL);
+	ok = ok &&
 		slurm_act(cluster->remote, (const char *[]){"scancel", NULL}, where, &words, err);
 	strlist_free(&words);
 	return ok;

@@ -1,10 +1,11 @@
-"""What the commands on jobs cost: round trips, calls to Slurm and login shells."""
+"""What the commands on jobs cost: round trips, calls to Slurm, login shells and flushes."""
 
+import re
 from collections import Counter
 
 import pytest
 from harness import noise, wait_until
-from jobs_support import script, submit, wrap
+from jobs_support import QUICK, script, submit, wrap
 
 PROGRAMS = ("sbatch", "squeue", "sacct", "scontrol", "scancel")
 
@@ -82,3 +83,16 @@ def test_names_without_an_id_take_one_more_question_in_all(project, slurm, cost)
     wait_until(lambda: not slurm.queue())
 
     assert cost("pull-logs", *jobs) == {"trips": 3, "squeue": 2}
+
+
+def test_nothing_waits_for_the_laptops_disk(project, slurm, laptop):
+    project.write({"j.sh": script("echo hi")})
+    project.run("push")
+    trace = laptop.home / "trace"
+    strace = ["strace", "-f", "-o", trace, "-e", "trace=fsync,fdatasync,syncfs,rename,renameat"]
+    # LeakSanitizer does not work under strace.
+    env = QUICK | {"ASAN_OPTIONS": f"{laptop.env.get('ASAN_OPTIONS', '')}:detect_leaks=0"}
+
+    laptop.command(*strace, laptop.program, "submit", "--wait", "j.sh", env=env)
+
+    assert "rename" in trace.read_text() and not re.search(r"sync(fs)?\(", trace.read_text())

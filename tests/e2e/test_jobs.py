@@ -24,6 +24,38 @@ def test_jobs_shows_an_outcome_and_what_to_run_again(project, slurm):
     assert "no task" in project.run("jobs", f"{job}_5", status=1).stderr
 
 
+def test_tasks_that_are_cancelled_while_they_wait_show_as_cancelled(project, slurm, cluster):
+    project.write({"j.sh": script("true")})
+    job = submit(project, "-H", "-a", "1-10", "j.sh")
+    wait_until(lambda: "[1-10]" in slurm.command("sacct", "-nXPj", job))
+    calls = wrap(cluster, "scancel")
+
+    project.run("cancel", f"{job}_[3-5]", f"{job}_9")
+
+    assert calls.read_text() == f"{job}_[3-5,9]\n"
+    [listed] = [one for one in project.run("jobs", "--json").json()["jobs"] if one["id"] == job]
+    assert listed["tasks"] == {"PENDING": 6, "CANCELLED": 4}
+    assert project.run("jobs", job, "--json").json()["rerun"] == "3-5,9"
+
+
+def test_memory_is_set_against_what_was_asked_for(project, make_slurm):
+    sampling = "JobAcctGatherType=jobacct_gather/linux\nJobAcctGatherFrequency=1"
+    slurm = make_slurm(project.cluster, extra_conf=sampling)
+    project.write({"j.sh": script("#SBATCH -t 90 --mem=1G", "printf -v x %50000000s", GATE)})
+    job = submit(project, "j.sh")
+
+    def peak():
+        return project.cluster.sh(f"sstat -nPo MaxRSS --noconvert -j {job}.batch", status=None).stdout
+
+    wait_until(lambda: int(peak().strip() or 0) > 50_000_000)
+    project.write_remote({"go": ""})
+    slurm.wait(job)
+
+    wait_until(lambda: "M of 1G (" in project.run("jobs", job).stdout)
+    assert " of 1:30:00 (" in project.run("jobs", job).stdout
+    assert project.run("jobs", job, "--json").json()["memory_used"] > 50_000_000
+
+
 def test_hostile_job_names_stay_text(project, slurm, laptop):
     name = "\x1b]0;x\x07 $(touch a) `touch b`; '\" \u202e\udcff\n   StdOut=fake|*"
     log = r"printf 'a\tb \033[31mred\033[m \033]0;x\a\n'; exit 2"

@@ -111,6 +111,18 @@ Test(job_update, a_task_that_vanishes_while_pending_was_cancelled)
 	cr_assert(verdict.ended && task_is(verdict.task, "CANCELLED") && verdict.task->index == 2);
 }
 
+Test(job_update, a_stale_range_in_accounting_keeps_no_task_pending_and_its_own_row_corrects_that)
+{
+	say(&queue, "1", "PENDING", 100);
+	say(&books, "1-2", "PENDING", 100);
+	(void)update(REPLY_GIVEN, REPLY_GIVEN, 1);
+	cr_assert(task_is(job_verdict(&job, 2).task, "CANCELLED"));
+
+	job.fetched = true;
+	say(&books, "1-2", "COMPLETED", 100)->task.ran = true;
+	cr_assert(update(REPLY_GIVEN, REPLY_GIVEN, 2).succeeded && !job.fetched);
+}
+
 Test(job_update, a_requeue_that_only_accounting_shows_reopens_the_job)
 {
 	say(&queue, NULL, "FAILED", 100);
