@@ -1,7 +1,9 @@
 """All that ccsync stores: a sample of version 1 is put to use, and a newer version does no harm."""
 
 import os
+import re
 import shutil
+import time
 
 import pytest
 
@@ -49,6 +51,14 @@ def assert_refused(laptop, remote, *command):
     said = laptop.run(*command, status=2).stderr
     assert "newer" in said and "upgrade" in said
     assert everything() == before
+
+
+def test_each_kind_of_file_has_a_sample_of_its_present_version():
+    declared = re.compile(r'struct stored_format \w+ = \{"([^"]+)", (\d+)\}')
+    sources = "".join(path.read_text() for path in (REPO / "src").rglob("*.c"))
+    wanted = {f"ccsync {kind} {version}".encode() for kind, version in declared.findall(sources)}
+    samples = {path.read_bytes().split(b"\n")[0] for path in FIXTURES.rglob("*") if path.is_file()}
+    assert b"ccsync record 1" in samples and wanted and wanted <= samples
 
 
 def test_a_record_of_version_1_tells_who_changed_what(laptop, remote):
@@ -112,6 +122,24 @@ def test_a_chunk_list_of_version_1_saves_asking_and_a_newer_one_is_rebuilt(lapto
     next_version(kept)
     assert push_after(LARGE) == with_sample + 1
     assert kept.read_bytes().startswith(b"ccsync chunks 1\n")
+
+
+def test_a_note_of_an_old_sacct_of_version_1_saves_a_call_and_a_newer_one_is_rebuilt(laptop, cluster):
+    def asks_for_streams():
+        calls.write_text("")
+        laptop.run("jobs", "-R", "cluster", status=None)
+        return "StdOut" in calls.read_text()
+
+    calls = cluster.home / "calls"
+    sacct = f'#!/bin/sh\necho "$*" >>{calls}\ncase "$*" in *StdOut*) exit 1 ;; esac\necho JobID@\n'
+    write_tree(cluster.bin, {"squeue": "#!/bin/sh\n", "sacct": sacct})
+    write_tree(cluster.home, {".profile": f"PATH={cluster.bin}:$PATH\n"})
+    assert asks_for_streams()
+    (note,) = laptop.home.glob(f"{STATE}/old-sacct/*")
+    note.write_bytes((FIXTURES / "old-sacct-v1").read_bytes()[:-8] + int(time.time()).to_bytes(8, "big"))
+    assert not asks_for_streams()
+    next_version(note)
+    assert asks_for_streams() and not asks_for_streams()
 
 
 def test_a_newer_expected_list_is_rebuilt(laptop, remote):

@@ -247,6 +247,12 @@ Test(limits, the_helper_cannot_answer_for_one_path_again_and_again)
 	helper_free(helper);
 }
 
+Test(limits, an_error_from_the_helper_must_say_something)
+{
+	cr_assert(codec_finish(wire, &(struct error){0}, &err));
+	is_refused(codec_receive(wire, MESSAGE_ITEM, NULL, NULL, &err), "protocol does not allow");
+}
+
 /* There are no items behind the counts: the refusal must come before any is looked at. */
 Test(limits, a_request_past_5_million_paths_is_refused_before_it_is_sent)
 {

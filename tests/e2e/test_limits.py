@@ -1,0 +1,12 @@
+"""Limits of docs/formats.md that only a whole command meets. tests/unit/test_limits.c has the rest."""
+
+
+def test_a_script_past_4_mib_is_refused(project):
+    project.write({"job.sh": "#!/bin/sh\n" + "#" * (4 << 20)})
+    said = project.run("submit", "job.sh", status=1).stderr
+    assert "job.sh is larger than Slurm's limit of 4 MiB" in said
+
+
+def test_settings_past_2000_keys_are_refused(project):
+    project.write({".ccsync/config": "idle = 1h\n" * 2001})
+    assert "line 2001: there are more than 2000 keys" in project.run("push", status=2).stderr

@@ -1,0 +1,100 @@
+/* What `ssh -G` prints, and the words that users type or that the cluster makes ccsync show. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+#include "ccsync/remote/address.h"
+#include "ccsync/ssh/config.h"
+#include "fuzz.h"
+
+static void run_ssh_settings(struct reader input)
+{
+	char *text = input_text(&input);
+	struct ssh_config config = {0};
+	struct strlist paths = {0};
+
+	ssh_config_parse(&config, text);
+	ssh_config_paths(&config, "identityfile", &paths);
+	ssh_config_paths(&config, "userknownhostsfile", &paths);
+	free(ssh_config_expand(&config, ssh_config_get(&config, "proxycommand"), false));
+	(void)ssh_config_identity(&config, SSH_TRANSPORT_AUTO);
+
+	char *kept = ssh_config_filter(&config, "ciphers", "one,two");
+	PROMISE(kept[0] == '\0' || strstr("one,two", kept) != NULL);
+	free(kept);
+	strlist_free(&paths);
+	ssh_config_free(&config);
+	free(text);
+}
+
+static void sow_ssh_settings(void)
+{
+	seed_text("host a\nuser alice\nhostname h\nport 22\nidentitiesonly yes\nciphers two,three\n"
+		  "identityfile ~/%r@%h:%p-%C-${HOME}\nuserknownhostsfile /a %d/%L%l%u%i%k\n"
+		  "proxycommand dial %n %%\nproxyjump gate\n");
+}
+
+static void check_address(const char *word)
+{
+	struct address address = {0};
+	struct error err;
+
+	if (!address_parse(&address, word, &err))
+		PROMISE(err.kind == ERROR_USAGE);
+	else if (address.kind == ADDRESS_LOCAL)
+		PROMISE(strcmp(address.path, word) == 0);
+	else
+		PROMISE(address.path != NULL &&
+			(address.kind != ADDRESS_HOST || address.host[0] != '\0'));
+	address_free(&address);
+}
+
+static void check_path(const char *word)
+{
+	char *tidy = path_tidy(word), *twice = path_tidy(tidy);
+
+	PROMISE(strcmp(tidy, twice) == 0);
+	PROMISE(!path_is_safe(word) || strcmp(tidy, word) == 0);
+	free(twice);
+	free(tidy);
+}
+
+static void check_shown(const char *word)
+{
+	char *shown = text_escape(word);
+	size_t len = 0;
+
+	for (const char *at = shown; *at != '\0'; at += len) {
+		const uint8_t first = (uint8_t)at[0];
+
+		len = text_utf8_len(at, strlen(at));
+		PROMISE(len > 0 && first >= ' ' && first != 0x7f);
+		PROMISE(first != 0xc2 || (uint8_t)at[1] >= 0xa0);
+	}
+	free(shown);
+}
+
+static void run_words(struct reader input)
+{
+	char *word = input_text(&input);
+	uint64_t bytes = 0;
+
+	check_address(word);
+	check_path(word);
+	check_shown(word);
+	if (text_parse_size(word, &bytes))
+		(void)text_size(bytes);
+	free(word);
+}
+
+static void sow_words(void)
+{
+	seed_text("scp://alice@[::1]:2222/a%20b");
+	seed_text("alice@cluster:~bob/../caf\xc3\xa9/./\xe2\x80\xae\033[2J");
+	seed_text("1.5 GiB");
+}
+
+const struct target ssh_settings_target = {
+	"ssh-settings", run_ssh_settings, sow_ssh_settings, 3000};
+const struct target words_target = {"words", run_words, sow_words, 10000};
