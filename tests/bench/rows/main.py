@@ -1,6 +1,7 @@
 """The headline table: everyday work, each with a target against the best peer for it."""
 
 import itertools
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -123,6 +124,7 @@ def array_logs(site: Site) -> Race:
     tasks = site.scaled(400, 3)
     site.start_slurm()
     job = site.run_job(f"--array=1-{tasks} job.sh", remote)
+    time.sleep(4)  # The log of a job that has only just ended is read again after a pause.
     names.write_text("".join(f"{job}_{task}.out\n" for task in range(1, tasks + 1)))
 
     def ours(meter: Meter) -> None:
