@@ -168,15 +168,10 @@ static void list_writes(
 		add_from_work(s, &places->writes, paths->writes.items[i]);
 	for (size_t i = 0; i < paths->visits.count; i++)
 		add_from_work(s, &places->writes, paths->visits.items[i]);
-	/* A program that is given a place on scratch most likely writes there. */
-	for (size_t i = 0; i < paths->mentions.count + s->arguments.count; i++) {
-		const char *path = i < paths->mentions.count
-			? paths->mentions.items[i]
-			: s->arguments.items[i - paths->mentions.count];
-
-		if (strstr(path, "/scratch") != NULL || strstr(path, "SCRATCH") != NULL)
-			add_from_work(s, &places->writes, path);
-	}
+	for (size_t i = 0; i < s->arguments.count; i++)
+		add_from_work(s, &places->mentions, s->arguments.items[i]);
+	for (size_t i = 0; i < paths->mentions.count; i++)
+		add_from_work(s, &places->mentions, paths->mentions.items[i]);
 }
 
 static void replace(char **path, const struct probe *probe)
@@ -232,6 +227,7 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	free(places.found);
 	strlist_free(&places.logs);
 	strlist_free(&places.writes);
+	strlist_free(&places.mentions);
 	strlist_free(paths);
 	job_inquiry_free(&inquiry);
 	job_free(&job);

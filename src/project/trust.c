@@ -143,7 +143,7 @@ bool trust_grant(const char *root, struct error *err)
 		const bool same_checkout = found.same_place || found.same_file;
 
 		ok = enrol(root, found.token_path, same_checkout ? found.id : fresh.text, err);
-		if (ok && same_checkout)
+		if (ok && same_checkout && found.entry_path != NULL)
 			(void)unlink(found.entry_path);
 	}
 	registration_free(&found);

@@ -121,10 +121,12 @@ def test_cp_warns_of_scratch_outside_a_project(laptop, cluster, via):
     assert "scratch" not in laptop.run("cp", "a", "fir.alliancecan.ca:").stderr
 
 
-@pytest.mark.parametrize("line", ["#SBATCH --output={}/%j.log", "echo 1 >~/scratch/out"])
+@pytest.mark.parametrize("line", ["#SBATCH --output={}/%j.log", "echo 1 >~/scratch/out", "train --to ~/work/run"])
 def test_a_job_that_writes_to_scratch_is_warned_of(laptop, cluster, slurm, line):
     init(laptop, cluster, "narval", "t")
-    write_tree(laptop.project, {"job.sh": JOB.format(line.format(cluster.scratch)), "plain.sh": JOB.format("true")})
+    (cluster.home / "work").symlink_to(cluster.scratch)
+    write_tree(laptop.project, {"job.sh": JOB.format(line.format(cluster.scratch)), "lib/scratch/a": ""})
+    write_tree(laptop.project, {"plain.sh": JOB.format("train --to lib/scratch/a")})
 
     assert "scratch" not in laptop.run("submit", "--hold", "plain.sh").stderr
     assert "for 60 days" in laptop.run("submit", "--hold", "job.sh").stderr
