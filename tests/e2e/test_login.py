@@ -18,6 +18,14 @@ pytestmark = pytest.mark.login
 RSA = ("-t", "rsa", "-b", "2048")
 
 
+@pytest.fixture(autouse=True)
+def libssh2_leaks(laptop):
+    """It loses a number of each ECDSA key file, and each list of methods but the last."""
+    path = laptop.home / "leaks"
+    path.write_text("leak:libssh2.so\nleak:libcrypto.so\n")
+    laptop.env["LSAN_OPTIONS"] = f"suppressions={path}:print_suppressions=0"
+
+
 @pytest.mark.parametrize("in_agent", [False, True], ids=["file", "agent"])
 @pytest.mark.parametrize("kind", [("-t", "ed25519"), ("-t", "ecdsa"), RSA], ids=lambda k: k[1])
 def test_each_kind_of_key_logs_in(laptop, cluster, kind, in_agent):
