@@ -23,7 +23,8 @@ headers = include_directories('include')
 threads = dependency('threads')
 core_libraries = [threads, cc.find_library('rsync'), dependency('libxxhash'), dependency('libzstd')]
 libraries = core_libraries + [
-  dependency('libssh2'), dependency('jansson'), dependency('inih'), dependency('ncursesw'),
+  dependency('libssh2', version: '>=1.10'), dependency('jansson'),
+  dependency('inih'), dependency('ncursesw'),
 ]
 
 subdir('configs/sites')
