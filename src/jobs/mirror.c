@@ -45,6 +45,7 @@ struct round {
 	uint64_t done, total, first_bytes;
 	mode_t umask;
 	/* The fetch that is arriving. */
+	size_t index;
 	struct copy *copy;
 	uint64_t position;
 	int fd;
@@ -130,25 +131,25 @@ static bool finish(struct round *round, const struct fetch *fetch, const struct 
 static bool receive(void *context, const struct op *op, struct error *err)
 {
 	struct round *round = context;
-	const bool is_last =
-		op->index + 1 >= round->count || round->owners[op->index + 1] != round->copy;
 	bool ok = true;
 
 	if (op->kind == OP_BEGIN && op->index < round->count) {
+		round->index = op->index;
 		round->copy = round->owners[op->index];
 		round->position = round->fetches[op->index].offset;
 		return true;
 	}
-	if (round->copy == NULL || op->kind == OP_BEGIN || op->kind == OP_COPY ||
-		op->index >= round->count)
+	if (round->copy == NULL || op->kind == OP_BEGIN || op->kind == OP_COPY)
 		return error_set(
 			err, ERROR_FAILED, NULL, "the cluster sent a log that was not asked for");
 	if (op->kind == OP_LITERAL)
 		return take_bytes(round, op, err);
+
+	const size_t next = round->index + 1;
 	if (op->kind == OP_FAIL)
 		round->copy->mirror->fault = op->fault;
-	else if (is_last)
-		ok = finish(round, &round->fetches[op->index], &op->stamp, err);
+	else if (next == round->count || round->owners[next] != round->copy)
+		ok = finish(round, &round->fetches[round->index], &op->stamp, err);
 	fd_close(&round->fd);
 	round->copy = NULL;
 	return ok;

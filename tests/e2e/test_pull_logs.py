@@ -74,6 +74,23 @@ def test_only_new_bytes_travel_and_a_rewrite_keeps_the_old_text(either, slurm, r
     assert [path.read_bytes() for path in kept] == versions
 
 
+def test_each_of_several_large_logs_arrives_whole_and_grows(either, slurm):
+    project = either
+    project.write({"j.sh": script("#SBATCH -e %j.err", "echo ready", GATE)})
+    job = submit(project, "j.sh")
+    await_text(project.remote / f"slurm-{job}.out", "ready")
+    logs = {f"slurm-{job}.out": b"", f"{job}.err": b""}
+    here = project.local / "slurm-logs/cluster" / job
+
+    for step in range(2):
+        logs = {name: text + noise(2_500_000, seed=step) for name, text in logs.items()}
+        project.write_remote(logs)
+        project.run("pull-logs", job)
+        assert {path.name: path.read_bytes() for path in here.iterdir()} == logs
+    for name in logs:
+        assert (here / name).stat().st_mode == (project.remote / name).stat().st_mode
+
+
 def test_a_complete_log_is_fetched_again_only_after_a_requeue(project, slurm):
     project.write({"j.sh": script("#SBATCH -o run.log", "echo run ${SLURM_RESTART_COUNT:-0}; exit 3")})
     set_hook(project, script('echo "$CCSYNC_JOB_STATE $CCSYNC_EXIT_CODE" >>ran'))
