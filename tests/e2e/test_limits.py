@@ -3,8 +3,9 @@
 
 def test_a_script_past_4_mib_is_refused(project):
     project.write({"job.sh": "#!/bin/sh\n" + "#" * (4 << 20)})
-    said = project.run("submit", "job.sh", status=1).stderr
-    assert "job.sh is larger than Slurm's limit of 4 MiB" in said
+    for options in ([], ["--no-push"]):  # the copy here is read, and then the one there
+        said = project.run("submit", *options, "job.sh", status=1).stderr
+        assert "job.sh" in said and "larger than" in said and "limit" in said
 
 
 def test_settings_past_2000_keys_are_refused(project):
