@@ -32,7 +32,7 @@ class Screen:
 
     def pick(self, name):
         self.press("/", name, "Enter")
-        self.expect(rf"1 of 1, (loading, )?filter {re.escape(name)}")
+        self.expect(rf"1 of 1, (loading, )?filter {re.escape(name[:5])}")
 
     def quit(self):
         self.expect("x stop", present=False)
@@ -133,7 +133,7 @@ def test_the_panes_stay_usable_while_a_copy_is_stalled(laptop, cluster, relay):
     assert not (cluster.scratch / "big").exists()
 
 
-def test_a_huge_folder_wide_names_and_a_resize(laptop, cluster):
+def test_a_huge_folder_wide_names_and_a_resize(laptop, cluster, via):
     first = cluster.scratch / ("日本語のとても長い名前" * 3 + ".txt")
     first.touch()
     for number in range(100_000):
@@ -141,14 +141,51 @@ def test_a_huge_folder_wide_names_and_a_resize(laptop, cluster):
             seed = cluster.scratch / f".{number}"
             seed.touch()
         os.link(seed, f"{cluster.scratch}/f{number:06}")
-    screen = Screen(laptop, "cluster:scratch")
+    screen = Screen(laptop, "cluster:scratch", env={"COLUMNS": "100", "LINES": "24"})
     screen.expect(r"1 of 100001")
     screen.press("End")
-    screen.expect(r"日本語.*~.*名前\.txt +0 B")
+    screen.expect(r"日本語.*….*名前\.txt +0 B")
     for columns, rows in [(5, 2), (1, 1), (40, 10)]:
         screen.tmux("resize-window", "-x", columns, "-y", rows)
     screen.expect(r"\Acluster: ~/scratch\n(.*\n){6}.*\.txt +0 B\n100001 of 100001")
     screen.pick("f054321")
+    screen.quit()
+
+
+def test_odd_names_guards_and_a_lost_link(laptop, cluster, relay, via):
+    write_tree(laptop.project, {"d/a": "1"})
+    write_tree(cluster.home, {"z\033[2J\n\udcff": ""})
+    screen = Screen(laptop, "cluster:")
+    screen.expect(re.escape(r"z\x1b[2J\x0a\xff"))
+    screen.pick("projects")
+    screen.press("d", "y")
+    screen.expect(r"will not remove")
+
+    relay.cut()
+    screen.press("o", "scratch", "Enter")
+    screen.expect(r"cluster: ~/scratch")
+    screen.press("Tab", "c")
+    screen.expect(r"on scratch")
+    screen.press("Tab", "o", "~/nearline/def-prof/alice", "Enter")
+    screen.expect(r"cluster: ~/nearline")
+    screen.press("Tab", "c")
+    screen.expect(r"tape")
+    screen.quit()
+    assert read_tree(cluster.scratch) == {"d/a": "1"}
+    assert read_tree(cluster.home / "nearline/def-prof/alice") == {}
+
+
+@pytest.mark.cluster(sshd_config="MaxSessions 1")
+def test_one_session_is_enough(project, laptop, via):
+    project.write({"a": "1"})
+    screen = Screen(laptop)
+    screen.expect(r"`ccsync\s+push`\s+makes\s+it")
+    project.run("push")
+    project.write_remote({"result": "2"})
+    screen.press("R")
+    screen.expect(r"> result")
+    screen.press("End", "c")
+    screen.expect(r"^  result")
     screen.quit()
 
 

@@ -251,9 +251,9 @@ Test(fit, a_wide_character_is_never_cut_in_half)
 	cr_assert(setlocale(LC_CTYPE, "C.UTF-8") != NULL ||
 		setlocale(LC_CTYPE, "en_US.UTF-8") != NULL);
 	expect_fit("日本語", 5, FIT_CLIP, "日本 ");
-	expect_fit("日本語のファイル.txt", 10, FIT_KEEP_ENDS, "日本~.txt ");
-	expect_fit("/a/日本語", 6, FIT_KEEP_TAIL, "~本語 ");
+	expect_fit("日本語のファイル.txt", 10, FIT_KEEP_ENDS, "日本….txt ");
+	expect_fit("/a/日本語", 6, FIT_KEEP_TAIL, "…本語 ");
 	expect_fit("e\xcc\x81", 2, FIT_CLIP, "e\xcc\x81 ");
-	expect_fit("abc", 1, FIT_KEEP_ENDS, "~");
+	expect_fit("abc", 1, FIT_KEEP_ENDS, "…");
 	expect_fit("abc", 0, FIT_KEEP_ENDS, "");
 }

@@ -128,6 +128,8 @@ static void finish_list(struct browser *browser, struct task *task)
 	free(own->loading);
 	own->loading = NULL;
 	if (!task->ok) {
+		if (task->err.fault == FAULT_MISSING && pane->path == NULL && task->other != NULL)
+			(void)error_hint(&task->err, "`ccsync push` makes it");
 		say_error(browser, &task->err);
 		/* A first folder that cannot be read still gives a place to start from. */
 		if (pane->path != NULL)

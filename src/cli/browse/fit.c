@@ -11,7 +11,7 @@
 
 #include "ccsync/base/buf.h"
 
-#define GAP "~"
+#define GAP "\xe2\x80\xa6" /* an ellipsis; a tilde would pass for the home folder */
 
 struct glyph {
 	size_t len, width;
@@ -90,7 +90,7 @@ char *fit_text(const char *text, size_t width, enum fit_rule rule)
 		add_printable(&out, text, fit_prefix(text, width));
 	} else {
 		add_printable(&out, text, fit_prefix(text, rule == FIT_KEEP_ENDS ? width / 2 : 0));
-		buf_add_text(&out, GAP);
+		buf_add_text(&out, glyph_at(GAP).len > 1 ? GAP : "+");
 
 		const char *tail = suffix(text, width - fit_width(buf_string(&out)));
 		add_printable(&out, tail, strlen(tail));

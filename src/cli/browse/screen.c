@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "ccsync/base/clock.h"
@@ -95,8 +96,20 @@ static void exchange(struct browser *browser, struct workers *workers)
 	browser->cancel = false;
 }
 
+/* ncurses misses a resize that comes while it starts, and all of them if $COLUMNS is exported. */
+static void take_size(void)
+{
+	struct winsize size = {0};
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 &&
+		is_term_resized(size.ws_row, size.ws_col))
+		(void)resizeterm(size.ws_row, size.ws_col);
+}
+
 static void paint(struct browser *browser, struct workers *workers)
 {
+	take_size();
+
 	char *progress = workers_progress(workers, (size_t)MAX_OF(COLS - WORK_KEY_COLUMNS, 1));
 
 	draw_browser(browser, progress);

@@ -121,19 +121,22 @@ static bool has_folder(const struct copy_items *items)
 	return false;
 }
 
-static bool admit(const struct copy_batch *batch, struct error *err)
+static bool admit(const struct survey *survey, struct error *err)
 {
-	const struct copy_request *request = batch->request;
+	const struct copy_request *request = survey->batch->request;
+	char *path = path_join(survey->at.root, survey->at.path);
+	const bool ok = request->admit == NULL ||
+		request->admit(
+			request->admit_context, path, has_folder(&survey->batch->items), err);
 
-	return request->admit == NULL ||
-		request->admit(request->admit_context, request->target.path,
-			has_folder(&batch->items), err);
+	free(path);
+	return ok;
 }
 
 static bool stat_target(struct survey *survey, struct error *err)
 {
 	const bool many = survey->batch->items.count > BLIND_STATS_MAX;
-	const bool admitted = ask_items(survey, many, err) && admit(survey->batch, err);
+	const bool admitted = ask_items(survey, many, err) && admit(survey, err);
 
 	if (!inquiry_wait(&survey->there, admitted, err))
 		return false;
