@@ -10,7 +10,7 @@
 #include "ccsync/base/text.h"
 #include "ccsync/base/userdirs.h"
 #include "ccsync/sync/copy/state.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 
 /* One file, in the tree of its folder. */
 struct held {
@@ -36,12 +36,12 @@ static void release(struct held *held)
 
 static bool stat_file(const struct location *file, struct stamp *stamp, struct error *err)
 {
-	struct inquiry inquiry = {0};
+	struct glance glance = {0};
 	const bool ok =
-		inquiry_wait(&inquiry, inquiry_send_for(&inquiry, file, LINKS_FOLLOWED, err), err);
+		glance_wait(&glance, glance_send_for(&glance, file, LINKS_FOLLOWED, err), err);
 
-	*stamp = inquiry.found.items[0].stamp;
-	inquiry_free(&inquiry);
+	*stamp = glance.found.items[0].stamp;
+	glance_free(&glance);
 	if (!ok || stamp->type == ENTRY_FILE)
 		return ok;
 	return location_error(

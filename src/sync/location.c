@@ -6,7 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
 
@@ -104,19 +104,19 @@ static enum fault listing_fault(const struct entry *folder, const struct listing
 bool location_list(const struct location *folder, struct listing *entries, struct error *err)
 {
 	const struct scan scan = {.folders = (const char *[]){""}, .folder_count = 1, .depth = 1};
-	struct inquiry itself = {0};
+	struct glance itself = {0};
 	struct tree *tree = NULL;
-	bool ok = inquiry_send_for(&itself, folder, LINKS_FOLLOWED, err) &&
+	bool ok = glance_send_for(&itself, folder, LINKS_FOLLOWED, err) &&
 		location_tree(folder, &tree, err) && tree_list(tree, &scan, entries, err);
 
-	ok = inquiry_wait(&itself, ok, err);
+	ok = glance_wait(&itself, ok, err);
 	if (ok) {
 		const enum fault fault = listing_fault(itself.found.items, entries);
 
 		ok = fault == FAULT_NONE || location_error(folder, fault, "list", err);
 	}
 	tree_free(tree);
-	inquiry_free(&itself);
+	glance_free(&itself);
 	return ok;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/tree/query.h"
 
 static char *unquote(const char *typed)
@@ -108,14 +108,14 @@ bool wildcards_glob(const struct location *pattern, struct strlist *paths, struc
 bool wildcards_match(const struct location *pattern, enum link_rule matched, struct listing *found,
 	struct error *err)
 {
-	struct inquiry itself = {0};
+	struct glance itself = {0};
 	struct listing matches = {0};
 	const enum link_rule last =
 		location_wants_folder(pattern->path) ? LINKS_FOLLOWED : LINKS_KEPT;
-	bool ok = inquiry_send_for(&itself, pattern, last, err);
+	bool ok = glance_send_for(&itself, pattern, last, err);
 	const bool searched = ok && add_matches(pattern, matched, &matches, err);
 
-	ok = inquiry_wait(&itself, ok, err);
+	ok = glance_wait(&itself, ok, err);
 
 	const struct entry *entry = itself.found.items;
 	if (ok && entry->stamp.type != ENTRY_ABSENT && entry->stamp.type != ENTRY_UNKNOWN) {
@@ -126,7 +126,7 @@ bool wildcards_match(const struct location *pattern, enum link_rule matched, str
 			listing_add(found, &matches.items[i]);
 	}
 	listing_free(&matches);
-	inquiry_free(&itself);
+	glance_free(&itself);
 	return ok;
 }
 

@@ -9,7 +9,7 @@
 #include "ccsync/cli/endpoints.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/remote/accounts.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/sync/wildcards.h"
 #include "ccsync/tree/query.h"
 
@@ -119,10 +119,10 @@ static void drop_hidden(struct listing *listing)
 static bool gather_plain(struct lister *lister, struct listing *listing, struct error *err)
 {
 	const struct location *place = lister->place;
-	struct inquiry itself = {0};
-	const bool sent = inquiry_send_for(&itself, place, LINKS_KEPT, err);
+	struct glance itself = {0};
+	const bool sent = glance_send_for(&itself, place, LINKS_KEPT, err);
 	const bool listed = sent && location_list(place, listing, err);
-	bool ok = inquiry_wait(&itself, sent, err);
+	bool ok = glance_wait(&itself, sent, err);
 	struct entry entry = itself.found.items[0];
 
 	if (ok && listed) {
@@ -137,7 +137,7 @@ static bool gather_plain(struct lister *lister, struct listing *listing, struct 
 		listing_free(listing);
 		listing_add(listing, &entry);
 	}
-	inquiry_free(&itself);
+	glance_free(&itself);
 	return ok;
 }
 

@@ -4,7 +4,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/sync/copy/batch.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/tree/query.h"
 
 static enum fault operand_fault(const struct copy_operand *operand, const struct entry *entry)
@@ -65,7 +65,7 @@ static void add_items(struct copy_batch *batch, size_t order, const struct entry
 }
 
 /* A recursive copy scans every operand at once, on the chance that it is a folder. */
-static bool look(struct copy_batch *batch, struct inquiry *tops, struct error *err)
+static bool look(struct copy_batch *batch, struct glance *tops, struct error *err)
 {
 	const struct location root = {batch->operands[0].remote, batch->operands[0].at.root};
 	const char **paths = xcalloc(batch->operand_count, sizeof(*paths));
@@ -80,10 +80,10 @@ static bool look(struct copy_batch *batch, struct inquiry *tops, struct error *e
 		ok = path_is_safe(paths[i]) ||
 			tree_error(batch->source, FAULT_TOO_LONG, "copy", paths[i], err);
 	}
-	ok = ok && inquiry_send(tops, &root, LINKS_FOLLOWED, err) &&
+	ok = ok && glance_send(tops, &root, LINKS_FOLLOWED, err) &&
 		tree_list(batch->source, &scan, &batch->found, err);
 	free(paths);
-	return inquiry_wait(tops, ok, err);
+	return glance_wait(tops, ok, err);
 }
 
 /* That a file could not be scanned is no fault of the file. */
@@ -99,9 +99,9 @@ static void forget_scans_of_files(struct listing *found)
 
 bool copy_gather(struct copy_batch *batch, struct error *err)
 {
-	struct inquiry inquiry = {0};
-	const struct listing *tops = &inquiry.found;
-	const bool ok = look(batch, &inquiry, err);
+	struct glance glance = {0};
+	const struct listing *tops = &glance.found;
+	const bool ok = look(batch, &glance, err);
 
 	forget_scans_of_files(&batch->found);
 	for (size_t i = 0; ok && i < tops->count; i++) {
@@ -120,6 +120,6 @@ bool copy_gather(struct copy_batch *batch, struct error *err)
 	for (size_t i = 0; ok && i < tops->count; i++)
 		if (tops->items[i].stamp.type != ENTRY_ABSENT)
 			add_items(batch, i, listing_find(&batch->found, tops->items[i].path));
-	inquiry_free(&inquiry);
+	glance_free(&glance);
 	return ok;
 }

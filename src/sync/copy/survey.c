@@ -6,15 +6,15 @@
 #include "ccsync/base/path.h"
 #include "ccsync/sync/copy/batch.h"
 #include "ccsync/sync/copy/state.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 
 /* Past this many paths, a round trip to learn that none can exist is cheaper than asking. */
 enum { BLIND_STATS_MAX = 2000 };
 
 struct survey {
 	struct copy_batch *batch;
-	struct rooted at;     /* the target, in its parent */
-	struct inquiry there; /* in the parent */
+	struct rooted at;    /* the target, in its parent */
+	struct glance there; /* in the parent */
 };
 
 /* Makes the only source the target itself, instead of an entry in it. */
@@ -98,7 +98,7 @@ static bool ask_items(struct survey *survey, bool tops_only, struct error *err)
 			return false;
 	}
 	listing_sort(&survey->there.found);
-	return inquiry_send(&survey->there, &(struct location){target->remote, survey->at.root},
+	return glance_send(&survey->there, &(struct location){target->remote, survey->at.root},
 		LINKS_FOLLOWED, err);
 }
 
@@ -138,10 +138,10 @@ static bool stat_target(struct survey *survey, struct error *err)
 	const bool many = survey->batch->items.count > BLIND_STATS_MAX;
 	const bool admitted = ask_items(survey, many, err) && admit(survey, err);
 
-	if (!inquiry_wait(&survey->there, admitted, err))
+	if (!glance_wait(&survey->there, admitted, err))
 		return false;
 	return !many || !any_top_is_folder(survey) ||
-		inquiry_wait(&survey->there, ask_items(survey, false, err), err);
+		glance_wait(&survey->there, ask_items(survey, false, err), err);
 }
 
 static bool leads_to_private(const struct survey *survey, const struct entry *link)
@@ -249,7 +249,7 @@ bool copy_survey(struct copy_batch *batch, struct error *err)
 		copy_items_sort(&batch->items);
 		ok = open_target(&survey, err);
 	}
-	inquiry_free(&survey.there);
+	glance_free(&survey.there);
 	rooted_free(&survey.at);
 	return ok;
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/sync/manage.h"
 #include "ccsync/tree/query.h"
 
@@ -26,15 +26,15 @@ static bool make_with_parents(const struct location *folder, struct error *err)
 /* A tree accepts a folder that is there, so a stat goes just ahead to tell. */
 static bool make_new(const struct location *folder, const struct rooted *at, struct error *err)
 {
-	struct inquiry before = {0};
+	struct glance before = {0};
 
 	listing_add_path(&before.found, "");
 	listing_add_path(&before.found, at->path);
 
-	const bool sent = inquiry_send(
-		&before, &(struct location){folder->remote, at->root}, LINKS_KEPT, err);
+	const bool sent =
+		glance_send(&before, &(struct location){folder->remote, at->root}, LINKS_KEPT, err);
 	const bool made = sent && (at->path[0] == '\0' || make(before.tree, at->path, err));
-	bool ok = inquiry_wait(&before, sent, err);
+	bool ok = glance_wait(&before, sent, err);
 	const struct entry *parent = &before.found.items[0], *itself = &before.found.items[1];
 
 	if (ok && parent->stamp.type == ENTRY_ABSENT) {
@@ -44,7 +44,7 @@ static bool make_new(const struct location *folder, const struct rooted *at, str
 		ok = location_error(folder,
 			itself->fault != FAULT_NONE ? itself->fault : FAULT_EXISTS, "create", err);
 	}
-	inquiry_free(&before);
+	glance_free(&before);
 	return ok && made;
 }
 

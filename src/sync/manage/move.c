@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/sync/manage/subjects.h"
 #include "ccsync/tree/query.h"
 
@@ -14,7 +14,7 @@ struct moving {
 	char *folder;     /* where they go: absolute, without links */
 	const char *name; /* the new name of the only one, or NULL */
 	/* The folder, then the place of each subject in turn. */
-	struct inquiry places;
+	struct glance places;
 };
 
 enum { TARGET, TARGET_PARENT };
@@ -49,15 +49,15 @@ static bool find_both_ends(struct moving *moving, const struct location *target,
 		.landmarks = moving->how->landmarks,
 		.also = places,
 		.also_count = COUNT_OF(places)};
-	struct inquiry there = {0};
-	bool ok = inquiry_send_for(&there, target, LINKS_FOLLOWED, err) &&
+	struct glance there = {0};
+	bool ok = glance_send_for(&there, target, LINKS_FOLLOWED, err) &&
 		subjects_find(&moving->subjects, target->remote, paths, &rules, err);
 
-	ok = inquiry_wait(&there, ok, err) &&
+	ok = glance_wait(&there, ok, err) &&
 		choose_folder(moving, target, there.found.items[0].stamp.type, places, err);
 	free(places[TARGET].resolved);
 	free(places[TARGET_PARENT].resolved);
-	inquiry_free(&there);
+	glance_free(&there);
 	return ok;
 }
 
@@ -79,10 +79,9 @@ static bool stat_places(struct moving *moving, struct remote *remote, struct err
 			tree_error(moving->subjects.tree, FAULT_TOO_LONG, "move to", path, err);
 		free(path);
 	}
-	ok = ok &&
-		inquiry_send(&moving->places, &(struct location){remote, "/"}, LINKS_KEPT, err) &&
+	ok = ok && glance_send(&moving->places, &(struct location){remote, "/"}, LINKS_KEPT, err) &&
 		(how->admit == NULL || how->admit(how->admit_context, moving->folder, tree, err));
-	return inquiry_wait(&moving->places, ok, err);
+	return glance_wait(&moving->places, ok, err);
 }
 
 static bool check_place(const struct moving *moving, const struct entry *from,
@@ -212,7 +211,7 @@ bool manage_move(struct remote *remote, const struct strlist *paths, const struc
 		stat_places(&moving, remote, err) && check_places(&moving, err) &&
 		rename_all(&moving, err);
 
-	inquiry_free(&moving.places);
+	glance_free(&moving.places);
 	rooted_free(&moving.at);
 	free(moving.folder);
 	subjects_free(&moving.subjects);

@@ -6,7 +6,7 @@
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
-#include "ccsync/sync/inquiry.h"
+#include "ccsync/sync/glance.h"
 #include "ccsync/tree/query.h"
 
 static bool refuse(
@@ -39,7 +39,7 @@ struct subject {
 struct parents {
 	struct subject *subjects; /* one for each path */
 	struct place *places;     /* one for each folder, then the rules' own */
-	struct inquiry *names;    /* one for each folder */
+	struct glance *names;     /* one for each folder */
 	size_t count;
 };
 
@@ -77,7 +77,7 @@ static bool look(struct parents *parents, struct remote *remote, const struct su
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < parents->count; i++)
-		ok = inquiry_send(&parents->names[i],
+		ok = glance_send(&parents->names[i],
 			&(struct location){remote, parents->places[i].path}, LINKS_KEPT, err);
 	for (size_t i = 0; i < rules->also_count; i++)
 		also[i] = rules->also[i];
@@ -86,7 +86,7 @@ static bool look(struct parents *parents, struct remote *remote, const struct su
 	for (size_t i = 0; i < rules->also_count; i++)
 		rules->also[i] = also[i];
 	for (size_t i = 0; i < parents->count; i++)
-		ok = inquiry_wait(&parents->names[i], ok, err);
+		ok = glance_wait(&parents->names[i], ok, err);
 	tree_free(home);
 	return ok;
 }
@@ -97,7 +97,7 @@ static void parents_free(struct parents *parents, size_t path_count)
 		rooted_free(&parents->subjects[i].typed);
 	for (size_t i = 0; i < parents->count; i++) {
 		free(parents->places[i].resolved);
-		inquiry_free(&parents->names[i]);
+		glance_free(&parents->names[i]);
 	}
 	free(parents->subjects);
 	free(parents->places);

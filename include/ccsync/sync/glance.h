@@ -3,7 +3,7 @@
 
 #include "ccsync/sync/location.h"
 
-struct inquiry {
+struct glance {
 	struct listing found; /* the caller adds the paths, and reads the answers */
 	struct tree *tree;
 	bool pending;
@@ -11,11 +11,11 @@ struct inquiry {
 
 /* Asks about the paths in `found`, which are relative to `root`. Until the wait, it may not move.
  */
-bool inquiry_send(struct inquiry *inquiry, const struct location *root, enum link_rule links,
+bool glance_send(struct glance *glance, const struct location *root, enum link_rule links,
 	struct error *err);
 /* Asks about the location itself. Its entry is the first, and has the last name for a path. */
-bool inquiry_send_for(struct inquiry *inquiry, const struct location *location, enum link_rule last,
+bool glance_send_for(struct glance *glance, const struct location *location, enum link_rule last,
 	struct error *err);
 /* Must follow a send whatever came of the calls between, which `ok` says. Their error is kept. */
-bool inquiry_wait(struct inquiry *inquiry, bool ok, struct error *err);
-void inquiry_free(struct inquiry *inquiry);
+bool glance_wait(struct glance *glance, bool ok, struct error *err);
+void glance_free(struct glance *glance);
