@@ -27,21 +27,39 @@ bool results_load(const char *root, struct listing *results, struct error *err)
 	return ok;
 }
 
+/* Takes the lock, and removes what a killed writer left. */
+static bool lock_results(const char *root, int *lock, struct error *err)
+{
+	char *folder = path_join(root, TREE_STATE), *file = path_join(root, RESULTS_FILE ".lock");
+	const bool ok = file_lock(file, lock, err);
+
+	if (ok)
+		stored_sweep(folder, path_name(RESULTS_FILE));
+	free(file);
+	free(folder);
+	return ok;
+}
+
+bool results_sweep(const char *root, struct error *err)
+{
+	int lock = -1;
+	const bool ok = lock_results(root, &lock, err);
+
+	fd_close(&lock);
+	return ok;
+}
+
 bool results_update(const char *root, struct listing *edits, struct error *err)
 {
 	if (edits->count == 0)
 		return true;
 
-	char *file = path_join(root, RESULTS_FILE),
-	     *lock_file = path_join(root, RESULTS_FILE ".lock");
-	char *folder = path_parent(file);
+	char *file = path_join(root, RESULTS_FILE);
 	struct listing old = {0};
 	struct buf b = {0};
 	int lock = -1;
-	bool ok = file_lock(lock_file, &lock, err) && results_load(root, &old, err);
+	bool ok = lock_results(root, &lock, err) && results_load(root, &old, err);
 
-	if (ok)
-		stored_sweep(folder, path_name(RESULTS_FILE));
 	listing_sort(edits);
 	stored_begin(&b, &format);
 	for (size_t i = 0; i < old.count; i++)
@@ -54,8 +72,6 @@ bool results_update(const char *root, struct listing *edits, struct error *err)
 	fd_close(&lock);
 	buf_free(&b);
 	listing_free(&old);
-	free(folder);
-	free(lock_file);
 	free(file);
 	return ok;
 }

@@ -176,8 +176,11 @@ static bool apply(struct round *round, struct error *err)
 		steps_conclude(round, &transfer);
 		free(changes.items);
 		changes = (struct changes){0};
-		if (ok && pushing && !round->owns)
+		if (ok && pushing && !round->owns) {
 			anchor_owner(round);
+			/* Any other mark is now a new push, even one of the same second. */
+			round->record.rival = (struct hash){0};
+		}
 		if (ok && !round->again)
 			trash_sweep_if_due(round->trees, &round->record.sweep_at);
 		ok = store(round, ok ? err : &unsaved) && ok;
@@ -219,6 +222,16 @@ static bool run_once(struct round *round, round_look *look, struct error *err)
 	return ok;
 }
 
+/* Removes the unfinished files of killed runs. Most can only be there if a journal is too. */
+static bool sweep_state(const struct round *round, struct error *err)
+{
+	stored_sweep(round->folder, "*");
+	if (round->journals[SIDE_HERE]->count + round->journals[SIDE_THERE]->count == 0)
+		return true;
+	stored_sweep(round->chunks, "*");
+	return results_sweep(round->pair->root, err);
+}
+
 static bool open_state(struct round *round, int *lock, struct error *err)
 {
 	static const char *const journal_names[SIDE_COUNT] = {"pull.journal", "push.journal"};
@@ -232,13 +245,8 @@ static bool open_state(struct round *round, int *lock, struct error *err)
 		ok = journal_open(&round->journals[side], file, err);
 		free(file);
 	}
-	if (ok && !round->options->dry_run) {
-		stored_sweep(round->folder, "*");
-		if (round->journals[SIDE_HERE]->count + round->journals[SIDE_THERE]->count > 0)
-			stored_sweep(round->chunks, "*");
-	}
 	free(lock_file);
-	return ok;
+	return ok && (round->options->dry_run || sweep_state(round, err));
 }
 
 bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,

@@ -125,19 +125,19 @@ def test_the_next_run_converges(project, relay, via, direction):
     for_each_seed(16, crash, via)
 
 
-def kill_at_record(project, number, *words):
-    """Kills the command as it is about to put its record in place for the `number`th time."""
-    inject = f"inject=/^rename:signal=KILL:when={number}"
+def kill_at_rename(project, number, file, *words):
+    """Kills the command at its `number`th rename, which was to replace `file` of its own state."""
+    inject = f"inject=/^rename(at)?$:signal=KILL:when={number}"
     trace = ["strace", "-o", "/dev/null", "-e", inject]
     project.laptop.command(*trace, project.laptop.program, *words, status=-signal.SIGKILL)
-    assert list(project.local.glob(f"{RECORD}.*"))
+    assert list(project.local.glob(f"{file}.??????"))
 
 
 def test_a_killed_push_of_a_named_link_is_carried_on_by_a_plain_one(project, via):
     project.run("push")
     write_tree(project.laptop.home, {"big/set": "1"})
     project.write({"data": Link("../big")})
-    kill_at_record(project, 2, "push", "data")
+    kill_at_rename(project, 2, RECORD, "push", "data")
     project.run("push")
     assert read_tree(project.remote) == {"data/set": "1"}
 
@@ -148,7 +148,7 @@ def test_the_clusters_fix_is_not_dropped_after_a_killed_move(project, via):
     project.write_remote({"old": "their fix"})
     project.run("pull", "old")
     (project.local / "old").rename(project.local / "new")
-    kill_at_record(project, 1, "push")
+    kill_at_rename(project, 1, RECORD, "push")
     project.write({"new": "mine again"})
     project.run("push")
     assert [node.content for _, node in disk.read_trash(project.remote)] == ["their fix"]
@@ -165,6 +165,13 @@ def test_a_killed_push_does_not_forget_another_checkouts(project, make_laptop, v
     desktop.sh("rm f")
     desktop.run("push")
     project.write({"new": "n"})
-    kill_at_record(project, 2, "push")
+    kill_at_rename(project, 2, RECORD, "push")
     project.run("push", status=3)
     assert read_tree(project.remote) == {"new": "n"}
+
+
+def test_the_unfinished_list_of_results_of_a_killed_pull_is_swept(project):
+    project.write_remote({"result": "r"})
+    kill_at_rename(project, 2, ".ccsync/results", "pull", "result")
+    project.run("pull", "result")
+    assert [path.name for path in project.local.glob(".ccsync/results.*")] == ["results.lock"]

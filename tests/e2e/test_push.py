@@ -296,3 +296,21 @@ def test_status_says_how_to_settle_a_conflict(project):
     project.write({"f": "1"})
     project.write_remote({"f": "2"})
     assert "push --force PATH" in project.run("status").stderr
+
+
+def test_two_pushes_of_another_checkout_in_one_second_are_both_noticed(project, make_laptop, via):
+    project.write({"f": "1"})
+    project.run("push")
+    desktop = make_laptop("desktop")
+    desktop.sh("printf 1 >f")
+    desktop.run("init", "cluster", "--group", project.cluster.group)
+
+    def push_from_desktop():
+        desktop.run("push")
+        os.utime(project.remote / ".ccsync/owner", (1000, 1000), follow_symlinks=False)
+
+    push_from_desktop()
+    project.run("push")
+    push_from_desktop()
+    (project.remote / "f").unlink()
+    assert outcomes(project.run("push", "--json", status=3)) == {"f": "conflict"}
