@@ -78,5 +78,5 @@ static void sow_signature(void)
 	seed_add(&seed);
 }
 
-const struct target chunks_target = {"chunks", run_chunks, sow_chunks, 2000};
-const struct target signature_target = {"signature", run_signature, sow_signature, 2000};
+const struct target chunks_target = {"chunks", run_chunks, sow_chunks, 4000};
+const struct target signature_target = {"signature", run_signature, sow_signature, 4000};

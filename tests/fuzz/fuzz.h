@@ -8,7 +8,7 @@ struct target {
 	const char *name;
 	void (*run)(struct reader input);
 	void (*sow)(void);   /* gives the first inputs to seed_add */
-	unsigned quick_runs; /* about a second's worth */
+	unsigned quick_runs; /* what CI has time for */
 };
 
 extern const struct target helper_blocks_target, helper_requests_target, helper_replies_target,

@@ -239,6 +239,6 @@ static void sow_replies(void)
 	}
 }
 
-const struct target helper_blocks_target = {"helper-blocks", run_blocks, sow_blocks, 3000};
-const struct target helper_requests_target = {"helper-requests", run_requests, sow_requests, 3000};
-const struct target helper_replies_target = {"helper-replies", run_replies, sow_replies, 3000};
+const struct target helper_blocks_target = {"helper-blocks", run_blocks, sow_blocks, 6000};
+const struct target helper_requests_target = {"helper-requests", run_requests, sow_requests, 6000};
+const struct target helper_replies_target = {"helper-replies", run_replies, sow_replies, 6000};

@@ -189,7 +189,7 @@ static void sow_job_record(void)
 	seed_file(FIXTURES "job-record-1");
 }
 
-const struct target job_record_target = {"job-record", run_job_record, sow_job_record, 10000};
-const struct target slurm_target = {"slurm", run_slurm, sow_slurm, 5000};
-const struct target pattern_target = {"log-patterns", run_pattern, sow_pattern, 10000};
-const struct target script_target = {"batch-scripts", run_script, sow_script, 5000};
+const struct target job_record_target = {"job-record", run_job_record, sow_job_record, 20000};
+const struct target slurm_target = {"slurm", run_slurm, sow_slurm, 10000};
+const struct target pattern_target = {"log-patterns", run_pattern, sow_pattern, 20000};
+const struct target script_target = {"batch-scripts", run_script, sow_script, 10000};

@@ -66,4 +66,4 @@ static void sow(void)
 	ssh_options_free(&options);
 }
 
-const struct target keeper_target = {"keeper", run, sow, 10000};
+const struct target keeper_target = {"keeper", run, sow, 20000};

@@ -137,7 +137,7 @@ static void sow_purge(void)
 	seed_text("/lustre/scratch/alice/a b.csv\t12 2026-01-01\r\n\"/scratch/alice/c\",1|2\n");
 }
 
-const struct target settings_target = {"settings", run_settings, sow_settings, 3000};
-const struct target site_target = {"site-profiles", run_site, sow_site, 3000};
-const struct target quota_target = {"quota", run_quota, sow_quota, 10000};
-const struct target purge_target = {"purge-lists", run_purge, sow_purge, 10000};
+const struct target settings_target = {"settings", run_settings, sow_settings, 6000};
+const struct target site_target = {"site-profiles", run_site, sow_site, 6000};
+const struct target quota_target = {"quota", run_quota, sow_quota, 20000};
+const struct target purge_target = {"purge-lists", run_purge, sow_purge, 20000};

@@ -47,4 +47,4 @@ static void sow(void)
 	seed_text("0a/b/c" PART_END "a/**\n[!x]\n/a/b/c\n\\!c\n");
 }
 
-const struct target rules_target = {"ignore-rules", run, sow, 10000};
+const struct target rules_target = {"ignore-rules", run, sow, 20000};

@@ -233,4 +233,4 @@ static void sow(void)
 		sow_for(number);
 }
 
-const struct target sftp_target = {"sftp-replies", run, sow, 3000};
+const struct target sftp_target = {"sftp-replies", run, sow, 6000};

@@ -142,7 +142,7 @@ static void sow_survey(void)
 	seed_body(FIXTURES "project/survey-v1", 0);
 }
 
-const struct target record_target = {"record", run_record, sow_record, 5000};
-const struct target journal_target = {"journal", run_journal, sow_journal, 5000};
-const struct target results_target = {"results", run_results, sow_results, 5000};
-const struct target survey_target = {"survey", run_survey, sow_survey, 3000};
+const struct target record_target = {"record", run_record, sow_record, 10000};
+const struct target journal_target = {"journal", run_journal, sow_journal, 10000};
+const struct target results_target = {"results", run_results, sow_results, 10000};
+const struct target survey_target = {"survey", run_survey, sow_survey, 6000};

@@ -96,5 +96,5 @@ static void sow_words(void)
 }
 
 const struct target ssh_settings_target = {
-	"ssh-settings", run_ssh_settings, sow_ssh_settings, 3000};
-const struct target words_target = {"words", run_words, sow_words, 10000};
+	"ssh-settings", run_ssh_settings, sow_ssh_settings, 6000};
+const struct target words_target = {"words", run_words, sow_words, 20000};

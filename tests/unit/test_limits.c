@@ -253,6 +253,22 @@ Test(limits, an_error_from_the_helper_must_say_something)
 	is_refused(codec_receive(wire, MESSAGE_ITEM, NULL, NULL, &err), "protocol does not allow");
 }
 
+Test(limits, a_stat_by_digest_may_bring_no_paths_of_its_own)
+{
+	struct buf *b = wire_begin(wire, MESSAGE_STAT);
+	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	buf_text(b, "cluster");
+	buf_text(b, yard_tree.root);
+	buf_add(b, (uint8_t[]){false, false, true, false}, 4); /* no links; by digest, not stored */
+	hash_write(b, (struct hash){0});
+	cr_assert(wire_end(wire, &err));
+	codec_write_expected(wire_begin(wire, MESSAGE_ITEM), &(struct entry){"a"});
+	cr_assert(wire_end(wire, &err) && codec_finish(wire, NULL, &err));
+	is_refused(helper_serve(stream.in, nowhere, &err), "protocol does not allow");
+	fd_close(&nowhere);
+}
+
 /* There are no items behind the counts: the refusal must come before any is looked at. */
 Test(limits, a_request_past_5_million_paths_is_refused_before_it_is_sent)
 {

@@ -56,7 +56,8 @@ bool serve_stat(struct wire *wire, struct tree *tree, struct reader *r, struct e
 		!hash_read(r, &digest))
 		return wire_refuse(wire, err);
 
-	bool ok = codec_receive(wire, MESSAGE_ITEM, take_expected, &listing, err);
+	bool ok = codec_receive(wire, MESSAGE_ITEM, take_expected, &listing, err) &&
+		(!by_digest || listing.count == 0 || wire_refuse(wire, err));
 	if (ok && store)
 		expected_store(tree->root, &listing);
 	if (ok && by_digest && !expected_load(tree->root, digest, &listing)) {
