@@ -72,8 +72,13 @@ bool fault_is_full(enum fault fault)
 static bool explain(
 	struct error *err, enum fault fault, const char *verb, const char *path, const char *cause)
 {
-	(void)error_set(
-		err, ERROR_FAILED, fault_hint(fault), "cannot %s %s: %s", verb, path, cause);
+	/* The middle of a very long path gives way, so that the cause still fits. */
+	const size_t len = strlen(path), half = ERROR_TEXT_MAX / 3;
+	const bool cut = len > 2 * half;
+
+	(void)error_set(err, ERROR_FAILED, fault_hint(fault), "cannot %s %.*s%s%s: %s", verb,
+		(int)(cut ? half : len), path, cut ? "..." : "", cut ? path + len - half : "",
+		cause);
 	err->fault = fault;
 	return false;
 }
