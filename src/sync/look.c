@@ -7,6 +7,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/sync/round.h"
+#include "ccsync/sync/twins.h"
 
 /* Hashing a larger file over SFTP, to learn whether to fetch it, would double its download. */
 enum { HASH_BY_DOWNLOAD_BYTES_MAX = 4 << 20 };
@@ -257,6 +258,6 @@ bool look_finish(struct round *round, struct error *err)
 		return tree_error(round->trees[SIDE_THERE],
 			type == ENTRY_UNKNOWN ? root->fault : FAULT_NOT_FOLDER, "open", "", err);
 	discount_unreachable(&round->record);
-	return find_occupants(round, err) && hash_side(round, round->target, err) &&
-		hash_side(round, round->source, err);
+	return twins_settle(round, err) && find_occupants(round, err) &&
+		hash_side(round, round->target, err) && hash_side(round, round->source, err);
 }
