@@ -105,11 +105,42 @@ bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
 	return count == 0 || tree->ops->produce(tree, fetches, count, sink, err);
 }
 
+static bool shuts_others_out(const struct change *change)
+{
+	return change->kind == CHANGE_ATTRS && change->mode_rule != MODE_KEEP &&
+		change->expect.type == ENTRY_FOLDER &&
+		(change->expect.mode & ~change->mode & 077) != 0;
+}
+
+/* Modes are set last, but a folder that turns private must do so before anything is put in it. */
+static bool close_folders(struct tree *tree, const struct apply *apply, struct error *err)
+{
+	struct changes closing = {0};
+	bool fills = false;
+
+	for (size_t i = 0; i < apply->count; i++) {
+		const struct change *change = &apply->changes[i];
+
+		fills = fills || (change->kind >= CHANGE_COPY && change->kind <= CHANGE_FILE);
+		if (fills && shuts_others_out(change)) {
+			*ARRAY_PUSH(&closing) = *change;
+			closing.items[closing.count - 1].mode |= S_IRWXU;
+		}
+	}
+
+	const struct apply first = {
+		closing.items, closing.count, apply->run, .lease = apply->lease};
+	const bool ok = closing.count == 0 || tree->ops->apply(tree, &first, err);
+	free(closing.items);
+	return ok;
+}
+
 bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		apply->changes[i].fault = FAULT_SKIPPED;
-	return (apply->count == 0 && apply->lease == NULL) || tree->ops->apply(tree, apply, err);
+	return (apply->count == 0 && apply->lease == NULL) ||
+		(close_folders(tree, apply, err) && tree->ops->apply(tree, apply, err));
 }
 
 bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err)

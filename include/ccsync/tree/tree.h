@@ -22,6 +22,9 @@
 #define TREE_OWNER TREE_STATE "/owner" /* the last writer's lease, renamed when it finished */
 #define TREE_TRASH TREE_STATE "/trash"
 
+/* Sticky: where a group shares the destination, none of its members can move another's batch. */
+enum { TRASH_MODE = 01777 };
+
 enum { LEASE_RENEW_SECONDS = 15, LEASE_EXPIRY_SECONDS = 60 };
 
 #define WHOLE_FILE UINT64_MAX

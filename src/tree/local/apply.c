@@ -16,21 +16,27 @@ static void learn_umask(void)
 	(void)umask(process_umask);
 }
 
-enum fault applier_diagnose(const struct applier *applier, enum fault fault)
+enum fault applier_diagnose(const struct applier *applier, const char *path, enum fault fault)
 {
 	struct statvfs disk;
+	struct spot spot;
 
-	if (fault == FAULT_NO_SPACE && fstatvfs(applier->local->root, &disk) == 0 &&
+	if (fault != FAULT_NO_SPACE)
+		return fault;
+
+	const bool reached = spot_open(applier->local, path, true, &spot) == FAULT_NONE;
+	if (fstatvfs(reached ? spot.folder : applier->local->root, &disk) == 0 &&
 		disk.f_files > 0 && disk.f_favail == 0)
-		return FAULT_NO_INODES;
+		fault = FAULT_NO_INODES;
+	spot_close(&spot);
 	return fault;
 }
 
 void applier_conclude(struct applier *applier, struct change *change, enum fault fault)
 {
 	if (fault_is_full(fault))
-		applier->stopped = true;
-	change->fault = applier_diagnose(applier, fault);
+		applier->stopped = applier->full = true;
+	change->fault = applier_diagnose(applier, change->path, fault);
 	lease_renew(applier);
 }
 

@@ -23,7 +23,7 @@ static enum fault remove_file(
 	if (found.type == ENTRY_ABSENT || fault != FAULT_NONE)
 		return fault;
 	if (change->trash)
-		return install_discard(applier, change->path, spot, &found);
+		return discard_move(applier, change->path, spot, &found);
 	if (found.type == ENTRY_FOLDER)
 		return FAULT_NOT_FILE;
 	return outcome_of(unlinkat(spot->folder, spot->name, 0));

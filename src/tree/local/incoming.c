@@ -250,5 +250,7 @@ enum fault incoming_finish(struct incoming *file, const struct op *op)
 
 void incoming_abandon(struct incoming *file)
 {
-	release(file, file->fault == FAULT_NONE && file->size >= RESUMABLE_BYTES_MIN);
+	release(file,
+		file->fault == FAULT_NONE && !file->applier->full &&
+			file->size >= RESUMABLE_BYTES_MIN);
 }

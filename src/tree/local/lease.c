@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,6 +38,20 @@ static enum fault open_lease(const struct local *local, struct spot *spot)
 	return fault;
 }
 
+/* A lease is dated by the disk's clock, which on a network disk is not this machine's. */
+static int64_t disk_seconds(const struct applier *applier, int folder)
+{
+	char *name = tree_temporary_name("probe", applier->apply->run);
+	struct stamp probe = {0};
+
+	if (mkdirat(folder, name, 0700) == 0) {
+		(void)spot_stamp(&(struct spot){folder, name}, &probe);
+		(void)unlinkat(folder, name, AT_REMOVEDIR);
+	}
+	free(name);
+	return probe.type != ENTRY_ABSENT ? probe.mtime_ns / NS_PER_SECOND : clock_wall_seconds();
+}
+
 /* FAULT_EXISTS means that another checkout holds it. */
 static enum fault claim(const struct applier *applier, const struct spot *spot)
 {
@@ -47,7 +62,8 @@ static enum fault claim(const struct applier *applier, const struct spot *spot)
 	if (errno != EEXIST)
 		return fault_from_errno(errno);
 	if (!is_ours(applier, spot) && spot_stamp(spot, &held) == FAULT_NONE &&
-		held.mtime_ns / NS_PER_SECOND > clock_wall_seconds() - LEASE_EXPIRY_SECONDS)
+		llabs(disk_seconds(applier, spot->folder) - held.mtime_ns / NS_PER_SECOND) <
+			LEASE_EXPIRY_SECONDS)
 		return FAULT_EXISTS;
 	(void)unlinkat(spot->folder, spot->name, 0);
 	if (symlinkat(applier->apply->lease, spot->folder, spot->name) != 0)
@@ -72,7 +88,7 @@ bool lease_take(struct applier *applier, struct error *err)
 		return tree_lease_error(tree, err);
 	if (fault == FAULT_NONE)
 		return true;
-	return tree_error(tree, applier_diagnose(applier, fault), "write to", "", err);
+	return tree_error(tree, applier_diagnose(applier, TREE_LEASE, fault), "write to", "", err);
 }
 
 void lease_renew(struct applier *applier)

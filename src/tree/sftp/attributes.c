@@ -6,9 +6,6 @@
 #include "ccsync/tree/sftp/probe.h"
 #include "ccsync/tree/sftp/task.h"
 
-/* Up to this size, it is cheap to download a racy file once in order to check it. */
-enum { SMALL_FILE_MAX = 4 << 20 };
-
 uint32_t sftp_initial_mode(const struct change *change, const struct stamp *old)
 {
 	if (change->mode_rule == MODE_KEEP && old->type == ENTRY_FILE)
@@ -46,7 +43,7 @@ static int64_t arrival_time(const struct sftp_task *task, uint64_t size)
 	const int64_t now = sftp_clock_now(task->run->sftp), before = old.mtime_ns / NS_PER_SECOND;
 	int64_t time = now - SFTP_TICK_SECONDS;
 
-	if (old.type != ENTRY_ABSENT && size <= SMALL_FILE_MAX)
+	if (old.type != ENTRY_ABSENT && size <= SFTP_REREAD_BYTES_MAX)
 		time = task->change->kind == CHANGE_MOVE ? now + 2 : now;
 	/* Python's bytecode cache knows a source by its size and its mtime's second. */
 	if (old.type == ENTRY_FILE && old.size == size && time <= before &&

@@ -2,7 +2,7 @@
 #include "ccsync/tree/sftp/diagnose.h"
 
 /* A disk counts as full a little early: it keeps reserves, and others free space meanwhile. */
-enum { SPARE_BYTES = 1 << 20, SPARE_PARTS = 100 };
+enum { SPARE_BYTES = 1 << 20, SPARE_PARTS = 100, SPARE_FILES = 32 };
 
 enum fault sftp_diagnose(const struct sftp_answer *space, uint64_t bytes, enum fault otherwise)
 {
@@ -20,7 +20,7 @@ enum fault sftp_diagnose(const struct sftp_answer *space, uint64_t bytes, enum f
 		(disk.bytes_free <= bytes ||
 			disk.bytes_free < MAX_OF(SPARE_BYTES, disk.bytes_total / SPARE_PARTS)))
 		return FAULT_NO_SPACE;
-	return otherwise;
+	return disk.files_total > 0 && disk.files_free < SPARE_FILES ? FAULT_NO_INODES : otherwise;
 }
 
 bool sftp_disks_differ(const struct sftp_answer *one, const struct sftp_answer *other)

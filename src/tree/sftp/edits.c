@@ -31,6 +31,15 @@ static void after_removal(struct sftp_task *task)
 		sftp_task_fail(task, task->outcome.status, is_rmdir ? FAULT_NOT_EMPTY : FAULT_IO);
 }
 
+static void remove_path(struct sftp_task *task);
+
+/* "Failure" may mean that the trash is on another disk. */
+static void after_discarding(struct sftp_task *task)
+{
+	if (task->outcome.status != SFTP_FAILURE || !sftp_spare_copy(task, remove_path))
+		after_removal(task);
+}
+
 static void remove_path(struct sftp_task *task)
 {
 	const struct stamp found = sftp_answer_stamp(&task->found.own);
@@ -38,6 +47,7 @@ static void remove_path(struct sftp_task *task)
 	const bool is_rmdir = task->change->kind != CHANGE_REMOVE;
 
 	if (found.type == ENTRY_ABSENT) {
+		task->outcome.status = SFTP_OK;
 		after_removal(task);
 		return;
 	}
@@ -46,18 +56,22 @@ static void remove_path(struct sftp_task *task)
 		sftp_task_end(task, is_rmdir ? FAULT_NOT_FOLDER : FAULT_NOT_FILE);
 		return;
 	}
-	if (!is_rmdir && task->trash != NULL) {
+	task->next = after_removal;
+	if (!is_rmdir && task->trash != NULL && !task->linked_to_trash) {
 		char *place = sftp_trash_prepare(task);
 
 		sftp_ask_pair(to, SFTP_RENAME, task->target, place);
+		task->next = after_discarding;
 		free(place);
 	} else {
 		sftp_ask_path(to, is_rmdir ? SFTP_RMDIR : SFTP_REMOVE, task->target);
 	}
 	sftp_note_vacated(task->run, task->change->path, &found);
 	sftp_folders_changed(task->run->tree, task->change->path);
-	sftp_task_settle(task);
-	task->next = after_removal;
+	/* Behind a followed link the rename may well fail, and what comes next may need the name.
+	 */
+	if (task->next == after_removal || task->run->tree->tree.follow.count == 0)
+		sftp_task_settle(task);
 }
 
 /* ---- Attributes ---- */

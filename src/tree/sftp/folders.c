@@ -157,8 +157,11 @@ void sftp_folders_make(struct sftp_tree *tree, const char *path, const char *pri
 
 		char *whole = sftp_tree_path(tree, folder->path);
 		const bool is_private = path_below(folder->path, private) != NULL;
+		const bool is_trash = strcmp(folder->path, TREE_TRASH) == 0;
 		sftp_ask_set((struct sftp_to){tree->sftp, &folder->job}, SFTP_MKDIR, whole,
-			sftp_attrs_mode(is_private ? 0700 : 0777));
+			sftp_attrs_mode(is_private ? 0700
+					: is_trash ? TRASH_MODE
+						   : 0777));
 		free(whole);
 		note_made(tree, folder);
 	}

@@ -155,7 +155,8 @@ static void after_linking(struct sftp_task *task)
 {
 	task->linked_to_trash = task->outcome.status == SFTP_OK;
 	task->cannot_link = !task->linked_to_trash;
-	sftp_task_check(task, sftp_install);
+	if (task->linked_to_trash || !sftp_spare_copy(task, sftp_install))
+		sftp_task_check(task, sftp_install);
 }
 
 static void link_to_trash(struct sftp_task *task)

@@ -1,7 +1,12 @@
 /* Delivering files, each as one version, and hashing them. */
 #include <stdlib.h>
 
+#include "ccsync/base/clock.h"
 #include "ccsync/tree/sftp/download.h"
+#include "ccsync/tree/sftp/probe.h"
+
+enum { WAITS_MAX = 50 };
+#define WAIT_SECONDS 0.1
 
 /* Where a file's bytes go: into a hash, and unless they are only being checked, into the sink. */
 struct outlet {
@@ -42,21 +47,32 @@ static enum fault pass(struct sftp_downloads *all, const struct fetch *fetch, st
 	return fault;
 }
 
+/* Waits until an edit would alter the stamp, and says whether it would. */
+static bool outwait_tick(const struct sftp *sftp, const struct stamp *stamp)
+{
+	for (int i = 0; i < WAITS_MAX && sftp_clock_is_racy(sftp, stamp, clock_wall_ns()); i++)
+		clock_sleep(WAIT_SECONDS);
+	return !sftp_clock_is_racy(sftp, stamp, clock_wall_ns());
+}
+
 /*
  * Size and mtime cannot tell an append from a rewrite, nor show a change within the second. Where
  * either may have happened, the bytes must come out the same a second time.
  */
-static enum fault verify(struct sftp_downloads *all, const struct fetch *fetch,
-	const struct op *end, size_t read_max)
+static enum fault verify(struct sftp_downloads *all, const struct fetch *fetch, struct op *end,
+	const struct sftp *sftp)
 {
 	const struct stamp after = sftp_downloads_stamp_after(all);
-	const bool one_read = end->length - fetch->offset <= read_max;
+	const bool one_read = end->length - fetch->offset <= sftp->facts.read_max;
 	struct op again = {0};
 
 	if (stamp_matches(&end->stamp, &after) && (!end->stamp.racy || one_read))
 		return FAULT_NONE;
 	if (after.type != ENTRY_FILE || after.size < end->stamp.size)
 		return FAULT_UNSTABLE;
+	if (end->length > SFTP_REREAD_BYTES_MAX && stamp_matches(&end->stamp, &after) &&
+		outwait_tick(sftp, &end->stamp))
+		end->stamp.racy = false;
 	sftp_downloads_rewind(all);
 
 	const enum fault fault = pass(all, fetch, &(struct outlet){0}, &again);
@@ -77,7 +93,7 @@ static enum fault send_content(struct sftp_tree *tree, struct sftp_downloads *al
 		return fault == FAULT_UNSTABLE ? FAULT_NONE : fault;
 	if (fault != FAULT_NONE || outlet->stopped)
 		return fault;
-	return verify(all, fetch, end, tree->sftp->facts.read_max);
+	return verify(all, fetch, end, tree->sftp);
 }
 
 bool sftp_produce(struct tree *base, const struct fetch *fetches, size_t count,

@@ -9,6 +9,7 @@
 
 /* OpenSSH gives 100 names a page, and a folder's end shows only on the page after its last. */
 enum { PAGES_FIRST = 4, PAGES_MAX = 32, FOLDERS_MAX = 128, REPEATS_MAX = 1000 };
+enum { NAME_BYTES_MAX = 255 };
 
 /* A folder that was found. It lasts as long as the scan, for the sake of those below it. */
 struct folder {
@@ -231,6 +232,14 @@ static void take_search_right(struct sftp_job *job)
 	finish((struct lister *)job, sftp_fault(job->status));
 }
 
+/* OpenSSH leaves out, without a word, each name that makes a path too long for its system. */
+static bool may_hide_names(const struct lister *lister)
+{
+	return strlen(lister->scanner->tree->tree.root) + strlen(lister->folder->path) +
+		strlen("//") + NAME_BYTES_MAX >=
+		PATH_BYTES_MAX;
+}
+
 static void ask_pages(struct lister *lister, size_t count);
 
 static void take_pages(struct sftp_job *job)
@@ -244,6 +253,8 @@ static void take_pages(struct sftp_job *job)
 	}
 	if (status == SFTP_OK && !is_stopped(lister->scanner)) {
 		ask_pages(lister, PAGES_MAX);
+	} else if (status == SFTP_EOF && may_hide_names(lister)) {
+		finish(lister, FAULT_TOO_LONG);
 	} else if (status == SFTP_EOF && lister->seen.count == 0) {
 		/* OpenSSH leaves out what it may not examine, which is then even ".". */
 		char *dot = path_join(lister->folder->path, ".");

@@ -7,6 +7,8 @@
 enum { SFTP_TICK_SECONDS = 2 };
 /* An mtime further ahead of the server's clock than this is not of ccsync's making. */
 enum { SFTP_AHEAD_SECONDS = 60 };
+/* Up to this size, it is cheap to download a racy file once more in order to check it. */
+enum { SFTP_REREAD_BYTES_MAX = 4 << 20 };
 
 /* Learns from the attributes of something that was made just now. */
 void sftp_clock_learn(struct sftp *sftp, const struct sftp_answer *fresh);

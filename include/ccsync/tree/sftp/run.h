@@ -33,6 +33,7 @@ struct sftp_run {
 	bool write_failed; /* for a parked file */
 	struct listing vacated; /* the files that were removed or moved away */
 	struct map vacated_index;
+	struct sftp_spare *spares; /* the queue of copies to the trash; the first is under way */
 };
 
 /* True once nothing more is to be started. */

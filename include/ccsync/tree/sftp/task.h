@@ -33,7 +33,8 @@ struct sftp_task {
 	bool held;        /* its owner still needs it, even if it ends */
 	bool ended, settled;
 	bool is_open, source_is_open, has_temporary, opened_twice;
-	bool linked_to_trash, cannot_link;
+	bool linked_to_trash; /* the old version has a second name there, or a copy */
+	bool cannot_link, copy_tried;
 };
 
 /* A task that is `held` is neither freed nor counted as unsettled until sftp_task_release. */
@@ -89,6 +90,13 @@ void sftp_stage_finish(struct sftp_task *task);
 void sftp_install(struct sftp_task *task);
 /* After a check: makes the folders that the target needs in the trash, and returns its place. */
 char *sftp_trash_prepare(struct sftp_task *task);
+
+/*
+ * After a check: copies the target into the trash, checks again, and goes on with `then`, which
+ * finds `linked_to_trash` set if that worked. False if it was tried before, or the target cannot be
+ * copied.
+ */
+bool sftp_spare_copy(struct sftp_task *task, sftp_step *then);
 
 /* Starts any change but a CHANGE_FILE. */
 void sftp_edit_start(struct sftp_run *run, struct change *change);
