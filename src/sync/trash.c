@@ -71,6 +71,34 @@ static bool list_trash(
 	return tree_list(tree, &(struct scan){&folder, 1, depth}, listing, err);
 }
 
+/* A folder that went to the trash whole may hold read-only ones, as Go's and git-annex's are. */
+static bool unlock(struct tree *tree, const struct strlist *batches, struct error *err)
+{
+	const struct scan scan = {(const char *const *)batches->items, batches->count};
+	struct listing inside = {0};
+	struct changes changes = {0};
+	bool ok = tree_list(tree, &scan, &inside, err);
+
+	for (size_t i = 0; i < inside.count; i++) {
+		const struct entry *entry = &inside.items[i];
+
+		if (entry->stamp.type == ENTRY_FOLDER && (entry->stamp.mode & S_IRWXU) != S_IRWXU)
+			*ARRAY_PUSH(&changes) = (struct change){CHANGE_ATTRS, entry->path,
+				.expect = entry->stamp, .mode_rule = MODE_EXACT, .mode = S_IRWXU};
+	}
+	ok = ok && tree_change(tree, &changes, err);
+	free(changes.items);
+	listing_free(&inside);
+	return ok;
+}
+
+static bool erase(struct tree *tree, const struct strlist *batches, struct error *err)
+{
+	return batches->count == 0 || tree_erase(tree, batches, err) ||
+		(err->fault == FAULT_DENIED && unlock(tree, batches, err) &&
+			tree_erase(tree, batches, err));
+}
+
 static bool sweep(struct tree *tree, int64_t now, int64_t *sweep_at, struct error *err)
 {
 	struct listing batches = {0};
@@ -88,7 +116,7 @@ static bool sweep(struct tree *tree, int64_t now, int64_t *sweep_at, struct erro
 		else
 			*sweep_at = MIN_OF(*sweep_at, time + KEEP_SECONDS + 1);
 	}
-	ok = ok && (expired.count == 0 || tree_erase(tree, &expired, err));
+	ok = ok && erase(tree, &expired, err);
 	strlist_free(&expired);
 	listing_free(&batches);
 	return ok;
@@ -115,6 +143,16 @@ static int compare_versions(const void *left, const void *right)
 	return order != 0 ? order : strcmp(b->entry.path, a->entry.path);
 }
 
+/* On the cluster, a batch that we can read and others cannot is one that no other user has made. */
+static bool is_ours(const struct trash *trash, enum side side, const char *path, const char *end)
+{
+	char *name = xstrndup(path, end != NULL ? (size_t)(end - path) : strlen(path));
+	const struct entry *batch = listing_find(&trash->listings[side], name);
+
+	free(name);
+	return side == SIDE_HERE || (batch != NULL && (batch->stamp.mode & 077) == 0);
+}
+
 static void take_entry(
 	struct trash *trash, enum side side, const struct tree *tree, const struct entry *entry)
 {
@@ -133,6 +171,11 @@ static void take_entry(
 		if (slash == NULL && has_batch_shape(batch))
 			log_warning(
 				"%s is from a newer version of ccsync; upgrade to restore from it",
+				entry->path);
+	} else if (!is_ours(trash, side, entry->path, slash)) {
+		if (slash == NULL)
+			log_warning("%s is open to other users, so nothing is restored from it; "
+				    "if it is yours, give it the mode 700",
 				entry->path);
 	} else if (slash != NULL && (type == ENTRY_FILE || type == ENTRY_LINK) &&
 		!path_is_private(slash + 1)) {

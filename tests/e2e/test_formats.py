@@ -89,6 +89,7 @@ def test_results_of_version_1_are_not_pushed(laptop, remote):
 def test_a_trash_of_version_1_is_restored(laptop, remote, side):
     top = laptop.project if side == "here" else remote
     shutil.copytree(SAMPLES / "trash-v1", top / ".ccsync/trash", symlinks=True)
+    next((top / ".ccsync/trash").iterdir()).chmod(0o700)  # which git does not keep
     laptop.run("restore", "src", "latest")
     assert_same_tree(laptop.project, next((SAMPLES / "trash-v1").iterdir()))
 
