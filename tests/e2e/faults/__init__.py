@@ -1,0 +1,5 @@
+"""The faults that sync tools are known for. docs/safety.md says which test holds which promise."""
+
+import pytest
+
+pytest.register_assert_rewrite("faults.checks", "faults.sync")
