@@ -155,10 +155,9 @@ static bool is_refusal(struct remote *remote, const char *command, struct buf *o
 {
 	char *earlier = ssh_recall(remote->connection, "refusal");
 	char *quoted = xasprintf(": %s\n", command);
-	const char *text = buf_string(output);
-	const bool refused = text_ends_with(text, quoted) ||
-		(earlier != NULL && earlier[0] != '\0' && text[0] != '\0' &&
-			text_ends_with(earlier, text) && strchr(text, ' ') != NULL);
+	const char *said = buf_string(output);
+	const bool refused = text_ends_with(said, quoted) ||
+		(earlier != NULL && strchr(said, ' ') != NULL && text_ends_with(earlier, said));
 
 	free(quoted);
 	free(earlier);

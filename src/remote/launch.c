@@ -72,7 +72,9 @@ static bool read_until(struct stream *stream, const char *end, struct buf *out, 
 static bool read_reply(struct stream *stream, struct buf *reply, struct error *err)
 {
 	reply->len = 0;
-	return read_until(stream, "\n", reply, err) && read_until(stream, "\n", reply, err);
+	if (!read_until(stream, "\n", reply, err))
+		return false;
+	return read_until(stream, "\n", reply, err);
 }
 
 static void drop_line(struct launch *l)

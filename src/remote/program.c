@@ -32,7 +32,7 @@ static void list_places(struct strlist *places)
 bool program_find(struct program *program)
 {
 	struct strlist places = {0};
-	struct stat st;
+	struct stat st = {0};
 
 	list_places(&places);
 	for (size_t i = 0; program->path == NULL && i < places.count; i++)

@@ -40,8 +40,10 @@ static bool log_in(struct keeper *keeper, struct login *login, struct error *err
 	keeper->why = "your ControlMaster is open";
 	if (wanted != SSH_TRANSPORT_LIBRARY && (keeper->link = system_join(login->config)) != NULL)
 		return true;
-	if (login->options->login == SSH_LOGIN_NEVER)
-		return start_refuse(login->options, err);
+	if (login->options->login == SSH_LOGIN_NEVER) {
+		(void)start_refuse(login->options, err);
+		return false;
+	}
 	dialog_capture_ssh(login->socket);
 	if (wanted != SSH_TRANSPORT_SYSTEM && library_login(login, &keeper->link, err)) {
 		keeper->transport = "libssh2";

@@ -210,12 +210,12 @@ static void hear_borrower(struct lender *lender, struct loan *loan)
 		finish(lender, loan);
 }
 
-static void report_exit(struct lender *lender, struct loan *loan)
+static void report_exit(struct lender *lender, struct loan *loan, int status)
 {
 	struct buf body = {0};
 
-	if (loan->channel->status != SSH_NO_STATUS)
-		buf_u32(&body, (uint32_t)loan->channel->status);
+	if (status != SSH_NO_STATUS)
+		buf_u32(&body, (uint32_t)status);
 	(void)ipc_send(&loan->control, IPC_EXIT, &body);
 	buf_free(&body);
 	finish(lender, loan);
@@ -226,17 +226,23 @@ static void advance(struct lender *lender, struct loan *loan, bool trusted, doub
 	if (loan->state == LOAN_QUEUED && trusted && now >= loan->due &&
 		(loan->request.tag == NULL || !lend_warm(lender, loan)))
 		open_new(lender, loan);
-	if (lender->link->dead)
+	if (lender->link->dead || loan->channel == NULL)
 		return;
-	if (loan->state == LOAN_OPENING && loan->channel->state == CHANNEL_REFUSED)
+
+	const enum channel_state channel = loan->channel->state;
+	const int status = loan->channel->status;
+
+	if (loan->state == LOAN_OPENING && channel == CHANNEL_REFUSED) {
 		refused(lender, loan, now);
-	if (loan->state == LOAN_OPENING && loan->channel->state != CHANNEL_OPENING) {
+		return;
+	}
+	if (loan->state == LOAN_OPENING && channel != CHANNEL_OPENING) {
 		lender->unsettled -= lender->unsettled > 0;
 		lend(lender, loan, NULL);
 	}
-	if (loan->state == LOAN_LENT && loan->channel->state == CHANNEL_ENDED)
-		report_exit(lender, loan);
-	if (loan->state == LOAN_WARM && (now >= loan->due || loan->channel->state != CHANNEL_OPEN))
+	if (loan->state == LOAN_LENT && channel == CHANNEL_ENDED)
+		report_exit(lender, loan, status);
+	if (loan->state == LOAN_WARM && (now >= loan->due || channel != CHANNEL_OPEN))
 		finish(lender, loan);
 }
 

@@ -246,7 +246,7 @@ static bool explain(const struct auth *a, struct error *err)
 		(void)error_set(err, ERROR_CONNECT, NULL,
 			"cannot log in to %s as %s: the password or code was not accepted", label,
 			a->user);
-	else if (a->session->broken || a->methods[0] == '\0')
+	else if (a->session->broken || a->methods == NULL || a->methods[0] == '\0')
 		(void)error_set(err, ERROR_CONNECT, NULL,
 			"cannot log in to %s as %s: it closed the connection", label, a->user);
 	else

@@ -20,15 +20,16 @@ enum { GUEST_WARM_SECONDS = 5 };
 static bool answers_ping(struct link *link)
 {
 	const double deadline = clock_elapsed() + LINK_DOUBT_SECONDS;
+	double left = LINK_DOUBT_SECONDS;
 	struct pollset set = {0};
 
 	link->ops->ping(link);
-	for (double left = LINK_DOUBT_SECONDS; !link->dead && !link->heard && left > 0;
-		left = deadline - clock_elapsed()) {
+	while (!link->dead && !link->heard && left > 0) {
 		set.count = 0;
 		link->ops->watch(link, &set);
 		(void)poll(set.items, (nfds_t)set.count, (int)(left * 1000) + 1);
 		link->ops->step(link, &set);
+		left = deadline - clock_elapsed();
 	}
 	free(set.items);
 	return link->heard && !link->dead;
