@@ -25,10 +25,7 @@ void cluster_close(struct cluster *cluster)
 
 bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct error *err)
 {
-	if (!remote_tree(cluster->remote, "/", tree, err))
-		return false;
-	(*tree)->follow_all = true;
-	return true;
+	return probe_tree(cluster->remote, tree, err);
 }
 
 bool cluster_resolve(

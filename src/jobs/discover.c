@@ -69,7 +69,7 @@ bool discover_patterns(
 	split_submit_line(job->submit_line, &words);
 
 	const size_t at = sbatch_parse(&options, &words, 1);
-	const bool ok = at == words.count || options.wrap != NULL ||
+	const bool ok = at >= words.count || words.items == NULL || options.wrap != NULL ||
 		read_script(cluster, tree, job, words.items[at], &text, err);
 	if (ok) {
 		script_parse(&script, buf_string(&text), text.len);

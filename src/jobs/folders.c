@@ -9,9 +9,9 @@
 #include "ccsync/jobs/logs.h"
 
 /* With "." at its end, a path exists only if it is a folder. */
-static void add_folder(struct strlist *paths, const char *from, const char *folder)
+static void add_folder(struct strlist *paths, const char *base, const char *name)
 {
-	char *whole = path_from(from, folder);
+	char *whole = path_from(base, name);
 	char *path = path_join(whole, ".");
 
 	if (paths->count == 0 || strcmp(paths->items[paths->count - 1], path) != 0)

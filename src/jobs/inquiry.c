@@ -23,14 +23,14 @@ static const char *below_home(const char *path)
 }
 
 /* Where the job will look for it, or NULL if that cannot be told. */
-static char *on_cluster(const struct inquiry *q, const char *word)
+static char *on_cluster(const struct job_inquiry *inquiry, const char *word)
 {
 	const char *rest = below_home(word);
 	struct buf path = {0};
 
 	for (const char *c = rest != NULL ? rest : word; *c != '\0'; c++) {
 		if (text_starts_with(c, "$USER") && (c[5] == '/' || c[5] == '\0')) {
-			buf_add_text(&path, remote_user(q->cluster->remote));
+			buf_add_text(&path, remote_user(inquiry->cluster->remote));
 			c += strlen("USER");
 		} else {
 			buf_u8(&path, (uint8_t)*c);
@@ -38,17 +38,18 @@ static char *on_cluster(const struct inquiry *q, const char *word)
 	}
 
 	char *whole = script_path_is_plain(buf_string(&path))
-		? path_from(rest != NULL ? "" : q->submission->work, buf_string(&path))
+		? path_from(rest != NULL ? "" : inquiry->submission->work, buf_string(&path))
 		: NULL;
 	buf_free(&path);
 	return whole;
 }
 
 /* NULL for a relative path that is not the project's. */
-static char *on_laptop(const struct inquiry *q, const char *word)
+static char *on_laptop(const struct job_inquiry *inquiry, const char *word)
 {
-	const struct project *project = q->cluster->project;
-	const char *chdir = q->submission->asked.chdir != NULL ? q->submission->asked.chdir : "";
+	const struct project *project = inquiry->cluster->project;
+	const char *chdir =
+		inquiry->submission->asked.chdir != NULL ? inquiry->submission->asked.chdir : "";
 
 	if (below_home(word) != NULL)
 		return path_join(userdirs_home(), below_home(word));
@@ -82,15 +83,15 @@ static void warn_of_line_ends(const char *word, const char *path)
 	buf_free(&text);
 }
 
-static void consider(struct inquiry *q, const char *word, struct strlist *paths)
+static void consider(struct job_inquiry *inquiry, const char *word, struct strlist *paths)
 {
-	char *remote = on_cluster(q, word);
-	char *local = remote != NULL ? on_laptop(q, word) : NULL;
+	char *remote = on_cluster(inquiry, word);
+	char *local = remote != NULL ? on_laptop(inquiry, word) : NULL;
 	struct stat st;
 
-	if (local != NULL && word[0] != '\0' && !strlist_has(&q->words, word) &&
+	if (local != NULL && word[0] != '\0' && !strlist_has(&inquiry->words, word) &&
 		stat(local, &st) == 0 && (S_ISREG(st.st_mode) || S_ISDIR(st.st_mode))) {
-		strlist_add(&q->words, word);
+		strlist_add(&inquiry->words, word);
 		strlist_add(paths, remote);
 		warn_of_line_ends(word, local);
 	}
@@ -98,21 +99,23 @@ static void consider(struct inquiry *q, const char *word, struct strlist *paths)
 	free(remote);
 }
 
-static void consider_all(struct inquiry *q, const struct strlist *words, struct strlist *paths)
+static void consider_all(
+	struct job_inquiry *inquiry, const struct strlist *words, struct strlist *paths)
 {
 	for (size_t i = 0; i < words->count; i++) {
 		const char *equals = strchr(words->items[i], '=');
 
-		consider(q, equals != NULL ? equals + 1 : words->items[i], paths);
+		consider(inquiry, equals != NULL ? equals + 1 : words->items[i], paths);
 	}
 }
 
-static void warn_of_laptop_path(const struct inquiry *q, const char *word, bool exists)
+static void warn_of_laptop_path(const struct job_inquiry *inquiry, const char *word, bool exists)
 {
-	const struct submission *s = q->submission;
-	const char *remote = remote_label(q->cluster->remote), *chdir = s->asked.chdir;
+	const struct submission *s = inquiry->submission;
+	const char *remote = remote_label(inquiry->cluster->remote), *chdir = s->asked.chdir;
 
-	if (path_below(word, q->cluster->project->root) != NULL && path_below(word, s->top) == NULL)
+	if (path_below(word, inquiry->cluster->project->root) != NULL &&
+		path_below(word, s->top) == NULL)
 		log_warning("the job uses %s, which is this laptop's path; a relative one works on "
 			    "both sides",
 			word);
@@ -124,20 +127,20 @@ static void warn_of_laptop_path(const struct inquiry *q, const char *word, bool 
 			word, remote, word);
 }
 
-static void find_landmarks(struct inquiry *q)
+static void find_landmarks(struct job_inquiry *inquiry)
 {
-	const struct strlist *script = &q->submission->named;
-	DIR *root = opendir(q->cluster->project->root);
+	const struct strlist *script = &inquiry->submission->named;
+	DIR *root = opendir(inquiry->cluster->project->root);
 	struct stat st;
 
 	if (script->count > 0)
-		strlist_add(&q->landmarks, script->items[0]);
-	for (const struct dirent *entry; root != NULL && q->landmarks.count < LANDMARKS_MAX &&
+		strlist_add(&inquiry->landmarks, script->items[0]);
+	for (const struct dirent *entry; root != NULL && inquiry->landmarks.count < LANDMARKS_MAX &&
 		(entry = readdir(root)) != NULL;)
 		if (entry->d_name[0] != '.' && strcmp(entry->d_name, "slurm-logs") != 0 &&
-			!strlist_has(&q->landmarks, entry->d_name) &&
+			!strlist_has(&inquiry->landmarks, entry->d_name) &&
 			fstatat(dirfd(root), entry->d_name, &st, 0) == 0)
-			strlist_add(&q->landmarks, entry->d_name);
+			strlist_add(&inquiry->landmarks, entry->d_name);
 	if (root != NULL)
 		(void)closedir(root);
 }
@@ -149,64 +152,66 @@ static bool leads_away(const char *path)
 }
 
 /* Adds the place, and then each landmark in it. */
-static void add_place(struct inquiry *q, const char *place, struct strlist *paths)
+static void add_place(struct job_inquiry *inquiry, const char *place, struct strlist *paths)
 {
-	if (place == NULL || q->place_count == PLACES_MAX)
+	if (place == NULL || inquiry->place_count == PLACES_MAX)
 		return;
-	q->place_count++;
+	inquiry->place_count++;
 	strlist_add(paths, place);
-	for (size_t i = 0; i < q->landmarks.count; i++)
-		strlist_take(paths, path_join(place, q->landmarks.items[i]));
+	for (size_t i = 0; i < inquiry->landmarks.count; i++)
+		strlist_take(paths, path_join(place, inquiry->landmarks.items[i]));
 }
 
-void inquiry_begin(struct inquiry *q, const struct submission *s, const struct cluster *cluster,
-	struct strlist *paths)
+void job_inquiry_begin(struct job_inquiry *inquiry, const struct submission *submission,
+	const struct cluster *cluster, struct strlist *paths)
 {
-	const struct strlist *visits = &s->text.paths.visits;
+	const struct strlist *visits = &submission->text.paths.visits;
 
-	*q = (struct inquiry){.submission = s, .cluster = cluster, .first = paths->count};
-	consider_all(q, &s->text.paths.mentions, paths);
-	consider_all(q, visits, paths);
-	consider_all(q, &s->arguments, paths);
-	find_landmarks(q);
-	if (s->asked.chdir != NULL && leads_away(s->asked.chdir))
-		add_place(q, s->work, paths);
+	*inquiry = (struct job_inquiry){
+		.submission = submission, .cluster = cluster, .first = paths->count};
+	consider_all(inquiry, &submission->text.paths.mentions, paths);
+	consider_all(inquiry, visits, paths);
+	consider_all(inquiry, &submission->arguments, paths);
+	find_landmarks(inquiry);
+	if (submission->asked.chdir != NULL && leads_away(submission->asked.chdir))
+		add_place(inquiry, submission->work, paths);
 	for (size_t i = 0; i < visits->count; i++) {
-		char *place = leads_away(visits->items[i]) ? on_cluster(q, visits->items[i]) : NULL;
+		char *place =
+			leads_away(visits->items[i]) ? on_cluster(inquiry, visits->items[i]) : NULL;
 
-		add_place(q, place, paths);
+		add_place(inquiry, place, paths);
 		free(place);
 	}
 }
 
 /* A copy has the project's name and some of its files, or else most of them. */
-static bool looks_like_copy(const struct inquiry *q, const struct probe *place)
+static bool looks_like_copy(const struct job_inquiry *inquiry, const struct probe *place)
 {
 	const bool namesake =
-		strcmp(path_name(place->resolved), path_name(q->cluster->project->root)) == 0;
+		strcmp(path_name(place->resolved), path_name(inquiry->cluster->project->root)) == 0;
 	size_t found = 0;
 
-	for (size_t i = 1; i <= q->landmarks.count; i++)
+	for (size_t i = 1; i <= inquiry->landmarks.count; i++)
 		found += place[i].exists;
-	return found > 0 && (namesake || found * 2 >= q->landmarks.count);
+	return found > 0 && (namesake || found * 2 >= inquiry->landmarks.count);
 }
 
-void inquiry_warn(const struct inquiry *q, const struct probe *probes)
+void job_inquiry_warn(const struct job_inquiry *inquiry, const struct probe *probes)
 {
-	const char *top = q->submission->top;
-	const struct probe *probe = probes + q->first;
+	const char *top = inquiry->submission->top;
+	const struct probe *probe = probes + inquiry->first;
 
-	for (size_t i = 0; i < q->words.count; i++, probe++)
-		warn_of_laptop_path(q, q->words.items[i], probe->exists);
-	for (size_t i = 0; i < q->place_count; i++, probe += 1 + q->landmarks.count)
-		if (path_below(probe->resolved, top) == NULL && looks_like_copy(q, probe))
+	for (size_t i = 0; i < inquiry->words.count; i++, probe++)
+		warn_of_laptop_path(inquiry, inquiry->words.items[i], probe->exists);
+	for (size_t i = 0; i < inquiry->place_count; i++, probe += 1 + inquiry->landmarks.count)
+		if (path_below(probe->resolved, top) == NULL && looks_like_copy(inquiry, probe))
 			log_warning("the job changes to %s, which looks like another copy of this "
 				    "project; the pushed code is in %s",
 				probe->resolved, top);
 }
 
-void job_inquiry_free(struct inquiry *q)
+void job_inquiry_free(struct job_inquiry *inquiry)
 {
-	strlist_free(&q->words);
-	strlist_free(&q->landmarks);
+	strlist_free(&inquiry->words);
+	strlist_free(&inquiry->landmarks);
 }

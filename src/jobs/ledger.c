@@ -196,7 +196,9 @@ static int64_t claim_to(const struct project *project, const char *remote, uint3
 	ledger_open(&ledger, project, remote);
 	if (ledger_has(&ledger, number)) {
 		(void)ledger_load(&ledger, number, &jobs, &ignored);
-		claim = 1 + (jobs.items[0].followed ? jobs.items[0].noted : 0);
+
+		const struct job *job = jobs_find(&jobs, number);
+		claim = 1 + (job->followed ? job->noted : 0);
 	}
 	jobs_free(&jobs);
 	ledger_close(&ledger);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "ccsync/base/alloc.h"
+#include "ccsync/base/text.h"
 
 /* Listing these, which are few and seldom added to, lets any newer option pass with its value. */
 static const char *const long_flags[] = {"consolidate-segments", "contiguous", "exclusive",
@@ -38,7 +39,7 @@ bool sbatch_takes_value(const char *option)
 		return letter[0] != '\0' && letter[0] != 'k' && letter[1] == '\0';
 	}
 	for (size_t i = 0; i < COUNT_OF(long_flags); i++)
-		if (strncmp(long_flags[i], option + 2, strlen(option + 2)) == 0)
+		if (text_starts_with(long_flags[i], option + 2))
 			return false;
 	return strchr(option, '=') == NULL;
 }
@@ -80,6 +81,7 @@ static void read_option(struct sbatch_options *o, const char *option, const char
 		{"open-mode", 2, 0, &o->open_mode, NULL},
 		{"clusters", 7, 'M', &o->clusters, NULL},
 		{"hold", 2, 'H', NULL, &o->hold},
+		{"wait", 4, 'W', NULL, &o->wait},
 		{"test-only", 2, 0, NULL, &o->submits_nothing},
 		{"version", 4, 'V', NULL, &o->submits_nothing},
 		{"usage", 3, 'h', NULL, &o->submits_nothing},

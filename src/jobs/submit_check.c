@@ -46,7 +46,7 @@ static bool read_remote_script(
 		? remote_tree(cluster->remote, folder, &tree, err)
 		: error_set(err, ERROR_USAGE, "name a job script", "%s is not a file", s->script);
 
-	if (ok)
+	if (tree != NULL)
 		tree->follow_all = true;
 	ok = ok && tree_read(tree, &reading, 1, err);
 	if (ok && reading.fault != FAULT_NONE)
@@ -198,7 +198,7 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	const struct storage storage = {cluster->project, cluster->destination, cluster->remote};
 	struct job_places places = {.folder = s->folder};
 	struct strlist *paths = &places.also;
-	struct inquiry inquiry;
+	struct job_inquiry inquiry;
 	struct job job;
 
 	submission_foresee(s, cluster, s->work, 0, &job);
@@ -214,13 +214,13 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	folders_of_script(paths, &s->text, s->work);
 
 	const size_t folders = s->asked.submits_nothing ? 0 : paths->count - AT_LOGS;
-	inquiry_begin(&inquiry, s, cluster, paths);
+	job_inquiry_begin(&inquiry, s, cluster, paths);
 	places.found = xcalloc(paths->count, sizeof(*places.found));
 
 	bool ok = storage_check_job(&storage, &places, err) &&
 		take_places(s, cluster, places.found, err);
 	if (ok)
-		inquiry_warn(&inquiry, places.found);
+		job_inquiry_warn(&inquiry, places.found);
 	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
 	for (size_t i = 0; i < paths->count; i++)
 		probe_free(&places.found[i]);

@@ -90,6 +90,12 @@ def test_each_of_several_large_logs_arrives_whole_and_grows(either, slurm):
     for name in logs:
         assert (here / name).stat().st_mode == (project.remote / name).stat().st_mode
 
+    project.write_remote({name: text[:100_000] for name, text in logs.items()})
+    project.run("pull-logs", job)
+    for name, text in logs.items():
+        assert (here / name).read_bytes() == text[:100_000]
+        assert (here / f"{name}.1").read_bytes() == text
+
 
 def test_a_complete_log_is_fetched_again_only_after_a_requeue(project, slurm):
     project.write({"j.sh": script("#SBATCH -o run.log", "echo run ${SLURM_RESTART_COUNT:-0}; exit 3")})
@@ -226,6 +232,22 @@ def test_follow_survives_a_cut_link_and_an_outage(project, make_slurm, relay):
     following.wait()
     assert shown.read_text() == "one\ntwo\nthree\n"
     assert (project.local / "ran").read_text() == "COMPLETED\n"
+
+
+def test_a_bare_follow_shows_every_stream_of_every_job_once(project, slurm):
+    project.write({"j.sh": script("#SBATCH --mem=1 -e %j.err", BOTH, GATE, "echo end")})
+    jobs = [submit(project, "-a", "1-2", "j.sh"), submit(project, "j.sh")]
+    shown = project.laptop.home / "shown"
+    with shown.open("w") as out:
+        words = ["pull-logs", "--follow", "--hook", "echo $CCSYNC_JOB_ID >>ran"]
+        following = project.laptop.start(*words, env=QUICK, stdout=out)
+    wait_until(lambda: len(shown.read_text().splitlines()) == 6)
+    project.write_remote({"go": ""})
+
+    assert f"==> slurm-{jobs[0]}_2.out <==" in following.wait().stderr
+    lines = [f"{stream}{task}" for stream in ("err", "out") for task in ("", " 1", " 2")]
+    assert sorted(shown.read_text().splitlines()) == ["end"] * 3 + lines
+    assert sorted((project.local / "ran").read_text().split()) == sorted(jobs)
 
 
 def test_waiting_asks_once_for_all_jobs_and_ctrl_c_leaves_them(project, slurm, cluster):

@@ -96,6 +96,14 @@ def test_submit_warns_of_paths_that_mean_something_else_on_the_cluster(project, 
     assert "warning" not in project.run("submit", "-H", "sound.sh").stderr
 
 
+def test_a_script_that_asks_sbatch_to_wait_still_gives_its_outcome(project, slurm):
+    project.write({"j.sh": script("#SBATCH --wait", "exit 3")})
+
+    job, log = project.run("submit", "j.sh", env=QUICK, status=5).stdout.splitlines()
+
+    assert log.endswith(f"slurm-{job}.out")
+
+
 def test_a_lost_answer_never_submits_twice(project, slurm, cluster):
     project.write({"j.sh": script("true")})
     timeout = "echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1"

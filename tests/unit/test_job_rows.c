@@ -160,3 +160,16 @@ Test(job_rows, typed_ids_are_digits_and_nothing_else)
 	cr_assert_str_eq(job_id_text(ids.items[2]).text, "6+0");
 	free(ids.items);
 }
+
+Test(job_rows, spans_are_shown_as_slurm_takes_them_and_a_year_is_no_limit)
+{
+	static const char *const spans[] = {"0:05", "59:59", "2:00:00", "1-00:00:07"};
+
+	for (size_t i = 0; i < COUNT_OF(spans); i++) {
+		const struct short_text shown = figure_span_text(figure_span(spans[i]));
+
+		cr_assert_str_eq(shown.text, spans[i]);
+	}
+	cr_assert_eq(figure_limit("365-00:00:00"), 0);
+	cr_assert_eq(figure_limit("7-00:00:00"), 604800);
+}

@@ -4,7 +4,7 @@
 #include "ccsync/jobs/submission.h"
 #include "ccsync/project/probe.h"
 
-struct inquiry {
+struct job_inquiry {
 	const struct submission *submission;
 	const struct cluster *cluster;
 	size_t first;             /* of its paths in the list */
@@ -14,11 +14,11 @@ struct inquiry {
 };
 
 /* Appends the paths to probe on the cluster. */
-void inquiry_begin(struct inquiry *inquiry, const struct submission *submission,
+void job_inquiry_begin(struct job_inquiry *inquiry, const struct submission *submission,
 	const struct cluster *cluster, struct strlist *paths);
 /*
  * Warns of paths that only the laptop has, and of a change to another copy of the project. `probes`
  * are those of the whole list, and the submission's paths must be resolved by now.
  */
-void inquiry_warn(const struct inquiry *inquiry, const struct probe *probes);
-void job_inquiry_free(struct inquiry *inquiry);
+void job_inquiry_warn(const struct job_inquiry *inquiry, const struct probe *probes);
+void job_inquiry_free(struct job_inquiry *inquiry);

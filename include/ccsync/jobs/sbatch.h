@@ -6,7 +6,7 @@
 /* The strings borrow from the words, and are NULL for an option that was not given. */
 struct sbatch_options {
 	const char *output, *error, *name, *chdir, *array, *comment, *wrap, *open_mode, *clusters;
-	bool hold;
+	bool hold, wait;
 	bool submits_nothing; /* --test-only, --version or --usage */
 };
 

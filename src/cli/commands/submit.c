@@ -64,9 +64,6 @@ static bool check(struct remote *remote, void *context, struct error *err)
 static int send_and_wait(struct submitting *s, const struct invocation *call)
 {
 	struct job_id id = job_id_whole(0);
-	const struct collect_options options = {.ids = &(struct job_ids){&id, 1, 1},
-		.wait = invocation_has(call, "wait") || s->submission.wait,
-		.follow = invocation_has(call, "follow")};
 	struct error err;
 	const bool ok = remote_persist(s->cluster.remote, check, s, &err) &&
 		submission_send(&s->submission, &s->cluster, &id.number, &err);
@@ -78,7 +75,12 @@ static int send_and_wait(struct submitting *s, const struct invocation *call)
 	if (!ok && id.number == 0)
 		return status;
 
+	const struct collect_options options = {.ids = &(struct job_ids){&id, 1, 1},
+		.wait = invocation_has(call, "wait") || s->submission.wait ||
+			s->submission.asked.wait,
+		.follow = invocation_has(call, "follow")};
 	json_t *jobs = json_array();
+
 	if (ok && id.number != 0 && (options.wait || options.follow))
 		status = job_session_collect(&s->cluster, options, jobs);
 	output_json(json_pack("{s:o, s:o, s:o, s:o}", "id",
