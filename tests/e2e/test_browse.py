@@ -133,7 +133,7 @@ def test_the_panes_stay_usable_while_a_copy_is_stalled(laptop, cluster, relay):
     assert not (cluster.scratch / "big").exists()
 
 
-def test_a_huge_folder_wide_names_and_a_resize(laptop, cluster, via):
+def test_a_huge_folder_wide_names_and_a_resize(laptop, cluster):
     first = cluster.scratch / ("日本語のとても長い名前" * 3 + ".txt")
     first.touch()
     for number in range(100_000):

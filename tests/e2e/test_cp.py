@@ -101,6 +101,15 @@ def test_odd_things_in_a_tree_do_not_stop_the_rest(laptop, cluster, via):
     assert (cluster.home / "pipe").is_fifo()
 
 
+def test_a_large_tree_is_copied_and_then_compared(laptop, cluster, via):
+    write_tree(laptop.project, {f"d/{n % 7}/{n}": f"{n}" for n in range(2100)})
+    assert laptop.run("cp", "--json", "-r", "d", "cluster:").json()["copied"] == 2100
+    write_tree(laptop.project, {"d/0/0": "x"})
+    report = laptop.run("cp", "--json", "-r", "d", "d/1/1", "cluster:").json()
+    assert (report["copied"], report["unchanged"]) == (2, 2099)
+    assert_same_tree(laptop.project / "d", cluster.home / "d")
+
+
 def test_a_download_can_go_into_a_pipe(laptop, cluster, relay, via):
     big = noise(3 * MB)
     write_tree(cluster.home, {"a": "text\n", "big": big})

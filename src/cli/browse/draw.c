@@ -19,8 +19,8 @@ void draw_prepare(void)
 	if (!terminal_takes_colour(STDOUT_FILENO) || start_color() == ERR ||
 		use_default_colors() == ERR)
 		return;
-	for (short ink = INK_RED; ink < INK_COUNT; ink++)
-		(void)init_pair(ink, colours[ink], -1);
+	for (int ink = INK_RED; ink < INK_COUNT; ink++)
+		(void)init_pair((short)ink, colours[ink], -1);
 }
 
 void draw_text(struct area at, struct pen pen, const char *text, enum fit_rule rule)

@@ -38,7 +38,7 @@ static bool admit_operand(const struct copy_batch *batch, const struct copy_oper
 static void add_items(struct copy_batch *batch, size_t order, const struct entry *top)
 {
 	const struct copy_operand *operand = &batch->operands[order];
-	const char *name = operand->named ? path_name(top->path) : "";
+	const char *folder = operand->named ? path_name(top->path) : "";
 	const struct entry *end = batch->found.items + batch->found.count;
 
 	for (const struct entry *entry = top; entry < end; entry++) {
@@ -49,7 +49,7 @@ static void add_items(struct copy_batch *batch, size_t order, const struct entry
 		if (entry != top && tree_is_temporary_name(path_name(below)))
 			continue;
 
-		char *to = path_join(name, below);
+		char *to = path_join(folder, below);
 		*ARRAY_PUSH(&batch->items) = (struct copy_item){
 			.from = entry->path,
 			.to = arena_copy(&batch->strings, to, strlen(to)),

@@ -19,26 +19,23 @@ struct moving {
 
 enum { TARGET, TARGET_PARENT };
 
-/* Takes over the resolved path of the place that it chooses. */
-static bool choose_folder(struct moving *moving, const struct location *target,
-	enum entry_type type, struct place places[2], struct error *err)
+/* Which of the two places the subjects go to, or why they cannot go there. */
+static enum fault choose_folder(struct moving *moving, enum entry_type type, struct place places[2])
 {
 	const struct listing *entries = &moving->subjects.entries;
+	const char *target = moving->how->target;
 	const bool into = moving->how->into_folder && type == ENTRY_FOLDER;
+	const bool renames = entries->count == 1 && location_has_name(target) &&
+		(!location_wants_folder(target) || entries->items[0].stamp.type == ENTRY_FOLDER);
 	struct place *folder = &places[into ? TARGET : TARGET_PARENT];
 
-	if (!into &&
-		(entries->count > 1 || !location_has_name(target->path) ||
-			(location_wants_folder(target->path) &&
-				entries->items[0].stamp.type != ENTRY_FOLDER)))
-		return location_error(target,
-			type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER, "move to", err);
-	if (folder->fault != FAULT_NONE)
-		return location_error(target, folder->fault, "move to", err);
-	moving->folder = folder->resolved;
-	folder->resolved = NULL;
-	moving->name = into ? NULL : moving->at.path;
-	return true;
+	if (!into && !renames)
+		return type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
+	if (folder->fault == FAULT_NONE) {
+		moving->folder = xstrdup(folder->resolved);
+		moving->name = into ? NULL : moving->at.path;
+	}
+	return folder->fault;
 }
 
 static bool find_both_ends(struct moving *moving, const struct location *target,
@@ -53,8 +50,15 @@ static bool find_both_ends(struct moving *moving, const struct location *target,
 	bool ok = glance_send_for(&there, target, LINKS_FOLLOWED, err) &&
 		subjects_find(&moving->subjects, target->remote, paths, &rules, err);
 
-	ok = glance_wait(&there, ok, err) &&
-		choose_folder(moving, target, there.found.items[0].stamp.type, places, err);
+	ok = glance_wait(&there, ok, err);
+	if (ok) {
+		const enum fault fault =
+			choose_folder(moving, there.found.items[0].stamp.type, places);
+
+		ok = fault == FAULT_NONE;
+		if (!ok)
+			(void)location_error(target, fault, "move to", err);
+	}
 	free(places[TARGET].resolved);
 	free(places[TARGET_PARENT].resolved);
 	glance_free(&there);
