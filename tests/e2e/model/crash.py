@@ -39,7 +39,8 @@ class Saboteur:
     """`rehearse` learns the points of one command. `strike` runs it again, and hits one of them."""
 
     def __init__(self, project: Project, relay: Relay, words: list[str]) -> None:
-        self.laptop, self.cluster, self.relay, self.words = project.laptop, project.cluster, relay, words
+        self.laptop, self.cluster = project.laptop, project.cluster
+        self.relay, self.words = relay, words
         self.logs = {name: self.laptop.home / f"{name}.trace" for name in ("command", "server")}
         self.calls: dict[str, list[Call]] = {}
         self.bytes: dict[str, int] = {}
