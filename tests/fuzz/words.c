@@ -91,7 +91,7 @@ static void run_words(struct reader input)
 static void sow_words(void)
 {
 	seed_text("scp://alice@[::1]:2222/a%20b");
-	seed_text("alice@cluster:~bob/../caf\xc3\xa9/./\xe2\x80\xae\033[2J");
+	seed_text("alice@cluster:~bob/../caf\xc3\xa9/./\xc2\x9b\033[2J");
 	seed_text("1.5 GiB");
 }
 
