@@ -30,7 +30,7 @@ static bool writes_to(const struct job *job, const struct task *task, const char
 
 static bool shares_a_pattern(const struct job *job, const struct job *other)
 {
-	for (size_t i = 0; i < STREAM_COUNT; i++)
+	for (enum log_stream i = STREAM_OUT; i < STREAM_COUNT; i++)
 		if (logs_has_stream(other, i) && !pattern_is_unique(other->patterns[i]) &&
 			other->number != job->number)
 			return true;
