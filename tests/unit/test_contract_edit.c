@@ -222,9 +222,10 @@ CONTRACT(contract_edit, never_replaces_what_is_in_the_trash)
 {
 	yard_write("f", "second");
 	yard_write(RIG_TRASH "/f", "first");
-	(void)rig_apply(&(struct change){CHANGE_REMOVE, "f", .expect = ANYTHING, .trash = true});
+	SAME(rig_apply(&(struct change){CHANGE_REMOVE, "f", .expect = ANYTHING, .trash = true}),
+		FAULT_NONE);
 	READS(disk_text(RIG_TRASH "/f"), "first");
-	yard_shell("grep -rq second .");
+	READS(disk_text(RIG_TRASH "/f.1"), "second");
 }
 
 CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)

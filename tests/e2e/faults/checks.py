@@ -102,8 +102,12 @@ def in_step(source: Versions, target: Versions, due: Collection[str], apart: Col
 
 
 def nothing_lost(
-    old: Versions, now: Versions, may_change: Versions, may_drop: Versions, trash: Collection[tuple[str, str]]
-) -> None:  # fmt: skip
+    old: Versions,
+    now: Versions,
+    may_change: Versions,
+    may_drop: Versions,
+    trash: Collection[tuple[str, str]],
+) -> None:
     """3. Only versions that `may_change` did; those not to be dropped were moved, or are trashed."""
     for name, version in old.items():
         if now.get(name) == version or TEMPORARY.fullmatch(name):

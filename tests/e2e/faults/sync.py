@@ -205,3 +205,7 @@ class Run:
 def outcomes(result: Result) -> dict[str, str]:
     items = result.json()["items"]
     return {item["path"]: item["outcome"] for item in items if item["type"] != "folder"}
+
+
+def conflicts(result: Result) -> list[str]:
+    return [item["path"] for item in result.json()["items"] if item["outcome"] == "conflict"]

@@ -41,7 +41,7 @@ def test_make_and_python_see_a_file_that_took_anothers_place(push, how, padding)
 
 
 def test_files_that_trade_places_arrive(sync):
-    sync.begin({name: noise(size, ord(name)) for name, size in zip("abcd", [9000] * 2 + [1_200_000] * 2)})
+    sync.begin({name: noise(9000 if name in "ab" else 1_200_000, ord(name)) for name in "abcd"})
     swap(sync.source, "a", "b")
     swap(sync.source, "c", "d")
     sync.run()

@@ -57,7 +57,9 @@ def test_a_disk_without_inodes_is_named_as_such(sync, tmpfs, place, new):
     assert result.stderr.count("\n") < 30, "it did not stop promptly"
 
 
-@pytest.mark.parametrize("limit", [{"size": "1m"}, {"size": "8m", "inodes": 100}], ids=["space", "inodes"])
+@pytest.mark.parametrize(
+    "limit", [{"size": "1m"}, {"size": "8m", "inodes": 100}], ids=["space", "inodes"]
+)
 def test_a_disk_that_is_already_full_loses_nothing(sync, tmpfs, limit):
     small_disk(sync, tmpfs, **limit)
     sync.begin({"f": "old", "gone": "g"})

@@ -8,7 +8,7 @@ import pytest
 from harness import Link, read_tree
 
 from . import checks
-from .sync import outcomes
+from .sync import conflicts, outcomes
 
 NAMES = [
     " space ", "it's", 'say "x"', "$(touch made)", "`touch made`", "$HOME", "a;touch made", "[a]",
@@ -77,7 +77,8 @@ def test_names_stay_text_in_json(push):
 
 def test_a_tree_too_deep_is_refused_and_the_rest_arrives(sync):
     sync.write({"f": "1"})
-    sync.laptop.sh("for i in {1..25}; do mkdir $0; cd $0; done; echo >f".replace("$0", "d" * 200), cwd=sync.source)
+    name = "d" * 200
+    sync.laptop.sh(f"for i in {{1..25}}; do mkdir {name}; cd {name}; done; echo >f", cwd=sync.source)
     result = sync.laptop.run(sync.way, ".", status=1)
     checks.explained(result, ["too long"])
     assert (sync.target / "f").read_text() == "1"
@@ -99,10 +100,6 @@ def test_hard_links_are_not_taken_for_a_clash(sync):
 
 def folded(root):
     return sorted((name.lower(), text) for name, text in read_tree(root).items())
-
-
-def conflicts(result):
-    return [item["path"] for item in result.json()["items"] if item["outcome"] == "conflict"]
 
 
 @pytest.mark.root
@@ -131,6 +128,15 @@ def test_folders_that_a_disk_folds_together_are_not_merged(sync):
     sync.target_disk(fold=True)
     sync.write({"Run/a": "1", "run/a": "2", "run/b": "3"})
     sync.run(status=3, apart=["run", "run/a", "run/b"], says=["same name"])
+
+
+@pytest.mark.root
+def test_folders_that_differ_in_form_lose_no_file_and_are_reported(pull):
+    pull.target_disk(fold=True)
+    pull.write({f"{NFC}/a": "1", f"{NFD}/b": "2"})
+    pull.laptop.run("pull", ".", status=None)
+    assert sorted(read_tree(pull.target).values()) == ["1", "2"]
+    pull.run("--force", status=3, apart=None, says=["same name"])
 
 
 @pytest.mark.root

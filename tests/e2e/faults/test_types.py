@@ -6,9 +6,9 @@ import socket
 
 import pytest
 
-from harness import Link, noise, read_tree
+from harness import Link, noise, read_tree, write_tree
 
-from .sync import outcomes
+from .sync import conflicts, outcomes
 
 FORMS = {
     "file": {"": "text"},
@@ -41,7 +41,8 @@ def test_one_push_makes_every_change_of_type(push):
 
 def test_a_pull_makes_every_change_of_type_that_removes_no_folder(pull):
     change_types(pull, PAIRS)
-    stuck = [f"{old}_to_{new}" for old, new in PAIRS if old in ("empty", "folder") and new not in ("empty", "folder")]
+    folders = ("empty", "folder")
+    stuck = [f"{old}_to_{new}" for old, new in PAIRS if old in folders and new not in folders]
     pull.run(status=3, apart=stuck)
     pull.run("--force")
 
@@ -80,7 +81,7 @@ def test_a_folder_that_became_a_link_is_a_conflict_and_is_not_written_through(sy
     sync.write({"data/a": "22", "data/new": "n", "data/deep/b": "22", "code": "22"})
     sync.remove("data/gone")
     result = sync.run(status=3, apart=["data", "data/a", "data/new", "data/deep", "data/deep/b"])
-    assert [item["path"] for item in result.json()["items"] if item["outcome"] == "conflict"] == ["data"]
+    assert conflicts(result) == ["data"]
     sync.run("--force")
     assert read_tree(elsewhere) == {"a": "1", "gone": "g", "deep/b": "1"}
 
@@ -104,8 +105,8 @@ def test_a_file_that_became_a_link_is_not_written_through(sync):
 
 def test_links_stay_links(sync):
     sync.write({"self": Link("self"), "ping": Link("pong"), "pong": Link("ping"), "d/up": Link("..")})
-    sync.write({"dangling": Link("no/such"), "out": Link("../.."), "root": Link("/"), "odd": Link("a\n-\udcff/")})
-    sync.write({"long": Link("x/" * 1000)})
+    sync.write({"dangling": Link("no/such"), "out": Link("../.."), "root": Link("/")})
+    sync.write({"odd": Link("a\n-\udcff/"), "long": Link("x/" * 1000)})
     sync.run(says=["root -> / leads out"] if sync.way == "push" else [])
     sync.remove("self", "root")
     sync.write({"self": Link("selg"), "root": Link("/etc")})
@@ -154,3 +155,14 @@ def test_what_is_on_another_disk_than_the_trash_goes_there_all_the_same(sync, tm
     sync.run("--force")
     assert sync.way == "pull" or sync.trash()["d/dead"] == Link("x")
     assert os.fsencode(sync.trash()["d/f"]) == noise(1_000_000)
+
+
+@pytest.mark.root
+def test_a_file_behind_a_link_to_another_disk_makes_way_for_a_folder(push, tmpfs):
+    scratch = tmpfs(push.cluster.scratch)
+    write_tree(scratch, {"x": "theirs", **{f"f{i}": f"theirs {i}" for i in range(20)}})
+    push.write_target({"data": Link(str(scratch))})
+    push.write({"data/x/inside": "1", **{f"data/f{i}": "ours" for i in range(20)}})
+    push.laptop.run("push", "--force", "data")
+    assert read_tree(scratch) == read_tree(push.source / "data")
+    assert push.trash() == {"data/x": "theirs", **{f"data/f{i}": f"theirs {i}" for i in range(20)}}
