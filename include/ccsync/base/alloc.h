@@ -17,7 +17,8 @@ __attribute__((returns_nonnull)) void *xrealloc(void *old, size_t count, size_t 
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t max);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
-__attribute__((returns_nonnull)) PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list ap);
+__attribute__((returns_nonnull, nonnull(1)))
+PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list ap);
 
 /* Makes room for item number `count`, and zeroes it. Use it through ARRAY_PUSH. */
 __attribute__((returns_nonnull)) void *array_grow(
