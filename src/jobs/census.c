@@ -110,10 +110,9 @@ static bool recall_old_sacct(const struct cluster *cluster)
 {
 	char *path = old_sacct_path(cluster);
 	struct buf body = {0};
-	struct error ignored;
 	int64_t seen = 0;
 
-	(void)memo_read(&old_sacct_format, path, &body, &ignored);
+	memo_recall(&old_sacct_format, path, &body);
 
 	struct reader in = reader_of(&body);
 	const bool old = reader_i64(&in, &seen) && memo_is_fresh(seen);
@@ -208,9 +207,10 @@ static bool is_newcomer(const struct job *job)
 static bool find_top(const struct cluster *cluster, char **top, struct error *err)
 {
 	struct verdict kept = {0};
-	bool ok = verdict_load(&kept, cluster->project->root, cluster->destination, err);
+	bool ok = true;
 
-	if (ok && kept.resolved != NULL && kept.resolved[0] == '/' && memo_is_fresh(kept.taken))
+	verdict_load(&kept, cluster->project->root, cluster->destination);
+	if (kept.resolved != NULL && kept.resolved[0] == '/' && memo_is_fresh(kept.taken))
 		*top = xstrdup(kept.resolved);
 	else
 		ok = cluster_resolve(cluster, cluster->destination->path, top, err);

@@ -37,13 +37,14 @@ bool lookout_ask(struct lookout *lookout, struct error *err)
 {
 	const struct storage *storage = lookout->storage;
 	struct verdict verdict = {0};
-	const bool ok = verdict_load(&verdict, storage->project->root, storage->destination, err);
-	const char *resolved = verdict.resolved != NULL ? probe_tree_path(verdict.resolved) : NULL;
 
+	verdict_load(&verdict, storage->project->root, storage->destination);
+
+	const char *resolved = verdict.resolved != NULL ? probe_tree_path(verdict.resolved) : NULL;
 	lookout->resolved = resolved != NULL ? xstrdup(resolved) : NULL;
 	verdict_free(&verdict);
 	if (lookout->resolved == NULL)
-		return ok;
+		return true;
 	add_ancestry(&lookout->folders, lookout->resolved, 0);
 	for (size_t i = 0; lookout->named != NULL && i < lookout->named->count; i++)
 		add_named(lookout, lookout->named->items[i]);

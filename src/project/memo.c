@@ -5,6 +5,7 @@
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/file.h"
+#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/userdirs.h"
 #include "ccsync/delta/hash.h"
@@ -20,6 +21,14 @@ bool memo_read(
 		buf_add(body, r.next, r.left);
 	buf_free(&raw);
 	return ok;
+}
+
+void memo_recall(const struct stored_format *format, const char *path, struct buf *body)
+{
+	struct error err;
+
+	if (!memo_read(format, path, body, &err))
+		log_verbose("%s", err.message);
 }
 
 bool memo_write(const struct stored_format *format, const char *path, const struct buf *body,

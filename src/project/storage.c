@@ -64,12 +64,12 @@ bool storage_before_push(const struct storage *storage, struct short_text *brief
 	const struct destination *destination = storage->destination;
 	struct verdict verdict = {0};
 	struct site site = {0};
-	bool ok = verdict_load(&verdict, storage->project->root, destination, err);
+	bool ok = true;
 
 	brief->text[0] = '\0';
-	if (ok &&
-		(verdict.resolved == NULL || verdict.resolved[0] == '\0' ||
-			(verdict.area == AREA_SCRATCH && !site_check_name(verdict.site, err))))
+	verdict_load(&verdict, storage->project->root, destination);
+	if (verdict.resolved == NULL || verdict.resolved[0] == '\0' ||
+		(verdict.area == AREA_SCRATCH && !site_check_name(verdict.site, err)))
 		ok = judge_destination(storage, &verdict, err);
 	if (ok && verdict.area == AREA_SCRATCH) {
 		ok = site_load(&site, verdict.site, err);
@@ -84,10 +84,11 @@ bool storage_before_push(const struct storage *storage, struct short_text *brief
 bool storage_judge_again(const struct storage *storage, struct short_text *brief, struct error *err)
 {
 	struct verdict verdict = {0};
-	bool ok = verdict_load(&verdict, storage->project->root, storage->destination, err);
-	const enum area before = verdict.area;
 
-	ok = ok && judge_destination(storage, &verdict, err) &&
+	verdict_load(&verdict, storage->project->root, storage->destination);
+
+	const enum area before = verdict.area;
+	const bool ok = judge_destination(storage, &verdict, err) &&
 		(verdict.area == before || storage_before_push(storage, brief, err));
 	verdict_free(&verdict);
 	return ok;
@@ -99,9 +100,8 @@ void storage_after_push(const struct storage *storage, bool moved)
 	struct short_text brief;
 	struct error err;
 
-	if (verdict_load(&verdict, storage->project->root, storage->destination, &err) &&
-		(moved || !memo_is_fresh(verdict.taken)) &&
-		!storage_judge_again(storage, &brief, &err))
+	verdict_load(&verdict, storage->project->root, storage->destination);
+	if ((moved || !memo_is_fresh(verdict.taken)) && !storage_judge_again(storage, &brief, &err))
 		(err.kind == ERROR_USAGE ? log_warning : log_verbose)("%s", err.message);
 	verdict_free(&verdict);
 }

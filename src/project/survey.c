@@ -190,15 +190,16 @@ static bool read_lists(struct survey *survey, struct reader *r)
 	return count == 0;
 }
 
-bool survey_load(struct survey *survey, const char *file, struct error *err)
+void survey_load(struct survey *survey, const char *file)
 {
 	struct buf body = {0};
 	struct error ignored;
 	const char *site = NULL, *user = NULL, *home = NULL;
 	uint8_t has_command = 0;
-	const bool ok = memo_read(&format, file, &body, err);
-	struct reader r = reader_of(&body);
 
+	memo_recall(&format, file, &body);
+
+	struct reader r = reader_of(&body);
 	if (reader_i64(&r, &survey->taken) && reader_text(&r, &site) && reader_text(&r, &user) &&
 		reader_text(&r, &home) && reader_u8(&r, &has_command) && read_lists(survey, &r) &&
 		site_load(&survey->site, site, &ignored)) {
@@ -209,17 +210,16 @@ bool survey_load(struct survey *survey, const char *file, struct error *err)
 		survey_free(survey);
 	}
 	buf_free(&body);
-	return ok;
 }
 
 bool survey_get(struct survey *survey, const struct storage *storage, struct error *err)
 {
 	char *file = file_of(storage->destination);
-	const bool ok = survey_load(survey, file, err);
 
+	survey_load(survey, file);
 	free(file);
-	if (!ok || (survey->home != NULL && memo_is_fresh(survey->taken)))
-		return ok;
+	if (survey->home != NULL && memo_is_fresh(survey->taken))
+		return true;
 	survey_free(survey);
 	return survey_take(survey, storage, NULL, err);
 }

@@ -16,17 +16,17 @@ static char *file_of(const char *root, const struct destination *destination)
 	return xasprintf("%s/" TREE_STATE "/storage/%s", root, destination->name);
 }
 
-bool verdict_load(struct verdict *verdict, const char *root, const struct destination *destination,
-	struct error *err)
+void verdict_load(struct verdict *verdict, const char *root, const struct destination *destination)
 {
 	char *file = file_of(root, destination);
 	struct buf body = {0};
 	struct hash account = {0};
 	const char *path = NULL, *resolved = NULL, *site = NULL;
 	uint8_t area = 0;
-	const bool ok = memo_read(&format, file, &body, err);
-	struct reader r = reader_of(&body);
 
+	memo_recall(&format, file, &body);
+
+	struct reader r = reader_of(&body);
 	if (reader_i64(&r, &verdict->taken) && hash_read(&r, &account) && reader_text(&r, &path) &&
 		reader_text(&r, &resolved) && reader_text(&r, &site) &&
 		reader_below(&r, AREA_COUNT, &area) &&
@@ -38,7 +38,6 @@ bool verdict_load(struct verdict *verdict, const char *root, const struct destin
 	}
 	buf_free(&body);
 	free(file);
-	return ok;
 }
 
 void verdict_keep(const struct survey *survey, const char *resolved, const char *root,

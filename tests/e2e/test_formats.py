@@ -182,10 +182,8 @@ def test_a_newer_file_in_the_project_is_refused(laptop, remote, path, sample, co
     "pattern, command",
     [
         (f"{STATE}/checkouts/*", "init"),
-        (f"{STATE}/surveys/*", "cp a cluster:thesis/"),
         (".config/ccsync/config", "push"),
         (".config/ccsync/sites/generic.ini", "init cluster"),
-        ("thesis/.ccsync/storage/cluster", "push"),
     ],
 )
 def test_a_newer_file_of_the_users_is_refused(laptop, remote, pattern, command):

@@ -200,7 +200,7 @@ def test_a_quota_error_names_the_wrong_group(laptop, cluster, helper):
     assert "wrong group" in said and "2.0 MB of 2.0 MB" in said and "doctor --fix" in said
 
 
-def test_state_of_version_1_is_read_and_a_newer_one_refused(laptop, cluster):
+def test_state_of_version_1_is_read_and_a_newer_one_rebuilt(laptop, cluster):
     laptop.run("init", "cluster", "--dest", "t")
     write_tree(laptop.project, {"a": "1"})
     verdict = laptop.project / ".ccsync/storage/cluster"
@@ -218,8 +218,10 @@ def test_state_of_version_1_is_read_and_a_newer_one_refused(laptop, cluster):
     install(survey, "survey-v1")
     assert "TACC purges" in laptop.run("cp", "a", "cluster:scratch/").stderr
 
-    verdict.write_bytes(verdict.read_bytes().replace(b" 1\n", b" 2\n", 1))
-    assert "newer" in laptop.run("push", status=2).stderr
+    for file in (verdict, survey):
+        file.write_bytes(file.read_bytes().replace(b" 1\n", b" 2\n", 1))
+    assert "scratch" not in laptop.run("push").stderr
+    assert all(file.read_bytes().split(b"\n")[0].endswith(b" 1") for file in (verdict, survey))
     verdict.write_bytes(b"damaged")
     assert "scratch" not in laptop.run("push").stderr
 

@@ -124,10 +124,9 @@ static void run_survey(struct reader input)
 {
 	char *path = scratch_write("survey", "ccsync survey 1\n", input);
 	struct survey survey = {0};
-	struct error err;
 	bool whole = true;
 
-	PROMISE(survey_load(&survey, path, &err));
+	survey_load(&survey, path);
 	if (survey.home != NULL) {
 		free(survey_expand(&survey, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
 		free(survey_show(&survey, "/cluster/home/alice/thesis"));

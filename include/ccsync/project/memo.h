@@ -9,6 +9,8 @@
  */
 bool memo_read(
 	const struct stored_format *format, const char *path, struct buf *body, struct error *err);
+/* The same for a cache, which is made again if it is newer or cannot be read. */
+void memo_recall(const struct stored_format *format, const char *path, struct buf *body);
 /* Makes the folder if need be. */
 bool memo_write(const struct stored_format *format, const char *path, const struct buf *body,
 	struct error *err);

@@ -35,8 +35,8 @@ bool survey_take(
 bool survey_get(struct survey *survey, const struct storage *storage, struct error *err);
 void survey_free(struct survey *survey);
 
-/* `survey->home` stays NULL if the file is missing or damaged. */
-bool survey_load(struct survey *survey, const char *file, struct error *err);
+/* `survey->home` stays NULL if the file is missing, damaged or of a newer version. */
+void survey_load(struct survey *survey, const char *file);
 void survey_keep(const struct survey *survey, const struct destination *destination);
 
 void survey_add(

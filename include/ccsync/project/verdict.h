@@ -11,8 +11,7 @@ struct verdict {
 };
 
 /* Leaves it empty if there is none, or if it is that of another account or path. */
-bool verdict_load(struct verdict *verdict, const char *root, const struct destination *destination,
-	struct error *err);
+void verdict_load(struct verdict *verdict, const char *root, const struct destination *destination);
 void verdict_keep(const struct survey *survey, const char *resolved, const char *root,
 	const struct destination *destination);
 void verdict_free(struct verdict *verdict);
