@@ -7,7 +7,8 @@
 #include "ccsync/base/clock.h"
 
 enum { WINDOW_LOG_MAX = 24, WORTH_PACKING_BYTES = 200, TELLING_BYTES = 32 * 1024, PAUSE_MAX = 16 };
-static const double REVIEW_SECONDS = 0.2;
+/* The level is reviewed after either. More bytes than a channel's window show the link's speed. */
+static const double REVIEW_SECONDS = 0.2, REVIEW_BYTES = 3e6;
 
 /* Each gear suits links up to a speed, in bytes a second. */
 static const struct gear {
@@ -110,7 +111,8 @@ void compressor_sent(struct compressor *c, size_t bytes, double seconds)
 {
 	c->sent_bytes += (double)bytes;
 	c->waiting_seconds += seconds;
-	if (c->packing_seconds + c->waiting_seconds < REVIEW_SECONDS)
+	if (c->packing_seconds + c->waiting_seconds < REVIEW_SECONDS &&
+		c->sent_bytes < REVIEW_BYTES)
 		return;
 
 	const size_t gear = review_gear(c);

@@ -180,3 +180,31 @@ Test(compress, noise_is_soon_passed_through_and_text_is_then_packed_again)
 	buf_free(&noise);
 	buf_free(&packed);
 }
+
+/* What a megabyte of noise costs when it comes again, 4 MiB later. */
+static size_t cost_of_a_far_repeat(size_t sent_bytes, double waited_seconds)
+{
+	struct compressor *compressor = compressor_new();
+	struct buf noise = {0}, packed = {0};
+	uint64_t seed = 7;
+
+	add_noise(&noise, 4 << 20, &seed);
+	compressor_sent(compressor, sent_bytes, waited_seconds);
+	(void)compressor_pack(compressor, reader_of(&noise), false, &packed);
+	packed.len = 0;
+	cr_assert_eq(
+		compressor_pack(compressor, (struct reader){noise.data, 1 << 20}, true, &packed),
+		PACKING_NEXT);
+
+	const size_t cost = packed.len;
+	compressor_free(compressor);
+	buf_free(&noise);
+	buf_free(&packed);
+	return cost;
+}
+
+Test(compress, only_a_slow_link_gets_the_long_search)
+{
+	cr_assert_lt(cost_of_a_far_repeat(2000000, 1), 10000);
+	cr_assert_gt(cost_of_a_far_repeat(200000000, 1), 1 << 20);
+}
