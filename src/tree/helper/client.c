@@ -50,6 +50,8 @@ struct buf *client_begin(const struct tree *tree, enum message type)
 {
 	struct buf *b = wire_begin(client_of(tree)->wire, type);
 
+	if (helper_is_idle(client_of(tree)))
+		wire_time_reply(client_of(tree)->wire);
 	buf_text(b, tree->host);
 	buf_text(b, tree->root);
 	buf_u8(b, tree->follow_all);

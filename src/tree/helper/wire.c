@@ -135,9 +135,7 @@ bool wire_flush(struct wire *wire, struct error *err)
 bool wire_finish(struct wire *wire, struct error *err)
 {
 	close_message(wire);
-	const bool ok = send_block(wire, true, err);
-	wire->asked_at = clock_elapsed();
-	return ok;
+	return send_block(wire, true, err);
 }
 
 bool wire_refuse(struct wire *wire, struct error *err)
@@ -183,6 +181,11 @@ static bool take_mark(struct wire *wire, uint8_t *mark, struct error *err)
 		return false;
 	*mark = *first;
 	return *mark < MARK_LANE || stream_take(wire->stream, 1, &first, err);
+}
+
+void wire_time_reply(struct wire *wire)
+{
+	wire->asked_at = clock_elapsed();
 }
 
 static void time_round_trip(struct wire *wire)

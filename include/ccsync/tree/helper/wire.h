@@ -54,7 +54,9 @@ bool wire_has_input(struct wire *wire);
 /* Says that the peer broke the protocol, and gives the stream up. Returns false. */
 bool wire_refuse(struct wire *wire, struct error *err);
 
-/* The shortest time so far from a request to its reply, in seconds; 0 before the first. */
+/* Times the wait for the next block. No reply may be on its way already. */
+void wire_time_reply(struct wire *wire);
+/* The shortest such wait so far, in seconds; 0 before the first. */
 double wire_round_trip(const struct wire *wire);
 
 /*
