@@ -1,17 +1,84 @@
-glob = 'find "$@" -name "*.c" ! -name main.c | sort'
-all_sources = run_command('sh', '-c', glob, 'sh', '.', check: true).stdout().split()
-core_sources = []
-sources = []
-foreach source : all_sources
-  if source.startswith('./base/') or source.startswith('./delta/') or (
-      source.startswith('./tree/') and not source.startswith('./tree/sftp/'))
-    core_sources += source
-  else
-    sources += source
-  endif
-endforeach
+# All that the helper may use.
+core_sources = files(
+  'base/alloc.c', 'base/base64.c', 'base/buf.c', 'base/clock.c', 'base/error.c', 'base/fault.c',
+  'base/file.c', 'base/log.c', 'base/map.c', 'base/path.c', 'base/platform.c', 'base/pool.c',
+  'base/process.c', 'base/stream.c', 'base/strlist.c', 'base/suggest.c', 'base/text.c',
+  'base/userdirs.c',
+  'delta/chunks.c', 'delta/compress.c', 'delta/hash.c', 'delta/signature.c',
+  'tree/glob.c', 'tree/listing.c', 'tree/op.c', 'tree/query.c', 'tree/tree.c', 'tree/walk.c',
+  'tree/helper/client.c', 'tree/helper/client_apply.c', 'tree/helper/client_stat.c',
+  'tree/helper/codec.c', 'tree/helper/expected.c', 'tree/helper/lanes.c',
+  'tree/helper/serve_content.c', 'tree/helper/serve_names.c', 'tree/helper/server.c',
+  'tree/helper/ticker.c', 'tree/helper/wire.c',
+  'tree/local/apply.c', 'tree/local/discard.c', 'tree/local/edit.c', 'tree/local/incoming.c',
+  'tree/local/install.c', 'tree/local/lease.c', 'tree/local/local.c', 'tree/local/produce.c',
+  'tree/local/read.c', 'tree/local/receive.c', 'tree/local/spot.c',
+)
 
-# All that the helper may use. A section for each function lets its link drop the unused ones.
+sources = files(
+  'tree/sftp/apply.c', 'tree/sftp/attributes.c', 'tree/sftp/client.c', 'tree/sftp/diagnose.c',
+  'tree/sftp/download.c', 'tree/sftp/edits.c', 'tree/sftp/facts.c', 'tree/sftp/folders.c',
+  'tree/sftp/install.c', 'tree/sftp/lease.c', 'tree/sftp/packet.c', 'tree/sftp/probe.c',
+  'tree/sftp/produce.c', 'tree/sftp/request.c', 'tree/sftp/run.c', 'tree/sftp/scan.c',
+  'tree/sftp/session.c', 'tree/sftp/spare.c', 'tree/sftp/stage.c', 'tree/sftp/stat.c',
+  'tree/sftp/task.c', 'tree/sftp/tree.c', 'tree/sftp/upload.c',
+  'ssh/channel.c', 'ssh/config.c', 'ssh/config_digest.c', 'ssh/connection.c', 'ssh/dialog.c',
+  'ssh/ipc.c', 'ssh/link.c', 'ssh/prompt.c', 'ssh/protocol.c', 'ssh/rendezvous.c', 'ssh/start.c',
+  'ssh/keeper/daemon.c', 'ssh/keeper/lender.c', 'ssh/keeper/pulse.c', 'ssh/keeper/serve.c',
+  'ssh/library/auth.c', 'ssh/library/channels.c', 'ssh/library/dial.c', 'ssh/library/hostkey.c',
+  'ssh/library/keys.c', 'ssh/library/login.c', 'ssh/library/pump.c', 'ssh/library/session.c',
+  'ssh/system/master.c', 'ssh/system/mux.c',
+  'remote/access.c', 'remote/accounts.c', 'remote/address.c', 'remote/aliases.c', 'remote/attach.c',
+  'remote/console.c', 'remote/environment.c', 'remote/launch.c', 'remote/line.c',
+  'remote/program.c', 'remote/relay.c', 'remote/remote.c', 'remote/run.c', 'remote/script.c',
+  'sync/bases.c', 'sync/conclude.c', 'sync/diff.c', 'sync/draft.c', 'sync/follow.c',
+  'sync/glance.c', 'sync/journal.c', 'sync/location.c', 'sync/look.c', 'sync/outcome.c',
+  'sync/plan.c', 'sync/plan_hold.c', 'sync/plan_reuse.c', 'sync/plan_ways.c', 'sync/pull.c',
+  'sync/push.c', 'sync/record.c', 'sync/record_file.c', 'sync/recover.c', 'sync/report.c',
+  'sync/restore.c', 'sync/results.c', 'sync/resume.c', 'sync/round.c', 'sync/selection.c',
+  'sync/selection_query.c', 'sync/shipment.c', 'sync/steps.c', 'sync/stored.c', 'sync/transfer.c',
+  'sync/trash.c', 'sync/twins.c', 'sync/watcher.c', 'sync/wildcards.c',
+  'sync/copy/batch.c', 'sync/copy/compare.c', 'sync/copy/copy.c', 'sync/copy/gather.c',
+  'sync/copy/pace.c', 'sync/copy/plan.c', 'sync/copy/pour.c', 'sync/copy/report.c',
+  'sync/copy/state.c', 'sync/copy/survey.c',
+  'sync/ignore/git.c', 'sync/ignore/repository.c', 'sync/ignore/rules.c', 'sync/ignore/scope.c',
+  'sync/ignore/verdict.c', 'sync/ignore/wildcard.c',
+  'sync/manage/carry.c', 'sync/manage/mkdir.c', 'sync/manage/move.c', 'sync/manage/remove.c',
+  'sync/manage/subjects.c',
+  'sync/watch/events.c', 'sync/watch/pending.c', 'sync/watch/region.c',
+  'project/advice.c', 'project/destination.c', 'project/doctor.c', 'project/doctor_group.c',
+  'project/inifile.c', 'project/lookout.c', 'project/memo.c', 'project/names.c', 'project/probe.c',
+  'project/project.c', 'project/purge.c', 'project/quota.c', 'project/scratch.c',
+  'project/scratch_copies.c', 'project/settings.c', 'project/setup.c', 'project/setup_place.c',
+  'project/sighting.c', 'project/site.c', 'project/site_keys.c', 'project/storage.c',
+  'project/storage_quota.c', 'project/survey.c', 'project/survey_take.c', 'project/trust.c',
+  'project/verdict.c',
+  'jobs/census.c', 'jobs/collect.c', 'jobs/discover.c', 'jobs/figures.c', 'jobs/folders.c',
+  'jobs/gather.c', 'jobs/hook.c', 'jobs/inquiry.c', 'jobs/job.c', 'jobs/job_record.c',
+  'jobs/job_update.c', 'jobs/ledger.c', 'jobs/lexer.c', 'jobs/log_match.c', 'jobs/logs.c',
+  'jobs/mirror.c', 'jobs/outcome.c', 'jobs/overview.c', 'jobs/overwritten.c', 'jobs/pass.c',
+  'jobs/pattern.c', 'jobs/query.c', 'jobs/queued.c', 'jobs/report.c', 'jobs/rows.c',
+  'jobs/sbatch.c', 'jobs/script.c', 'jobs/script_paths.c', 'jobs/search.c', 'jobs/shelf.c',
+  'jobs/slurm.c', 'jobs/submission.c', 'jobs/submit_check.c', 'jobs/submit_send.c', 'jobs/tail.c',
+  'jobs/task.c',
+  'cli/attach.c', 'cli/columns.c', 'cli/command.c', 'cli/endpoints.c', 'cli/help.c',
+  'cli/job_session.c', 'cli/job_view.c', 'cli/json.c', 'cli/output.c', 'cli/parser.c',
+  'cli/progress.c', 'cli/report.c', 'cli/session.c', 'cli/terminal.c', 'cli/watch.c',
+  'cli/browse/actions.c', 'cli/browse/browser.c', 'cli/browse/draw.c', 'cli/browse/draw_footer.c',
+  'cli/browse/draw_pane.c', 'cli/browse/fit.c', 'cli/browse/keys.c', 'cli/browse/marks.c',
+  'cli/browse/pane.c', 'cli/browse/perform.c', 'cli/browse/screen.c', 'cli/browse/task.c',
+  'cli/browse/viewer.c', 'cli/browse/workers.c',
+  'cli/commands/browse.c', 'cli/commands/cancel.c', 'cli/commands/connect.c', 'cli/commands/cp.c',
+  'cli/commands/diff.c', 'cli/commands/disconnect.c', 'cli/commands/doctor.c',
+  'cli/commands/init.c', 'cli/commands/jobs.c', 'cli/commands/ls.c', 'cli/commands/mkdir.c',
+  'cli/commands/mv.c', 'cli/commands/pull.c', 'cli/commands/pull_logs.c', 'cli/commands/push.c',
+  'cli/commands/restore.c', 'cli/commands/rm.c', 'cli/commands/run.c', 'cli/commands/scratch.c',
+  'cli/commands/shell.c', 'cli/commands/status.c', 'cli/commands/submit.c',
+  'cli/completion/completion.c', 'cli/completion/offers.c',
+  'cli/manual/manual.c', 'cli/manual/markdown.c', 'cli/manual/roff.c',
+)
+
+# A section for each function lets its link drop the unused ones.
 core_headers = []
 foreach library : libraries
   core_headers += library.partial_dependency(compile_args: true, includes: true)

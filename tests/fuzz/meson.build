@@ -1,5 +1,8 @@
 # Every build compiles the targets, so that they keep up with the code. scripts/fuzz links them.
-fuzz_sources = run_command('sh', '-c', 'ls *.c', check: true).stdout().split()
+fuzz_sources = files(
+  'delta.c', 'helper.c', 'input.c', 'jobs.c', 'keeper.c', 'main.c', 'pretend_tree.c', 'project.c',
+  'rules.c', 'sftp.c', 'stored.c', 'tree_calls.c', 'words.c',
+)
 fuzz_targets = static_library('fuzz-targets', fuzz_sources,
   c_args: strict, include_directories: '..',
   dependencies: ccsync_library.partial_dependency(compile_args: true, includes: true))
