@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/jobs/discover.h"
 #include "ccsync/jobs/logs.h"
 #include "ccsync/jobs/overview.h"
@@ -125,6 +126,13 @@ static bool read_last_lines(
 	return ok || !slurm_lost_link(err);
 }
 
+/* Without the controller, the ledger alone can vouch only for a job that it saw end. */
+static bool is_known(const struct cluster *cluster, const struct job *job, const struct task *task)
+{
+	return task != NULL &&
+		(!job_is_unheard(job) || cluster->accounting == REPLY_GIVEN || task_is_final(task));
+}
+
 bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_job *outcome,
 	struct error *err)
 {
@@ -140,8 +148,11 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	outcome->id = id;
 	outcome->job = job;
 	outcome->verdict = job_verdict(job, id.index);
-	if (outcome->verdict.task == NULL || job->queue != REPLY_GIVEN)
+	if (!is_known(cluster, job, outcome->verdict.task))
 		return census_unknown(cluster, job, id, err);
+	if (job_is_unheard(job))
+		log_warning(
+			"%s; this is the job as it was last recorded", cluster->silence.message);
 
 	const struct task *failed = sum_up(outcome);
 	if (failed != NULL)

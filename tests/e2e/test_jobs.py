@@ -130,6 +130,38 @@ def test_a_stopped_controller_is_named_and_ends_no_job(project, make_slurm):
     assert not (project.local / "ran").exists()
 
 
+def test_accounting_tells_of_a_job_while_the_controller_is_down(project, make_slurm):
+    slurm = make_slurm(project.cluster)
+    project.run("push")
+    job = sbatch(project, "--wrap 'echo boom; exit 3'")
+    wait_until(lambda: "sbatch" in slurm.command("sacct", "-nXPj", job, "-s", "FAILED", "-o", "SubmitLine"))
+    slurm.stop()
+    with slurm.conf.open("a") as conf:
+        conf.write("MessageTimeout=1\n")
+
+    result = project.run("jobs", job, "--json")
+    shown = result.json()
+    assert (shown["state"], shown["exit_code"], shown["last_lines"]) == ("FAILED", 3, ["boom"])
+    assert "Unable to contact slurm controller" in result.stderr
+    assert "Unable to contact" in project.run("jobs", "99999", status=1).stderr
+
+
+def test_a_job_that_runs_out_of_time_is_no_success(project, slurm):
+    project.write({"j.sh": script("trap 'exit 0' TERM", "echo begun", GATE)})
+    set_hook(project, script('echo "$CCSYNC_JOB_STATE $CCSYNC_EXIT_CODE" >outcome'))
+    job = submit(project, "-t", "5", "j.sh")
+    await_text(project.remote / f"slurm-{job}.out", "begun")
+    slurm.command("scontrol", "update", f"JobId={job}", "EndTime=now+2")
+
+    result = project.run("pull-logs", job, "--wait", env=QUICK, status=5)
+
+    assert "TIMEOUT" in result.stderr
+    assert "DUE TO TIME LIMIT" in (project.local / result.stdout.strip()).read_text()
+    assert (project.local / "outcome").read_text() == "TIMEOUT 1\n"
+    shown = project.run("jobs", job).stdout
+    assert "TIMEOUT" in shown and "DUE TO TIME LIMIT" in shown
+
+
 def test_silent_accounting_is_not_taken_for_an_unknown_job(project, slurm, cluster):
     wrap(cluster, "sacct", "echo 'sacct: error: Problem talking to the database' >&2; exit 1")
 
