@@ -8,6 +8,7 @@
 #include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/pattern.h"
+#include "ccsync/project/guard.h"
 #include "ccsync/sync/results.h"
 
 #define LOGS_FOLDER "slurm-logs"
@@ -110,21 +111,6 @@ bool shelf_mark_results(const struct shelf *shelf, const struct project *project
 	return ok;
 }
 
-/* Judges the nearest folder that exists, since a link on the way may lead anywhere. */
-static bool is_private(const char *folder)
-{
-	char *path = xstrdup(folder), *resolved = NULL;
-
-	while ((resolved = realpath(path, NULL)) == NULL && path_parent_len(path) < strlen(path))
-		path[path_parent_len(path)] = '\0';
-
-	const bool found = (resolved != NULL && path_is_private(resolved)) ||
-		path_is_private(folder + strlen(path));
-	free(resolved);
-	free(path);
-	return found;
-}
-
 static bool hide(const struct shelf *shelf, struct error *err)
 {
 	char *logs = path_parent(shelf->top);
@@ -144,7 +130,7 @@ static bool hide(const struct shelf *shelf, struct error *err)
 bool shelf_prepare(const struct shelf *shelf, const struct job *job, struct error *err)
 {
 	char *folder = shelf_folder(shelf, job);
-	const bool ok = is_private(folder)
+	const bool ok = guard_covers(folder)
 		? error_set(err, ERROR_USAGE, "choose another folder with -o",
 			  "cannot put logs in %s: nothing from the cluster goes into .git or "
 			  ".ccsync",

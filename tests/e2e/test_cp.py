@@ -5,7 +5,7 @@ import stat
 import time
 
 import pytest
-from harness import Link, assert_same_tree, noise, read_tree, write_tree
+from harness import Link, assert_same_tree, noise, read_tree, wait_until, write_tree
 
 MB = 1_000_000
 
@@ -86,6 +86,29 @@ def test_a_download_leaves_git_and_ccsync_alone(laptop, cluster, via):
     assert read_tree(laptop.project / "repo", ignore=()) == theirs
 
 
+def test_no_download_goes_into_git_or_ccsync_even_by_name(project, cluster, via):
+    write_tree(cluster.home, {"hook": "#!x", "repo/.git/config": "theirs"})
+    project.write({"old/.git/hooks/": None, "alias": Link("old/.git")})
+    before = read_tree(project.local, ignore=())
+
+    for words in [
+        "cluster:hook .ccsync/config",
+        "cluster:hook old/.git/hooks/",
+        "cluster:hook alias/hooks/pre-commit",
+        "-r cluster:repo .git",
+        "-r cluster:repo/.git .",
+        "-r cluster:repo/.git/ .",
+        "cluster:hook .GIT",
+    ]:
+        assert "nothing was copied" in project.run("cp", *words.split(), status=3).stderr
+    project.run("cp", "cluster:hook", ".", cwd="old/.git/hooks", status=3)
+    assert read_tree(project.local, ignore=()) == before
+
+    project.run("cp", "-r", "cluster:repo/.git", "saved.git")
+    project.run("cp", "cluster:repo/.git/config", "old/.git/..")
+    assert (project.local / "saved.git/config").exists() and (project.local / "old/config").exists()
+
+
 def test_odd_things_in_a_tree_do_not_stop_the_rest(laptop, cluster, via):
     write_tree(laptop.project, {"d/a": "1", "d/to-e": Link("../e"), "e/b": "2", "d/loop": Link("."), "d/shut/c": "3"})
     os.mkfifo(laptop.project / "d/fifo")
@@ -118,9 +141,13 @@ def test_a_download_can_go_into_a_pipe(laptop, cluster, relay, via):
     assert read_tree(laptop.project) == {"out": "first\ntext\n"}
     assert os.fsencode(laptop.run("cp", "cluster:big", "/dev/stdout").stdout) == big
 
-    relay.cut(after=2 * MB, direction="down")
-    cut = laptop.run("cp", "cluster:big", "/dev/stdout", status=1)
-    assert "only a part" in cut.stderr and big.startswith(os.fsencode(cut.stdout))
+    relay.freeze(after=2 * MB, direction="down")
+    part = laptop.project / "part"
+    with part.open("wb") as output:
+        copying = laptop.start("cp", "cluster:big", "/dev/stdout", stdout=output)
+    wait_until(lambda: part.stat().st_size > 0)
+    relay.cut()
+    assert "only a part" in copying.wait(1).stderr and big.startswith(part.read_bytes())
 
 
 def test_p_keeps_the_times_of_folders(laptop, cluster, via):

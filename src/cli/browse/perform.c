@@ -7,6 +7,7 @@
 #include "ccsync/base/userdirs.h"
 #include "ccsync/cli/browse/task.h"
 #include "ccsync/cli/session.h"
+#include "ccsync/project/guard.h"
 #include "ccsync/sync/copy.h"
 #include "ccsync/sync/manage.h"
 #include "ccsync/tree/query.h"
@@ -151,12 +152,13 @@ static bool copy(struct performance *performance, struct error *err)
 		.admit_context = &admission,
 	};
 	struct copy_report report = {0};
+	bool ok = !upload || admission_open(&admission, performance->endpoint, err);
 
-	for (size_t i = 0; i < task->paths.count; i++)
+	for (size_t i = 0; ok && i < task->paths.count; i++) {
 		sources[i] = (struct location){performance->place.remote, task->paths.items[i]};
-
-	bool ok = (!upload || admission_open(&admission, performance->endpoint, err)) &&
-		copy_run(&request, &report, err);
+		ok = upload || guard_check_download(sources[i].path, folder, err);
+	}
+	ok = ok && copy_run(&request, &report, err);
 	if (ok)
 		task->summary = copy_report_summary(&report);
 	if (admission.note.text[0] != '\0')

@@ -8,6 +8,7 @@
 #include "ccsync/cli/endpoints.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
+#include "ccsync/project/guard.h"
 #include "ccsync/sync/copy.h"
 
 #define REFUSED "refused: "
@@ -53,6 +54,17 @@ static bool take_option(
 static const struct operand *target_of(const struct copying *copying)
 {
 	return &copying->endpoints.operands[copying->endpoints.count - 1];
+}
+
+static bool check_downloads(const struct copying *copying, struct error *err)
+{
+	const struct operand *target = target_of(copying);
+
+	for (const struct operand *source = copying->endpoints.operands; source < target; source++)
+		if (source->endpoint != NULL && target->endpoint == NULL &&
+			!guard_check_download(source->location.path, target->location.path, err))
+			return false;
+	return true;
 }
 
 static bool copy(struct copying *copying, struct error *err)
@@ -139,7 +151,8 @@ static int run(const struct invocation *call)
 
 	for (size_t i = 0; ok && i < call->options.count; i++)
 		ok = take_option(&copying, &call->options.items[i], &err);
-	ok = ok && endpoints_open(&copying.endpoints, call, OPERANDS_COPY, &err);
+	ok = ok && endpoints_open(&copying.endpoints, call, OPERANDS_COPY, &err) &&
+		check_downloads(&copying, &err);
 
 	const double start = clock_elapsed();
 	const int status = ok && copy(&copying, &err)
@@ -157,17 +170,13 @@ const struct command command_cp = {
 	.summary = "copy files to, from or between hosts, as scp does",
 	.description =
 		"Takes scp's operands and options, so `alias scp='ccsync cp'` keeps your habits, "
-		"and "
-		"needs no project. An operand is a local path, `[USER@]HOST:PATH`, "
+		"and needs no project. An operand is a local path, `[USER@]HOST:PATH`, "
 		"`scp://[USER@]HOST[:PORT]/PATH`, or `:PATH` in the project's destination. "
-		"Patterns "
-		"in a remote source are matched on the host. Links are followed.\n\n"
+		"Patterns in a remote source are matched on the host. Links are followed.\n\n"
 		"Files are replaced, as by scp, but each one atomically. A file that is already "
-		"there "
-		"is left as it is, a changed one is sent as a delta, and running an interrupted "
-		"copy "
-		"again continues it. Folders keep setgid. A download never changes a `.git` or "
-		"`.ccsync` that is here.",
+		"there is left as it is, a changed one is sent as a delta, and running an "
+		"interrupted copy again continues it. Folders keep setgid. A download never "
+		"changes a `.git` or `.ccsync` that is here.",
 	.options =
 		(const struct option_spec[]){
 			{"recursive", 'r', NULL, "copy folders, with all that they hold"},
