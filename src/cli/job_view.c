@@ -59,11 +59,13 @@ static char *detail_text(const struct task *task)
 		return xstrdup(task->reason[0] != '\0' || !task->ran ? task->reason : task->host);
 	if (task_could_not_write(task))
 		return xstrdup("it could not open its log");
+	if (!task->ran)
+		return xstrdup("it never started");
 	if (task_is(task, "FAILED") && task->signal != 0)
 		return xasprintf("signal %d", task->signal);
 	if (task_is(task, "FAILED"))
 		return xasprintf("exit code %d", task_exit_code(task));
-	return xstrdup(!task->ran ? "it never started" : "");
+	return xstrdup("");
 }
 
 /* Times from a restricted account come in a zone that is not known. */

@@ -38,6 +38,14 @@ def test_tasks_that_are_cancelled_while_they_wait_show_as_cancelled(project, slu
     assert project.run("jobs", job, "--json").json()["rerun"] == "3-5,9"
 
 
+def test_a_job_that_the_controller_turned_down_is_not_shown_as_killed(project, slurm):
+    project.write({"j.sh": script("true")})
+    project.run("submit", "--mem=999T", "-J", "greedy", "j.sh", status=1)
+
+    [line] = [line for line in project.run("jobs").stdout.splitlines() if "greedy" in line]
+    assert "FAILED" in line and line.endswith("it never started")
+
+
 def test_memory_is_set_against_what_was_asked_for(project, make_slurm):
     sampling = "JobAcctGatherType=jobacct_gather/linux\nJobAcctGatherFrequency=1"
     slurm = make_slurm(project.cluster, extra_conf=sampling)
