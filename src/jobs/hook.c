@@ -82,8 +82,8 @@ static enum hook_state run(const struct cluster *cluster, struct process_spec sp
 		return HOOK_DONE;
 	(void)error_set(
 		err, ERROR_FAILED, NULL, "%s exited with %d for job %s", what, status, id.text);
-	(void)error_hint(
-		err, "fix it, then name the job to run it again: `ccsync pull-logs %s`", id.text);
+	(void)error_hint(err, "fix it, then name the job to run it again: `ccsync pull-logs %s%s`",
+		id.text, spec.folder != NULL ? "" : " --hook CMD");
 	return HOOK_FAILED;
 }
 
