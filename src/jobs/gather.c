@@ -9,6 +9,7 @@
 #include "ccsync/base/platform.h"
 #include "ccsync/jobs/logs.h"
 #include "ccsync/jobs/mirror.h"
+#include "ccsync/tree/local.h"
 
 /* A network file system may show a job's log, or its last lines, a little after its end. */
 enum { SETTLE_WINDOW_SECONDS = 3, SETTLE_TRIES = 10 };
@@ -33,7 +34,7 @@ static bool is_final(const struct job *job, const struct job_log *log)
 
 static bool is_unsettled(const struct job *job, const struct job_log *log)
 {
-	if (!log->tried || !job_verdict(job, log->index).ended)
+	if (!log->tried || log->complete || !job_verdict(job, log->index).ended)
 		return false;
 	if (job->now == 0)
 		return !job->forgotten;
@@ -128,25 +129,54 @@ static bool fetch(struct gathering *g, struct tree *tree, struct jobs *jobs, log
 	return ok;
 }
 
-/* A complete log is fetched again if its copy is gone, or is no longer the one that was made. */
-static void check_copies(const struct gathering *g, struct job *job)
+static bool is_intact(const struct job_log *log, const char *copy)
 {
-	for (size_t i = 0; i < job->logs.count; i++) {
+	uint64_t size = 0;
+	int64_t mtime = 0;
+
+	return measure_copy(copy, &size, &mtime) && size == log->size && mtime == log->mtime;
+}
+
+/* The cluster's file may since have been purged, or written over by a later job. */
+static bool take_from_usual_folder(
+	const struct gathering *g, const struct job *job, struct job_log *log, struct error *err)
+{
+	char *usual = shelf_usual_path(g->shelf, job, log);
+	struct mirror mirror = {usual + 1, shelf_path(g->shelf, job, log), MIRROR_ALL};
+	struct tree *here = local_tree_new("/");
+
+	here->follow_all = true;
+	log->complete = is_intact(log, usual);
+
+	const bool ok = !log->complete ||
+		(shelf_prepare(g->shelf, job, err) && mirror_run(here, &mirror, 1, &g->meter, err));
+	log->tried = log->complete = log->complete && is_intact(log, mirror.to);
+	tree_free(here);
+	free(mirror.to);
+	free(usual);
+	return ok;
+}
+
+/* A complete log is fetched again if its copy is gone, or is no longer the one that was made. */
+static bool check_copies(const struct gathering *g, struct job *job, struct error *err)
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 		char *path = shelf_path(g->shelf, job, log);
-		uint64_t size = 0;
-		int64_t mtime = 0;
 
-		if (log->complete && job_wants(job, log->index))
-			log->complete = measure_copy(path, &size, &mtime) && size == log->size &&
-				mtime == log->mtime;
+		if (log->complete && job_wants(job, log->index) && !is_intact(log, path))
+			ok = take_from_usual_folder(g, job, log, err);
 		free(path);
 	}
+	return ok;
 }
 
 static bool expect(struct gathering *g, struct tree *tree, struct job *job, struct error *err)
 {
-	check_copies(g, job);
+	if (!check_copies(g, job, err))
+		return false;
 	if (!g->glance && job_has_run(job) && !discover_patterns(g->cluster, tree, job, err))
 		return false;
 	logs_expect(job);

@@ -36,6 +36,9 @@ bool shelf_open(struct shelf *shelf, const struct cluster *cluster, const char *
 	char *current = realpath(".", NULL);
 	if (current == NULL)
 		return errno_error(err, "find", "the current folder");
+	shelf->usual = xasprintf("%s/" LOGS_FOLDER "/%s",
+		cluster->project->root != NULL ? cluster->project->root : current,
+		cluster->ledger.remote);
 	shelf->shown = folder != NULL ? xstrdup(folder) : usual_folder(cluster);
 
 	char *joined = path_from(current, shelf->shown);
@@ -50,6 +53,7 @@ void shelf_close(struct shelf *shelf)
 {
 	free(shelf->top);
 	free(shelf->shown);
+	free(shelf->usual);
 	*shelf = (struct shelf){0};
 }
 
@@ -71,6 +75,11 @@ char *shelf_path(const struct shelf *shelf, const struct job *job, const struct 
 	free(name);
 	free(folder);
 	return path;
+}
+
+char *shelf_usual_path(const struct shelf *shelf, const struct job *job, const struct job_log *log)
+{
+	return shelf_path(&(struct shelf){.top = shelf->usual}, job, log);
 }
 
 char *shelf_shown(const struct shelf *shelf, const char *path)

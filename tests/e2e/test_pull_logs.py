@@ -127,6 +127,22 @@ def test_a_reused_name_is_never_taken_for_the_earlier_jobs_log(project, slurm):
         assert not (project.local / folder).exists()
 
 
+@pytest.mark.parametrize("fate", ["written over", "removed"])
+def test_a_complete_copy_serves_another_folder_once_the_clusters_is_gone(project, slurm, fate):
+    project.write({"j.sh": script("#SBATCH -o train.log", "echo $1")})
+    job = submit(project, "j.sh", "first")
+    assert fetch(project, job, "--wait", env=QUICK) == {"train.log": "first\n"}
+    if fate == "removed":
+        (project.remote / "train.log").unlink()
+    else:
+        slurm.wait(submit(project, "j.sh", "second"))
+
+    assert fetch(project, job, "-o", "paper") == {"train.log": "first\n"}
+    assert fetch(project, job) == {"train.log": "first\n"}
+    project.run("push")
+    assert not (project.remote / "paper/train.log").exists()
+
+
 def test_a_missing_log_is_explained(project, slurm):
     project.write({"j.sh": script("true"), "no.sh": script("false")})
     project.run("push")

@@ -6,6 +6,7 @@
 struct shelf {
 	char *top;   /* absolute: slurm-logs/REMOTE, or the user's folder */
 	char *shown; /* the same, as seen from the current folder */
+	char *usual; /* absolute: slurm-logs/REMOTE, whichever is in use */
 	bool flat;   /* the user's folder, with none below it */
 	bool shared; /* several jobs use it, so that a name without an id gets one */
 };
@@ -15,9 +16,10 @@ bool shelf_open(struct shelf *shelf, const struct cluster *cluster, const char *
 	bool several_jobs, struct error *err);
 void shelf_close(struct shelf *shelf);
 
-/* Both are absolute, and the caller frees them. */
+/* All three are absolute, and the caller frees them. The last is as if no folder was named. */
 char *shelf_folder(const struct shelf *shelf, const struct job *job);
 char *shelf_path(const struct shelf *shelf, const struct job *job, const struct job_log *log);
+char *shelf_usual_path(const struct shelf *shelf, const struct job *job, const struct job_log *log);
 /* One of shelf_path's results, as the user would type it. */
 char *shelf_shown(const struct shelf *shelf, const char *path);
 
