@@ -54,9 +54,13 @@ bool platform_sync(int fd)
 	return fcntl(fd, F_BARRIERFSYNC) == 0 || fsync(fd) == 0;
 }
 
+/* There is no O_PATH. Each of these two ways asks for only one right to the folder. */
 int platform_open_folder(int parent, const char *name, bool follow)
 {
-	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
+	const int flags = O_DIRECTORY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW);
+	const int folder = openat(parent, name, O_RDONLY | flags);
+
+	return folder < 0 && errno == EACCES ? openat(parent, name, O_SEARCH | flags) : folder;
 }
 
 static bool close_on_exec(const int fds[2])
