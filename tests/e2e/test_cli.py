@@ -3,10 +3,12 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 from itertools import takewhile
 
 from harness import REPO
+from harness.sandbox import BUILD
 
 
 def command_names(laptop):
@@ -27,10 +29,12 @@ def test_every_command_has_help_with_examples_that_parse(laptop):
             laptop.run("--help", *takewhile(lambda word: word not in ("|", ">", "&&"), words))
 
 
-def test_the_manual_has_every_command(laptop):
+def test_the_manual_has_every_command_and_is_up_to_date(laptop):
     page = (REPO / "docs/commands.md").read_text()
+    laptop.command(shutil.copy(BUILD / "src/ccsync-manual", laptop.bin), "commands.md")
 
     assert re.findall(r"^### (\S+)", page, re.MULTILINE) == command_names(laptop)
+    assert page == (laptop.project / "commands.md").read_text(), "run `ninja -C build manual`"
 
 
 def test_no_command_is_wrong_usage(laptop):

@@ -21,8 +21,9 @@ const struct command command_run = {
 	.operands = "[--] COMMAND...",
 	.summary = "run a command in the destination folder",
 	.description = "Runs COMMAND on the cluster in your login environment, with no new login, "
-		       "and exits with its status. It starts in the destination folder, or with "
-		       "`-R [USER@]HOST` in the home folder. It does not push first.\n\n"
+		       "and exits with its status. It starts in the destination folder, or in the "
+		       "home folder if `-R` names a host that is not one of the project's remotes. "
+		       "It does not push first.\n\n"
 		       "Each argument arrives exactly as it is, so for pipes, globs and variables "
 		       "run a shell. The command gets a terminal unless something is redirected.",
 	.examples = (const struct example[]){{"ccsync run make -j4", "build on the login node"},
