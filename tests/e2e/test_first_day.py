@@ -1,10 +1,10 @@
-"""docs/first-day.md, typed as it stands. Each line of output that it shows must appear."""
+"""The commands of docs/first-day.md and docs/coming-from.md, typed as they stand."""
 
 import re
 import shutil
 
 import pytest
-from harness import REPO
+from harness import REPO, write_tree
 
 JOB = "4811023"
 
@@ -35,3 +35,18 @@ def test_the_page_leads_to_a_result_and_loses_nothing(laptop, cluster, slurm):
     assert "RATE = 0.01" in (laptop.project / "train.py").read_text()
     assert (laptop.project / "data/points.csv").exists()
     assert cluster.logins() == 1
+
+
+def test_each_replacement_for_an_rsync_copy_gives_its_tree(laptop, cluster):
+    page = (REPO / "docs/coming-from.md").read_text()
+    rows = re.findall(r"^\| `(rsync .*)` \| `(ccsync .*)` \|$", page, re.MULTILINE)
+    remote = cluster.group_folder / cluster.user / "thesis"
+    shutil.copytree(REPO / "examples/thesis", laptop.project, dirs_exist_ok=True)
+    laptop.run("init", "narval", "--group", "def-prof")
+    write_tree(remote, {"outputs/loss.csv": "0.07\n"})
+
+    assert len(rows) == 4
+    for rsync, ccsync in rows:
+        laptop.sh(ccsync)
+        left = laptop.sh(f'{rsync} -e "ssh -F $CCSYNC_SSH_CONFIG" --exclude .ccsync -nci')
+        assert not re.search(r"^[<>c][fdL]", left.stdout, re.MULTILINE), left
