@@ -18,6 +18,7 @@ started pytest. So plain pathlib and subprocess calls work on either side and me
 When a test ends, so does every process that it started, and any sanitizer report fails it.
 """
 
+import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,13 @@ from logins import set_up  # noqa: E402
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+def pytest_configure() -> None:
+    """A run in the background or under nohup ignores these, and so would the program."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
@@ -107,6 +115,14 @@ def transport(laptop: Laptop, request: pytest.FixtureRequest) -> str:
     """Runs a test twice, with each transport forced in the laptop's settings."""
     set_up(laptop, transport=request.param)
     return request.param
+
+
+@pytest.fixture
+def libssh2_leaks(laptop: Laptop) -> None:
+    """Excuses its loss of an ECDSA key file's number, of method lists, and of a rekeyed host key."""
+    path = laptop.home / "leaks"
+    path.write_text("leak:libssh2.so\nleak:libcrypto.so\n")
+    laptop.env["LSAN_OPTIONS"] = f"suppressions={path}:print_suppressions=0"
 
 
 @pytest.fixture

@@ -140,6 +140,7 @@ def test_the_servers_own_pings_are_answered(laptop, cluster):
 
 
 @pytest.mark.cluster(sshd_config="RekeyLimit 256K\nMaxSessions 1")
+@pytest.mark.usefixtures("libssh2_leaks")
 def test_rekeying_and_one_channel_give_the_same_trees(laptop, cluster, via, transport):
     project = Project(laptop, cluster)
     big = noise(3 << 20)

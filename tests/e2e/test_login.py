@@ -13,17 +13,9 @@ from logins import (
 
 from harness import processes, wait_until, write_tree
 
-pytestmark = pytest.mark.login
+pytestmark = [pytest.mark.login, pytest.mark.usefixtures("libssh2_leaks")]
 
 RSA = ("-t", "rsa", "-b", "2048")
-
-
-@pytest.fixture(autouse=True)
-def libssh2_leaks(laptop):
-    """It loses a number of each ECDSA key file, and each list of methods but the last."""
-    path = laptop.home / "leaks"
-    path.write_text("leak:libssh2.so\nleak:libcrypto.so\n")
-    laptop.env["LSAN_OPTIONS"] = f"suppressions={path}:print_suppressions=0"
 
 
 @pytest.mark.parametrize("in_agent", [False, True], ids=["file", "agent"])
