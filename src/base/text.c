@@ -113,9 +113,11 @@ bool text_ends_with(const char *text, const char *end)
 
 char *text_trim(char *text)
 {
-	while (isspace((unsigned char)*text))
-		text++;
-	for (size_t len = strlen(text); len > 0 && isspace((unsigned char)text[len - 1]); len--)
+	/* Not isspace, which under a UTF-8 locale on macOS takes some bytes of a character. */
+	static const char spaces[] = " \t\n\v\f\r";
+
+	text += strspn(text, spaces);
+	for (size_t len = strlen(text); len > 0 && strchr(spaces, text[len - 1]) != NULL; len--)
 		text[len - 1] = '\0';
 	return text;
 }

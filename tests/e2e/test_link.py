@@ -172,6 +172,7 @@ def test_one_session_serves_commands_in_turn(laptop, cluster, via, transport):
 
 
 @pytest.mark.cluster(sshd_config="RekeyLimit 256K")
+@pytest.mark.usefixtures("libssh2_leaks")
 def test_frequent_rekeying_harms_no_channel(laptop, cluster, transport):
     data = [noise(3 << 20, seed) for seed in range(3)]
     write_tree(laptop.project, {f"in{n}": content for n, content in enumerate(data)})

@@ -157,7 +157,6 @@ bool screen_run(struct browser *browser, const struct endpoint *endpoint, struct
 	struct workers *workers = NULL;
 	struct task_queue finished = {0};
 
-	/* Here alone, since under a UTF-8 locale macOS's <ctype.h> takes bytes for Latin-1. */
 	(void)setlocale(LC_CTYPE, "");
 	if (!workers_start(&workers, endpoint, err))
 		return false;
