@@ -47,6 +47,7 @@ sources = files(
   'sync/manage/subjects.c',
   'sync/watch/events.c', 'sync/watch/pending.c', 'sync/watch/region.c',
   'project/advice.c', 'project/destination.c', 'project/doctor.c', 'project/doctor_group.c',
+  'project/guard.c',
   'project/inifile.c', 'project/lookout.c', 'project/memo.c', 'project/names.c', 'project/probe.c',
   'project/project.c', 'project/purge.c', 'project/quota.c', 'project/scratch.c',
   'project/scratch_copies.c', 'project/settings.c', 'project/setup.c', 'project/setup_place.c',
