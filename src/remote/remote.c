@@ -197,11 +197,6 @@ bool remote_tree(struct remote *remote, const char *root, struct tree **tree, st
 	return true;
 }
 
-void remote_set_login(struct remote *remote, enum remote_login login)
-{
-	remote->options.login = logins[login];
-}
-
 const char *remote_label(const struct remote *remote)
 {
 	return remote->options.label;

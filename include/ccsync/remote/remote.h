@@ -35,9 +35,6 @@ void remote_close(struct remote *remote);
 /* Hands them back but stays open, for long commands between batches. Free its trees first. */
 void remote_rest(struct remote *remote);
 
-/* For the logins that reconnecting takes, as when a command has taken over the screen. */
-void remote_set_login(struct remote *remote, enum remote_login login);
-
 /* What the user's ssh settings make of the host, without the network. The caller frees `*name`. */
 bool remote_resolve(
 	const struct remote_options *options, char **name, unsigned *port, struct error *err);

@@ -110,7 +110,8 @@ static bool read_start(struct dialog *dialog, struct ssh_options *options,
 	return true;
 }
 
-int keeper_main(void)
+/* Reads IPC_START on standard input, logs in and serves. Returns the exit status. */
+static int keeper_main(void)
 {
 	struct ssh_options options = {0};
 	struct ssh_config config = {0};

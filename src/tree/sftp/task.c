@@ -85,11 +85,6 @@ struct stamp sftp_task_found(const struct sftp_task *task)
 	return sftp_answer_stamp(sftp_look_result(&task->found));
 }
 
-struct stamp sftp_task_origin(const struct sftp_task *task)
-{
-	return sftp_answer_stamp(sftp_look_result(&task->origin));
-}
-
 /* A folder that is missing above a path only means that the path is missing too. */
 static enum fault look_fault(
 	const struct sftp_task *task, const char *path, const struct sftp_look *look)
@@ -120,7 +115,7 @@ static enum fault source_fault(const struct sftp_task *task)
 {
 	const struct change *change = task->change;
 	const enum fault fault = look_fault(task, change->from, &task->origin);
-	const struct stamp origin = sftp_task_origin(task);
+	const struct stamp origin = sftp_answer_stamp(sftp_look_result(&task->origin));
 
 	if (fault != FAULT_NONE)
 		return fault;

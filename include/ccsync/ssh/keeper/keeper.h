@@ -3,9 +3,6 @@
 
 #include "ccsync/ssh/link.h"
 
-/* Reads IPC_START on standard input, logs in and serves. Returns the exit status. */
-int keeper_main(void);
-
 struct keeper {
 	struct link *link;
 	const char *socket;

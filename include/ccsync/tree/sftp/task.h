@@ -53,7 +53,6 @@ struct sftp_to sftp_task_aside(const struct sftp_task *task);
 void sftp_task_check(struct sftp_task *task, sftp_step *then);
 /* What that check saw. */
 struct stamp sftp_task_found(const struct sftp_task *task);
-struct stamp sftp_task_origin(const struct sftp_task *task);
 
 /* Says that the last request that alters the tree's shape is queued. */
 void sftp_task_settle(struct sftp_task *task);
