@@ -58,7 +58,7 @@ static void agree(
 		return;
 	if (!(row->flags & ROW_RESULT) && (maker == SIDE_HERE || (row->flags & ROW_TRACKED)))
 		row->flags |= ROW_SENT;
-	set_flag(row, ROW_NAMED, (row->flags & (ROW_LIFTED | ROW_RESULT)) == ROW_LIFTED);
+	set_flag(row, ROW_NAMED, record_is_named(row));
 	set_flag(row, ROW_FOLLOWED_HERE | ROW_FOLLOWED_THERE, false);
 	row->flags |= record_followed(row);
 }

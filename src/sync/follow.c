@@ -37,7 +37,7 @@ static bool follows(const struct round *round, enum side side, const char *path,
 	if (side == SIDE_HERE)
 		return !is_unsafe_to_write_through(round, row, path);
 	/* A folder that has turned into a link is written through only if it is named itself. */
-	return whole_name || was != ENTRY_FOLDER;
+	return whole_name || was != ENTRY_FOLDER || (row->flags & ROW_PULLED_THROUGH);
 }
 
 static void follow_named(struct round *round, enum side side, const char *named)

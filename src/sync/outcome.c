@@ -47,7 +47,10 @@ static const char *why_skipped(const struct round *round, const struct row *row)
 		return "not a regular file";
 	if (ours->type == ENTRY_FILE && most > 0 && ours->size > most)
 		return "larger than --max-size";
-	return "a link; name it to pull through it again";
+	if (round->source == SIDE_THERE)
+		return "a link; name it to pull through it again";
+	return row->flags & ROW_FOLLOWED_HERE ? "its link leads nowhere"
+					      : "now a link; name it to push through it";
 }
 
 static enum outcome kind_of_send(const struct round *round, const struct row *row, bool moved)
@@ -112,7 +115,9 @@ void outcome_of_step(const struct round *round, const struct row *row, const cha
 		say(round, row, OUTCOME_CONFLICT, why_conflict(round, row));
 		break;
 	case ACTION_SKIP:
-		say(round, row, OUTCOME_SKIPPED, why_skipped(round, row));
+		/* A link that results were pulled through is left out as quietly as they are. */
+		if (round->source == SIDE_THERE || !(row->flags & ROW_PULLED_THROUGH))
+			say(round, row, OUTCOME_SKIPPED, why_skipped(round, row));
 		break;
 	default:
 		break;

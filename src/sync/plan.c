@@ -86,13 +86,19 @@ static enum action decide_difference(const struct row *row, const struct policy 
 	return plan_is_base(row, source) && ours != ENTRY_FOLDER ? ACTION_KEEP : ACTION_CONFLICT;
 }
 
-/* What a pull once brought through a link is no rival to that link, when it is not named. */
+/* A link that was followed, or stands for what was sent by name, never replaces that content. */
 static bool must_be_named(const struct row *row, const struct policy *policy)
 {
-	return policy->source == SIDE_THERE && (row->flags & ROW_PULLED_THROUGH) &&
-		row->seen[SIDE_HERE].stamp.type != ENTRY_ABSENT &&
-		(row->seen[SIDE_HERE].stamp.type == ENTRY_LINK) !=
-		(row->seen[SIDE_THERE].stamp.type == ENTRY_LINK);
+	const enum entry_type here = row->seen[SIDE_HERE].stamp.type,
+			      there = row->seen[SIDE_THERE].stamp.type;
+
+	if (policy->source == SIDE_THERE)
+		return (row->flags & ROW_PULLED_THROUGH) && here != ENTRY_ABSENT &&
+			(here == ENTRY_LINK) != (there == ENTRY_LINK);
+	return here == ENTRY_LINK && row->base.type != ENTRY_LINK &&
+		row->base.type != ENTRY_ABSENT &&
+		((row->flags & (ROW_FOLLOWED_HERE | ROW_PULLED_THROUGH)) ||
+			(row->flags & (ROW_NAMED | ROW_LIFTED)) == ROW_NAMED);
 }
 
 struct step plan_decide(const struct row *row, const struct policy *policy)

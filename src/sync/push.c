@@ -10,6 +10,7 @@ struct push {
 	struct round *round;
 	struct selection selection;
 	struct strlist named;               /* on the command line, in either way */
+	struct strlist links;               /* of this machine, that earlier pushes followed */
 	const struct strlist *paths, *only; /* NULL for no limit */
 };
 
@@ -74,7 +75,7 @@ static void judge_unselected(struct push *push, struct row *row, struct listing 
 	if (!(row->flags & (ROW_SENT | ROW_NAMED | ROW_PUSHED)) ||
 		!is_within(row->path, push->paths) || !is_within(row->path, push->only))
 		return;
-	if (row->flags & ROW_NAMED) {
+	if ((row->flags & ROW_NAMED) || path_below_any(row->path, &push->links)) {
 		*ARRAY_PUSH(unscanned) = record_entry(row, SIDE_HERE);
 	} else if (selection_hides(&push->selection, row->path, row->base.type == ENTRY_FOLDER)) {
 		row->flags |= ROW_IGNORED;
@@ -95,10 +96,13 @@ static bool look_at_unscanned(struct round *round, struct listing *unscanned, st
 		struct row *row = record_find(&round->record, entry->path);
 
 		record_observe(&round->record, &row->seen[SIDE_HERE], entry);
-		if (entry->stamp.type != ENTRY_FOLDER && entry->stamp.type == row->base.type) {
+		if (entry->stamp.type == row->base.type &&
+			(row->base.type == ENTRY_FILE || row->base.type == ENTRY_LINK)) {
 			row->flags |= ROW_ACTIVE | ROW_SCANNED;
 			strlist_add(&round->report->named, row->path);
 		}
+		if (entry->stamp.type == ENTRY_ABSENT && row->base.type == ENTRY_ABSENT)
+			row->flags &= ~(uint32_t)ROW_NAMED;
 		row->flags |= ROW_LIFTED;
 	}
 	return true;
@@ -166,6 +170,8 @@ static bool judge_rows(struct push *push, struct error *err)
 
 		if (row->path[0] == '\0')
 			continue;
+		if (row->flags & ROW_FOLLOWED_HERE)
+			strlist_add(&push->links, row->path);
 		if (row->flags & ROW_ACTIVE) {
 			judge_selected(push, row);
 		} else {
@@ -294,6 +300,7 @@ static bool look(struct round *round, struct error *err)
 
 	selection_free(&push.selection);
 	strlist_free(&push.named);
+	strlist_free(&push.links);
 	if (ok)
 		look_list(round, SIDE_THERE, ROW_ACTIVE, round->whole ? ROW_PUSHED : 0, &others);
 	ok = ok && tree_stat_send(there, &others, err);

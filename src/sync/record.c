@@ -130,6 +130,11 @@ uint32_t record_followed(const struct row *row)
 		(row->seen[SIDE_THERE].followed ? ROW_FOLLOWED_THERE : 0U);
 }
 
+bool record_is_named(const struct row *row)
+{
+	return (row->flags & (ROW_LIFTED | ROW_RESULT)) == ROW_LIFTED;
+}
+
 struct entry record_entry(const struct row *row, enum side side)
 {
 	const struct seen *seen = &row->seen[side];

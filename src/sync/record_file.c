@@ -124,7 +124,7 @@ bool record_keeps(const struct row *row)
 {
 	return !(row->flags & ROW_FORGOTTEN) &&
 		(row->base.type != ENTRY_ABSENT ||
-			(row->flags & (ROW_FOLLOWED_HERE | ROW_FOLLOWED_THERE)) ||
+			(row->flags & (ROW_FOLLOWED_HERE | ROW_FOLLOWED_THERE | ROW_NAMED)) ||
 			(row->seen[SIDE_HERE].stamp.type != ENTRY_ABSENT &&
 				row->seen[SIDE_THERE].stamp.type != ENTRY_ABSENT));
 }

@@ -102,8 +102,8 @@ static bool announce_results(struct round *round, struct error *err)
 }
 
 /*
- * What the push after a killed one could not find out again: which links were followed, and that
- * another checkout had pushed, since this one's lease replaces that mark.
+ * What the push after a killed one could not find out again: which links were followed, what was
+ * named, and that another checkout had pushed, since this one's lease replaces that mark.
  */
 static bool store_ahead(struct round *round, struct error *err)
 {
@@ -112,15 +112,24 @@ static bool store_ahead(struct round *round, struct error *err)
 	for (size_t i = 1; round->source == SIDE_HERE && i < round->record.count; i++) {
 		struct row *row = &round->record.items[i];
 		const enum action action = round->steps[i].action;
-		const uint32_t links = record_followed(row);
+		const uint32_t news = record_followed(row) |
+			(action == ACTION_SEND && record_is_named(row) ? ROW_NAMED : 0U);
 
 		if ((action == ACTION_SEND || action == ACTION_AGREE) &&
-			(links & ~row->flags) != 0) {
-			row->flags |= links;
+			(news & ~row->flags) != 0) {
+			row->flags |= news;
 			any = true;
 		}
 	}
 	return !any || store(round, err);
+}
+
+/* An interrupted push named this file, and only naming it again would send it. */
+static bool awaits_naming(const struct round *round, const struct row *row)
+{
+	return round->source == SIDE_HERE && row != NULL &&
+		(row->flags & (ROW_NAMED | ROW_ACTIVE)) == ROW_NAMED &&
+		row->seen[SIDE_HERE].stamp.type == ENTRY_FILE;
 }
 
 /* A partial file of a path that this run covers is resumed by it or never. */
@@ -134,9 +143,9 @@ static void disown_partials(const struct round *round)
 		struct note *note = &journal->items[i];
 		const struct row *row = record_find(&round->record, note->path);
 
-		note->covered = round->whole ||
-			(paths != NULL && path_below_any(note->path, paths)) ||
-			(row != NULL && (row->flags & ROW_ACTIVE));
+		note->covered = !awaits_naming(round, row) &&
+			(round->whole || (paths != NULL && path_below_any(note->path, paths)) ||
+				(row != NULL && (row->flags & ROW_ACTIVE)));
 	}
 }
 

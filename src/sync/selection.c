@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
@@ -62,6 +63,15 @@ static void pick_later(struct survey *survey, const struct scope *scope)
 	pthread_mutex_unlock(&survey->lock);
 }
 
+/* What lies behind a followed link is no part of the project, so only naming leads there. */
+static bool is_followed_link(const struct survey *survey, const char *path)
+{
+	struct stat st;
+
+	return tree_follows(survey->tree, path) &&
+		fstatat(survey->root, path, &st, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(st.st_mode);
+}
+
 /* ---- Walking ---- */
 
 static const void *enter(
@@ -81,8 +91,11 @@ static bool admit(void *context, const void *state, const char *path, bool is_fo
 {
 	struct survey *survey = context;
 	const struct scope *above = state;
-	struct verdict verdict = verdict_on(survey->scopes, above, path, is_folder, &above->lifted);
 
+	if (is_followed_link(survey, path))
+		return false;
+
+	struct verdict verdict = verdict_on(survey->scopes, above, path, is_folder, &above->lifted);
 	if (verdict.sight == SIGHT_SHOWN || verdict.sight == SIGHT_SEARCHED)
 		return true;
 	/* The scope knows whether it is an environment too, which is the better reason to give. */
@@ -142,6 +155,8 @@ static const struct scope *take(struct survey *survey, const char *path, size_t 
 {
 	if (path[0] == '\0')
 		return survey->scopes->items[0];
+	if (strlen(path) > named_len && is_followed_link(survey, path))
+		return NULL;
 
 	char *parent = path_parent(path);
 	const struct scope *above = survey->last_parent;

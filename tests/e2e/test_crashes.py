@@ -133,12 +133,13 @@ def kill_at_rename(project, number, file, *words):
     assert list(project.local.glob(f"{file}.??????"))
 
 
-def test_a_killed_push_of_a_named_link_is_carried_on_by_a_plain_one(project, via):
+def test_a_killed_push_of_a_named_link_does_not_make_a_plain_one_send_the_link(project, via):
     project.run("push")
     write_tree(project.laptop.home, {"big/set": "1"})
     project.write({"data": Link("../big")})
     kill_at_rename(project, 2, RECORD, "push", "data")
-    project.run("push")
+    assert project.run("push", "--json").json()["items"] == []
+    project.run("push", "data")
     assert read_tree(project.remote) == {"data/set": "1"}
 
 

@@ -181,6 +181,17 @@ Test(selection, a_link_is_looked_through_only_if_the_tree_follows_it)
 	EXPECT(scan("link"), "link/ link/x");
 }
 
+Test(selection, only_naming_leads_behind_a_followed_link)
+{
+	yard_make("../home/far/x ../home/far/secret d/a");
+	yard_shell("ln -s ../../home/far d/link");
+	strlist_add(&yard_tree.follow, "d/link");
+	strlist_add(&yard_tree.follow, "d");
+	EXPECT(scan(""), "d/ d/a");
+	EXPECT(scan("d d/link/x"), "d/ d/a d/link/ d/link/x");
+	EXPECT(scan_within("d", "d/link/secret"), "");
+}
+
 Test(selection, tracked_files_are_kept_without_reading_their_ignored_folder)
 {
 	yard_make("a.log b.log data/deep/kept data/deep/other data/gone/x .DS_Store old/x");

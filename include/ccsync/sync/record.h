@@ -100,6 +100,8 @@ void record_link(struct record *record);
 void record_observe(struct record *record, struct seen *seen, const struct entry *entry);
 /* The ROW_FOLLOWED_ flags for what was seen. */
 uint32_t record_followed(const struct row *row);
+/* True if sending it in this run earns it ROW_NAMED. */
+bool record_is_named(const struct row *row);
 /* What was seen, as the past for tree_stat. It borrows the path. */
 struct entry record_entry(const struct row *row, enum side side);
 /* Makes what `maker` was seen to hold the base version. SIDE_COUNT: both held it, nobody sent it.

@@ -27,10 +27,11 @@ struct selection {
 };
 
 /*
- * Scans the project at the root of `local`, following the links that the tree follows. With
- * `named` paths, only those and their parents are scanned ("" is everything), and each lifts the
- * rule that hides that very path or a folder above it: other rules still hold inside it. Naming
- * lifts nothing for .git, .ccsync and environments. A named path that is missing gives no entry.
+ * Scans the project at the root of `local`. A link that the tree follows is looked through on the
+ * way to a named path, and is otherwise not listed. With `named` paths, only those and their
+ * parents are scanned ("" is everything), and each lifts the rule that hides that very path or a
+ * folder above it: other rules still hold inside it. Naming lifts nothing for .git, .ccsync and
+ * environments. A named path that is missing gives no entry.
  *
  * `only` narrows the scan further, to those paths and their parents, and lifts nothing. Either list
  * may be NULL or empty, for no limit. Fails if the root, or the rules for it, cannot be read. Free

@@ -50,21 +50,21 @@ def direction(sync):
     return "up" if sync.way == "push" else "down"
 
 
-def interrupt(sync, relay, after=CUT):
+def interrupt(sync, relay, after=CUT, named=()):
     """Cuts the link for good in the middle of a run."""
     relay.cut(after, direction(sync), refuse=True)
-    Run(sync, ()).end(4)
+    Run(sync, named).end(4)
     wait_until(lambda: not sync.cluster.helpers())
     relay.mend()
     (partial,) = sync.partials()
     return partial
 
 
-def resume(sync, relay, partial):
+def resume(sync, relay, partial, named=()):
     """Runs again, and requires that what had arrived is not sent again."""
     way = direction(sync)
     missing, before = SIZE - partial.stat().st_size, getattr(relay, way)
-    sync.run()
+    sync.run(*named)
     assert getattr(relay, way) - before < min(missing + 1_500_000, 0.9 * SIZE)
 
 
@@ -102,6 +102,30 @@ def test_a_partial_file_is_never_synced_and_goes_when_its_source_does(relay, syn
     assert sync.back.run(apart=[partial.name]).json()["items"] == []
     sync.remove("big")
     sync.run()
+
+
+def test_a_named_file_still_resumes_after_a_plain_push(relay, push):
+    push.begin({".gitignore": "big\n"})
+    write_settled(push, noise(SIZE))
+    partial = interrupt(push, relay, named=["big"])
+    assert push.laptop.run("push", "--json").json()["items"] == []
+    resume(push, relay, partial, ["big"])
+
+
+def test_the_partial_file_of_a_named_one_goes_when_its_source_does(relay, push):
+    push.begin({".gitignore": "big\n"})
+    write_settled(push, noise(SIZE))
+    interrupt(push, relay, named=["big"])
+    push.remove("big")
+    push.run()
+
+
+def test_a_partial_file_goes_once_its_source_is_ignored(relay, push):
+    push.begin({"other": "1"})
+    write_settled(push, noise(SIZE))
+    interrupt(push, relay)
+    push.write({".gitignore": "big\n"})
+    push.run(apart=["big"])
 
 
 def test_a_link_that_is_cut_once_is_mended_within_the_run(relay, sync):
