@@ -204,7 +204,9 @@ void steps_conclude(struct round *round, const struct transfer *transfer)
 		struct row *row = &round->record.items[i];
 		const struct step *step = &round->steps[i];
 
-		if (round->source == SIDE_HERE && !(row->flags & ROW_ON_THE_WAY) &&
+		/* The root's row notes whether the project was ever pushed as a whole. */
+		if (round->source == SIDE_HERE && (i > 0 || round->whole) &&
+			!(row->flags & ROW_ON_THE_WAY) &&
 			(row->flags & (ROW_ACTIVE | ROW_IGNORED | ROW_RESULT)))
 			set_flag(row, ROW_PUSHED, row->flags & ROW_ACTIVE);
 		if (row->flags & ROW_ACTIVE)

@@ -1,18 +1,9 @@
 /* What a push looks at: the project's files, and what earlier pushes sent. */
+#include "ccsync/sync/push.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/round.h"
-#include "ccsync/sync/selection.h"
-
-struct push {
-	struct round *round;
-	struct selection selection;
-	struct strlist named;               /* on the command line, in either way */
-	struct strlist links;               /* of this machine, that earlier pushes followed */
-	const struct strlist *paths, *only; /* NULL for no limit */
-};
 
 static const struct strlist *limit_of(const struct strlist *paths)
 {
@@ -24,8 +15,7 @@ static bool is_within(const char *path, const struct strlist *limit)
 	return limit == NULL || path_below_any(path, limit);
 }
 
-/* Naming a folder that pull created names the results in it; naming any other folder does not. */
-static bool is_named_result(const struct push *push, const char *path)
+bool push_names_result(const struct push *push, const char *path)
 {
 	for (size_t i = 0; i < push->named.count; i++) {
 		const char *named = push->named.items[i];
@@ -61,7 +51,7 @@ static void judge_selected(struct push *push, struct row *row)
 		row->flags |= ROW_TRACKED;
 	} else if (listing_find(&push->round->results, row->path) != NULL) {
 		row->flags |= ROW_RESULT;
-		if (!is_named_result(push, row->path))
+		if (!push_names_result(push, row->path))
 			row->flags &= ~(uint32_t)ROW_ACTIVE;
 	}
 	if (is_behind_link(push, row->path) ||
@@ -191,58 +181,6 @@ static bool judge_rows(struct push *push, struct error *err)
 	return ok;
 }
 
-static bool is_named_within(const struct push *push, const char *path)
-{
-	for (size_t i = 0; i < push->named.count; i++)
-		if (path_below(push->named.items[i], path) != NULL)
-			return true;
-	return false;
-}
-
-static void note_left_out(const struct push *push)
-{
-	struct sync_report *report = push->round->report;
-
-	for (size_t i = 0; i < push->selection.left_out.count; i++) {
-		const struct left_out *out = &push->selection.left_out.items[i];
-
-		if (out->final && is_named_within(push, out->path))
-			report_add(
-				report, (struct sync_item){OUTCOME_SKIPPED, out->path, out->why});
-		if (!report->first || out->litter)
-			continue;
-		strlist_take(&report->left_out,
-			xasprintf("%s%s%s (%s)", out->partly ? "part of " : "", out->path,
-				out->folder ? "/" : "", out->why));
-		if (!out->final && report->sendable == NULL)
-			report->sendable =
-				arena_copy(&report->strings, out->path, strlen(out->path));
-	}
-}
-
-static bool is_left_out(const struct selection *selection, const char *path)
-{
-	for (size_t i = 0; i < selection->left_out.count; i++)
-		if (path_below(path, selection->left_out.items[i].path) != NULL)
-			return true;
-	return false;
-}
-
-/* A mistyped path must not pass for a push that had nothing to do. */
-static void note_unknown(const struct push *push)
-{
-	const struct round *round = push->round;
-
-	for (size_t i = 0; push->paths != NULL && i < push->paths->count; i++) {
-		const char *path = push->paths->items[i];
-
-		if (record_find(&round->record, path) == NULL &&
-			!is_left_out(&push->selection, path))
-			report_fault(round->report, round->trees[SIDE_HERE], FAULT_MISSING,
-				round->options->dry_run ? "find" : "push", path);
-	}
-}
-
 static bool scan_also(struct push *push, const struct strlist *also, struct error *err)
 {
 	struct round *round = push->round;
@@ -273,10 +211,17 @@ static bool look_here(struct push *push, struct error *err)
 	if (!selection_scan(
 		    &push->selection, round->trees[SIDE_HERE], options->paths, push->only, err))
 		return false;
+	push_note_left_out(push);
 	look_take(round, SIDE_HERE, &push->selection.entries);
-	note_left_out(push);
-	note_unknown(push);
+	push_note_unknown(push);
 	return scan_also(push, options->also, err) && judge_rows(push, err);
+}
+
+static bool was_pushed_whole(const struct round *round)
+{
+	const struct row *root = record_find(&round->record, "");
+
+	return root != NULL && (root->flags & ROW_PUSHED);
 }
 
 /* The destination is asked about the recorded paths first, and answers while the laptop scans. */
@@ -289,7 +234,7 @@ static bool look(struct round *round, struct error *err)
 
 	round->whole = push.paths == NULL && push.only == NULL;
 	look_list(round, SIDE_THERE, ROW_PUSHED, 0, &known);
-	round->report->first = round->report->first || known.count == 0;
+	round->report->first = round->report->first || (round->whole && !was_pushed_whole(round));
 	if (!round->whole)
 		known.count = 0;
 	look_add_marks(&known);

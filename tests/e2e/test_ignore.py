@@ -78,3 +78,15 @@ def test_the_cluster_gets_the_files_that_git_sees(project, via):
 
     seen = project.laptop.sh("git ls-files -co --exclude-standard").stdout.split()
     assert {path for path in read_tree(project.remote) if not path.endswith("/")} == set(seen)
+
+
+def test_a_named_push_says_what_rules_still_hide_and_so_does_the_first_whole_one(project):
+    project.write({".gitignore": "data/*\n.env\nbig/\n", "data/a": "1", ".env": "key", "big/b": "1"})
+
+    def left_out(*paths):
+        return project.run("push", "--json", *paths).json()["left_out"]
+
+    assert left_out("big") == []
+    assert left_out() == [".env (.gitignore)", "data/a (.gitignore)"]
+    assert left_out() == []
+    assert left_out("data") == ["data/a (.gitignore)"]

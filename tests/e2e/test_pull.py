@@ -38,6 +38,17 @@ def test_a_result_is_pushed_when_named_or_tracked(project, via):
     assert trash(project.remote) == {"named": "1", "tracked": "1"}
 
 
+def test_an_edited_result_is_named_once_as_not_sent(project, via):
+    project.write_remote({"job.sh": "1", "loss": "1"})
+    project.run("pull", ".")
+    project.write({"job.sh": "22"})
+    assert "skipped  job.sh" in project.run("status").stdout
+    assert outcomes(project.run("push", "--json")) == {"job.sh": "skipped"}
+    assert outcomes(project.run("push", "--json")) == {}
+    project.write({"job.sh": "333"})
+    assert outcomes(project.run("push", "--json", "job.sh")) == {"job.sh": "updated"}
+
+
 def test_a_result_is_not_pushed_to_another_remote(project):
     project.write_remote({"result": "r"})
     project.run("pull", "result")

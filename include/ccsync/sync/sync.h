@@ -64,12 +64,12 @@ struct sync_report {
 	size_t totals[OUTCOME_COUNT]; /* folders that were made or removed are not counted */
 	size_t untried;               /* changes that an error kept from being tried */
 	uint64_t content_bytes, wire_bytes;
-	struct strlist left_out; /* on a first push: "data/ (.gitignore)" */
+	struct strlist left_out; /* of a first or named push: "data/ (.gitignore)" */
 	const char *sendable;    /* the first of those that naming would send, or NULL */
 	struct strlist named;    /* after a whole push: ignored files that are kept up to date */
 	struct strlist followed; /* the links that were followed, on either side */
 	struct strlist leaving_links; /* links that were sent and lead out of the project */
-	bool first;                   /* there was no record */
+	bool first;                   /* the first push of the whole project */
 	bool other_checkout;          /* another checkout had pushed last */
 	struct arena strings;
 };
