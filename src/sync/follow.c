@@ -1,27 +1,32 @@
-/* Which links a push or pull follows: those that the user named, now or to an earlier push. */
+/* Which links are followed: those that the user named, now or to an earlier push or pull. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/sync/round.h"
 
-/* A link that came from the cluster could lead anywhere here, as could one into .git or .ccsync. */
-static bool is_unsafe_to_write_through(
-	const struct round *round, const struct row *row, const char *path)
+static bool leads_into_private(struct tree *local, const char *path)
 {
 	struct place place = {path};
 	struct error ignored;
 
-	if (row != NULL ? row->base.type == ENTRY_LINK && !(row->flags & ROW_MADE_HERE)
-			: listing_find(&round->results, path) != NULL)
-		return true;
-	(void)tree_locate(round->trees[SIDE_HERE], &place, 1, &ignored);
+	(void)tree_locate(local, &place, 1, &ignored);
 
-	const char *inside =
-		place.resolved != NULL ? path_below(place.resolved, round->pair->root) : "";
-	const bool unsafe = path_is_private(inside != NULL ? inside : place.resolved);
+	const char *inside = place.resolved != NULL ? path_below(place.resolved, local->root) : "";
+	const bool private = path_is_private(inside != NULL ? inside : place.resolved);
 	free(place.resolved);
-	return unsafe;
+	return private;
+}
+
+/* A link that came from the cluster could lead anywhere here. */
+static bool is_unsafe_to_write_through(
+	const struct round *round, const struct row *row, const char *path)
+{
+	const bool from_cluster = row != NULL
+		? row->base.type == ENTRY_LINK && !(row->flags & ROW_MADE_HERE)
+		: listing_find(&round->results, path) != NULL;
+
+	return from_cluster || leads_into_private(round->trees[SIDE_HERE], path);
 }
 
 static bool follows(const struct round *round, enum side side, const char *path, bool whole_name)
@@ -64,4 +69,22 @@ void look_follow(struct round *round, const struct strlist *named)
 		for (size_t i = 0; named != NULL && i < named->count; i++)
 			follow_named(round, side, named->items[i]);
 	}
+}
+
+bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, struct error *err)
+{
+	char *file = round_state_path(pair, "record");
+	struct record record = {0};
+	const bool ok = record_load(&record, file, pair->address, err);
+
+	for (size_t i = 0; i < record.count; i++) {
+		const struct row *row = &record.items[i];
+
+		if ((row->flags & (ROW_FOLLOWED_HERE | ROW_PULLED_THROUGH)) &&
+			row->base.type == ENTRY_FOLDER && !leads_into_private(local, row->path))
+			strlist_add(&local->follow, row->path);
+	}
+	record_free(&record);
+	free(file);
+	return ok;
 }

@@ -56,13 +56,19 @@ static bool check_found(const struct restoration *r, const struct strlist *paths
 		if (!found)
 			return error_set(err, ERROR_FAILED,
 				"`ccsync restore` lists what the trashes hold",
-				"%s is in neither trash",
-				paths->items[p][0] != '\0' ? paths->items[p] : "anything here");
+				"neither trash holds %s",
+				paths->items[p][0] != '\0' ? paths->items[p] : "anything");
 	}
 	return true;
 }
 
-static bool look(struct restoration *r, struct error *err)
+static bool is_parent(const struct listing *present, size_t index)
+{
+	return index + 1 < present->count &&
+		path_below(present->items[index + 1].path, present->items[index].path) != NULL;
+}
+
+static bool look(struct restoration *r, const struct tree *project, struct error *err)
 {
 	for (size_t i = 0; i < r->chosen.count; i++) {
 		char *path = xstrdup(r->chosen.items[i]->path);
@@ -72,6 +78,10 @@ static bool look(struct restoration *r, struct error *err)
 		free(path);
 	}
 	listing_sort(&r->present);
+	/* A version of a link's own path replaces the link, never what it leads to. */
+	for (size_t i = 0; i < r->present.count; i++)
+		if (is_parent(&r->present, i) && tree_follows(project, r->present.items[i].path))
+			strlist_add(&r->local->follow, r->present.items[i].path);
 	if (!tree_stat(r->local, &r->present, err))
 		return false;
 	for (size_t i = 1; i < r->present.count; i++) {
@@ -83,12 +93,6 @@ static bool look(struct restoration *r, struct error *err)
 		free(parent);
 	}
 	return true;
-}
-
-static bool is_parent(const struct listing *present, size_t index)
-{
-	return index + 1 < present->count &&
-		path_below(present->items[index + 1].path, present->items[index].path) != NULL;
 }
 
 /* Makes the parents, and moves aside what a rename cannot replace. */
@@ -158,7 +162,7 @@ bool trash_restore(struct tree *const trees[SIDE_COUNT], const struct trash *tra
 	choose(&r, trash, paths);
 
 	bool ok = check_found(&r, paths, err) && file_lock(lock_file, &lock, err) &&
-		journal_open(&r.journal, journal_file, err) && look(&r, err);
+		journal_open(&r.journal, journal_file, err) && look(&r, trees[SIDE_HERE], err);
 	for (enum side side = SIDE_HERE; ok && side < SIDE_COUNT; side++) {
 		ok = bring(&r, trees[side], side, meter, err);
 		for (size_t i = 0; ok && i < r.chosen.count; i++)

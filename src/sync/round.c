@@ -15,9 +15,15 @@
 
 enum { ROUNDS = 3 };
 
+char *round_state_path(const struct sync_pair *pair, const char *name)
+{
+	return xasprintf("%s/" TREE_STATE "/remotes/%s%s%s", pair->root, pair->name,
+		name[0] != '\0' ? "/" : "", name);
+}
+
 static bool store(struct round *round, struct error *err)
 {
-	char *file = path_join(round->folder, "record");
+	char *file = round_state_path(round->pair, "record");
 	const bool ok = results_update(round->pair->root, &round->result_edits, err) &&
 		record_save(&round->record, file, round->pair->address, err);
 
@@ -39,7 +45,7 @@ static void list_pushed(const struct round *round, struct listing *listing)
 
 static bool load(struct round *round, struct error *err)
 {
-	char *file = path_join(round->folder, "record");
+	char *file = round_state_path(round->pair, "record");
 	struct journal *other = round->journals[round->source];
 	bool ok = record_load(&round->record, file, round->pair->address, err) &&
 		results_load(round->pair->root, &round->results, err);
@@ -232,9 +238,9 @@ static bool run_once(struct round *round, round_look *look, struct error *err)
 }
 
 /* Removes the unfinished files of killed runs. Most can only be there if a journal is too. */
-static bool sweep_state(const struct round *round, struct error *err)
+static bool sweep_state(const struct round *round, const char *folder, struct error *err)
 {
-	stored_sweep(round->folder, "*");
+	stored_sweep(folder, "*");
 	if (round->journals[SIDE_HERE]->count + round->journals[SIDE_THERE]->count == 0)
 		return true;
 	stored_sweep(round->chunks, "*");
@@ -244,18 +250,21 @@ static bool sweep_state(const struct round *round, struct error *err)
 static bool open_state(struct round *round, int *lock, struct error *err)
 {
 	static const char *const journal_names[SIDE_COUNT] = {"pull.journal", "push.journal"};
-	char *lock_file = path_join(round->folder, "lock");
+	char *folder = round_state_path(round->pair, "");
+	char *lock_file = round_state_path(round->pair, "lock");
 	bool ok = round->options->dry_run ||
-		(file_make_folders(round->folder, 0700, err) && file_lock(lock_file, lock, err));
+		(file_make_folders(folder, 0700, err) && file_lock(lock_file, lock, err));
 
 	for (size_t side = 0; ok && side < SIDE_COUNT; side++) {
-		char *file = path_join(round->folder, journal_names[side]);
+		char *file = round_state_path(round->pair, journal_names[side]);
 
 		ok = journal_open(&round->journals[side], file, err);
 		free(file);
 	}
+	ok = ok && (round->options->dry_run || sweep_state(round, folder, err));
 	free(lock_file);
-	return ok && (round->options->dry_run || sweep_state(round, err));
+	free(folder);
+	return ok;
 }
 
 bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,
@@ -263,12 +272,8 @@ bool round_run(const struct sync_pair *pair, const struct sync_options *options,
 {
 	struct round common = {pair, options, report, source, plan_other(source),
 		{local_tree_new(pair->root), pair->remote},
-		xasprintf("%s/" TREE_STATE "/remotes/%s", pair->root, pair->name),
-		xasprintf(LEASE_PREFIX "%s", pair->checkout)};
+		xasprintf(LEASE_PREFIX "%s", pair->checkout), round_state_path(pair, "chunks")};
 	int lock = -1;
-
-	common.chunks = path_join(common.folder, "chunks");
-
 	bool ok = open_state(&common, &lock, err), again = true;
 
 	for (int number = 1; ok && again; number++) {
@@ -286,7 +291,6 @@ bool round_run(const struct sync_pair *pair, const struct sync_options *options,
 	fd_close(&lock);
 	tree_free(common.trees[SIDE_HERE]);
 	free(common.chunks);
-	free(common.folder);
 	free(common.lease);
 	return ok;
 }

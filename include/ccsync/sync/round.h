@@ -14,7 +14,6 @@ struct round {
 	struct sync_report *report;
 	enum side source, target;
 	struct tree *trees[SIDE_COUNT];
-	char *folder;                         /* of the remote's state */
 	char *lease;                          /* the text that stands for this checkout */
 	char *chunks;                         /* the folder of its chunk lists */
 	struct journal *journals[SIDE_COUNT]; /* by the side that they write to */
@@ -31,6 +30,9 @@ struct round {
 
 /* Activates the rows to look at, observes both sides of each, and links the record. */
 typedef bool round_look(struct round *round, struct error *err);
+
+/* The path of a file in the remote's state, or with "" of its folder. The caller frees it. */
+char *round_state_path(const struct sync_pair *pair, const char *name);
 
 /* Runs a round, and again while paths change under it. */
 bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,

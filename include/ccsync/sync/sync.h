@@ -80,3 +80,6 @@ bool sync_push(const struct sync_pair *pair, const struct sync_options *options,
 bool sync_pull(const struct sync_pair *pair, const struct sync_options *options,
 	struct sync_report *report, struct error *err);
 void sync_report_free(struct sync_report *report);
+
+/* Has the project's tree follow the links to folders that earlier pushes and pulls went through. */
+bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, struct error *err);

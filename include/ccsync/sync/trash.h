@@ -32,7 +32,8 @@ void trash_free(struct trash *trash);
 
 /*
  * Copies the newest version of each path, or of all below it, into the local tree; what that
- * replaces goes to the local trash. `restored` gets each version that is now in place.
+ * replaces goes to the local trash. The links that the local tree follows are written through.
+ * `restored` gets each version that is now in place.
  */
 bool trash_restore(struct tree *const trees[SIDE_COUNT], const struct trash *trash,
 	const struct strlist *paths, struct meter meter,

@@ -1,4 +1,5 @@
 /* ccsync restore */
+#include <stdlib.h>
 #include <time.h>
 
 #include "ccsync/base/log.h"
@@ -6,6 +7,7 @@
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
 #include "ccsync/cli/session.h"
+#include "ccsync/project/destination.h"
 #include "ccsync/sync/trash.h"
 #include "ccsync/tree/local.h"
 
@@ -32,27 +34,46 @@ static void show(void *context, const struct trashed *version)
 			"stored_as", json_text(version->entry.path)));
 }
 
+static bool restore(const struct session *session, struct tree *const trees[SIDE_COUNT],
+	const struct trash *trash, const struct strlist *paths, struct shown *shown,
+	struct error *err)
+{
+	char *address = destination_address(session->destination);
+	const struct sync_pair pair = {session->project.root, session->destination->name,
+		session->project.checkout, address};
+	struct progress *progress = progress_new();
+	const bool ok = sync_follow_as_before(&pair, trees[SIDE_HERE], err) &&
+		trash_restore(trees, trash, paths, progress_meter(progress), show, shown, err);
+	const size_t count = json_array_size(shown->versions);
+
+	progress_free(progress);
+	if (ok)
+		log_note("restored %zu file%s; anything that was in the way is in the project's "
+			 "trash",
+			count, text_plural(count));
+	free(address);
+	return ok;
+}
+
+static void list(const struct trash *trash, struct shown *shown)
+{
+	for (size_t i = 0; i < trash->count; i++)
+		show(shown, &trash->items[i]);
+	if (trash->count == 0)
+		log_note("the trash is empty");
+}
+
 static bool act(const struct session *session, struct tree *const trees[SIDE_COUNT],
 	const struct strlist *paths, struct error *err)
 {
 	struct shown shown = {session->destination->name, json_array()};
-	struct progress *progress = progress_new();
 	struct trash trash = {0};
-	const bool ok = trash_list(trees, &trash, err) &&
-		(paths->count == 0 ||
-			trash_restore(
-				trees, &trash, paths, progress_meter(progress), show, &shown, err));
+	bool ok = trash_list(trees, &trash, err);
 
-	progress_free(progress);
-	for (size_t i = 0; ok && paths->count == 0 && i < trash.count; i++)
-		show(&shown, &trash.items[i]);
-	if (ok && paths->count > 0)
-		log_note("restored %zu file%s; anything that was in the way is in the project's "
-			 "trash",
-			json_array_size(shown.versions),
-			text_plural(json_array_size(shown.versions)));
-	else if (ok && trash.count == 0)
-		log_note("the trash is empty");
+	if (ok && paths->count == 0)
+		list(&trash, &shown);
+	else if (ok)
+		ok = restore(session, trees, &trash, paths, &shown, err);
 	if (ok)
 		output_json(json_pack("{s:o, s:O}", "remote", json_text(shown.remote),
 			paths->count > 0 ? "restored" : "trash", shown.versions));

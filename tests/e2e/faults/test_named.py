@@ -79,3 +79,14 @@ def test_a_named_file_is_pushed_through_the_link_that_a_pull_followed(project, v
     project.run("push", "out/plot.py")
     project.run("push")
     assert read_tree(project.cluster.scratch / "out") == {"loss": "0.1", "plot.py": "1"}
+
+
+@pytest.mark.parametrize("way", ["push", "pull"])
+def test_a_version_is_restored_behind_the_link_that_was_followed(project, disk, way):
+    write_tree(disk, {"f": "ours", "other": "1"})
+    project.write({"data": Link(str(disk))})
+    project.write_remote({"data/f": "theirs"})
+    project.run(way, "--force", "data")
+    project.run("restore", "data/f")
+    assert (project.local / "data").is_symlink()
+    assert read_tree(disk) == {"f": "theirs" if way == "push" else "ours", "other": "1"}
