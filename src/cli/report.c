@@ -84,37 +84,53 @@ void report_list(const struct sync_report *report, enum direction direction)
 	}
 }
 
+static size_t most_named(void)
+{
+	return log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_IN_NOTES_MAX;
+}
+
 static void name_items(
 	const struct sync_report *report, enum outcome outcome, enum direction direction)
 {
 	void (*const say)(const char *, ...) = outcome >= OUTCOME_HELD ? log_plain : log_note;
-	const size_t most = log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_IN_NOTES_MAX;
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->count; i++) {
-		const struct sync_item *item = &report->items[i];
-		struct error err;
-
-		if (item->outcome != outcome || count++ >= most)
-			continue;
-		if (outcome == OUTCOME_FAILED) {
-			(void)error_set(
-				&err, ERROR_FAILED, fault_hint(item->fault), "%s", item->detail);
-			(void)output_error(&err);
-		} else {
-			char *line = describe(item, direction);
+		if (report->items[i].outcome == outcome && count++ < most_named()) {
+			char *line = describe(&report->items[i], direction);
 
 			say("%s", line);
 			free(line);
 		}
 	}
-	if (count > most)
-		say("and %zu more; -v names them all", count - most);
+	if (count > most_named())
+		say("and %zu more; -v names them all", count - most_named());
+}
+
+static void name_failures(const struct sync_report *report, const struct error *full)
+{
+	size_t count = 0, unfit = 0;
+
+	for (size_t i = 0; i < report->count; i++) {
+		const struct sync_item *item = &report->items[i];
+		const bool is_full = fault_is_full(item->fault);
+		struct error err;
+
+		if (item->outcome != OUTCOME_FAILED ||
+			(is_full ? unfit++ > 0 : count++ >= most_named()))
+			continue;
+		(void)error_set(&err, ERROR_FAILED, fault_hint(item->fault), "%s", item->detail);
+		(void)output_error(is_full && full != NULL ? full : &err);
+	}
+	if (count > most_named())
+		log_plain("and %zu more; -v names them all", count - most_named());
+	if (unfit > 1)
+		log_plain("%zu more did not fit either", unfit - 1);
 }
 
 bool report_failures(const struct sync_report *report)
 {
-	name_items(report, OUTCOME_FAILED, DIRECTION_PUSH);
+	name_failures(report, NULL);
 	return report->totals[OUTCOME_FAILED] > 0;
 }
 
@@ -138,8 +154,7 @@ void report_left_out(const struct sync_report *report)
 	if (count == 0)
 		return;
 
-	const struct strlist shown = {report->left_out.items,
-		log_shows(LOG_LEVEL_VERBOSE) ? count : MIN_OF(count, NAMED_IN_NOTES_MAX)};
+	const struct strlist shown = {report->left_out.items, MIN_OF(count, most_named())};
 	char *list = strlist_join(&shown, ", ");
 	struct buf line = {0};
 
@@ -173,8 +188,8 @@ void report_advise(const struct sync_report *report, enum direction direction)
 				"replaces it");
 }
 
-void report_explain(
-	const struct session *session, const struct sync_report *report, enum direction direction)
+void report_explain(const struct session *session, const struct sync_report *report,
+	enum direction direction, const struct error *full)
 {
 	for (size_t i = 0; i < report->count && log_shows(LOG_LEVEL_VERBOSE); i++) {
 		char *line = describe(&report->items[i], direction);
@@ -187,8 +202,9 @@ void report_explain(
 	for (size_t i = 0; i < MIN_OF(report->leaving_links.count, NAMED_IN_NOTES_MAX); i++)
 		log_note("the link %s leads out of the project, and may lead nowhere on %s",
 			report->leaving_links.items[i], session->destination->name);
-	for (enum outcome outcome = OUTCOME_EDITED; outcome < OUTCOME_COUNT; outcome++)
+	for (enum outcome outcome = OUTCOME_EDITED; outcome < OUTCOME_FAILED; outcome++)
 		name_items(report, outcome, direction);
+	name_failures(report, full);
 	if (report->untried > 0)
 		log_plain("%zu more change%s not tried", report->untried,
 			report->untried == 1 ? " was" : "s were");

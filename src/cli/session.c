@@ -2,6 +2,7 @@
 #include "ccsync/cli/session.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
@@ -101,23 +102,32 @@ bool session_sync(struct session *session, sync_function *sync, const struct syn
 		&(struct attempt){session, sync, options, report, NULL}, err);
 }
 
-/* If the cluster's disk or quota was full, says which limit it was. `failure` is the whole run's.
- */
-static void explain_full(
-	const struct storage *storage, const struct sync_report *report, enum fault failure)
+/* A whole run also fails if this machine has no room for its state. */
+static bool cluster_is_full(const struct session *session, const struct error *err)
 {
-	struct sync_item full = {.path = "", .fault = failure};
-	struct error err;
+	char *state = xasprintf(" %s/" TREE_STATE, session->project.root);
+	const bool full = fault_is_full(err->fault) && strstr(err->message, state) == NULL;
 
-	for (size_t i = 0; !fault_is_full(full.fault) && i < report->count; i++)
-		full = report->items[i];
-	if (!fault_is_full(full.fault))
-		return;
+	free(state);
+	return full;
+}
 
-	char *path = path_join(storage->destination->path, full.path);
-	(void)storage_explain_full(storage, path, full.fault, &err);
-	(void)output_error(&err);
-	free(path);
+/* Has the first path that did not fit say which limit it met. False if all did fit. */
+static bool explain_full(
+	const struct storage *storage, const struct sync_report *report, struct error *full)
+{
+	for (size_t i = 0; i < report->count; i++) {
+		const struct sync_item *item = &report->items[i];
+
+		if (fault_is_full(item->fault)) {
+			char *path = path_join(storage->destination->path, item->path);
+
+			(void)storage_explain_full(storage, path, item->fault, full);
+			free(path);
+			return true;
+		}
+	}
+	return false;
 }
 
 int session_push(
@@ -130,7 +140,7 @@ int session_push(
 	struct lookout lookout = {.storage = &storage, .named = options->paths, .brief = &aside};
 	struct attempt attempt = {
 		session, sync_push, &shown, report, options->only == NULL ? &lookout : NULL};
-	struct error err = {0};
+	struct error err = {0}, full;
 	const double start = clock_elapsed();
 
 	shown.meter = progress_meter(progress);
@@ -142,16 +152,16 @@ int session_push(
 	progress_free(progress);
 	if (ok && options->only != NULL && report->count == 0)
 		return STATUS_OK;
-	report_explain(session, report, DIRECTION_PUSH);
-
-	const int status = ok ? report_status(report) : output_error(&err);
-	explain_full(&storage, report, ok ? FAULT_NONE : err.fault);
+	report_explain(session, report, DIRECTION_PUSH,
+		explain_full(&storage, report, &full) ? &full : NULL);
+	if (!ok && cluster_is_full(session, &err))
+		(void)storage_explain_full(&storage, session->destination->path, err.fault, &err);
 	if (!ok)
-		return status;
+		return output_error(&err);
 	report_summarise(session, report, clock_elapsed() - start, aside.text);
 	if (options->only == NULL)
 		storage_after_push(&storage, report->totals[OUTCOME_RESTORED] > 0);
-	return status;
+	return report_status(report);
 }
 
 int session_preview(

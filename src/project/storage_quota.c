@@ -104,7 +104,8 @@ static void blame_limit(
 	char *figures = quota_text(quota);
 
 	(void)error_set(err, ERROR_FAILED, files ? FEWER_FILES : FEWER_BYTES,
-		"%s did not fit the limit on %s; with what was unfinished removed, %s", seen->shown,
+		"cannot write %s: %s (the limit on %s); with what was unfinished removed, %s",
+		seen->shown, fault_text(fault == FAULT_NO_INODES ? FAULT_NO_SPACE : fault),
 		files ? "the number of files" : "bytes", figures);
 	free(figures);
 }

@@ -23,7 +23,7 @@ static int pull(struct session *session, struct sync_options options)
 
 	const bool ok = session_sync(session, sync_pull, &options, &report, &err);
 	progress_free(progress);
-	report_explain(session, &report, DIRECTION_PULL);
+	report_explain(session, &report, DIRECTION_PULL, NULL);
 
 	const int status = ok ? report_status(&report) : output_error(&err);
 	if (ok) {

@@ -39,7 +39,8 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(sync, tmpfs, place, size):
     place(sync, tmpfs, size="512k")
     sync.begin({"d/f": "old"})
     sync.write({"d/f": noise(size)})
-    sync.run(status=1, apart=["d/f"], says=["thesis", "no space left"])
+    result = sync.run(status=1, apart=["d/f"], says=["thesis/d/f: no space left"])
+    assert result.stderr.count("ccsync: ") == 1
     sync.write({"d/f": "smaller"})
     sync.run()
 
@@ -82,7 +83,8 @@ def test_a_full_quota_is_named_whichever_call_reports_it(sync, call, size):
     sync.begin({"f": "old"})
     sync.write({"f": noise(size), "new": noise(size, 1)})
     with disk.trap(call, "*.part", errno.EDQUOT):
-        sync.run(status=1, apart=["f", "new"], says=["thesis/(f|new): disk quota exceeded"])
+        result = sync.run(status=1, apart=["f", "new"], says=["thesis/(f|new): disk quota exceeded"])
+    assert result.stderr.count("ccsync: ") == 1
     sync.run()
 
 
@@ -127,6 +129,7 @@ def test_a_laptop_too_full_for_the_record_causes_no_false_conflict(push):
     push.begin({"f": "1"})
     push.write({"f": "22"})
     with disk.trap("write", ".ccsync/remotes/*record*", errno.ENOSPC):
-        push.run(status=1, says=["record.*[Nn]o space"], again=False)
+        result = push.run(status=1, says=["record.*[Nn]o space"], again=False)
+    assert "cluster:" not in result.stderr, "the cluster was blamed"
     push.write({"f": "333"})
     push.run()
