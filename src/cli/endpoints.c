@@ -235,3 +235,11 @@ bool admission_check(void *context, const char *path, bool tree, struct error *e
 		storage_check_write(&admission->storage, path, tree, &admission->note, err);
 	return admission->passed[tree];
 }
+
+bool admission_fits(
+	void *context, const char *root, uint64_t bytes, uint64_t files, struct error *err)
+{
+	const struct admission *admission = context;
+
+	return storage_admit(&admission->storage, root, bytes, files, err);
+}

@@ -93,5 +93,6 @@ bool lookout_admit(void *lookout, uint64_t bytes, uint64_t files, struct error *
 {
 	struct lookout *self = lookout;
 
-	return lookout_hear(self, err) && storage_admit(self->storage, bytes, files, err);
+	return lookout_hear(self, err) &&
+		storage_admit(self->storage, self->storage->destination->path, bytes, files, err);
 }

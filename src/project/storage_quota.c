@@ -1,4 +1,4 @@
-/* Says beforehand that a push cannot fit, and afterwards which limit a write hit. */
+/* Says beforehand that a push or a copy cannot fit, and afterwards which limit a write hit. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +11,10 @@
 /* Below these, asking would cost a noticeable part of the push. */
 enum { LARGE_BYTES = 50 * 1000 * 1000, LARGE_FILES = 2000 };
 
-#define FEWER_BYTES "free some space there, or keep large files out with .ccsyncignore"
-#define FEWER_FILES "remove small files there or pack them with tar, or list them in .ccsyncignore"
+#define FEWER_BYTES "free some space there, or leave large files out (.ccsyncignore, for a push)"
+#define FEWER_FILES                                                                                \
+	"remove small files there or pack them with tar, or leave them out (.ccsyncignore, for a " \
+	"push)"
 
 static bool check_fit(const struct sighting *seen, const struct quota *quota, uint64_t bytes,
 	uint64_t files, struct error *err)
@@ -34,7 +36,8 @@ static bool check_fit(const struct sighting *seen, const struct quota *quota, ui
 		bytes_fit ? FEWER_FILES : FEWER_BYTES);
 }
 
-bool storage_admit(const struct storage *storage, uint64_t bytes, uint64_t files, struct error *err)
+bool storage_admit(const struct storage *storage, const char *path, uint64_t bytes, uint64_t files,
+	struct error *err)
 {
 	struct sighting seen = {0};
 	struct room room;
@@ -42,11 +45,11 @@ bool storage_admit(const struct storage *storage, uint64_t bytes, uint64_t files
 	if ((bytes < LARGE_BYTES && files < LARGE_FILES) || storage->destination->skip_space_check)
 		return true;
 
-	bool ok = sighting_get(&seen, storage, storage->destination->path, err) &&
+	bool ok = sighting_get(&seen, storage, path, err) &&
 		quota_measure(&room, storage->remote, &seen, err);
 	if (ok && seen.area == AREA_SCRATCH && seen.survey.site.soft_scratch_quota) {
 		if (!quota_fits(&room.site.bytes, bytes))
-			log_warning("this push takes %s over its soft quota", room.site.label);
+			log_warning("this takes %s over its soft quota", room.site.label);
 	} else if (ok) {
 		ok = check_fit(&seen, &room.site, bytes, files, err) &&
 			check_fit(&seen, &room.disk, bytes, files, err);

@@ -167,6 +167,24 @@ def test_a_full_disk_is_explained_before_or_after(laptop, cluster, via, tmpfs):
     assert "number of files" in said and "of 40 files" in said
 
 
+@pytest.mark.root
+def test_a_copy_that_cannot_fit_is_not_begun_and_one_that_was_begun_is_continued(laptop, cluster, relay, via, tmpfs):
+    disk = tmpfs(cluster.home / "small", size="70m")
+    big = laptop.project / "big"
+    big.touch()
+    os.truncate(big, 90_000_000)
+    assert "90.0 MB more will not fit in cluster:~/small" in laptop.run("cp", "big", "cluster:small", status=1).stderr
+    assert os.listdir(disk) == []
+
+    big.write_bytes(noise(60_000_000))
+    relay.cut(after=40_000_000, refuse=True)
+    laptop.run("cp", "big", "cluster:small", status=4)
+    relay.mend()
+    laptop.run("cp", "big", "cluster:small")
+    assert laptop.run("cp", "--json", "big", "cluster:small").json()["unchanged"] == 1
+    assert "will not fit" in laptop.run("cp", "big", "cluster:small/again", status=1).stderr
+
+
 def test_the_sites_report_stops_a_large_push_and_spares_a_small_one(laptop, cluster):
     report_quota(cluster, "/home (user alice) 1GB/50GB 1K/500K", "/project (project def-prof) 479GB/1000GB -> 500K/ 500K")
     laptop.run("init", "cluster")

@@ -61,3 +61,6 @@ bool admission_open(
 	struct admission *admission, const struct endpoint *endpoint, struct error *err);
 /* The `admit` of a copy or a move, whose context is an open admission. */
 bool admission_check(void *context, const char *path, bool tree, struct error *err);
+/* The `fits` of a copy, with the same context. */
+bool admission_fits(
+	void *context, const char *root, uint64_t bytes, uint64_t files, struct error *err);

@@ -60,9 +60,9 @@ struct job_places {
 bool storage_check_job(
 	const struct storage *storage, const struct job_places *job, struct error *err);
 
-/* Refuses a push that adds more than there is room for. A small one costs no round trip. */
-bool storage_admit(
-	const struct storage *storage, uint64_t bytes, uint64_t files, struct error *err);
+/* Refuses to add more below `path` than there is room for. A little costs no round trip. */
+bool storage_admit(const struct storage *storage, const char *path, uint64_t bytes, uint64_t files,
+	struct error *err);
 
 /*
  * After a write to `path` (absolute, or relative to the home folder) failed with a fault_is_full

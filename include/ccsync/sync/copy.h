@@ -21,7 +21,10 @@ struct copy_request {
 	 * folders are copied. It is called while a stat is under way: see tree_stat_send.
 	 */
 	bool (*admit)(void *context, const char *path, bool tree, struct error *err);
-	void *admit_context;
+	/* If set, is told what the plan adds below the target's folder `root`, and may refuse. */
+	bool (*fits)(
+		void *context, const char *root, uint64_t bytes, uint64_t files, struct error *err);
+	void *admit_context; /* for both */
 };
 
 /* A path that was not copied. */

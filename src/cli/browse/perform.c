@@ -149,6 +149,7 @@ static bool copy(struct performance *performance, struct error *err)
 		.recursive = true,
 		.meter = performance->meter,
 		.admit = upload ? admission_check : NULL,
+		.fits = upload ? admission_fits : NULL,
 		.admit_context = &admission,
 	};
 	struct copy_report report = {0};

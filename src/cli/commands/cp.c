@@ -82,6 +82,7 @@ static bool copy(struct copying *copying, struct error *err)
 	request.target = target_of(copying)->location;
 	request.meter = progress_meter(progress);
 	request.admit = host != NULL ? admission_check : NULL;
+	request.fits = host != NULL ? admission_fits : NULL;
 	request.admit_context = &copying->admission;
 
 	const bool ok = (host == NULL || admission_open(&copying->admission, host, err)) &&

@@ -29,6 +29,25 @@ static bool was_cut_short(const struct changes *changes)
 	return false;
 }
 
+/* What an interrupted copy has sent would count twice, so its continuation is not judged. */
+static bool check_room(
+	const struct copy_batch *batch, const struct changes *changes, struct error *err)
+{
+	const struct copy_request *request = batch->request;
+	uint64_t bytes = 0, files = 0;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+
+		if (change->kind == CHANGE_FILE)
+			bytes += change->size - MIN_OF(change->expect.size, change->size);
+		files += change->kind != CHANGE_ATTRS && change->expect.type == ENTRY_ABSENT;
+	}
+	return request->fits == NULL ||
+		copy_has_leftovers(request->target.remote, batch->target->root) ||
+		request->fits(request->admit_context, batch->target->root, bytes, files, err);
+}
+
 static bool apply(struct copy_batch *batch, struct changes *changes, struct error *err)
 {
 	const struct copy_request *request = batch->request;
@@ -61,7 +80,7 @@ static bool plan_and_apply(struct copy_batch *batch, struct error *err)
 	bool ok = copy_compare(batch, err);
 	if (ok) {
 		copy_plan(&batch->items, &batch->policy, &changes);
-		ok = apply(batch, &changes, err);
+		ok = check_room(batch, &changes, err) && apply(batch, &changes, err);
 	}
 	batch->meter = (struct meter){0};
 	free(changes.items);

@@ -150,6 +150,24 @@ static bool slot_take(struct slot *slot, const char *stem, struct error *err)
 	return false;
 }
 
+bool copy_has_leftovers(const struct remote *remote, const char *root)
+{
+	struct buf key = {0};
+	struct slot slot = {.lock = -1};
+	bool found = false;
+
+	add_target(&key, remote, root, "");
+
+	char *stem = path_for(&key, "");
+	for (unsigned number = 0; !found && number < SLOT_COUNT; number++) {
+		slot_name(&slot, stem, number);
+		found = access(slot.journal_path, F_OK) == 0;
+	}
+	slot_release(&slot);
+	free(stem);
+	return found;
+}
+
 bool copy_transfer(struct transfer *transfer, const struct remote *remote, struct error *err)
 {
 	struct buf key = {0};

@@ -9,6 +9,8 @@
  * `remote` is the target's. Transfers into one folder may run side by side.
  */
 bool copy_transfer(struct transfer *transfer, const struct remote *remote, struct error *err);
+/* True if an earlier transfer into that folder may have left a part of a file there. */
+bool copy_has_leftovers(const struct remote *remote, const char *root);
 
 /* A folder that is copied: `from` in `source` becomes `to` below `target`. */
 struct copy_route {
