@@ -2,6 +2,7 @@
 #include "ccsync/sync/round.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/file.h"
@@ -72,13 +73,22 @@ static void plan(struct round *round)
 	round->steps = plan_make(&round->record, &policy);
 }
 
+/* What an interrupted run sent of a file takes up room already, and how much is not known. */
+static bool was_begun(const struct journal *journal, const char *path)
+{
+	const size_t at = journal_find(journal, path);
+
+	return at < journal->count && strcmp(journal->items[at].path, path) == 0;
+}
+
 static bool admit(const struct round *round, const struct changes *changes, struct error *err)
 {
 	uint64_t added = 0, freed = 0, files = 0;
 
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
-		const bool writes = change->kind == CHANGE_FILE || change->kind == CHANGE_COPY;
+		const bool writes = (change->kind == CHANGE_FILE || change->kind == CHANGE_COPY) &&
+			!was_begun(round->journals[round->target], change->path);
 
 		added += writes ? change->size : 0;
 		freed += writes && !change->trash ? MIN_OF(change->expect.size, change->size) : 0;

@@ -185,6 +185,20 @@ def test_a_copy_that_cannot_fit_is_not_begun_and_one_that_was_begun_is_continued
     assert "will not fit" in laptop.run("cp", "big", "cluster:small/again", status=1).stderr
 
 
+@pytest.mark.root
+def test_what_an_interrupted_push_has_sent_is_not_counted_twice(laptop, cluster, relay, via, tmpfs):
+    disk = tmpfs(cluster.group_folder / "alice", size="70m")
+    laptop.run("init", "cluster")
+    (laptop.project / "big").write_bytes(noise(60_000_000))
+    relay.cut(after=40_000_000, refuse=True)
+    laptop.run("push", status=4)
+    relay.mend()
+
+    laptop.run("push")
+
+    assert (disk / "thesis/big").stat().st_size == 60_000_000
+
+
 def test_the_sites_report_stops_a_large_push_and_spares_a_small_one(laptop, cluster):
     report_quota(cluster, "/home (user alice) 1GB/50GB 1K/500K", "/project (project def-prof) 479GB/1000GB -> 500K/ 500K")
     laptop.run("init", "cluster")
