@@ -141,8 +141,7 @@ static void explain_held(const struct sync_report *report)
 	for (size_t i = 0; i < report->count; i++)
 		bytes += report->items[i].outcome == OUTCOME_HELD ? report->items[i].size : 0;
 	log_plain("%zu removal%s (%s) held: `ccsync push --delete` moves those files to the "
-		  "cluster's trash, "
-		  "`ccsync push --keep` leaves them there for good",
+		  "cluster's trash, `ccsync push --keep` leaves them there for good",
 		report->totals[OUTCOME_HELD], text_plural(report->totals[OUTCOME_HELD]),
 		text_size(bytes).text);
 }
@@ -179,8 +178,8 @@ void report_advise(const struct sync_report *report, enum direction direction)
 		explain_held(report);
 	if (report->totals[OUTCOME_CONFLICT] > 0)
 		log_plain("`ccsync diff PATH` compares the two; `ccsync push --force PATH` keeps "
-			  "yours and "
-			  "`ccsync pull --force PATH` the cluster's, with the other in the trash");
+			  "yours and `ccsync pull --force PATH` the cluster's, with the other in "
+			  "the trash");
 	else if (report->totals[OUTCOME_EDITED] > 0)
 		log_note(push ? "`ccsync pull PATH` fetches such an edit; `ccsync push --force "
 				"PATH` replaces it"

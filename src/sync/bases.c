@@ -9,8 +9,7 @@
 #include "ccsync/sync/shipment.h"
 #include "ccsync/sync/stored.h"
 
-/* Asking for signatures costs a round trip, in which a home link could carry about this much text.
- */
+/* Asking for signatures costs a round trip, in which a home link carries about this much text. */
 enum { DELTA_FILE_BYTES_MIN = 8 * 1024, WORTH_ASKING_BYTES = 256 * 1024 };
 
 static const struct stored_format format = {"chunks", 1};

@@ -124,8 +124,7 @@ static void conclude_removal(struct conclusion *c, struct row *row, const struct
 	const bool folder = row->base.type == ENTRY_FOLDER;
 	const enum fault fault = change != NULL ? change->fault : FAULT_NONE;
 
-	/* What the cluster put in a folder keeps it there, and it is tried again only by this run.
-	 */
+	/* What the cluster put in a folder keeps it there. Only this run tries again. */
 	if (folder && fault == FAULT_NOT_EMPTY) {
 		row->flags |= ROW_STUCK;
 	} else if (fault != FAULT_NONE) {

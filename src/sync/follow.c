@@ -73,7 +73,7 @@ void look_follow(struct round *round, const struct strlist *named)
 
 bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, struct error *err)
 {
-	char *file = round_state_path(pair, "record");
+	char *file = state_path(pair, "record");
 	struct record record = {0};
 	const bool ok = record_load(&record, file, pair->address, err);
 

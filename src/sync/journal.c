@@ -38,8 +38,7 @@ static bool read_note(struct reader *r, struct note *note)
 		reader_i64(r, &note->time);
 }
 
-/* Until the paths are copied they point into the file, so their addresses give the order written.
- */
+/* The paths still point into the file, so their addresses give the order written. */
 static int compare_notes(const void *left, const void *right)
 {
 	const struct note *a = left, *b = right;
@@ -48,7 +47,8 @@ static int compare_notes(const void *left, const void *right)
 	return order != 0 ? order : (a->path > b->path) - (a->path < b->path);
 }
 
-size_t journal_parse(struct journal *journal, struct reader body)
+/* Takes in notes up to the first that is torn, and returns the number of bytes that they had. */
+static size_t parse(struct journal *journal, struct reader body)
 {
 	const size_t size = body.left;
 	size_t whole = 0;
@@ -74,7 +74,7 @@ bool journal_open(struct journal **out, const char *path, struct error *err)
 		journal->path = xstrdup(path);
 		journal->fd = -1;
 		if (body.next != NULL)
-			journal->whole_bytes = raw.len - body.left + journal_parse(journal, body);
+			journal->whole_bytes = raw.len - body.left + parse(journal, body);
 		*out = journal;
 	}
 	buf_free(&raw);

@@ -1,16 +1,9 @@
 /* Taking what the trees say into the record. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/text.h"
 #include "ccsync/sync/round.h"
 #include "ccsync/sync/twins.h"
-
-/* Hashing a larger file over SFTP, to learn whether to fetch it, would double its download. */
-enum { HASH_BY_DOWNLOAD_BYTES_MAX = 4 << 20 };
 
 void look_take(struct round *round, enum side side, const struct listing *listing)
 {
@@ -44,62 +37,6 @@ void look_list(const struct round *round, enum side side, uint32_t with, uint32_
 	}
 }
 
-static void insert_mark(struct listing *listing, const char *path)
-{
-	size_t at = 0;
-
-	while (at < listing->count && path_compare(listing->items[at].path, path) < 0)
-		at++;
-	(void)ARRAY_PUSH(listing);
-	memmove(&listing->items[at + 1], &listing->items[at],
-		(listing->count - 1 - at) * sizeof(struct entry));
-	listing->items[at] = (struct entry){path, .stamp.type = ENTRY_LINK};
-}
-
-void look_add_marks(struct listing *listing)
-{
-	insert_mark(listing, TREE_LEASE);
-	insert_mark(listing, TREE_OWNER);
-}
-
-/* After another checkout's push, no base version can be relied on until the sides agree again. */
-static void dispute(struct round *round, const struct entry *mark)
-{
-	char *token =
-		xasprintf("%s %lld", mark->link, (long long)(mark->stamp.mtime_ns / NS_PER_SECOND));
-	const struct hash rival = hash_of(token, strlen(token));
-
-	free(token);
-	round->report->other_checkout = true;
-	if (hash_equal(rival, round->record.rival))
-		return;
-	round->record.rival = rival;
-	for (size_t i = 0; i < round->record.count; i++)
-		if (round->record.items[i].base.type != ENTRY_ABSENT)
-			round->record.items[i].flags |= ROW_DISPUTED;
-}
-
-static bool learn_marks(struct round *round, const struct entry *lease, const struct entry *owner,
-	struct error *err)
-{
-	const struct entry *const marks[] = {lease, owner};
-
-	round->owns = lease->stamp.type != ENTRY_LINK && owner->stamp.type == ENTRY_LINK;
-	for (size_t i = 0; i < COUNT_OF(marks); i++) {
-		const char *text = marks[i]->stamp.type == ENTRY_LINK ? marks[i]->link : NULL;
-
-		if (text == NULL || strcmp(text, round->lease) == 0)
-			continue;
-		if (text_starts_with(text, "ccsync-") && !text_starts_with(text, LEASE_PREFIX))
-			return error_set(err, ERROR_USAGE, "upgrade ccsync; nothing was changed",
-				"a newer version of ccsync has pushed to %s", round->pair->address);
-		round->owns = false;
-		dispute(round, marks[i]);
-		break;
-	}
-	return true;
-}
-
 bool look_learn(
 	struct round *round, enum side side, const struct listing *listing, struct error *err)
 {
@@ -116,7 +53,7 @@ bool look_learn(
 				entry);
 	}
 	record_sort(&round->record);
-	return lease == NULL || owner == NULL || learn_marks(round, lease, owner, err);
+	return lease == NULL || owner == NULL || marks_learn(round, lease, owner, err);
 }
 
 /* A tree may have described what lies behind a link that stands where a folder was. */
@@ -135,69 +72,6 @@ static void discount_unreachable(struct record *record)
 						parent == ENTRY_UNKNOWN ? parent : ENTRY_ABSENT};
 		}
 	}
-}
-
-/* The sizes of the target's files, since a new file of such a size may be one of them. */
-static void list_sizes(const struct round *round, struct map *sizes)
-{
-	for (size_t i = 0; i < round->record.count; i++) {
-		const struct row *row = &round->record.items[i];
-		const struct seen *theirs = &row->seen[round->target];
-
-		if ((row->flags & ROW_ACTIVE) && theirs->stamp.type == ENTRY_FILE && theirs->hashed)
-			map_put(sizes, &theirs->stamp.size, sizeof(theirs->stamp.size), i);
-	}
-}
-
-static bool wants_hash(
-	const struct round *round, const struct row *row, enum side side, struct map *sizes)
-{
-	const struct seen *seen = &row->seen[side];
-
-	if (!(row->flags & ROW_ACTIVE) || seen->stamp.type != ENTRY_FILE || seen->hashed)
-		return false;
-	if (side != round->source)
-		return plan_needs_hash(row, side);
-	if (!round->trees[side]->deltas)
-		return plan_needs_hash(row, side) &&
-			row->seen[round->target].stamp.type != ENTRY_ABSENT &&
-			(seen->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX ||
-				!plan_is_base(row, round->target));
-	if (plan_needs_hash(row, side))
-		return true;
-	if (side == SIDE_HERE && sizes->capacity == 0) {
-		map_put(sizes, "", 0, 0);
-		list_sizes(round, sizes);
-	}
-	return map_get(sizes, &seen->stamp.size, sizeof(seen->stamp.size), NULL);
-}
-
-static bool hash_side(struct round *round, enum side side, struct error *err)
-{
-	struct {
-		struct description *items;
-		size_t count, capacity;
-	} asked = {0};
-	struct map sizes = {0};
-	size_t cursor = 0;
-
-	for (size_t i = 0; i < round->record.count; i++)
-		if (wants_hash(round, &round->record.items[i], side, &sizes))
-			*ARRAY_PUSH(&asked) =
-				(struct description){round->record.items[i].path, 0, WHOLE_FILE};
-
-	const bool ok = tree_describe(round->trees[side], asked.items, asked.count, err);
-	for (size_t i = 0; ok && i < asked.count; i++) {
-		struct seen *seen =
-			&record_row(&round->record, asked.items[i].path, &cursor)->seen[side];
-
-		seen->hash = asked.items[i].hash;
-		seen->hashed = asked.items[i].fault == FAULT_NONE &&
-			asked.items[i].size == seen->stamp.size;
-	}
-	map_free(&sizes);
-	free(asked.items);
-	return ok;
 }
 
 /* The target's folders that must be empty for a file or link to take the place of one of them. */
@@ -259,5 +133,5 @@ bool look_finish(struct round *round, struct error *err)
 			type == ENTRY_UNKNOWN ? root->fault : FAULT_NOT_FOLDER, "open", "", err);
 	discount_unreachable(&round->record);
 	return twins_settle(round, err) && find_occupants(round, err) &&
-		hash_side(round, round->target, err) && hash_side(round, round->source, err);
+		look_hash(round, round->target, err) && look_hash(round, round->source, err);
 }

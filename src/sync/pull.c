@@ -67,7 +67,7 @@ static bool stat_tops(
 			listing_set(found, &found->items[i],
 				(struct entry[]){record_entry(row, SIDE_THERE)});
 	}
-	look_add_marks(found);
+	marks_add(found);
 	return tree_stat(round->trees[SIDE_THERE], found, err) &&
 		look_learn(round, SIDE_THERE, found, err);
 }

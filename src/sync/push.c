@@ -75,8 +75,7 @@ static void judge_unselected(struct push *push, struct row *row, struct listing 
 	}
 }
 
-/* Of the paths that were sent by name, those that are still here as they were are kept up to date.
- */
+/* What was sent by name is kept up to date while it is here with the same type. */
 static bool look_at_unscanned(struct round *round, struct listing *unscanned, struct error *err)
 {
 	if (!tree_stat(round->trees[SIDE_HERE], unscanned, err))
@@ -117,8 +116,7 @@ static bool look_at_parents(struct push *push, struct error *err)
 	return ok;
 }
 
-/* A parent that is not itself part of the push is made if need be, but never removed or replaced.
- */
+/* A parent that is not part of the push is made if need be, but never removed or replaced. */
 static void mark_ways(const struct push *push)
 {
 	for (size_t i = 1; i < push->round->record.count; i++) {
@@ -237,7 +235,7 @@ static bool look(struct round *round, struct error *err)
 	round->report->first = round->report->first || (round->whole && !was_pushed_whole(round));
 	if (!round->whole)
 		known.count = 0;
-	look_add_marks(&known);
+	marks_add(&known);
 
 	const bool sent = tree_stat_send(there, &known, err);
 	bool ok = sent && look_here(&push, err);

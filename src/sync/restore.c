@@ -33,16 +33,16 @@ static bool is_superseded(const struct trash *trash, size_t index)
 
 static void choose(struct restoration *r, const struct trash *trash, const struct strlist *paths)
 {
+	const struct trashed *last = NULL;
+
 	for (size_t i = 0; i < trash->count; i++) {
 		const struct trashed *version = &trash->items[i];
-		const char *last =
-			r->chosen.count > 0 ? r->chosen.items[r->chosen.count - 1]->path : NULL;
+		const bool newest = i == 0 || strcmp(version[-1].path, version->path) != 0;
 
-		if (path_below_any(version->path, paths) &&
-			(last == NULL || path_below(version->path, last) == NULL) &&
-			(i == 0 || strcmp(version[-1].path, version->path) != 0) &&
+		if (newest && path_below_any(version->path, paths) &&
+			(last == NULL || path_below(version->path, last->path) == NULL) &&
 			!is_superseded(trash, i))
-			*ARRAY_PUSH(&r->chosen) = version;
+			*ARRAY_PUSH(&r->chosen) = last = version;
 	}
 }
 

@@ -1,5 +1,4 @@
-/* A disk's rules for names are not guessed. Where two rows may be one file, its folder is listed.
- */
+/* A disk's rules for names are not guessed: where two rows may be one file, a listing tells. */
 #include "ccsync/sync/twins.h"
 
 #include <stdlib.h>
@@ -37,8 +36,7 @@ static size_t count_path(struct tally *tally, const char *path, bool add)
 	return count(tally, &tally->paths, key, len, add);
 }
 
-/* The file's inode, or 0. SFTP has none, so where case alone cannot tell, size and time stand in.
- */
+/* The inode, or 0. SFTP has none, so where case alone cannot tell, size and time stand in. */
 static uint64_t identity(const struct row *row, enum side side)
 {
 	const struct stamp *stamp = &row->seen[side].stamp;

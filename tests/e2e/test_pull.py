@@ -2,8 +2,8 @@
 
 import os
 
+from faults.sync import outcomes, trash
 from harness import Link, assert_same_tree, noise, read_tree
-from test_push import outcomes, trash
 
 
 def test_results_come_back_with_their_times_and_are_not_pushed(project, via):

@@ -5,16 +5,8 @@ import stat
 import subprocess
 import time
 
+from faults.sync import outcomes, trash
 from harness import Link, assert_same_tree, noise, read_tree
-
-
-def outcomes(result):
-    return {i["path"]: i["outcome"] for i in result.json()["items"] if i["type"] != "folder"}
-
-
-def trash(root):
-    tree = read_tree(root / ".ccsync/trash") if (root / ".ccsync/trash").exists() else {}
-    return {name.split("/", 1)[1]: text for name, text in tree.items() if text is not None}
 
 
 def mode(path):

@@ -104,13 +104,10 @@ Test(copy_plan, a_git_folder_comes_down_only_inside_a_new_folder)
 	cr_assert_eq(items[10].verdict, COPY_GUARDED);
 }
 
-Test(copy_plan, a_git_folder_may_be_named_but_not_matched)
+Test(copy_plan, a_git_folder_does_not_arrive_by_itself)
 {
-	struct copy_item items[] = {{"", ".git", A_FOLDER, .top = true, .typed = true}};
+	struct copy_item items[] = {{"", ".git", A_FOLDER, .top = true}};
 
-	PLAN(items, &download);
-	cr_assert_eq(items[0].verdict, COPY_WRITE);
-	items[0].typed = false;
 	PLAN(items, &download);
 	cr_assert_eq(items[0].verdict, COPY_GUARDED);
 }

@@ -1,5 +1,4 @@
-/* A local copy of a remote file, to be edited and put back unless the original changes meanwhile.
- */
+/* A local copy of a remote file, to be edited and put back unless the original has changed. */
 #pragma once
 
 #include "ccsync/sync/location.h"

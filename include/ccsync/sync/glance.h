@@ -9,8 +9,7 @@ struct glance {
 	bool pending;
 };
 
-/* Asks about the paths in `found`, which are relative to `root`. Until the wait, it may not move.
- */
+/* Asks about the paths in `found`, relative to `root`. Until the wait, it may not move. */
 bool glance_send(struct glance *glance, const struct location *root, enum link_rule links,
 	struct error *err);
 /* Asks about the location itself. Its entry is the first, and has the last name for a path. */

@@ -36,8 +36,6 @@ struct journal {
 
 /* Reads the file if there is one. Whoever writes makes sure that nobody else does. */
 bool journal_open(struct journal **journal, const char *path, struct error *err);
-/* Takes in notes up to the first that is torn, and returns the number of bytes that they had. */
-size_t journal_parse(struct journal *journal, struct reader body);
 /* The first note for the path, or the place where it would be. */
 size_t journal_find(const struct journal *journal, const char *path);
 

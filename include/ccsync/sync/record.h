@@ -92,8 +92,7 @@ struct row *record_find(const struct record *record, const char *path);
  */
 struct row *record_row(struct record *record, const char *path, size_t *cursor);
 void record_sort(struct record *record);
-/* Adds and activates the parents of active rows, "" included, and sets each active row's `parent`.
- */
+/* Adds and activates the parents of active rows, "" included, and sets their `parent`. */
 void record_link(struct record *record);
 
 /* Takes in what a tree says now, keeping the old hash if that still holds. */
@@ -104,6 +103,5 @@ uint32_t record_followed(const struct row *row);
 bool record_is_named(const struct row *row);
 /* What was seen, as the past for tree_stat. It borrows the path. */
 struct entry record_entry(const struct row *row, enum side side);
-/* Makes what `maker` was seen to hold the base version. SIDE_COUNT: both held it, nobody sent it.
- */
+/* Makes what `maker` was seen to hold the base version. SIDE_COUNT: both held it already. */
 void record_agree(struct row *row, enum side maker);

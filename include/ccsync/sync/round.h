@@ -31,15 +31,40 @@ struct round {
 /* Activates the rows to look at, observes both sides of each, and links the record. */
 typedef bool round_look(struct round *round, struct error *err);
 
-/* The path of a file in the remote's state, or with "" of its folder. The caller frees it. */
-char *round_state_path(const struct sync_pair *pair, const char *name);
-
 /* Runs a round, and again while paths change under it. */
 bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,
 	round_look *look, struct sync_report *report, struct error *err);
 
+/* ---- The remote's state on this machine ---- */
+
+/* The path of a file in it, or with "" of its folder. The caller frees it. */
+char *state_path(const struct sync_pair *pair, const char *name);
+/* Opens the journals, and unless it is a dry run takes the lock. Once for all rounds. */
+bool state_open(struct round *round, int *lock, struct error *err);
+/* Reads the record and the results, and brings them up to date with the journals. */
+bool state_load(struct round *round, struct error *err);
+bool state_store(struct round *round, struct error *err);
+/* So that no push, to any remote, sends back what a pull that is then killed had created. */
+bool state_announce_results(struct round *round, struct error *err);
+/* Stores what the plan knows, and a push after a killed one would not. */
+bool state_store_ahead(struct round *round, struct error *err);
+/* Marks the partial files that are resumed by this run or never. */
+void state_disown_partials(const struct round *round);
+/* Tells the destination which paths the next push will ask about. */
+void state_tell_destination(struct round *round);
+
 /* Learns which of the writes of interrupted runs did arrive. */
 bool recover_intents(struct round *round, enum side target, struct error *err);
+
+/* ---- The destination's lease and owner ---- */
+
+/* Adds them to a sorted listing. */
+void marks_add(struct listing *listing);
+/* Sets `owns`, and disputes the record if another checkout has pushed. */
+bool marks_learn(struct round *round, const struct entry *lease, const struct entry *owner,
+	struct error *err);
+/* After this checkout has become the owner. */
+void marks_anchor(const struct round *round);
 
 /* ---- Looking ---- */
 
@@ -50,13 +75,13 @@ void look_take(struct round *round, enum side side, const struct listing *listin
 /* Lists the rows with all of the flags `with` and none of `without`, as the past for tree_stat. */
 void look_list(const struct round *round, enum side side, uint32_t with, uint32_t without,
 	struct listing *listing);
-/* Adds the lease and the owner to a listing for the destination, and sorts it. */
-void look_add_marks(struct listing *listing);
 /* Takes in a listing after tree_stat; for the destination, the lease and the owner too. */
 bool look_learn(
 	struct round *round, enum side side, const struct listing *listing, struct error *err);
 /* Discounts what lies behind links, and hashes what the plan depends on. */
 bool look_finish(struct round *round, struct error *err);
+/* Its last part, for the target and then for the source. */
+bool look_hash(struct round *round, enum side side, struct error *err);
 
 /* ---- Acting ---- */
 

@@ -15,8 +15,7 @@ struct sync_pair {
 struct sync_options {
 	const struct strlist *paths; /* relative to the project; for pull, also globs. NULL: all */
 	const struct strlist *also;  /* push: named as well, in a push of everything. Or NULL */
-	const struct strlist
-		*only; /* push: look at these paths alone, without naming them. Or NULL */
+	const struct strlist *only;  /* push: look at these alone, without naming them. Or NULL */
 	bool dry_run;
 	bool force;
 	bool delete_held;    /* --delete */
@@ -24,8 +23,7 @@ struct sync_options {
 	bool defer_removals; /* leave removals for a later push, but still make moves */
 	uint64_t max_size;   /* pull: skip larger files. 0: no limit */
 	struct meter meter;
-	/* If set, is told what the writes will add to the target before any begins, and may refuse.
-	 */
+	/* If set, is told beforehand what the writes will add to the target, and may refuse. */
 	bool (*admit)(void *context, uint64_t bytes, uint64_t files, struct error *err);
 	void *admit_context;
 };

@@ -9,8 +9,7 @@ enum { TRASH_DAYS = 30 };
 /* The path of a new batch in a tree. The caller frees it. */
 char *trash_new_batch(void);
 
-/* Erases the batches of both trees that are past their time, if `*sweep_at` has come, and sets it.
- */
+/* If `*sweep_at` has come, erases the expired batches of both trees and sets it anew. */
 void trash_sweep_if_due(struct tree *const trees[SIDE_COUNT], int64_t *sweep_at);
 
 struct trashed {

@@ -11,8 +11,7 @@ struct watched_changes {
 
 struct watcher;
 
-/* Watches what selection_scan gives for these two, which it borrows. Free it even after a failure.
- */
+/* Watches what selection_scan gives for these two, which it borrows. Free it either way. */
 bool watcher_open(struct watcher **watcher, const struct tree *local, const struct strlist *named,
 	struct error *err);
 void watcher_free(struct watcher *watcher);

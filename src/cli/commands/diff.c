@@ -72,9 +72,8 @@ const struct command command_diff = {
 	.operands = "[PATH...]",
 	.summary = "show the differences as a unified diff",
 	.description = "Shows what `status` lists as a unified diff. Lines with `-` are the "
-		       "cluster's, and lines "
-		       "with `+` are yours. Binary files, links and files over 16 MiB are only "
-		       "said to differ.",
+		       "cluster's, and lines with `+` are yours. Binary files, links and files "
+		       "over 16 MiB are only said to differ.",
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_LOCAL_PATH,

@@ -175,18 +175,14 @@ const struct command command_init = {
 	.name = "init",
 	.operands = "[[USER@]HOST]",
 	.summary = "tie this folder to a destination on a cluster",
-	.description =
-		"HOST is an ssh alias, a host name or a site's short name. The destination is "
-		"`GROUP/USER/FOLDER` in the cluster's project space, or `~/FOLDER` where you have "
-		"no "
-		"group. With several groups, init asks. Run it again to add a cluster, or to give "
-		"a "
-		"remote another destination.\n\n"
-		"Settings in `.ccsync/` are obeyed only in the folder where you ran init. Without "
-		"HOST, "
-		"init shows the remotes and hooks of a project that was copied, moved or unpacked, "
-		"and "
-		"adopts them.",
+	.description = "HOST is an ssh alias, a host name or a site's short name. The "
+		       "destination is `GROUP/USER/FOLDER` in the cluster's project space, or "
+		       "`~/FOLDER` where you have no group. With several groups, init asks. "
+		       "Run it again to add a cluster, or to give a remote another "
+		       "destination.\n\n"
+		       "Settings in `.ccsync/` are obeyed only in the folder where you ran "
+		       "init. Without HOST, init shows the remotes and hooks of a project that "
+		       "was copied, moved or unpacked, and adopts them.",
 	.options = options,
 	.examples = examples,
 	.max_operands = 1,

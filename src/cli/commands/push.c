@@ -77,16 +77,13 @@ const struct command command_push = {
 	.name = "push",
 	.operands = "[PATH...]",
 	.summary = "mirror the project to the cluster",
-	.description = "Sends what changed in the project, or in the named paths. The project is "
-		       "what git would "
-		       "see; naming an ignored path sends it too.\n\n"
+	.description = "Sends what changed in the project, or in the named paths. The project "
+		       "is what git would see; naming an ignored path sends it too.\n\n"
 		       "A file that was edited on the cluster is kept, and one that changed on "
-		       "both sides is a "
-		       "conflict. A file that you removed goes to the cluster's trash for 30 days; "
-		       "large removals "
-		       "are held until `--delete` or `--keep`. Results and other files that only "
-		       "the cluster has "
-		       "are never touched.",
+		       "both sides is a conflict. A file that you removed goes to the "
+		       "cluster's trash for 30 days; large removals are held until `--delete` "
+		       "or `--keep`. Results and other files that only the cluster has are "
+		       "never touched.",
 	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,

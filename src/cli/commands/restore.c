@@ -126,13 +126,11 @@ const struct command command_restore = {
 	.name = "restore",
 	.operands = "[PATH...]",
 	.summary = "list the trash, or bring files back from it",
-	.description =
-		"What push, pull or restore replaces or removes is kept for 30 days in that side's "
-		"`.ccsync/trash/`. Without a path, lists both trashes. With one, copies its newest "
-		"version "
-		"from either into the local project. A file that is in the way goes to the trash, "
-		"so "
-		"restoring again undoes it.",
+	.description = "What push, pull or restore replaces or removes is kept for 30 days in "
+		       "that side's `.ccsync/trash/`. Without a path, lists both trashes. With "
+		       "one, copies its newest version from either into the local project. A "
+		       "file that is in the way goes to the trash, so restoring again undoes "
+		       "it.",
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_LOCAL_PATH,

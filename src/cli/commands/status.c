@@ -28,10 +28,9 @@ const struct command command_status = {
 	.name = "status",
 	.operands = "[PATH...]",
 	.summary = "show what a push would do",
-	.description =
-		"Lists what a push would do, and which pushed files were edited or lost on the "
-		"cluster. Changes nothing. Unlike `push --dry-run`, it exits 0 when it finds a "
-		"conflict.",
+	.description = "Lists what a push would do, and which pushed files were edited or lost "
+		       "on the cluster. Changes nothing. Unlike `push --dry-run`, it exits 0 "
+		       "when it finds a conflict.",
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_LOCAL_PATH,

@@ -27,7 +27,6 @@ static bool add_operands(const struct copy_request *request, const struct locati
 			.remote = source->remote,
 			.at = rooted_at_top(paths.items[i]),
 			.named = location_has_name(paths.items[i]),
-			.matched = strcmp(paths.items[i], source->path) != 0,
 			.wants_folder = location_wants_folder(paths.items[i]),
 		};
 	strlist_free(&paths);

@@ -58,7 +58,6 @@ static void add_items(struct copy_batch *batch, size_t order, const struct entry
 			.fault = entry->fault,
 			.order = order,
 			.top = entry == top,
-			.typed = entry == top && !operand->matched,
 		};
 		free(to);
 	}

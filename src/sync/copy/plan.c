@@ -165,7 +165,7 @@ static void leave_unless_above(struct copy_item **ancestor, const struct copy_it
 
 /*
  * A .git obeys its own hooks and settings, so one from a host may only arrive inside a folder that
- * this copy makes, or where the user named it and there is none yet.
+ * this copy makes.
  */
 static bool needs_guard(const struct copy_item *item, const struct ancestors *above)
 {
@@ -173,7 +173,7 @@ static bool needs_guard(const struct copy_item *item, const struct ancestors *ab
 		return true;
 	if (!path_is_private(path_name(item->to)))
 		return false;
-	return above->fresh == NULL || (above->fresh == item && !item->typed);
+	return above->fresh == NULL || above->fresh == item;
 }
 
 static enum copy_verdict judge_download(struct copy_item *item, struct ancestors *above)

@@ -211,14 +211,13 @@ static enum fault shape_for(const struct survey *survey, const struct entry *tar
 static bool open_target(const struct survey *survey, struct error *err)
 {
 	struct copy_batch *batch = survey->batch;
-	struct copy_item *first = &batch->items.items[0];
+	const struct copy_item *first = &batch->items.items[0];
 	const bool in_parent =
 		first->to[0] == '\0' && (first->target.type != ENTRY_FOLDER || first->resumed);
 	char *root = path_join(survey->at.root, in_parent ? "" : survey->at.path);
 	const bool ok = location_tree(
 		&(struct location){batch->request->target.remote, root}, &batch->target, err);
 
-	first->typed |= in_parent;
 	for (size_t i = 0; in_parent && i < batch->items.count; i++) {
 		char *to = path_join(survey->at.path, batch->items.items[i].to);
 

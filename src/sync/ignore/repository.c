@@ -1,5 +1,4 @@
-/* Finds a repository without git's help, and asks for the tracked paths only when they are needed.
- */
+/* Finds a repository without git's help, and asks for the tracked paths only when needed. */
 #include "ccsync/sync/ignore/repository.h"
 
 #include <stdlib.h>

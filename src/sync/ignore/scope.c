@@ -44,7 +44,8 @@ static mode_t type_in(const struct scopes *scopes, const char *folder, const cha
 	return type;
 }
 
-const char *scopes_environment(
+/* The kind of environment that the folder is, or NULL. */
+static const char *environment_in(
 	const struct scopes *scopes, const char *path, const struct walk_folder *names)
 {
 	if (type_in(scopes, path, "pyvenv.cfg", names) == S_IFREG)
@@ -111,7 +112,7 @@ static struct scope *scope_new(const struct scopes *scopes, const struct scope *
 		? verdict_on_named(scopes, parent, path, true, &scope->lifted)
 		: verdict_on(scopes, parent, path, true, &scope->lifted);
 
-	const char *environment = scopes_environment(scopes, path, names);
+	const char *environment = environment_in(scopes, path, names);
 	if (environment != NULL && scope->verdict.sight != SIGHT_NEVER)
 		scope->verdict = (struct verdict){SIGHT_NEVER, NULL, environment, false};
 	if (!scope_is_closed(scope) &&
@@ -242,7 +243,7 @@ bool scopes_open(struct scopes *scopes, const char *root, struct error *err)
 	if (scopes->root == NULL)
 		return errno_error(err, "read", root);
 	rules_parse(&scopes->litter, litter, "litter", false);
-	if (scopes_environment(scopes, "", NULL) == python_environment)
+	if (environment_in(scopes, "", NULL) == python_environment)
 		rules_parse(&scopes->root_environment, root_environment, python_environment, false);
 
 	char *top = repository_top(scopes->root);

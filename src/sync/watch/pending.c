@@ -17,8 +17,7 @@ static const struct {
 	[PENDING_RULES] = {0.3, 5},
 };
 
-/* An editor's backup lives while the new text is written, so a write holds back the rest this long.
- */
+/* An editor's backup lives while the text is written, so a write holds back the rest this long. */
 static const double SAVE_SECONDS = 0.1;
 
 static void remove_item(struct pending *pending, size_t index)

@@ -61,10 +61,7 @@ class Sync:
         self.run(again=False)
 
     def trash(self) -> dict[str, Any]:
-        """The target's trash, with the newest version of each path."""
-        folder = self.target / ".ccsync/trash"
-        tree = read_tree(folder) if folder.exists() else {}
-        return {name.partition("/")[2]: text for name, text in tree.items() if text is not None}
+        return trash(self.target)
 
     def partials(self) -> list[Path]:
         names = filter(checks.TEMPORARY.fullmatch, checks.identities(self.target))
@@ -200,6 +197,13 @@ class Run:
             checks.idle(sync.laptop.run(*self._args, status=status))
             assert checks.identities(sync.target) == before, "a second run changed the target"
         return result
+
+
+def trash(root: Path) -> dict[str, Any]:
+    """A tree's trash, with the newest version of each path."""
+    folder = root / ".ccsync/trash"
+    tree = read_tree(folder) if folder.exists() else {}
+    return {name.partition("/")[2]: text for name, text in tree.items() if text is not None}
 
 
 def outcomes(result: Result) -> dict[str, str]:

@@ -8,8 +8,7 @@
 struct copy_operand {
 	struct remote *remote;
 	struct rooted at;
-	bool named;   /* false for "." and the like, whose content is copied in their place */
-	bool matched; /* a pattern found it */
+	bool named; /* false for "." and the like, whose content is copied in their place */
 	bool wants_folder;
 };
 

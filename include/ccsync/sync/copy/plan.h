@@ -23,7 +23,6 @@ struct copy_item {
 	enum fault target_fault; /* why the target could not be examined */
 	size_t order;            /* of its operand */
 	bool top;                /* an operand, or a match of one */
-	bool typed;              /* an operand whose name the user chose, not the host */
 	bool resumed;            /* a folder that an interrupted run of this copy made */
 	bool implied; /* a folder that is made to hold the sources, and is no copy of one */
 	bool leads_to_private; /* the target is a link into a .git or .ccsync */

@@ -67,6 +67,3 @@ bool scope_is_closed(const struct scope *scope);
 bool scope_reads(const char *name);
 /* `path`, which lies below the scope, as its repository knows it. */
 const char *scope_git_path(const struct scope *scope, const char *path);
-/* "Python environment" or "conda environment" if the folder is one; else NULL. */
-const char *scopes_environment(
-	const struct scopes *scopes, const char *path, const struct walk_folder *names);
