@@ -6,40 +6,6 @@
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
-#include "ccsync/project/destination.h"
-#include "ccsync/project/memo.h"
-#include "ccsync/project/verdict.h"
-
-void cluster_open(struct cluster *cluster, const struct project *project,
-	const struct destination *destination, struct remote *remote)
-{
-	*cluster =
-		(struct cluster){.project = project, .destination = destination, .remote = remote};
-	ledger_open(&cluster->ledger, project, destination->name);
-}
-
-void cluster_close(struct cluster *cluster)
-{
-	ledger_close(&cluster->ledger);
-}
-
-bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct error *err)
-{
-	return probe_tree(cluster->remote, tree, err);
-}
-
-bool cluster_resolve(
-	const struct cluster *cluster, const char *path, char **resolved, struct error *err)
-{
-	struct place place = {.path = path};
-	struct tree *home = NULL;
-	const bool ok =
-		remote_tree(cluster->remote, "", &home, err) && tree_locate(home, &place, 1, err);
-
-	*resolved = place.resolved;
-	tree_free(home);
-	return ok;
-}
 
 static bool load_listed(const struct cluster *cluster, const struct rows *rows, struct jobs *jobs,
 	struct error *err)
@@ -86,51 +52,13 @@ static void update_all(const char *name, const struct slurm_answer *answer, stru
 	}
 }
 
-/* The second question to accounting is only for some jobs, so its silence on others means nothing.
- */
+/* Accounting's second answer is only on some jobs, so its silence on others means nothing. */
 static void update_some(
 	const struct job_ids *ids, const struct slurm_answer *answer, struct jobs *jobs)
 {
 	for (size_t i = 0; i < ids->count; i++)
 		(void)job_update(jobs_find(jobs, ids->items[i].number), &answer->queue,
 			&answer->accounting, clock_wall_seconds());
-}
-
-/* An sacct that lacks the names of logs is remembered for a day, to spare it a call that fails. */
-static const struct stored_format old_sacct_format = {"old sacct", 1};
-
-static char *old_sacct_path(const struct cluster *cluster)
-{
-	const struct hash account = destination_account(cluster->destination);
-
-	return memo_user_path("old-sacct", &account, sizeof(account));
-}
-
-static bool recall_old_sacct(const struct cluster *cluster)
-{
-	char *path = old_sacct_path(cluster);
-	struct buf body = {0};
-	int64_t seen = 0;
-
-	memo_recall(&old_sacct_format, path, &body);
-
-	struct reader in = reader_of(&body);
-	const bool old = reader_i64(&in, &seen) && memo_is_fresh(seen);
-	buf_free(&body);
-	free(path);
-	return old;
-}
-
-static void note_old_sacct(const struct cluster *cluster)
-{
-	char *path = old_sacct_path(cluster);
-	struct buf body = {0};
-	struct error ignored;
-
-	buf_u64(&body, (uint64_t)clock_wall_seconds());
-	(void)memo_write(&old_sacct_format, path, &body, &ignored);
-	buf_free(&body);
-	free(path);
 }
 
 /* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
@@ -142,7 +70,7 @@ static struct slurm_query plan_query(const struct cluster *cluster, const struct
 		.queue = true,
 		.whole_queue = census->whole_queue && name[0] == '\0',
 		.days = name[0] == '\0' ? census->days : 0,
-		.old_sacct = recall_old_sacct(cluster),
+		.old_sacct = cluster_has_old_sacct(cluster),
 		.usage = census->usage_of};
 	bool surely = query.days > 0;
 
@@ -189,7 +117,7 @@ static bool census_one(struct cluster *cluster, const struct census *census, con
 	if (answer.queue.reply != REPLY_GIVEN)
 		cluster->silence = answer.why;
 	if (answer.old_sacct && !query.old_sacct)
-		note_old_sacct(cluster);
+		cluster_note_old_sacct(cluster);
 	if (census->usage_of != NULL)
 		*census->usage = answer.usage;
 	cluster->accounting = answer.accounting.reply;
@@ -203,21 +131,6 @@ static bool is_newcomer(const struct job *job)
 	return job->stored.len == 0 && !job->followed && !job->forgotten && !job->interactive;
 }
 
-/* Pushes keep track of where the destination leads. */
-static bool find_top(const struct cluster *cluster, char **top, struct error *err)
-{
-	struct verdict kept = {0};
-	bool ok = true;
-
-	verdict_load(&kept, cluster->project->root, cluster->destination);
-	if (kept.resolved != NULL && kept.resolved[0] == '/' && memo_is_fresh(kept.taken))
-		*top = xstrdup(kept.resolved);
-	else
-		ok = cluster_resolve(cluster, cluster->destination->path, top, err);
-	verdict_free(&kept);
-	return ok;
-}
-
 /* A job that was submitted by hand inside the destination is the project's too. */
 static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error *err)
 {
@@ -228,7 +141,7 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 		first++;
 	if (first == jobs->count || cluster->destination->path[0] == '\0')
 		return true;
-	if (!find_top(cluster, &top, err))
+	if (!cluster_destination(cluster, &top, err))
 		return !slurm_lost_link(err);
 	for (size_t i = first; top != NULL && i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];

@@ -10,6 +10,8 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/platform.h"
 #include "ccsync/jobs/hook.h"
+#include "ccsync/jobs/pass.h"
+#include "ccsync/jobs/slurm.h"
 
 /* Slurm is shared by everyone on the cluster; a log file is not. */
 enum {
@@ -105,7 +107,7 @@ static void pause_before_pass(struct pace *pace, struct collection *c)
 static bool pass_on(struct remote *remote, void *collection, struct error *err)
 {
 	(void)remote;
-	return collect_pass(collection, err);
+	return pass_run(collection, err);
 }
 
 /* A network that is down is waited out. A login that failed is not tried again. */

@@ -1,11 +1,12 @@
-/* One look at the jobs of a pull-logs: ask Slurm, fetch what is due, and record it. */
+/* Asks Slurm, fetches what is due, and records it. */
+#include "ccsync/jobs/pass.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/collect.h"
 #include "ccsync/jobs/gather.h"
 #include "ccsync/jobs/hook.h"
 
@@ -189,7 +190,7 @@ static bool work(struct collection *c, struct jobs *jobs, struct error *err)
 		ledger_save_all(&c->cluster->ledger, jobs, err);
 }
 
-bool collect_pass(struct collection *c, struct error *err)
+bool pass_run(struct collection *c, struct error *err)
 {
 	struct jobs jobs = {0};
 	const bool ok = ledger_lock(&c->cluster->ledger, err) && work(c, &jobs, err);

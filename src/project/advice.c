@@ -66,6 +66,19 @@ void advice_tell_scratch(const struct site *site, const char *subject)
 	free(text);
 }
 
+bool advice_tell_scratch_daily(const struct storage *storage, const struct site *site,
+	const char *topic, const char *subject)
+{
+	char *key = xasprintf("scratch %s %s", storage->destination->name, topic);
+	const bool due = (advice_scratch_is_risky(site) || log_shows(LOG_LEVEL_NOTE)) &&
+		project_warning_due(storage->project, key);
+
+	if (due)
+		advice_tell_scratch(site, subject);
+	free(key);
+	return due;
+}
+
 struct short_text advice_scratch_brief(const struct site *site)
 {
 	struct short_text brief = {"on scratch, may be purged"};

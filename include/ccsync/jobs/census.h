@@ -1,28 +1,8 @@
 /* Jobs as they are now: the ledger's records, brought up to date with what Slurm says. */
 #pragma once
 
-#include "ccsync/jobs/ledger.h"
+#include "ccsync/jobs/cluster.h"
 #include "ccsync/jobs/slurm.h"
-
-/* One remote of a project. All but the ledger is borrowed. */
-struct cluster {
-	const struct project *project;
-	const struct destination *destination;
-	struct remote *remote;
-	struct ledger ledger;
-	enum reply accounting; /* how it answered the last census */
-	struct error silence;  /* why the controller did not answer the last census */
-};
-
-void cluster_open(struct cluster *cluster, const struct project *project,
-	const struct destination *destination, struct remote *remote);
-void cluster_close(struct cluster *cluster);
-
-/* The whole file system, following every link. Its paths are absolute ones less the first slash. */
-bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct error *err);
-/* Resolves a path that is absolute or relative to the home folder. NULL if it does not exist. */
-bool cluster_resolve(
-	const struct cluster *cluster, const char *path, char **resolved, struct error *err);
 
 struct census {
 	bool whole_queue; /* also add every job that the controller has */

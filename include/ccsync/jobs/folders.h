@@ -1,7 +1,7 @@
 /* The folders that a job writes in. Paths are absolute or relative to the home folder. */
 #pragma once
 
-#include "ccsync/jobs/census.h"
+#include "ccsync/jobs/cluster.h"
 #include "ccsync/jobs/script.h"
 #include "ccsync/project/probe.h"
 

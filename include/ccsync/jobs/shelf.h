@@ -1,7 +1,7 @@
 /* Where fetched logs are kept: slurm-logs/REMOTE/JOBID/, or a folder that the user names. */
 #pragma once
 
-#include "ccsync/jobs/census.h"
+#include "ccsync/jobs/cluster.h"
 
 struct shelf {
 	char *top;   /* absolute: slurm-logs/REMOTE, or the user's folder */

@@ -12,6 +12,9 @@ bool advice_check_tape(enum area area, const char *shown, struct error *err);
 char *advice_scratch(const struct site *site, const char *subject);
 /* Logs that, as a warning if it is risky. */
 void advice_tell_scratch(const struct site *site, const char *subject);
+/* Logs it only if it is due today for this topic, and returns whether it was. */
+bool advice_tell_scratch_daily(const struct storage *storage, const struct site *site,
+	const char *topic, const char *subject);
 /* The same in a few words. */
 struct short_text advice_scratch_brief(const struct site *site);
 /* True if being on scratch deserves a warning, rather than a note. */
