@@ -100,7 +100,7 @@ static char *record_path(const struct ledger *ledger, const char *below, uint32_
 	return xasprintf("%s/%s%" PRIu32, ledger->folder, below, number);
 }
 
-bool ledger_has(const struct ledger *ledger, uint32_t number)
+static bool has_record(const struct ledger *ledger, uint32_t number)
 {
 	char *path = record_path(ledger, "", number);
 	const bool found = access(path, F_OK) == 0;
@@ -173,7 +173,7 @@ bool ledger_save(const struct ledger *ledger, struct job *job, struct error *err
 
 static bool is_worth_keeping(const struct ledger *ledger, const struct job *job)
 {
-	return job->tasks.count > 0 || job->logs.count > 0 || ledger_has(ledger, job->number);
+	return job->tasks.count > 0 || job->logs.count > 0 || has_record(ledger, job->number);
 }
 
 bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err)
@@ -194,7 +194,7 @@ static int64_t claim_to(const struct project *project, const char *remote, uint3
 	int64_t claim = 0;
 
 	ledger_open(&ledger, project, remote);
-	if (ledger_has(&ledger, number)) {
+	if (has_record(&ledger, number)) {
 		(void)ledger_load(&ledger, number, &jobs, &ignored);
 
 		const struct job *job = jobs_find(&jobs, number);

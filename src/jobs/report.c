@@ -59,8 +59,7 @@ static void explain_gap(const struct job *job, struct log_gap gap, size_t others
 	if (task_could_not_write(gap.task))
 		(void)error_set(why, ERROR_FAILED, "`ccsync submit` creates the folders of logs",
 			"job %s failed at its start, since it could not open %s: the folder does "
-			"not "
-			"exist, or cannot be written to",
+			"not exist, or cannot be written to",
 			id.text, path);
 	else if (!task_is_final(gap.task))
 		(void)error_set(why, ERROR_FAILED, "try again in a moment, or use --wait",
@@ -68,8 +67,7 @@ static void explain_gap(const struct job *job, struct log_gap gap, size_t others
 	else
 		(void)error_set(why, ERROR_FAILED, fetch_by_hand,
 			"job %s has no log at %s: it was removed, replaced or purged, or is on a "
-			"node's "
-			"own disk",
+			"node's own disk",
 			id.text, path);
 	if (others > 0)
 		(void)error_set(why, why->kind, why->hint, "%s (%zu more log%s missing)",
@@ -197,8 +195,7 @@ static void remark(const struct job_report *report, const struct job *job)
 	}
 	if (empty)
 		log_note("the logs of job %s are empty; if its script redirects its output to a "
-			 "file, "
-			 "`ccsync pull FILE` fetches that",
+			 "file, `ccsync pull FILE` fetches that",
 			id.text);
 }
 

@@ -14,8 +14,7 @@ bool advice_check_tape(enum area area, const char *shown, struct error *err)
 		error_set(err, ERROR_USAGE,
 			"choose project space, or pack the files with tar and `ccsync cp` that",
 			"%s is on nearline, which is tape: it is for a few large archives, and "
-			"jobs "
-			"cannot read it",
+			"jobs cannot read it",
 			shown);
 }
 

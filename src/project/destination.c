@@ -63,7 +63,7 @@ void destination_set_site(struct destination *destination, const char *site)
 	destination->site = xstrdup(site);
 }
 
-void destination_set_port(struct destination *destination, unsigned port)
+static void set_port(struct destination *destination, unsigned port)
 {
 	destination->port = port;
 	strlist_free(&destination->ssh.ssh_args);
@@ -165,7 +165,7 @@ bool destination_apply(
 	case KEY_PORT:
 		if (!inifile_number(item, UINT16_MAX, &port, err))
 			return false;
-		destination_set_port(destination, port);
+		set_port(destination, port);
 		return true;
 	case KEY_SITE:
 		destination_set_site(destination, item->value);
@@ -216,7 +216,7 @@ static bool supply_port(struct destination *destination, const struct site *site
 	if (!remote_resolve(&destination->ssh, &name, &port, err))
 		return false;
 	if (port == SSH_PORT && site_has_host(site, name))
-		destination_set_port(destination, site->port);
+		set_port(destination, site->port);
 	free(name);
 	return true;
 }

@@ -158,7 +158,8 @@ void settings_free(struct settings *settings)
 		inifile_free(&settings->layers[i]);
 }
 
-const char *settings_default(const struct settings *settings)
+/* NULL if it is not set. */
+static const char *default_remote(const struct settings *settings)
 {
 	const struct inifile_item *item =
 		settings_find(settings, SETTINGS_PROJECT, "", DEFAULT_KEY);
@@ -171,7 +172,7 @@ const char *settings_default(const struct settings *settings)
 void settings_remotes(const struct settings *settings, struct strlist *names)
 {
 	const struct inifile *file = &settings->layers[SETTINGS_PROJECT];
-	const char *chosen = settings_default(settings);
+	const char *chosen = default_remote(settings);
 	const struct inifile_item *first =
 		chosen != NULL ? settings_find(settings, SETTINGS_PROJECT, chosen, "path") : NULL;
 

@@ -83,15 +83,13 @@ static void blame_group(const struct sighting *seen, const struct room *room, st
 		"`ccsync doctor --fix` repairs a project's group; elsewhere use chgrp and chmod "
 		"g+s",
 		"cannot write %s: quota exceeded for the wrong group, since its folder does not "
-		"pass "
-		"on %s%s%s",
+		"pass on %s%s%s",
 		seen->shown, path_name(seen->landmark->path), figures != NULL ? "; " : "",
 		figures != NULL ? figures : "");
 	free(figures);
 }
 
-/* What failed has been removed by now, so a limit on bytes may look far off; one on files cannot.
- */
+/* What failed is gone by now, so a limit on bytes may look far off; one on files cannot. */
 static bool lacks_files(const struct quota *quota)
 {
 	const double nearly = 0.9;

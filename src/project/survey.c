@@ -123,16 +123,11 @@ char *survey_expand(const struct survey *survey, const char *pattern, bool *whol
 	return buf_detach(&out);
 }
 
-const char *survey_relative(const struct survey *survey, const char *path)
+char *survey_show(const struct survey *survey, const char *path)
 {
 	const char *inside = path_below(path, survey->home);
 
-	return inside != NULL ? inside : path;
-}
-
-char *survey_show(const struct survey *survey, const char *path)
-{
-	return names_show_path(survey_relative(survey, path));
+	return names_show_path(inside != NULL ? inside : path);
 }
 
 static char *file_of(const struct destination *destination)

@@ -15,6 +15,5 @@ struct gathering {
 	struct rivals rivals; /* for gather_run itself */
 };
 
-/* What befell each log is in its fields. Sets `fetched` for a job of which nothing more will come.
- */
+/* What befell each log is in its fields. Sets `fetched` for a job that has no more to come. */
 bool gather_run(struct gathering *gathering, struct jobs *jobs, struct error *err);

@@ -96,8 +96,7 @@ void jobs_free(struct jobs *jobs);
 
 /* One task, or with TASK_ANY all of them taken together. */
 struct job_verdict {
-	/* The task that speaks for all: a running one, a waiting one, a failed one. NULL if none.
-	 */
+	/* The task that speaks for all: one that runs, waits or failed. NULL if none. */
 	const struct task *task;
 	bool ended;     /* never true unless the controller has answered */
 	bool succeeded; /* ended, and every task COMPLETED */

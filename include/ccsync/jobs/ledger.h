@@ -26,7 +26,6 @@ enum ledger_scope { LEDGER_ALL, LEDGER_OPEN };
 
 /* Appends the recorded jobs in rising order, at the cost of listing one folder. */
 void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids);
-bool ledger_has(const struct ledger *ledger, uint32_t number);
 
 /*
  * Adds the job to `jobs` unless it is there: as recorded, or else blank. A damaged record counts as

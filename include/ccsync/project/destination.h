@@ -10,7 +10,6 @@ bool destination_apply(
 	struct destination *destination, const struct inifile_item *item, struct error *err);
 void destination_set_host(struct destination *destination, const char *host);
 void destination_set_site(struct destination *destination, const char *site);
-void destination_set_port(struct destination *destination, unsigned port);
 
 /*
  * Where the host is a site's short name and no ssh alias, puts the site's login host in its place.

@@ -65,8 +65,7 @@ bool scratch_find_copies(struct scratch_report *report, const struct storage *st
 /* Reads `report->record`, if the destination is on scratch. */
 bool scratch_load_record(
 	struct scratch_report *report, const struct storage *storage, struct error *err);
-/* True if the file at `resolved` is as it was last synced, and the project at `root` still has it.
- */
+/* True if the file at `resolved` is as last synced, and the project at `root` still has it. */
 bool scratch_is_synced(const struct scratch_report *report, const char *root, const char *resolved,
 	const struct stamp *stamp);
 /* Equal for files with the same name, size and mtime. */

@@ -22,8 +22,6 @@ void settings_free(struct settings *settings);
 /* In one layer; NULL if it is not set. Names of remotes match in any case. */
 const struct inifile_item *settings_find(const struct settings *settings, enum settings_layer layer,
 	const char *remote, const char *key);
-/* The value of default_remote, or NULL. */
-const char *settings_default(const struct settings *settings);
 /* Adds the names of the project's remotes, the default first. */
 void settings_remotes(const struct settings *settings, struct strlist *names);
 

@@ -50,8 +50,7 @@ struct job_places {
 	struct strlist logs; /* Slurm's own output and error files; patterns such as %j may stay */
 	struct strlist writes;   /* what the script writes or changes to */
 	struct strlist mentions; /* its other paths, which matter only if they lead to scratch */
-	/* More paths, as for probe_paths, that share the round trip. Each gets a probe in `found`.
-	 */
+	/* More paths for probe_paths, to share the round trip. Each gets a probe in `found`. */
 	struct strlist also;
 	struct probe *found;
 };

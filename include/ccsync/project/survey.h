@@ -53,7 +53,5 @@ const char *survey_area_name(enum area area);
  * leaving out the name that this is in, and clears `*whole`. The caller frees the result.
  */
 char *survey_expand(const struct survey *survey, const char *pattern, bool *whole);
-/* An absolute path, relative to the home folder if it lies there. Borrows from `path`. */
-const char *survey_relative(const struct survey *survey, const char *path);
-/* The same with "~/". The caller frees it. */
+/* An absolute path, from "~/" if it lies in the home folder. The caller frees it. */
 char *survey_show(const struct survey *survey, const char *path);

@@ -78,11 +78,10 @@ const struct command command_doctor = {
 	.name = "doctor",
 	.operands = "",
 	.summary = "check login, layout, group, quota and Slurm",
-	.description = "Goes through the login, the shell's start-up files, the helper, the "
-		       "destination, its "
-		       "group and setgid, the quota and Slurm, and gives a next step for each "
-		       "problem. Exits 1 "
-		       "if a check fails, and 4 if the login does.",
+	.description =
+		"Goes through the login, the shell's start-up files, the helper, the destination, "
+		"its group and setgid, the quota and Slurm, and gives a next step for each "
+		"problem. Exits 1 if a check fails, and 4 if the login does.",
 	.options = options,
 	.examples = examples,
 	.run = run,

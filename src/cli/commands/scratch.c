@@ -226,11 +226,10 @@ const struct command command_scratch = {
 	.name = "scratch",
 	.operands = "[FOLDER]",
 	.summary = "show what is on scratch, and when it may be purged",
-	.description = "Adds up your scratch folder, or FOLDER in it. Shows what the site's rule "
-		       "or its purge "
-		       "list puts at risk and from when, how much of that has no copy in the "
-		       "project, and the "
-		       "command that rescues it. No file is read or touched.",
+	.description =
+		"Adds up your scratch folder, or FOLDER in it. Shows what the site's rule or its "
+		"purge list puts at risk and from when, how much of that has no copy in the "
+		"project, and the command that rescues it. No file is read or touched.",
 	.options = options,
 	.examples = examples,
 	.max_operands = 1,
