@@ -8,6 +8,8 @@
 #include "ccsync/project/scratch.h"
 #include "ccsync/tree/local.h"
 
+#define RESCUED "rescued-"
+
 struct search {
 	struct scratch_report *report;
 	const struct scratch_request *request;
@@ -16,7 +18,8 @@ struct search {
 
 uint64_t scratch_likeness(const struct entry *entry)
 {
-	const char *name = path_name(entry->path);
+	const char *whole = path_name(entry->path);
+	const char *name = whole + (text_starts_with(whole, RESCUED) ? strlen(RESCUED) : 0);
 	const uint64_t parts[] = {hash_of(name, strlen(name)).low, entry->stamp.size,
 		(uint64_t)(entry->stamp.mtime_ns / NS_PER_SECOND)};
 
@@ -141,7 +144,7 @@ static char *rescue_command(const struct scratch_report *report, const struct st
 		add_path_word(&command, "", local);
 		free(local);
 	} else if (on_cluster) {
-		char *target = path_join(report->destination.probe.resolved, "rescued-");
+		char *target = path_join(report->destination.probe.resolved, RESCUED);
 
 		buf_printf(&command, "ccsync run -R %s -- cp -R --preserve=timestamps",
 			destination->name);
@@ -153,7 +156,7 @@ static char *rescue_command(const struct scratch_report *report, const struct st
 
 		buf_add_text(&command, "ccsync cp -rp");
 		add_path_word(&command, host, row->path);
-		add_word(&command, "./rescued-", path_name(row->path));
+		add_word(&command, "./" RESCUED, path_name(row->path));
 		free(host);
 	}
 	return buf_detach(&command);

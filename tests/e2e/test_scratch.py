@@ -48,6 +48,7 @@ def test_it_tells_what_is_at_risk_without_touching_it_and_how_to_rescue_it(lapto
     assert "10-80" in text and "~/scratch/run [1]/" in text and entries["run [1]"]["rescue"] in text
     assert (model.stat().st_atime, model.stat().st_ctime) == (0, before.st_ctime)
 
+    make_old(cluster.scratch, {"best.pt": "12345"}, 80)
     assert rescue(laptop)["no_copy"]["files"] == 0
 
 

@@ -68,6 +68,6 @@ bool scratch_load_record(
 /* True if the file at `resolved` is as last synced, and the project at `root` still has it. */
 bool scratch_is_synced(const struct scratch_report *report, const char *root, const char *resolved,
 	const struct stamp *stamp);
-/* Equal for files with the same name, size and mtime. */
+/* Equal for files with the same name, size and mtime. A rescued file keeps its likeness. */
 uint64_t scratch_likeness(const struct entry *entry);
 void tally_add(struct tally *sum, struct tally more);
