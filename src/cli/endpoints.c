@@ -40,14 +40,32 @@ static bool stays_inside(const char *path)
 	return inside;
 }
 
-static bool same_host(const struct address *a, const struct address *b)
+/* True if `host` is the name of the remote that :PATH stands for. */
+static bool is_projects_remote(const char *host, const char *chosen_remote)
 {
-	return a->kind == b->kind && a->port == b->port &&
-		(a->kind != ADDRESS_HOST || strcmp(a->host, b->host) == 0);
+	struct project project = {0};
+	const struct destination *destination = NULL;
+	struct error ignored;
+	const bool same = project_open(&project, &ignored) &&
+		project_destination(&project, chosen_remote, false, &destination, &ignored) &&
+		strcmp(destination->name, host) == 0;
+
+	project_free(&project);
+	return same;
+}
+
+static bool same_host(const struct address *a, const struct address *b, const char *chosen_remote)
+{
+	if (a->kind == ADDRESS_LOCAL || b->kind == ADDRESS_LOCAL || a->port != b->port)
+		return false;
+	if (a->kind != b->kind)
+		return is_projects_remote(
+			a->kind == ADDRESS_HOST ? a->host : b->host, chosen_remote);
+	return a->kind == ADDRESS_PROJECT || strcmp(a->host, b->host) == 0;
 }
 
 static bool parse_operand(struct endpoints *endpoints, size_t number, const char *typed,
-	enum operand_rule rule, struct error *err)
+	enum operand_rule rule, const char *chosen_remote, struct error *err)
 {
 	struct address *address = &endpoints->operands[number].address;
 
@@ -58,7 +76,8 @@ static bool parse_operand(struct endpoints *endpoints, size_t number, const char
 	else if (address->kind == ADDRESS_LOCAL)
 		return error_set(err, ERROR_USAGE, "write HOST:PATH, or :PATH within a project",
 			"%s names no host", typed);
-	if (rule == OPERANDS_ONE_HOST && !same_host(address, &endpoints->operands[0].address))
+	if (rule == OPERANDS_ONE_HOST &&
+		!same_host(address, &endpoints->operands[0].address, chosen_remote))
 		return error_set(err, ERROR_USAGE,
 			"start each path the same way; `ccsync cp` copies between hosts",
 			"%s is not on the same host as the first path", typed);
@@ -120,7 +139,7 @@ static bool attach(struct endpoints *endpoints, struct operand *operand, bool sh
 {
 	for (const struct operand *earlier = endpoints->operands; shared && earlier < operand;
 		earlier++) {
-		if (same_host(&earlier->address, &operand->address)) {
+		if (same_host(&earlier->address, &operand->address, chosen_remote)) {
 			operand->endpoint = earlier->endpoint;
 			return true;
 		}
@@ -163,8 +182,8 @@ bool endpoints_open(struct endpoints *endpoints, const struct invocation *call,
 	endpoints->count = MAX_OF(typed->count, 1);
 	endpoints->operands = xcalloc(endpoints->count, sizeof(*endpoints->operands));
 	for (size_t i = 0; i < endpoints->count; i++)
-		if (!parse_operand(
-			    endpoints, i, typed->count > 0 ? typed->items[i] : ":", rule, err))
+		if (!parse_operand(endpoints, i, typed->count > 0 ? typed->items[i] : ":", rule,
+			    call->remote, err))
 			return false;
 	for (size_t i = 0; i < endpoints->count; i++) {
 		struct operand *operand = &endpoints->operands[i];

@@ -99,6 +99,17 @@ def test_mv_replaces_nothing_unasked(laptop, cluster, via):
     assert "same host" in laptop.run("mv", "cluster:a", "other:a", status=2).stderr
 
 
+def test_the_destination_and_its_remotes_name_are_one_host(project, cluster, via):
+    project.write_remote({"a": "1"})
+    write_tree(cluster.home, {"b": "2"})
+
+    project.run("mv", ":a", "cluster:")
+    project.run("mv", "cluster:b", ":")
+
+    assert read_tree(project.remote) == {"b": "2"} and (cluster.home / "a").read_text() == "1"
+    assert "same host" in project.run("mv", ":b", "other:", status=2).stderr
+
+
 @pytest.mark.root
 @pytest.mark.cluster(groups=["def-prof", "rrg-prof"])
 def test_mv_into_a_group_folder_takes_its_group(laptop, cluster, via):
