@@ -28,13 +28,17 @@ static bool writes_to(const struct job *job, const struct task *task, const char
 	return same;
 }
 
-static bool shares_a_pattern(const struct job *job, const struct job *other)
+static bool has_reusable_name(const struct job *job)
 {
 	for (enum log_stream i = STREAM_OUT; i < STREAM_COUNT; i++)
-		if (logs_has_stream(other, i) && !pattern_is_unique(other->patterns[i]) &&
-			other->number != job->number)
+		if (logs_has_stream(job, i) && !pattern_is_unique(job->patterns[i]))
 			return true;
 	return false;
+}
+
+static bool is_rival(const struct job *job, const struct job *other)
+{
+	return other->number != job->number && has_reusable_name(other);
 }
 
 static bool load_rivals(
@@ -54,7 +58,7 @@ static bool load_rivals(
 		ok = ledger_load(&cluster->ledger, number, jobs, err);
 
 		struct job *rival = &jobs->items[jobs->count - 1];
-		if (!shares_a_pattern(job, rival))
+		if (!is_rival(job, rival))
 			job_free(&jobs->items[--jobs->count]);
 		else if (!rival->forgotten)
 			rivals->fresh = false;
@@ -101,8 +105,48 @@ bool discover_overwritten(
 		ok = loaded || load_rivals(cluster, job, rivals, err);
 		loaded = true;
 		for (size_t r = 0; ok && r < others->count && !log->overwritten; r++)
-			if (shares_a_pattern(job, &others->items[r]))
+			if (is_rival(job, &others->items[r]))
 				judge(job, log, &others->items[r]);
 	}
 	return ok;
+}
+
+/* Returns true if it warned. */
+static bool warn_of_reuse(const struct job *job, enum log_stream stream, const struct job *earlier)
+{
+	const struct task *own = &job->tasks.items[0];
+	const struct task *theirs = tasks_find(&earlier->tasks, own->index);
+	char *path = logs_has_stream(job, stream) ? logs_path(job, own, stream) : NULL;
+
+	if (theirs == NULL)
+		theirs = job_verdict(earlier, TASK_ANY).task;
+
+	const bool reused = path != NULL && theirs != NULL && !earlier->fetched &&
+		(theirs->ran || !task_is_final(theirs)) && writes_to(earlier, theirs, path);
+	if (reused)
+		log_warning("the job will write over %s, the log of job %s, which has not been "
+			    "fetched in full; put %%j in the name",
+			path, job_id_text(job_id_whole(earlier->number)).text);
+	free(path);
+	return reused;
+}
+
+void discover_warn_of_reuse(const struct cluster *cluster, const struct job *job)
+{
+	struct job_ids open = {0};
+	struct error ignored; /* a record that cannot be read is no reason not to submit */
+	bool warned = false;
+
+	if (!job->appends && has_reusable_name(job))
+		ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+	for (size_t back = 1; !warned && back <= MIN_OF(open.count, RIVALS_MAX); back++) {
+		struct jobs earlier = {0};
+
+		warned = ledger_load(&cluster->ledger, open.items[open.count - back].number,
+				 &earlier, &ignored) &&
+			(warn_of_reuse(job, STREAM_OUT, earlier.items) ||
+				warn_of_reuse(job, STREAM_ERR, earlier.items));
+		jobs_free(&earlier);
+	}
+	free(open.items);
 }

@@ -5,6 +5,7 @@
 #include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/discover.h"
 #include "ccsync/jobs/folders.h"
 #include "ccsync/jobs/inquiry.h"
 #include "ccsync/jobs/logs.h"
@@ -219,8 +220,11 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 
 	bool ok = storage_check_job(&storage, &places, err) &&
 		take_places(s, cluster, places.found, err);
-	if (ok)
+	if (ok) {
 		job_inquiry_warn(&inquiry, places.found);
+		job.folder = job_keep(&job, s->work);
+		discover_warn_of_reuse(cluster, &job);
+	}
 	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
 	for (size_t i = 0; i < paths->count; i++)
 		probe_free(&places.found[i]);

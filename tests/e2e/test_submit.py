@@ -198,3 +198,16 @@ def test_slurm_is_found_on_a_login_path_whatever_the_users_settings(laptop, make
 
     assert laptop.run("jobs", "-R", "other", job, "--json").json()["reason"] == "JobHeldUser"
     assert calls.read_text() != ""
+
+
+def test_a_log_that_would_be_written_over_unfetched_is_warned_of(project, slurm):
+    project.write({"j.sh": script("#SBATCH -o %x.log", "echo hi")})
+
+    def warns(*words):
+        return f"write over {project.remote}/j.sh.log, the log of job" in project.run("submit", *words, "j.sh").stderr
+
+    assert not warns("--wait")
+    assert not warns("-H")
+    assert warns("-H")
+    assert not warns("-H", "-J", "other")
+    assert not warns("-H", "--open-mode=append")

@@ -31,6 +31,9 @@ struct rivals {
 /* Marks the logs with no id in their names that a later job has written over, and warns. */
 bool discover_overwritten(
 	struct cluster *cluster, struct rivals *rivals, struct job *job, struct error *err);
+/* Warns if a job that is to be submitted will write over a log that has not been fetched in full.
+ */
+void discover_warn_of_reuse(const struct cluster *cluster, const struct job *job);
 
 /* Allows for clocks that differ, and for what a site's epilogue appends. True if unknown. */
 bool discover_written_after_start(const struct job *job, const struct task *task, int64_t mtime);
