@@ -171,6 +171,22 @@ static void explain(struct job_report *report, const struct cluster *cluster, co
 		log_note("%s", why->message);
 }
 
+/* Nothing but its time ties a file with no id in its name to the job. */
+static void doubt_its_time(
+	const struct job_report *report, const struct job *job, const struct job_log *log)
+{
+	const struct task *task = job_verdict(job, log->index).task;
+	const struct short_text id = job_id_text(report->id);
+
+	if (report->ended && !discover_written_before_end(job, task, log->mtime))
+		log_warning("%s was written to after job %s had ended, perhaps by another job",
+			log->path, id.text);
+	else if (log->index != TASK_ANY && !discover_written_after_start(job, task, log->mtime))
+		log_warning("%s was last written before job %s started, so it holds an earlier "
+			    "job's text",
+			log->path, id.text);
+}
+
 static void remark(const struct job_report *report, const struct job *job)
 {
 	const struct short_text id = job_id_text(report->id);
@@ -186,12 +202,8 @@ static void remark(const struct job_report *report, const struct job *job)
 			log_note("%s is no longer on the cluster; the copy here may lack its end",
 				log->path);
 		else if (log->tried && job->naming != NAMING_NONE &&
-			!pattern_is_unique(job->patterns[log->stream]) && report->ended &&
-			!discover_written_before_end(
-				job, job_verdict(job, log->index).task, log->mtime))
-			log_warning(
-				"%s was written to after job %s had ended, perhaps by another job",
-				log->path, id.text);
+			!pattern_is_unique(job->patterns[log->stream]))
+			doubt_its_time(report, job, log);
 	}
 	if (empty)
 		log_note("the logs of job %s are empty; if its script redirects its output to a "

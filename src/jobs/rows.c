@@ -137,11 +137,19 @@ static void read_streams(struct row *row, const char *out, const char *err, cons
 		row->err = "";
 }
 
+/* Until its node is ready a job has not opened its log, and a file of that name is an older job's.
+ */
+static bool is_yet_to_start(const struct task *task)
+{
+	return task_is(task, "PENDING") || task_is(task, "CONFIGURING") ||
+		(task_is(task, "RUNNING") && strcmp(task->reason, "Prolog") == 0);
+}
+
 /* Slurm also gives the times at which it expects a job to start and to end. */
 static void read_run(struct task *task, const char *host, const char *start, const char *end)
 {
 	(void)snprintf(task->host, sizeof(task->host), "%s", given(host));
-	task->ran = task->host[0] != '\0' && !task_is(task, "PENDING");
+	task->ran = task->host[0] != '\0' && !is_yet_to_start(task);
 	task->started = task->ran ? figure_time(start) : 0;
 	task->ended = task_is_final(task) ? figure_time(end) : 0;
 	task->ran = task->ran || task->restarts > 0;

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from harness import REPO, noise, wait_until
+from harness import REPO, noise, wait_until, write_tree
 from jobs_support import (
     GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, use_helper, wrap,
 )  # fmt: skip
@@ -125,6 +125,25 @@ def test_a_reused_name_is_never_taken_for_the_earlier_jobs_log(project, slurm):
     for folder in (".ccsync/hooks", ".git"):
         project.run("pull-logs", second, "-o", folder, status=2)
         assert not (project.local / folder).exists()
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_an_older_log_does_not_pass_for_that_of_a_job_in_its_prolog(project, make_slurm, tmp_path, shown):
+    write_tree(tmp_path, {"prolog": script(f"PATH=/usr/bin:/bin; cd {tmp_path}; touch begun", GATE)})
+    conf = f"Prolog={tmp_path}/prolog\n" + ("PrologFlags=Alloc" if shown else "")
+    slurm = make_slurm(project.cluster, accounting=0, extra_conf=conf)
+    project.write({"j.sh": script("#SBATCH -o train.log", "echo new")})
+    project.write_remote({"train.log": "old\n"})
+    os.utime(project.remote / "train.log", (0, 1_500_000_000))
+    job = submit(project, "j.sh")
+    wait_until((tmp_path / "begun").exists)
+
+    said = project.run("pull-logs", job, status=1 if shown else 0).stderr
+    assert ("no log yet" if shown else "an earlier job's text") in said
+    (tmp_path / "go").touch()
+    slurm.wait(job)
+    assert fetch(project, job) == {"train.log": "new\n"}
+    assert (project.local / f"slurm-logs/cluster/{job}/train.log.1").exists() != shown
 
 
 @pytest.mark.parametrize("fate", ["written over", "removed"])
