@@ -15,11 +15,11 @@ def step(title: str) -> None:
 
 
 def show(laptop: Laptop, line: str) -> str:
-    """Runs a line as the user would type it, and returns its standard output."""
+    """Runs a line as the user would type it, and returns the last line that it prints."""
     print(f"$ {line}", flush=True)
-    output = laptop.sh(line, stderr=sys.stdout).stdout
+    output = laptop.sh(f"exec 2>&1; {line}").stdout
     print(output, end="", flush=True)
-    return output.strip()
+    return output.rstrip().rpartition("\n")[2]
 
 
 def tour(laptop: Laptop, cluster: Cluster) -> None:
@@ -65,5 +65,7 @@ if __name__ == "__main__":
         main()
     except pytest.fail.Exception as failure:
         sys.exit(f"demo: {failure}")
+    except AssertionError as failure:
+        sys.exit(f"demo: {failure}\n  CCSYNC_KEEP=1 scripts/demo keeps the logs in /tmp/cc-*")
     except KeyboardInterrupt:
         sys.exit(130)
