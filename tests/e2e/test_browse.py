@@ -74,6 +74,21 @@ def test_copying_renaming_and_deleting(laptop, cluster, via):
     assert cluster.logins() == 1
 
 
+def test_nothing_is_copied_into_a_git_folder(laptop, cluster):
+    write_tree(laptop.project, {".git/hooks/": None})
+    write_tree(cluster.scratch, {"pre-commit": "#!x"})
+    screen = Screen(laptop, "cluster:scratch")
+    screen.expect(r"pre-commit")
+    screen.press("Tab", "o", ".git/hooks", "Enter")
+    screen.expect(r"this machine: .*\.git/hooks")
+
+    screen.press("Tab", "c")
+
+    screen.expect(r"nothing was copied")
+    screen.quit()
+    assert os.listdir(laptop.project / ".git/hooks") == []
+
+
 def test_following_and_editing(laptop, cluster, via):
     write_tree(cluster.scratch, {"log": "".join(f"line {n}\n" for n in range(99999)), "run.sh": "#!one\n", "to": Link("run.sh")})
     meanwhile = laptop.home / "meanwhile"
