@@ -174,7 +174,8 @@ def test_a_full_disk_is_named_and_the_old_file_stays(laptop, cluster, via, tmpfs
     small = tmpfs(cluster.home / "small", size="1m")
     write_tree(small, {"big": "old"})
     write_tree(laptop.project, {"big": noise(3 * MB)})
-    assert "space" in laptop.run("cp", "big", "cluster:small", status=1).stderr
+    said = laptop.run("cp", "big", "cluster:small", status=1).stderr
+    assert said.count("cannot write") == 1 and "limit on bytes" in said
     assert read_tree(small) == {"big": "old"}
 
 

@@ -92,28 +92,35 @@ static bool copy(struct copying *copying, struct error *err)
 	return ok;
 }
 
+/* A full disk ends the copy, so it is the last problem. The host can say which limit it was. */
+static void describe_problem(const struct copying *copying, size_t number, struct error *err)
+{
+	const struct copy_report *report = &copying->report;
+	const struct copy_problem *problem = &report->problems.items[number];
+	const struct operand *target = target_of(copying);
+
+	if (number + 1 == report->problems.count && report->full != FAULT_NONE &&
+		target->endpoint != NULL) {
+		const struct storage storage = endpoint_storage(target->endpoint);
+
+		(void)storage_explain_full(&storage, target->location.path, report->full, err);
+	} else {
+		(void)error_set(err, problem->kind, problem->hint, "%s", problem->message);
+	}
+}
+
 /* Returns the exit status. A failure outranks a conflict. */
 static int print_problems(const struct copying *copying, json_t *list)
 {
-	const struct copy_report *report = &copying->report;
-	const struct operand *target = target_of(copying);
 	int status = STATUS_OK;
 	struct error err;
 
-	for (size_t i = 0; i < report->problems.count; i++) {
-		const struct copy_problem *problem = &report->problems.items[i];
-
-		(void)error_set(&err, problem->kind, problem->hint, "%s", problem->message);
+	for (size_t i = 0; i < copying->report.problems.count; i++) {
+		describe_problem(copying, i, &err);
 
 		const int own = output_error(&err);
 		status = status == STATUS_FAILED ? status : own;
-		json_array_append_new(list, json_text(problem->message));
-	}
-	if (report->full != FAULT_NONE && target->endpoint != NULL) {
-		const struct storage storage = endpoint_storage(target->endpoint);
-
-		(void)storage_explain_full(&storage, target->location.path, report->full, &err);
-		(void)output_error(&err);
+		json_array_append_new(list, json_text(err.message));
 	}
 	return status;
 }
