@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import Link, assert_same_tree, read_tree, wait_until
+from harness import Link, assert_same_tree, read_tree, wait_until, write_tree
 
 
 class Watch:
@@ -241,3 +241,15 @@ def test_it_ends_when_the_project_is_gone_and_removes_nothing(project, watch):
     shutil.rmtree(project.local)
     watching.running.wait(1)
     assert read_tree(project.remote) == {"a": "1"}
+
+
+def test_behind_a_link_only_what_was_named_is_watched(project, watch):
+    disk = project.laptop.home / "disk"
+    write_tree(disk, {"one": "1", "secret": "key"})
+    project.write({"far": Link(str(disk))})
+    project.run("push", "far/one")
+    watching = watch()
+    write_tree(disk, {"secret": "another key"})
+    watching.save("far/one", "22")
+    watching.save("far/one", "333")
+    assert read_tree(project.remote) == {"far/one": "333"}
