@@ -57,6 +57,16 @@ static void judge_selected(struct push *push, struct row *row)
 	if (is_behind_link(push, row->path) ||
 		(push->named.count > 0 && selection_hides(&push->selection, row->path, folder)))
 		row->flags |= ROW_LIFTED;
+	row->flags &= ~(uint32_t)ROW_UNBARRED;
+	if ((row->flags & ROW_LIFTED) && selection_bars(&push->selection, row->path, folder))
+		row->flags |= ROW_UNBARRED;
+}
+
+/* The way to stop keeping a named path up to date is to list it in .ccsyncignore. */
+static bool is_newly_barred(const struct push *push, const struct row *row)
+{
+	return !(row->flags & ROW_UNBARRED) &&
+		selection_bars(&push->selection, row->path, row->base.type == ENTRY_FOLDER);
 }
 
 /* A recorded path that the scan did not give was removed, or is ignored, or needed naming. */
@@ -65,9 +75,12 @@ static void judge_unselected(struct push *push, struct row *row, struct listing 
 	if (!(row->flags & (ROW_SENT | ROW_NAMED | ROW_PUSHED)) ||
 		!is_within(row->path, push->paths) || !is_within(row->path, push->only))
 		return;
-	if ((row->flags & ROW_NAMED) || path_below_any(row->path, &push->links)) {
+
+	const bool named = (row->flags & ROW_NAMED) || path_below_any(row->path, &push->links);
+	if (named && !is_newly_barred(push, row)) {
 		*ARRAY_PUSH(unscanned) = record_entry(row, SIDE_HERE);
-	} else if (selection_hides(&push->selection, row->path, row->base.type == ENTRY_FOLDER)) {
+	} else if (named ||
+		selection_hides(&push->selection, row->path, row->base.type == ENTRY_FOLDER)) {
 		row->flags |= ROW_IGNORED;
 	} else if (!push->round->incomplete) {
 		row->seen[SIDE_HERE] = (struct seen){0};

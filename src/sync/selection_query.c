@@ -33,6 +33,25 @@ bool selection_hides(struct selection *selection, const char *path, bool folder)
 		SIGHT_SHOWN;
 }
 
+bool selection_bars(const struct selection *selection, const char *path, bool folder)
+{
+	const struct scope *scope = scope_above(selection, path);
+	char *part = xstrdup(path);
+	bool barred = scope->failure != NULL;
+
+	for (; !barred && part[0] != '\0'; folder = true) {
+		if (strcmp(scope->path, part) == 0)
+			scope = scope->parent;
+
+		const struct rule *rule =
+			verdict_own_rule(scope, part, folder, &(struct rule_list){0});
+		barred = rule != NULL && !rule->negated;
+		part[path_parent_len(part)] = '\0';
+	}
+	free(part);
+	return barred;
+}
+
 bool selection_tracks(const struct selection *selection, const char *path)
 {
 	const struct scope *above = scope_above(selection, path);

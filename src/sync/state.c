@@ -127,7 +127,7 @@ bool state_store_ahead(struct round *round, struct error *err)
 static bool awaits_naming(const struct round *round, const struct row *row)
 {
 	return round->source == SIDE_HERE && row != NULL &&
-		(row->flags & (ROW_NAMED | ROW_ACTIVE)) == ROW_NAMED &&
+		(row->flags & (ROW_NAMED | ROW_ACTIVE | ROW_IGNORED)) == ROW_NAMED &&
 		row->seen[SIDE_HERE].stamp.type == ENTRY_FILE;
 }
 

@@ -34,7 +34,8 @@ enum row_flag {
 	ROW_DISPUTED = 1 << 7, /* another checkout has pushed since the sides last agreed on it */
 	ROW_HELD = 1 << 8,     /* its removal waits for --delete or --keep */
 	ROW_PULLED_THROUGH = 1 << 9, /* a link on one side, which the last pull of it followed */
-	ROW_STORED_FLAGS = (1 << 10) - 1,
+	ROW_UNBARRED = 1 << 10,      /* .ccsyncignore hid it already when it was named */
+	ROW_STORED_FLAGS = (1 << 11) - 1,
 	/* For one run. */
 	ROW_ACTIVE = 1 << 16,  /* the run looks at it on both sides; its parents are active too */
 	ROW_TRACKED = 1 << 17, /* by git */

@@ -48,6 +48,8 @@ bool selection_scan_quietly(struct selection *selection, const struct tree *loca
  * read. The path need not exist, nor lie within what was scanned.
  */
 bool selection_hides(struct selection *selection, const char *path, bool folder);
+/* True if a .ccsyncignore hides the path or a folder above it, or if the rules are unknown. */
+bool selection_bars(const struct selection *selection, const char *path, bool folder);
 /* True if git tracks the path. */
 bool selection_tracks(const struct selection *selection, const char *path);
 

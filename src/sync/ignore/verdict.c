@@ -23,7 +23,7 @@ static struct verdict never_sent(const struct scope *scope, const char *path, bo
 	return shown;
 }
 
-static const struct rule *ccsync_rule(
+const struct rule *verdict_own_rule(
 	const struct scope *scope, const char *path, bool is_folder, const struct rule_list *lifted)
 {
 	const struct rule *rule = NULL;
@@ -134,7 +134,7 @@ struct verdict verdict_on(const struct scopes *scopes, const struct scope *scope
 	if (verdict.sight == SIGHT_NEVER)
 		return verdict;
 
-	const struct rule *last_word = ccsync_rule(scope, path, is_folder, lifted);
+	const struct rule *last_word = verdict_own_rule(scope, path, is_folder, lifted);
 	if (last_word != NULL && !last_word->negated)
 		return (struct verdict){SIGHT_HIDDEN, last_word, last_word->source, false};
 	/* Nobody reads the names in a SIGHT_TRACKED folder, so no rule can let them in. */

@@ -90,3 +90,15 @@ def test_a_version_is_restored_behind_the_link_that_was_followed(project, disk, 
     project.run("restore", "data/f")
     assert (project.local / "data").is_symlink()
     assert read_tree(disk) == {"f": "theirs" if way == "push" else "ours", "other": "1"}
+
+
+@pytest.mark.parametrize("rule", ["key", "/data/deep/", "data/deep/k*"])
+def test_a_new_rule_in_ccsyncignore_ends_the_updates_of_a_named_file(project, via, rule):
+    project.write({".gitignore": "data/\n.*\n", ".ccsyncignore": "old/\n"})
+    project.write({"data/deep/key": "1", "data/set": "1", "old/a": "1"})
+    project.run("push", "data", "old")
+    project.write({".ccsyncignore": f"old/\n{rule}\n"})
+    project.write({"data/deep/key": "22", "data/set": "22", "old/a": "22"})
+    assert outcomes(project.run("push", "--json")) == {"data/set": "updated", "old/a": "updated"}
+    (project.remote / "data/deep/key").unlink()
+    assert project.run("push", "--json").json()["items"] == []

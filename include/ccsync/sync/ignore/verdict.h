@@ -18,3 +18,7 @@ struct verdict verdict_on_named(const struct scopes *scopes, const struct scope 
 const struct rule *verdict_outer_rule(const struct scopes *scopes,
 	const struct repository *repository, size_t count, const char *path, bool is_folder,
 	const struct rule_list *lifted);
+
+/* The deciding rule for a path below `scope` among the .ccsyncignore files alone, or NULL. */
+const struct rule *verdict_own_rule(const struct scope *scope, const char *path, bool is_folder,
+	const struct rule_list *lifted);
