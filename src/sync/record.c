@@ -112,7 +112,10 @@ void record_observe(struct record *record, struct seen *seen, const struct entry
 		seen->hash = hash_of(entry->link, strlen(entry->link));
 		seen->hashed = true;
 	} else if (entry->stamp.type == ENTRY_FOLDER) {
-		*seen = (struct seen){{.type = ENTRY_FOLDER, .mode = entry->stamp.mode},
+		/* Its times say nothing. Its inode shows when two names lead to it. */
+		*seen = (struct seen){{.inode = entry->stamp.inode,
+					      .type = ENTRY_FOLDER,
+					      .mode = entry->stamp.mode},
 			.fault = entry->fault, .followed = entry->followed};
 	} else if (!seen->hashed && before.hashed && !before.stamp.racy &&
 		before.stamp.type == ENTRY_FILE && stamp_matches(&before.stamp, &entry->stamp)) {
