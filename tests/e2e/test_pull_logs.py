@@ -29,7 +29,7 @@ def test_every_kind_of_name_is_found(either, slurm, cluster):
         "j.sh": {"slurm-{}.out": both},
         "-D '50%j [x]' j.sh": {"slurm-{}.out": both},
         "-J 'a b*' -o link/%x-%u-%j.log -e ~/e%j j.sh": {"a b*-alice-{}.log": "out\n", "e{}": "err\n"},
-        "-o %N-%J-%s-%t%% j.sh": {f"{os.uname().nodename.split('.')[0]}-{{}}-batch-0%": both},
+        "-o %N-%J-%s-%t%% j.sh": {"localhost-{}-batch-0%": both},
         "-o 'x\\%j' j.sh": {"x%j": both},
         "-J $'a\\nb' -o o/../%x.%j j.sh": {"a_b.{}": both},
         "-a 1,2 j.sh": {"slurm-{}_1.out": "out 1\nerr 1\n", "slurm-{}_2.out": "out 2\nerr 2\n"},
