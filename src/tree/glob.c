@@ -37,6 +37,15 @@ static bool is_hidden(const struct listing *starts, const char *path)
 	return hidden;
 }
 
+static bool has_folder_named(const struct listing *found, const char *name)
+{
+	for (size_t i = 0; i < found->count; i++)
+		if (found->items[i].stamp.type == ENTRY_FOLDER &&
+			strcmp(path_name(found->items[i].path), name) == 0)
+			return true;
+	return false;
+}
+
 static bool scan_below(struct tree *tree, const struct listing *from, const char *name, bool last,
 	struct listing *to, struct error *err)
 {
@@ -50,18 +59,26 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 			(void)listing_add_path(to, folders[i]);
 	}
 
-	const struct scan scan = {
-		folders, from->count, deep ? 0 : 1, deep ? NULL : name, .skip_private = deep};
+	/* Brackets may be part of a folder's own name, as in Hydra's `layers=[1,2]`; that one wins.
+	 */
+	const bool may_be_literal = !last && strchr(name, '[') != NULL;
+	const struct scan scan = {folders, from->count, deep ? 0 : 1,
+		deep || may_be_literal ? NULL : name, .skip_private = deep};
 	bool ok = tree_list(tree, &scan, &found, err);
+	const bool literal = may_be_literal && has_folder_named(&found, name);
+
 	for (size_t i = 0; ok && i < found.count; i++) {
 		const struct entry *entry = &found.items[i];
+		const char *own = path_name(entry->path);
 
 		if (entry->fault == FAULT_NOT_FOLDER || (deep && is_hidden(from, entry->path)))
 			continue;
 		if (entry->fault != FAULT_NONE)
 			ok = tree_error(tree, entry->fault, "read", entry->path, err);
 		else if ((last || entry->stamp.type == ENTRY_FOLDER) &&
-			(deep || fnmatch(name, path_name(entry->path), FNM_PERIOD) == 0))
+			(deep ||
+				(literal ? strcmp(name, own) : fnmatch(name, own, FNM_PERIOD)) ==
+					0))
 			(void)listing_add(to, entry);
 	}
 	listing_free(&found);

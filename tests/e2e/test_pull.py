@@ -91,6 +91,15 @@ def test_globs_are_matched_on_the_cluster(project, via):
     project.run("pull", "runs", "--max-size", "much", status=2)
 
 
+def test_a_glob_works_in_a_folder_with_brackets_in_its_name(project, via):
+    project.write({"l=[1,2]/": None})
+    project.write_remote({"l=[1,2]/m.csv": "both", "l=1/m.csv": "1", "l=3/m.csv": "3"})
+    project.run("pull", "*.csv", cwd="l=[1,2]")
+    assert read_tree(project.local) == {"l=[1,2]/m.csv": "both"}
+    project.run("pull", "l=[23]/*.csv")
+    assert read_tree(project.local) == {"l=[1,2]/m.csv": "both", "l=3/m.csv": "3"}
+
+
 def test_a_named_link_to_scratch_is_followed(project, via):
     (project.cluster.scratch / "loss").write_text("0.1")
     project.write_remote({"outputs": Link(str(project.cluster.scratch))})
