@@ -14,12 +14,8 @@
 #include "ccsync/jobs/slurm.h"
 
 /* Slurm is shared by everyone on the cluster; a log file is not. */
-enum {
-	ASK_FIRST_SECONDS = 2,
-	ASK_MAX_SECONDS = 60,
-	GLANCE_FIRST_SECONDS = 1,
-	GLANCE_MAX_SECONDS = 5
-};
+enum { ASK_FIRST_SECONDS = 2, ASK_MAX_SECONDS = 60 };
+static const double GLANCE_FIRST_SECONDS = 1, GLANCE_MAX_SECONDS = 5;
 
 struct pace {
 	double ask, ask_max, glance; /* the present intervals, in seconds */

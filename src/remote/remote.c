@@ -10,9 +10,10 @@
 
 enum {
 	RECONNECTS_MAX = 3,
-	HEADWAY_SECONDS = 120,  /* work that lasted this long starts the count afresh */
 	UNREACHABLE_SECONDS = 6 /* for which a host that is out of reach is tried again */
 };
+/* Work that lasted this long starts the count of reconnections afresh. */
+static const double HEADWAY_SECONDS = 120;
 
 static const enum ssh_login logins[] = {[REMOTE_LOGIN_ASK] = SSH_LOGIN_ASK,
 	[REMOTE_LOGIN_SILENT] = SSH_LOGIN_SILENT,

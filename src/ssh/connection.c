@@ -92,7 +92,7 @@ static bool await_turn(const char *path, const char *label, int *lock, struct er
 		if (looks == TURN_SECONDS * LOOKS_PER_SECOND)
 			return error_set(err, ERROR_CONNECT, "answer its prompt, or end it",
 				"another ccsync command is still logging in to %s", label);
-		clock_sleep(1.0 / LOOKS_PER_SECOND);
+		clock_sleep(1 / (double)LOOKS_PER_SECOND);
 	}
 	return true;
 }

@@ -63,7 +63,9 @@ static bool take_copy(void *context, uint64_t offset, uint64_t n)
 static void check_patch(struct patch *patch, const struct buf *wanted, size_t literal_bytes_max)
 {
 	cr_assert_eq(patch->made.len, wanted->len);
-	cr_assert_eq(memcmp(patch->made.data, wanted->data, wanted->len), 0);
+	cr_assert(wanted->len == 0 ||
+		(patch->made.data != NULL &&
+			memcmp(patch->made.data, wanted->data, wanted->len) == 0));
 	cr_assert_leq(patch->literal_bytes, literal_bytes_max);
 	buf_free(&patch->made);
 }

@@ -73,6 +73,7 @@ void yard_shell(const char *format, ...)
 	va_start(ap, format);
 	char *command = xvasprintf(format, ap);
 	va_end(ap);
+	/* NOLINTNEXTLINE(cert-env33-c): the tests write these commands. */
 	cr_assert_eq(system(command), 0, "%s", command);
 	free(command);
 }

@@ -59,7 +59,8 @@ struct link {
 	bool busy;  /* step again without waiting */
 };
 
-enum { LINK_WARM_SECONDS = 20 * 60, LINK_CONNECT_SECONDS = 15, LINK_DOUBT_SECONDS = 4 };
+enum { LINK_WARM_SECONDS = 20 * 60, LINK_CONNECT_SECONDS = 15 };
+#define LINK_DOUBT_SECONDS 4.0
 
 struct login {
 	const struct ssh_options *options;

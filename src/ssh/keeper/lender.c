@@ -11,7 +11,8 @@
 #define RETRY_SECONDS 0.05
 #define SETTLE_SECONDS 1.0
 
-enum { WARM_MAX = 6, FULL_SECONDS = 10, WAIT_RETRY_SECONDS = 2 };
+enum { WARM_MAX = 6 };
+static const double FULL_SECONDS = 10, WAIT_RETRY_SECONDS = 2;
 
 enum loan_state { LOAN_QUEUED, LOAN_OPENING, LOAN_LENT, LOAN_WARM, LOAN_OVER };
 

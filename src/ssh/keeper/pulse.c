@@ -1,13 +1,11 @@
 /* When to ping, when to doubt, and when to give the link up. */
 #include "ccsync/ssh/keeper/pulse.h"
 
-enum {
-	QUIET_SECONDS = 8,   /* of silence before a ping */
-	OVERDUE_SECONDS = 2, /* after which a ping's answer is late */
-	IN_USE_SECONDS = 20, /* to wait for it while a command is at work */
-	UNUSED_SECONDS = 50, /* and while none is: a login is dear, and Wi-Fi comes back */
-	SLEEP_SECONDS = 2 * PULSE_TICK, /* a gap between steps that no timer explains */
-};
+static const double QUIET_SECONDS = 8;              /* of silence before a ping */
+static const double OVERDUE_SECONDS = 2;            /* after which a ping's answer is late */
+static const double IN_USE_SECONDS = 20;            /* to wait for it while a command is at work */
+static const double UNUSED_SECONDS = 50;            /* and while none is, since a login is dear */
+static const double SLEEP_SECONDS = 2 * PULSE_TICK; /* a gap between steps that no timer explains */
 
 struct pulse pulse_new(enum ping_rule rule, struct moment now)
 {

@@ -18,7 +18,8 @@
 
 #define UNREACHABLE_HINT "check the host's name, the network or VPN, and the cluster's status"
 
-enum { PROXY_SECONDS = 300, NEXT_ADDRESS_SECONDS = 4 };
+enum { PROXY_SECONDS = 300 };
+static const double NEXT_ADDRESS_SECONDS = 4;
 
 double lib_dial_seconds(const struct ssh_config *config)
 {

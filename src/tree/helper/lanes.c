@@ -13,8 +13,8 @@
 #include "ccsync/base/platform.h"
 #include "ccsync/tree/helper/client.h"
 
-enum { CHANNEL_WINDOW_BYTES = 2 << 20, WORTH_A_LANE_BYTES = 64 << 20, JOIN_WAIT_MS = 60000 };
-static const double REVIEW_SECONDS = 0.4, WINDOW_USED_MIN = 0.7;
+enum { WORTH_A_LANE_BYTES = 64 << 20, JOIN_WAIT_MS = 60000 };
+static const double REVIEW_SECONDS = 0.4, CHANNEL_WINDOW_BYTES = 2 << 20, WINDOW_USED_MIN = 0.7;
 
 static uint64_t sent_so_far(const struct lanes *lanes)
 {
