@@ -46,10 +46,10 @@ static bool has_folder_named(const struct listing *found, const char *name)
 	return false;
 }
 
-static bool scan_below(struct tree *tree, const struct listing *from, const char *name, bool last,
-	struct listing *to, struct error *err)
+static bool scan_below(struct tree *tree, const struct listing *from, const char *pattern,
+	bool last, struct listing *to, struct error *err)
 {
-	const bool deep = strcmp(name, "**") == 0;
+	const bool deep = strcmp(pattern, "**") == 0;
 	const char **folders = xcalloc(from->count, sizeof(*folders));
 	struct listing found = {0};
 
@@ -59,17 +59,18 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 			(void)listing_add_path(to, folders[i]);
 	}
 
-	/* Brackets may be part of a folder's own name, as in Hydra's `layers=[1,2]`; that one wins.
+	/* Brackets may be part of a folder's own pattern, as in Hydra's `layers=[1,2]`; that one
+	 * wins.
 	 */
-	const bool may_be_literal = !last && strchr(name, '[') != NULL;
+	const bool may_be_literal = !last && strchr(pattern, '[') != NULL;
 	const struct scan scan = {folders, from->count, deep ? 0 : 1,
-		deep || may_be_literal ? NULL : name, .skip_private = deep};
+		deep || may_be_literal ? NULL : pattern, .skip_private = deep};
 	bool ok = tree_list(tree, &scan, &found, err);
-	const bool literal = may_be_literal && has_folder_named(&found, name);
+	const bool literal = may_be_literal && has_folder_named(&found, pattern);
 
 	for (size_t i = 0; ok && i < found.count; i++) {
 		const struct entry *entry = &found.items[i];
-		const char *own = path_name(entry->path);
+		const char *name = path_name(entry->path);
 
 		if (entry->fault == FAULT_NOT_FOLDER || (deep && is_hidden(from, entry->path)))
 			continue;
@@ -77,8 +78,8 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 			ok = tree_error(tree, entry->fault, "read", entry->path, err);
 		else if ((last || entry->stamp.type == ENTRY_FOLDER) &&
 			(deep ||
-				(literal ? strcmp(name, own) : fnmatch(name, own, FNM_PERIOD)) ==
-					0))
+				(literal ? strcmp(pattern, name)
+					 : fnmatch(pattern, name, FNM_PERIOD)) == 0))
 			(void)listing_add(to, entry);
 	}
 	listing_free(&found);
