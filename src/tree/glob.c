@@ -59,9 +59,7 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 			(void)listing_add_path(to, folders[i]);
 	}
 
-	/* Brackets may be part of a folder's own pattern, as in Hydra's `layers=[1,2]`; that one
-	 * wins.
-	 */
+	/* A folder of that very name wins, such as Hydra's `layers=[1,2]`. */
 	const bool may_be_literal = !last && strchr(pattern, '[') != NULL;
 	const struct scan scan = {folders, from->count, deep ? 0 : 1,
 		deep || may_be_literal ? NULL : pattern, .skip_private = deep};
