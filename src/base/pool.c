@@ -13,7 +13,8 @@ enum {
 	LANES = 251,
 	THREADS_ON_FAST_DISK = 4,
 	QUEUED_BYTES_MAX = 32 << 20,
-	VOTES_TO_WIDEN = 4,
+	SLEEPS_TO_WIDEN_MIN = 3,
+	SLEEPS_TO_WIDEN_MAX = 16,
 	SAMPLE_EVERY = 16,
 	STACK_BYTES = 1 << 20,
 	SPAN_MAX = 32,
@@ -39,7 +40,7 @@ struct pool {
 	pthread_t threads[POOL_THREADS_MAX];
 	size_t thread_count, thread_limit;
 	size_t queued, unfinished, bytes, started, next_lane;
-	unsigned slow_votes;
+	unsigned sleeps_to_widen; /* more, once the disk has been seen to be fast */
 	bool closing;
 };
 
@@ -52,6 +53,7 @@ struct pool *pool_new(void)
 	pthread_cond_init(&pool->work, NULL);
 	pthread_cond_init(&pool->room, NULL);
 	pool->thread_limit = (size_t)MIN_OF(MAX_OF(cores, 2), THREADS_ON_FAST_DISK);
+	pool->sleeps_to_widen = SLEEPS_TO_WIDEN_MIN;
 	return pool;
 }
 
@@ -103,23 +105,16 @@ static void add_threads(struct pool *pool)
 	}
 }
 
-static void count_vote(struct pool *pool, bool slept)
-{
-	if (!slept) {
-		pool->slow_votes /= 2;
-	} else if (++pool->slow_votes >= VOTES_TO_WIDEN) {
-		pool->thread_limit = POOL_THREADS_MAX;
-		add_threads(pool);
-	}
-}
-
-/* Called, and returns, with the lock held. */
-static void run_one(struct pool *pool)
+/*
+ * Called, and returns, with the lock held. `sleeps` counts this thread's slow tasks in a row: a
+ * busy machine holds up all threads once, but a slow disk holds up each again and again.
+ */
+static void run_one(struct pool *pool, unsigned *sleeps)
 {
 	struct lane *lane = pick_lane(pool);
 	struct task *task = lane->first;
 	const bool sample = pool->thread_limit < POOL_THREADS_MAX &&
-		(pool->started++ % SAMPLE_EVERY == 0 || pool->slow_votes > 0);
+		(pool->started++ % SAMPLE_EVERY == 0 || *sleeps > 0);
 	bool slept = false;
 
 	lane->first = task->next;
@@ -134,8 +129,13 @@ static void run_one(struct pool *pool)
 	lane->workers--;
 	pool->unfinished--;
 	pool->bytes -= task->bytes;
-	if (sample)
-		count_vote(pool, slept);
+	*sleeps = slept ? *sleeps + 1 : 0;
+	if (sample && !slept && pool->sleeps_to_widen < SLEEPS_TO_WIDEN_MAX)
+		pool->sleeps_to_widen++;
+	if (*sleeps >= pool->sleeps_to_widen) {
+		pool->thread_limit = POOL_THREADS_MAX;
+		add_threads(pool);
+	}
 	if (pool->unfinished == 0 || (task->bytes > 0 && pool->bytes < QUEUED_BYTES_MAX * 7 / 8))
 		pthread_cond_broadcast(&pool->room);
 	free(task);
@@ -144,11 +144,12 @@ static void run_one(struct pool *pool)
 static void *work(void *argument)
 {
 	struct pool *pool = argument;
+	unsigned sleeps = 0;
 
 	pthread_mutex_lock(&pool->lock);
 	while (!pool->closing) {
 		if (pool->queued > 0)
-			run_one(pool);
+			run_one(pool, &sleeps);
 		else
 			pthread_cond_wait(&pool->work, &pool->lock);
 	}
