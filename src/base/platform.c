@@ -63,6 +63,11 @@ int platform_open_folder(int parent, const char *name, bool follow)
 	return folder < 0 && errno == EACCES ? openat(parent, name, O_SEARCH | flags) : folder;
 }
 
+int platform_open_linkless(int parent, const char *path)
+{
+	return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW_ANY);
+}
+
 static bool close_on_exec(const int fds[2])
 {
 	fd_set_cloexec(fds[0]);
@@ -110,6 +115,8 @@ char **platform_environment(void)
 }
 
 #else
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 
 int64_t platform_mtime_ns(const struct stat *st)
 {
@@ -139,6 +146,14 @@ bool platform_sync(int fd)
 int platform_open_folder(int parent, const char *name, bool follow)
 {
 	return openat(parent, name, O_PATH | O_DIRECTORY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
+}
+
+int platform_open_linkless(int parent, const char *path)
+{
+	const struct open_how how = {
+		.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+
+	return (int)syscall(SYS_openat2, parent, path, &how, sizeof(how));
 }
 
 bool platform_pipe(int fds[2])

@@ -19,6 +19,8 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
 bool platform_sync(int fd);
 /* A descriptor of a folder for use with the *at calls; it needs no right to list the folder. */
 int platform_open_folder(int parent, const char *name, bool follow);
+/* The same for a path with no link in it, in one call. Linux before 5.6 always fails. */
+int platform_open_linkless(int parent, const char *path);
 
 /* A pipe, and a pair of connected stream sockets, that close on exec. */
 bool platform_pipe(int fds[2]);

@@ -1,4 +1,4 @@
-/* Reaching a path one name at a time, so that no link is followed unasked. */
+/* Reaching a path so that no link is followed unasked: at once, or else one name at a time. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -42,6 +42,13 @@ static enum fault descend(const struct local *local, const char *path, bool make
 	if (len >= sizeof(walked) || !path_is_safe(path))
 		return FAULT_TOO_LONG;
 	memcpy(walked, path, len + 1);
+	if (path_parent_len(path) > 0) {
+		walked[path_parent_len(path)] = '\0';
+		spot->folder = platform_open_linkless(local->root, walked);
+		if (spot->folder >= 0)
+			return FAULT_NONE;
+		walked[path_parent_len(path)] = '/';
+	}
 	for (char *slash = NULL; (slash = strchr(name, '/')) != NULL; name = slash + 1) {
 		*slash = '\0';
 
