@@ -5,6 +5,7 @@
 #include "ccsync/delta/chunks.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "ccsync/base/map.h"
@@ -99,6 +100,9 @@ static size_t find_end(const struct chunker *c, const uint8_t *bytes, size_t n)
 		return limit;
 	while (at < shortest)
 		rolling = rolling * 2 + c->gear[bytes[at++]];
+	/* A run of one byte, such as a hole, leaves the hash as it is. */
+	if (rolling >= below && memcmp(bytes + at - 64, bytes + at - 63, limit - at + 63) == 0)
+		return limit;
 	while (at < limit && rolling >= below)
 		rolling = rolling * 2 + c->gear[bytes[at++]];
 	return at;

@@ -10,13 +10,13 @@ enum { WINDOW_LOG_MAX = 24, WORTH_PACKING_BYTES = 200, TELLING_BYTES = 32 * 1024
 /* The level is reviewed after either. More bytes than a channel's window show the link's speed. */
 static const double REVIEW_SECONDS = 0.2, REVIEW_BYTES = 3e6;
 
-/* Each gear suits links up to a speed, in bytes a second. */
 static const struct gear {
-	double link_speed;
+	double link_speed; /* the fastest link that it suits, in bytes a second */
+	double slack; /* the waiting, for each second of packing, that pays for changing to it */
 	int level;
 	bool long_range;
-} gears[] = {
-	{1e12, -3, false}, {150e6, 1, false}, {40e6, 3, false}, {10e6, 6, true}, {4e6, 9, true}};
+} gears[] = {{1e12, 0, -3, false}, {150e6, 0.4, 1, false}, {60e6, 1, 3, false}, {10e6, 2, 6, true},
+	{4e6, 2, 9, true}};
 enum { FIRST_GEAR = 2 };
 
 struct compressor {
@@ -101,8 +101,8 @@ static size_t review_gear(const struct compressor *c)
 
 	if (c->waiting_seconds < c->packing_seconds / 4)
 		return gear > 0 ? gear - 1 : 0;
-	while (c->waiting_seconds > c->packing_seconds * 2 && gear + 1 < COUNT_OF(gears) &&
-		speed < gears[gear + 1].link_speed)
+	while (gear + 1 < COUNT_OF(gears) && speed < gears[gear + 1].link_speed &&
+		c->waiting_seconds > c->packing_seconds * gears[gear + 1].slack)
 		gear++;
 	return gear;
 }
