@@ -1,6 +1,10 @@
 /* Encoding and checking operations. */
 #include "ccsync/tree/op.h"
 
+#include <string.h>
+
+enum { HOLE_BYTES_MIN = 32 * 1024 };
+
 void op_write(struct buf *b, const struct op *op)
 {
 	buf_u8(b, (uint8_t)op->kind);
@@ -70,4 +74,9 @@ bool op_in_order(struct op_order *order, const struct op *op, size_t count)
 	}
 	order->in_file = op->kind != OP_END && op->kind != OP_FAIL;
 	return true;
+}
+
+bool op_is_hole(const uint8_t *bytes, size_t n)
+{
+	return n >= HOLE_BYTES_MIN && bytes[0] == 0 && memcmp(bytes, bytes + 1, n - 1) == 0;
 }

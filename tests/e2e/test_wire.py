@@ -61,3 +61,14 @@ def test_sftp_round_trips_do_not_follow_the_number_of_files(project, relay):
     project.write({f"src/part{n % 30}/file{n}.py": f"{n}" for n in range(300)})
     assert measure_push(project, relay).round_trips <= 40
     assert measure_push(project, relay).round_trips <= 10
+
+
+@pytest.mark.parametrize("tail", [b"", b"end"], ids=["hole-last", "data-last"])
+def test_holes_are_neither_sent_nor_stored(project, relay, via, tail):
+    content = b"start".ljust(32 << 20, b"\0") + noise(1000).ljust(32 << 20, b"\0") + tail
+    project.write({"sparse": content})
+    with relay.measure() as traffic:
+        project.run("push")
+    assert (project.remote / "sparse").read_bytes() == content
+    assert traffic.total < 2_000_000
+    assert (project.remote / "sparse").stat().st_blocks * 512 < 2_000_000

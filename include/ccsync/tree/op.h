@@ -15,3 +15,6 @@ struct op_order {
 
 /* Steps over `op`. False if it is out of place, or its index is not below `count`. */
 bool op_in_order(struct op_order *order, const struct op *op, size_t count);
+
+/* True for a run of zeros that is long enough to be left unwritten in a new file. */
+bool op_is_hole(const uint8_t *bytes, size_t n);

@@ -12,10 +12,10 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/platform.h"
 #include "ccsync/tree/local/applier.h"
+#include "ccsync/tree/op.h"
 
 enum {
 	COPY_STEP = 256 * 1024,
-	HOLE_BYTES_MIN = 32 * 1024,
 	LOCK_TRIES = 100,
 	WRITEBACK_STEP = 8 << 20,
 	RESUMABLE_BYTES_MIN = 256 * 1024,
@@ -121,8 +121,7 @@ static enum fault append(struct incoming *file, const uint8_t *bytes, size_t n)
 	if (n == 0)
 		return FAULT_NONE;
 	hasher_add(file->hasher, bytes, n);
-	file->ends_in_hole =
-		n >= HOLE_BYTES_MIN && bytes[0] == 0 && memcmp(bytes, bytes + 1, n - 1) == 0;
+	file->ends_in_hole = op_is_hole(bytes, n);
 	if (!file->ends_in_hole && !fd_write_at(file->fd, bytes, n, file->size))
 		return fault_from_errno(errno);
 	file->size += n;

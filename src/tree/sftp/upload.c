@@ -27,6 +27,7 @@ struct upload {
 	struct sftp_task *current;
 	struct op_order order;
 	struct hasher *hasher;
+	bool ends_in_hole;
 	struct tasks parked;
 	double parked_at;
 };
@@ -120,6 +121,7 @@ static void begin_file(struct upload *upload, size_t index)
 		sftp_run_pump(run);
 	hasher_free(upload->hasher);
 	upload->hasher = hasher_new();
+	upload->ends_in_hole = false;
 }
 
 static void drop_file(struct upload *upload, enum fault fault, bool keep)
@@ -135,6 +137,12 @@ static void write_literal(struct upload *upload, struct reader bytes)
 	struct sftp_task *task = upload->current;
 
 	hasher_add(upload->hasher, bytes.next, bytes.left);
+	/* A resumed file may hold other bytes there. */
+	upload->ends_in_hole = task->change->resume == 0 && op_is_hole(bytes.next, bytes.left);
+	if (upload->ends_in_hole) {
+		task->length += bytes.left;
+		return;
+	}
 	while (bytes.left > 0 && task->job.status == SFTP_OK) {
 		struct reader piece = {.left = MIN_OF(bytes.left, sftp->facts.write_max)};
 
@@ -163,6 +171,9 @@ static void end_file(struct upload *upload, const struct op *end)
 		return;
 	}
 	upload->current = NULL;
+	if (upload->ends_in_hole)
+		sftp_ask_write(sftp_task_to(task, NULL), &task->handle.bytes, task->length - 1,
+			(struct reader){(const uint8_t[]){0}, 1});
 	if (end->stamp.type == ENTRY_FILE)
 		task->mtime_ns = end->stamp.mtime_ns;
 	sftp_stage_close(task);
