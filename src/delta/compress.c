@@ -7,16 +7,19 @@
 #include "ccsync/base/clock.h"
 
 enum { WINDOW_LOG_MAX = 24, WORTH_PACKING_BYTES = 200, TELLING_BYTES = 32 * 1024, PAUSE_MAX = 16 };
-/* The level is reviewed after either. More bytes than a channel's window show the link's speed. */
-static const double REVIEW_SECONDS = 0.2, REVIEW_BYTES = 3e6;
+/*
+ * The level is reviewed after any of these. A slow link takes a channel's window and its buffers in
+ * one gulp, so only more bytes than that without a wait show a fast one.
+ */
+static const double REVIEW_WAITING_SECONDS = 0.2, REVIEW_PACKING_SECONDS = 1, REVIEW_BYTES = 4e6;
 
 static const struct gear {
 	double link_speed; /* the fastest link that it suits, in bytes a second */
 	double slack; /* the waiting, for each second of packing, that pays for changing to it */
 	int level;
 	bool long_range;
-} gears[] = {{1e12, 0, -3, false}, {150e6, 0.4, 1, false}, {60e6, 1, 3, false}, {10e6, 2, 6, true},
-	{4e6, 2, 9, true}};
+} gears[] = {{1e12, 0, -3, false}, {150e6, 0.4, 1, false}, {60e6, 1, 3, false}, {14e6, 2, 6, true},
+	{7e6, 2, 9, true}};
 enum { FIRST_GEAR = 2 };
 
 struct compressor {
@@ -111,8 +114,8 @@ void compressor_sent(struct compressor *c, size_t bytes, double seconds)
 {
 	c->sent_bytes += (double)bytes;
 	c->waiting_seconds += seconds;
-	if (c->packing_seconds + c->waiting_seconds < REVIEW_SECONDS &&
-		c->sent_bytes < REVIEW_BYTES)
+	if (c->waiting_seconds < REVIEW_WAITING_SECONDS &&
+		c->packing_seconds < REVIEW_PACKING_SECONDS && c->sent_bytes < REVIEW_BYTES)
 		return;
 
 	const size_t gear = review_gear(c);

@@ -210,3 +210,24 @@ Test(compress, only_a_slow_link_gets_the_long_search)
 	cr_assert_lt(cost_of_a_far_repeat(2000000, 1), 10000);
 	cr_assert_gt(cost_of_a_far_repeat(200000000, 1), 1 << 20);
 }
+
+Test(compress, a_gulp_of_a_slow_link_does_not_end_the_stream)
+{
+	struct compressor *compressor = compressor_new();
+	struct buf packed = {0};
+	static const uint8_t zeros[65536];
+	const struct reader block = {zeros, sizeof(zeros)};
+
+	compressor_sent(compressor, 2000000, 1);
+	cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_FIRST);
+	for (int i = 0; i < 5; i++) {
+		compressor_sent(compressor, 3000000, 0);
+		cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_NEXT);
+		compressor_sent(compressor, 1, 1);
+	}
+	cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_NEXT);
+	compressor_sent(compressor, 5000000, 0);
+	cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_FIRST);
+	compressor_free(compressor);
+	buf_free(&packed);
+}
