@@ -48,6 +48,10 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 	(void)len;
 }
 
+void platform_tune_heap(void)
+{
+}
+
 /* fsync lets the drive reorder the writes. Network disks know nothing stronger. */
 bool platform_sync(int fd)
 {
@@ -116,6 +120,7 @@ char **platform_environment(void)
 
 #else
 #include <linux/openat2.h>
+#include <malloc.h>
 #include <sys/syscall.h>
 
 int64_t platform_mtime_ns(const struct stat *st)
@@ -136,6 +141,13 @@ static int rename_exclusively(int from_folder, const char *from, int to_folder, 
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 {
 	(void)sync_file_range(fd, (off_t)offset, (off_t)len, SYNC_FILE_RANGE_WRITE);
+}
+
+/* Left alone, glibc raises these limits to 32 MiB and more once it has freed a block that large. */
+void platform_tune_heap(void)
+{
+	(void)mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	(void)mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
 bool platform_sync(int fd)

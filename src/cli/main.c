@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/platform.h"
 #include "ccsync/cli/completion.h"
 #include "ccsync/cli/help.h"
 #include "ccsync/cli/output.h"
@@ -78,6 +79,7 @@ int main(int argc, char **argv)
 		return internal;
 	if (!open_standard_streams())
 		return STATUS_FAILED;
+	platform_tune_heap();
 	(void)signal(SIGPIPE, SIG_IGN);
 	if (argc > 1 && strcmp(argv[1], COMPLETION_COMMAND) == 0)
 		return completion_run((size_t)argc - 2, argv + 2);

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ccsync/base/platform.h"
 #include "ccsync/tree/helper.h"
 
 int main(void)
 {
 	struct error err;
 
+	platform_tune_heap();
 	/* Both come back as errors from write, which are reported. */
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);

@@ -4,7 +4,7 @@
 #include "ccsync/base/clock.h"
 #include "ccsync/sync/shipment.h"
 
-enum { CHECKPOINTS_PER_FILE = 256 };
+enum { CHECKPOINTS_PER_FILE = 256, CHANGES_PER_FLUSH = 4096 };
 
 struct relay {
 	struct shipment *shipment;
@@ -55,6 +55,8 @@ static bool note_plan(const struct shipment *s, struct error *err)
 				s, change, ENTRY_LINK, hash_of(change->from, strlen(change->from)));
 		else if (kind == CHANGE_MKDIR)
 			note_intent(s, change, ENTRY_FOLDER, (struct hash){0});
+		if ((i + 1) % CHANGES_PER_FLUSH == 0 && !flush_notes(s, err))
+			return false;
 	}
 	return flush_notes(s, err);
 }

@@ -15,6 +15,8 @@ int64_t platform_ctime_ns(const struct stat *st);
 bool platform_rename_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Starts to write a range to disk, without waiting. */
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
+/* Has large arrays grow without copying, and go back to the system when they are freed. */
+void platform_tune_heap(void);
 /* Sees to it that the content reaches the disk before anything that is written later. */
 bool platform_sync(int fd);
 /* A descriptor of a folder for use with the *at calls; it needs no right to list the folder. */
