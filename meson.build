@@ -17,7 +17,7 @@ strict = cc.get_supported_arguments(
   '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wundef', '-Wvla',
   '-Wno-missing-field-initializers', '-Wno-overlength-strings')
 
-headers = include_directories('include')
+headers = include_directories('include', 'src')
 
 # librsync has no pkg-config file.
 threads = dependency('threads')

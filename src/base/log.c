@@ -1,16 +1,14 @@
-/* Notes on standard error. */
+/* Formats each event and hands it to the listener. */
 #include "ccsync/base/log.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "ccsync/base/text.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum log_level shown = LOG_LEVEL_NOTE;
-static void (*writer)(void *, enum log_level, const char *);
-static void *writer_context;
+static struct log_listener current;
 
 void log_set_level(enum log_level level)
 {
@@ -22,17 +20,18 @@ bool log_shows(enum log_level level)
 	return level <= shown;
 }
 
-void log_redirect(
-	void (*write)(void *context, enum log_level level, const char *line), void *context)
+struct log_listener log_listen(struct log_listener listener)
 {
 	pthread_mutex_lock(&lock);
-	writer = write;
-	writer_context = context;
+
+	const struct log_listener before = current;
+	current = listener;
 	pthread_mutex_unlock(&lock);
+	return before;
 }
 
 static PRINTF_LIKE(3, 0) void emit(
-	enum log_level level, const char *prefix, const char *format, va_list ap)
+	enum log_level level, const char *label, const char *format, va_list ap)
 {
 	if (!log_shows(level))
 		return;
@@ -41,10 +40,9 @@ static PRINTF_LIKE(3, 0) void emit(
 	char *line = text_escape(raw);
 
 	pthread_mutex_lock(&lock);
-	if (writer != NULL)
-		writer(writer_context, level, line);
-	else
-		(void)fprintf(stderr, "%s%s\n", prefix, line);
+	if (current.receive != NULL)
+		current.receive(current.context,
+			&(struct log_event){.level = level, .label = label, .line = line});
 	pthread_mutex_unlock(&lock);
 	free(line);
 	free(raw);

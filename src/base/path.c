@@ -36,6 +36,15 @@ char *path_parent(const char *path)
 	return xstrndup(path, path_parent_len(path));
 }
 
+bool path_to_parent(char *path)
+{
+	const size_t len = path_parent_len(path);
+	const bool has_parent = path[len] != '\0';
+
+	path[len] = '\0';
+	return has_parent;
+}
+
 const char *path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

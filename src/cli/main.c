@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/base/platform.h"
 #include "ccsync/cli/completion.h"
 #include "ccsync/cli/help.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/parser.h"
 #include "ccsync/cli/terminal.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/remote/remote.h"
 
 enum { HELP_COLUMNS_MAX = 100 };
@@ -75,6 +75,7 @@ int main(int argc, char **argv)
 	struct parser parser = {.table = command_table};
 	int internal = 0;
 
+	(void)log_listen((struct log_listener){.receive = terminal_print_event});
 	if (remote_serve_internal(argc, argv, &internal))
 		return internal;
 	if (!open_standard_streams())

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
 #include "ccsync/cli/terminal.h"
+#include "ccsync/os/clock.h"
 
 enum { BAR_CELLS = 20, BAR_COLUMNS_MIN = 76, PATH_COLUMNS_MIN = 12 };
 

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/cli/report.h"
-#include "ccsync/project/destination.h"
-#include "ccsync/project/lookout.h"
+#include "ccsync/config/destination.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/storage/link_check.h"
 
 bool session_find(struct session *session, const struct invocation *call, enum session_scope scope,
 	struct error *err)
@@ -73,7 +73,7 @@ struct attempt {
 	sync_function *sync;
 	const struct sync_options *options;
 	struct sync_report *report;
-	struct lookout *lookout; /* or NULL */
+	struct link_check *link_check; /* or NULL */
 };
 
 static bool attempt_sync(struct remote *remote, void *context, struct error *err)
@@ -84,12 +84,12 @@ static bool attempt_sync(struct remote *remote, void *context, struct error *err
 	struct sync_pair pair = {
 		a->session->project.root, destination->name, a->session->project.checkout, address};
 	bool ok = remote_tree(remote, destination->path, &pair.remote, err) &&
-		(a->lookout == NULL || lookout_ask(a->lookout, err)) &&
+		(a->link_check == NULL || link_check_ask(a->link_check, err)) &&
 		a->sync(&pair, a->options, a->report, err);
 	struct error unheard;
 
-	if (a->lookout != NULL)
-		ok = lookout_hear(a->lookout, ok ? err : &unheard) && ok;
+	if (a->link_check != NULL)
+		ok = link_check_hear(a->link_check, ok ? err : &unheard) && ok;
 	tree_free(pair.remote);
 	free(address);
 	return ok;
@@ -137,15 +137,16 @@ int session_push(
 	struct progress *progress = progress_new();
 	struct sync_options shown = *options;
 	struct short_text aside = {""};
-	struct lookout lookout = {.storage = &storage, .named = options->paths, .brief = &aside};
+	struct link_check link_check = {
+		.storage = &storage, .named = options->paths, .brief = &aside};
 	struct attempt attempt = {
-		session, sync_push, &shown, report, options->only == NULL ? &lookout : NULL};
+		session, sync_push, &shown, report, options->only == NULL ? &link_check : NULL};
 	struct error err = {0}, full;
 	const double start = clock_elapsed();
 
 	shown.meter = progress_meter(progress);
-	shown.admit = lookout_admit;
-	shown.admit_context = &lookout;
+	shown.admit = link_check_admit;
+	shown.admit_context = &link_check;
 
 	const bool ok = storage_before_push(&storage, &aside, &err) &&
 		remote_persist(session->remote, attempt_sync, &attempt, &err);

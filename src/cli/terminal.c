@@ -9,8 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
-#include "ccsync/base/log.h"
+#include "ccsync/os/file.h"
 
 enum { DEFAULT_COLUMNS = 80 };
 
@@ -64,11 +63,11 @@ static void erase_on(int number)
 	(void)sigaction(number, &action, NULL);
 }
 
-static void erase_and_log(void *context, enum log_level level, const char *line)
+void terminal_print_event(void *context, const struct log_event *event)
 {
 	(void)context;
 	terminal_erase_status();
-	(void)fprintf(stderr, "%s%s\n", level == LOG_LEVEL_WARNING ? "warning: " : "", line);
+	(void)fprintf(stderr, "%s%s\n", event->label, event->line);
 }
 
 void terminal_show_status(const char *line)
@@ -81,7 +80,6 @@ void terminal_show_status(const char *line)
 	if (!status_begun) {
 		erase_on(SIGINT);
 		erase_on(SIGTERM);
-		log_redirect(erase_and_log, NULL);
 		status_begun = true;
 	}
 	status_shown = true;
@@ -91,7 +89,5 @@ void terminal_show_status(const char *line)
 void terminal_end_status(void)
 {
 	terminal_erase_status();
-	if (status_begun)
-		log_redirect(NULL, NULL);
 	status_begun = false;
 }

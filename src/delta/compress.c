@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 
 enum { WINDOW_LOG_MAX = 24, WORTH_PACKING_BYTES = 200, TELLING_BYTES = 32 * 1024, PAUSE_MAX = 16 };
 /*

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ccsync/base/platform.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/tree/helper.h"
 
 int main(void)

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/project/destination.h"
-#include "ccsync/project/memo.h"
-#include "ccsync/project/verdict.h"
+#include "ccsync/config/destination.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/state_file.h"
+#include "ccsync/storage/destination_cache.h"
 
 void cluster_open(struct cluster *cluster, const struct project *project,
 	const struct destination *destination, struct remote *remote)
@@ -41,25 +41,25 @@ bool cluster_resolve(
 
 bool cluster_destination(const struct cluster *cluster, char **resolved, struct error *err)
 {
-	struct verdict kept = {0};
+	struct destination_cache kept = {0};
 	bool ok = true;
 
-	verdict_load(&kept, cluster->project->root, cluster->destination);
-	if (kept.resolved != NULL && kept.resolved[0] == '/' && memo_is_fresh(kept.taken))
+	destination_cache_load(&kept, cluster->project->root, cluster->destination);
+	if (kept.resolved != NULL && kept.resolved[0] == '/' && clock_within_a_day(kept.taken))
 		*resolved = xstrdup(kept.resolved);
 	else
 		ok = cluster_resolve(cluster, cluster->destination->path, resolved, err);
-	verdict_free(&kept);
+	destination_cache_free(&kept);
 	return ok;
 }
 
-static const struct stored_format old_sacct_format = {"old sacct", 1};
+static const struct state_format old_sacct_format = {"old sacct", 1};
 
 static char *old_sacct_path(const struct cluster *cluster)
 {
 	const struct hash account = destination_account(cluster->destination);
 
-	return memo_user_path("old-sacct", &account, sizeof(account));
+	return state_file_user_path("old-sacct", &account, sizeof(account));
 }
 
 bool cluster_has_old_sacct(const struct cluster *cluster)
@@ -68,10 +68,10 @@ bool cluster_has_old_sacct(const struct cluster *cluster)
 	struct buf body = {0};
 	int64_t seen = 0;
 
-	memo_recall(&old_sacct_format, path, &body);
+	state_file_load_cache(&old_sacct_format, path, &body);
 
 	struct reader in = reader_of(&body);
-	const bool old = reader_i64(&in, &seen) && memo_is_fresh(seen);
+	const bool old = reader_i64(&in, &seen) && clock_within_a_day(seen);
 	buf_free(&body);
 	free(path);
 	return old;
@@ -84,7 +84,7 @@ void cluster_note_old_sacct(const struct cluster *cluster)
 	struct error ignored;
 
 	buf_u64(&body, (uint64_t)clock_wall_seconds());
-	(void)memo_write(&old_sacct_format, path, &body, &ignored);
+	(void)state_file_save(&old_sacct_format, path, &body, &ignored);
 	buf_free(&body);
 	free(path);
 }

@@ -7,9 +7,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
 
 #define POST_JOB TREE_STATE "/hooks/post-job"
 
@@ -162,16 +162,16 @@ static bool end_claim(
 }
 
 /* The hook is told of the whole array, even if only one task was asked for. */
-static enum hook_state run_post_job(const struct cluster *cluster, const struct shelf *shelf,
+static enum hook_state run_post_job(const struct cluster *cluster, const struct log_folder *shelf,
 	const char *path, struct job *job, struct error *err)
 {
 	const char *const argv[] = {path, NULL};
-	const struct task *task = job_verdict(job, TASK_ANY).task;
+	const struct job_task *task = job_verdict(job, TASK_ANY).task;
 	struct job_report whole = {.id = job_id_whole(job->number),
 		.name = xstrdup(job->name),
 		.state = task->state,
 		.exit_code = task_exit_code(task),
-		.folder = shelf_folder(shelf, job)};
+		.folder = log_folder_folder(shelf, job)};
 
 	report_copies(shelf, job, TASK_ANY, &whole.logs);
 
@@ -181,8 +181,8 @@ static enum hook_state run_post_job(const struct cluster *cluster, const struct 
 	return state;
 }
 
-void hook_run_post_job(
-	struct cluster *cluster, const struct shelf *shelf, bool named, struct job_report *report)
+void hook_run_post_job(struct cluster *cluster, const struct log_folder *shelf, bool named,
+	struct job_report *report)
 {
 	if (!hook_exists(cluster->project))
 		return;

@@ -87,7 +87,7 @@ enum weight {
 	WEIGHT_RUNNING
 };
 
-static enum weight weigh(const struct task *task)
+static enum weight weigh(const struct job_task *task)
 {
 	if (task_is(task, "RUNNING"))
 		return WEIGHT_RUNNING;

@@ -27,7 +27,7 @@ enum { VERSION = 1 };
 			&(task)->limit                                                             \
 	}
 
-static void write_task(struct buf *out, const struct task *task)
+static void write_task(struct buf *out, const struct job_task *task)
 {
 	const int64_t *const times[] = TIMES_OF(task);
 
@@ -112,7 +112,7 @@ static bool read_short(struct reader *in, char *field, size_t size)
 	return reader_text(in, &text) && (size_t)snprintf(field, size, "%s", text) < size;
 }
 
-static bool read_task(struct reader *in, struct task *task)
+static bool read_task(struct reader *in, struct job_task *task)
 {
 	int64_t *const times[] = TIMES_OF(task);
 	bool ok = reader_u32(in, &task->index) && reader_u32(in, &task->raw) &&

@@ -13,8 +13,8 @@ enum { GRACE_STALE_SECONDS = 60, GRACE_DOWN_SECONDS = 600 };
 /* The most trusted first. */
 enum source { FROM_QUEUE, FROM_QUEUE_RANGE, FROM_BOOKS, FROM_BOOKS_RANGE, FROM_RECORD };
 
-struct sighting {
-	struct task task;
+struct path_info {
+	struct job_task task;
 	enum source source;
 };
 
@@ -22,7 +22,7 @@ struct merge {
 	struct job *job;
 	enum reply queue, accounting;
 	struct {
-		struct sighting *items;
+		struct path_info *items;
 		size_t count, capacity;
 	} sightings;
 	size_t queue_rows, accounting_rows;
@@ -37,7 +37,7 @@ static void set_text(struct job *job, const char **field, const char *text)
 }
 
 /* Ids come round again, and a job that is requeued keeps its folder and its kind. */
-static bool is_newer_holder(const struct job *job, const struct row *row)
+static bool is_newer_holder(const struct job *job, const struct slurm_row *row)
 {
 	if (job->tasks.count == 0 || job->tasks.items[0].submitted == 0 || row->folder[0] == '\0')
 		return false;
@@ -45,7 +45,7 @@ static bool is_newer_holder(const struct job *job, const struct row *row)
 		(row->id.kind != job->kind || strcmp(row->folder, job->folder) != 0);
 }
 
-static void learn(struct job *job, const struct row *row)
+static void learn(struct job *job, const struct slurm_row *row)
 {
 	if (is_newer_holder(job, row)) {
 		job->tasks.count = job->logs.count = 0;
@@ -77,16 +77,16 @@ static void learn(struct job *job, const struct row *row)
 	}
 }
 
-static void sight_row(struct merge *m, const struct row *row, enum source source)
+static void sight_row(struct merge *m, const struct slurm_row *row, enum source source)
 {
 	struct tasks range = {0};
 
 	if (row->range == NULL)
-		*ARRAY_PUSH(&m->sightings) = (struct sighting){row->task, source};
+		*ARRAY_PUSH(&m->sightings) = (struct path_info){row->task, source};
 	else if (m->sightings.count < 2 * (size_t)TASKS_MAX)
 		(void)tasks_add_range(&range, &row->task, row->range);
 	for (size_t i = 0; i < range.count; i++)
-		*ARRAY_PUSH(&m->sightings) = (struct sighting){range.items[i], source + 1};
+		*ARRAY_PUSH(&m->sightings) = (struct path_info){range.items[i], source + 1};
 	free(range.items);
 }
 
@@ -96,7 +96,7 @@ static size_t sight_rows(struct merge *m, const struct rows *rows, enum source s
 	size_t count = 0;
 
 	for (size_t i = 0; i < rows->count; i++) {
-		const struct row *row = &rows->items[i];
+		const struct slurm_row *row = &rows->items[i];
 
 		if (row->id.number != job->number && row->task.raw == job->number) {
 			job->belongs_to = row->id.number;
@@ -117,7 +117,7 @@ static size_t sight_rows(struct merge *m, const struct rows *rows, enum source s
 
 static int compare_sightings(const void *left, const void *right)
 {
-	const struct sighting *a = left, *b = right;
+	const struct path_info *a = left, *b = right;
 
 	if (a->task.index != b->task.index)
 		return a->task.index < b->task.index ? -1 : 1;
@@ -139,7 +139,7 @@ static void note_requeue(struct job *job, uint32_t index)
 }
 
 /* True if the recorded end may have been inferred from silence, and `task` tells better. */
-static bool corrects(const struct task *task, const struct task *old)
+static bool corrects(const struct job_task *task, const struct job_task *old)
 {
 	if (task_is(old, TASK_UNKNOWN))
 		return task_is_final(task);
@@ -147,9 +147,10 @@ static bool corrects(const struct task *task, const struct task *old)
 }
 
 /* `old` is the task as recorded. */
-static struct task reconcile(struct job *job, const struct sighting *best, const struct task *old)
+static struct job_task reconcile(
+	struct job *job, const struct path_info *best, const struct job_task *old)
 {
-	struct task task = best->task;
+	struct job_task task = best->task;
 	const bool requeued = task.restarts > old->restarts ||
 		(old->submitted != 0 && task.submitted > old->submitted) ||
 		(best->source < FROM_BOOKS && task_is_final(old) && !task_is_final(&task));
@@ -165,7 +166,7 @@ static struct task reconcile(struct job *job, const struct sighting *best, const
 	return task;
 }
 
-static void give_up(struct task *task, const char *state)
+static void give_up(struct job_task *task, const char *state)
 {
 	task_set_state(task, state);
 	task->ran = task->ran || task_is(task, TASK_UNKNOWN);
@@ -173,7 +174,7 @@ static void give_up(struct task *task, const char *state)
 }
 
 /* The controller has dropped a task that is not known to have ended. */
-static void resolve(struct merge *m, struct task *task, enum source source)
+static void resolve(struct merge *m, struct job_task *task, enum source source)
 {
 	const bool unbooked = m->accounting == REPLY_GIVEN && source == FROM_RECORD;
 	/*
@@ -194,7 +195,7 @@ static void resolve(struct merge *m, struct task *task, enum source source)
 static void merge_tasks(struct merge *m)
 {
 	struct job *job = m->job;
-	const struct sighting *all = m->sightings.items;
+	const struct path_info *all = m->sightings.items;
 
 	job->tasks.count = 0;
 	for (size_t first = 0, last = 0; first < m->sightings.count; first = ++last) {
@@ -202,7 +203,7 @@ static void merge_tasks(struct merge *m)
 			all[last + 1].task.index == all[first].task.index)
 			last++;
 
-		struct task task = all[first].task;
+		struct job_task task = all[first].task;
 		if (last > first && all[last].source == FROM_RECORD)
 			task = reconcile(job, &all[first], &all[last].task);
 		if (!task_is_final(&task) && all[first].source < FROM_BOOKS)
@@ -241,9 +242,9 @@ bool job_update(struct job *job, const struct slurm_part *queue,
 	m.queue_rows = sight_rows(&m, &queue->rows, FROM_QUEUE);
 	m.accounting_rows = sight_rows(&m, &accounting->rows, FROM_BOOKS);
 	for (size_t i = 0; i < job->tasks.count; i++)
-		*ARRAY_PUSH(&m.sightings) = (struct sighting){job->tasks.items[i], FROM_RECORD};
+		*ARRAY_PUSH(&m.sightings) = (struct path_info){job->tasks.items[i], FROM_RECORD};
 	array_sort(
-		m.sightings.items, m.sightings.count, sizeof(struct sighting), compare_sightings);
+		m.sightings.items, m.sightings.count, sizeof(struct path_info), compare_sightings);
 	merge_tasks(&m);
 	free(m.sightings.items);
 	if (m.queue != REPLY_GIVEN)

@@ -9,12 +9,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/userdirs.h"
 #include "ccsync/jobs/job_record.h"
-#include "ccsync/jobs/logs.h"
+#include "ccsync/jobs/logs/names.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/userdirs.h"
 
 enum { RECORD_BYTES_MAX = 256 << 20, COMPLETED_IDS_MAX = 30 };
 

@@ -3,27 +3,27 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/discover.h"
-#include "ccsync/jobs/logs.h"
+#include "ccsync/jobs/logs/discover.h"
+#include "ccsync/jobs/logs/names.h"
 #include "ccsync/jobs/overview.h"
 #include "ccsync/tree/query.h"
 
 enum { LAST_LINES = 10, LAST_BYTES = 32 * 1024 };
 
-static bool went_wrong(const struct task *task)
+static bool went_wrong(const struct job_task *task)
 {
 	return task_is_final(task) && !task_is(task, "COMPLETED");
 }
 
 /* Returns the task whose log best shows what went wrong, or NULL. */
-static const struct task *sum_up(struct outcome_of_job *outcome)
+static const struct job_task *sum_up(struct outcome_of_job *outcome)
 {
 	const struct job *job = outcome->job;
-	const struct task *shown = NULL;
+	const struct job_task *shown = NULL;
 	struct tasks again = {0};
 
 	for (size_t i = 0; i < job->tasks.count; i++) {
-		const struct task *task = &job->tasks.items[i];
+		const struct job_task *task = &job->tasks.items[i];
 
 		if (outcome->id.index != TASK_ANY && outcome->id.index != task->index)
 			continue;
@@ -127,7 +127,8 @@ static bool read_last_lines(
 }
 
 /* Without the controller, the ledger alone can vouch only for a job that it saw end. */
-static bool is_known(const struct cluster *cluster, const struct job *job, const struct task *task)
+static bool is_known(
+	const struct cluster *cluster, const struct job *job, const struct job_task *task)
 {
 	return task != NULL &&
 		(!job_is_unheard(job) || cluster->accounting == REPLY_GIVEN || task_is_final(task));
@@ -137,7 +138,7 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	struct error *err)
 {
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	const bool ok = census_ids(cluster, &id, 1, &outcome->jobs, &outcome->usage, err) &&
+	const bool ok = refresh_ids(cluster, &id, 1, &outcome->jobs, &outcome->usage, err) &&
 		(!locked || ledger_save_all(&cluster->ledger, &outcome->jobs, err));
 
 	ledger_unlock(&cluster->ledger);
@@ -149,12 +150,12 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 	outcome->job = job;
 	outcome->verdict = job_verdict(job, id.index);
 	if (!is_known(cluster, job, outcome->verdict.task))
-		return census_unknown(cluster, job, id, err);
+		return refresh_unknown(cluster, job, id, err);
 	if (job_is_unheard(job))
 		log_warning(
 			"%s; this is the job as it was last recorded", cluster->silence.message);
 
-	const struct task *failed = sum_up(outcome);
+	const struct job_task *failed = sum_up(outcome);
 	if (failed != NULL)
 		*ARRAY_PUSH(&job->wanted) = (struct job_id){job->number, failed->index, job->kind};
 	return failed == NULL || read_last_lines(cluster, job, outcome, err);

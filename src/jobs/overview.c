@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
+#include "ccsync/os/clock.h"
 
 enum { REMEMBERED_MAX = 100 };
 
@@ -48,7 +48,7 @@ bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err
 {
 	const struct census census = {.whole_queue = true, .adopt = true, .days = OVERVIEW_DAYS};
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	bool ok = load_recent(cluster, jobs, err) && census_run(cluster, &census, jobs, err);
+	bool ok = load_recent(cluster, jobs, err) && refresh_run(cluster, &census, jobs, err);
 
 	if (ok && cluster->silence.message[0] != '\0') {
 		*err = cluster->silence;
@@ -76,7 +76,7 @@ bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err
 void overview_count(const struct job *job, struct state_counts *counts)
 {
 	for (size_t i = 0; i < job->tasks.count; i++) {
-		const struct task *task = &job->tasks.items[i];
+		const struct job_task *task = &job->tasks.items[i];
 		size_t at = 0;
 
 		while (at < counts->count && !task_is(task, counts->items[at].state.text))
@@ -147,7 +147,7 @@ bool overview_cancel(struct cluster *cluster, struct job_ids *ids, enum cancel_r
 {
 	struct jobs jobs = {0};
 	struct strlist clusters = {0};
-	bool ok = census_ids(cluster, ids->items, ids->count, &jobs, NULL, err);
+	bool ok = refresh_ids(cluster, ids->items, ids->count, &jobs, NULL, err);
 
 	for (size_t i = 0; ok && i < ids->count; i++) {
 		const struct job *job = jobs_find(&jobs, ids->items[i].number);

@@ -5,16 +5,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
-#include "ccsync/jobs/census.h"
+#include "ccsync/jobs/refresh.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 enum { ASK_AGAIN_SECONDS = 60, IDS_SHOWN = 5 };
 
-static bool has_task(const struct job *job, bool (*chosen)(const struct task *))
+static bool has_task(const struct job *job, bool (*chosen)(const struct job_task *))
 {
 	for (size_t i = 0; i < job->tasks.count; i++)
 		if (chosen(&job->tasks.items[i]))
@@ -22,12 +22,12 @@ static bool has_task(const struct job *job, bool (*chosen)(const struct task *))
 	return false;
 }
 
-static bool is_unfinished(const struct task *task)
+static bool is_unfinished(const struct job_task *task)
 {
 	return !task_is_final(task);
 }
 
-static bool is_queued(const struct task *task)
+static bool is_queued(const struct job_task *task)
 {
 	return task_is(task, "PENDING") || text_starts_with(task->state.text, "REQUEUE");
 }
@@ -106,7 +106,7 @@ void queued_warn(
 	const bool asks = ok && locked && jobs.count > 0 && take_turn(&cluster);
 
 	if (asks)
-		ok = census_run(&cluster, &(struct census){.queue_only = true}, &jobs, &err) &&
+		ok = refresh_run(&cluster, &(struct census){.queue_only = true}, &jobs, &err) &&
 			ledger_save_all(&cluster.ledger, &jobs, &err);
 	if (ok)
 		warn(&jobs, asks && jobs.items[0].queue == REPLY_GIVEN);

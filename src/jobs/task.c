@@ -71,19 +71,19 @@ struct short_text job_id_text(struct job_id id)
 	return out;
 }
 
-void task_set_state(struct task *task, const char *state)
+void task_set_state(struct job_task *task, const char *state)
 {
 	const size_t len = MIN_OF(strcspn(state, " +"), sizeof(task->state.text) - 1);
 
 	(void)snprintf(task->state.text, sizeof(task->state.text), "%.*s", (int)len, state);
 }
 
-bool task_is(const struct task *task, const char *state)
+bool task_is(const struct job_task *task, const char *state)
 {
 	return strcmp(task->state.text, state) == 0;
 }
 
-bool task_is_final(const struct task *task)
+bool task_is_final(const struct job_task *task)
 {
 	static const char *const final[] = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT",
 		"OUT_OF_MEMORY", "DEADLINE", "BOOT_FAIL", "NODE_FAIL", "PREEMPTED", TASK_UNKNOWN};
@@ -94,7 +94,7 @@ bool task_is_final(const struct task *task)
 	return false;
 }
 
-int task_exit_code(const struct task *task)
+int task_exit_code(const struct job_task *task)
 {
 	if (!task_is_final(task) || task_is(task, TASK_UNKNOWN))
 		return -1;
@@ -107,12 +107,12 @@ int task_exit_code(const struct task *task)
 	return MAX_OF(task->exit_status, 1);
 }
 
-bool task_could_not_write(const struct task *task)
+bool task_could_not_write(const struct job_task *task)
 {
 	return task->signal == SIGNAL_NO_OUTPUT_FILE;
 }
 
-static bool add_span(struct tasks *tasks, const struct task *model, const char **list)
+static bool add_span(struct tasks *tasks, const struct job_task *model, const char **list)
 {
 	uint32_t first = 0, step = 1;
 
@@ -124,7 +124,7 @@ static bool add_span(struct tasks *tasks, const struct task *model, const char *
 		step == 0 || tasks->count + (last - first) / step >= TASKS_MAX)
 		return false;
 	for (uint64_t index = first; index <= last; index += step) {
-		struct task *task = ARRAY_PUSH(tasks);
+		struct job_task *task = ARRAY_PUSH(tasks);
 
 		*task = *model;
 		task->index = (uint32_t)index;
@@ -132,7 +132,7 @@ static bool add_span(struct tasks *tasks, const struct task *model, const char *
 	return true;
 }
 
-bool tasks_add_range(struct tasks *tasks, const struct task *model, const char *list)
+bool tasks_add_range(struct tasks *tasks, const struct job_task *model, const char *list)
 {
 	uint32_t at_once = 0;
 
@@ -146,7 +146,7 @@ bool tasks_add_range(struct tasks *tasks, const struct task *model, const char *
 
 static int compare_tasks(const void *left, const void *right)
 {
-	const struct task *a = left, *b = right;
+	const struct job_task *a = left, *b = right;
 
 	return (a->index > b->index) - (a->index < b->index);
 }
@@ -155,16 +155,16 @@ void tasks_sort(struct tasks *tasks)
 {
 	size_t kept = 0;
 
-	array_sort(tasks->items, tasks->count, sizeof(struct task), compare_tasks);
+	array_sort(tasks->items, tasks->count, sizeof(struct job_task), compare_tasks);
 	for (size_t i = 0; i < tasks->count; i++)
 		if (kept == 0 || tasks->items[kept - 1].index != tasks->items[i].index)
 			tasks->items[kept++] = tasks->items[i];
 	tasks->count = kept;
 }
 
-struct task *tasks_find(const struct tasks *tasks, uint32_t index)
+struct job_task *tasks_find(const struct tasks *tasks, uint32_t index)
 {
-	const struct task key = {.index = index};
+	const struct job_task key = {.index = index};
 
 	if (tasks->count == 0)
 		return NULL;
@@ -204,7 +204,7 @@ bool job_ids_add_typed(struct job_ids *ids, const char *text)
 	const bool ok = job_id_parse(copy, &id) &&
 		(range == NULL ||
 			(id.kind == JOB_SINGLE && text_ends_with(text, "]") &&
-				tasks_add_range(&tasks, &(struct task){0}, range)));
+				tasks_add_range(&tasks, &(struct job_task){0}, range)));
 
 	if (ok && range == NULL)
 		add_once(ids, earlier, id);

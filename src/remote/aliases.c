@@ -6,10 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/base/userdirs.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/userdirs.h"
 
 enum { CONFIG_BYTES_MAX = 1 << 20, FILES_MAX = 64 };
 

@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 static const int caught[CONSOLE_SIGNALS] = {SIGWINCH, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static int rope = -1;

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "ccsync/base/base64.h"
-#include "ccsync/base/clock.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/remote/relay.h"
 #include "ccsync/remote/script.h"
 

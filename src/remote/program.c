@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/file.h"
+#include "ccsync/base/hash.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
 #include "ccsync/base/text.h"
-#include "ccsync/delta/hash.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 enum { PROGRAM_BYTES_MAX = 256 << 20, ELF_MACHINE_AT = 18 };
 

@@ -8,8 +8,8 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
 #include "ccsync/remote/script.h"
 
 enum { STEP = 256 * 1024 };

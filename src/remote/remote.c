@@ -1,9 +1,9 @@
 /* A remote's life: connecting, reconnecting, and the line that its trees share. */
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/remote/launch.h"
 #include "ccsync/remote/state.h"
 #include "ccsync/ssh/config.h"

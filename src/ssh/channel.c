@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/ssh/protocol.h"
 
 enum { RECALL_PATIENCE_MS = 30000 };

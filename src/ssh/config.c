@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/process.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/process.h"
 
 #define READING "debug1: Reading configuration data "
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
 #include "ccsync/ssh/config.h"
 
 #define SYSTEM_FOLDER "/etc/ssh"

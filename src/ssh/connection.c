@@ -7,16 +7,16 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/fault.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/ssh/config.h"
 #include "ccsync/ssh/protocol.h"
-#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/socket_dir.h"
 #include "ccsync/ssh/start.h"
 
 /* A keeper that doubts its link takes a few seconds; one that takes this long is stuck. */
@@ -55,7 +55,7 @@ static uint64_t borrower_id(const struct ssh_options *options)
 /* NULL unless a keeper of this version is there, with a live link. */
 static struct ssh_connection *attach(const char *socket, const struct ssh_options *options)
 {
-	struct ipc ipc = ipc_of(rendezvous_connect(socket));
+	struct ipc ipc = ipc_of(socket_dir_connect(socket));
 	struct ssh_connection *connection = NULL;
 	struct buf hello = {0};
 	struct ipc_message reply;
@@ -71,7 +71,7 @@ static struct ssh_connection *attach(const char *socket, const struct ssh_option
 		connection->label = xstrdup(options->label);
 	} else {
 		if (!ipc.ended)
-			rendezvous_remove(socket);
+			socket_dir_remove(socket);
 		ipc_close(&ipc);
 	}
 	buf_free(&hello);
@@ -161,17 +161,17 @@ bool ssh_connect(
 	struct hash digest;
 	char *folder = NULL;
 
-	if (!rendezvous_folder(&folder, err))
+	if (!socket_dir_folder(&folder, err))
 		return false;
 
 	const bool steady = ssh_config_digest(options, &digest, &files);
-	char *alias = rendezvous_path(folder, digest, ALIAS_ENDING);
+	char *alias = socket_dir_path(folder, digest, ALIAS_ENDING);
 	char *socket = steady ? follow_alias(folder, alias) : NULL;
 	bool ok = socket != NULL && (*connection = attach(socket, options)) != NULL;
 
 	if (!ok && ssh_config_load(&config, options, err)) {
 		free(socket);
-		socket = rendezvous_path(
+		socket = socket_dir_path(
 			folder, ssh_config_identity(&config, options->transport), SOCKET_ENDING);
 		ok = find_or_start(connection, options, &config, socket, err);
 		if (ok)
@@ -201,7 +201,7 @@ void ssh_close(struct ssh_connection *connection)
 /* Returns once the keeper has gone. */
 static void stop_keeper(const char *socket, struct strlist *closed)
 {
-	struct ipc ipc = ipc_of(rendezvous_connect(socket));
+	struct ipc ipc = ipc_of(socket_dir_connect(socket));
 	struct ipc_message reply;
 	const char *name = NULL;
 
@@ -210,7 +210,7 @@ static void stop_keeper(const char *socket, struct strlist *closed)
 			if (reply.type == IPC_STOP && reader_text(&reply.body, &name))
 				strlist_add(closed, name);
 	if (name == NULL)
-		rendezvous_remove(socket);
+		socket_dir_remove(socket);
 	ipc_close(&ipc);
 }
 
@@ -231,14 +231,14 @@ bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, s
 	struct ssh_config config = {0};
 	struct strlist sockets = {0};
 	char *folder = NULL;
-	const bool ok = rendezvous_folder(&folder, err) &&
+	const bool ok = socket_dir_folder(&folder, err) &&
 		(options == NULL || ssh_config_load(&config, options, err));
 
 	if (ok && options == NULL)
 		list_sockets(folder, &sockets);
 	for (int way = 0; ok && options != NULL && way <= SSH_TRANSPORT_SYSTEM; way++)
 		strlist_take(&sockets,
-			rendezvous_path(folder,
+			socket_dir_path(folder,
 				ssh_config_identity(&config, (enum ssh_transport)way),
 				SOCKET_ENDING));
 	for (size_t i = 0; i < sockets.count; i++)

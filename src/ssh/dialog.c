@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
 #include "ccsync/ssh/prompt.h"
-#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/socket_dir.h"
 
 static bool send_question(struct dialog *dialog, enum question kind, const char *text)
 {
@@ -90,7 +90,7 @@ int dialog_askpass(const char *program, const char *text)
 {
 	char *socket = xasprintf(
 		"%.*s" ASK_SOCKET_ENDING, (int)(strlen(program) - strlen(ASKPASS_ENDING)), program);
-	struct dialog dialog = {ipc_of(rendezvous_connect(socket))};
+	struct dialog dialog = {ipc_of(socket_dir_connect(socket))};
 	const enum question kind = kind_of(text);
 	struct buf answer = {0};
 	bool ok = dialog.ipc.fd >= 0;

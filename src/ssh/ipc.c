@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
 
 enum { READ_STEP = 16 * 1024, SEND_SECONDS = 10 };
 

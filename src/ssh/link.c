@@ -3,8 +3,8 @@
 
 #include <sys/socket.h>
 
-#include "ccsync/base/file.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 void pollset_add(struct pollset *set, int fd, short events)
 {

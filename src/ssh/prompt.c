@@ -10,9 +10,9 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
-#include "ccsync/base/process.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/process.h"
 
 enum { ANSWER_BYTES_MAX = 4096 };
 

@@ -11,14 +11,14 @@
 #include <unistd.h>
 
 #include "ccsync/base/fault.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
-#include "ccsync/base/platform.h"
-#include "ccsync/base/process.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
+#include "ccsync/os/process.h"
 #include "ccsync/ssh/prompt.h"
 #include "ccsync/ssh/protocol.h"
-#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/socket_dir.h"
 
 enum { REMARKS_EVERY_MS = 250, REMARKS_BYTES_MAX = 64 * 1024, ASKPASS_PATIENCE_MS = 10000 };
 
@@ -118,7 +118,7 @@ static void answer_question(struct starting *s, struct ipc *asker, struct reader
 
 static void answer_ssh(struct starting *s)
 {
-	struct ipc asker = ipc_of(rendezvous_accept(s->listener));
+	struct ipc asker = ipc_of(socket_dir_accept(s->listener));
 	struct ipc_message message;
 
 	if (ipc_receive(&asker, ASKPASS_PATIENCE_MS, &message) && message.type == IPC_ASK)
@@ -245,7 +245,7 @@ bool start_keeper(const struct ssh_options *options, const struct ssh_config *co
 	bool ok = (program != NULL || errno_error(err, "find", "the ccsync program")) &&
 		program != NULL &&
 		(symlink(program, askpass) == 0 || errno_error(err, "create", askpass)) &&
-		rendezvous_listen(ask_socket, &s.listener, err) && open_remarks(&s, socket, err) &&
+		socket_dir_listen(ask_socket, &s.listener, err) && open_remarks(&s, socket, err) &&
 		spawn(&s, program, err);
 	if (ok) {
 		send_start(&s, config, socket);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/base/process.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/process.h"
 #include "ccsync/tree/query.h"
 
 enum { BATCH_BYTES = 64 << 20, DIFF_STATUS_TROUBLE = 2 };

@@ -4,13 +4,13 @@
 #include "ccsync/base/path.h"
 #include "ccsync/sync/round.h"
 
-static void say(
-	const struct round *round, const struct row *row, enum outcome outcome, const char *detail)
+static void say(const struct round *round, const struct record_row *row, enum outcome outcome,
+	const char *detail)
 {
 	const struct stamp *ours = &row->seen[round->source].stamp;
 	const struct stamp *shown =
 		ours->type != ENTRY_ABSENT ? ours : &row->seen[round->target].stamp;
-	const struct step *step = &round->steps[row - round->record.items];
+	const struct plan_step *step = &round->steps[row - round->record.items];
 
 	if (row->path[0] != '\0')
 		report_add(round->report,
@@ -18,27 +18,27 @@ static void say(
 				.trashed = step->trash && outcome <= OUTCOME_REMOVED});
 }
 
-static const char *why_conflict(const struct round *round, const struct row *row)
+static const char *why_conflict(const struct round *round, const struct record_row *row)
 {
 	const enum entry_type ours = row->seen[round->source].stamp.type,
 			      theirs = row->seen[round->target].stamp.type;
 
-	if (round->source == SIDE_HERE && round->report->other_checkout)
+	if (round->source == SIDE_LOCAL && round->report->other_checkout)
 		return "another checkout pushed last";
 	if (ours == ENTRY_FOLDER)
 		return theirs == ENTRY_LINK ? "a link stands where the folder belongs"
 					    : "a file stands where the folder belongs";
 	if (theirs == ENTRY_FOLDER)
-		return plan_is_base(row, round->target) && round->source == SIDE_HERE
+		return plan_is_base(row, round->target) && round->source == SIDE_LOCAL
 			? "a folder with other files stands in its place"
 			: "a folder stands in its place";
-	if (round->source == SIDE_HERE && (row->flags & ROW_DISPUTED))
+	if (round->source == SIDE_LOCAL && (row->flags & ROW_DISPUTED))
 		return "another checkout has pushed since it was synced";
 	return row->base.type == ENTRY_ABSENT ? "never synced, and different"
 					      : "changed on both sides";
 }
 
-static const char *why_skipped(const struct round *round, const struct row *row)
+static const char *why_skipped(const struct round *round, const struct record_row *row)
 {
 	const struct stamp *ours = &row->seen[round->source].stamp;
 	const uint64_t most = round->options->max_size;
@@ -47,13 +47,14 @@ static const char *why_skipped(const struct round *round, const struct row *row)
 		return "not a regular file";
 	if (ours->type == ENTRY_FILE && most > 0 && ours->size > most)
 		return "larger than --max-size";
-	if (round->source == SIDE_THERE)
+	if (round->source == SIDE_REMOTE)
 		return "a link; name it to pull through it again";
 	return row->flags & ROW_FOLLOWED_HERE ? "its link leads nowhere"
 					      : "now a link; name it to push through it";
 }
 
-static enum outcome kind_of_send(const struct round *round, const struct row *row, bool moved)
+static enum outcome kind_of_send(
+	const struct round *round, const struct record_row *row, bool moved)
 {
 	if (moved)
 		return OUTCOME_MOVED;
@@ -62,9 +63,9 @@ static enum outcome kind_of_send(const struct round *round, const struct row *ro
 	return plan_is_base(row, round->source) ? OUTCOME_RESTORED : OUTCOME_NEW;
 }
 
-static void note_leaving_link(const struct round *round, const struct row *row)
+static void note_leaving_link(const struct round *round, const struct record_row *row)
 {
-	const char *text = row->seen[SIDE_HERE].link;
+	const char *text = row->seen[SIDE_LOCAL].link;
 	char *folder = path_parent(row->path), *joined = path_from(folder, text),
 	     *tidy = path_tidy(joined);
 
@@ -75,14 +76,16 @@ static void note_leaving_link(const struct round *round, const struct row *row)
 	free(folder);
 }
 
-static void say_send(const struct round *round, const struct row *row, const char *moved_from)
+static void say_send(
+	const struct round *round, const struct record_row *row, const char *moved_from)
 {
 	say(round, row, kind_of_send(round, row, moved_from != NULL), moved_from);
-	if (round->source == SIDE_HERE && row->seen[SIDE_HERE].stamp.type == ENTRY_LINK)
+	if (round->source == SIDE_LOCAL && row->seen[SIDE_LOCAL].stamp.type == ENTRY_LINK)
 		note_leaving_link(round, row);
 }
 
-void outcome_of_step(const struct round *round, const struct row *row, const char *moved_from)
+void outcome_of_step(
+	const struct round *round, const struct record_row *row, const char *moved_from)
 {
 	const enum entry_type ours = row->seen[round->source].stamp.type;
 
@@ -106,7 +109,7 @@ void outcome_of_step(const struct round *round, const struct row *row, const cha
 	case ACTION_LEAVE:
 		if ((row->flags & ROW_SENT) && row->base.type != ENTRY_FOLDER)
 			say(round, row, OUTCOME_LEFT,
-				plan_is_base(row, SIDE_THERE) ? NULL : "it was edited there");
+				plan_is_base(row, SIDE_REMOTE) ? NULL : "it was edited there");
 		break;
 	case ACTION_KEEP:
 		say(round, row, OUTCOME_EDITED, NULL);
@@ -116,7 +119,7 @@ void outcome_of_step(const struct round *round, const struct row *row, const cha
 		break;
 	case ACTION_SKIP:
 		/* A link that results were pulled through is left out as quietly as they are. */
-		if (round->source == SIDE_THERE || !(row->flags & ROW_PULLED_THROUGH))
+		if (round->source == SIDE_REMOTE || !(row->flags & ROW_PULLED_THROUGH))
 			say(round, row, OUTCOME_SKIPPED, why_skipped(round, row));
 		break;
 	default:
@@ -124,8 +127,8 @@ void outcome_of_step(const struct round *round, const struct row *row, const cha
 	}
 }
 
-void outcome_of_failure(struct round *round, const struct transfer *transfer, const struct row *row,
-	const struct change *change)
+void outcome_of_failure(struct round *round, const struct transfer *transfer,
+	const struct record_row *row, const struct change *change)
 {
 	struct error why;
 
@@ -147,11 +150,11 @@ void outcome_of_failure(struct round *round, const struct transfer *transfer, co
 	}
 }
 
-void outcome_of_look(const struct round *round, const struct row *row)
+void outcome_of_look(const struct round *round, const struct record_row *row)
 {
-	if (row->seen[SIDE_HERE].followed || row->seen[SIDE_THERE].followed)
+	if (row->seen[SIDE_LOCAL].followed || row->seen[SIDE_REMOTE].followed)
 		strlist_add(&round->report->followed, row->path);
-	for (enum side side = SIDE_HERE; side < SIDE_COUNT; side++)
+	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++)
 		if (row->seen[side].fault != FAULT_NONE)
 			report_fault(round->report, round->trees[side], row->seen[side].fault,
 				"read", row->path);

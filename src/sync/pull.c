@@ -38,7 +38,7 @@ static bool find_tops(struct round *round, struct listing *tops, bool *matched, 
 		(void)listing_add_path(tops, pattern);
 
 		const bool ok = !tree_is_glob(pattern) ||
-			tree_glob(round->trees[SIDE_THERE], pattern, &matches, err);
+			tree_glob(round->trees[SIDE_REMOTE], pattern, &matches, err);
 		for (size_t m = 0; ok && m < matches.count; m++) {
 			if (may_arrive(matches.items[m].path)) {
 				(void)listing_add_path(tops, matches.items[m].path);
@@ -61,15 +61,15 @@ static bool stat_tops(
 		add_with_parents(found, tops->items[i].path);
 	listing_sort(found);
 	for (size_t i = 0; i < found->count; i++) {
-		const struct row *row = record_find(&round->record, found->items[i].path);
+		const struct record_row *row = record_find(&round->record, found->items[i].path);
 
 		if (row != NULL)
 			listing_set(found, &found->items[i],
-				(struct entry[]){record_entry(row, SIDE_THERE)});
+				(struct entry[]){record_entry(row, SIDE_REMOTE)});
 	}
 	marks_add(found);
-	return tree_stat(round->trees[SIDE_THERE], found, err) &&
-		look_learn(round, SIDE_THERE, found, err);
+	return tree_stat(round->trees[SIDE_REMOTE], found, err) &&
+		look_learn(round, SIDE_REMOTE, found, err);
 }
 
 static void report_unmatched(struct round *round, const struct listing *found, const bool *matched)
@@ -78,16 +78,16 @@ static void report_unmatched(struct round *round, const struct listing *found, c
 
 	for (size_t i = 0; i < asked->count; i++)
 		if (!matched[i] && listing_find(found, asked->items[i])->stamp.type == ENTRY_ABSENT)
-			report_fault(round->report, round->trees[SIDE_THERE], FAULT_MISSING, "pull",
-				asked->items[i]);
+			report_fault(round->report, round->trees[SIDE_REMOTE], FAULT_MISSING,
+				"pull", asked->items[i]);
 }
 
 /* Activates the tops that exist, and lists the outermost folders among them. */
 static void take_tops(struct round *round, const struct listing *tops, struct strlist *folders)
 {
 	for (size_t i = 0; i < tops->count; i++) {
-		struct row *row = record_find(&round->record, tops->items[i].path);
-		const enum entry_type type = row->seen[SIDE_THERE].stamp.type;
+		struct record_row *row = record_find(&round->record, tops->items[i].path);
+		const enum entry_type type = row->seen[SIDE_REMOTE].stamp.type;
 
 		if (type != ENTRY_ABSENT)
 			row->flags |= ROW_ACTIVE;
@@ -104,7 +104,7 @@ static bool scan_folders(struct round *round, const struct strlist *folders, str
 	const struct scan scan = {
 		(const char *const *)folders->items, folders->count, .skip_private = true};
 	struct listing below = {0};
-	const bool ok = tree_list(round->trees[SIDE_THERE], &scan, &below, err);
+	const bool ok = tree_list(round->trees[SIDE_REMOTE], &scan, &below, err);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < below.count; i++)
@@ -112,7 +112,7 @@ static bool scan_folders(struct round *round, const struct strlist *folders, str
 			below.items[kept++] = below.items[i];
 	below.count = kept;
 	if (ok)
-		look_take(round, SIDE_THERE, &below);
+		look_take(round, SIDE_REMOTE, &below);
 	listing_free(&below);
 	return ok;
 }
@@ -121,10 +121,10 @@ static bool scan_folders(struct round *round, const struct strlist *folders, str
 static void take_vanished(struct round *round, const struct strlist *folders)
 {
 	for (size_t i = 0; !round->incomplete && i < round->record.count; i++) {
-		struct row *row = &round->record.items[i];
+		struct record_row *row = &round->record.items[i];
 
 		if (!(row->flags & ROW_ACTIVE) && path_below_any(row->path, folders)) {
-			row->seen[SIDE_THERE] = (struct seen){0};
+			row->seen[SIDE_REMOTE] = (struct seen){0};
 			row->flags |= ROW_ACTIVE;
 		}
 	}
@@ -135,10 +135,10 @@ static bool look_here(struct round *round, struct error *err)
 	struct listing here = {0};
 
 	record_link(&round->record);
-	look_list(round, SIDE_HERE, ROW_ACTIVE, 0, &here);
+	look_list(round, SIDE_LOCAL, ROW_ACTIVE, 0, &here);
 
-	const bool ok = tree_stat(round->trees[SIDE_HERE], &here, err) &&
-		look_learn(round, SIDE_HERE, &here, err);
+	const bool ok = tree_stat(round->trees[SIDE_LOCAL], &here, err) &&
+		look_learn(round, SIDE_LOCAL, &here, err);
 	listing_free(&here);
 	return ok;
 }
@@ -166,5 +166,5 @@ static bool look(struct round *round, struct error *err)
 bool sync_pull(const struct sync_pair *pair, const struct sync_options *options,
 	struct sync_report *report, struct error *err)
 {
-	return round_run(pair, options, SIDE_THERE, look, report, err);
+	return round_run(pair, options, SIDE_REMOTE, look, report, err);
 }

@@ -29,23 +29,23 @@ bool push_names_result(const struct push *push, const char *path)
 
 static bool is_behind_link(const struct push *push, const char *path)
 {
-	const struct strlist *follow = &push->round->trees[SIDE_HERE]->follow;
+	const struct strlist *follow = &push->round->trees[SIDE_LOCAL]->follow;
 
 	for (size_t i = 0; i < follow->count; i++) {
-		const struct row *row = NULL;
+		const struct record_row *row = NULL;
 
 		if (path_below(path, follow->items[i]) != NULL &&
 			(row = record_find(&push->round->record, follow->items[i])) != NULL &&
-			row->seen[SIDE_HERE].followed &&
-			row->seen[SIDE_HERE].stamp.type == ENTRY_FOLDER)
+			row->seen[SIDE_LOCAL].followed &&
+			row->seen[SIDE_LOCAL].stamp.type == ENTRY_FOLDER)
 			return true;
 	}
 	return false;
 }
 
-static void judge_selected(struct push *push, struct row *row)
+static void judge_selected(struct push *push, struct record_row *row)
 {
-	const bool folder = row->seen[SIDE_HERE].stamp.type == ENTRY_FOLDER;
+	const bool folder = row->seen[SIDE_LOCAL].stamp.type == ENTRY_FOLDER;
 
 	if (selection_tracks(&push->selection, row->path)) {
 		row->flags |= ROW_TRACKED;
@@ -63,14 +63,14 @@ static void judge_selected(struct push *push, struct row *row)
 }
 
 /* The way to stop keeping a named path up to date is to list it in .ccsyncignore. */
-static bool is_newly_barred(const struct push *push, const struct row *row)
+static bool is_newly_barred(const struct push *push, const struct record_row *row)
 {
 	return !(row->flags & ROW_UNBARRED) &&
 		selection_bars(&push->selection, row->path, row->base.type == ENTRY_FOLDER);
 }
 
 /* A recorded path that the scan did not give was removed, or is ignored, or needed naming. */
-static void judge_unselected(struct push *push, struct row *row, struct listing *unscanned)
+static void judge_unselected(struct push *push, struct record_row *row, struct listing *unscanned)
 {
 	if (!(row->flags & (ROW_SENT | ROW_NAMED | ROW_PUSHED)) ||
 		!is_within(row->path, push->paths) || !is_within(row->path, push->only))
@@ -78,12 +78,12 @@ static void judge_unselected(struct push *push, struct row *row, struct listing 
 
 	const bool named = (row->flags & ROW_NAMED) || path_below_any(row->path, &push->links);
 	if (named && !is_newly_barred(push, row)) {
-		*ARRAY_PUSH(unscanned) = record_entry(row, SIDE_HERE);
+		*ARRAY_PUSH(unscanned) = record_entry(row, SIDE_LOCAL);
 	} else if (named ||
 		selection_hides(&push->selection, row->path, row->base.type == ENTRY_FOLDER)) {
 		row->flags |= ROW_IGNORED;
 	} else if (!push->round->incomplete) {
-		row->seen[SIDE_HERE] = (struct seen){0};
+		row->seen[SIDE_LOCAL] = (struct seen){0};
 		row->flags |= ROW_ACTIVE;
 	}
 }
@@ -91,13 +91,13 @@ static void judge_unselected(struct push *push, struct row *row, struct listing 
 /* What was sent by name is kept up to date while it is here with the same type. */
 static bool look_at_unscanned(struct round *round, struct listing *unscanned, struct error *err)
 {
-	if (!tree_stat(round->trees[SIDE_HERE], unscanned, err))
+	if (!tree_stat(round->trees[SIDE_LOCAL], unscanned, err))
 		return false;
 	for (size_t i = 0; i < unscanned->count; i++) {
 		const struct entry *entry = &unscanned->items[i];
-		struct row *row = record_find(&round->record, entry->path);
+		struct record_row *row = record_find(&round->record, entry->path);
 
-		record_observe(&round->record, &row->seen[SIDE_HERE], entry);
+		record_observe(&round->record, &row->seen[SIDE_LOCAL], entry);
 		if (entry->stamp.type == row->base.type &&
 			(row->base.type == ENTRY_FILE || row->base.type == ENTRY_LINK)) {
 			row->flags |= ROW_ACTIVE | ROW_SCANNED;
@@ -117,14 +117,14 @@ static bool look_at_parents(struct push *push, struct error *err)
 	struct listing parents = {0};
 
 	for (size_t i = 0; i < round->record.count; i++) {
-		const struct row *row = &round->record.items[i];
+		const struct record_row *row = &round->record.items[i];
 
 		if ((row->flags & (ROW_ACTIVE | ROW_SCANNED)) == ROW_ACTIVE)
-			*ARRAY_PUSH(&parents) = record_entry(row, SIDE_HERE);
+			*ARRAY_PUSH(&parents) = record_entry(row, SIDE_LOCAL);
 	}
 
-	const bool ok = tree_stat(round->trees[SIDE_HERE], &parents, err) &&
-		look_learn(round, SIDE_HERE, &parents, err);
+	const bool ok = tree_stat(round->trees[SIDE_LOCAL], &parents, err) &&
+		look_learn(round, SIDE_LOCAL, &parents, err);
 	listing_free(&parents);
 	return ok;
 }
@@ -133,8 +133,8 @@ static bool look_at_parents(struct push *push, struct error *err)
 static void mark_ways(const struct push *push)
 {
 	for (size_t i = 1; i < push->round->record.count; i++) {
-		struct row *row = &push->round->record.items[i];
-		const enum entry_type type = row->seen[SIDE_HERE].stamp.type;
+		struct record_row *row = &push->round->record.items[i];
+		const enum entry_type type = row->seen[SIDE_LOCAL].stamp.type;
 
 		if ((row->flags & ROW_ACTIVE) && type != ENTRY_FOLDER && type != ENTRY_UNKNOWN &&
 			!((row->flags & ROW_SCANNED) && is_within(row->path, push->paths) &&
@@ -167,7 +167,7 @@ static bool judge_rows(struct push *push, struct error *err)
 	struct listing unscanned = {0};
 
 	for (size_t i = 0; i < round->record.count; i++) {
-		struct row *row = &round->record.items[i];
+		struct record_row *row = &round->record.items[i];
 
 		if (row->path[0] == '\0')
 			continue;
@@ -202,9 +202,9 @@ static bool scan_also(struct push *push, const struct strlist *also, struct erro
 		missing = missing || listing_find(&push->selection.entries, also->items[i]) == NULL;
 
 	const bool ok =
-		!missing || selection_scan(&extra, round->trees[SIDE_HERE], also, NULL, err);
+		!missing || selection_scan(&extra, round->trees[SIDE_LOCAL], also, NULL, err);
 	if (ok)
-		look_take(round, SIDE_HERE, &extra.entries);
+		look_take(round, SIDE_LOCAL, &extra.entries);
 	selection_free(&extra);
 	return ok;
 }
@@ -220,17 +220,17 @@ static bool look_here(struct push *push, struct error *err)
 			if (lists[list]->items[i][0] != '\0')
 				strlist_add(&push->named, lists[list]->items[i]);
 	if (!selection_scan(
-		    &push->selection, round->trees[SIDE_HERE], options->paths, push->only, err))
+		    &push->selection, round->trees[SIDE_LOCAL], options->paths, push->only, err))
 		return false;
 	push_note_left_out(push);
-	look_take(round, SIDE_HERE, &push->selection.entries);
+	look_take(round, SIDE_LOCAL, &push->selection.entries);
 	push_note_unknown(push);
 	return scan_also(push, options->also, err) && judge_rows(push, err);
 }
 
 static bool was_pushed_whole(const struct round *round)
 {
-	const struct row *root = record_find(&round->record, "");
+	const struct record_row *root = record_find(&round->record, "");
 
 	return root != NULL && (root->flags & ROW_PUSHED);
 }
@@ -240,11 +240,11 @@ static bool look(struct round *round, struct error *err)
 {
 	struct push push = {round, .paths = limit_of(round->options->paths),
 		.only = limit_of(round->options->only)};
-	struct tree *there = round->trees[SIDE_THERE];
+	struct tree *there = round->trees[SIDE_REMOTE];
 	struct listing known = {.remembered = true}, others = {0};
 
 	round->whole = push.paths == NULL && push.only == NULL;
-	look_list(round, SIDE_THERE, ROW_PUSHED, 0, &known);
+	look_list(round, SIDE_REMOTE, ROW_PUSHED, 0, &known);
 	round->report->first = round->report->first || (round->whole && !was_pushed_whole(round));
 	if (!round->whole)
 		known.count = 0;
@@ -258,13 +258,13 @@ static bool look(struct round *round, struct error *err)
 	strlist_free(&push.named);
 	strlist_free(&push.links);
 	if (ok)
-		look_list(round, SIDE_THERE, ROW_ACTIVE, round->whole ? ROW_PUSHED : 0, &others);
+		look_list(round, SIDE_REMOTE, ROW_ACTIVE, round->whole ? ROW_PUSHED : 0, &others);
 	ok = ok && tree_stat_send(there, &others, err);
 	if (sent)
 		ok = tree_stat_wait(there, &known, ok ? err : &unheard) && ok;
 	ok = ok && tree_stat_wait(there, &others, err) &&
-		look_learn(round, SIDE_THERE, &known, err) &&
-		look_learn(round, SIDE_THERE, &others, err);
+		look_learn(round, SIDE_REMOTE, &known, err) &&
+		look_learn(round, SIDE_REMOTE, &others, err);
 	listing_free(&known);
 	listing_free(&others);
 	return ok;
@@ -273,5 +273,5 @@ static bool look(struct round *round, struct error *err)
 bool sync_push(const struct sync_pair *pair, const struct sync_options *options,
 	struct sync_report *report, struct error *err)
 {
-	return round_run(pair, options, SIDE_HERE, look, report, err);
+	return round_run(pair, options, SIDE_LOCAL, look, report, err);
 }

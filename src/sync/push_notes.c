@@ -14,7 +14,7 @@ static bool is_named_within(const struct push *push, const char *path)
 
 static bool was_sent_by_name(const struct push *push, const char *path)
 {
-	const struct row *row = record_find(&push->round->record, path);
+	const struct record_row *row = record_find(&push->round->record, path);
 
 	return row != NULL && (row->flags & ROW_NAMED) && row->base.type != ENTRY_ABSENT;
 }
@@ -32,8 +32,9 @@ static void list_left_out(struct sync_report *report, const struct left_out *out
 static void note_if_edited(const struct push *push, const char *result)
 {
 	const struct entry *now = listing_find(&push->selection.entries, result);
-	const struct row *row = now != NULL ? record_find(&push->round->record, result) : NULL;
-	const struct stamp *then = row != NULL ? &row->seen[SIDE_HERE].stamp : NULL;
+	const struct record_row *row =
+		now != NULL ? record_find(&push->round->record, result) : NULL;
+	const struct stamp *then = row != NULL ? &row->seen[SIDE_LOCAL].stamp : NULL;
 
 	if (then != NULL && then->type == ENTRY_FILE && now->stamp.type == ENTRY_FILE &&
 		(then->size != now->stamp.size || then->mtime_ns != now->stamp.mtime_ns) &&
@@ -82,7 +83,7 @@ void push_note_unknown(const struct push *push)
 
 		if (record_find(&round->record, path) == NULL &&
 			!is_left_out(&push->selection, path))
-			report_fault(round->report, round->trees[SIDE_HERE], FAULT_MISSING,
+			report_fault(round->report, round->trees[SIDE_LOCAL], FAULT_MISSING,
 				round->options->dry_run ? "find" : "push", path);
 	}
 }

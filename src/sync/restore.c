@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
-#include "ccsync/sync/journal.h"
+#include "ccsync/os/file.h"
 #include "ccsync/sync/trash.h"
+#include "ccsync/transfer/journal.h"
 #include "ccsync/tree/local.h"
 
 struct restoration {
@@ -137,7 +137,7 @@ static bool bring(struct restoration *r, struct tree *source, enum side side, st
 	struct transfer transfer = {source, r->local, &changes, r->journal, .trash = r->batch,
 		.meter = meter, .durable = true};
 
-	if (side == SIDE_HERE)
+	if (side == SIDE_LOCAL)
 		add_groundwork(r, &changes);
 	add_versions(r, side, &changes);
 
@@ -153,7 +153,7 @@ bool trash_restore(struct tree *const trees[SIDE_COUNT], const struct trash *tra
 	const struct strlist *paths, struct meter meter,
 	void (*restored)(void *context, const struct trashed *), void *context, struct error *err)
 {
-	const char *root = trees[SIDE_HERE]->root;
+	const char *root = trees[SIDE_LOCAL]->root;
 	struct restoration r = {.local = local_tree_new(root), .batch = trash_new_batch()};
 	char *lock_file = path_join(root, TREE_STATE "/restore.lock");
 	char *journal_file = path_join(root, TREE_STATE "/restore.journal");
@@ -162,8 +162,8 @@ bool trash_restore(struct tree *const trees[SIDE_COUNT], const struct trash *tra
 	choose(&r, trash, paths);
 
 	bool ok = check_found(&r, paths, err) && file_lock(lock_file, &lock, err) &&
-		journal_open(&r.journal, journal_file, err) && look(&r, trees[SIDE_HERE], err);
-	for (enum side side = SIDE_HERE; ok && side < SIDE_COUNT; side++) {
+		journal_open(&r.journal, journal_file, err) && look(&r, trees[SIDE_LOCAL], err);
+	for (enum side side = SIDE_LOCAL; ok && side < SIDE_COUNT; side++) {
 		ok = bring(&r, trees[side], side, meter, err);
 		for (size_t i = 0; ok && i < r.chosen.count; i++)
 			if (r.chosen.items[i]->side == side)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
 #include "ccsync/sync/trash.h"
 #include "ccsync/tree/local.h"
 
@@ -15,8 +15,8 @@ enum { ROUNDS = 3 };
 static void plan(struct round *round)
 {
 	const struct sync_options *options = round->options;
-	const struct policy policy = {round->source, options->force,
-		round->source == SIDE_HERE && !round->incomplete, options->defer_removals,
+	const struct plan_policy policy = {round->source, options->force,
+		round->source == SIDE_LOCAL && !round->incomplete, options->defer_removals,
 		options->delete_held, options->keep_held, options->max_size, clock_wall_seconds(),
 		.may_wait = !round->last && !options->dry_run};
 
@@ -51,7 +51,7 @@ static bool admit(const struct round *round, const struct changes *changes, stru
 
 static bool apply(struct round *round, struct error *err)
 {
-	const bool pushing = round->source == SIDE_HERE;
+	const bool pushing = round->source == SIDE_LOCAL;
 	char *trash = trash_new_batch();
 	struct changes changes = {0};
 	struct error unsaved;
@@ -112,7 +112,7 @@ static bool run_once(struct round *round, round_look *look, struct error *err)
 bool round_run(const struct sync_pair *pair, const struct sync_options *options, enum side source,
 	round_look *look, struct sync_report *report, struct error *err)
 {
-	struct round common = {pair, options, report, source, plan_other(source),
+	struct round common = {pair, options, report, source, side_other(source),
 		{local_tree_new(pair->root), pair->remote},
 		xasprintf(LEASE_PREFIX "%s", pair->checkout), state_path(pair, "chunks")};
 	int lock = -1;
@@ -128,10 +128,10 @@ bool round_run(const struct sync_pair *pair, const struct sync_options *options,
 	}
 	ok = ok && (options->dry_run || journal_settle(common.journals[common.target], err));
 	report_finish(report);
-	journal_free(common.journals[SIDE_HERE]);
-	journal_free(common.journals[SIDE_THERE]);
+	journal_free(common.journals[SIDE_LOCAL]);
+	journal_free(common.journals[SIDE_REMOTE]);
 	fd_close(&lock);
-	tree_free(common.trees[SIDE_HERE]);
+	tree_free(common.trees[SIDE_LOCAL]);
 	free(common.chunks);
 	free(common.lease);
 	return ok;

@@ -1,23 +1,24 @@
 /* From the plan's steps to changes for the target tree. */
 #include "ccsync/sync/round.h"
 
-static struct change *add(
-	struct changes *changes, enum change_kind kind, const struct row *row, enum side target)
+static struct change *add(struct changes *changes, enum change_kind kind,
+	const struct record_row *row, enum side target)
 {
 	struct change *change = ARRAY_PUSH(changes);
 
 	*change = (struct change){kind, row->path, .expect = row->seen[target].stamp,
-		.mode = row->seen[plan_other(target)].stamp.mode & 0777, .mode_rule = MODE_MASKED};
+		.mode = row->seen[side_other(target)].stamp.mode & 0777, .mode_rule = MODE_MASKED};
 	return change;
 }
 
-static bool has_new_mode(const struct row *from, const struct row *row, enum side source)
+static bool has_new_mode(
+	const struct record_row *from, const struct record_row *row, enum side source)
 {
 	return (row->seen[source].stamp.mode & 0777) != (from->base.mode[source] & 0777);
 }
 
-static void describe_file(const struct round *round, const struct row *row, const struct step *step,
-	struct change *change)
+static void describe_file(const struct round *round, const struct record_row *row,
+	const struct plan_step *step, struct change *change)
 {
 	const struct seen *ours = &row->seen[round->source], *theirs = &row->seen[round->target];
 
@@ -25,7 +26,7 @@ static void describe_file(const struct round *round, const struct row *row, cons
 	change->size = ours->stamp.size;
 	change->from_expect = ours->stamp;
 	change->hash = theirs->hashed ? theirs->hash : (struct hash){0};
-	change->time_rule = round->source == SIDE_HERE ? TIME_ARRIVAL : TIME_SOURCE;
+	change->time_rule = round->source == SIDE_LOCAL ? TIME_ARRIVAL : TIME_SOURCE;
 	change->mtime_ns = ours->stamp.mtime_ns;
 	if (change->expect.type == ENTRY_FILE && row->base.type == ENTRY_FILE &&
 		!has_new_mode(row, row, round->source))
@@ -33,7 +34,7 @@ static void describe_file(const struct round *round, const struct row *row, cons
 	if (step->reuse == NO_ROW)
 		return;
 
-	const struct row *from = &round->record.items[step->reuse];
+	const struct record_row *from = &round->record.items[step->reuse];
 	change->kind = step->move ? CHANGE_MOVE : CHANGE_COPY;
 	change->from = from->path;
 	change->from_expect = from->seen[round->target].stamp;
@@ -43,8 +44,8 @@ static void describe_file(const struct round *round, const struct row *row, cons
 			has_new_mode(from, row, round->source) ? MODE_MASKED : MODE_KEEP;
 }
 
-static void add_send(const struct round *round, const struct row *row, const struct step *step,
-	struct changes *changes)
+static void add_send(const struct round *round, const struct record_row *row,
+	const struct plan_step *step, struct changes *changes)
 {
 	const struct seen *ours = &row->seen[round->source];
 	const enum entry_type theirs = row->seen[round->target].stamp.type;
@@ -72,8 +73,8 @@ static void add_send(const struct round *round, const struct row *row, const str
 void steps_to_changes(const struct round *round, struct changes *changes)
 {
 	for (size_t i = 0; i < round->record.count; i++) {
-		const struct row *row = &round->record.items[i];
-		const struct step *step = &round->steps[i];
+		const struct record_row *row = &round->record.items[i];
+		const struct plan_step *step = &round->steps[i];
 		const bool folder = row->seen[round->target].stamp.type == ENTRY_FOLDER;
 
 		if (step->action == ACTION_SEND)

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <time.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/query.h"
 
 /* A batch is called 20270101T073000.123456Z-RUN.v1; the end is the version of its layout. */
@@ -150,7 +150,7 @@ static bool is_ours(const struct trash *trash, enum side side, const char *path,
 	const struct entry *batch = listing_find(&trash->listings[side], name);
 
 	free(name);
-	return side == SIDE_HERE || (batch != NULL && (batch->stamp.mode & 077) == 0);
+	return side == SIDE_LOCAL || (batch != NULL && (batch->stamp.mode & 077) == 0);
 }
 
 static void take_entry(
@@ -185,7 +185,7 @@ static void take_entry(
 
 bool trash_list(struct tree *const trees[SIDE_COUNT], struct trash *trash, struct error *err)
 {
-	for (enum side side = SIDE_HERE; side < SIDE_COUNT; side++) {
+	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++) {
 		if (trees[side] != NULL && !list_trash(trees[side], 0, &trash->listings[side], err))
 			return false;
 		for (size_t i = 0; i < trash->listings[side].count; i++)
@@ -198,7 +198,7 @@ bool trash_list(struct tree *const trees[SIDE_COUNT], struct trash *trash, struc
 void trash_free(struct trash *trash)
 {
 	free(trash->items);
-	listing_free(&trash->listings[SIDE_HERE]);
-	listing_free(&trash->listings[SIDE_THERE]);
+	listing_free(&trash->listings[SIDE_LOCAL]);
+	listing_free(&trash->listings[SIDE_REMOTE]);
 	*trash = (struct trash){0};
 }

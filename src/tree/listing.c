@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/platform.h"
 
 /* Linux dates files by a clock that ticks every 10 ms at worst; FAT's ticks every 2 s. */
 #define FINE_TICK_NS (20 * NS_PER_MS)

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/platform.h"
 
 #define TEMPORARY_PREFIX ".ccsync-"
 #define TEMPORARY_SUFFIX ".part"
@@ -52,6 +52,7 @@ bool tree_error(const struct tree *tree, enum fault fault, const char *verb, con
 	char *shown = tree_display(tree, path);
 
 	(void)fault_error(err, fault, verb, shown);
+	err->side = tree->host != NULL ? SIDE_REMOTE : SIDE_LOCAL;
 	free(shown);
 	return false;
 }

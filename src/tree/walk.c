@@ -16,10 +16,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 enum { BATCH_NAMES = 16, PAGE_BYTES = 64 * 1024 };
 

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/delta/compress.h"
+#include "ccsync/os/file.h"
 #include "ccsync/tree/helper/expected.h"
 #include "ccsync/tree/helper/lanes.h"
 #include "fuzz.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
 #include "fuzz.h"
 
 struct reader input_part(struct reader *input)

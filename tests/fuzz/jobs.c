@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/figures.h"
 #include "ccsync/jobs/job_record.h"
-#include "ccsync/jobs/logs.h"
-#include "ccsync/jobs/sbatch.h"
-#include "ccsync/jobs/script.h"
+#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/slurm/batch_script.h"
+#include "ccsync/jobs/slurm/figures.h"
+#include "ccsync/jobs/slurm/sbatch.h"
 #include "fuzz.h"
 
 #define SEPARATOR "|"
@@ -115,7 +115,7 @@ static void run_pattern(struct reader input)
 	job_init(&job, JOB_NUMBER);
 	job.kind = all.array ? JOB_ARRAY : JOB_SINGLE;
 	job.name = job.first_name = name;
-	*ARRAY_PUSH(&job.tasks) = (struct task){all.index, all.raw};
+	*ARRAY_PUSH(&job.tasks) = (struct job_task){all.index, all.raw};
 	(void)logs_match_name(&job, path, &(uint32_t){0});
 	job_free(&job);
 	free(safe);

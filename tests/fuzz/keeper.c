@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/ssh/ipc.h"
 #include "ccsync/ssh/protocol.h"
 #include "fuzz.h"

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
 #include "fuzz.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct target *const targets[] = {&helper_blocks_target, &helper_requests_target,
 	&helper_replies_target, &sftp_target, &keeper_target, &record_target, &journal_target,
-	&results_target, &survey_target, &job_record_target, &chunks_target, &signature_target,
+	&results_target, &layout_target, &job_record_target, &chunks_target, &signature_target,
 	&slurm_target, &pattern_target, &script_target, &rules_target, &settings_target,
 	&site_target, &quota_target, &purge_target, &ssh_settings_target, &words_target};
 
@@ -54,11 +54,10 @@ void seed_file(const char *path)
 	seed_add(&seed);
 }
 
-static void discard(void *context, enum log_level level, const char *line)
+static void discard(void *context, const struct log_event *event)
 {
 	(void)context;
-	(void)level;
-	PROMISE(strpbrk(line, "\033\r") == NULL);
+	PROMISE(strpbrk(event->line, "\033\r") == NULL);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -75,7 +74,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	}
 	if (chosen == NULL)
 		exit(name != NULL);
-	log_redirect(discard, NULL);
+	(void)log_listen((struct log_listener){.receive = discard});
 	chosen->sow();
 	return 0;
 }

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "ccsync/base/text.h"
-#include "ccsync/project/destination.h"
-#include "ccsync/project/purge.h"
-#include "ccsync/project/quota.h"
-#include "ccsync/project/settings.h"
+#include "ccsync/config/destination.h"
+#include "ccsync/config/settings.h"
+#include "ccsync/storage/purge.h"
+#include "ccsync/storage/quota.h"
 #include "fuzz.h"
 
 #define ORIGIN "the file"

@@ -1,10 +1,10 @@
 /* Ignore files. The indexes that make matching fast must agree with trying each rule in turn. */
-#include "ccsync/sync/ignore/rules.h"
+#include "ccsync/select/rules.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/ignore/wildcard.h"
+#include "ccsync/select/wildcard.h"
 #include "fuzz.h"
 
 static const struct rule *match_slowly(const struct rules *rules, const char *path, bool is_folder)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/file.h"
+#include "ccsync/os/file.h"
 #include "ccsync/tree/sftp/packet.h"
 #include "fuzz.h"
 

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
-#include "ccsync/project/survey.h"
-#include "ccsync/sync/journal.h"
-#include "ccsync/sync/record.h"
-#include "ccsync/sync/results.h"
+#include "ccsync/os/file.h"
+#include "ccsync/storage/layout.h"
+#include "ccsync/sync/state/record.h"
+#include "ccsync/sync/state/results.h"
+#include "ccsync/transfer/journal.h"
 #include "fuzz.h"
 
 #define ADDRESS "cluster:thesis"
@@ -36,7 +36,8 @@ static void check_saved(struct record *record)
 	PROMISE(record_save(record, "record", ADDRESS, &err) &&
 		record_load(&again, "record", ADDRESS, &err));
 	for (size_t i = 0; i < record->count; i++) {
-		const struct row *row = &record->items[i], *twin = record_find(&again, row->path);
+		const struct record_row *row = &record->items[i],
+					*twin = record_find(&again, row->path);
 
 		PROMISE((twin != NULL) == record_keeps(row));
 		kept += twin != NULL;
@@ -123,16 +124,16 @@ static void sow_results(void)
 static void run_survey(struct reader input)
 {
 	char *path = scratch_write("survey", "ccsync survey 1\n", input);
-	struct survey survey = {0};
+	struct layout survey = {0};
 	bool whole = true;
 
-	survey_load(&survey, path);
+	layout_load(&survey, path);
 	if (survey.home != NULL) {
-		free(survey_expand(&survey, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
-		free(survey_show(&survey, "/cluster/home/alice/thesis"));
-		PROMISE(survey_area(&survey, "/cluster/scratch/alice/t") < AREA_COUNT);
+		free(layout_expand(&survey, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
+		free(layout_show(&survey, "/cluster/home/alice/thesis"));
+		PROMISE(layout_area(&survey, "/cluster/scratch/alice/t") < AREA_COUNT);
 	}
-	survey_free(&survey);
+	layout_free(&survey);
 	free(path);
 }
 
@@ -144,4 +145,4 @@ static void sow_survey(void)
 const struct target record_target = {"record", run_record, sow_record, 10000};
 const struct target journal_target = {"journal", run_journal, sow_journal, 10000};
 const struct target results_target = {"results", run_results, sow_results, 10000};
-const struct target survey_target = {"survey", run_survey, sow_survey, 6000};
+const struct target layout_target = {"survey", run_survey, sow_survey, 6000};

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "ccsync/base/alloc.h"
+#include "ccsync/base/side.h"
 
 enum { ERROR_TEXT_MAX = 2048, ERROR_HINT_MAX = 512 };
 
@@ -46,6 +47,7 @@ enum fault {
 struct error {
 	enum error_kind kind;
 	enum fault fault;             /* if a path's fault is behind it */
+	enum side side;               /* the machine on which that path lies */
 	char message[ERROR_TEXT_MAX]; /* what, where, why */
 	char hint[ERROR_HINT_MAX];    /* the next step; may be empty */
 };

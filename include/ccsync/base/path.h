@@ -20,6 +20,8 @@ char *path_tidy(const char *path);
 const char *path_name(const char *path);
 /* The length of path_parent's result. */
 size_t path_parent_len(const char *path);
+/* Cuts the last name off, in place. False, with nothing cut, for "" and "/". */
+bool path_to_parent(char *path);
 /* The rest of `path` below `folder`, "" if they are equal, or NULL if it lies elsewhere. */
 const char *path_below(const char *path, const char *folder);
 /* True if `path` is one of `folders` or lies below one. */

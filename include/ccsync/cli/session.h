@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccsync/cli/command.h"
-#include "ccsync/project/project.h"
+#include "ccsync/config/project.h"
 #include "ccsync/sync/sync.h"
 
 struct session {

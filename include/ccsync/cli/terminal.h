@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "ccsync/base/log.h"
+
 /* True for a terminal that understands escape sequences. */
 bool terminal_is_capable(int fd);
 /* The same, unless NO_COLOR is set. */
@@ -16,3 +18,6 @@ void terminal_show_status(const char *line);
 void terminal_erase_status(void);
 /* Erases it, and stops watching for notes. */
 void terminal_end_status(void);
+
+/* The log listener of a command: prints on standard error, in place of the status line. */
+void terminal_print_event(void *context, const struct log_event *event);

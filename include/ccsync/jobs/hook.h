@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ccsync/jobs/report.h"
+#include "ccsync/jobs/logs/report.h"
 
 /* True if the project has a post-job hook, executable or not. */
 bool hook_exists(const struct project *project);
@@ -17,5 +17,5 @@ void hook_run_command(
  * Runs the post-job hook at the project's root, if it is due for the report's job. One that went
  * wrong before runs again only if the job was `named`.
  */
-void hook_run_post_job(
-	struct cluster *cluster, const struct shelf *shelf, bool named, struct job_report *report);
+void hook_run_post_job(struct cluster *cluster, const struct log_folder *shelf, bool named,
+	struct job_report *report);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccsync/base/fault.h"
-#include "ccsync/jobs/rows.h"
+#include "ccsync/jobs/slurm/rows.h"
 
 enum log_stream { STREAM_OUT, STREAM_ERR, STREAM_COUNT };
 
@@ -97,7 +97,7 @@ void jobs_free(struct jobs *jobs);
 /* One task, or with TASK_ANY all of them taken together. */
 struct job_verdict {
 	/* The task that speaks for all: one that runs, waits or failed. NULL if none. */
-	const struct task *task;
+	const struct job_task *task;
 	bool ended;     /* never true unless the controller has answered */
 	bool succeeded; /* ended, and every task COMPLETED */
 	bool stuck;     /* all that is left waits for a dependency that has failed */

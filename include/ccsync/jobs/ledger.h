@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "ccsync/config/project.h"
 #include "ccsync/jobs/job.h"
-#include "ccsync/project/project.h"
 
 struct ledger {
 	char *folder;

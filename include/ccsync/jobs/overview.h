@@ -1,7 +1,7 @@
 /* What the commands jobs and cancel find out and do. None of it waits for the ledger's lock. */
 #pragma once
 
-#include "ccsync/jobs/census.h"
+#include "ccsync/jobs/refresh.h"
 
 enum { OVERVIEW_DAYS = 7 };
 

@@ -1,7 +1,7 @@
 /* The warning that a push has changed the code of jobs that have yet to start. */
 #pragma once
 
-#include "ccsync/project/project.h"
+#include "ccsync/config/project.h"
 
 /*
  * Call it after a push that changed files, with the remote's trees freed. It asks Slurm only if a

@@ -34,7 +34,7 @@ struct short_text job_id_text(struct job_id id);
 bool job_ids_add_typed(struct job_ids *ids, const char *text);
 
 /* Times are seconds since the epoch by the cluster's clock; they and spans are 0 if unknown. */
-struct task {
+struct job_task {
 	uint32_t index; /* 0 in a single job */
 	uint32_t raw;   /* the id that %j stands for; 0 until an array's task starts */
 	uint32_t restarts;
@@ -47,28 +47,28 @@ struct task {
 };
 
 struct tasks {
-	struct task *items;
+	struct job_task *items;
 	size_t count, capacity;
 };
 
 /* Keeps the first word: "CANCELLED by 1001" is CANCELLED. */
-void task_set_state(struct task *task, const char *state);
-bool task_is(const struct task *task, const char *state);
+void task_set_state(struct job_task *task, const char *state);
+bool task_is(const struct job_task *task, const char *state);
 /* A state that this version does not know is not final. */
-bool task_is_final(const struct task *task);
+bool task_is_final(const struct job_task *task);
 /* As a shell would give it, and 0 only for COMPLETED. -1 if there is none yet, or it is unknown. */
-int task_exit_code(const struct task *task);
+int task_exit_code(const struct job_task *task);
 /* True if the node could not open the log. */
-bool task_could_not_write(const struct task *task);
+bool task_could_not_write(const struct job_task *task);
 
 /*
  * Appends a copy of `model` for each index in a list such as "1,3-9:2%4". Fails if the list is
  * malformed or `tasks` would pass TASKS_MAX.
  */
-bool tasks_add_range(struct tasks *tasks, const struct task *model, const char *list);
+bool tasks_add_range(struct tasks *tasks, const struct job_task *model, const char *list);
 /* Sorts by index, and keeps one task for each. */
 void tasks_sort(struct tasks *tasks);
 /* NULL if the sorted tasks have none with that index. */
-struct task *tasks_find(const struct tasks *tasks, uint32_t index);
+struct job_task *tasks_find(const struct tasks *tasks, uint32_t index);
 /* The indexes of sorted tasks as sbatch --array takes them: "1,4-6". The caller frees it. */
 char *tasks_range_text(const struct tasks *tasks);

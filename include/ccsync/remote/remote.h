@@ -1,8 +1,8 @@
 /* Turns a host into trees and a runner of commands, over the kept connection. */
 #pragma once
 
-#include "ccsync/base/process.h"
 #include "ccsync/base/strlist.h"
+#include "ccsync/os/process.h"
 #include "ccsync/tree/tree.h"
 
 enum remote_transport { REMOTE_TRANSPORT_AUTO, REMOTE_TRANSPORT_LIBSSH2, REMOTE_TRANSPORT_SSH };

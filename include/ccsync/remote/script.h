@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "ccsync/base/process.h"
+#include "ccsync/os/process.h"
 
 /* No command line holds these bytes, so a wrapper that quotes one does not print the mark. */
 #define SCRIPT_MARK "\036ccsync\036"

@@ -1,7 +1,7 @@
 /* The user's ssh settings for one host, as `ssh -G` resolves them. */
 #pragma once
 
-#include "ccsync/delta/hash.h"
+#include "ccsync/base/hash.h"
 #include "ccsync/ssh/ssh.h"
 
 struct ssh_config {

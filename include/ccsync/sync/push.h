@@ -1,8 +1,8 @@
 /* What the parts of a push's look share. */
 #pragma once
 
+#include "ccsync/select/selection.h"
 #include "ccsync/sync/round.h"
-#include "ccsync/sync/selection.h"
 
 struct push {
 	struct round *round;

@@ -1,9 +1,9 @@
 /* What the parts of a push or pull share: one round of look, plan, apply and record. */
 #pragma once
 
-#include "ccsync/sync/journal.h"
-#include "ccsync/sync/plan.h"
+#include "ccsync/sync/plan/plan.h"
 #include "ccsync/sync/sync.h"
+#include "ccsync/transfer/journal.h"
 
 /* A lease's text is this, which holds the version of the destination's state, and a checkout. */
 #define LEASE_PREFIX "ccsync-1-"
@@ -25,7 +25,7 @@ struct round {
 	bool owns;                 /* this checkout was the last to push */
 	bool last;  /* no round follows, so a path that changed under it is a conflict */
 	bool again; /* such a path was met */
-	struct step *steps;
+	struct plan_step *steps;
 };
 
 /* Activates the rows to look at, observes both sides of each, and links the record. */
@@ -91,12 +91,13 @@ void steps_to_changes(const struct round *round, struct changes *changes);
 void steps_conclude(struct round *round, const struct transfer *transfer);
 
 /* Reports the links that were followed, and what could not be read. */
-void outcome_of_look(const struct round *round, const struct row *row);
+void outcome_of_look(const struct round *round, const struct record_row *row);
 /* Reports a step that was carried out, or needed no change. `moved_from` may be NULL. */
-void outcome_of_step(const struct round *round, const struct row *row, const char *moved_from);
+void outcome_of_step(
+	const struct round *round, const struct record_row *row, const char *moved_from);
 /* Reports a change that failed, or asks for another round if the path changed under it. */
-void outcome_of_failure(struct round *round, const struct transfer *transfer, const struct row *row,
-	const struct change *change);
+void outcome_of_failure(struct round *round, const struct transfer *transfer,
+	const struct record_row *row, const struct change *change);
 
 /* Adds an item, copying its strings. */
 void report_add(struct sync_report *report, struct sync_item item);

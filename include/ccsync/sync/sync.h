@@ -1,7 +1,7 @@
 /* Push and pull: scan, plan and apply between a project and its destination, with a record. */
 #pragma once
 
-#include "ccsync/sync/transfer.h"
+#include "ccsync/transfer/transfer.h"
 
 /* One project and one destination. */
 struct sync_pair {

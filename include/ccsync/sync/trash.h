@@ -1,8 +1,8 @@
 /* Each side's trash: a folder for each run, named after its time, that mirrors the project. */
 #pragma once
 
-#include "ccsync/sync/record.h"
-#include "ccsync/sync/transfer.h"
+#include "ccsync/sync/state/record.h"
+#include "ccsync/transfer/transfer.h"
 
 enum { TRASH_DAYS = 30 };
 

@@ -1,7 +1,7 @@
 /* The tree behind ccsync-helper, and the helper's end of that protocol. */
 #pragma once
 
-#include "ccsync/base/process.h"
+#include "ccsync/os/process.h"
 #include "ccsync/tree/tree.h"
 
 /* The first bytes that a helper prints. Whoever starts it skips all up to the end of these. */

@@ -7,7 +7,7 @@
 
 #include "ccsync/base/alloc.h"
 #include "ccsync/base/fault.h"
-#include "ccsync/delta/hash.h"
+#include "ccsync/base/hash.h"
 
 enum { LISTING_ENTRIES_MAX = 5000000 };
 

@@ -12,8 +12,8 @@
 #pragma once
 
 #include "ccsync/base/buf.h"
-#include "ccsync/base/stream.h"
 #include "ccsync/base/strlist.h"
+#include "ccsync/os/stream.h"
 #include "ccsync/tree/listing.h"
 
 /* What ccsync keeps in a synced tree. */

@@ -1,7 +1,7 @@
 /* A parallel walk of folders on this machine. It serves the local tree's scan and the project's. */
 #pragma once
 
-#include "ccsync/base/pool.h"
+#include "ccsync/os/pool.h"
 #include "ccsync/tree/tree.h"
 
 /*

@@ -12,7 +12,8 @@ static struct pane *active_pane(struct browser *browser)
 }
 
 /* Takes over the question and the task, which may be NULL. */
-static void ask(struct browser *browser, enum browser_mode mode, char *question, struct task *task)
+static void ask(
+	struct browser *browser, enum browser_mode mode, char *question, struct browse_task *task)
 {
 	browser->mode = mode;
 	free(browser->question);
@@ -135,12 +136,13 @@ static void reload(struct browser *browser)
 }
 
 /* A task on the selected rows or the current one, or NULL if there are none. */
-static struct task *task_on_chosen(struct browser *browser, enum task_kind kind, const char *path)
+static struct browse_task *task_on_chosen(
+	struct browser *browser, enum task_kind kind, const char *path)
 {
 	if (active_pane(browser)->row_count == 0)
 		return NULL;
 
-	struct task *task = task_new(kind, browser->active, path);
+	struct browse_task *task = task_new(kind, browser->active, path);
 	pane_chosen(active_pane(browser), &task->paths);
 	return task;
 }
@@ -151,7 +153,7 @@ static char *some_of(const char *first, size_t count)
 	return count == 1 ? xstrdup(first) : xasprintf("%s and %zu more", first, count - 1);
 }
 
-static void start_job(struct browser *browser, struct task *task)
+static void start_job(struct browser *browser, struct browse_task *task)
 {
 	pane_clear_selection(&browser->panes[task->side]);
 	browser_submit(browser, task);
@@ -161,7 +163,7 @@ static void copy(struct browser *browser)
 {
 	const enum side other = browser->active == SIDE_LOCAL ? SIDE_REMOTE : SIDE_LOCAL;
 	const struct pane *target = &browser->panes[other];
-	struct task *task =
+	struct browse_task *task =
 		target->path != NULL ? task_on_chosen(browser, TASK_COPY, target->path) : NULL;
 	const char *first = NULL;
 	size_t clashes = 0;
@@ -185,7 +187,7 @@ static void copy(struct browser *browser)
 
 static void remove_chosen(struct browser *browser)
 {
-	struct task *task = task_on_chosen(browser, TASK_REMOVE, NULL);
+	struct browse_task *task = task_on_chosen(browser, TASK_REMOVE, NULL);
 
 	if (task == NULL)
 		return;
@@ -205,7 +207,7 @@ static void edit(struct browser *browser)
 	if (entry == NULL || browser->to_edit != NULL)
 		return;
 
-	struct task *task = task_new(TASK_TAKE, browser->active, NULL);
+	struct browse_task *task = task_new(TASK_TAKE, browser->active, NULL);
 	task->path = path_join(active_pane(browser)->path, entry->path);
 	if (browser->active == SIDE_LOCAL)
 		browser->to_edit = task;
@@ -263,7 +265,7 @@ static void quit(struct browser *browser)
 		browser->quit = true;
 }
 
-const struct action browser_actions[] = {
+const struct browse_action browser_actions[] = {
 	{{PRESS_TAB}, "Tab", "side", "go to the other pane", switch_side},
 	{{PRESS_ENTER, PRESS_RIGHT, 'l'}, "Enter Right", NULL, "open a folder or a file",
 		open_current},
@@ -303,7 +305,7 @@ static char *typed_path(const struct browser *browser, const char *folder, const
 
 void actions_answer(struct browser *browser, enum browser_mode mode, const char *text)
 {
-	struct task *task = browser->pending;
+	struct browse_task *task = browser->pending;
 
 	if (mode == BROWSER_FILTER || text[0] == '\0')
 		return;

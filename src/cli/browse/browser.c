@@ -22,12 +22,12 @@ void browser_clear_messages(struct browser *browser)
 	browser->messages.count = 0;
 }
 
-static bool is_job(const struct task *task)
+static bool is_job(const struct browse_task *task)
 {
 	return task->kind == TASK_COPY || task->kind == TASK_REMOVE || task->kind == TASK_RETURN;
 }
 
-void browser_submit(struct browser *browser, struct task *task)
+void browser_submit(struct browser *browser, struct browse_task *task)
 {
 	browser->jobs += is_job(task);
 	task_queue_add(&browser->outbox, task);
@@ -44,7 +44,7 @@ static const char *in_project(const struct browser *browser, enum side side, con
 void browser_open(struct browser *browser, enum side side, const char *path, const char *focus)
 {
 	struct browser_side *own = &browser->sides[side];
-	struct task *task = task_new(TASK_LIST, side, path);
+	struct browse_task *task = task_new(TASK_LIST, side, path);
 	const char *inside = in_project(browser, side, path);
 
 	if (side == SIDE_REMOTE && inside != NULL)
@@ -89,7 +89,7 @@ void browser_read(struct browser *browser, bool anyway)
 	if (browser->reading || !(viewer_wants(&browser->viewer, &range) || anyway))
 		return;
 
-	struct task *task = task_new(TASK_READ, browser->active, browser->viewed);
+	struct browse_task *task = task_new(TASK_READ, browser->active, browser->viewed);
 	task->range = range;
 	task->ticket = browser->view_ticket;
 	browser->reading = true;
@@ -118,7 +118,7 @@ static void say_error(struct browser *browser, const struct error *err)
 		browser, true, "%s%s%s", err->message, err->hint[0] != '\0' ? "; " : "", err->hint);
 }
 
-static void finish_list(struct browser *browser, struct task *task)
+static void finish_list(struct browser *browser, struct browse_task *task)
 {
 	struct browser_side *own = &browser->sides[task->side];
 	struct pane *pane = &browser->panes[task->side];
@@ -144,7 +144,7 @@ static void finish_list(struct browser *browser, struct task *task)
 	}
 }
 
-static void finish_read(struct browser *browser, struct task *task)
+static void finish_read(struct browser *browser, struct browse_task *task)
 {
 	if (task->ticket != browser->view_ticket)
 		return;
@@ -158,7 +158,7 @@ static void finish_read(struct browser *browser, struct task *task)
 	browser_read(browser, false);
 }
 
-static void finish_marks(struct browser *browser, struct task *task)
+static void finish_marks(struct browser *browser, struct browse_task *task)
 {
 	if (!task->ok)
 		say_error(browser, &task->err);
@@ -171,7 +171,7 @@ static void finish_marks(struct browser *browser, struct task *task)
 }
 
 /* Even one that failed may have done a part. Both panes bear marks, so both are read again. */
-static void finish_change(struct browser *browser, const struct task *task)
+static void finish_change(struct browser *browser, const struct browse_task *task)
 {
 	if (!task->ok)
 		say_error(browser, &task->err);
@@ -182,7 +182,7 @@ static void finish_change(struct browser *browser, const struct task *task)
 	browser_remark(browser);
 }
 
-void browser_finished(struct browser *browser, struct task *task)
+void browser_finished(struct browser *browser, struct browse_task *task)
 {
 	browser->jobs -= is_job(task);
 	if (task->kind == TASK_TAKE && task->ok && browser->to_edit == NULL) {
@@ -200,7 +200,7 @@ void browser_finished(struct browser *browser, struct task *task)
 	task_free(task);
 }
 
-void browser_edited(struct browser *browser, struct task *task, bool editor_succeeded)
+void browser_edited(struct browser *browser, struct browse_task *task, bool editor_succeeded)
 {
 	browser_clear_messages(browser);
 	if (task->side == SIDE_REMOTE && editor_succeeded) {

@@ -23,7 +23,7 @@ void draw_prepare(void)
 		(void)init_pair((short)ink, colours[ink], -1);
 }
 
-void draw_text(struct area at, struct pen pen, const char *text, enum fit_rule rule)
+void draw_text(struct draw_area at, struct pen pen, const char *text, enum fit_rule rule)
 {
 	char *escaped = text_escape(text);
 	char *fitted = fit_text(escaped, at.width, rule);
@@ -37,11 +37,11 @@ void draw_text(struct area at, struct pen pen, const char *text, enum fit_rule r
 	free(escaped);
 }
 
-static void draw_panes(struct browser *browser, struct area area)
+static void draw_panes(struct browser *browser, struct draw_area area)
 {
 	if (browser->sides[SIDE_REMOTE].project != NULL && area.height > 4) {
 		area.height--;
-		draw_legend((struct area){area.height, 0, 1, area.width});
+		draw_legend((struct draw_area){area.height, 0, 1, area.width});
 	}
 	if (area.width < TWO_PANES_COLUMNS_MIN) {
 		draw_pane(browser, browser->active, area);
@@ -49,13 +49,13 @@ static void draw_panes(struct browser *browser, struct area area)
 	}
 
 	const size_t left = (area.width - 1) / 2;
-	draw_pane(browser, SIDE_LOCAL, (struct area){0, 0, area.height, left});
+	draw_pane(browser, SIDE_LOCAL, (struct draw_area){0, 0, area.height, left});
 	(void)mvvline(0, (int)left, ACS_VLINE, (int)area.height);
 	draw_pane(browser, SIDE_REMOTE,
-		(struct area){0, left + 1, area.height, area.width - left - 1});
+		(struct draw_area){0, left + 1, area.height, area.width - left - 1});
 }
 
-static void draw_viewer(struct browser *browser, struct area area)
+static void draw_viewer(struct browser *browser, struct draw_area area)
 {
 	struct viewer *viewer = &browser->viewer;
 
@@ -84,10 +84,10 @@ static void draw_viewer(struct browser *browser, struct area area)
 }
 
 /* Fills one column after another. */
-static void draw_help_line(struct area area, size_t number, const char *keys, const char *help)
+static void draw_help_line(struct draw_area area, size_t number, const char *keys, const char *help)
 {
 	const size_t column = number / area.height * HELP_COLUMN_WIDTH;
-	struct area at = {area.row + number % area.height, column + 1, 1, HELP_KEY_WIDTH};
+	struct draw_area at = {area.row + number % area.height, column + 1, 1, HELP_KEY_WIDTH};
 
 	if (at.column + at.width >= area.width)
 		return;
@@ -97,7 +97,7 @@ static void draw_help_line(struct area area, size_t number, const char *keys, co
 	draw_text(at, (struct pen){0}, help, FIT_CLIP);
 }
 
-static void draw_help(struct area area)
+static void draw_help(struct draw_area area)
 {
 	size_t number = 0;
 
@@ -108,14 +108,14 @@ static void draw_help(struct area area)
 		area.height = MIN_OF(area.height, 12);
 	draw_help_line(area, number++, "Up Down", "move; also PgUp and PgDn");
 	draw_help_line(area, number++, "Home End", "go to the first or last");
-	for (const struct action *action = browser_actions; action->run != NULL; action++)
+	for (const struct browse_action *action = browser_actions; action->run != NULL; action++)
 		draw_help_line(area, number++, action->shown, action->help);
 }
 
 void draw_browser(struct browser *browser, const char *progress)
 {
-	const struct area screen = {0, 0, (size_t)LINES, (size_t)COLS};
-	struct area body = screen;
+	const struct draw_area screen = {0, 0, (size_t)LINES, (size_t)COLS};
+	struct draw_area body = screen;
 
 	(void)erase();
 	body.height -= draw_footer(browser, progress, screen);

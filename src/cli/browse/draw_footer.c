@@ -8,42 +8,42 @@
 #include "ccsync/cli/browse/draw.h"
 
 /* Draws a key and its word, if they leave `spare` columns. Advances `at`. */
-static void draw_key(struct area *at, const char *key, const char *word, size_t spare)
+static void draw_key(struct draw_area *at, const char *key, const char *word, size_t spare)
 {
 	const size_t key_width = fit_width(key), width = key_width + 1 + fit_width(word);
 
 	if (at->column + width + spare > at->width)
 		return;
-	draw_text((struct area){at->row, at->column, 1, key_width}, (struct pen){.reverse = true},
-		key, FIT_CLIP);
-	draw_text((struct area){at->row, at->column + key_width + 1, 1, width - key_width - 1},
+	draw_text((struct draw_area){at->row, at->column, 1, key_width},
+		(struct pen){.reverse = true}, key, FIT_CLIP);
+	draw_text((struct draw_area){at->row, at->column + key_width + 1, 1, width - key_width - 1},
 		(struct pen){0}, word, FIT_CLIP);
 	at->column += width + 2;
 }
 
 /* Returns the rows taken: two on a screen too narrow for one and tall enough to spare it. */
-static size_t draw_pane_keys(struct area at, size_t height)
+static size_t draw_pane_keys(struct draw_area at, size_t height)
 {
 	const size_t spare = strlen("  ? help  q quit");
 	size_t total = spare;
 
-	for (const struct action *action = browser_actions; action->run != NULL; action++)
+	for (const struct browse_action *action = browser_actions; action->run != NULL; action++)
 		if (action->brief != NULL)
 			total += strlen(action->shown) + strlen(action->brief) + 3;
 
 	const size_t rows = total > at.width && height >= 16 ? 2 : 1;
 	const size_t last_row = at.row;
 	at.row -= rows - 1;
-	for (const struct action *action = browser_actions; action->run != NULL; action++) {
+	for (const struct browse_action *action = browser_actions; action->run != NULL; action++) {
 		if (action->brief == NULL)
 			continue;
 		if (at.row < last_row &&
 			at.column + strlen(action->shown) + 1 + strlen(action->brief) > at.width)
-			at = (struct area){last_row, 0, 1, at.width};
+			at = (struct draw_area){last_row, 0, 1, at.width};
 		draw_key(&at, action->shown, action->brief, at.row == last_row ? spare : 0);
 	}
 	if (at.row < last_row)
-		at = (struct area){last_row, 0, 1, at.width};
+		at = (struct draw_area){last_row, 0, 1, at.width};
 	draw_key(&at, "?", "help", 0);
 	draw_key(&at, "q", "quit", 0);
 	return rows;
@@ -57,7 +57,7 @@ static char *question_line(const struct browser *browser)
 		browser->input.len > 0 ? (const char *)browser->input.data : "");
 }
 
-static size_t draw_last_rows(const struct browser *browser, struct area at, size_t height)
+static size_t draw_last_rows(const struct browser *browser, struct draw_area at, size_t height)
 {
 	if (browser->mode == BROWSER_PANES)
 		return draw_pane_keys(at, height);
@@ -93,7 +93,7 @@ static void wrap(struct strlist *lines, const char *text, size_t width)
 }
 
 /* Draws the newest ones in `room` rows above `at`, and returns how many it used. */
-static size_t draw_messages(const struct browser *browser, struct area at, size_t room)
+static size_t draw_messages(const struct browser *browser, struct draw_area at, size_t room)
 {
 	size_t used = 0;
 
@@ -105,7 +105,7 @@ static size_t draw_messages(const struct browser *browser, struct area at, size_
 		wrap(&lines, escaped, at.width);
 		for (size_t line = MIN_OF(lines.count, room - used); line-- > 0;) {
 			used++;
-			draw_text((struct area){at.row - used, 0, 1, at.width},
+			draw_text((struct draw_area){at.row - used, 0, 1, at.width},
 				(struct pen){message->bad ? INK_RED : INK_PLAIN, .bold = true},
 				lines.items[line], FIT_CLIP);
 		}
@@ -115,7 +115,7 @@ static size_t draw_messages(const struct browser *browser, struct area at, size_
 	return used;
 }
 
-static void draw_work(const struct browser *browser, const char *progress, struct area at)
+static void draw_work(const struct browser *browser, const char *progress, struct draw_area at)
 {
 	char *line = browser->jobs > 1
 		? xasprintf("%s (%zu more waiting)", progress != NULL ? progress : "working",
@@ -124,26 +124,27 @@ static void draw_work(const struct browser *browser, const char *progress, struc
 	const size_t key_width = MIN_OF(strlen("x stop  "), at.width);
 
 	draw_key(&at, "x", "stop", 0);
-	draw_text((struct area){at.row, key_width, 1, at.width - key_width},
+	draw_text((struct draw_area){at.row, key_width, 1, at.width - key_width},
 		(struct pen){INK_GREEN}, line, FIT_KEEP_ENDS);
 	free(line);
 }
 
-size_t draw_footer(const struct browser *browser, const char *progress, struct area area)
+size_t draw_footer(const struct browser *browser, const char *progress, struct draw_area area)
 {
 	size_t used = draw_last_rows(
-		browser, (struct area){area.height - 1, 0, 1, area.width}, area.height);
+		browser, (struct draw_area){area.height - 1, 0, 1, area.width}, area.height);
 
 	if (browser->jobs > 0 && used < area.height) {
 		used++;
-		draw_work(browser, progress, (struct area){area.height - used, 0, 1, area.width});
+		draw_work(browser, progress,
+			(struct draw_area){area.height - used, 0, 1, area.width});
 	}
 	return used +
-		draw_messages(browser, (struct area){area.height - used, 0, 1, area.width},
+		draw_messages(browser, (struct draw_area){area.height - used, 0, 1, area.width},
 			(area.height - used) / 2);
 }
 
-void draw_cursor(const struct browser *browser, struct area area)
+void draw_cursor(const struct browser *browser, struct draw_area area)
 {
 	const bool typing = browser->mode >= BROWSER_CONFIRM;
 

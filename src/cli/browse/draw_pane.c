@@ -3,7 +3,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/cli/browse/draw.h"
-#include "ccsync/cli/columns.h"
+#include "ccsync/cli/commands/files/columns.h"
 
 enum { MARK_WIDTH = 2, SIZE_WIDTH = 8, TIME_WIDTH = 17, NAME_WIDTH_MIN = 22 };
 
@@ -18,17 +18,18 @@ static const struct {
 	[MARK_CONFLICT] = {"!", "conflict", INK_RED},
 };
 
-void draw_legend(struct area area)
+void draw_legend(struct draw_area area)
 {
 	for (enum mark mark = MARK_CONFLICT; mark > MARK_NONE; mark--) {
 		const size_t width = MARK_WIDTH + fit_width(mark_looks[mark].meaning);
 
 		if (area.column + width > area.width)
 			return;
-		draw_text((struct area){area.row, area.column, 1, MARK_WIDTH},
+		draw_text((struct draw_area){area.row, area.column, 1, MARK_WIDTH},
 			(struct pen){mark_looks[mark].ink, .bold = true}, mark_looks[mark].sign,
 			FIT_CLIP);
-		draw_text((struct area){area.row, area.column + MARK_WIDTH, 1, width - MARK_WIDTH},
+		draw_text((struct draw_area){area.row, area.column + MARK_WIDTH, 1,
+				  width - MARK_WIDTH},
 			(struct pen){0}, mark_looks[mark].meaning, FIT_CLIP);
 		area.column += width + 2;
 	}
@@ -47,7 +48,8 @@ static char *details_of(const struct entry *entry, size_t width)
 	return buf_detach(&text);
 }
 
-static void draw_row(const struct browser *browser, enum side side, size_t number, struct area at)
+static void draw_row(
+	const struct browser *browser, enum side side, size_t number, struct draw_area at)
 {
 	const struct pane *pane = &browser->panes[side];
 	const struct entry *entry = pane->rows[number];
@@ -68,16 +70,17 @@ static void draw_row(const struct browser *browser, enum side side, size_t numbe
 	char *details = details_of(entry, at.width);
 	const size_t details_width = fit_width(details), name_width = at.width - 1 - details_width;
 
-	draw_text((struct area){at.row, at.column, 1, 1},
+	draw_text((struct draw_area){at.row, at.column, 1, 1},
 		(struct pen){mark_looks[mark].ink, .bold = true}, mark_looks[mark].sign, FIT_CLIP);
-	draw_text((struct area){at.row, at.column + 1, 1, name_width}, pen, name, FIT_KEEP_ENDS);
-	draw_text((struct area){at.row, at.column + 1 + name_width, 1, details_width}, pen, details,
-		FIT_CLIP);
+	draw_text(
+		(struct draw_area){at.row, at.column + 1, 1, name_width}, pen, name, FIT_KEEP_ENDS);
+	draw_text((struct draw_area){at.row, at.column + 1 + name_width, 1, details_width}, pen,
+		details, FIT_CLIP);
 	free(details);
 	free(name);
 }
 
-static void draw_title(const struct browser *browser, enum side side, struct area at)
+static void draw_title(const struct browser *browser, enum side side, struct draw_area at)
 {
 	const struct browser_side *own = &browser->sides[side];
 	const char *path =
@@ -88,14 +91,14 @@ static void draw_title(const struct browser *browser, enum side side, struct are
 	char *shown = in_home != NULL ? path_join("~", in_home) : xstrdup(path);
 	const size_t label_width = MIN_OF(fit_width(label), at.width / 2);
 
-	draw_text((struct area){at.row, at.column, 1, label_width}, pen, label, FIT_KEEP_ENDS);
-	draw_text((struct area){at.row, at.column + label_width, 1, at.width - label_width}, pen,
-		shown, FIT_KEEP_TAIL);
+	draw_text((struct draw_area){at.row, at.column, 1, label_width}, pen, label, FIT_KEEP_ENDS);
+	draw_text((struct draw_area){at.row, at.column + label_width, 1, at.width - label_width},
+		pen, shown, FIT_KEEP_TAIL);
 	free(shown);
 	free(label);
 }
 
-static void draw_totals(const struct browser *browser, enum side side, struct area at)
+static void draw_totals(const struct browser *browser, enum side side, struct draw_area at)
 {
 	const struct pane *pane = &browser->panes[side];
 	const struct entry *current = pane_current(pane);
@@ -116,10 +119,10 @@ static void draw_totals(const struct browser *browser, enum side side, struct ar
 	buf_free(&text);
 }
 
-void draw_pane(struct browser *browser, enum side side, struct area area)
+void draw_pane(struct browser *browser, enum side side, struct draw_area area)
 {
 	struct pane *pane = &browser->panes[side];
-	struct area line = area;
+	struct draw_area line = area;
 
 	browser->page = area.height - 2;
 	pane_scroll(pane, browser->page);

@@ -36,7 +36,7 @@ static long motion(const struct browser *browser, int key)
 static void pane_key(struct browser *browser, int key)
 {
 	pane_move(&browser->panes[browser->active], motion(browser, key));
-	for (const struct action *action = browser_actions; action->run != NULL; action++)
+	for (const struct browse_action *action = browser_actions; action->run != NULL; action++)
 		for (size_t i = 0; i < COUNT_OF(action->keys); i++)
 			if (action->keys[i] == key)
 				action->run(browser);

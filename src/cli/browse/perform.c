@@ -4,16 +4,16 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/userdirs.h"
 #include "ccsync/cli/browse/task.h"
 #include "ccsync/cli/session.h"
-#include "ccsync/project/guard.h"
-#include "ccsync/sync/copy.h"
-#include "ccsync/sync/manage.h"
+#include "ccsync/config/private_paths.h"
+#include "ccsync/files/copy.h"
+#include "ccsync/files/manage.h"
+#include "ccsync/os/userdirs.h"
 #include "ccsync/tree/query.h"
 
 struct performance {
-	struct task *task;
+	struct browse_task *task;
 	const struct endpoint *endpoint;
 	struct location place; /* the task's path, on its side */
 	struct meter meter;
@@ -46,7 +46,7 @@ static bool look_behind_links(
 static bool list(struct remote *remote, void *context, struct error *err)
 {
 	const struct performance *performance = context;
-	struct task *task = performance->task;
+	struct browse_task *task = performance->task;
 	struct error ignored; /* With no such folder here, all that is there is only there. */
 
 	(void)remote;
@@ -62,7 +62,7 @@ static bool list(struct remote *remote, void *context, struct error *err)
 
 static bool read_range(struct remote *remote, void *context, struct error *err)
 {
-	struct task *task = ((const struct performance *)context)->task;
+	struct browse_task *task = ((const struct performance *)context)->task;
 	struct rooted at = rooted_at_parent(task->path);
 	struct reading reading = {at.path, task->range.offset, task->range.length};
 	struct tree *tree = NULL;
@@ -87,17 +87,17 @@ static bool take_draft(struct remote *remote, void *context, struct error *err)
 	const struct performance *performance = context;
 
 	(void)remote;
-	return draft_take(&performance->task->draft, &performance->place, err);
+	return remote_edit_take(&performance->task->draft, &performance->place, err);
 }
 
 static bool return_draft(struct remote *remote, void *context, struct error *err)
 {
 	const struct performance *performance = context;
-	struct task *task = performance->task;
+	struct browse_task *task = performance->task;
 	bool changed = false;
 
 	(void)remote;
-	if (!draft_return(&task->draft, &performance->place, &changed, err))
+	if (!remote_edit_return(&task->draft, &performance->place, &changed, err))
 		return false;
 	task->summary = xasprintf(changed ? "saved %s" : "%s is unchanged", path_name(task->path));
 	return true;
@@ -119,7 +119,7 @@ static bool find_landmarks(
 
 static bool rename_or_remove(const struct performance *performance, struct error *err)
 {
-	const struct task *task = performance->task;
+	const struct browse_task *task = performance->task;
 	struct remote *remote = performance->place.remote;
 	struct strlist landmarks = {0};
 	bool ok = find_landmarks(performance, &landmarks, err);
@@ -129,14 +129,14 @@ static bool rename_or_remove(const struct performance *performance, struct error
 			&(struct move){.target = task->path, .landmarks = &landmarks}, err);
 	else if (ok)
 		ok = manage_remove(remote, &task->paths,
-			&(struct removal){.recursive = true, .landmarks = &landmarks}, err);
+			&(struct remove_options){.recursive = true, .landmarks = &landmarks}, err);
 	strlist_free(&landmarks);
 	return ok;
 }
 
 static bool copy(struct performance *performance, struct error *err)
 {
-	struct task *task = performance->task;
+	struct browse_task *task = performance->task;
 	const bool upload = task->side == SIDE_LOCAL;
 	struct location *sources = xcalloc(task->paths.count, sizeof(*sources));
 	/* With the dot, a folder that has gone is an error and no new name for the source. */
@@ -219,7 +219,7 @@ static bool perform(struct performance *performance, struct error *err)
 	return find_marks(performance, err);
 }
 
-void task_perform(struct task *task, const struct endpoint *endpoint, struct meter meter)
+void task_perform(struct browse_task *task, const struct endpoint *endpoint, struct meter meter)
 {
 	struct performance performance = {task, endpoint,
 		{task->side == SIDE_REMOTE ? endpoint->remote : NULL, task->path}, meter};

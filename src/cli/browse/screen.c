@@ -9,10 +9,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/log.h"
 #include "ccsync/cli/browse/draw.h"
 #include "ccsync/cli/browse/workers.h"
+#include "ccsync/os/clock.h"
 
 enum { ESCAPE_WAIT_MS = 50, BUSY_WAIT_MS = 100, IDLE_WAIT_MS = 500, WORK_KEY_COLUMNS = 8 };
 
@@ -68,7 +68,7 @@ static bool run_editor(const char *path)
 
 static void edit_if_asked(struct browser *browser)
 {
-	struct task *task = browser->to_edit;
+	struct browse_task *task = browser->to_edit;
 
 	if (task == NULL)
 		return;
@@ -142,7 +142,7 @@ static bool check_saves(struct task_queue *finished, struct error *err)
 {
 	bool ok = true;
 
-	for (const struct task *task = finished->first; task != NULL; task = task->next) {
+	for (const struct browse_task *task = finished->first; task != NULL; task = task->next) {
 		if (task->kind == TASK_RETURN && !task->ok) {
 			*err = task->err;
 			ok = false;

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-struct task *task_new(enum task_kind kind, enum side side, const char *path)
+struct browse_task *task_new(enum task_kind kind, enum side side, const char *path)
 {
-	struct task *task = xcalloc(1, sizeof(*task));
+	struct browse_task *task = xcalloc(1, sizeof(*task));
 
 	task->kind = kind;
 	task->side = side;
@@ -13,7 +13,7 @@ struct task *task_new(enum task_kind kind, enum side side, const char *path)
 	return task;
 }
 
-void task_free(struct task *task)
+void task_free(struct browse_task *task)
 {
 	if (task == NULL)
 		return;
@@ -21,7 +21,7 @@ void task_free(struct task *task)
 	free(task->other);
 	free(task->focus);
 	strlist_free(&task->paths);
-	draft_free(&task->draft);
+	remote_edit_free(&task->draft);
 	free(task->summary);
 	listing_free(&task->entries);
 	listing_free(&task->counterparts);
@@ -30,12 +30,12 @@ void task_free(struct task *task)
 	free(task);
 }
 
-bool task_needs_remote(const struct task *task)
+bool task_needs_remote(const struct browse_task *task)
 {
 	return task->side == SIDE_REMOTE || task->kind == TASK_COPY;
 }
 
-void task_queue_add(struct task_queue *queue, struct task *task)
+void task_queue_add(struct task_queue *queue, struct browse_task *task)
 {
 	task->next = NULL;
 	if (queue->first == NULL)
@@ -45,9 +45,9 @@ void task_queue_add(struct task_queue *queue, struct task *task)
 	queue->last = task;
 }
 
-struct task *task_queue_take(struct task_queue *queue)
+struct browse_task *task_queue_take(struct task_queue *queue)
 {
-	struct task *task = queue->first;
+	struct browse_task *task = queue->first;
 
 	if (task != NULL)
 		queue->first = task->next;

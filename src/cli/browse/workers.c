@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/cli/terminal.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 enum lane_kind { LANE_LOCAL, LANE_REMOTE, LANE_BULK, LANE_MARKS, LANE_COUNT };
 
@@ -41,13 +42,12 @@ static void ring(const struct workers *workers)
 	(void)fd_write(workers->bell[1], "", 1);
 }
 
-static void take_note(void *context, enum log_level level, const char *line)
+static void take_note(void *context, const struct log_event *event)
 {
 	struct workers *workers = context;
 
 	pthread_mutex_lock(&workers->lock);
-	strlist_take(&workers->notes,
-		xasprintf("%s%s", level == LOG_LEVEL_WARNING ? "warning: " : "", line));
+	strlist_take(&workers->notes, xasprintf("%s%s", event->label, event->line));
 	pthread_mutex_unlock(&workers->lock);
 	ring(workers);
 }
@@ -74,7 +74,7 @@ static bool take_progress(void *context, uint64_t done, uint64_t total, const ch
 	return go_on;
 }
 
-static void perform(struct lane *lane, struct task *task)
+static void perform(struct lane *lane, struct browse_task *task)
 {
 	struct endpoint *endpoint = &lane->endpoint;
 
@@ -94,7 +94,7 @@ static void *serve(void *context)
 
 	pthread_mutex_lock(&workers->lock);
 	while (lane->queue.first != NULL || !workers->stopping) {
-		struct task *task = task_queue_take(&lane->queue);
+		struct browse_task *task = task_queue_take(&lane->queue);
 
 		if (task == NULL) {
 			pthread_cond_wait(&workers->changed, &workers->lock);
@@ -155,12 +155,12 @@ bool workers_start(struct workers **started, const struct endpoint *endpoint, st
 	}
 	fd_set_nonblocking(workers->bell[0]);
 	fd_set_nonblocking(workers->bell[1]);
-	log_redirect(take_note, workers);
+	(void)log_listen((struct log_listener){take_note, workers});
 	*started = workers;
 	return true;
 }
 
-static enum lane_kind lane_for(const struct task *task)
+static enum lane_kind lane_for(const struct browse_task *task)
 {
 	if (task->kind == TASK_COPY || task->kind == TASK_REMOVE)
 		return LANE_BULK;
@@ -169,7 +169,7 @@ static enum lane_kind lane_for(const struct task *task)
 	return task->side == SIDE_LOCAL ? LANE_LOCAL : LANE_REMOTE;
 }
 
-void workers_submit(struct workers *workers, struct task *task)
+void workers_submit(struct workers *workers, struct browse_task *task)
 {
 	pthread_mutex_lock(&workers->lock);
 	task_queue_add(&workers->lanes[lane_for(task)].queue, task);
@@ -184,7 +184,7 @@ void workers_cancel(struct workers *workers)
 	pthread_mutex_lock(&workers->lock);
 	workers->cancelled = true;
 	while (waiting->first != NULL) {
-		struct task *task = task_queue_take(waiting);
+		struct browse_task *task = task_queue_take(waiting);
 
 		(void)error_set(&task->err, ERROR_FAILED, NULL, "cancelled before it began");
 		task_queue_add(&workers->finished, task);
@@ -224,7 +224,7 @@ char *workers_progress(struct workers *workers, size_t columns)
 
 void workers_stop(struct workers *workers, struct task_queue *finished)
 {
-	log_redirect(NULL, NULL);
+	(void)log_listen((struct log_listener){.receive = terminal_print_event});
 	pthread_mutex_lock(&workers->lock);
 	workers->stopping = workers->cancelled = true;
 	pthread_cond_broadcast(&workers->changed);

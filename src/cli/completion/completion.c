@@ -67,13 +67,6 @@ static void give_up(int number)
 	_exit(STATUS_FAILED);
 }
 
-static void stay_silent(void *context, enum log_level level, const char *line)
-{
-	(void)context;
-	(void)level;
-	(void)line;
-}
-
 int completion_run(size_t count, char *const *words)
 {
 	const char *word = count > 0 ? words[count - 1] : "";
@@ -82,7 +75,7 @@ int completion_run(size_t count, char *const *words)
 
 	(void)signal(SIGALRM, give_up);
 	alarm(PATIENCE_SECONDS);
-	log_redirect(stay_silent, NULL);
+	(void)log_listen((struct log_listener){0});
 	for (size_t i = 0; i + 1 < count; i++)
 		parser_feed(&parser, words[i]);
 	offer(&offers, &parser);

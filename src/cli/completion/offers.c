@@ -4,11 +4,11 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/cli/commands/files/endpoints.h"
 #include "ccsync/cli/completion.h"
-#include "ccsync/cli/endpoints.h"
+#include "ccsync/config/site.h"
 #include "ccsync/jobs/ledger.h"
-#include "ccsync/jobs/slurm.h"
-#include "ccsync/project/site.h"
+#include "ccsync/jobs/slurm/slurm.h"
 #include "ccsync/remote/aliases.h"
 #include "ccsync/tree/query.h"
 
@@ -154,7 +154,7 @@ static void offer_queued_jobs(struct offers *offers, struct remote *remote, stru
 
 	(void)slurm_ask(remote, &query, &answer, &ignored);
 	for (size_t i = 0; i < answer.queue.rows.count; i++) {
-		const struct row *row = &answer.queue.rows.items[i];
+		const struct slurm_row *row = &answer.queue.rows.items[i];
 		const struct short_text id = job_id_text(job_id_whole(row->id.number));
 
 		if (!strlist_has(ids, id.text)) {

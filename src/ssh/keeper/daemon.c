@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "ccsync/base/fault.h"
-#include "ccsync/base/platform.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/ssh/keeper/keeper.h"
-#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/socket_dir.h"
 #include "ccsync/ssh/start.h"
 
 #define FORCED "the transport setting says so"
@@ -83,7 +83,7 @@ static bool keep(struct login *login, struct error *err)
 	if (!log_in(&keeper, login, err))
 		return false;
 	if ((chdir("/") != 0 && !errno_error(err, "enter", "/")) ||
-		!rendezvous_listen(keeper.socket, &keeper.listener, err)) {
+		!socket_dir_listen(keeper.socket, &keeper.listener, err)) {
 		keeper.link->ops->free(keeper.link);
 		return false;
 	}

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/ssh/keeper/channel_pool.h"
+#include "ccsync/ssh/keeper/keepalive.h"
 #include "ccsync/ssh/keeper/keeper.h"
-#include "ccsync/ssh/keeper/lender.h"
-#include "ccsync/ssh/keeper/pulse.h"
-#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/ssh/socket_dir.h"
 
 /* How often to look at the clock while an answer is awaited, in seconds. */
 #define ALERT_TICK 0.5
@@ -29,8 +29,8 @@ struct note {
 struct server {
 	struct keeper *keeper;
 	struct stat socket; /* to tell it from a successor's */
-	struct lender lender;
-	struct pulse pulse;
+	struct channel_pool lender;
+	struct keepalive pulse;
 	struct pollset set;
 	struct {
 		struct client *items;
@@ -63,7 +63,7 @@ static bool owns_socket(const struct server *s)
 static void retire(struct server *s)
 {
 	if (owns_socket(s))
-		rendezvous_remove(s->keeper->socket);
+		socket_dir_remove(s->keeper->socket);
 	fd_close(&s->keeper->listener);
 }
 
@@ -159,7 +159,7 @@ static bool hear(struct server *s, struct client *client, struct ipc_message mes
 	if (message.type == IPC_NOTE || message.type == IPC_RECALL)
 		return hear_note(s, client, message);
 	if (message.type == IPC_OPEN)
-		lender_request(
+		channel_pool_request(
 			&s->lender, client->borrower, message.body, ipc_take_fd(&client->ipc));
 	return message.type == IPC_OPEN;
 }
@@ -184,7 +184,7 @@ static void hear_clients(struct server *s)
 	s->clients.count = kept;
 
 	const int fd = pollset_ready(&s->set, s->keeper->listener)
-		? rendezvous_accept(s->keeper->listener)
+		? socket_dir_accept(s->keeper->listener)
 		: -1;
 	if (fd >= 0)
 		ARRAY_PUSH(&s->clients)->ipc = ipc_of(fd);
@@ -193,26 +193,26 @@ static void hear_clients(struct server *s)
 static void take_pulse(struct server *s)
 {
 	struct link *link = s->keeper->link;
-	struct pulse_input input = {.now = moment_now(),
+	struct keepalive_input input = {.now = moment_now(),
 		.heard = link->heard,
-		.in_use = lender_is_in_use(&s->lender),
-		.wanted = lender_has_requests(&s->lender)};
+		.in_use = channel_pool_is_in_use(&s->lender),
+		.wanted = channel_pool_has_requests(&s->lender)};
 
 	for (size_t i = 0; i < s->clients.count; i++)
 		input.wanted = input.wanted || s->clients.items[i].state == CLIENT_GREETED;
 	link->heard = false;
 
-	const enum pulse_action action = pulse_step(&s->pulse, &input);
-	if (action == PULSE_PING)
+	const enum keepalive_action action = keepalive_step(&s->pulse, &input);
+	if (action == KEEPALIVE_PING)
 		link->ops->ping(link);
-	link->dead = link->dead || action == PULSE_DEAD;
+	link->dead = link->dead || action == KEEPALIVE_DEAD;
 }
 
 static void wait_for_work(struct server *s)
 {
 	struct link *link = s->keeper->link;
 	const double tick =
-		s->pulse.pinged ? ALERT_TICK : MIN_OF(PULSE_TICK, s->keeper->idle_seconds);
+		s->pulse.pinged ? ALERT_TICK : MIN_OF(KEEPALIVE_TICK, s->keeper->idle_seconds);
 
 	s->set.count = 0;
 	pollset_add(&s->set, s->keeper->listener, POLLIN);
@@ -220,7 +220,7 @@ static void wait_for_work(struct server *s)
 		pollset_add(&s->set, s->clients.items[i].ipc.fd, POLLIN);
 	link->ops->watch(link, &s->set);
 
-	const double due = lender_watch(&s->lender, &s->set);
+	const double due = channel_pool_watch(&s->lender, &s->set);
 	(void)poll(s->set.items, (nfds_t)s->set.count,
 		link->busy ? 0 : (int)(MIN_OF(due, tick) * 1000));
 }
@@ -229,7 +229,7 @@ static void wait_for_work(struct server *s)
 static bool step(struct server *s)
 {
 	struct link *link = s->keeper->link;
-	const bool was_used = s->clients.count > 0 || lender_is_in_use(&s->lender);
+	const bool was_used = s->clients.count > 0 || channel_pool_is_in_use(&s->lender);
 
 	wait_for_work(s);
 	link->ops->step(link, &s->set);
@@ -238,13 +238,13 @@ static bool step(struct server *s)
 	if (link->dead || s->stopping)
 		return false;
 
-	const bool trusted = pulse_is_trusted(&s->pulse);
+	const bool trusted = keepalive_is_trusted(&s->pulse);
 	const struct moment now = s->pulse.last_step;
 
 	for (size_t i = 0; trusted && i < s->clients.count; i++)
 		if (s->clients.items[i].state == CLIENT_GREETED)
 			welcome(s, &s->clients.items[i]);
-	lender_step(&s->lender, &s->set, trusted);
+	channel_pool_step(&s->lender, &s->set, trusted);
 	if (now.elapsed - s->checked_at >= 1) {
 		s->checked_at = now.elapsed;
 		if (!owns_socket(s))
@@ -252,17 +252,17 @@ static bool step(struct server *s)
 	}
 	if (was_used)
 		s->used_at = now.wall;
-	if (s->clients.count > 0 || lender_is_in_use(&s->lender))
+	if (s->clients.count > 0 || channel_pool_is_in_use(&s->lender))
 		return true;
 	return s->keeper->listener >= 0 &&
-		now.wall - s->used_at < s->keeper->idle_seconds + (s->served ? 0 : PULSE_TICK);
+		now.wall - s->used_at < s->keeper->idle_seconds + (s->served ? 0 : KEEPALIVE_TICK);
 }
 
 void keeper_serve(struct keeper *keeper)
 {
 	struct server s = {.keeper = keeper,
 		.lender = {.link = keeper->link},
-		.pulse = pulse_new(keeper->link->ping_rule, moment_now()),
+		.pulse = keepalive_new(keeper->link->ping_rule, moment_now()),
 		.used_at = moment_now().wall};
 
 	if (lstat(keeper->socket, &s.socket) == 0)
@@ -270,7 +270,7 @@ void keeper_serve(struct keeper *keeper)
 			continue;
 	/* In this order, whoever sees a channel break finds no keeper, and logs in afresh. */
 	retire(&s);
-	lender_free(&s.lender);
+	channel_pool_free(&s.lender);
 	keeper->link->ops->free(keeper->link);
 	for (size_t i = 0; i < s.clients.count; i++)
 		ipc_close(&s.clients.items[i].ipc);

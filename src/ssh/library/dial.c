@@ -8,12 +8,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/fault.h"
-#include "ccsync/base/file.h"
-#include "ccsync/base/platform.h"
-#include "ccsync/base/process.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
+#include "ccsync/os/process.h"
 #include "ccsync/ssh/library/session.h"
 
 #define UNREACHABLE_HINT "check the host's name, the network or VPN, and the cluster's status"

@@ -9,11 +9,11 @@
 
 #include "ccsync/base/base64.h"
 #include "ccsync/base/fault.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/process.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/process.h"
 
 enum { LINE_BYTES_MAX = 64 * 1024 };
 

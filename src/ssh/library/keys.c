@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "ccsync/base/base64.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/file.h"
 #include "ccsync/ssh/prompt.h"
 
 #define KEY_HEADER "-----BEGIN OPENSSH PRIVATE KEY-----"

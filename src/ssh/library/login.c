@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ccsync/base/base64.h"
-#include "ccsync/base/process.h"
+#include "ccsync/os/process.h"
 #include "ccsync/ssh/library/hostkey.h"
 #include "ccsync/ssh/library/keys.h"
 

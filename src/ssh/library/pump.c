@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
+#include "ccsync/os/file.h"
 
 /* Eight of the largest packets that libssh2 writes. */
 enum { STEP = 8 * 32700, BACKLOG_MAX = STEP };

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "ccsync/base/file.h"
+#include "ccsync/os/file.h"
 
 static ssize_t or_errno(ssize_t result)
 {

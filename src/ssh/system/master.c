@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/fault.h"
-#include "ccsync/base/file.h"
-#include "ccsync/base/platform.h"
-#include "ccsync/base/process.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
+#include "ccsync/os/process.h"
 #include "ccsync/ssh/mux.h"
 
 #define FAST_CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com"

@@ -15,9 +15,9 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
-#include "ccsync/base/process.h"
-#include "ccsync/ssh/rendezvous.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/process.h"
+#include "ccsync/ssh/socket_dir.h"
 
 #define MUX_VERSION 4U
 #define MUX_HELLO 0x00000001U
@@ -49,7 +49,7 @@ struct mux {
 
 static void mux_check(struct link *link)
 {
-	int fd = rendezvous_connect(((struct mux *)link)->path);
+	int fd = socket_dir_connect(((struct mux *)link)->path);
 
 	link->dead = link->dead || fd < 0;
 	fd_close(&fd);
@@ -140,7 +140,7 @@ static struct link_channel *mux_open(struct link *link, const struct ssh_request
 	channel->control = ipc_of(-1);
 	if (link_channel_init(&channel->base, theirs) &&
 		(request->terminal == NULL || use_terminal(channel, &theirs[0], request))) {
-		channel->control = ipc_of(rendezvous_connect(mux->path));
+		channel->control = ipc_of(socket_dir_connect(mux->path));
 		link->dead = link->dead || !ask_session(&channel->control, request, theirs);
 	} else {
 		channel->base.state = CHANNEL_REFUSED;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/tree/helper/codec.h"
 
 #define FILE_NAME "expected"

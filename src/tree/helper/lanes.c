@@ -7,10 +7,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/log.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/tree/helper/client.h"
 
 enum { WORTH_A_LANE_BYTES = 64 << 20, JOIN_WAIT_MS = 60000 };

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/delta/compress.h"
+#include "ccsync/os/clock.h"
 
 #define WITHOUT_HELPER "`helper = no` in the settings avoids the helper"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
 #include "ccsync/tree/local/applier.h"
 
 static mode_t process_umask;

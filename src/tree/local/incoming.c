@@ -7,10 +7,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/tree/local/applier.h"
 #include "ccsync/tree/op.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/platform.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/tree/local/applier.h"
 
 /* Reading a file this large again, to rule out an edit in the tick of its arrival, costs too much.

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ccsync/base/clock.h"
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
 #include "ccsync/tree/local/applier.h"
 
 static bool is_ours(const struct applier *applier, const struct spot *spot)

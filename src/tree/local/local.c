@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
 #include "ccsync/tree/local/local.h"
 #include "ccsync/tree/walk.h"
 

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "ccsync/base/file.h"
 #include "ccsync/delta/chunks.h"
 #include "ccsync/delta/signature.h"
+#include "ccsync/os/file.h"
 #include "ccsync/tree/local/local.h"
 
 /* Small enough to stay in the processor's cache; and copies go out while the rest is read. */

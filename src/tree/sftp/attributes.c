@@ -1,8 +1,8 @@
 /* The modes, times and group that changes call for. */
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/probe.h"
 #include "ccsync/tree/sftp/task.h"
 

@@ -1,7 +1,7 @@
 /* The changes that need no content from this machine. */
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/probe.h"
 #include "ccsync/tree/sftp/task.h"
 

@@ -1,7 +1,7 @@
 /* The limits of a server, and the greeting, whose fields docs/sftp.md describes. */
 #include "ccsync/tree/sftp/facts.h"
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/packet.h"
 
 enum { FORMAT = 1 };

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/tree.h"
 
 #define CHECK_LASTS_SECONDS 1.0

@@ -1,7 +1,7 @@
 /* Putting a temporary file, or a move's source, in the place of the target. */
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/probe.h"
 #include "ccsync/tree/sftp/task.h"
 

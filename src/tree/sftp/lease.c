@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/diagnose.h"
 #include "ccsync/tree/sftp/probe.h"
 #include "ccsync/tree/sftp/run.h"

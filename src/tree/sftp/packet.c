@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 
 #define HAS_EXTENSIONS UINT32_C(0x80000000)
 

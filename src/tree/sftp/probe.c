@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 
 /* A reading that is lower by more than this is not a late reply, but another clock. */
 #define CLOCK_STEP_NS (10 * NS_PER_SECOND)

@@ -1,7 +1,7 @@
 /* Delivering files, each as one version, and hashing them. */
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/download.h"
 #include "ccsync/tree/sftp/probe.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/probe.h"
 
 /* OpenSSH gives 100 names a page, and a folder's end shows only on the page after its last. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/probe.h"
 
 /* More paths than this follow as answers come in. */

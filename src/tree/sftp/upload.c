@@ -1,7 +1,7 @@
 /* Writing what the feed brings. Temporary files are opened ahead of it, so that it never waits. */
 #include <stdlib.h>
 
-#include "ccsync/base/clock.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/op.h"
 #include "ccsync/tree/sftp/task.h"
 

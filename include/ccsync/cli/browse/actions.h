@@ -3,7 +3,7 @@
 
 #include "ccsync/cli/browse/browser.h"
 
-struct action {
+struct browse_action {
 	int keys[3];       /* unused ones are 0 */
 	const char *shown; /* the keys, for people */
 	const char *brief; /* a word for the line of keys, or NULL */
@@ -12,7 +12,7 @@ struct action {
 };
 
 /* Ends with an empty one. */
-extern const struct action browser_actions[];
+extern const struct browse_action browser_actions[];
 
 /* Acts on a line of text that was entered in the given mode. */
 void actions_answer(struct browser *browser, enum browser_mode mode, const char *text);

@@ -59,7 +59,7 @@ struct browser {
 	enum browser_mode mode;
 	char *question;
 	struct buf input;
-	struct task *pending; /* what the question is about */
+	struct browse_task *pending; /* what the question is about */
 	struct {
 		struct browser_message *items; /* since the last key */
 		size_t count, capacity;
@@ -77,7 +77,7 @@ struct browser {
 
 	/* For the caller to act on. */
 	struct task_queue outbox;
-	struct task *to_edit; /* give it to browser_edited once the editor has run */
+	struct browse_task *to_edit; /* give it to browser_edited once the editor has run */
 	bool cancel, quit;
 };
 
@@ -89,8 +89,8 @@ void browser_key(struct browser *browser, int key);
 /* Call it about once a second. */
 void browser_tick(struct browser *browser);
 /* These take over the task. */
-void browser_finished(struct browser *browser, struct task *task);
-void browser_edited(struct browser *browser, struct task *task, bool editor_succeeded);
+void browser_finished(struct browser *browser, struct browse_task *task);
+void browser_edited(struct browser *browser, struct browse_task *task, bool editor_succeeded);
 PRINTF_LIKE(3, 4) void browser_say(struct browser *browser, bool bad, const char *format, ...);
 
 enum mark browser_mark(const struct browser *browser, enum side side, const struct entry *entry);
@@ -99,7 +99,7 @@ enum mark browser_mark(const struct browser *browser, enum side side, const stru
 void browser_open(struct browser *browser, enum side side, const char *path, const char *focus);
 void browser_refresh(struct browser *browser, enum side side, const char *focus);
 void browser_remark(struct browser *browser);
-void browser_submit(struct browser *browser, struct task *task);
+void browser_submit(struct browser *browser, struct browse_task *task);
 /* Asks for what the viewer lacks, or with `anyway` for its range as it is now. */
 void browser_read(struct browser *browser, bool anyway);
 void browser_close_viewer(struct browser *browser);

@@ -18,16 +18,16 @@ struct pen {
 	bool bold, reverse, underline;
 };
 
-struct area {
+struct draw_area {
 	size_t row, column, height, width;
 };
 
 /* Escapes the text, and fills one row of `width` columns with it. */
-void draw_text(struct area at, struct pen pen, const char *text, enum fit_rule rule);
-void draw_pane(struct browser *browser, enum side side, struct area area);
+void draw_text(struct draw_area at, struct pen pen, const char *text, enum fit_rule rule);
+void draw_pane(struct browser *browser, enum side side, struct draw_area area);
 /* The marks with their meanings, on one row. */
-void draw_legend(struct area area);
+void draw_legend(struct draw_area area);
 /* From the foot of `area` upwards. Returns how many rows they took. */
-size_t draw_footer(const struct browser *browser, const char *progress, struct area area);
+size_t draw_footer(const struct browser *browser, const char *progress, struct draw_area area);
 /* Leaves the terminal's cursor after the text that is being typed, or hides it. */
-void draw_cursor(const struct browser *browser, struct area area);
+void draw_cursor(const struct browser *browser, struct draw_area area);

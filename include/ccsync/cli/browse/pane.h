@@ -4,8 +4,6 @@
 #include "ccsync/base/strlist.h"
 #include "ccsync/tree/listing.h"
 
-enum side { SIDE_LOCAL, SIDE_REMOTE, SIDE_COUNT };
-
 enum pane_order { PANE_BY_NAME, PANE_BY_TIME, PANE_BY_SIZE, PANE_ORDER_COUNT };
 
 struct pane {

@@ -4,8 +4,8 @@
 #include "ccsync/cli/browse/marks.h"
 #include "ccsync/cli/browse/pane.h"
 #include "ccsync/cli/browse/viewer.h"
-#include "ccsync/cli/endpoints.h"
-#include "ccsync/sync/draft.h"
+#include "ccsync/cli/commands/files/endpoints.h"
+#include "ccsync/files/remote_edit.h"
 
 enum task_kind {
 	TASK_LIST,   /* `path`; and `other`, if set, is the local folder that matches it */
@@ -20,8 +20,8 @@ enum task_kind {
 };
 
 /* Owns all that it points to. */
-struct task {
-	struct task *next;
+struct browse_task {
+	struct browse_task *next;
 	enum task_kind kind;
 	enum side side;
 	unsigned ticket; /* tells the answer to the latest request from earlier ones */
@@ -29,7 +29,7 @@ struct task {
 	char *focus; /* the name to put the cursor on afterwards, or NULL */
 	struct strlist paths;
 	struct viewer_range range;
-	struct draft draft;
+	struct remote_edit draft;
 	/* Results. */
 	bool ok;
 	struct error err;
@@ -41,19 +41,19 @@ struct task {
 };
 
 /* `path` may be NULL. */
-struct task *task_new(enum task_kind kind, enum side side, const char *path);
-void task_free(struct task *task);
+struct browse_task *task_new(enum task_kind kind, enum side side, const char *path);
+void task_free(struct browse_task *task);
 
 /* First in, first out. */
 struct task_queue {
-	struct task *first, *last;
+	struct browse_task *first, *last;
 };
 
-void task_queue_add(struct task_queue *queue, struct task *task);
+void task_queue_add(struct task_queue *queue, struct browse_task *task);
 /* NULL if it is empty. */
-struct task *task_queue_take(struct task_queue *queue);
+struct browse_task *task_queue_take(struct task_queue *queue);
 void task_queue_free(struct task_queue *queue);
 
 /* Fills in the results. The endpoint's remote may be NULL unless task_needs_remote. */
-void task_perform(struct task *task, const struct endpoint *endpoint, struct meter meter);
-bool task_needs_remote(const struct task *task);
+void task_perform(struct browse_task *task, const struct endpoint *endpoint, struct meter meter);
+bool task_needs_remote(const struct browse_task *task);

@@ -9,7 +9,7 @@ struct workers;
 /* Borrows the endpoint's settings, but not its remote. Takes over the log until workers_stop. */
 bool workers_start(struct workers **workers, const struct endpoint *endpoint, struct error *err);
 /* Takes over the task. */
-void workers_submit(struct workers *workers, struct task *task);
+void workers_submit(struct workers *workers, struct browse_task *task);
 /* Stops the copy that is running, and drops the copies and removals that wait. */
 void workers_cancel(struct workers *workers);
 

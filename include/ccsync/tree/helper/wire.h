@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ccsync/base/stream.h"
+#include "ccsync/os/stream.h"
 
 enum { WIRE_BLOCK_MAX = 64 << 20, WIRE_LANES_MAX = 3 };
 

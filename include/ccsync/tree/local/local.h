@@ -1,7 +1,7 @@
 /* What the parts of the local tree share. */
 #pragma once
 
-#include "ccsync/base/pool.h"
+#include "ccsync/os/pool.h"
 #include "ccsync/tree/tree.h"
 
 struct local {

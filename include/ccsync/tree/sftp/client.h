@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "ccsync/base/stream.h"
+#include "ccsync/os/stream.h"
 #include "ccsync/tree/sftp/facts.h"
 #include "ccsync/tree/sftp/packet.h"
 

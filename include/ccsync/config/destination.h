@@ -1,0 +1,24 @@
+/* Building a struct destination, which owns all of its strings. */
+#pragma once
+
+#include "ccsync/config/inifile.h"
+#include "ccsync/config/project.h"
+
+void destination_init(struct destination *destination, const char *name);
+/* Checks one line of the settings, and lets it take effect. */
+bool destination_apply(
+	struct destination *destination, const struct inifile_item *item, struct error *err);
+void destination_set_host(struct destination *destination, const char *host);
+void destination_set_site(struct destination *destination, const char *site);
+
+/*
+ * Where the host is a site's short name and no ssh alias, puts the site's login host in its place.
+ * Also supplies a site's unusual port, unless the settings or ssh's configuration give one.
+ */
+bool destination_complete(struct destination *destination, struct error *err);
+
+/* "host:path", which tells the record what it was made for. The caller frees it. */
+char *destination_address(const struct destination *destination);
+/* Names the account: equal for destinations that reach the same one in the same way. */
+struct hash destination_account(const struct destination *destination);
+void destination_free(struct destination *destination);

@@ -1,0 +1,20 @@
+/* Numbers as Slurm prints them. Each gives 0 for "N/A", "UNLIMITED" and all else that is none. */
+#pragma once
+
+#include "ccsync/jobs/task.h"
+
+uint32_t figure_count(const char *text);
+/* Seconds since the epoch, or "2026-03-01T12:00:00", which is taken as UTC. */
+int64_t figure_time(const char *text);
+/* "[DAYS-][HOURS:]MINUTES:SECONDS[.FRACTION]", in seconds. */
+int64_t figure_span(const char *text);
+/* The reverse, as --time takes it: "0:05", "2:00:00", "1-12:00:00". */
+struct short_text figure_span_text(int64_t seconds);
+/* A time limit. The scheduler writes a year for a job that has none. */
+int64_t figure_limit(const char *text);
+/* "1234K" or "1.5G", in bytes. What follows the unit is ignored. */
+uint64_t figure_memory(const char *text);
+/* The reverse, as --mem takes it: "512M", "3.2G". */
+struct short_text figure_memory_text(uint64_t bytes);
+/* "3:0", or a wait status such as 768, which squeue printed before 23.02. */
+void figure_exit(const char *text, struct job_task *task);

@@ -1,0 +1,45 @@
+/*
+ * The output of squeue and sacct, from Slurm 21.08 on. Names may hold any byte, newlines too, so
+ * every field ends with a separator that the caller made up. Nothing here does I/O.
+ */
+#pragma once
+
+#include "ccsync/jobs/task.h"
+
+/* What rows_parse_queue expects, in this order. */
+#define ROWS_QUEUE_FIELDS                                                                          \
+	"JobArrayID,JobID,State,Reason,exit_code,RestartCnt,BatchFlag,BatchHost,UserName,"         \
+	"SubmitTime,StartTime,EndTime,TimeUsed,TimeLimit,Name,WorkDir,StdOut,StdErr,Comment"
+#define ROWS_ACCOUNTING_FIELDS                                                                     \
+	"JobID,JobIDRaw,State,ExitCode,Submit,Start,End,Elapsed,Timelimit,User,NodeList,JobName,"  \
+	"WorkDir,SubmitLine"
+/* sacct has these from 24.05 on. */
+#define ROWS_STREAM_FIELDS "StdOut,StdErr"
+#define ROWS_USAGE_FIELDS "JobID,MaxRSS,ReqMem,TotalCPU,Elapsed,AllocCPUS,NNodes"
+
+/* The strings borrow from the text that was parsed, and are "" for what Slurm did not say. */
+struct slurm_row {
+	struct job_id id;
+	const char *range; /* "3-6%2" if the row stands for several tasks, or NULL */
+	struct job_task task;
+	const char *name, *user, *folder, *submit_line, *comment;
+	const char *out, *err; /* patterns, absolute or relative to `folder`; no `err`: one file */
+	bool interactive;      /* started by srun or salloc, so it has no log */
+};
+
+struct rows {
+	struct slurm_row *items;
+	size_t count, capacity;
+};
+
+/* The most that any one of the chosen tasks used, and what each asked for. 0 if unknown. */
+struct usage {
+	uint64_t memory_used, memory_asked;
+	uint32_t cpus;
+	int64_t cpu_used, cpu_held; /* seconds, summed over the tasks */
+};
+
+/* Each cuts up `text` in place, and fails if it is not whole rows. sacct's starts with a header. */
+bool rows_parse_queue(char *text, const char *separator, struct rows *rows);
+bool rows_parse_accounting(char *text, const char *separator, struct rows *rows);
+bool rows_parse_usage(char *text, const char *separator, struct usage *usage);

@@ -1,0 +1,20 @@
+/* The folders that a job writes in. Paths are absolute or relative to the home folder. */
+#pragma once
+
+#include "ccsync/jobs/cluster.h"
+#include "ccsync/jobs/slurm/batch_script.h"
+#include "ccsync/storage/probe.h"
+
+/* Each adds the paths to probe. Of the logs' folders, as much as has a known name. */
+void folders_of_logs(struct strlist *paths, const struct job *job);
+void folders_of_script(struct strlist *paths, const struct script *script, const char *work);
+
+/*
+ * Makes those that the probes found missing, in one batch. The job cannot start without the first
+ * `needed` of them; any other that cannot be made is only a warning.
+ */
+bool folders_make(const struct cluster *cluster, const struct probe *probes, size_t count,
+	size_t needed, struct error *err);
+
+/* Probes and makes the folders of a job's logs. */
+bool folders_make_for_logs(const struct cluster *cluster, const struct job *job, struct error *err);

@@ -1,0 +1,45 @@
+/* Submitting a job: from the words that were typed to an id in the ledger. */
+#pragma once
+
+#include "ccsync/jobs/refresh.h"
+#include "ccsync/jobs/slurm/batch_script.h"
+#include "ccsync/jobs/slurm/sbatch.h"
+
+struct submission {
+	struct strlist options;   /* for sbatch */
+	struct strlist arguments; /* for the script */
+	char *script;             /* as sbatch gets it; NULL with --wrap */
+	struct strlist named;     /* the script's path in the project, if it is there */
+	bool wait;                /* -W was given, which would have sbatch itself wait */
+	bool mirrored;            /* a push has just left the cluster's files as they are here */
+	/* Set by submission_check; all are resolved. */
+	char *top;    /* the destination */
+	char *folder; /* it is submitted from here */
+	char *work;   /* it starts here */
+	bool blind;   /* the account cannot reach files, and these may be relative to its home */
+	struct script text;
+	struct sbatch_options asked; /* by the directives and the options together */
+};
+
+/* Sorts out sbatch's options, the script and its arguments. Does not connect. */
+bool submission_read(struct submission *submission, const struct project *project,
+	const struct strlist *words, struct error *err);
+void submission_free(struct submission *submission);
+
+/*
+ * Reads the cluster's copy of the script, refuses what would fail, warns of what might, and makes
+ * the folders that the job will write in. Safe to repeat.
+ */
+bool submission_check(
+	struct submission *submission, const struct cluster *cluster, struct error *err);
+
+/*
+ * Runs sbatch once, whatever happens, and records the job. `*number` is 0 if sbatch was not to
+ * submit one. It is set even if a later step fails.
+ */
+bool submission_send(const struct submission *submission, struct cluster *cluster, uint32_t *number,
+	struct error *err);
+
+/* The job as it will be if it starts in `work`, by the options alone; `number` may be 0. */
+void submission_foresee(const struct submission *submission, const struct cluster *cluster,
+	const char *work, uint32_t number, struct job *job);

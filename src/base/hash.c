@@ -1,0 +1,72 @@
+/* XXH3-128. */
+#include "ccsync/base/hash.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+static struct hash from_library(XXH128_hash_t value)
+{
+	return (struct hash){value.high64, value.low64};
+}
+
+struct hash hash_of(const void *bytes, size_t n)
+{
+	return from_library(XXH3_128bits(bytes, n));
+}
+
+bool hash_equal(struct hash a, struct hash b)
+{
+	return a.high == b.high && a.low == b.low;
+}
+
+struct hash_text hash_hex(struct hash hash)
+{
+	struct hash_text out;
+
+	(void)snprintf(
+		out.text, sizeof(out.text), "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
+	return out;
+}
+
+void hash_write(struct buf *b, struct hash hash)
+{
+	buf_u64(b, hash.high);
+	buf_u64(b, hash.low);
+}
+
+bool hash_read(struct reader *r, struct hash *hash)
+{
+	return reader_u64(r, &hash->high) && reader_u64(r, &hash->low);
+}
+
+struct hasher *hasher_new(void)
+{
+	XXH3_state_t *state = xcheck(XXH3_createState());
+
+	(void)XXH3_128bits_reset(state);
+	return (struct hasher *)state;
+}
+
+struct hasher *hasher_clone(const struct hasher *hasher)
+{
+	struct hasher *clone = hasher_new();
+
+	XXH3_copyState((XXH3_state_t *)clone, (const XXH3_state_t *)hasher);
+	return clone;
+}
+
+void hasher_add(struct hasher *hasher, const void *bytes, size_t n)
+{
+	(void)XXH3_128bits_update((XXH3_state_t *)hasher, bytes, n);
+}
+
+struct hash hasher_result(const struct hasher *hasher)
+{
+	return from_library(XXH3_128bits_digest((const XXH3_state_t *)hasher));
+}
+
+void hasher_free(struct hasher *hasher)
+{
+	(void)XXH3_freeState((XXH3_state_t *)hasher);
+}

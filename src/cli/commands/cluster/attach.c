@@ -1,0 +1,85 @@
+/* Showing a program on the cluster as it runs, or as JSON once it has ended. */
+#include "ccsync/cli/commands/cluster/attach.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "ccsync/base/fault.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/cli/session.h"
+
+struct shown {
+	struct process_result result;
+	bool failed;
+	struct error err;
+};
+
+/* A reader that has gone is no failure. Another program may have left the output non-blocking. */
+static bool pass_on(void *context, int fd, const void *bytes, size_t n)
+{
+	struct shown *shown = context;
+
+	for (size_t done = 0; done < n;) {
+		const ssize_t step = write(fd, (const char *)bytes + done, n - done);
+
+		if (step < 0 && errno == EAGAIN) {
+			(void)poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+		} else if (step < 0 && errno != EINTR) {
+			shown->failed = errno != EPIPE;
+			return errno_error(&shown->err, "write", "the command's output");
+		}
+		done += (size_t)MAX_OF(step, 0);
+	}
+	return true;
+}
+
+static bool collect(void *context, int fd, const void *bytes, size_t n)
+{
+	struct shown *shown = context;
+	struct process_result *result = &shown->result;
+
+	buf_add(fd == STDOUT_FILENO ? &result->out : &result->errors, bytes, n);
+	shown->failed = result->out.len + result->errors.len > PROCESS_OUTPUT_MAX;
+	return !shown->failed ||
+		error_set(&shown->err, ERROR_FAILED, "run it without --json",
+			"the command printed more than %d MiB", PROCESS_OUTPUT_MAX >> 20);
+}
+
+static json_t *json_output(struct buf *output)
+{
+	return xcheck(json_stringn_nocheck(buf_string(output), output->len));
+}
+
+/* A far terminal has one output, so it serves only where nothing is redirected. */
+static bool is_on_terminal(void)
+{
+	return tcgetpgrp(STDIN_FILENO) == getpgrp() && isatty(STDOUT_FILENO) &&
+		isatty(STDERR_FILENO);
+}
+
+int attach_command(const struct invocation *call, const char *const *argv)
+{
+	struct session session = {0};
+	struct shown shown = {0};
+	int status = 0;
+	bool ok = session_open(&session, call, SESSION_ANY_HOST, &shown.err);
+
+	if (ok) {
+		const struct remote_console console = {.argv = argv,
+			.folder = session.destination->path,
+			.terminal = !call->json && is_on_terminal(),
+			.show = call->json ? collect : pass_on,
+			.context = &shown};
+
+		ok = remote_attach(session.remote, &console, &status, &shown.err) && !shown.failed;
+	}
+	if (ok)
+		output_json(json_pack("{s:o, s:i, s:o, s:o}", "remote",
+			json_text(remote_label(session.remote)), "status", status, "stdout",
+			json_output(&shown.result.out), "stderr",
+			json_output(&shown.result.errors)));
+	process_result_free(&shown.result);
+	session_close(&session);
+	return ok ? status : output_error(&shown.err);
+}

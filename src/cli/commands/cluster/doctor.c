@@ -1,0 +1,88 @@
+/* ccsync doctor: checks login, layout, group, quota and Slurm. */
+#include "ccsync/ops/doctor.h"
+#include "ccsync/cli/command.h"
+#include "ccsync/cli/output.h"
+
+static const struct {
+	const char *word;
+	enum colour colour;
+} results[] = {
+	[CHECK_OK] = {"ok", COLOUR_NONE},
+	[CHECK_SKIPPED] = {"skipped", COLOUR_NONE},
+	[CHECK_WARNING] = {"warning", COLOUR_YELLOW},
+	[CHECK_FAILED] = {"failed", COLOUR_RED},
+};
+
+static int show(const struct checklist *list, const char *remote)
+{
+	json_t *checks = json_array();
+	bool failed = false;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct check *check = &list->items[i];
+		const char *word = results[check->result].word;
+
+		output_coloured(results[check->result].colour, "%-8s %-12s %s", word, check->name,
+			check->finding);
+		if (check->next != NULL)
+			output_line("%-21s next: %s", "", check->next);
+		json_array_append_new(checks,
+			json_pack("{ss ss so so}", "name", check->name, "result", word, "finding",
+				json_text(check->finding), "next", json_text(check->next)));
+		failed = failed || check->result == CHECK_FAILED;
+	}
+	output_json(json_pack(
+		"{so sb so}", "remote", json_text(remote), "ok", !failed, "checks", checks));
+	if (list->no_login)
+		return STATUS_CONNECT;
+	return failed ? STATUS_FAILED : STATUS_OK;
+}
+
+static int examine(const struct project *project, const struct destination *destination, bool fix)
+{
+	struct checklist list = {0};
+
+	doctor_run(&list, project, destination, fix);
+
+	const int status = show(&list, destination->name);
+	checklist_free(&list);
+	return status;
+}
+
+static int run(const struct invocation *call)
+{
+	struct project project = {0};
+	const struct destination *destination = NULL;
+	struct error err;
+	const bool found = project_open(&project, &err) &&
+		project_destination(&project, call->remote, true, &destination, &err);
+	const int status = found ? examine(&project, destination, invocation_has(call, "fix"))
+				 : output_error(&err);
+
+	project_free(&project);
+	return status;
+}
+
+static const struct option_spec options[] = {
+	{.name = "fix", .help = "repair the group and setgid of your own files in the destination"},
+	{0},
+};
+
+static const struct example examples[] = {
+	{"ccsync doctor", "check the default remote"},
+	{"ccsync doctor --fix", "undo what `rsync -a` or `scp -r` did to the group"},
+	{0},
+};
+
+const struct command command_doctor = {
+	.name = "doctor",
+	.operands = "",
+	.summary = "check login, layout, group, quota and Slurm",
+	.description =
+		"Goes through the login, the shell's start-up files, the helper, the destination, "
+		"its group and setgid, the quota and Slurm, and gives a next step for each "
+		"problem. Exits 1 if a check fails, and 4 if the login does.",
+	.options = options,
+	.examples = examples,
+	.run = run,
+};

@@ -1,0 +1,191 @@
+/* ccsync init: ties this folder to a destination, or adopts the settings that came with it. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/cli/command.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/config/names.h"
+#include "ccsync/config/settings.h"
+#include "ccsync/ops/init.h"
+
+static bool ask_group(const struct strlist *groups, size_t *chosen)
+{
+	char line[PATH_BYTES_MAX];
+
+	for (size_t i = 0; i < groups->count; i++) {
+		char *name = text_escape(groups->items[i]);
+
+		(void)fprintf(stderr, "  %zu. %s\n", i + 1, name);
+		free(name);
+	}
+	(void)fputs("Which group's space should hold this project? ", stderr);
+	if (fgets(line, sizeof(line), stdin) == NULL)
+		return false;
+
+	const char *answer = text_trim(line);
+	uint64_t number = 0;
+	for (size_t i = 0; i < groups->count; i++) {
+		if (strcmp(answer, groups->items[i]) == 0 ||
+			(text_parse_u64(answer, &number) && number == i + 1)) {
+			*chosen = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Prints the remote's line, and returns the same for JSON. */
+static json_t *show_remote(const struct destination *destination)
+{
+	char *path = names_show_path(destination->path);
+	json_t *object = json_pack("{so so so}", "remote", json_text(destination->name), "host",
+		json_text(destination->ssh.host), "path", json_text(path));
+
+	output_line("%s: %s", destination->name, path);
+	free(path);
+	return object;
+}
+
+static bool tie(const struct invocation *call, struct error *err)
+{
+	const char *as = invocation_value(call, "as");
+	const struct setup_request request = {.host = call->operands.items[0],
+		.remote = as != NULL ? as : call->remote,
+		.group = invocation_value(call, "group"),
+		.name = invocation_value(call, "name"),
+		.path = invocation_value(call, "dest"),
+		.site = invocation_value(call, "site"),
+		.ask_group = isatty(STDIN_FILENO) && isatty(STDERR_FILENO) ? ask_group : NULL};
+	struct setup setup = {0};
+	const bool ok = setup_run(&setup, &request, err);
+
+	if (ok) {
+		const struct path_info *seen = &setup.seen;
+		json_t *object = show_remote(&setup.destination);
+
+		json_object_update_new(object,
+			json_pack("{so so so ss so}", "root", json_text(setup.root), "resolved",
+				json_text(seen->probe.resolved), "site",
+				json_text(seen->survey.site.name), "area",
+				layout_area_name(seen->area), "group",
+				json_text(seen->area == AREA_GROUP ? path_name(seen->landmark->path)
+								   : NULL)));
+		output_json(object);
+	}
+	setup_free(&setup);
+	return ok;
+}
+
+static void show_keys(const struct project *project, const char *section, json_t *object)
+{
+	const struct inifile *file = &project->settings->layers[SETTINGS_PROJECT];
+	json_t *keys = json_object();
+
+	for (size_t i = 0; i < file->count; i++) {
+		const struct inifile_item *item = &file->items[i];
+
+		if (item !=
+				settings_find(
+					project->settings, SETTINGS_PROJECT, section, item->key) ||
+			strcmp(item->key, "path") == 0)
+			continue;
+		output_line("%s%s = %s", section[0] != '\0' ? "  " : "", item->key, item->value);
+		json_object_set_new(keys, item->key, json_text(item->value));
+	}
+	json_object_set_new(object, "settings", keys);
+}
+
+static void show_project(const struct project *project, const struct strlist *hooks, bool adopted)
+{
+	json_t *remotes = json_array(), *paths = json_array();
+	json_t *object = json_pack("{so sb so so}", "root", json_text(project->root), "adopted",
+		adopted, "remotes", remotes, "hooks", paths);
+
+	show_keys(project, "", object);
+	for (size_t i = 0; i < project->destinations.count; i++) {
+		json_t *remote = show_remote(&project->destinations.items[i]);
+
+		show_keys(project, project->destinations.items[i].name, remote);
+		json_array_append_new(remotes, remote);
+	}
+	for (size_t i = 0; i < hooks->count; i++) {
+		output_line("hook: %s", hooks->items[i]);
+		json_array_append_new(paths, json_text(hooks->items[i]));
+	}
+	output_json(object);
+}
+
+static bool adopt(const struct invocation *call, struct error *err)
+{
+	struct project project = {0};
+	struct strlist hooks = {0};
+	bool was_trusted = false;
+
+	if ((invocation_has(call, "group") || invocation_has(call, "name") ||
+		    invocation_has(call, "dest") || invocation_has(call, "as") ||
+		    invocation_has(call, "site")))
+		return error_set(err, ERROR_USAGE, "name a host, or one of the project's remotes",
+			"init needs a host to go with its options");
+
+	const bool ok = setup_adopt(&project, &hooks, &was_trusted, err);
+	if (ok)
+		show_project(&project, &hooks, !was_trusted);
+	if (ok && !was_trusted) {
+		log_note("adopted the settings in %s/" TREE_STATE, project.root);
+		if (hooks.count > 0)
+			log_warning(
+				"its hooks will run on this machine: read them before `pull-logs`");
+	}
+	strlist_free(&hooks);
+	project_free(&project);
+	return ok;
+}
+
+static int run(const struct invocation *call)
+{
+	struct error err;
+
+	return (call->operands.count > 0 ? tie : adopt)(call, &err) ? STATUS_OK
+								    : output_error(&err);
+}
+
+static const struct option_spec options[] = {
+	{.name = "group", .value = "GROUP", .help = "the group whose space holds the project"},
+	{.name = "name",
+		.value = "NAME",
+		.help = "the folder's name there, if not the same as here"},
+	{.name = "dest", .value = "PATH", .help = "the whole destination, which may be in use"},
+	{.name = "as", .value = "REMOTE", .help = "what to call this remote"},
+	{.name = "site", .value = "SITE", .help = "the site profile, if the host does not tell"},
+	{0},
+};
+
+static const struct example examples[] = {
+	{"ccsync init alice@narval --group def-prof", "use ~/projects/def-prof/alice/FOLDER"},
+	{"ccsync init trillium --dest '~/links/scratch/thesis'", "add a second cluster"},
+	{"ccsync init", "adopt the settings of a project that was copied or moved"},
+	{0},
+};
+
+const struct command command_init = {
+	.name = "init",
+	.operands = "[[USER@]HOST]",
+	.summary = "tie this folder to a destination on a cluster",
+	.description = "HOST is an ssh alias, a host name or a site's short name. The "
+		       "destination is `GROUP/USER/FOLDER` in the cluster's project space, or "
+		       "`~/FOLDER` where you have no group. With several groups, init asks. "
+		       "Run it again to add a cluster, or to give a remote another "
+		       "destination.\n\n"
+		       "Settings in `.ccsync/` are obeyed only in the folder where you ran "
+		       "init. Without HOST, init shows the remotes and hooks of a project that "
+		       "was copied, moved or unpacked, and adopts them.",
+	.options = options,
+	.examples = examples,
+	.max_operands = 1,
+	.operand_kind = ARGUMENT_HOST,
+	.run = run,
+};

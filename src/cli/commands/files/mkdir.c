@@ -1,0 +1,52 @@
+/* ccsync mkdir. */
+#include "ccsync/base/log.h"
+#include "ccsync/cli/commands/files/endpoints.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/files/manage.h"
+
+static int run(const struct invocation *call)
+{
+	const bool parents = invocation_has(call, "parents");
+	struct endpoints endpoints = {0};
+	json_t *made = json_array();
+	struct error err;
+	bool ok = endpoints_open(&endpoints, call, OPERANDS_REMOTE, &err);
+
+	for (size_t i = 0; ok && i < endpoints.count; i++) {
+		ok = manage_mkdir(&endpoints.operands[i].location, parents, &err);
+		if (ok) {
+			log_verbose("made %s", call->operands.items[i]);
+			json_array_append_new(made, json_text(endpoints.operands[i].location.path));
+		}
+	}
+	if (ok)
+		output_json(json_pack("{s:O}", "folders", made));
+	json_decref(made);
+	endpoints_close(&endpoints);
+	return ok ? STATUS_OK : output_error(&err);
+}
+
+const struct command command_mkdir = {
+	.name = "mkdir",
+	.operands = "[HOST]:PATH...",
+	.summary = "make folders on a host",
+	.description = "Makes each folder in turn, and stops at the first that fails. Inside a "
+		       "group's folder, a new folder has that group and setgid.",
+	.options =
+		(const struct option_spec[]){
+			{"parents", 'p', NULL,
+				"make missing parents, and accept a folder that exists"},
+			{0},
+		},
+	.examples =
+		(const struct example[]){
+			{"ccsync mkdir -p narval:scratch/runs/june",
+				"make a folder and its parents"},
+			{"ccsync mkdir :logs", "make one in the project's destination"},
+			{0},
+		},
+	.min_operands = 1,
+	.max_operands = OPERANDS_ANY,
+	.operand_kind = ARGUMENT_REMOTE_PATH,
+	.run = run,
+};

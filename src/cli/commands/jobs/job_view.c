@@ -1,0 +1,241 @@
+/* The table of `jobs`, and the page of `jobs ID`. */
+#include "ccsync/cli/commands/jobs/job_view.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/cli/browse/fit.h"
+#include "ccsync/cli/commands/jobs/job_session.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/jobs/slurm/figures.h"
+
+enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8 };
+
+static enum colour colour_of(const struct job_task *task)
+{
+	if (!task_is_final(task))
+		return task_is(task, "RUNNING") ? COLOUR_BLUE : COLOUR_NONE;
+	return task_is(task, "COMPLETED") ? COLOUR_GREEN : COLOUR_RED;
+}
+
+static struct short_text span_text(int64_t seconds, bool known)
+{
+	return known ? figure_span_text(seconds) : (struct short_text){"-"};
+}
+
+/* "3 COMPLETED, 1 FAILED" for an array; "" for any other job. The caller frees it. */
+static char *counts_text(const struct job *job)
+{
+	struct state_counts counts = {0};
+	struct buf text = {0};
+
+	overview_count(job, &counts);
+	for (size_t i = 0; job->kind == JOB_ARRAY && i < counts.count; i++)
+		buf_printf(&text, "%s%zu %s", i > 0 ? ", " : "", counts.items[i].count,
+			counts.items[i].state.text);
+	free(counts.items);
+	return buf_detach(&text);
+}
+
+static json_t *counts_json(const struct job *job)
+{
+	struct state_counts counts = {0};
+	json_t *json = json_object();
+
+	overview_count(job, &counts);
+	for (size_t i = 0; i < counts.count; i++)
+		(void)json_object_set_new(json, counts.items[i].state.text,
+			json_integer((json_int_t)counts.items[i].count));
+	free(counts.items);
+	return json;
+}
+
+/* Why it waits, or how it ended. The caller frees it. */
+static char *detail_text(const struct job_task *task)
+{
+	if (!task_is_final(task))
+		return xstrdup(task->reason[0] != '\0' || !task->ran ? task->reason : task->host);
+	if (task_could_not_write(task))
+		return xstrdup("it could not open its log");
+	if (!task->ran)
+		return xstrdup("it never started");
+	if (task_is(task, "FAILED") && task->signal != 0)
+		return xasprintf("signal %d", task->signal);
+	if (task_is(task, "FAILED"))
+		return xasprintf("exit code %d", task_exit_code(task));
+	return xstrdup("");
+}
+
+/* Times from a restricted account come in a zone that is not known. */
+static json_t *time_json(const struct job *job, int64_t time)
+{
+	return job_session_number(job->now != 0 ? time : 0, 0);
+}
+
+static json_t *job_json(const struct cluster *cluster, const struct job *job, struct job_id id)
+{
+	const struct job_task *task = job_verdict(job, id.index).task;
+
+	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:I, s:o, s:o}",
+		"id", job_id_text(id).text, "remote", json_text(cluster->destination->name), "name",
+		job_session_text(job->name), "state", json_text(task->state.text), "reason",
+		job_session_text(task->reason), "exit_code",
+		job_session_number(task_exit_code(task), -1), "ended", task_is_final(task),
+		"folder", job_session_text(job->folder), "submit_time",
+		time_json(job, task->submitted), "start_time", time_json(job, task->started),
+		"end_time", time_json(job, task->ended), "elapsed", (json_int_t)task->elapsed,
+		"time_limit", job_session_number(task->limit, 0), "tasks",
+		job->kind == JOB_ARRAY && id.index == TASK_ANY ? counts_json(job) : json_null());
+}
+
+static size_t width_of(const char *name)
+{
+	char *shown = text_escape(name);
+	const size_t width = MIN_OF(fit_width(shown), NAME_COLUMNS_MAX);
+
+	free(shown);
+	return width;
+}
+
+static void print_row(const struct job *job, size_t name_width)
+{
+	const struct job_task *task = job_verdict(job, TASK_ANY).task;
+	char *counts = counts_text(job), *detail = detail_text(task);
+	const bool both = counts[0] != '\0' && detail[0] != '\0';
+	char *line = xasprintf("%-9s %s%*s %-13s %-11s %-11s %s%s%s",
+		job_id_text(job_id_whole(job->number)).text, job->name,
+		(int)(name_width - width_of(job->name)), "", task->state.text,
+		span_text(task->elapsed, task->ran).text,
+		span_text(task->limit, task->limit > 0).text, counts, both ? "; " : "", detail);
+
+	output_coloured(colour_of(task), "%s", text_trim(line));
+	free(line);
+	free(detail);
+	free(counts);
+}
+
+void job_view_list(const struct cluster *cluster, const struct jobs *jobs)
+{
+	json_t *list = json_array();
+	size_t width = strlen("NAME");
+
+	(void)setlocale(LC_CTYPE, ""); /* for the widths of characters */
+	for (size_t i = 0; i < jobs->count; i++)
+		width = MAX_OF(width, width_of(jobs->items[i].name));
+	if (jobs->count == 0)
+		log_note("%s: no jobs in the queue or in the last %d days",
+			cluster->destination->name, OVERVIEW_DAYS);
+	else
+		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-11s %-11s %s", "ID", (int)width,
+			"NAME", "STATE", "TIME", "LIMIT", "DETAIL");
+	/* The queue comes last, next to the prompt. */
+	for (int ended = 1; ended >= 0; ended--) {
+		for (size_t i = 0; i < jobs->count; i++) {
+			const struct job *job = &jobs->items[i];
+
+			if (task_is_final(job_verdict(job, TASK_ANY).task) != (ended == 1))
+				continue;
+			print_row(job, width);
+			(void)json_array_append_new(
+				list, job_json(cluster, job, job_id_whole(job->number)));
+		}
+	}
+	output_json(json_pack("{s:o}", "jobs", list));
+}
+
+static int percent(double part, double whole)
+{
+	return (int)MIN_OF(part * 100 / whole + 0.5, 9999);
+}
+
+static void print_usage(const struct outcome_of_job *outcome, const char *most)
+{
+	const struct usage *usage = &outcome->usage;
+	const int64_t limit = outcome->verdict.task->limit;
+
+	if (limit > 0)
+		output_line("time     %s%s of %s (%d%%)", most,
+			figure_span_text(outcome->longest).text, figure_span_text(limit).text,
+			percent((double)outcome->longest, (double)limit));
+	else
+		output_line("time     %s%s, with no limit", most,
+			figure_span_text(outcome->longest).text);
+	if (usage->memory_used > 0 && usage->memory_asked > 0)
+		output_line("memory   %s%s of %s (%d%%)", most,
+			figure_memory_text(usage->memory_used).text,
+			figure_memory_text(usage->memory_asked).text,
+			percent((double)usage->memory_used, (double)usage->memory_asked));
+	else if (usage->memory_asked > 0)
+		output_line("memory   %s asked for; Slurm has no figure for its use",
+			figure_memory_text(usage->memory_asked).text);
+	else if (usage->memory_used > 0)
+		output_line("memory   %s%s", most, figure_memory_text(usage->memory_used).text);
+	if (usage->cpu_used > 0 && usage->cpu_held > 0)
+		output_line("cpu      %d%% of %u core%s",
+			percent((double)usage->cpu_used, (double)usage->cpu_held), usage->cpus,
+			text_plural(usage->cpus));
+}
+
+static json_t *outcome_json(const struct cluster *cluster, const struct outcome_of_job *outcome)
+{
+	const struct usage *usage = &outcome->usage;
+	json_t *json = job_json(cluster, outcome->job, outcome->id);
+
+	(void)json_object_update_new(json,
+		json_pack("{s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "elapsed",
+			(json_int_t)outcome->longest, "memory_used",
+			job_session_number((int64_t)usage->memory_used, 0), "memory_asked",
+			job_session_number((int64_t)usage->memory_asked, 0), "cpus",
+			job_session_number(usage->cpus, 0), "cpu_time",
+			job_session_number(usage->cpu_used, 0), "rerun", json_text(outcome->rerun),
+			"log", json_text(outcome->log), "last_lines",
+			json_texts(&outcome->last_lines)));
+	return json;
+}
+
+/* Tabs and colours are common in logs, and would be shown as escapes. */
+static void print_log_line(const char *line)
+{
+	struct buf plain = {0};
+
+	for (; *line != '\0'; line++) {
+		const size_t code =
+			text_starts_with(line, "\033[") ? 2 + strspn(line + 2, "0123456789;") : 0;
+
+		if (code > 0 && (line[code] == 'm' || line[code] == 'K'))
+			line += code;
+		else if (*line == '\t')
+			buf_printf(&plain, "%*s", (int)(TAB_COLUMNS - plain.len % TAB_COLUMNS), "");
+		else
+			buf_u8(&plain, (uint8_t)*line);
+	}
+	output_line("    %s", buf_string(&plain));
+	buf_free(&plain);
+}
+
+void job_view_outcome(const struct cluster *cluster, const struct outcome_of_job *outcome)
+{
+	const struct job *job = outcome->job;
+	const struct job_task *task = outcome->verdict.task;
+	const bool whole_array = job->kind == JOB_ARRAY && outcome->id.index == TASK_ANY;
+	char *counts = counts_text(job), *detail = detail_text(task);
+
+	output_coloured(colour_of(task), "%s %s: %s%s%s", job_id_text(outcome->id).text, job->name,
+		task->state.text, detail[0] != '\0' ? ", " : "", detail);
+	if (whole_array)
+		output_line("tasks    %s", counts);
+	if (whole_array && outcome->rerun != NULL)
+		output_line("rerun    --array=%s", outcome->rerun);
+	print_usage(outcome, whole_array ? "at most " : "");
+	if (job->folder[0] != '\0')
+		output_line("folder   %s", job->folder);
+	if (outcome->log != NULL)
+		output_line("log      %s ends with:", outcome->log);
+	for (size_t i = 0; i < outcome->last_lines.count; i++)
+		print_log_line(outcome->last_lines.items[i]);
+	output_json(outcome_json(cluster, outcome));
+	free(detail);
+	free(counts);
+}

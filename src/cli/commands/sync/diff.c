@@ -1,0 +1,81 @@
+/* ccsync diff */
+#include "ccsync/sync/diff.h"
+
+#include "ccsync/cli/commands/sync/report.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/tree/local.h"
+
+static void show(void *files, const struct sync_item *item, const struct buf *text)
+{
+	output_content(text->data, text->len);
+	if (files != NULL) {
+		struct buf copy = {0};
+
+		buf_add(&copy, text->data, text->len);
+		(void)json_array_append_new(files,
+			json_pack("{s:o, s:o}", "path", json_text(item->path), "diff",
+				json_text(buf_string(&copy))));
+		buf_free(&copy);
+	}
+}
+
+static bool show_all(struct session *session, const struct sync_report *report, struct error *err)
+{
+	struct tree *here = local_tree_new(session->project.root), *there = NULL;
+	json_t *files = session->json ? json_array() : NULL;
+	bool ok = remote_tree(session->remote, session->destination->path, &there, err);
+
+	for (size_t i = 0; ok && i < report->followed.count; i++) {
+		strlist_add(&here->follow, report->followed.items[i]);
+		strlist_add(&there->follow, report->followed.items[i]);
+	}
+	ok = ok && diff_report(here, there, report, show, files, err);
+	if (ok && files != NULL)
+		output_json(json_pack("{s:o, s:O}", "remote", json_text(session->destination->name),
+			"files", files));
+	json_decref(files);
+	tree_free(there);
+	tree_free(here);
+	return ok;
+}
+
+static int run(const struct invocation *call)
+{
+	struct session session = {0};
+	struct strlist paths = {0};
+	struct sync_report report = {0};
+	struct error err;
+	const struct sync_options options = {
+		.paths = call->operands.count > 0 ? &paths : NULL, .dry_run = true};
+	int status = STATUS_OK;
+
+	if (!session_open_for(&session, call, &paths, &err) ||
+		!session_sync(&session, sync_push, &options, &report, &err) ||
+		!show_all(&session, &report, &err))
+		status = output_error(&err);
+	else if (report_failures(&report))
+		status = STATUS_FAILED;
+	sync_report_free(&report);
+	strlist_free(&paths);
+	session_close(&session);
+	return status;
+}
+
+static const struct example examples[] = {
+	{"ccsync diff", "see all differences"},
+	{"ccsync diff train.py | less", "look at a conflict before choosing a side"},
+	{0},
+};
+
+const struct command command_diff = {
+	.name = "diff",
+	.operands = "[PATH...]",
+	.summary = "show the differences as a unified diff",
+	.description = "Shows what `status` lists as a unified diff. Lines with `-` are the "
+		       "cluster's, and lines with `+` are yours. Binary files, links and files "
+		       "over 16 MiB are only said to differ.",
+	.examples = examples,
+	.max_operands = OPERANDS_ANY,
+	.operand_kind = ARGUMENT_LOCAL_PATH,
+	.run = run,
+};

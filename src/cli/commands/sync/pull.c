@@ -1,0 +1,87 @@
+/* ccsync pull */
+#include "ccsync/base/text.h"
+#include "ccsync/cli/commands/sync/report.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/cli/progress.h"
+#include "ccsync/os/clock.h"
+
+static bool read_max_size(const char *typed, uint64_t *bytes, struct error *err)
+{
+	return typed == NULL || (text_parse_size(typed, bytes) && *bytes > 0) ||
+		error_set(err, ERROR_USAGE, "give a size such as 500k, 20M or 1.5GiB",
+			"--max-size cannot be '%s'", typed);
+}
+
+static int pull(struct session *session, struct sync_options options)
+{
+	struct progress *progress = progress_new();
+	struct sync_report report = {0};
+	struct error err;
+	const double start = clock_elapsed();
+
+	options.meter = progress_meter(progress);
+
+	const bool ok = session_sync(session, sync_pull, &options, &report, &err);
+	progress_free(progress);
+	report_explain(session, &report, DIRECTION_PULL, NULL);
+
+	const int status = ok ? report_status(&report) : output_error(&err);
+	if (ok) {
+		report_summarise(session, &report, clock_elapsed() - start, "");
+		report_json(session, &report, status);
+	}
+	sync_report_free(&report);
+	return status;
+}
+
+static int run(const struct invocation *call)
+{
+	struct session session = {0};
+	struct strlist paths = {0};
+	struct error err;
+	struct sync_options options = {.paths = &paths, .force = invocation_has(call, "force")};
+	int status = STATUS_OK;
+
+	if (!read_max_size(invocation_value(call, "max-size"), &options.max_size, &err) ||
+		!session_open_for(&session, call, &paths, &err))
+		status = output_error(&err);
+	else if (invocation_has(call, "dry-run"))
+		status = session_preview(&session, DIRECTION_PULL, &options);
+	else
+		status = pull(&session, options);
+	strlist_free(&paths);
+	session_close(&session);
+	return status;
+}
+
+static const struct option_spec option_specs[] = {
+	{"dry-run", 'n', NULL, "list what would be done, and change nothing"},
+	{"force", 0, NULL, "replace edits made here; they go to the project's trash"},
+	{"max-size", 0, "SIZE", "skip files larger than this, such as 50M"},
+	{0},
+};
+
+static const struct example examples[] = {
+	{"ccsync pull outputs", "fetch a folder of results"},
+	{"ccsync pull 'runs/**/*.csv'", "fetch by pattern; the quotes keep it from your shell"},
+	{"ccsync pull runs --max-size 50M", "leave the checkpoints there"},
+	{"ccsync pull train.py", "fetch a fix that was made on the cluster"},
+	{0},
+};
+
+const struct command command_pull = {
+	.name = "pull",
+	.operands = "PATH-OR-GLOB...",
+	.summary = "bring results or fixes from the cluster",
+	.description = "Brings the named paths to the same place in the project. Globs are "
+		       "matched on the cluster, and `**` stands for any number of folders.\n\n"
+		       "Nothing is removed, and a file that was edited here is kept. A file "
+		       "that pull creates is a result: push leaves it out, unless it is named "
+		       "or git tracks it.",
+	.options = option_specs,
+	.examples = examples,
+	.min_operands = 1,
+	.max_operands = OPERANDS_ANY,
+	.operand_kind = ARGUMENT_PROJECT_PATH,
+	.run = run,
+};

@@ -1,0 +1,297 @@
+/* Words for what a push or pull did. */
+#include "ccsync/cli/commands/sync/report.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+#include "ccsync/cli/output.h"
+
+enum { NAMED_IN_NOTES_MAX = 10 };
+
+static const struct {
+	const char *word;
+	enum colour colour;
+} outcomes[OUTCOME_COUNT] = {
+	[OUTCOME_NEW] = {"new", COLOUR_GREEN},
+	[OUTCOME_UPDATED] = {"updated", COLOUR_GREEN},
+	[OUTCOME_RESTORED] = {"restored", COLOUR_GREEN},
+	[OUTCOME_MOVED] = {"moved", COLOUR_BLUE},
+	[OUTCOME_MODE] = {"mode", COLOUR_BLUE},
+	[OUTCOME_REMOVED] = {"removed", COLOUR_RED},
+	[OUTCOME_ADOPTED] = {"adopted", COLOUR_NONE},
+	[OUTCOME_EDITED] = {"kept", COLOUR_YELLOW},
+	[OUTCOME_LEFT] = {"left", COLOUR_YELLOW},
+	[OUTCOME_SKIPPED] = {"skipped", COLOUR_YELLOW},
+	[OUTCOME_HELD] = {"held", COLOUR_YELLOW},
+	[OUTCOME_CONFLICT] = {"conflict", COLOUR_RED},
+	[OUTCOME_FAILED] = {"failed", COLOUR_RED},
+};
+
+static const char *usual_detail(enum outcome outcome, enum direction direction)
+{
+	const bool push = direction == DIRECTION_PUSH;
+
+	if (outcome == OUTCOME_EDITED)
+		return push ? "edited on the cluster" : "edited here";
+	if (outcome == OUTCOME_RESTORED)
+		return push ? "missing on the cluster" : "missing here";
+	if (outcome == OUTCOME_LEFT)
+		return "removed here; it stays on the cluster";
+	return outcome == OUTCOME_HELD ? "removed here" : NULL;
+}
+
+static char *describe(const struct sync_item *item, enum direction direction)
+{
+	const char *usual = usual_detail(item->outcome, direction);
+	struct buf line = {0};
+
+	buf_printf(&line, "%-9s", outcomes[item->outcome].word);
+	if (item->outcome == OUTCOME_MOVED)
+		buf_printf(&line, "%s -> ", item->detail);
+	buf_printf(&line, "%s%s", item->path, item->type == ENTRY_FOLDER ? "/" : "");
+	if (usual != NULL && item->detail != NULL)
+		buf_printf(&line, " (%s; %s)", usual, item->detail);
+	else if (usual != NULL || (item->detail != NULL && item->outcome != OUTCOME_MOVED))
+		buf_printf(&line, " (%s)", usual != NULL ? usual : item->detail);
+	else if (item->trashed && item->outcome != OUTCOME_REMOVED)
+		buf_add_text(&line, " (old version to the trash)");
+	return buf_detach(&line);
+}
+
+/* A folder that is made or removed along with its content needs no line of its own. */
+static bool goes_without_saying(const struct sync_report *report, size_t index)
+{
+	const struct sync_item *item = &report->items[index];
+
+	return item->type == ENTRY_FOLDER && item->outcome <= OUTCOME_REMOVED &&
+		item->outcome != OUTCOME_MODE && index + 1 < report->count &&
+		path_below(item[1].path, item->path) != NULL;
+}
+
+void report_list(const struct sync_report *report, enum direction direction)
+{
+	for (size_t i = 0; i < report->count; i++) {
+		const struct sync_item *item = &report->items[i];
+
+		if (item->outcome == OUTCOME_ADOPTED || goes_without_saying(report, i))
+			continue;
+
+		char *line = describe(item, direction);
+		output_coloured(outcomes[item->outcome].colour, "%s", line);
+		free(line);
+	}
+}
+
+static size_t most_named(void)
+{
+	return log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_IN_NOTES_MAX;
+}
+
+static void name_items(
+	const struct sync_report *report, enum outcome outcome, enum direction direction)
+{
+	void (*const say)(const char *, ...) = outcome >= OUTCOME_HELD ? log_plain : log_note;
+	size_t count = 0;
+
+	for (size_t i = 0; i < report->count; i++) {
+		if (report->items[i].outcome == outcome && count++ < most_named()) {
+			char *line = describe(&report->items[i], direction);
+
+			say("%s", line);
+			free(line);
+		}
+	}
+	if (count > most_named())
+		say("and %zu more; -v names them all", count - most_named());
+}
+
+static void name_failures(const struct sync_report *report, const struct error *full)
+{
+	size_t count = 0, unfit = 0;
+
+	for (size_t i = 0; i < report->count; i++) {
+		const struct sync_item *item = &report->items[i];
+		const bool is_full = fault_is_full(item->fault);
+		struct error err;
+
+		if (item->outcome != OUTCOME_FAILED ||
+			(is_full ? unfit++ > 0 : count++ >= most_named()))
+			continue;
+		(void)error_set(&err, ERROR_FAILED, fault_hint(item->fault), "%s", item->detail);
+		(void)output_error(is_full && full != NULL ? full : &err);
+	}
+	if (count > most_named())
+		log_plain("and %zu more; -v names them all", count - most_named());
+	if (unfit > 1)
+		log_plain("%zu more did not fit either", unfit - 1);
+}
+
+bool report_failures(const struct sync_report *report)
+{
+	name_failures(report, NULL);
+	return report->totals[OUTCOME_FAILED] > 0;
+}
+
+static void explain_held(const struct sync_report *report)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < report->count; i++)
+		bytes += report->items[i].outcome == OUTCOME_HELD ? report->items[i].size : 0;
+	log_plain("%zu removal%s (%s) held: `ccsync push --delete` moves those files to the "
+		  "cluster's trash, `ccsync push --keep` leaves them there for good",
+		report->totals[OUTCOME_HELD], text_plural(report->totals[OUTCOME_HELD]),
+		text_size(bytes).text);
+}
+
+void report_left_out(const struct sync_report *report)
+{
+	const size_t count = report->left_out.count;
+
+	if (count == 0)
+		return;
+
+	const struct strlist shown = {report->left_out.items, MIN_OF(count, most_named())};
+	char *list = strlist_join(&shown, ", ");
+	struct buf line = {0};
+
+	buf_printf(&line, "left out: %s", list);
+	if (count > shown.count)
+		buf_printf(&line, " and %zu more", count - shown.count);
+	if (report->sendable != NULL) {
+		buf_printf(&line, "; `ccsync push %s", report->sendable[0] == '-' ? "./" : "");
+		text_quote_into(&line, report->sendable);
+		buf_add_text(&line, "` sends it");
+	}
+	log_note("%s", buf_string(&line));
+	buf_free(&line);
+	free(list);
+}
+
+void report_advise(const struct sync_report *report, enum direction direction)
+{
+	const bool push = direction == DIRECTION_PUSH;
+
+	if (report->totals[OUTCOME_HELD] > 0)
+		explain_held(report);
+	if (report->totals[OUTCOME_CONFLICT] > 0)
+		log_plain("`ccsync diff PATH` compares the two; `ccsync push --force PATH` keeps "
+			  "yours and `ccsync pull --force PATH` the cluster's, with the other in "
+			  "the trash");
+	else if (report->totals[OUTCOME_EDITED] > 0)
+		log_note(push ? "`ccsync pull PATH` fetches such an edit; `ccsync push --force "
+				"PATH` replaces it"
+			      : "`ccsync push PATH` sends such an edit; `ccsync pull --force PATH` "
+				"replaces it");
+}
+
+void report_explain(const struct session *session, const struct sync_report *report,
+	enum direction direction, const struct error *full)
+{
+	for (size_t i = 0; i < report->count && log_shows(LOG_LEVEL_VERBOSE); i++) {
+		char *line = describe(&report->items[i], direction);
+
+		if (report->items[i].outcome <= OUTCOME_ADOPTED && !goes_without_saying(report, i))
+			log_verbose("%s", line);
+		free(line);
+	}
+	report_left_out(report);
+	for (size_t i = 0; i < MIN_OF(report->leaving_links.count, NAMED_IN_NOTES_MAX); i++)
+		log_note("the link %s leads out of the project, and may lead nowhere on %s",
+			report->leaving_links.items[i], session->destination->name);
+	for (enum outcome outcome = OUTCOME_EDITED; outcome < OUTCOME_FAILED; outcome++)
+		name_items(report, outcome, direction);
+	name_failures(report, full);
+	if (report->untried > 0)
+		log_plain("%zu more change%s not tried", report->untried,
+			report->untried == 1 ? " was" : "s were");
+	report_advise(report, direction);
+}
+
+bool report_changed(const struct sync_report *report)
+{
+	for (size_t i = 0; i < report->count; i++)
+		if (report->items[i].outcome <= OUTCOME_REMOVED)
+			return true;
+	return false;
+}
+
+static void add_counts(struct buf *line, const struct sync_report *report)
+{
+	for (enum outcome outcome = OUTCOME_NEW; outcome < OUTCOME_COUNT; outcome++) {
+		const size_t count = report->totals[outcome];
+
+		if (count > 0)
+			buf_printf(line, "%s%zu %s%s%s", line->len > 0 ? ", " : "", count,
+				outcomes[outcome].word, outcome == OUTCOME_MODE ? " change" : "",
+				outcome == OUTCOME_MODE || outcome == OUTCOME_CONFLICT
+					? text_plural(count)
+					: "");
+	}
+	if (line->len == 0)
+		buf_add_text(line, report_changed(report) ? "folders changed" : "up to date");
+}
+
+void report_summarise(const struct session *session, const struct sync_report *report,
+	double seconds, const char *aside)
+{
+	struct buf line = {0};
+
+	add_counts(&line, report);
+	if (report->content_bytes > 0)
+		buf_printf(&line, ", %s (%s on the wire)", text_size(report->content_bytes).text,
+			text_size(report->wire_bytes).text);
+	if (seconds >= 0 && report_changed(report))
+		buf_printf(&line, " in %s", text_duration(seconds).text);
+	if (aside[0] != '\0')
+		buf_printf(&line, " (%s)", aside);
+	log_note("%s: %s", session->destination->name, buf_string(&line));
+	buf_free(&line);
+}
+
+int report_status(const struct sync_report *report)
+{
+	if (report->totals[OUTCOME_FAILED] > 0 || report->untried > 0)
+		return STATUS_FAILED;
+	return report->totals[OUTCOME_CONFLICT] + report->totals[OUTCOME_HELD] > 0 ? STATUS_CONFLICT
+										   : STATUS_OK;
+}
+
+static json_t *json_item(const struct sync_item *item)
+{
+	static const char *const types[ENTRY_TYPE_COUNT] = {[ENTRY_FILE] = "file",
+		[ENTRY_FOLDER] = "folder",
+		[ENTRY_LINK] = "link",
+		[ENTRY_SPECIAL] = "special"};
+	const bool moved = item->outcome == OUTCOME_MOVED;
+
+	return json_pack("{s:o, s:s, s:s?, s:I, s:b, s:o, s:o}", "path", json_text(item->path),
+		"outcome", outcomes[item->outcome].word, "type", types[item->type], "size",
+		(json_int_t)item->size, "trashed", item->trashed, "from",
+		json_text(moved ? item->detail : NULL), "detail",
+		json_text(moved ? NULL : item->detail));
+}
+
+void report_json(const struct session *session, const struct sync_report *report, int status)
+{
+	/* A run that failed as a whole leaves its error to be printed. */
+	if (!session->json || (status != STATUS_OK && status != report_status(report)))
+		return;
+
+	json_t *items = json_array(), *totals = json_object(), *left_out = json_array();
+	for (size_t i = 0; i < report->count; i++)
+		(void)json_array_append_new(items, json_item(&report->items[i]));
+	for (size_t i = 0; i < OUTCOME_COUNT; i++)
+		(void)json_object_set_new(
+			totals, outcomes[i].word, json_integer((json_int_t)report->totals[i]));
+	for (size_t i = 0; i < report->left_out.count; i++)
+		(void)json_array_append_new(left_out, json_text(report->left_out.items[i]));
+	output_json(json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:b}", "remote",
+		json_text(session->destination->name), "destination",
+		json_text(session->destination->path), "items", items, "totals", totals,
+		"content_bytes", (json_int_t)report->content_bytes, "wire_bytes",
+		(json_int_t)report->wire_bytes, "left_out", left_out, "other_checkout",
+		report->other_checkout));
+}

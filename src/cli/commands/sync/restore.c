@@ -1,0 +1,138 @@
+/* ccsync restore */
+#include <stdlib.h>
+#include <time.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/text.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/cli/progress.h"
+#include "ccsync/cli/session.h"
+#include "ccsync/config/destination.h"
+#include "ccsync/sync/trash.h"
+#include "ccsync/tree/local.h"
+
+struct shown {
+	const char *remote;
+	json_t *versions;
+};
+
+static void show(void *context, const struct trashed *version)
+{
+	const struct shown *shown = context;
+	const time_t time = (time_t)version->time;
+	const char *where = version->side == SIDE_LOCAL ? "here" : shown->remote;
+	char when[32] = "";
+	struct tm local;
+
+	(void)strftime(when, sizeof(when), "%Y-%m-%d %H:%M", localtime_r(&time, &local));
+	output_line("%s  %-8s %9s  %s", when, where, text_size(version->entry.stamp.size).text,
+		version->path);
+	(void)json_array_append_new(shown->versions,
+		json_pack("{s:o, s:s, s:I, s:I, s:o}", "path", json_text(version->path), "side",
+			version->side == SIDE_LOCAL ? "local" : "remote", "time",
+			(json_int_t)version->time, "size", (json_int_t)version->entry.stamp.size,
+			"stored_as", json_text(version->entry.path)));
+}
+
+static bool restore(const struct session *session, struct tree *const trees[SIDE_COUNT],
+	const struct trash *trash, const struct strlist *paths, struct shown *shown,
+	struct error *err)
+{
+	char *address = destination_address(session->destination);
+	const struct sync_pair pair = {session->project.root, session->destination->name,
+		session->project.checkout, address};
+	struct progress *progress = progress_new();
+	const bool ok = sync_follow_as_before(&pair, trees[SIDE_LOCAL], err) &&
+		trash_restore(trees, trash, paths, progress_meter(progress), show, shown, err);
+	const size_t count = json_array_size(shown->versions);
+
+	progress_free(progress);
+	if (ok)
+		log_note("restored %zu file%s; anything that was in the way is in the project's "
+			 "trash",
+			count, text_plural(count));
+	free(address);
+	return ok;
+}
+
+static void list(const struct trash *trash, struct shown *shown)
+{
+	for (size_t i = 0; i < trash->count; i++)
+		show(shown, &trash->items[i]);
+	if (trash->count == 0)
+		log_note("the trash is empty");
+}
+
+static bool act(const struct session *session, struct tree *const trees[SIDE_COUNT],
+	const struct strlist *paths, struct error *err)
+{
+	struct shown shown = {session->destination->name, json_array()};
+	struct trash trash = {0};
+	bool ok = trash_list(trees, &trash, err);
+
+	if (ok && paths->count == 0)
+		list(&trash, &shown);
+	else if (ok)
+		ok = restore(session, trees, &trash, paths, &shown, err);
+	if (ok)
+		output_json(json_pack("{s:o, s:O}", "remote", json_text(shown.remote),
+			paths->count > 0 ? "restored" : "trash", shown.versions));
+	json_decref(shown.versions);
+	trash_free(&trash);
+	return ok;
+}
+
+static int run(const struct invocation *call)
+{
+	struct session session = {0};
+	struct strlist paths = {0};
+	struct tree *trees[SIDE_COUNT] = {0};
+	struct error err;
+	int status = STATUS_OK;
+
+	if (!session_find(&session, call, SESSION_PROJECT, &err) ||
+		!session_paths(&session, &call->operands, &paths, &err)) {
+		status = output_error(&err);
+	} else {
+		trees[SIDE_LOCAL] = local_tree_new(session.project.root);
+		if (!session_connect(&session, &err) ||
+			!remote_tree(session.remote, session.destination->path, &trees[SIDE_REMOTE],
+				&err)) {
+			status = output_error(&err);
+			log_warning(
+				"using the local trash alone; the cluster's may hold newer copies");
+		}
+		if (!act(&session, trees, &paths, &err)) {
+			const int failure = output_error(&err);
+
+			status = status != STATUS_OK ? status : failure;
+		}
+	}
+	tree_free(trees[SIDE_LOCAL]);
+	tree_free(trees[SIDE_REMOTE]);
+	strlist_free(&paths);
+	session_close(&session);
+	return status;
+}
+
+static const struct example examples[] = {
+	{"ccsync restore", "list both trashes"},
+	{"ccsync restore notes.txt", "bring back its newest copy"},
+	{"ccsync restore data", "bring back all that was in a folder"},
+	{0},
+};
+
+const struct command command_restore = {
+	.name = "restore",
+	.operands = "[PATH...]",
+	.summary = "list the trash, or bring files back from it",
+	.description = "What push, pull or restore replaces or removes is kept for 30 days in "
+		       "that side's `.ccsync/trash/`. Without a path, lists both trashes. With "
+		       "one, copies its newest version from either into the local project. A "
+		       "file that is in the way goes to the trash, so restoring again undoes "
+		       "it.",
+	.examples = examples,
+	.max_operands = OPERANDS_ANY,
+	.operand_kind = ARGUMENT_LOCAL_PATH,
+	.run = run,
+};

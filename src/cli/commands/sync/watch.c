@@ -1,0 +1,220 @@
+/* When to push: writes at once, removals after a quiet spell, and again after a lost link. */
+#include "ccsync/cli/commands/sync/watch.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/text.h"
+#include "ccsync/cli/commands/sync/report.h"
+#include "ccsync/cli/output.h"
+#include "ccsync/jobs/queued.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/tree/local.h"
+#include "ccsync/watch/region.h"
+#include "ccsync/watch/watcher.h"
+
+/* An `rm -r` is judged as a whole once nothing has been removed for this long. */
+static const double SETTLE_SECONDS = 3;
+/* SFTP's whole seconds leave a file in doubt for two of them after it was replaced. */
+static const double CONFIRM_SECONDS = 3;
+static const double RETRY_SECONDS_MIN = 1, RETRY_SECONDS_MAX = 30;
+
+enum { CONFIRM_FILES_MAX = 20 };
+
+struct watch {
+	struct session *session;
+	const struct sync_options *options;
+	struct tree *local;
+	struct strlist named; /* what the watcher looks at */
+	struct watcher *watcher;
+	struct watched_changes unsent;
+	struct strlist unconfirmed;            /* a region that was replaced over SFTP */
+	double send_at, remove_at, confirm_at; /* INFINITY if nothing is due */
+	double retry_seconds;
+	struct error trouble; /* the last failure to scan, so that it is told once */
+};
+
+static void add_all(struct strlist *list, const struct strlist *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		strlist_add(list, more->items[i]);
+}
+
+/* Earlier pushes may have named ignored files and links, which are kept up to date since. */
+static void choose_paths(struct watch *watch, const struct sync_report *report)
+{
+	const size_t before = watch->named.count + watch->local->follow.count;
+
+	strlist_free(&watch->named);
+	strlist_free(&watch->local->follow);
+	if (watch->options->paths != NULL)
+		add_all(&watch->named, watch->options->paths);
+	else
+		strlist_add(&watch->named, "");
+	add_all(&watch->named, &report->named);
+	add_all(&watch->local->follow, &report->followed);
+	if (watch->watcher != NULL && watch->named.count + watch->local->follow.count != before)
+		watcher_look_again(watch->watcher);
+}
+
+/* A lost link and another checkout's lease pass by themselves; all else waits for a change. */
+static void put_off(struct watch *watch, int status)
+{
+	watch->send_at = watch->remove_at = watch->confirm_at = INFINITY;
+	if (status != STATUS_CONNECT && status != STATUS_CONFLICT)
+		return;
+	watch->retry_seconds =
+		MIN_OF(MAX_OF(watch->retry_seconds * 2, RETRY_SECONDS_MIN), RETRY_SECONDS_MAX);
+	watch->send_at = clock_elapsed() + watch->retry_seconds;
+	log_note("trying again in %.0f s", watch->retry_seconds);
+}
+
+/* Paths that failed go along with the next push. */
+static void settle(struct watch *watch, const struct sync_report *report, bool deferred)
+{
+	if (report->untried == 0)
+		strlist_free(&watch->unsent.written);
+	for (size_t i = 0; i < report->count; i++)
+		if (report->items[i].outcome == OUTCOME_FAILED)
+			region_add(&watch->unsent.written, report->items[i].path);
+	if (!deferred)
+		strlist_free(&watch->unsent.removed);
+	if (watch->unsent.removed.count == 0)
+		watch->remove_at = INFINITY;
+	else if (isinf(watch->remove_at))
+		watch->remove_at = clock_elapsed() + SETTLE_SECONDS;
+	watch->send_at = INFINITY;
+	watch->retry_seconds = 0;
+}
+
+/* The next push of such a file must read it back. Doing so in a lull keeps that out of a save. */
+static void plan_confirmation(struct watch *watch, const struct sync_report *report)
+{
+	if (remote_why_sftp(watch->session->remote) == NULL ||
+		report->totals[OUTCOME_UPDATED] > CONFIRM_FILES_MAX)
+		return;
+	for (size_t i = 0; i < report->count; i++) {
+		if (report->items[i].outcome == OUTCOME_UPDATED) {
+			region_add(&watch->unconfirmed, report->items[i].path);
+			watch->confirm_at = clock_elapsed() + CONFIRM_SECONDS;
+		}
+	}
+}
+
+/* Returns the status of a push that failed as a whole, and otherwise STATUS_OK. */
+static int push(struct watch *watch, const struct strlist *only, bool deferred)
+{
+	struct session *session = watch->session;
+	struct sync_options options = *watch->options;
+	struct sync_report report = {0};
+	const double start = clock_elapsed();
+
+	options.only = only;
+	options.defer_removals = deferred;
+
+	const int status = session_push(session, &options, &report);
+	const bool ran = status == STATUS_OK || status == report_status(&report);
+
+	if (ran && report_changed(&report))
+		queued_warn(&session->project, session->destination, session->remote);
+	remote_rest(session->remote);
+	if (only == NULL || report.count > 0)
+		report_json(session, &report, status);
+	if (ran && (only == NULL || region_is_everything(only)))
+		choose_paths(watch, &report);
+	/* Time spent pushing is no quiet spell: nobody was looking. */
+	watch->remove_at += clock_elapsed() - start;
+	if (ran) {
+		settle(watch, &report, deferred);
+		plan_confirmation(watch, &report);
+	} else {
+		put_off(watch, status);
+	}
+	sync_report_free(&report);
+	return ran ? STATUS_OK : status;
+}
+
+/* Removed paths are always included, since a new file may be one of them, moved. */
+static int push_unsent(struct watch *watch)
+{
+	struct strlist only = {0};
+
+	if (clock_elapsed() >= watch->confirm_at) {
+		region_add_all(&watch->unsent.written, &watch->unconfirmed);
+		strlist_free(&watch->unconfirmed);
+		watch->confirm_at = INFINITY;
+	}
+	region_add_all(&only, &watch->unsent.written);
+	region_add_all(&only, &watch->unsent.removed);
+
+	const int status = push(watch, &only, clock_elapsed() < watch->remove_at);
+	strlist_free(&only);
+	return status;
+}
+
+static double next_due(const struct watch *watch)
+{
+	return MIN_OF(MIN_OF(watch->send_at, watch->remove_at), watch->confirm_at);
+}
+
+static void wait_for_changes(struct watch *watch)
+{
+	const double seconds = next_due(watch) - clock_elapsed();
+	struct watched_changes changes;
+	struct error err;
+
+	if (!watcher_wait(watch->watcher, seconds, &changes, &err)) {
+		if (strcmp(err.message, watch->trouble.message) != 0)
+			(void)output_error(&err);
+		watch->trouble = err;
+	}
+	if (changes.written.count > 0) {
+		watch->send_at = clock_elapsed();
+		watch->trouble.message[0] = '\0';
+	}
+	if (changes.removed.count > 0)
+		watch->remove_at = clock_elapsed() + SETTLE_SECONDS;
+	region_add_all(&watch->unsent.written, &changes.written);
+	region_add_all(&watch->unsent.removed, &changes.removed);
+	watched_changes_free(&changes);
+}
+
+static int keep_pushing(struct watch *watch)
+{
+	const char *root = watch->session->project.root;
+	struct error err;
+
+	log_note("watching %s; Ctrl-C stops", root);
+	for (;;) {
+		wait_for_changes(watch);
+		if (access(root, F_OK) != 0) {
+			(void)errno_error(&err, "watch", root);
+			return output_error(&err);
+		}
+		if (clock_elapsed() >= next_due(watch) && push_unsent(watch) == STATUS_USAGE)
+			return STATUS_USAGE;
+	}
+}
+
+int watch_push(struct session *session, const struct sync_options *options)
+{
+	struct watch watch = {session, options, local_tree_new(session->project.root),
+		.send_at = INFINITY, .remove_at = INFINITY, .confirm_at = INFINITY};
+	struct error err;
+	int status = STATUS_OK;
+
+	choose_paths(&watch, &(struct sync_report){0});
+	/* Watching starts first, so that nothing saved during the first push is missed. */
+	if (!watcher_open(&watch.watcher, watch.local, &watch.named, &err))
+		status = output_error(&err);
+	else if ((status = push(&watch, NULL, false)) == STATUS_OK)
+		status = keep_pushing(&watch);
+	watcher_free(watch.watcher);
+	watched_changes_free(&watch.unsent);
+	strlist_free(&watch.unconfirmed);
+	strlist_free(&watch.named);
+	tree_free(watch.local);
+	return status;
+}

@@ -1,0 +1,158 @@
+/*
+ * .ccsync/checkout holds a random token, which names an entry in the user's state. The entry gives
+ * the folder's path and the ctime of that file, which no archive or copy can reproduce.
+ */
+#include "ccsync/config/trust.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/fault.h"
+#include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
+#include "ccsync/os/state_file.h"
+#include "ccsync/tree/tree.h"
+
+enum { TOKEN_BYTES = 16, ID_DIGITS = 16 };
+
+static const struct state_format token_format = {"checkout", 1};
+static const struct state_format entry_format = {"trust", 1};
+
+struct registration {
+	char *token_path, *entry_path;
+	struct buf entry;
+	const char *id; /* in `entry`; NULL if there is none */
+	bool same_place, same_file;
+};
+
+static bool look_up(struct registration *found, const char *root, struct error *err)
+{
+	struct buf token = {0};
+	struct stat st;
+	const char *place = NULL, *id = NULL;
+	int64_t ctime_ns = 0;
+
+	found->token_path = path_join(root, TREE_STATE "/checkout");
+
+	bool ok = state_file_load(&token_format, found->token_path, &token, err);
+	if (ok && token.len == TOKEN_BYTES) {
+		found->entry_path = state_file_user_path("checkouts", token.data, token.len);
+		ok = state_file_load(&entry_format, found->entry_path, &found->entry, err);
+	}
+
+	struct reader r = reader_of(&found->entry);
+	if (reader_text(&r, &place) && reader_i64(&r, &ctime_ns) && reader_text(&r, &id) &&
+		lstat(found->token_path, &st) == 0) {
+		found->id = id;
+		found->same_place = strcmp(place, root) == 0;
+		found->same_file = ctime_ns == platform_ctime_ns(&st);
+	}
+	buf_free(&token);
+	return ok;
+}
+
+static void registration_free(struct registration *found)
+{
+	free(found->token_path);
+	free(found->entry_path);
+	buf_free(&found->entry);
+}
+
+bool trust_find(const char *root, char **checkout, struct error *err)
+{
+	struct registration found = {0};
+	const bool ok = look_up(&found, root, err);
+
+	*checkout = found.same_place && found.same_file ? xstrdup(found.id) : NULL;
+	registration_free(&found);
+	return ok;
+}
+
+static bool make_private(const char *folder, struct error *err)
+{
+	struct stat st;
+
+	if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &st) != 0)
+		return errno_error(err, "create", folder);
+	if (!S_ISDIR(st.st_mode))
+		return error_set(err, ERROR_USAGE, "remove it, and run `ccsync init HOST`",
+			"%s is a link or a file, where a folder should be", folder);
+	/* Disks without modes, such as Windows drives, refuse this or ignore it. */
+	(void)chmod(folder, 0700);
+	return true;
+}
+
+static bool prepare_folder(const char *root, struct error *err)
+{
+	char *folder = path_join(root, TREE_STATE), *ignore = path_join(folder, ".gitignore");
+	struct buf everything = {0};
+
+	buf_add_text(&everything, "*\n");
+
+	const bool ok =
+		make_private(folder, err) && file_replace(ignore, &everything, WRITE_QUICK, err);
+	buf_free(&everything);
+	free(ignore);
+	free(folder);
+	return ok;
+}
+
+static bool enrol(const char *root, const char *token_path, const char *id, struct error *err)
+{
+	struct buf token = {0}, entry = {0};
+	struct stat st = {0};
+
+	platform_random(buf_reserve(&token, TOKEN_BYTES), TOKEN_BYTES);
+	token.len = TOKEN_BYTES;
+
+	char *entry_path = state_file_user_path("checkouts", token.data, token.len);
+	bool ok = state_file_save(&token_format, token_path, &token, err) &&
+		(lstat(token_path, &st) == 0 || errno_error(err, "examine", token_path));
+
+	buf_text(&entry, root);
+	buf_u64(&entry, (uint64_t)platform_ctime_ns(&st));
+	buf_text(&entry, id);
+	ok = ok && state_file_save(&entry_format, entry_path, &entry, err);
+	free(entry_path);
+	buf_free(&entry);
+	buf_free(&token);
+	return ok;
+}
+
+static struct hash_text new_id(void)
+{
+	struct hash random;
+
+	platform_random(&random, sizeof(random));
+
+	struct hash_text id = hash_hex(random);
+	id.text[ID_DIGITS] = '\0';
+	return id;
+}
+
+bool trust_grant(const char *root, struct error *err)
+{
+	struct registration found = {0};
+	const struct hash_text fresh = new_id();
+	bool ok = prepare_folder(root, err) && look_up(&found, root, err);
+
+	if (ok && !(found.same_place && found.same_file)) {
+		const bool same_checkout = found.same_place || found.same_file;
+
+		ok = enrol(root, found.token_path, same_checkout ? found.id : fresh.text, err);
+		if (ok && same_checkout && found.entry_path != NULL)
+			(void)unlink(found.entry_path);
+	}
+	registration_free(&found);
+	return ok;
+}
+
+bool trust_refuse(const char *root, struct error *err)
+{
+	return error_set(err, ERROR_USAGE,
+		"a bare `ccsync init` shows what it holds and adopts it; or remove that folder",
+		"%s/" TREE_STATE " is not obeyed, since you have not run init in this copy", root);
+}

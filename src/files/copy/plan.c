@@ -1,0 +1,220 @@
+/* scp's rules for types and modes, and ours for .git and .ccsync. */
+#include "ccsync/files/copy/plan.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
+
+/* Below this size a file costs its round trips, not its bytes. */
+enum { SMALL_FILE_BYTES = 64 * 1024 };
+#define CLOCK_SLACK_NS (2 * NS_PER_SECOND)
+
+static int compare_items(const void *left, const void *right)
+{
+	const struct copy_item *a = left, *b = right;
+	const int by_path = path_compare(a->to, b->to);
+
+	return by_path != 0 ? by_path : (a->order > b->order) - (a->order < b->order);
+}
+
+void copy_items_sort(struct copy_items *items)
+{
+	size_t kept = 0;
+
+	array_sort(items->items, items->count, sizeof(struct copy_item), compare_items);
+	for (size_t i = 0; i < items->count; i++) {
+		struct copy_item item = items->items[i];
+
+		if (kept > 0 && strcmp(items->items[kept - 1].to, item.to) == 0) {
+			const struct copy_item *earlier = &items->items[--kept];
+
+			if (earlier->source.type != item.source.type ||
+				earlier->target_fault == FAULT_EXISTS)
+				item.target_fault = FAULT_EXISTS;
+		}
+		items->items[kept++] = item;
+	}
+	items->count = kept;
+}
+
+static bool is_read_only(const struct stamp *stamp)
+{
+	return (stamp->mode & 0222) == 0;
+}
+
+bool copy_worth_comparing(const struct copy_item *item, const struct copy_policy *policy)
+{
+	if (item->source.type != ENTRY_FILE || item->target.type != ENTRY_FILE ||
+		item->source.size != item->target.size)
+		return false;
+	if (policy->hash_in_place || item->source.size <= SMALL_FILE_BYTES)
+		return true;
+	/* These may not be replaced, so only a comparison can clear them. */
+	if (is_read_only(&item->target) || path_is_private(item->to))
+		return true;
+	/* Comparing costs as much as copying here. The times choose the cheaper bet, no more. */
+	return item->target.mtime_ns >= item->source.mtime_ns - CLOCK_SLACK_NS;
+}
+
+/* Why `item` cannot take the target's place. scp writes in place, and so meets the same faults. */
+static enum fault obstacle(const struct copy_item *item)
+{
+	const struct stamp *target = &item->target;
+
+	if (item->target_fault != FAULT_NONE)
+		return item->target_fault;
+	if (target->type == ENTRY_ABSENT)
+		return FAULT_NONE;
+	if (item->source.type == ENTRY_FOLDER)
+		return target->type == ENTRY_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
+	if (target->type != ENTRY_FILE)
+		return FAULT_NOT_FILE;
+	return is_read_only(target) && !item->same ? FAULT_DENIED : FAULT_NONE;
+}
+
+static enum copy_verdict judge(struct copy_item *item)
+{
+	const enum entry_type type = item->source.type;
+
+	if (type == ENTRY_SPECIAL && !item->top)
+		return COPY_SPECIAL;
+	if (item->fault == FAULT_NONE && type != ENTRY_FILE && type != ENTRY_FOLDER)
+		item->fault = type == ENTRY_SPECIAL ? FAULT_NOT_FILE : FAULT_MISSING;
+	if (item->fault != FAULT_NONE)
+		return COPY_UNREADABLE;
+	item->fault = obstacle(item);
+	if (item->fault != FAULT_NONE)
+		return COPY_UNWRITABLE;
+	return item->same || item->target.type == ENTRY_FOLDER ? COPY_PRESENT : COPY_WRITE;
+}
+
+static struct change *add_change(struct changes *changes, enum change_kind kind,
+	const struct copy_item *item, const struct copy_policy *policy)
+{
+	struct change *change = ARRAY_PUSH(changes);
+
+	*change = (struct change){
+		.kind = kind,
+		.path = item->to,
+		.expect = item->target,
+		.mode = item->source.mode & (item->source.type == ENTRY_FOLDER ? 01777 : 0777),
+		.mode_rule = policy->preserve ? MODE_EXACT : MODE_KEEP,
+		.time_rule = policy->preserve ? TIME_SOURCE : TIME_ARRIVAL,
+		.mtime_ns = item->source.mtime_ns,
+		.atime = item->atime,
+	};
+	return change;
+}
+
+static void plan_file(
+	const struct copy_item *item, const struct copy_policy *policy, struct changes *changes)
+{
+	if (item->verdict == COPY_WRITE) {
+		struct change *change = add_change(changes, CHANGE_FILE, item, policy);
+
+		change->from = item->from;
+		change->from_expect = item->source;
+		change->size = item->source.size;
+		change->hash = item->target_hash;
+		if (policy->download && !policy->preserve)
+			change->mode |= S_IWUSR;
+	} else if (policy->preserve &&
+		((item->source.mode & 0777) != item->target.mode ||
+			item->source.mtime_ns / NS_PER_SECOND !=
+				item->target.mtime_ns / NS_PER_SECOND)) {
+		add_change(changes, CHANGE_ATTRS, item, policy);
+	}
+}
+
+/* A new folder stays open to its owner until it has been filled. */
+static void plan_folder(
+	const struct copy_item *item, const struct copy_policy *policy, struct changes *changes)
+{
+	const bool made = item->verdict == COPY_WRITE;
+
+	if (made) {
+		struct change *change = add_change(changes, CHANGE_MKDIR, item, policy);
+
+		change->mode |= S_IRWXU;
+		change->mode_rule = MODE_MASKED;
+		change->time_rule = TIME_ARRIVAL;
+	}
+	if ((policy->preserve && !item->implied) ||
+		(made && (item->source.mode & S_IRWXU) != S_IRWXU)) {
+		struct change *change = add_change(changes, CHANGE_ATTRS, item, policy);
+
+		change->expect = (struct stamp){.type = ENTRY_FOLDER};
+		change->mode_rule = policy->preserve ? MODE_EXACT : MODE_MASKED;
+	}
+}
+
+/* The topmost folders above the item at hand that are of each kind, or NULL. */
+struct ancestors {
+	struct copy_item *settled; /* its verdict covers all below it */
+	struct copy_item *fresh;   /* this copy makes it */
+	struct copy_item *guarded; /* nothing in it may change */
+};
+
+static void leave_unless_above(struct copy_item **ancestor, const struct copy_item *item)
+{
+	if (*ancestor != NULL && path_below(item->to, (*ancestor)->to) == NULL)
+		*ancestor = NULL;
+}
+
+/*
+ * A .git obeys its own hooks and settings, so one from a host may only arrive inside a folder that
+ * this copy makes.
+ */
+static bool needs_guard(const struct copy_item *item, const struct ancestors *above)
+{
+	if (item->leads_to_private)
+		return true;
+	if (!path_is_private(path_name(item->to)))
+		return false;
+	return above->fresh == NULL || above->fresh == item;
+}
+
+static enum copy_verdict judge_download(struct copy_item *item, struct ancestors *above)
+{
+	if (strcasecmp(path_name(item->to), TREE_STATE) == 0)
+		return item->top ? COPY_GUARDED : COPY_STATE;
+	if (above->fresh == NULL && (item->resumed || item->target.type == ENTRY_ABSENT))
+		above->fresh = item;
+	if (above->guarded == NULL && needs_guard(item, above))
+		above->guarded = item;
+
+	const enum copy_verdict verdict = judge(item);
+	if (above->guarded == NULL || (verdict != COPY_WRITE && verdict != COPY_UNWRITABLE))
+		return verdict;
+	above->guarded->verdict = COPY_GUARDED;
+	above->settled = above->guarded;
+	return above->guarded == item ? COPY_GUARDED : COPY_WITH_PARENT;
+}
+
+void copy_plan(struct copy_items *items, const struct copy_policy *policy, struct changes *changes)
+{
+	struct ancestors above = {0};
+
+	for (size_t i = 0; i < items->count; i++) {
+		struct copy_item *item = &items->items[i];
+
+		leave_unless_above(&above.settled, item);
+		leave_unless_above(&above.fresh, item);
+		leave_unless_above(&above.guarded, item);
+		if (above.settled != NULL) {
+			item->verdict = COPY_WITH_PARENT;
+			continue;
+		}
+		item->verdict = policy->download ? judge_download(item, &above) : judge(item);
+		if (item->verdict != COPY_WRITE && item->verdict != COPY_PRESENT) {
+			if (above.settled == NULL)
+				above.settled = item;
+		} else if (above.guarded == NULL && item->source.type == ENTRY_FILE) {
+			plan_file(item, policy, changes);
+		} else if (above.guarded == NULL) {
+			plan_folder(item, policy, changes);
+		}
+	}
+}

@@ -1,0 +1,135 @@
+/* Counts what a copy did, and puts into words what it did not. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+#include "ccsync/files/copy/batch.h"
+
+void copy_report_add(struct copy_report *report, const struct error *problem)
+{
+	*ARRAY_PUSH(&report->problems) = (struct copy_problem){
+		problem->kind,
+		arena_copy(&report->strings, problem->message, strlen(problem->message)),
+		arena_copy(&report->strings, problem->hint, strlen(problem->hint)),
+	};
+}
+
+char *copy_report_summary(const struct copy_report *report)
+{
+	struct buf text = {0};
+
+	buf_printf(&text, "%" PRIu64 " file%s copied", report->copied, text_plural(report->copied));
+	if (report->unchanged > 0)
+		buf_printf(&text, ", %" PRIu64 " already there", report->unchanged);
+	if (report->failed > 0)
+		buf_printf(&text, ", %" PRIu64 " not copied", report->failed);
+	if (report->copied > 0)
+		buf_printf(&text, ", %s", text_size(report->content_bytes).text);
+	if (report->copied > 0 && report->wire_bytes > 0)
+		buf_printf(&text, " (%s sent)", text_size(report->wire_bytes).text);
+	return buf_detach(&text);
+}
+
+void copy_report_free(struct copy_report *report)
+{
+	free(report->problems.items);
+	arena_free(&report->strings);
+	*report = (struct copy_report){0};
+}
+
+static void explain_unwritable(const struct copy_item *item, const char *to, struct error *problem)
+{
+	if (item->fault == FAULT_EXISTS)
+		(void)error_set(problem, ERROR_FAILED, "copy them one at a time, to other names",
+			"cannot write %s: a file and a folder among the sources have that name",
+			to);
+	else if (item->target.type == ENTRY_LINK)
+		(void)error_set(problem, ERROR_FAILED, "remove the link, or choose another name",
+			"cannot write %s: it is a link that leads nowhere", to);
+	else if (item->fault == FAULT_DENIED && item->target.type == ENTRY_FILE)
+		(void)error_set(problem, ERROR_FAILED, "make it writable, or remove it first",
+			"cannot replace %s: it is read-only", to);
+	else
+		(void)fault_error(problem, item->fault, "write", to);
+}
+
+static void report_refusal(const struct copy_batch *batch, const struct copy_item *item)
+{
+	char *from = tree_display(batch->source, item->from);
+	char *to = tree_display(batch->target, item->to);
+	struct error problem;
+
+	if (item->verdict == COPY_SPECIAL) {
+		log_note("skipped %s: it is not a regular file", from);
+	} else if (item->verdict == COPY_STATE) {
+		log_note("skipped %s: it is ccsync's own state", from);
+	} else {
+		if (item->verdict == COPY_GUARDED)
+			(void)error_set(&problem, ERROR_CONFLICT,
+				"copy to a new folder, and take what you need from there",
+				"left %s alone: a download may not change a .git or .ccsync here",
+				to);
+		else if (item->verdict == COPY_UNREADABLE)
+			(void)fault_error(&problem, item->fault, "copy", from);
+		else
+			explain_unwritable(item, to, &problem);
+		copy_report_add(batch->report, &problem);
+		batch->report->failed++;
+	}
+	free(to);
+	free(from);
+}
+
+void copy_report_plan(const struct copy_batch *batch)
+{
+	for (size_t i = 0; i < batch->items.count; i++) {
+		const struct copy_item *item = &batch->items.items[i];
+
+		if (item->verdict == COPY_PRESENT)
+			batch->report->unchanged += item->source.type == ENTRY_FILE;
+		else if (item->verdict != COPY_WRITE && item->verdict != COPY_WITH_PARENT)
+			report_refusal(batch, item);
+	}
+}
+
+static void report_written(
+	struct copy_report *report, const struct tree *target, const struct change *change)
+{
+	char *shown = tree_display(target, change->path);
+
+	log_verbose("copied %s", shown);
+	report->copied++;
+	free(shown);
+}
+
+void copy_report_transfer(struct copy_report *report, const struct transfer *transfer)
+{
+	struct strlist unmade = {0}; /* what fails below these needs no word of its own */
+
+	for (size_t i = 0; i < transfer->changes->count; i++) {
+		const struct change *change = &transfer->changes->items[i];
+		struct error problem;
+
+		if (change->fault == FAULT_NONE) {
+			if (change->kind == CHANGE_FILE)
+				report_written(report, transfer->target, change);
+			continue;
+		}
+		report->failed += change->kind == CHANGE_FILE;
+		if (report->full != FAULT_NONE || change->fault == FAULT_SKIPPED ||
+			path_below_any(change->path, &unmade))
+			continue;
+		(void)transfer_error(transfer, change, &problem);
+		copy_report_add(report, &problem);
+		if (change->kind == CHANGE_MKDIR)
+			strlist_add(&unmade, change->path);
+		if (fault_is_full(change->fault))
+			report->full = change->fault;
+	}
+	report->content_bytes += transfer->content_bytes;
+	report->wire_bytes += transfer->wire_bytes;
+	strlist_free(&unmade);
+}

@@ -1,0 +1,139 @@
+/* Bridges typed paths, which may hold anything, and trees, which take only safe ones. */
+#include "ccsync/files/location.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+#include "ccsync/files/async_stat.h"
+#include "ccsync/tree/local.h"
+#include "ccsync/tree/query.h"
+
+bool location_tree(const struct location *root, struct tree **tree, struct error *err)
+{
+	if (root->remote != NULL)
+		return remote_tree(root->remote, root->path, tree, err);
+	*tree = local_tree_new(root->path);
+	return true;
+}
+
+char *location_display(const struct location *location)
+{
+	if (location->remote == NULL)
+		return xstrdup(location->path[0] != '\0' ? location->path : ".");
+	return xasprintf("%s:%s", remote_label(location->remote), location->path);
+}
+
+bool location_error(
+	const struct location *location, enum fault fault, const char *verb, struct error *err)
+{
+	char *shown = location_display(location);
+
+	(void)fault_error(err, fault, verb, shown);
+	err->side = location->remote != NULL ? SIDE_REMOTE : SIDE_LOCAL;
+	free(shown);
+	return false;
+}
+
+struct rooted rooted_at_top(const char *typed)
+{
+	size_t root_len = typed[0] == '/';
+
+	for (const char *name = typed; *name != '\0'; name += strspn(name, "/")) {
+		const size_t len = strcspn(name, "/");
+
+		if (len == 2 && text_starts_with(name, ".."))
+			root_len = (size_t)(name - typed) + len;
+		name += len;
+	}
+
+	const char *rest = typed + root_len;
+	return (struct rooted){xstrndup(typed, root_len), path_tidy(rest + strspn(rest, "/"))};
+}
+
+struct rooted rooted_at_parent(const char *typed)
+{
+	struct rooted top = rooted_at_top(typed);
+	char *between = path_parent(top.path);
+	const struct rooted result = {path_join(top.root, between), xstrdup(path_name(top.path))};
+
+	free(between);
+	rooted_free(&top);
+	return result;
+}
+
+void rooted_free(struct rooted *rooted)
+{
+	free(rooted->root);
+	free(rooted->path);
+	*rooted = (struct rooted){0};
+}
+
+bool location_has_name(const char *typed)
+{
+	size_t end = strlen(typed);
+
+	while (end > 0 && typed[end - 1] == '/')
+		end--;
+
+	size_t start = end;
+	while (start > 0 && typed[start - 1] != '/')
+		start--;
+	return end - start > 2 || strspn(typed + start, ".") < end - start;
+}
+
+bool location_wants_folder(const char *typed)
+{
+	return !location_has_name(typed) || text_ends_with(typed, "/");
+}
+
+/* A scan is silent about what is missing or no folder, so a stat goes along. */
+static enum fault listing_fault(const struct entry *folder, const struct listing *entries)
+{
+	const struct entry *itself = listing_find(entries, "");
+
+	if (itself != NULL)
+		return itself->fault;
+	if (entries->count > 0 || folder->stamp.type == ENTRY_FOLDER)
+		return FAULT_NONE;
+	if (folder->fault != FAULT_NONE)
+		return folder->fault;
+	return folder->stamp.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
+}
+
+bool location_list(const struct location *folder, struct listing *entries, struct error *err)
+{
+	const struct scan scan = {.folders = (const char *[]){""}, .folder_count = 1, .depth = 1};
+	struct async_stat itself = {0};
+	struct tree *tree = NULL;
+	bool ok = async_stat_send_for(&itself, folder, LINKS_FOLLOWED, err) &&
+		location_tree(folder, &tree, err) && tree_list(tree, &scan, entries, err);
+
+	ok = async_stat_wait(&itself, ok, err);
+	if (ok) {
+		const enum fault fault = listing_fault(itself.found.items, entries);
+
+		ok = fault == FAULT_NONE || location_error(folder, fault, "list", err);
+	}
+	tree_free(tree);
+	async_stat_free(&itself);
+	return ok;
+}
+
+bool location_resolve(const struct location *location, char **resolved, struct error *err)
+{
+	struct place place = {.path = location->path};
+	struct tree *tree = NULL;
+	bool ok = location_tree(&(struct location){location->remote, ""}, &tree, err) &&
+		tree_locate(tree, &place, 1, err);
+
+	if (ok && place.fault != FAULT_NONE)
+		ok = location_error(location, place.fault, "find", err);
+	if (ok)
+		*resolved = place.resolved;
+	else
+		free(place.resolved);
+	tree_free(tree);
+	return ok;
+}

@@ -1,0 +1,225 @@
+/* mv, which unlike the real one does not carry a group into another group's folder. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/files/async_stat.h"
+#include "ccsync/files/operands.h"
+#include "ccsync/tree/query.h"
+
+struct moving {
+	const struct move *how;
+	struct subjects subjects;
+	struct rooted at; /* the target, in its parent */
+	char *folder;     /* where they go: absolute, without links */
+	const char *name; /* the new name of the only one, or NULL */
+	/* The folder, then the place of each subject in turn. */
+	struct async_stat places;
+};
+
+enum { TARGET, TARGET_PARENT };
+
+/* Which of the two places the subjects go to, or why they cannot go there. */
+static enum fault choose_folder(struct moving *moving, enum entry_type type, struct place places[2])
+{
+	const struct listing *entries = &moving->subjects.entries;
+	const char *target = moving->how->target;
+	const bool into = moving->how->into_folder && type == ENTRY_FOLDER;
+	const bool renames = entries->count == 1 && location_has_name(target) &&
+		(!location_wants_folder(target) || entries->items[0].stamp.type == ENTRY_FOLDER);
+	struct place *folder = &places[into ? TARGET : TARGET_PARENT];
+
+	if (!into && !renames)
+		return type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
+	if (folder->fault == FAULT_NONE) {
+		moving->folder = xstrdup(folder->resolved);
+		moving->name = into ? NULL : moving->at.path;
+	}
+	return folder->fault;
+}
+
+static bool find_both_ends(struct moving *moving, const struct location *target,
+	const struct strlist *paths, struct error *err)
+{
+	struct place places[] = {[TARGET] = {target->path}, [TARGET_PARENT] = {moving->at.root}};
+	const struct subject_rules rules = {.verb = "move",
+		.landmarks = moving->how->landmarks,
+		.also = places,
+		.also_count = COUNT_OF(places)};
+	struct async_stat there = {0};
+	bool ok = async_stat_send_for(&there, target, LINKS_FOLLOWED, err) &&
+		subjects_find(&moving->subjects, target->remote, paths, &rules, err);
+
+	ok = async_stat_wait(&there, ok, err);
+	if (ok) {
+		const enum fault fault =
+			choose_folder(moving, there.found.items[0].stamp.type, places);
+
+		ok = fault == FAULT_NONE;
+		if (!ok)
+			(void)location_error(target, fault, "move to", err);
+	}
+	free(places[TARGET].resolved);
+	free(places[TARGET_PARENT].resolved);
+	async_stat_free(&there);
+	return ok;
+}
+
+static bool stat_places(struct moving *moving, struct remote *remote, struct error *err)
+{
+	const struct listing *entries = &moving->subjects.entries;
+	const struct move *how = moving->how;
+	const char *folder = moving->folder + (moving->folder[0] == '/');
+	bool ok = true, tree = false;
+
+	listing_add_path(&moving->places.found, folder);
+	for (size_t i = 0; ok && i < entries->count; i++) {
+		char *path = path_join(folder,
+			moving->name != NULL ? moving->name : path_name(entries->items[i].path));
+
+		tree |= entries->items[i].stamp.type == ENTRY_FOLDER;
+		listing_add_path(&moving->places.found, path);
+		ok = path_is_safe(path) ||
+			tree_error(moving->subjects.tree, FAULT_TOO_LONG, "move to", path, err);
+		free(path);
+	}
+	ok = ok &&
+		async_stat_send(
+			&moving->places, &(struct location){remote, "/"}, LINKS_KEPT, err) &&
+		(how->admit == NULL || how->admit(how->admit_context, moving->folder, tree, err));
+	return async_stat_wait(&moving->places, ok, err);
+}
+
+static bool check_place(const struct moving *moving, const struct entry *from,
+	const struct entry *to, struct error *err)
+{
+	const bool files = from->stamp.type != ENTRY_FOLDER && to->stamp.type != ENTRY_FOLDER;
+	char *shown_from = tree_display(moving->subjects.tree, from->path);
+	char *shown_to = tree_display(moving->subjects.tree, to->path);
+	bool ok = true;
+
+	if (path_below(to->path, from->path) != NULL)
+		ok = error_set(err, ERROR_FAILED, "choose another target",
+			"cannot move %s onto or into itself", shown_from);
+	else if (to->stamp.type == ENTRY_UNKNOWN)
+		ok = fault_error(err, to->fault, "move to", shown_to);
+	else if (to->stamp.type != ENTRY_ABSENT && !(files && moving->how->replace))
+		ok = error_set(err, ERROR_CONFLICT,
+			files && moving->how->into_folder
+				? "add -f to replace it"
+				: "choose another name, or remove it first",
+			"did not move %s: %s exists", shown_from, shown_to);
+	free(shown_to);
+	free(shown_from);
+	return ok;
+}
+
+static bool check_places(const struct moving *moving, struct error *err)
+{
+	const struct listing *entries = &moving->subjects.entries;
+	const struct move *how = moving->how;
+	struct listing distinct = {0};
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < entries->count; i++) {
+		listing_add_path(&distinct, moving->places.found.items[i + 1].path);
+		ok = check_place(
+			moving, &entries->items[i], &moving->places.found.items[i + 1], err);
+	}
+	listing_sort(&distinct);
+	if (ok && distinct.count < entries->count)
+		ok = error_set(err, ERROR_FAILED, "move them one at a time, to other names",
+			"cannot move to %s: two of the sources have the same name", how->target);
+	listing_free(&distinct);
+	return ok;
+}
+
+/* Gives a tree that was renamed into a setgid folder what it would have got if made there. */
+static bool adopt_group(
+	struct tree *tree, const struct entry *moved, uint32_t gid, struct error *err)
+{
+	struct listing contents = {0};
+	struct changes changes = {0};
+	bool ok = subjects_contents(tree, moved, &contents, err);
+
+	for (size_t i = 0; ok && i < contents.count; i++) {
+		const struct entry *entry = &contents.items[i];
+		const uint16_t setgid = entry->stamp.type == ENTRY_FOLDER ? S_ISGID : 0;
+
+		if (entry->gid != gid || (entry->stamp.mode & setgid) != setgid)
+			*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,
+				.path = entry->path,
+				.expect.type = ENTRY_UNKNOWN,
+				.mode = entry->stamp.mode | setgid,
+				.mode_rule = setgid != 0 ? MODE_EXACT : MODE_KEEP,
+				.gid = gid,
+				.set_group = true};
+	}
+	ok = ok && tree_change(tree, &changes, err);
+	if (!ok && err->kind == ERROR_FAILED)
+		(void)error_hint(err, "it was moved, but counts against its old group's quota");
+	free(changes.items);
+	listing_free(&contents);
+	return ok;
+}
+
+static bool finish_move(const struct moving *moving, const struct change *change, struct error *err)
+{
+	struct tree *tree = moving->subjects.tree;
+	const struct entry *folder = &moving->places.found.items[0];
+	struct entry entry = *listing_find(&moving->subjects.entries, change->from);
+
+	if (change->fault == FAULT_OTHER_DISK)
+		return subjects_carry(tree, &entry,
+			&(struct entry){.path = change->path, .stamp = change->expect}, err);
+	if (change->fault != FAULT_NONE)
+		return tree_error(tree, change->fault, "move", change->from, err);
+	entry.path = change->path;
+	return (folder->stamp.mode & S_ISGID) == 0 || entry.gid == folder->gid ||
+		adopt_group(tree, &entry, folder->gid, err);
+}
+
+static bool rename_all(const struct moving *moving, struct error *err)
+{
+	const struct listing *entries = &moving->subjects.entries;
+	const struct run_id run = tree_new_run();
+	struct changes changes = {0};
+
+	for (size_t i = 0; i < entries->count; i++)
+		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_MOVE,
+			.path = moving->places.found.items[i + 1].path,
+			.expect = moving->places.found.items[i + 1].stamp,
+			.from = entries->items[i].path,
+			.from_expect.type = ENTRY_UNKNOWN,
+			.time_rule = TIME_SOURCE};
+	changes_sort(&changes);
+
+	const bool sent = tree_apply(moving->subjects.tree,
+		&(struct apply){.changes = changes.items, .count = changes.count, .run = run.text},
+		err);
+	bool ok = sent;
+	for (size_t i = 0; sent && i < changes.count; i++) {
+		struct error later;
+
+		if (!finish_move(moving, &changes.items[i], ok ? err : &later))
+			ok = false;
+	}
+	free(changes.items);
+	return ok;
+}
+
+bool manage_move(struct remote *remote, const struct strlist *paths, const struct move *how,
+	struct error *err)
+{
+	struct moving moving = {.how = how, .at = rooted_at_parent(how->target)};
+	const bool ok =
+		find_both_ends(&moving, &(struct location){remote, how->target}, paths, err) &&
+		stat_places(&moving, remote, err) && check_places(&moving, err) &&
+		rename_all(&moving, err);
+
+	async_stat_free(&moving.places);
+	rooted_free(&moving.at);
+	free(moving.folder);
+	subjects_free(&moving.subjects);
+	return ok;
+}

@@ -1,0 +1,143 @@
+/* Matches typed patterns on their machine. */
+#include "ccsync/files/wildcards.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/files/async_stat.h"
+#include "ccsync/tree/query.h"
+
+static char *unquote(const char *typed)
+{
+	struct buf out = {0};
+
+	for (const char *at = typed; *at != '\0'; at++) {
+		at += at[0] == '\\' && at[1] != '\0';
+		buf_u8(&out, (uint8_t)*at);
+	}
+	return buf_detach(&out);
+}
+
+/* To scp and to a plain shell, "**" does not reach into folders. */
+static void fold_stars(char *pattern)
+{
+	for (char *at = pattern; *at != '\0';) {
+		if (at[0] == '*' && at[1] == '*')
+			memmove(at, at + 1, strlen(at));
+		else
+			at += at[0] == '\\' && at[1] != '\0' ? 2 : 1;
+	}
+}
+
+static void add_as(struct listing *listing, const struct entry *entry, const char *path)
+{
+	struct entry renamed = *entry;
+
+	renamed.path = path;
+	listing_add(listing, &renamed);
+}
+
+/* The root takes all the folders before the first wildcard, so that their links are followed. */
+static struct rooted rooted_at_wildcard(const char *typed)
+{
+	struct rooted top = rooted_at_top(typed);
+	char *plain = xstrndup(top.path, strcspn(top.path, "*?["));
+	const char *slash = strrchr(plain, '/');
+	const size_t len = slash != NULL ? (size_t)(slash - plain) : 0;
+
+	plain[len] = '\0';
+
+	char *quoted = path_join(top.root, plain);
+	const struct rooted result = {unquote(quoted), xstrdup(top.path + len + (slash != NULL))};
+	free(quoted);
+	free(plain);
+	rooted_free(&top);
+	return result;
+}
+
+static bool add_matches(const struct location *location, enum link_rule matched,
+	struct listing *found, struct error *err)
+{
+	if (!tree_is_glob(location->path))
+		return true;
+
+	struct rooted at = rooted_at_wildcard(location->path);
+	const bool folders_only = location_wants_folder(location->path);
+	struct listing matches = {0};
+	struct tree *tree = NULL;
+	bool ok = location_tree(&(struct location){location->remote, at.root}, &tree, err);
+
+	if (ok) {
+		tree->follow_all = matched == LINKS_FOLLOWED;
+		fold_stars(at.path);
+		ok = tree_glob(tree, at.path, &matches, err);
+	}
+	for (size_t i = 0; ok && i < matches.count; i++) {
+		char *path = path_join(at.root, matches.items[i].path);
+
+		if (!folders_only || matches.items[i].stamp.type == ENTRY_FOLDER)
+			add_as(found, &matches.items[i], path);
+		free(path);
+	}
+	listing_free(&matches);
+	tree_free(tree);
+	rooted_free(&at);
+	return ok;
+}
+
+/* Frees the listing. */
+static void add_paths(struct strlist *paths, struct listing *found)
+{
+	for (size_t i = 0; i < found->count; i++)
+		strlist_add(paths, found->items[i].path);
+	listing_free(found);
+}
+
+bool wildcards_glob(const struct location *pattern, struct strlist *paths, struct error *err)
+{
+	struct listing found = {0};
+	const bool ok = add_matches(pattern, LINKS_FOLLOWED, &found, err);
+
+	if (found.count == 0)
+		strlist_take(paths, unquote(pattern->path));
+	add_paths(paths, &found);
+	return ok;
+}
+
+bool wildcards_match(const struct location *pattern, enum link_rule matched, struct listing *found,
+	struct error *err)
+{
+	struct async_stat itself = {0};
+	struct listing matches = {0};
+	const enum link_rule last =
+		location_wants_folder(pattern->path) ? LINKS_FOLLOWED : LINKS_KEPT;
+	bool ok = async_stat_send_for(&itself, pattern, last, err);
+	const bool searched = ok && add_matches(pattern, matched, &matches, err);
+
+	ok = async_stat_wait(&itself, ok, err);
+
+	const struct entry *entry = itself.found.items;
+	if (ok && entry->stamp.type != ENTRY_ABSENT && entry->stamp.type != ENTRY_UNKNOWN) {
+		add_as(found, entry, pattern->path);
+	} else {
+		ok = ok && searched;
+		for (size_t i = 0; i < matches.count; i++)
+			listing_add(found, &matches.items[i]);
+	}
+	listing_free(&matches);
+	async_stat_free(&itself);
+	return ok;
+}
+
+bool wildcards_expand(const struct location *pattern, struct strlist *paths, struct error *err)
+{
+	struct listing found = {0};
+	const bool ok =
+		!tree_is_glob(pattern->path) || wildcards_match(pattern, LINKS_KEPT, &found, err);
+
+	if (found.count == 0)
+		strlist_add(paths, pattern->path);
+	add_paths(paths, &found);
+	return ok;
+}

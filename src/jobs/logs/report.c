@@ -1,0 +1,259 @@
+/* Lists a job's fetched logs, and explains those that are not there. */
+#include "ccsync/jobs/logs/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/jobs/logs/discover.h"
+#include "ccsync/jobs/logs/names.h"
+
+static const char fetch_by_hand[] = "if you know where it is, `ccsync cp HOST:PATH .` fetches it";
+
+static bool concerns(const struct job_log *log, uint32_t index)
+{
+	return index == TASK_ANY || log->index == TASK_ANY || log->index == index;
+}
+
+void report_copies(const struct log_folder *shelf, const struct job *job, uint32_t index,
+	struct strlist *paths)
+{
+	for (size_t i = 0; i < job->logs.count; i++) {
+		const struct job_log *log = &job->logs.items[i];
+		char *path = log_folder_path(shelf, job, log);
+
+		if (concerns(log, index) && !log->expected && access(path, F_OK) == 0)
+			strlist_add(paths, path);
+		free(path);
+	}
+}
+
+/* Each explain_ function returns true if it has set `why`. */
+static bool explain_faults(const struct job *job, struct job_id id, struct error *why)
+{
+	for (size_t i = 0; i < job->logs.count; i++) {
+		const struct job_log *log = &job->logs.items[i];
+
+		if (!concerns(log, id.index))
+			continue;
+		if (log->overwritten)
+			return !error_set(why, ERROR_FAILED,
+				"put %j in the name, so that each job has its own",
+				"the log of job %s, %s, now holds a later job's text and was not "
+				"fetched",
+				job_id_text(id).text, log->path);
+		if (log->fault != FAULT_NONE && log->fault != FAULT_MISSING)
+			return !fault_error(why, log->fault, "fetch", log->path);
+	}
+	return false;
+}
+
+static void explain_gap(const struct job *job, struct log_gap gap, size_t others, struct error *why)
+{
+	const struct short_text id =
+		job_id_text((struct job_id){job->number, gap.task->index, job->kind});
+	char *exact = logs_path(job, gap.task, gap.stream);
+	const char *path = exact != NULL ? exact : job->patterns[gap.stream];
+
+	if (task_could_not_write(gap.task))
+		(void)error_set(why, ERROR_FAILED, "`ccsync submit` creates the folders of logs",
+			"job %s failed at its start, since it could not open %s: the folder does "
+			"not exist, or cannot be written to",
+			id.text, path);
+	else if (!task_is_final(gap.task))
+		(void)error_set(why, ERROR_FAILED, "try again in a moment, or use --wait",
+			"job %s has not created %s yet", id.text, path);
+	else
+		(void)error_set(why, ERROR_FAILED, fetch_by_hand,
+			"job %s has no log at %s: it was removed, replaced or purged, or is on a "
+			"node's own disk",
+			id.text, path);
+	if (others > 0)
+		(void)error_set(why, why->kind, why->hint, "%s (%zu more log%s missing)",
+			why->message, others, others == 1 ? " is" : "s are");
+	free(exact);
+}
+
+/* `*lost` says if the log will never come. */
+static bool explain_gaps(const struct job *job, struct job_id id, bool *lost, struct error *why)
+{
+	struct log_gaps gaps = {0};
+	struct log_gap worst = {0};
+	size_t count = 0;
+
+	logs_find_gaps(job, &gaps);
+	for (size_t i = 0; i < gaps.count; i++) {
+		const struct job_task *task = gaps.items[i].task;
+
+		if (id.index != TASK_ANY && id.index != task->index)
+			continue;
+		if (count++ == 0 || (task_is_final(task) && !task_is_final(worst.task)))
+			worst = gaps.items[i];
+	}
+	if (count > 0) {
+		explain_gap(job, worst, count - 1, why);
+		*lost = task_is_final(worst.task);
+	}
+	free(gaps.items);
+	return count > 0;
+}
+
+static void explain_unknown(
+	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *why)
+{
+	const char *top = cluster->destination->path;
+
+	(void)refresh_unknown(cluster, job, id, why);
+	if (job->tasks.count == 0)
+		(void)error_set(why, why->kind,
+			job->queue == REPLY_NEVER ? fetch_by_hand : why->hint,
+			"%s; no log within %d folders of %s has %s in its name", why->message,
+			SEARCH_DEPTH, top[0] != '\0' ? top : "the home folder",
+			job_id_text(id).text);
+}
+
+static void explain_absence(const struct job *job, struct job_id id, struct error *why)
+{
+	const struct job_task *task = job_verdict(job, id.index).task;
+	const struct short_text name = job_id_text(id);
+
+	if (job->interactive)
+		(void)error_set(why, ERROR_FAILED, "only sbatch writes logs",
+			"job %s has no log: it was interactive", name.text);
+	else if (!task_is_final(task) && !task->ran)
+		(void)error_set(why, ERROR_FAILED, "--wait fetches it when the job ends",
+			"job %s has no log yet: it is pending%s%s%s", name.text,
+			task->reason[0] != '\0' ? " (" : "", task->reason,
+			task->reason[0] != '\0' ? ")" : "");
+	else if (!task->ran)
+		(void)error_set(why, ERROR_FAILED, "submit it again",
+			"job %s has no log: it %s before it started", name.text,
+			task_is(task, "CANCELLED") ? "was cancelled" : "ended");
+	else if (!logs_are_due(job, task))
+		(void)error_set(why, ERROR_FAILED, "ask for the whole job",
+			"job %s has no log: only the first component writes one", name.text);
+	else if (job->naming != NAMING_NONE)
+		(void)error_set(why, ERROR_FAILED, "`ccsync pull` fetches what its script wrote",
+			"job %s has no log: its output goes to /dev/null", name.text);
+	else
+		(void)error_set(why, ERROR_FAILED, fetch_by_hand,
+			"Slurm does not say where job %s wrote, and no log has its id in its name",
+			name.text);
+}
+
+static void explain(struct job_report *report, const struct cluster *cluster, const struct job *job,
+	enum report_need need)
+{
+	const bool none = report->logs.count == 0;
+	struct error *why = &report->problem;
+	bool lost = false;
+
+	if (explain_faults(job, report->id, why)) {
+		report->failed = true;
+		report->final = report->ended && job->fetched;
+		return;
+	}
+	if (none && job_verdict(job, report->id.index).task == NULL) {
+		explain_unknown(cluster, job, report->id, why);
+		report->failed = true;
+		return;
+	}
+	if (!explain_gaps(job, report->id, &lost, why)) {
+		if (!none)
+			return;
+		explain_absence(job, report->id, why);
+	}
+	/* A guessed name that is missing proves nothing if the search found others. */
+	report->failed = (none && need == REPORT_NEEDS_A_LOG) ||
+		(lost && (none || job->naming == NAMING_KNOWN));
+	if (!report->failed)
+		log_note("%s", why->message);
+}
+
+/* Nothing but its time ties a file with no id in its name to the job. */
+static void doubt_its_time(
+	const struct job_report *report, const struct job *job, const struct job_log *log)
+{
+	const struct job_task *task = job_verdict(job, log->index).task;
+	const struct short_text id = job_id_text(report->id);
+
+	if (report->ended && !discover_written_before_end(job, task, log->mtime))
+		log_warning("%s was written to after job %s had ended, perhaps by another job",
+			log->path, id.text);
+	else if (log->index != TASK_ANY && !discover_written_after_start(job, task, log->mtime))
+		log_warning("%s was last written before job %s started, so it holds an earlier "
+			    "job's text",
+			log->path, id.text);
+}
+
+static void remark(const struct job_report *report, const struct job *job)
+{
+	const struct short_text id = job_id_text(report->id);
+	bool empty = report->logs.count > 0;
+
+	for (size_t i = 0; i < job->logs.count; i++) {
+		const struct job_log *log = &job->logs.items[i];
+
+		if (!concerns(log, report->id.index) || log->expected)
+			continue;
+		empty = empty && log->size == 0;
+		if (log->fault == FAULT_MISSING)
+			log_note("%s is no longer on the cluster; the copy here may lack its end",
+				log->path);
+		else if (log->tried && job->naming != NAMING_NONE &&
+			!pattern_is_unique(job->patterns[log->stream]))
+			doubt_its_time(report, job, log);
+	}
+	if (empty)
+		log_note("the logs of job %s are empty; if its script redirects its output to a "
+			 "file, `ccsync pull FILE` fetches that",
+			id.text);
+}
+
+void report_make(struct job_report *report, const struct cluster *cluster,
+	const struct log_folder *shelf, const struct job *job, enum report_need need)
+{
+	const struct job_verdict verdict = job_verdict(job, report->id.index);
+
+	*report = (struct job_report){.id = report->id,
+		.name = xstrdup(job->name),
+		.exit_code = verdict.ended ? task_exit_code(verdict.task) : -1,
+		.ended = verdict.ended,
+		.succeeded = verdict.succeeded,
+		.final = verdict.ended,
+		.folder = log_folder_folder(shelf, job)};
+	if (verdict.task != NULL)
+		report->state = verdict.task->state;
+	report_copies(shelf, job, report->id.index, &report->logs);
+	for (size_t i = 0; i < report->logs.count; i++)
+		strlist_take(&report->shown, log_folder_shown(shelf, report->logs.items[i]));
+	explain(report, cluster, job, need);
+	remark(report, job);
+}
+
+void report_free(struct job_report *report)
+{
+	free(report->name);
+	free(report->folder);
+	strlist_free(&report->logs);
+	strlist_free(&report->shown);
+	*report = (struct job_report){.id = report->id};
+}
+
+bool report_unsuccessful(const struct job_report *report, struct error *err)
+{
+	const struct short_text id = job_id_text(report->id);
+
+	if (!report->ended) {
+		(void)error_set(err, ERROR_JOB, NULL,
+			"job %s will never start: a job that it depends on has failed", id.text);
+		return error_hint(err, "`ccsync cancel %s` takes it out of the queue", id.text);
+	}
+	if (report->exit_code < 0)
+		return error_set(err, ERROR_JOB, "its log may tell",
+			"job %s has ended, but Slurm no longer knows how", id.text);
+	(void)error_set(err, ERROR_JOB, NULL, "job %s ended as %s, with exit code %d", id.text,
+		report->state.text, report->exit_code);
+	return error_hint(err, "`ccsync jobs %s` shows more", id.text);
+}

@@ -1,0 +1,126 @@
+/* A batch script's first line and directives, read as sbatch reads them. */
+#include "ccsync/jobs/slurm/batch_script.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "ccsync/base/text.h"
+
+static const char blanks[] = " \t\r\v\f";
+
+static enum script_flaw find_flaw(char *text, size_t len)
+{
+	if (strlen(text) != len)
+		return SCRIPT_NOT_TEXT;
+	if (text_skip_bom(text) != text)
+		return SCRIPT_BYTE_ORDER_MARK;
+	if (strstr(text, "\r\n") != NULL || text[strcspn(text, "\r\n")] == '\r')
+		return SCRIPT_CARRIAGE_RETURNS;
+	return text_starts_with(text, "#!") ? SCRIPT_SOUND : SCRIPT_NO_INTERPRETER;
+}
+
+/* Quotes group, a backslash escapes, and a bare # ends the line. */
+static void split_directive(struct strlist *words, const char *line)
+{
+	for (line += strspn(line, blanks); *line != '\0' && *line != '#';
+		line += strspn(line, blanks)) {
+		struct buf word = {0};
+		char quote = '\0';
+
+		for (; *line != '\0'; line++) {
+			if (quote == '\0' && (*line == '#' || strchr(blanks, *line) != NULL))
+				break;
+			if (*line == '\\' && line[1] != '\0')
+				buf_u8(&word, (uint8_t)(*++line));
+			else if (*line == quote)
+				quote = '\0';
+			else if (quote == '\0' && (*line == '"' || *line == '\''))
+				quote = *line;
+			else
+				buf_u8(&word, (uint8_t)*line);
+		}
+		strlist_take(words, buf_detach(&word));
+	}
+}
+
+/* sbatch also obeys PBS's directives. Those that name the logs are put into its own terms. */
+static void add_pbs(struct strlist *directives, const char *line)
+{
+	static const char *const same[][2] = {{"-o", "-o"}, {"-e", "-e"}, {"-N", "-J"}};
+	struct strlist words = {0};
+
+	split_directive(&words, line);
+	for (size_t at = 0; at + 1 < words.count; at++) {
+		for (size_t i = 0; i < COUNT_OF(same); i++) {
+			if (strcmp(words.items[at], same[i][0]) == 0) {
+				strlist_add(directives, same[i][1]);
+				strlist_add(directives, words.items[at + 1]);
+			}
+		}
+	}
+	strlist_free(&words);
+}
+
+/* "#SBATCH -t 5" in any case and indentation, though Slurm takes it only as written here. */
+static bool looks_like_directive(const char *text)
+{
+	const size_t len = strlen("#SBATCH");
+
+	return strncasecmp(text, "#SBATCH", len) == 0 &&
+		text[len + strspn(text + len, blanks)] == '-';
+}
+
+static void read_directives(struct script *script, char *rest)
+{
+	bool in_header = true;
+	size_t number = 0;
+
+	for (const char *line; (line = text_next_line(&rest)) != NULL;) {
+		const char *text = line + strspn(line, blanks);
+
+		number++;
+		if (in_header && text_starts_with(line, "#SBATCH"))
+			split_directive(&script->directives, line + strlen("#SBATCH"));
+		else if (in_header && text_starts_with(line, "#PBS"))
+			add_pbs(&script->directives, line + strlen("#PBS"));
+		else if (*text != '\0' && *text != '#')
+			in_header = false;
+		else if (script->ignored_line == 0 && looks_like_directive(text))
+			script->ignored_line = number;
+	}
+}
+
+/* sh, bash, zsh and the like, directly or through env. */
+static bool is_for_a_shell(const char *text)
+{
+	const size_t len = strcspn(text, "\n");
+
+	for (size_t i = 2; i <= len; i++)
+		if (strncmp(text + i - 2, "sh", 2) == 0 &&
+			(i == len || isspace((unsigned char)text[i])))
+			return true;
+	return false;
+}
+
+void script_parse(struct script *script, const char *text, size_t len)
+{
+	char *copy = xstrndup(len > 0 ? text : "", len);
+
+	*script = (struct script){.flaw = find_flaw(copy, len)};
+	if (is_for_a_shell(copy))
+		script_scan_commands(&script->paths, copy);
+	read_directives(script, text_skip_bom(copy));
+	free(copy);
+}
+
+void script_free(struct script *script)
+{
+	strlist_free(&script->directives);
+	strlist_free(&script->paths.writes);
+	strlist_free(&script->paths.folders);
+	strlist_free(&script->paths.visits);
+	strlist_free(&script->paths.mentions);
+	*script = (struct script){0};
+}

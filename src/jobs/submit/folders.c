@@ -1,0 +1,194 @@
+/* Slurm makes no folder for a log before 23.02, and a shell never makes one for a redirection. */
+#include "ccsync/jobs/submit/folders.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/jobs/logs/names.h"
+
+/* With "." at its end, a path exists only if it is a folder. */
+static void add_folder(struct strlist *paths, const char *base, const char *name)
+{
+	char *whole = path_from(base, name);
+	char *path = path_join(whole, ".");
+
+	if (paths->count == 0 || strcmp(paths->items[paths->count - 1], path) != 0)
+		strlist_add(paths, path);
+	free(path);
+	free(whole);
+}
+
+/* Stops at the first name that takes a value which is not known yet. */
+static void add_log_folder(struct strlist *paths, const struct job *job,
+	const struct job_task *task, enum log_stream stream)
+{
+	struct pattern_values values = logs_values(job, task);
+	char *pattern = xstrdup(job->patterns[stream]);
+	char *path = pattern_expand(pattern, &values);
+
+	if (path != NULL)
+		path[path_parent_len(path)] = '\0';
+	while (path == NULL) {
+		pattern[path_parent_len(pattern)] = '\0';
+		path = pattern_expand(pattern, &values);
+	}
+	add_folder(paths, job->folder, path);
+	free(path);
+	free(pattern);
+}
+
+void folders_of_logs(struct strlist *paths, const struct job *job)
+{
+	add_folder(paths, job->folder, "");
+	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
+		for (size_t i = 0; logs_has_stream(job, stream) && i < job->tasks.count; i++)
+			add_log_folder(paths, job, &job->tasks.items[i], stream);
+}
+
+/* A node has its own of these, which the login node cannot prepare. */
+static bool is_on_the_node(const char *path)
+{
+	static const char *const tops[] = {
+		"/dev", "/proc", "/sys", "/tmp", "/var", "/localscratch"};
+
+	for (size_t i = 0; i < COUNT_OF(tops); i++)
+		if (path_below(path, tops[i]) != NULL)
+			return true;
+	return false;
+}
+
+void folders_of_script(struct strlist *paths, const struct script *script, const char *work)
+{
+	const struct strlist *named = &script->paths.folders;
+
+	for (size_t i = 0; i < named->count; i++)
+		if (script_path_is_plain(named->items[i]) && !is_on_the_node(named->items[i]))
+			add_folder(paths, work, named->items[i]);
+}
+
+static bool is_missing(const struct probe *probe)
+{
+	return !probe->exists && probe_tree_path(probe->resolved) != NULL;
+}
+
+/* The deepest folder that exists and holds all that is missing; NULL if nothing is. */
+static char *common_root(const struct probe *probes, size_t count)
+{
+	char *root = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct probe *probe = &probes[i];
+
+		if (!is_missing(probe))
+			continue;
+		if (root == NULL)
+			root = xstrdup(probe->there.resolved);
+		while (path_below(probe->there.resolved, root) == NULL ||
+			path_below(probe->resolved, root) == NULL)
+			root[path_parent_len(root)] = '\0';
+	}
+	return root;
+}
+
+/* Adds the folder, and each above it that does not exist. */
+static void add_missing(struct listing *folders, const struct probe *probe, const char *root)
+{
+	char *path = xstrdup(probe->resolved);
+
+	do {
+		(void)listing_add_path(folders, path_below(path, root));
+		path[path_parent_len(path)] = '\0';
+	} while (path_below(probe->there.resolved, path) == NULL);
+	free(path);
+}
+
+/* Leaves each folder's fault in its entry. */
+static bool make_all(struct tree *tree, struct listing *folders, struct error *err)
+{
+	struct change *changes = xcalloc(folders->count, sizeof(*changes));
+	const struct run_id run = tree_new_run();
+
+	for (size_t i = 0; i < folders->count; i++)
+		changes[i] = (struct change){.kind = CHANGE_MKDIR,
+			.path = folders->items[i].path,
+			.expect = {.type = ENTRY_UNKNOWN},
+			.mode_rule = MODE_MASKED,
+			.mode = 0777};
+
+	const bool ok = tree_apply(tree, &(struct apply){changes, folders->count, run.text}, err);
+	for (size_t i = 0; i < folders->count; i++)
+		folders->items[i].fault = changes[i].fault;
+	free(changes);
+	return ok;
+}
+
+/* Fails with the topmost fault on the way to the folder, which is the cause of those below it. */
+static bool was_made(const struct tree *tree, const struct listing *folders, const char *folder,
+	struct error *err)
+{
+	char *path = xstrdup(path_below(folder, tree->root));
+	bool made = true;
+
+	for (const struct entry *entry; (entry = listing_find(folders, path)) != NULL;) {
+		if (entry->fault != FAULT_NONE)
+			made = tree_error(tree, entry->fault, "create the folder", path, err);
+		if (path[0] == '\0')
+			break;
+		path[path_parent_len(path)] = '\0';
+	}
+	free(path);
+	return made;
+}
+
+bool folders_make(const struct cluster *cluster, const struct probe *probes, size_t count,
+	size_t needed, struct error *err)
+{
+	char *root = common_root(probes, count);
+	struct listing folders = {0};
+	struct tree *tree = NULL;
+
+	if (root == NULL)
+		return true;
+	for (size_t i = 0; i < count; i++)
+		if (is_missing(&probes[i]))
+			add_missing(&folders, &probes[i], root);
+	listing_sort(&folders);
+
+	bool ok = remote_tree(cluster->remote, root, &tree, err) && make_all(tree, &folders, err);
+	for (size_t i = 0; ok && i < count; i++) {
+		if (!is_missing(&probes[i]))
+			continue;
+		if (was_made(tree, &folders, probes[i].resolved, err))
+			log_verbose("created %s", probes[i].resolved);
+		else if (i >= needed)
+			log_warning("the script writes in %s, but: %s", probes[i].resolved,
+				err->message);
+		else
+			ok = error_hint(err,
+				"the job would fail without its log; give --output a folder that "
+				"you can write to");
+	}
+	tree_free(tree);
+	listing_free(&folders);
+	free(root);
+	return ok;
+}
+
+bool folders_make_for_logs(const struct cluster *cluster, const struct job *job, struct error *err)
+{
+	struct strlist paths = {0};
+
+	folders_of_logs(&paths, job);
+
+	struct probe *probes = xcalloc(paths.count, sizeof(*probes));
+	const bool ok = probe_paths(cluster->remote, (const char *const *)paths.items, paths.count,
+				probes, err) &&
+		folders_make(cluster, probes, paths.count, paths.count, err);
+	for (size_t i = 0; i < paths.count; i++)
+		probe_free(&probes[i]);
+	free(probes);
+	strlist_free(&paths);
+	return ok;
+}

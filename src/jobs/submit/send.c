@@ -1,0 +1,267 @@
+/* Runs sbatch, and finds out what it did when its answer is lost. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
+#include "ccsync/jobs/submit/folders.h"
+#include "ccsync/jobs/submit/submission.h"
+#include "ccsync/os/clock.h"
+
+/* A busy controller may take a moment to list a job whose submission timed out. */
+enum { LOOKS = 3, LOOK_PAUSE_SECONDS = 2 };
+
+struct sending {
+	const struct submission *submission;
+	struct cluster *cluster;
+	char *tag;   /* the job's comment, by which it can be found; NULL if the user has one */
+	char *where; /* the cluster that -M chose, or "" */
+	bool held;   /* until the folders that are named after its id exist */
+	uint32_t number;
+	struct slurm_answer answer; /* what the controller says of the job */
+	struct job job;
+};
+
+static bool has_folder_named_by_id(const struct submission *s)
+{
+	const char *const paths[] = {s->asked.output, s->asked.error};
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		char *folder = path_parent(paths[i] != NULL ? paths[i] : "");
+
+		found = found || pattern_is_unique(folder);
+		free(folder);
+	}
+	return found && !s->blind;
+}
+
+/* Through a wrapper sbatch starts in the home folder, so paths are given in full. */
+static void sbatch_words(struct strlist *argv, const struct sending *sending, bool restricted)
+{
+	const struct submission *s = sending->submission;
+
+	strlist_add(argv, "sbatch");
+	strlist_add(argv, "--parsable");
+	if (sending->tag != NULL)
+		strlist_take(argv, xasprintf("--comment=%s", sending->tag));
+	if (sending->held && !s->asked.hold)
+		strlist_add(argv, "--hold");
+	for (size_t i = 0; i < s->options.count; i++)
+		strlist_add(argv, s->options.items[i]);
+	if (restricted)
+		strlist_take(argv, xasprintf("--chdir=%s", s->work));
+	if (s->script != NULL)
+		strlist_take(argv, path_from(restricted ? s->folder : "", s->script));
+	for (size_t i = 0; i < s->arguments.count; i++)
+		strlist_add(argv, s->arguments.items[i]);
+}
+
+/* "123" or "123;cluster". A site's own sbatch may print more, and may drop --parsable. */
+static void read_answer(struct sending *sending, char *text)
+{
+	static const char sentence[] = "Submitted batch job ";
+	struct job_id id;
+
+	for (char *line; (line = text_next_line(&text)) != NULL;) {
+		char *number = line + (text_starts_with(line, sentence) ? strlen(sentence) : 0);
+		char *mark = strchr(number, ';');
+
+		if (mark != NULL)
+			*mark = '\0';
+		if (job_id_parse(number, &id)) {
+			sending->number = id.number;
+			free(sending->where);
+			sending->where = xstrdup(mark != NULL ? mark + 1 : "");
+		} else if (line[0] != '\0') {
+			log_note("%s", line);
+		}
+	}
+}
+
+static bool look_for_tag(struct remote *remote, void *context, struct error *err)
+{
+	struct sending *sending = context;
+	const struct slurm_query query = {
+		.cluster = sending->where, .queue = true, .whole_queue = true};
+	struct slurm_answer answer = {0};
+	const bool ok = slurm_ask(remote, &query, &answer, err);
+
+	for (size_t i = 0; ok && i < answer.queue.rows.count; i++)
+		if (strcmp(answer.queue.rows.items[i].comment, sending->tag) == 0)
+			sending->number = answer.queue.rows.items[i].id.number;
+	slurm_answer_free(&answer);
+	return ok;
+}
+
+/* `err` says why there is no answer. */
+static bool find_out(struct sending *sending, struct error *err)
+{
+	struct error ignored;
+
+	for (int look = 0; sending->tag != NULL && sending->number == 0 && look < LOOKS; look++) {
+		if (look > 0)
+			clock_sleep(LOOK_PAUSE_SECONDS);
+		if (!remote_persist(sending->cluster->remote, look_for_tag, sending, &ignored))
+			break;
+	}
+	return sending->number != 0 ||
+		error_set(err, err->kind,
+			"look for it with `ccsync jobs` before you submit it again",
+			"the job may or may not have been submitted: %s", err->message);
+}
+
+static bool is_undecided(struct process_result *result)
+{
+	const char *words = buf_string(&result->errors);
+	/* 255 is how sbatch refuses an option. */
+	const bool killed = result->status > 128 && result->status != 255;
+
+	return result->status == 0 || killed || strstr(words, "timed out") != NULL ||
+		strstr(words, "Zero Bytes") != NULL || strstr(words, "Connection reset") != NULL ||
+		strstr(words, "receive failure") != NULL;
+}
+
+static bool judge(struct sending *sending, struct process_result *result, struct error *err)
+{
+	read_answer(sending, buf_string(&result->out));
+	if (sending->number != 0 ||
+		(result->status == 0 && sending->submission->asked.submits_nothing)) {
+		char *rest = buf_string(&result->errors);
+
+		for (const char *line; (line = text_next_line(&rest)) != NULL;)
+			log_note("%s", line);
+		return true;
+	}
+
+	const bool undecided = is_undecided(result);
+	const bool unheard = strstr(buf_string(&result->errors), "Unable to contact") != NULL;
+
+	(void)slurm_error(sending->cluster->remote, "sbatch", result, err);
+	if (undecided)
+		return find_out(sending, err);
+	return result->status == 127 ? false
+		: unheard
+		? error_hint(err, "nothing was submitted; try again when Slurm answers")
+		: error_hint(err,
+			  "nothing was submitted; mend the options or the script's #SBATCH lines");
+}
+
+static bool run_sbatch(struct sending *sending, struct error *err)
+{
+	struct remote *remote = sending->cluster->remote;
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+	struct process_result result = {0};
+	struct strlist argv = {0};
+
+	if (!remote_access(remote, &access, err))
+		return false;
+	sbatch_words(&argv, sending, access != REMOTE_ACCESS_SHELL);
+
+	const struct process_spec spec = {.argv = (const char *const *)argv.items,
+		.folder = access == REMOTE_ACCESS_SHELL ? sending->submission->folder : NULL};
+	const bool ran = access == REMOTE_ACCESS_SHELL && sending->where[0] == '\0' &&
+			!sending->submission->asked.submits_nothing
+		? slurm_submit(remote, &spec, &result, &sending->answer, err)
+		: remote_run(remote, &spec, NULL, &result, err);
+	const bool ok = ran
+		? judge(sending, &result, err)
+		: (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) && find_out(sending, err);
+	process_result_free(&result);
+	strlist_free(&argv);
+	return ok;
+}
+
+static bool ask_for_job(struct remote *remote, void *context, struct error *err)
+{
+	struct sending *sending = context;
+	struct job_id id = job_id_whole(sending->number);
+	const struct slurm_query query = {
+		.cluster = sending->where, .ids = &(struct job_ids){&id, 1, 1}, .queue = true};
+
+	slurm_answer_free(&sending->answer);
+	return slurm_ask(remote, &query, &sending->answer, err);
+}
+
+static bool is_described(const struct sending *sending)
+{
+	const struct rows *rows = &sending->answer.queue.rows;
+
+	return rows->count > 0 && rows->items[0].id.number == sending->number;
+}
+
+/* The controller knows the patterns better: the cluster's environment and plugins have a say. */
+static void confirm(struct sending *sending)
+{
+	const struct slurm_answer *answer = &sending->answer;
+	struct job *job = &sending->job;
+
+	job->tasks.count = 0;
+	job->first_name = "";
+	job->submitted = answer->queue.rows.items[0].task.submitted;
+	(void)job_update(job, &answer->queue, &answer->accounting, clock_wall_seconds());
+}
+
+static bool release(struct remote *remote, void *context, struct error *err)
+{
+	const struct sending *sending = context;
+	struct strlist ids = {0};
+
+	strlist_add(&ids, job_id_text(job_id_whole(sending->number)).text);
+
+	const bool ok = folders_make_for_logs(sending->cluster, &sending->job, err) &&
+		(sending->submission->asked.hold ||
+			slurm_act(remote, (const char *[]){"scontrol", "release", NULL},
+				sending->where, &ids, err));
+	if (!ok)
+		(void)error_hint(err,
+			"job %s is held; when the folder of its log exists, run `ccsync run "
+			"scontrol release %s`",
+			ids.items[0], ids.items[0]);
+	strlist_free(&ids);
+	return ok;
+}
+
+/* The job is queued by now, so a failure here must not look like one of the submission. */
+static void record(struct sending *sending)
+{
+	struct cluster *cluster = sending->cluster;
+	struct error err;
+
+	submission_foresee(sending->submission, cluster, sending->submission->work, sending->number,
+		&sending->job);
+	sending->job.cluster = job_keep(&sending->job, sending->where);
+
+	const bool ok = is_described(sending) ||
+		(ledger_save(&cluster->ledger, &sending->job, &err) &&
+			remote_persist(cluster->remote, ask_for_job, sending, &err));
+	if (is_described(sending))
+		confirm(sending);
+	if (!ok || !ledger_save(&cluster->ledger, &sending->job, &err))
+		log_warning("the job is queued, but was not recorded in full: %s", err.message);
+}
+
+bool submission_send(
+	const struct submission *s, struct cluster *cluster, uint32_t *number, struct error *err)
+{
+	struct sending sending = {.submission = s,
+		.cluster = cluster,
+		.where = xstrdup(s->asked.clusters != NULL ? s->asked.clusters : ""),
+		.held = has_folder_named_by_id(s)};
+
+	if (s->asked.comment == NULL)
+		sending.tag = xasprintf("ccsync-%s%s", tree_new_run().text, tree_new_run().text);
+
+	bool ok = run_sbatch(&sending, err);
+	*number = sending.number;
+	if (sending.number != 0) {
+		record(&sending);
+		ok = !sending.held || remote_persist(cluster->remote, release, &sending, err);
+	}
+	job_free(&sending.job);
+	slurm_answer_free(&sending.answer);
+	free(sending.where);
+	free(sending.tag);
+	return ok;
+}

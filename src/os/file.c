@@ -1,0 +1,180 @@
+/* Reading, replacing and locking files. */
+#include "ccsync/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ccsync/base/fault.h"
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/os/platform.h"
+
+enum { READ_STEP = 64 * 1024 };
+
+bool fd_write(int fd, const void *bytes, size_t n)
+{
+	for (size_t done = 0; done < n;) {
+		const ssize_t step = write(fd, (const char *)bytes + done, n - done);
+
+		if (step < 0 && errno != EINTR)
+			return false;
+		done += (size_t)MAX_OF(step, 0);
+	}
+	return true;
+}
+
+bool fd_write_at(int fd, const void *bytes, size_t n, uint64_t offset)
+{
+	for (size_t done = 0; done < n;) {
+		const ssize_t step =
+			pwrite(fd, (const char *)bytes + done, n - done, (off_t)(offset + done));
+
+		if (step < 0 && errno != EINTR)
+			return false;
+		done += (size_t)MAX_OF(step, 0);
+	}
+	return true;
+}
+
+ssize_t fd_read_at(int fd, void *bytes, size_t n, uint64_t offset)
+{
+	size_t done = 0;
+
+	while (done < n) {
+		const ssize_t step =
+			pread(fd, (char *)bytes + done, n - done, (off_t)(offset + done));
+
+		if (step == 0)
+			break;
+		if (step < 0 && errno != EINTR)
+			return -1;
+		done += (size_t)MAX_OF(step, 0);
+	}
+	return (ssize_t)done;
+}
+
+bool fd_read_all(int fd, struct buf *out, size_t max)
+{
+	const size_t start = out->len;
+
+	while (out->len - start <= max) {
+		uint8_t *room = buf_reserve(out, READ_STEP);
+		const ssize_t step = read(fd, room, out->capacity - out->len);
+
+		if (step == 0)
+			return true;
+		if (step < 0 && errno != EINTR)
+			return false;
+		out->len += (size_t)MAX_OF(step, 0);
+	}
+	errno = EFBIG;
+	return false;
+}
+
+void fd_set_nonblocking(int fd)
+{
+	(void)fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
+void fd_set_cloexec(int fd)
+{
+	(void)fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
+void fd_close(int *fd)
+{
+	const int number = errno;
+
+	if (*fd >= 0)
+		(void)close(*fd);
+	*fd = -1;
+	errno = number;
+}
+
+bool file_read(struct buf *out, const char *path, size_t max, bool *found, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (found != NULL) {
+		*found = fd >= 0 || (errno != ENOENT && errno != ENOTDIR);
+		if (!*found)
+			return true;
+	}
+
+	struct stat st;
+	const bool too_large =
+		fd >= 0 && fstat(fd, &st) == 0 && (uint64_t)st.st_size > max && S_ISREG(st.st_mode);
+	const bool ok = fd >= 0 && !too_large && fd_read_all(fd, out, max);
+	fd_close(&fd);
+	if (too_large || (!ok && errno == EFBIG))
+		return error_set(err, ERROR_FAILED, "check that it is the right file",
+			"cannot read %s: it is larger than the limit of %zu bytes", path, max);
+	return ok || errno_error(err, "read", path);
+}
+
+bool file_replace(
+	const char *path, const struct buf *content, enum durability how, struct error *err)
+{
+	char *temporary = xasprintf("%s.XXXXXX", path);
+	const int fd = mkstemp(temporary);
+	bool ok = fd >= 0 && fd_write(fd, content->data, content->len) &&
+		(how == WRITE_QUICK || platform_sync(fd));
+
+	if (fd >= 0 && close(fd) != 0)
+		ok = false;
+	if (!ok || rename(temporary, path) != 0) {
+		ok = errno_error(err, "write", path);
+		if (fd >= 0)
+			(void)unlink(temporary);
+	}
+	free(temporary);
+	return ok;
+}
+
+bool file_make_folders(const char *path, mode_t mode, struct error *err)
+{
+	if (path[0] == '\0' || mkdir(path, mode) == 0 || errno == EEXIST)
+		return true;
+	if (errno != ENOENT)
+		return errno_error(err, "create", path);
+	return file_make_parents(path, mode, err) &&
+		(mkdir(path, mode) == 0 || errno == EEXIST || errno_error(err, "create", path));
+}
+
+bool file_make_parents(const char *path, mode_t mode, struct error *err)
+{
+	char *parent = path_parent(path);
+	const bool ok = file_make_folders(parent, mode, err);
+
+	free(parent);
+	return ok;
+}
+
+static bool open_and_lock(const char *path, int operation, int *fd)
+{
+	*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (*fd >= 0 && flock(*fd, operation) != 0)
+		fd_close(fd);
+	return *fd >= 0;
+}
+
+bool file_try_lock(const char *path, int *fd)
+{
+	return open_and_lock(path, LOCK_EX | LOCK_NB, fd);
+}
+
+bool file_lock(const char *path, int *fd, struct error *err)
+{
+	if (file_try_lock(path, fd))
+		return true;
+	if (errno != EWOULDBLOCK)
+		return errno_error(err, "lock", path);
+	log_note("waiting for another ccsync command to finish");
+	return open_and_lock(path, LOCK_EX, fd) || errno_error(err, "lock", path);
+}

@@ -1,0 +1,232 @@
+/* Linux and macOS. */
+#define _GNU_SOURCE /* NOLINT: the C library's own switch */
+#include "ccsync/os/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+
+/* Clamped to the years 1684 to 2255, which nanoseconds can hold. */
+static int64_t to_ns(struct timespec time)
+{
+	const int64_t limit = 9000000000;
+
+	return MAX_OF(MIN_OF((int64_t)time.tv_sec, limit), -limit) * NS_PER_SECOND + time.tv_nsec;
+}
+
+#ifdef __APPLE__
+#include <crt_externs.h>
+#include <mach-o/dyld.h>
+
+int64_t platform_mtime_ns(const struct stat *st)
+{
+	return to_ns(st->st_mtimespec);
+}
+
+int64_t platform_ctime_ns(const struct stat *st)
+{
+	return to_ns(st->st_ctimespec);
+}
+
+static int rename_exclusively(int from_folder, const char *from, int to_folder, const char *to)
+{
+	return renameatx_np(from_folder, from, to_folder, to, RENAME_EXCL);
+}
+
+void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
+{
+	(void)fd;
+	(void)offset;
+	(void)len;
+}
+
+void platform_tune_heap(void)
+{
+}
+
+/* fsync lets the drive reorder the writes. Network disks know nothing stronger. */
+bool platform_sync(int fd)
+{
+	return fcntl(fd, F_BARRIERFSYNC) == 0 || fsync(fd) == 0;
+}
+
+/* There is no O_PATH. Each of these two ways asks for only one right to the folder. */
+int platform_open_folder(int parent, const char *name, bool follow)
+{
+	const int flags = O_DIRECTORY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW);
+	const int folder = openat(parent, name, O_RDONLY | flags);
+
+	return folder < 0 && errno == EACCES ? openat(parent, name, O_SEARCH | flags) : folder;
+}
+
+int platform_open_linkless(int parent, const char *path)
+{
+	return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW_ANY);
+}
+
+static bool close_on_exec(const int fds[2])
+{
+	fd_set_cloexec(fds[0]);
+	fd_set_cloexec(fds[1]);
+	return true;
+}
+
+bool platform_pipe(int fds[2])
+{
+	return pipe(fds) == 0 && close_on_exec(fds);
+}
+
+bool platform_socketpair(int fds[2])
+{
+	return socketpair(AF_UNIX, SOCK_STREAM, 0, fds) == 0 && close_on_exec(fds);
+}
+
+bool platform_peer_user(int socket, uid_t *uid)
+{
+	gid_t gid = 0;
+
+	return getpeereid(socket, uid, &gid) == 0;
+}
+
+void platform_close_from(int first)
+{
+	/* The limit may be infinite, but the kernel's own default lies below this. */
+	const int end = (int)MIN_OF((unsigned long)sysconf(_SC_OPEN_MAX), 1UL << 18);
+
+	for (int fd = end - 1; fd >= first; fd--)
+		(void)close(fd);
+}
+
+char *platform_program_path(void)
+{
+	char path[PATH_BYTES_MAX];
+	uint32_t size = sizeof(path);
+
+	return _NSGetExecutablePath(path, &size) == 0 ? realpath(path, NULL) : NULL;
+}
+
+char **platform_environment(void)
+{
+	return *_NSGetEnviron();
+}
+
+#else
+#include <linux/openat2.h>
+#include <malloc.h>
+#include <sys/syscall.h>
+
+int64_t platform_mtime_ns(const struct stat *st)
+{
+	return to_ns(st->st_mtim);
+}
+
+int64_t platform_ctime_ns(const struct stat *st)
+{
+	return to_ns(st->st_ctim);
+}
+
+static int rename_exclusively(int from_folder, const char *from, int to_folder, const char *to)
+{
+	return renameat2(from_folder, from, to_folder, to, RENAME_NOREPLACE);
+}
+
+void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
+{
+	(void)sync_file_range(fd, (off_t)offset, (off_t)len, SYNC_FILE_RANGE_WRITE);
+}
+
+/* Left alone, glibc raises these limits to 32 MiB and more once it has freed a block that large. */
+void platform_tune_heap(void)
+{
+	(void)mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	(void)mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
+bool platform_sync(int fd)
+{
+	return fsync(fd) == 0;
+}
+
+int platform_open_folder(int parent, const char *name, bool follow)
+{
+	return openat(parent, name, O_PATH | O_DIRECTORY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
+}
+
+int platform_open_linkless(int parent, const char *path)
+{
+	const struct open_how how = {
+		.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+
+	return (int)syscall(SYS_openat2, parent, path, &how, sizeof(how));
+}
+
+bool platform_pipe(int fds[2])
+{
+	return pipe2(fds, O_CLOEXEC) == 0;
+}
+
+bool platform_socketpair(int fds[2])
+{
+	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) == 0;
+}
+
+bool platform_peer_user(int socket, uid_t *uid)
+{
+	struct ucred peer = {0};
+	socklen_t size = sizeof(peer);
+
+	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+		return false;
+	*uid = peer.uid;
+	return true;
+}
+
+void platform_close_from(int first)
+{
+	closefrom(first);
+}
+
+char *platform_program_path(void)
+{
+	return realpath("/proc/self/exe", NULL);
+}
+
+char **platform_environment(void)
+{
+	return environ;
+}
+
+#endif
+
+bool platform_rename_new(int from_folder, const char *from, int to_folder, const char *to)
+{
+	struct stat st;
+
+	if (rename_exclusively(from_folder, from, to_folder, to) == 0)
+		return true;
+	if (errno != EINVAL && errno != ENOSYS && errno != ENOTSUP)
+		return false;
+	/* NFS and older Lustre know no exclusive rename. */
+	if (fstatat(to_folder, to, &st, AT_SYMLINK_NOFOLLOW) == 0)
+		errno = EEXIST;
+	return errno == ENOENT && renameat(from_folder, from, to_folder, to) == 0;
+}
+
+void platform_spawn_in(posix_spawn_file_actions_t *actions, const char *folder)
+{
+	(void)posix_spawn_file_actions_addchdir_np(actions, folder);
+}
+
+void platform_random(void *bytes, size_t n)
+{
+	if (getentropy(bytes, n) != 0)
+		abort();
+}

@@ -1,0 +1,321 @@
+/* What every tree promises about folders, links, moves, the trash, groups and the lease. */
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/os/clock.h"
+#include "rig.h"
+
+#define ANYTHING                                                                                   \
+	{                                                                                          \
+		.type = ENTRY_UNKNOWN                                                              \
+	}
+
+static void apply_all(struct change *changes, size_t count)
+{
+	WORKS(rig_apply_with((struct apply){changes, count}));
+	for (size_t i = 0; i < count; i++)
+		cr_assert_eq(changes[i].fault, FAULT_NONE, "%s: %s: %s", rig_name(),
+			changes[i].path, fault_text(changes[i].fault));
+}
+
+CONTRACT(contract_edit, makes_the_root_with_its_parents_and_its_mode)
+{
+	struct change changes[] = {{CHANGE_MKDIR, "", .mode = 0700},
+		{CHANGE_MKDIR, "a", .mode = 0777},
+		{CHANGE_MKDIR, "a/b", .mode = 0775, .mode_rule = MODE_EXACT},
+		{CHANGE_FILE, "a/b/f", .mode = 0666}, {CHANGE_FILE, "top", .mode = 0666}};
+
+	rig_reroot("x/root");
+	apply_all(changes, COUNT_OF(changes));
+	READS(disk_list("x"), "root/ root/a/ root/a/b/ root/a/b/f root/top");
+	SAME(disk_mode("x/root/a"), 0750);
+	SAME(disk_mode("x/root/a/b"), 0775);
+	SAME(changes[1].result.type, ENTRY_FOLDER);
+	apply_all(changes, 3);
+	SAME(disk_mode("x/root"), 0700);
+}
+
+CONTRACT(contract_edit, says_why_the_root_cannot_be_made)
+{
+	temp_folder_shell("mkdir -m 500 shut && touch file");
+	rig_reroot("shut/x/root");
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "", .mode = 0777}), FAULT_DENIED);
+	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}));
+	HOLDS(strstr(rig.err.message, "shut/x/root: permission denied") != NULL);
+	rig_reroot("file/x/root");
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "", .mode = 0777}), FAULT_NOT_FOLDER);
+}
+
+CONTRACT(contract_edit, says_why_a_folder_cannot_be_made_or_removed)
+{
+	temp_folder_make("file full/f");
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "file", .mode = 0777}), FAULT_STALE);
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "file/d", .mode = 0777}), FAULT_NOT_FOLDER);
+	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "gone/d", .mode = 0777}), FAULT_MISSING);
+	SAME(rig_apply(&(struct change){
+		     CHANGE_MKDIR, rig_keep(xasprintf("%0300d", 0)), .mode = 0777}),
+		FAULT_TOO_LONG);
+	SAME(rig_apply(&(struct change){CHANGE_RMDIR, "full"}), FAULT_NOT_EMPTY);
+	SAME(rig_apply(&(struct change){CHANGE_RMDIR, "file"}), FAULT_NOT_FOLDER);
+	SAME(rig_apply(&(struct change){CHANGE_RMDIR, "gone"}), FAULT_NONE);
+	SAME(rig_apply(&(struct change){CHANGE_REMOVE, "full", .expect = ANYTHING}),
+		FAULT_NOT_FILE);
+	READS(disk_list("."), "file full/ full/f");
+}
+
+CONTRACT(contract_edit, removes_only_what_is_expected)
+{
+	temp_folder_make("edited gone same");
+
+	struct change changes[] = {{CHANGE_REMOVE, "edited", .expect = rig_stamp("edited")},
+		{CHANGE_REMOVE, "gone", .expect = rig_stamp("gone")},
+		{CHANGE_REMOVE, "same", .expect = rig_stamp("same")}};
+	temp_folder_shell("echo theirs >edited && rm gone");
+	WORKS(rig_apply_with((struct apply){changes, 3}));
+	SAME(changes[0].fault, FAULT_STALE);
+	SAME(changes[1].fault, FAULT_NONE);
+	SAME(changes[2].fault, FAULT_NONE);
+	READS(disk_list("."), "edited");
+}
+
+CONTRACT(contract_edit, changes_every_type_into_every_other_at_once)
+{
+	temp_folder_make("f2d f2l d2f/sub/x d2l/x");
+	temp_folder_shell("ln -s ../outside l2d && ln -s ../outside l2f && ln -s old l2l");
+	(void)rig_stat("d2f d2f/sub d2l");
+
+	struct change changes[] = {{CHANGE_REMOVE, "f2d", .expect = rig_stamp("f2d")},
+		{CHANGE_MKDIR, "f2d", .mode = 0777}, {CHANGE_FILE, "f2d/x", .mode = 0666},
+		{CHANGE_LINK, "f2l", "text", rig_stamp("f2l")},
+		{CHANGE_REMOVE, "d2f/sub/x", .expect = ANYTHING}, {CHANGE_CLEAR, "d2f/sub"},
+		{CHANGE_CLEAR, "d2f"}, {CHANGE_FILE, "d2f", .mode = 0666},
+		{CHANGE_REMOVE, "d2l/x", .expect = ANYTHING}, {CHANGE_CLEAR, "d2l"},
+		{CHANGE_LINK, "d2l", "../outside"},
+		{CHANGE_REMOVE, "l2d", .expect = rig_stamp("l2d")},
+		{CHANGE_MKDIR, "l2d", .mode = 0777}, {CHANGE_FILE, "l2d/x", .mode = 0666},
+		rig_file("l2f"), {CHANGE_LINK, "l2l", "new", rig_stamp("l2l")}};
+	apply_all(changes, COUNT_OF(changes));
+	READS(disk_list("."), "d2f d2l@ f2d/ f2d/x f2l@ l2d/ l2d/x l2f l2l@");
+	READS(disk_text("l2l"), "-> new");
+	READS(disk_list("../outside"), "");
+}
+
+CONTRACT(contract_edit, does_nothing_through_a_folder_that_became_a_link)
+{
+	temp_folder_make("d/sub/f d/sub/empty/ inside");
+	(void)rig_stat("d d/sub");
+
+	const struct stamp file = rig_stamp("d/sub/f");
+	struct change changes[] = {{CHANGE_REMOVE, "d/sub/f", .expect = file},
+		{CHANGE_MKDIR, "d/sub/new", .mode = 0777},
+		{CHANGE_MKDIR, "d/sub/new/er", .mode = 0777},
+		{CHANGE_MOVE, "taken", "d/sub/f", .from_expect = file},
+		{CHANGE_MOVE, "d/given", "inside", .from_expect = ANYTHING},
+		{CHANGE_LINK, "d/link", "x"}, {CHANGE_FILE, "d/sub/f", .expect = file},
+		{CHANGE_FILE, "d/sub/g"}, {CHANGE_RMDIR, "d/sub/empty"},
+		{CHANGE_ATTRS, "d/sub", .expect = ANYTHING, .mode_rule = MODE_EXACT, .mode = 0777}};
+	temp_folder_shell("mv d/sub ../outside && rmdir d && ln -s ../outside d");
+	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes)}));
+	for (size_t i = 0; i < COUNT_OF(changes); i++)
+		SAME(changes[i].fault, FAULT_NOT_FOLDER);
+	READS(disk_list("../outside"), "sub/ sub/empty/ sub/f");
+	READS(disk_text("../outside/sub/f"), "");
+	SAME(disk_mode("../outside/sub"), 0750);
+}
+
+CONTRACT(contract_edit, does_nothing_through_a_link_that_it_has_just_made)
+{
+	temp_folder_make("d/");
+	(void)rig_stat("d");
+
+	struct change changes[] = {{CHANGE_CLEAR, "d"}, {CHANGE_LINK, "d", "../outside"},
+		{CHANGE_LINK, "d/link", "x"}, {CHANGE_FILE, "d/f", .mode = 0666}};
+	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes)}));
+	HOLDS(changes[1].fault == FAULT_NONE && changes[2].fault != FAULT_NONE);
+	SAME(changes[3].fault, FAULT_NOT_FOLDER);
+	READS(disk_list("../outside"), "");
+}
+
+CONTRACT(contract_edit, moves_any_type_and_dates_files_by_arrival)
+{
+	temp_folder_make("file kept folder/f to/");
+	temp_folder_shell("ln -s x link && touch -d @1500000000 file kept && touch ../start");
+
+	const ino_t inode = disk_stat("file").st_ino;
+	struct change changes[] = {
+		{CHANGE_MOVE, "to/file", "file", .from_expect = rig_stamp("file")},
+		{CHANGE_MOVE, "to/folder", "folder", .from_expect = rig_stamp("folder")},
+		{CHANGE_MOVE, "to/kept", "kept", .from_expect = ANYTHING, .time_rule = TIME_SOURCE},
+		{CHANGE_MOVE, "to/link", "link", .from_expect = rig_stamp("link")}};
+	apply_all(changes, COUNT_OF(changes));
+	READS(disk_list("."), "to/ to/file to/folder/ to/folder/f to/kept to/link@");
+	SAME(disk_stat("to/file").st_ino, inode);
+	HOLDS(disk_stat("to/file").st_mtime >= disk_stat("../start").st_mtime - 3);
+	SAME(disk_stat("to/kept").st_mtime, 1500000000);
+
+	const struct stamp now = rig_stamp("to/file");
+	HOLDS(changes[0].result.type == ENTRY_FILE && stamp_matches(&changes[0].result, &now));
+}
+
+CONTRACT(contract_edit, moves_only_what_is_expected_onto_what_is_expected)
+{
+	temp_folder_shell("printf a >a && printf b >b && mkdir d e && touch e/f");
+
+	struct change move = {CHANGE_MOVE, "b", "a", .from_expect = rig_stamp("a")};
+	SAME(rig_apply(&move), FAULT_STALE);
+	move.expect = rig_stamp("b");
+	move.from_expect.size++;
+	SAME(rig_apply(&move), FAULT_STALE);
+	READS(disk_text("b"), "b");
+
+	const int64_t before = disk_stat("b").st_mtime;
+	move.from_expect.size--;
+	SAME(rig_apply(&move), FAULT_NONE);
+	READS(disk_text("b"), "a");
+	HOLDS(disk_stat("b").st_mtime > before);
+	SAME(rig_apply(&(struct change){CHANGE_MOVE, "e", "d", ANYTHING, ANYTHING}),
+		FAULT_NOT_EMPTY);
+	SAME(rig_apply(&(struct change){CHANGE_MOVE, "c", "a", ANYTHING, ANYTHING}), FAULT_MISSING);
+	READS(disk_list("."), "b d/ e/ e/f");
+}
+
+CONTRACT(contract_edit, keeps_what_it_removes_or_replaces_in_a_private_trash)
+{
+	temp_folder_shell(
+		"mkdir -p d whole/sub && for f in d/removed d/replaced moved over whole/sub/f; do "
+		"printf $f >$f; done && ln -s old link");
+
+	struct change changes[] = {{CHANGE_REMOVE, "d/removed", .expect = rig_stamp("d/removed")},
+		{CHANGE_REMOVE, "whole", .expect = rig_stamp("whole")}, rig_file("d/replaced"),
+		rig_file("d/new"), {CHANGE_LINK, "link", "new", rig_stamp("link")},
+		{CHANGE_MOVE, "over", "moved", rig_stamp("over"), rig_stamp("moved")}};
+	for (size_t i = 0; i < COUNT_OF(changes); i++)
+		changes[i].trash = true;
+	apply_all(changes, COUNT_OF(changes));
+	READS(rig_scan("", (struct scan){.skip_private = true}), "d/ d/new d/replaced link@ over");
+	READS(disk_list(RIG_TRASH),
+		"d/ d/removed d/replaced link@ over whole/ whole/sub/ whole/sub/f");
+	READS(disk_text(RIG_TRASH "/d/replaced"), "d/replaced");
+	READS(disk_text(RIG_TRASH "/link"), "-> old");
+	READS(disk_text(RIG_TRASH "/over"), "over");
+	READS(disk_text("over"), "moved");
+	READS(disk_text("link"), "-> new");
+	SAME(disk_mode(RIG_TRASH), 0700);
+}
+
+CONTRACT(contract_edit, destroys_nothing_that_cannot_go_to_the_trash)
+{
+	temp_folder_shell(
+		"printf a >a && printf b >b && mkdir .ccsync && ln -s ../../outside " TREE_TRASH);
+
+	struct change changes[] = {{CHANGE_REMOVE, "a", .expect = ANYTHING}, rig_file("b")};
+	changes[0].trash = changes[1].trash = true;
+	WORKS(rig_apply_with((struct apply){changes, 2}));
+	HOLDS(changes[0].fault != FAULT_NONE && changes[1].fault != FAULT_NONE);
+	HOLDS(!tree_change(rig.tree, &(struct changes){changes, 1}, &rig.err));
+	READS(disk_text("a"), "a");
+	READS(disk_text("b"), "b");
+	READS(disk_list("../outside"), "");
+}
+
+CONTRACT(contract_edit, never_replaces_what_is_in_the_trash)
+{
+	temp_folder_write("f", "second");
+	temp_folder_write(RIG_TRASH "/f", "first");
+	SAME(rig_apply(&(struct change){CHANGE_REMOVE, "f", .expect = ANYTHING, .trash = true}),
+		FAULT_NONE);
+	READS(disk_text(RIG_TRASH "/f"), "first");
+	READS(disk_text(RIG_TRASH "/f.1"), "second");
+}
+
+CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)
+{
+	temp_folder_make("d/ f g ../outside/f");
+	temp_folder_shell("chmod 2750 d && ln -s ../outside/f link");
+
+	struct change changes[] = {
+		{CHANGE_ATTRS, "d", .expect = ANYTHING, .mode_rule = MODE_EXACT, .mode = 0700},
+		{CHANGE_ATTRS, "f", .expect = rig_stamp("f"), .mode_rule = MODE_MASKED,
+			.mode = 0777},
+		{CHANGE_ATTRS, "g", .expect = ANYTHING, .time_rule = TIME_SOURCE,
+			.atime = 1400000000, .mtime_ns = 1500000000 * NS_PER_SECOND,
+			.set_group = true, .gid = rig.other_group},
+		{CHANGE_ATTRS, "link", .expect = ANYTHING, .mode_rule = MODE_EXACT, .mode = 0777,
+			.set_group = rig.kind != RIG_PLAIN_SFTP, .gid = rig.other_group}};
+	const struct stat before = disk_stat("f");
+	apply_all(changes, COUNT_OF(changes));
+	SAME(disk_mode("d"), 02700);
+	HOLDS(disk_mode("f") == 0750 && disk_stat("f").st_mtime == before.st_mtime);
+	HOLDS(disk_stat("g").st_mtime == 1500000000 && disk_stat("g").st_atime == 1400000000);
+	HOLDS(disk_mode("g") == 0640 && disk_stat("g").st_gid == rig.other_group);
+	HOLDS(rig.kind == RIG_PLAIN_SFTP || disk_stat("link").st_gid == rig.other_group);
+	HOLDS(disk_mode("../outside/f") == 0640 && disk_stat("../outside/f").st_gid == getegid());
+}
+
+CONTRACT(contract_edit, gives_all_that_it_makes_the_group_of_a_setgid_root)
+{
+	struct change changes[] = {{CHANGE_MKDIR, "exact", .mode_rule = MODE_EXACT, .mode = 0755},
+		{CHANGE_MKDIR, "lost/a", .mode = 0777}, {CHANGE_MKDIR, "lost/a/b", .mode = 0777},
+		{CHANGE_FILE, "exact/f"}, {CHANGE_FILE, "lost/a/b/f"}, {CHANGE_FILE, "lost/f"},
+		{CHANGE_FILE, "top"}, {CHANGE_LINK, "lost/link", "x"}};
+
+	temp_folder_shell("mkdir lost && chgrp %u . && chmod 2770 .", (unsigned)rig.other_group);
+	apply_all(changes, COUNT_OF(changes) - (rig.kind == RIG_PLAIN_SFTP));
+	for (size_t i = 0; i < COUNT_OF(changes) - (rig.kind == RIG_PLAIN_SFTP); i++) {
+		SAME(disk_stat(changes[i].path).st_gid, rig.other_group);
+		SAME((disk_mode(changes[i].path) & S_ISGID) != 0, changes[i].kind == CHANGE_MKDIR);
+	}
+}
+
+static bool write_as(const char *checkout, const char *path)
+{
+	return rig_apply_with((struct apply){
+		&(struct change){CHANGE_FILE, path, .mode = 0666}, 1, .lease = checkout});
+}
+
+CONTRACT(contract_lease, makes_the_root_and_ends_as_the_owner)
+{
+	rig_reroot("x/root");
+	WORKS(write_as("one", "f"));
+	READS(disk_list("x/root"), ".ccsync/ .ccsync/.gitignore .ccsync/owner@ f");
+	READS(disk_text("x/root/.ccsync/.gitignore"), "*\n");
+	READS(rig_stat(TREE_OWNER)->items->link, "one");
+	WORKS(rig_apply_with((struct apply){.lease = "two"}));
+	READS(disk_text("x/root/" TREE_OWNER), "-> two");
+	temp_folder_shell("rm -r x");
+	WORKS(rig_apply_with((struct apply){.lease = "three"}));
+	READS(disk_text("x/root/" TREE_OWNER), "-> three");
+}
+
+CONTRACT(contract_lease, yields_to_another_checkout_and_changes_nothing)
+{
+	temp_folder_shell("mkdir .ccsync && touch old && ln -s theirs " TREE_LEASE);
+	for (int tries = 0; tries < 2; tries++) {
+		struct change changes[] = {
+			{CHANGE_FILE, "f"}, {CHANGE_REMOVE, "old", .expect = ANYTHING}};
+
+		HOLDS(!rig_apply_with((struct apply){changes, tries + 1, .lease = "ours"}));
+		SAME(rig.err.kind, ERROR_CONFLICT);
+		SAME(changes[0].fault, FAULT_SKIPPED);
+		READS(disk_list("."), ".ccsync/ .ccsync/lease@ old");
+		READS(disk_text(TREE_LEASE), "-> theirs");
+	}
+}
+
+CONTRACT(contract_lease, takes_over_its_own_and_an_expired_one)
+{
+	temp_folder_shell("mkdir .ccsync && ln -s ours " TREE_LEASE);
+	WORKS(write_as("ours", "a"));
+	temp_folder_shell("ln -s theirs " TREE_LEASE " && touch -h -d '-90 seconds' " TREE_LEASE);
+	WORKS(write_as("ours", "b"));
+	READS(disk_list("."), ".ccsync/ .ccsync/owner@ a b");
+	READS(disk_text(TREE_OWNER), "-> ours");
+}
+
+CONTRACT(contract_lease, is_not_taken_through_a_link)
+{
+	temp_folder_shell("ln -s ../outside .ccsync");
+	HOLDS(!write_as("ours", "f"));
+	READS(disk_list("../outside"), "");
+	READS(disk_list("."), ".ccsync@");
+}
