@@ -233,6 +233,7 @@ static bool end_series(struct wire *wire, enum message type, struct reader *r, s
 		return wire_refuse(wire, err);
 	(void)error_set(err, conflict ? ERROR_CONFLICT : ERROR_FAILED, hint, "%s", message);
 	err->fault = fault;
+	err->side = SIDE_REMOTE;
 	return false;
 }
 
