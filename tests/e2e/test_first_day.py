@@ -6,6 +6,8 @@ import shutil
 import pytest
 from harness import REPO, write_tree
 
+pytestmark = pytest.mark.quick
+
 JOB = "4811023"
 
 

@@ -40,7 +40,13 @@ def _version(path: Path) -> str:
 
 
 def versions(root: Path) -> Versions:
-    return {name: _version(path) for name, path in _walk(root, ())} if root.is_dir() else {}
+    while True:
+        try:
+            return {name: _version(path) for name, path in _walk(root, ())} if root.is_dir() else {}
+        except FileNotFoundError as error:
+            # A paused run may still be renaming a file that it had finished before.
+            if not TEMPORARY.fullmatch(error.filename):
+                raise
 
 
 def identities(root: Path, skip: Collection[Path] = ()) -> dict[str, tuple[int, ...]]:

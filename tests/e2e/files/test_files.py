@@ -6,6 +6,8 @@ import stat
 import pytest
 from harness import Link, read_tree, write_tree
 
+pytestmark = pytest.mark.quick
+
 
 def test_ls_lists_folders_files_and_patterns(laptop, cluster, via):
     write_tree(cluster.home / "d", {"b.txt": "12345", "a\033[31m": "", ".dot": "", "sub/": None, "to": Link("sub")})

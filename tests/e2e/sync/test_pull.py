@@ -2,8 +2,12 @@
 
 import os
 
+import pytest
+
 from faults.sync import outcomes, trash
 from harness import Link, assert_same_tree, noise, read_tree
+
+pytestmark = pytest.mark.quick
 
 
 def test_results_come_back_with_their_times_and_are_not_pushed(project, via):

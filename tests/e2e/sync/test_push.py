@@ -5,8 +5,12 @@ import stat
 import subprocess
 import time
 
+import pytest
+
 from faults.sync import outcomes, trash
 from harness import Link, assert_same_tree, noise, read_tree
+
+pytestmark = pytest.mark.quick
 
 
 def mode(path):
