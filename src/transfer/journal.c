@@ -96,6 +96,11 @@ size_t journal_find(const struct journal *journal, const char *path)
 	return low;
 }
 
+bool journal_is_about(const struct journal *journal, size_t index, const char *path)
+{
+	return index < journal->count && strcmp(journal->items[index].path, path) == 0;
+}
+
 void journal_add(struct journal *journal, const struct note *note)
 {
 	if (journal->whole_bytes == 0 && journal->unwritten.len == 0)

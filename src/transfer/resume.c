@@ -21,11 +21,6 @@ struct partials {
 	struct listing found; /* one entry for each */
 };
 
-static bool is_about(const struct journal *journal, size_t index, const char *path)
-{
-	return index < journal->count && strcmp(journal->items[index].path, path) == 0;
-}
-
 static void list_partials(const struct shipment *s, struct partials *partials)
 {
 	const struct journal *journal = s->transfer->journal;
@@ -35,7 +30,8 @@ static void list_partials(const struct shipment *s, struct partials *partials)
 
 		if (s->files[file].size < LARGE_FILE_BYTES)
 			continue;
-		for (size_t i = journal_find(journal, path); is_about(journal, i, path); i++) {
+		for (size_t i = journal_find(journal, path); journal_is_about(journal, i, path);
+			i++) {
 			struct note *note = &journal->items[i];
 
 			if (note->kind != NOTE_TEMPORARY || note->settled)
@@ -90,7 +86,8 @@ static const struct note *last_checkpoint(
 {
 	const struct note *last = NULL;
 
-	for (size_t i = (size_t)(of - journal->items); is_about(journal, i, of->path); i++) {
+	for (size_t i = (size_t)(of - journal->items); journal_is_about(journal, i, of->path);
+		i++) {
 		const struct note *note = &journal->items[i];
 
 		if (note->kind == NOTE_CHECKPOINT && strcmp(note->run.text, of->run.text) == 0 &&
@@ -247,7 +244,7 @@ void resume_conclude(const struct shipment *s)
 		if (change->resume == 0 || change->fault != FAULT_NONE)
 			continue;
 		for (size_t i = journal_find(journal, change->path);
-			is_about(journal, i, change->path); i++)
+			journal_is_about(journal, i, change->path); i++)
 			if (journal->items[i].kind == NOTE_TEMPORARY)
 				journal->items[i].settled = true;
 	}

@@ -38,6 +38,8 @@ struct journal {
 bool journal_open(struct journal **journal, const char *path, struct error *err);
 /* The first note for the path, or the place where it would be. */
 size_t journal_find(const struct journal *journal, const char *path);
+/* True if there is a note at `index`, and it is for the path. */
+bool journal_is_about(const struct journal *journal, size_t index, const char *path);
 
 /* A note counts once it is flushed. */
 void journal_add(struct journal *journal, const struct note *note);

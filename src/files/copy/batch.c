@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/files/copy/state.h"
+#include "ccsync/transfer/growth.h"
 
 static void mark_new_folders(const struct copy_batch *batch, bool unfinished)
 {
@@ -34,18 +35,12 @@ static bool check_room(
 	const struct copy_batch *batch, const struct changes *changes, struct error *err)
 {
 	const struct copy_request *request = batch->request;
-	uint64_t bytes = 0, files = 0;
+	const struct growth growth = growth_of(changes, NULL);
 
-	for (size_t i = 0; i < changes->count; i++) {
-		const struct change *change = &changes->items[i];
-
-		if (change->kind == CHANGE_FILE)
-			bytes += change->size - MIN_OF(change->expect.size, change->size);
-		files += change->kind != CHANGE_ATTRS && change->expect.type == ENTRY_ABSENT;
-	}
 	return request->fits == NULL ||
 		copy_has_leftovers(request->target.remote, batch->target->root) ||
-		request->fits(request->admit_context, batch->target->root, bytes, files, err);
+		request->fits(request->admit_context, batch->target->root, growth.bytes,
+			growth.files, err);
 }
 
 static bool apply(struct copy_batch *batch, struct changes *changes, struct error *err)
