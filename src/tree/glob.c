@@ -1,4 +1,6 @@
 /* Shell patterns, matched one name at a time; each name with a wildcard costs one scan. */
+#include "ccsync/tree/glob.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,16 +13,30 @@ bool tree_is_glob(const char *text)
 	return strpbrk(text, "*?[") != NULL;
 }
 
-static void unescape(char *name)
+static bool is_escape(const char *at)
 {
-	char *out = name;
+	return at[0] == '\\' && at[1] != '\0';
+}
 
-	for (; *name != '\0'; name++) {
-		if (name[0] == '\\' && name[1] != '\0')
-			name++;
-		*out++ = *name;
+char *tree_glob_unescape(const char *text)
+{
+	struct buf out = {0};
+
+	for (const char *at = text; *at != '\0'; at++) {
+		at += is_escape(at);
+		buf_u8(&out, (uint8_t)*at);
 	}
-	*out = '\0';
+	return buf_detach(&out);
+}
+
+static void fold_stars(char *pattern)
+{
+	for (char *at = pattern; *at != '\0';) {
+		if (at[0] == '*' && at[1] == '*')
+			memmove(at, at + 1, strlen(at));
+		else
+			at += is_escape(at) ? 2 : 1;
+	}
 }
 
 /* True if a name that "**" stood for, on the way from one of `starts`, begins with a dot. */
@@ -31,7 +47,7 @@ static bool is_hidden(const struct listing *starts, const char *path)
 
 	while (!hidden && walked[0] != '\0' && listing_find(starts, walked) == NULL) {
 		hidden = path_name(walked)[0] == '.';
-		walked[path_parent_len(walked)] = '\0';
+		(void)path_to_parent(walked);
 	}
 	free(walked);
 	return hidden;
@@ -61,8 +77,11 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 
 	/* A folder of that very name wins, such as Hydra's `layers=[1,2]`. */
 	const bool may_be_literal = !last && strchr(pattern, '[') != NULL;
-	const struct scan scan = {folders, from->count, deep ? 0 : 1,
-		deep || may_be_literal ? NULL : pattern, .skip_private = deep};
+	const struct scan scan = {.folders = folders,
+		.folder_count = from->count,
+		.depth = deep ? 0 : 1,
+		.name_glob = deep || may_be_literal ? NULL : pattern,
+		.skip_private = deep};
 	bool ok = tree_list(tree, &scan, &found, err);
 	const bool literal = may_be_literal && has_folder_named(&found, pattern);
 
@@ -86,7 +105,7 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 }
 
 static bool step(
-	struct tree *tree, struct listing *matches, char *name, bool last, struct error *err)
+	struct tree *tree, struct listing *matches, const char *name, bool last, struct error *err)
 {
 	struct listing next = {0};
 	bool ok = true;
@@ -94,14 +113,16 @@ static bool step(
 	if (tree_is_glob(name)) {
 		ok = scan_below(tree, matches, name, last, &next, err);
 	} else {
-		unescape(name);
+		char *plain = tree_glob_unescape(name);
+
 		for (size_t i = 0; i < matches->count; i++) {
-			char *path = path_join(matches->items[i].path, name);
+			char *path = path_join(matches->items[i].path, plain);
 
 			if (path_is_safe(path))
 				(void)listing_add_path(&next, path);
 			free(path);
 		}
+		free(plain);
 		ok = !last || tree_stat(tree, &next, err);
 	}
 	listing_sort(&next);
@@ -110,11 +131,18 @@ static bool step(
 	return ok;
 }
 
-bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+bool tree_glob_with(struct tree *tree, const char *pattern, struct tree_glob_options options,
+	struct listing *out, struct error *err)
 {
 	struct listing matches = {0};
-	char *names = path_tidy(pattern);
+	char *folded = xstrdup(pattern);
 	bool ok = true;
+
+	if (options.flat_stars)
+		fold_stars(folded);
+
+	char *names = path_tidy(folded);
+	free(folded);
 
 	(void)listing_add_path(&matches, "");
 	for (char *rest = names; ok && rest != NULL;) {
@@ -122,11 +150,19 @@ bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, stru
 
 		ok = step(tree, &matches, name, rest == NULL, err);
 	}
-	for (size_t i = 0; ok && i < matches.count; i++)
-		if (matches.items[i].stamp.type != ENTRY_ABSENT)
+	for (size_t i = 0; ok && i < matches.count; i++) {
+		const enum entry_type type = matches.items[i].stamp.type;
+
+		if (options.folders_only ? type == ENTRY_FOLDER : type != ENTRY_ABSENT)
 			(void)listing_add(out, &matches.items[i]);
+	}
 	listing_sort(out);
 	listing_free(&matches);
 	free(names);
 	return ok;
+}
+
+bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+{
+	return tree_glob_with(tree, pattern, (struct tree_glob_options){0}, out, err);
 }

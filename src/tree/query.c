@@ -26,11 +26,48 @@ bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, 
 
 		(void)error_set(err, ERROR_FAILED, "name smaller folders, one at a time",
 			"%s holds more than the limit of %d entries", shown, LISTING_ENTRIES_MAX);
+		err->side = tree_side(tree);
 		free(shown);
 		return false;
 	}
 	listing_sort(out);
 	return true;
+}
+
+bool tree_hash_files(
+	struct tree *tree, const struct tree_hash_requests *requests, struct error *err)
+{
+	struct description *files = xcalloc(requests->count, sizeof(*files));
+
+	for (size_t i = 0; i < requests->count; i++) {
+		const struct tree_hash_request *request = &requests->items[i];
+
+		files[i] = (struct description){.path = request->path,
+			.length = request->length > 0 ? request->length : WHOLE_FILE};
+	}
+
+	bool ok = tree_describe(tree, files, requests->count, err);
+	for (size_t i = 0; ok && i < requests->count; i++) {
+		const struct tree_hash_request *request = &requests->items[i];
+		const struct description *file = &files[i];
+
+		*request->hash = file->hash;
+		if (request->hashed != NULL)
+			*request->hashed = file->fault == FAULT_NONE &&
+				(request->stamp == NULL || request->stamp->size == file->size);
+		else if (file->fault != FAULT_NONE)
+			ok = tree_error(tree, file->fault, "read", file->path, err);
+	}
+	free(files);
+	return ok;
+}
+
+bool tree_hash_file(struct tree *tree, const char *path, struct hash *hash, struct error *err)
+{
+	struct tree_hash_request request = {.path = path, .hash = hash};
+
+	return tree_hash_files(
+		tree, &(struct tree_hash_requests){.items = &request, .count = 1}, err);
 }
 
 struct gathering {

@@ -19,6 +19,11 @@ void tree_init(struct tree *tree, const struct tree_ops *ops, const char *host, 
 		.ops = ops, .root = xstrdup(root), .host = host != NULL ? xstrdup(host) : NULL};
 }
 
+void tree_set_in_place(struct tree *tree)
+{
+	tree->hashes_in_place = tree->makes_deltas = tree->copies_in_place = tree->deltas = true;
+}
+
 void tree_free(struct tree *tree)
 {
 	if (tree == NULL)
@@ -32,6 +37,11 @@ void tree_free(struct tree *tree)
 bool tree_follows(const struct tree *tree, const char *path)
 {
 	return path[0] == '\0' || tree->follow_all || strlist_has(&tree->follow, path);
+}
+
+enum side tree_side(const struct tree *tree)
+{
+	return tree->host != NULL ? SIDE_REMOTE : SIDE_LOCAL;
 }
 
 char *tree_display(const struct tree *tree, const char *path)
@@ -52,7 +62,7 @@ bool tree_error(const struct tree *tree, enum fault fault, const char *verb, con
 	char *shown = tree_display(tree, path);
 
 	(void)fault_error(err, fault, verb, shown);
-	err->side = tree->host != NULL ? SIDE_REMOTE : SIDE_LOCAL;
+	err->side = tree_side(tree);
 	free(shown);
 	return false;
 }
@@ -62,6 +72,7 @@ bool tree_lease_error(const struct tree *tree, struct error *err)
 	char *shown = tree_display(tree, "");
 
 	(void)error_set(err, ERROR_CONFLICT, NULL, "another checkout is pushing to %s", shown);
+	err->side = tree_side(tree);
 	free(shown);
 	return error_hint(err, "try again when it has finished, or in %d s if it was interrupted",
 		LEASE_EXPIRY_SECONDS);

@@ -1,19 +1,32 @@
 /* Everyday questions and edits, built on the tree interface and so the same for every tree. */
 #pragma once
 
+#include "ccsync/tree/glob.h"
 #include "ccsync/tree/tree.h"
 
 /* Adds what a scan finds to `out`, and sorts it. Fails past LISTING_ENTRIES_MAX. */
 bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, struct error *err);
 
-/* True if the text has one of *, ? and [. */
-bool tree_is_glob(const char *text);
+/* A file to hash, and where the answer goes. */
+struct tree_hash_request {
+	const char *path;
+	uint64_t length; /* hash only this many bytes from the start. 0: all */
+	struct hash *hash;
+	bool *hashed; /* false if it could not be read. If NULL, that fails the call instead */
+	const struct stamp
+		*stamp; /* if set, `hashed` is also false unless the file has this size */
+};
 
-/*
- * Adds the paths that match a shell pattern to `out`, and sorts it. "**" as a whole name stands for
- * any number of folders. Wildcards skip names that start with a dot.
- */
-bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err);
+struct tree_hash_requests {
+	struct tree_hash_request *items;
+	size_t count, capacity;
+};
+
+/* Hashes the files in one call. The caller frees the list. */
+bool tree_hash_files(
+	struct tree *tree, const struct tree_hash_requests *requests, struct error *err);
+/* Hashes one whole file. Fails if it cannot be read. */
+bool tree_hash_file(struct tree *tree, const char *path, struct hash *hash, struct error *err);
 
 struct reading {
 	const char *path;

@@ -116,9 +116,9 @@ struct fetch {
 	 * Anything else: a plain range, whose OP_END speaks of that range alone.
 	 */
 	uint64_t length;
-	/* With WHOLE_FILE and an offset, a tree without `deltas` hashes on from this state. */
+	/* With WHOLE_FILE and an offset, a tree without `hashes_in_place` continues this hash. */
 	const struct hasher *before_offset;
-	const struct basis *basis; /* or NULL. Only for a tree with `deltas` */
+	const struct basis *basis; /* or NULL. Only for a tree that `makes_deltas` */
 	bool want_chunks;
 };
 
@@ -245,14 +245,20 @@ struct tree {
 	char *host;            /* for messages; NULL on this machine */
 	struct strlist follow; /* links to follow; the caller may add to it */
 	bool follow_all; /* follow every link, as scp does; a scan reports loops as FAULT_LOOP */
-	bool deltas;     /* it hashes in place, describes bases, and makes and takes OP_COPY */
+	bool hashes_in_place; /* it hashes a file without a download */
+	bool makes_deltas;    /* it describes bases, and makes and takes OP_COPY */
+	bool copies_in_place; /* CHANGE_COPY always works, and checks the hash */
+	bool deltas;
 	const struct stream *stream; /* NULL on this machine; for counting bytes */
 };
 
 /* For implementations: fills in the common fields, copying the strings. */
 void tree_init(struct tree *tree, const struct tree_ops *ops, const char *host, const char *root);
+/* For implementations that run next to the files: turns on all three abilities. */
+void tree_set_in_place(struct tree *tree);
 void tree_free(struct tree *tree);
 bool tree_follows(const struct tree *tree, const char *path);
+enum side tree_side(const struct tree *tree);
 /* "host:root/path" or "root/path", for messages. The caller frees it. */
 char *tree_display(const struct tree *tree, const char *path);
 /* fault_error, naming the path as tree_display does. */
@@ -266,9 +272,9 @@ bool tree_lease_error(const struct tree *tree, struct error *err);
  * parent is a link may describe what lies behind it: list the parents too, where that matters.
  *
  * On entry, a file's stamp and hash may say what it was last time. The hash is then kept if the
- * stamp was not racy and still matches; otherwise a tree with `deltas` hashes the file again if
- * its size is the same. In a listing with `hashed` entries, which must be sorted, `uid`, `gid` and
- * `atime` may be left unset.
+ * stamp was not racy and still matches; otherwise a tree that `hashes_in_place` hashes the file
+ * again if its size is the same. In a listing with `hashed` entries, which must be sorted, `uid`,
+ * `gid` and `atime` may be left unset.
  */
 bool tree_stat(struct tree *tree, struct listing *listing, struct error *err);
 /*
@@ -288,7 +294,7 @@ bool tree_remember(struct tree *tree, const struct listing *before, const struct
 
 bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
 	struct error *err);
-/* Without `deltas`, only BASIS_NONE is served, and it costs a download. */
+/* A basis needs `makes_deltas`. Without `hashes_in_place`, each file costs a download. */
 bool tree_describe(struct tree *tree, struct description *items, size_t count, struct error *err);
 /* Puts every fetch into the sink, in order, with its position as the index. */
 bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,

@@ -257,7 +257,7 @@ struct tree *helper_tree_new(struct helper *helper, const char *root)
 	struct helper_tree *self = xcalloc(1, sizeof(*self));
 
 	tree_init(&self->tree, &ops, helper->stream->peer, root);
-	self->tree.deltas = true;
+	tree_set_in_place(&self->tree);
 	self->tree.stream = helper->stream;
 	self->helper = helper;
 	return &self->tree;

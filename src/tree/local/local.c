@@ -179,7 +179,7 @@ struct tree *local_tree_new(const char *root)
 	struct local *local = xcalloc(1, sizeof(*local));
 
 	tree_init(&local->tree, &ops, NULL, root);
-	local->tree.deltas = true;
+	tree_set_in_place(&local->tree);
 	local->pool = pool_new();
 	local->root = -1;
 	return &local->tree;
