@@ -161,16 +161,23 @@ enum time_rule {
 struct change {
 	enum change_kind kind;
 	const char *path;
+	/*
+	 * Where the content comes from. CHANGE_FILE: a path in the source tree, or NULL for `path`.
+	 * CHANGE_COPY and CHANGE_MOVE: a path in this tree. CHANGE_LINK: the text.
+	 */
 	const char *from;
 	struct stamp expect; /* what must be at `path`, or it is left alone with FAULT_STALE */
+	/* As last seen: the stamp of `from`, and the hash and size of the new content. */
 	struct stamp from_expect;
 	struct hash hash;
-	uint64_t size; /* of the content, as last seen */
+	uint64_t size;
 	/*
-	 * CHANGE_FILE: if not 0, the file `from` is an earlier temporary file that starts with this
-	 * many bytes of the content. It is taken over, and the feed brings the rest.
+	 * CHANGE_FILE: if not 0, `partial` is an earlier temporary file that starts with this many
+	 * bytes of the content. It is taken over, and the feed brings the rest.
 	 */
 	uint64_t resume;
+	const char *partial;
+	struct hash expect_hash; /* of what is at `path` now, or zero; no tree reads it */
 	int64_t mtime_ns, atime;
 	enum mode_rule mode_rule;
 	enum time_rule time_rule;
