@@ -29,3 +29,8 @@ bool error_hint(struct error *err, const char *format, ...)
 	memcpy(err->hint, hint, sizeof(hint));
 	return false;
 }
+
+bool error_repeats(const struct error *a, const struct error *b)
+{
+	return strcmp(a->message, b->message) == 0;
+}

@@ -127,6 +127,11 @@ void output_content(const void *bytes, size_t n)
 	}
 }
 
+bool output_wants_json(void)
+{
+	return output.json;
+}
+
 void output_json(json_t *object)
 {
 	struct buf line = {0};
@@ -140,7 +145,7 @@ void output_json(json_t *object)
 	json_decref(object);
 }
 
-static int status_of(const struct error *err)
+int output_status(enum error_kind kind)
 {
 	static const enum exit_status statuses[] = {[ERROR_FAILED] = STATUS_FAILED,
 		[ERROR_USAGE] = STATUS_USAGE,
@@ -149,7 +154,7 @@ static int status_of(const struct error *err)
 		[ERROR_LINK] = STATUS_CONNECT,
 		[ERROR_JOB] = STATUS_JOB};
 
-	return (int)statuses[err->kind];
+	return (int)statuses[kind];
 }
 
 int output_error(const struct error *err)
@@ -164,7 +169,7 @@ int output_error(const struct error *err)
 	free(hint);
 	output.last_error = *err;
 	output.erred = true;
-	return status_of(err);
+	return output_status(err->kind);
 }
 
 int output_finish(int status)

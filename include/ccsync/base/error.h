@@ -1,5 +1,4 @@
-/* What failed, why, and what to try next. Filled in where it is known, printed once by a command.
- */
+/* What failed, why, and what to try next. Filled in where it is known, and printed once. */
 #pragma once
 
 #include <stdbool.h>
@@ -56,3 +55,6 @@ struct error {
 PRINTF_LIKE(4, 5)
 bool error_set(struct error *err, enum error_kind kind, const char *hint, const char *format, ...);
 PRINTF_LIKE(2, 3) bool error_hint(struct error *err, const char *format, ...);
+
+/* True if showing one after the other would only repeat it. */
+bool error_repeats(const struct error *a, const struct error *b);

@@ -25,6 +25,7 @@ PRINTF_LIKE(2, 3) void output_coloured(enum colour colour, const char *format, .
  */
 void output_content(const void *bytes, size_t n);
 
+bool output_wants_json(void);
 /* With --json, prints the object on one line. Releases it either way. */
 void output_json(json_t *object);
 
@@ -33,3 +34,5 @@ void output_json(json_t *object);
  * run with --json ends without having printed an object, its last error is printed as one.
  */
 int output_error(const struct error *err);
+/* That status alone. */
+int output_status(enum error_kind kind);

@@ -5,10 +5,10 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/cli/browse/task.h"
-#include "ccsync/cli/session.h"
 #include "ccsync/config/private_paths.h"
 #include "ccsync/files/copy.h"
 #include "ccsync/files/manage.h"
+#include "ccsync/ops/push.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/tree/query.h"
 
@@ -176,13 +176,15 @@ static bool copy(struct performance *performance, struct error *err)
 static bool find_marks(const struct performance *performance, struct error *err)
 {
 	const struct endpoint *endpoint = performance->endpoint;
-	struct session borrowed = {endpoint->project, &endpoint->destination, endpoint->remote};
-	struct sync_report report = {0};
-	const bool ok = session_sync(
-		&borrowed, sync_push, &(struct sync_options){.dry_run = true}, &report, err);
+	const struct session borrowed = {.project = endpoint->project,
+		.destination = &endpoint->destination,
+		.remote = endpoint->remote};
+	struct sync_result result;
+	const bool ok = push_preview(&borrowed, &(struct sync_options){0}, &result);
 
-	marks_from_report(&performance->task->marks, &report);
-	sync_report_free(&report);
+	*err = result.err;
+	marks_from_report(&performance->task->marks, &result.report);
+	sync_result_free(&result);
 	return ok;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
+#include "ccsync/cli/session.h"
 #include "ccsync/tree/local.h"
 
 static void show(void *files, const struct sync_item *item, const struct buf *text)
@@ -22,7 +23,7 @@ static void show(void *files, const struct sync_item *item, const struct buf *te
 static bool show_all(struct session *session, const struct sync_report *report, struct error *err)
 {
 	struct tree *here = local_tree_new(session->project.root), *there = NULL;
-	json_t *files = session->json ? json_array() : NULL;
+	json_t *files = output_wants_json() ? json_array() : NULL;
 	bool ok = remote_tree(session->remote, session->destination->path, &there, err);
 
 	for (size_t i = 0; ok && i < report->followed.count; i++) {
@@ -43,19 +44,17 @@ static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
-	struct sync_report report = {0};
-	struct error err;
-	const struct sync_options options = {
-		.paths = call->operands.count > 0 ? &paths : NULL, .dry_run = true};
+	struct sync_result result = {0};
+	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL};
 	int status = STATUS_OK;
 
-	if (!session_open_for(&session, call, &paths, &err) ||
-		!session_sync(&session, sync_push, &options, &report, &err) ||
-		!show_all(&session, &report, &err))
-		status = output_error(&err);
-	else if (report_failures(&report))
+	if (!session_open_for(&session, call, &paths, &result.err) ||
+		!push_preview(&session, &options, &result) ||
+		!show_all(&session, &result.report, &result.err))
+		status = output_error(&result.err);
+	else if (report_failures(&result.report))
 		status = STATUS_FAILED;
-	sync_report_free(&report);
+	sync_result_free(&result);
 	strlist_free(&paths);
 	session_close(&session);
 	return status;

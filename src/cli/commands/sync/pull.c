@@ -1,9 +1,10 @@
 /* ccsync pull */
+#include "ccsync/ops/pull.h"
 #include "ccsync/base/text.h"
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/os/clock.h"
+#include "ccsync/cli/session.h"
 
 static bool read_max_size(const char *typed, uint64_t *bytes, struct error *err)
 {
@@ -12,25 +13,21 @@ static bool read_max_size(const char *typed, uint64_t *bytes, struct error *err)
 			"--max-size cannot be '%s'", typed);
 }
 
-static int pull(struct session *session, struct sync_options options)
+static int pull(const struct session *session, struct sync_options options)
 {
-	struct progress *progress = progress_new();
-	struct sync_report report = {0};
-	struct error err;
-	const double start = clock_elapsed();
+	struct progress *progress = options.dry_run ? NULL : progress_new();
+	struct sync_result result;
 
-	options.meter = progress_meter(progress);
-
-	const bool ok = session_sync(session, sync_pull, &options, &report, &err);
+	if (progress != NULL)
+		options.meter = progress_meter(progress);
+	(void)pull_run(session, &options, &result);
 	progress_free(progress);
-	report_explain(session, &report, DIRECTION_PULL, NULL);
 
-	const int status = ok ? report_status(&report) : output_error(&err);
-	if (ok) {
-		report_summarise(session, &report, clock_elapsed() - start, "");
-		report_json(session, &report, status);
-	}
-	sync_report_free(&report);
+	const int status = options.dry_run ? report_preview(session, &result, REPORT_PULL)
+					   : report_result(session, &result, REPORT_PULL);
+	if (result.ok && !options.dry_run)
+		report_json(session, &result);
+	sync_result_free(&result);
 	return status;
 }
 
@@ -39,14 +36,14 @@ static int run(const struct invocation *call)
 	struct session session = {0};
 	struct strlist paths = {0};
 	struct error err;
-	struct sync_options options = {.paths = &paths, .force = invocation_has(call, "force")};
+	struct sync_options options = {.paths = &paths,
+		.dry_run = invocation_has(call, "dry-run"),
+		.force = invocation_has(call, "force")};
 	int status = STATUS_OK;
 
 	if (!read_max_size(invocation_value(call, "max-size"), &options.max_size, &err) ||
 		!session_open_for(&session, call, &paths, &err))
 		status = output_error(&err);
-	else if (invocation_has(call, "dry-run"))
-		status = session_preview(&session, DIRECTION_PULL, &options);
 	else
 		status = pull(&session, options);
 	strlist_free(&paths);

@@ -1,8 +1,10 @@
 /* ccsync push */
 #include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/commands/sync/watch.h"
 #include "ccsync/cli/output.h"
+#include "ccsync/cli/progress.h"
+#include "ccsync/cli/session.h"
 #include "ccsync/jobs/queued.h"
+#include "ccsync/ops/watch.h"
 
 static bool check_options(const struct sync_options *options, bool watch, struct error *err)
 {
@@ -17,16 +19,69 @@ static bool check_options(const struct sync_options *options, bool watch, struct
 	return true;
 }
 
-static int push_once(struct session *session, const struct sync_options *options)
+static int push_once(const struct session *session, const struct sync_options *options)
 {
-	struct sync_report report = {0};
-	const int status = session_push(session, options, &report);
+	struct sync_result result;
+	int status = STATUS_OK;
 
-	if (report_changed(&report) && status != STATUS_CONNECT)
-		queued_warn(&session->project, session->destination, session->remote);
-	report_json(session, &report, status);
-	sync_report_free(&report);
+	if (options->dry_run) {
+		(void)push_preview(session, options, &result);
+		status = report_preview(session, &result, REPORT_PUSH);
+	} else {
+		status = report_push(session, options, &result);
+		if (sync_result_changed(&result) && status != STATUS_CONNECT)
+			queued_warn(&session->project, session->destination, session->remote);
+		report_json(session, &result);
+	}
+	sync_result_free(&result);
 	return status;
+}
+
+struct watch_view {
+	const struct session *session;
+	struct progress *progress; /* during a push */
+};
+
+static struct meter show_progress(void *context)
+{
+	struct watch_view *view = context;
+
+	view->progress = progress_new();
+	return progress_meter(view->progress);
+}
+
+static void show_result(void *context, const struct sync_result *result)
+{
+	const struct watch_view *view = context;
+
+	progress_free(view->progress);
+	if (result != NULL)
+		(void)report_result(view->session, result, REPORT_PUSH);
+}
+
+static void show_json(void *context, const struct sync_result *result)
+{
+	const struct watch_view *view = context;
+
+	report_json(view->session, result);
+}
+
+static void show_error(void *context, const struct error *err)
+{
+	(void)context;
+	(void)output_error(err);
+}
+
+static int push_and_watch(const struct session *session, const struct sync_options *options)
+{
+	struct watch_view view = {.session = session};
+	const struct watch_listener listener = {.started = show_progress,
+		.ended = show_result,
+		.idle = show_json,
+		.failed = show_error,
+		.context = &view};
+
+	return output_status(watch_run(session, options, &listener));
 }
 
 static int run(const struct invocation *call)
@@ -47,10 +102,8 @@ static int run(const struct invocation *call)
 	if (!check_options(&options, watch, &err) ||
 		!session_open_for(&session, call, &paths, &err))
 		status = output_error(&err);
-	else if (options.dry_run)
-		status = session_preview(&session, DIRECTION_PUSH, &options);
 	else
-		status = watch ? watch_push(&session, &options) : push_once(&session, &options);
+		status = watch ? push_and_watch(&session, &options) : push_once(&session, &options);
 	strlist_free(&paths);
 	session_close(&session);
 	return status;

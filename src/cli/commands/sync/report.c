@@ -6,7 +6,9 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
+#include "ccsync/cli/progress.h"
 
 enum { NAMED_IN_NOTES_MAX = 10 };
 
@@ -29,9 +31,9 @@ static const struct {
 	[OUTCOME_FAILED] = {"failed", COLOUR_RED},
 };
 
-static const char *usual_detail(enum outcome outcome, enum direction direction)
+static const char *usual_detail(enum outcome outcome, enum report_direction direction)
 {
-	const bool push = direction == DIRECTION_PUSH;
+	const bool push = direction == REPORT_PUSH;
 
 	if (outcome == OUTCOME_EDITED)
 		return push ? "edited on the cluster" : "edited here";
@@ -42,7 +44,7 @@ static const char *usual_detail(enum outcome outcome, enum direction direction)
 	return outcome == OUTCOME_HELD ? "removed here" : NULL;
 }
 
-static char *describe(const struct sync_item *item, enum direction direction)
+static char *describe(const struct sync_item *item, enum report_direction direction)
 {
 	const char *usual = usual_detail(item->outcome, direction);
 	struct buf line = {0};
@@ -61,7 +63,7 @@ static char *describe(const struct sync_item *item, enum direction direction)
 }
 
 /* A folder that is made or removed along with its content needs no line of its own. */
-static bool goes_without_saying(const struct sync_report *report, size_t index)
+static bool is_implied_folder(const struct sync_report *report, size_t index)
 {
 	const struct sync_item *item = &report->items[index];
 
@@ -70,12 +72,12 @@ static bool goes_without_saying(const struct sync_report *report, size_t index)
 		path_below(item[1].path, item->path) != NULL;
 }
 
-void report_list(const struct sync_report *report, enum direction direction)
+static void list_items(const struct sync_report *report, enum report_direction direction)
 {
 	for (size_t i = 0; i < report->count; i++) {
 		const struct sync_item *item = &report->items[i];
 
-		if (item->outcome == OUTCOME_ADOPTED || goes_without_saying(report, i))
+		if (item->outcome == OUTCOME_ADOPTED || is_implied_folder(report, i))
 			continue;
 
 		char *line = describe(item, direction);
@@ -84,32 +86,33 @@ void report_list(const struct sync_report *report, enum direction direction)
 	}
 }
 
-static size_t most_named(void)
+static size_t name_limit(void)
 {
 	return log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_IN_NOTES_MAX;
 }
 
 static void name_items(
-	const struct sync_report *report, enum outcome outcome, enum direction direction)
+	const struct sync_report *report, enum outcome outcome, enum report_direction direction)
 {
 	void (*const say)(const char *, ...) = outcome >= OUTCOME_HELD ? log_plain : log_note;
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->count; i++) {
-		if (report->items[i].outcome == outcome && count++ < most_named()) {
+		if (report->items[i].outcome == outcome && count++ < name_limit()) {
 			char *line = describe(&report->items[i], direction);
 
 			say("%s", line);
 			free(line);
 		}
 	}
-	if (count > most_named())
-		say("and %zu more; -v names them all", count - most_named());
+	if (count > name_limit())
+		say("and %zu more; -v names them all", count - name_limit());
 }
 
+/* A full disk is one error, however many paths met it: `full`, or if NULL the first one's. */
 static void name_failures(const struct sync_report *report, const struct error *full)
 {
-	size_t count = 0, unfit = 0;
+	size_t count = 0, full_count = 0;
 
 	for (size_t i = 0; i < report->count; i++) {
 		const struct sync_item *item = &report->items[i];
@@ -117,15 +120,15 @@ static void name_failures(const struct sync_report *report, const struct error *
 		struct error err;
 
 		if (item->outcome != OUTCOME_FAILED ||
-			(is_full ? unfit++ > 0 : count++ >= most_named()))
+			(is_full ? full_count++ > 0 : count++ >= name_limit()))
 			continue;
 		(void)error_set(&err, ERROR_FAILED, fault_hint(item->fault), "%s", item->detail);
 		(void)output_error(is_full && full != NULL ? full : &err);
 	}
-	if (count > most_named())
-		log_plain("and %zu more; -v names them all", count - most_named());
-	if (unfit > 1)
-		log_plain("%zu more did not fit either", unfit - 1);
+	if (count > name_limit())
+		log_plain("and %zu more; -v names them all", count - name_limit());
+	if (full_count > 1)
+		log_plain("%zu more did not fit either", full_count - 1);
 }
 
 bool report_failures(const struct sync_report *report)
@@ -146,14 +149,15 @@ static void explain_held(const struct sync_report *report)
 		text_size(bytes).text);
 }
 
-void report_left_out(const struct sync_report *report)
+static void note_left_out(const struct sync_report *report)
 {
 	const size_t count = report->left_out.count;
 
 	if (count == 0)
 		return;
 
-	const struct strlist shown = {report->left_out.items, MIN_OF(count, most_named())};
+	const struct strlist shown = {
+		.items = report->left_out.items, .count = MIN_OF(count, name_limit())};
 	char *list = strlist_join(&shown, ", ");
 	struct buf line = {0};
 
@@ -170,9 +174,9 @@ void report_left_out(const struct sync_report *report)
 	free(list);
 }
 
-void report_advise(const struct sync_report *report, enum direction direction)
+static void advise(const struct sync_report *report, enum report_direction direction)
 {
-	const bool push = direction == DIRECTION_PUSH;
+	const bool push = direction == REPORT_PUSH;
 
 	if (report->totals[OUTCOME_HELD] > 0)
 		explain_held(report);
@@ -187,17 +191,17 @@ void report_advise(const struct sync_report *report, enum direction direction)
 				"replaces it");
 }
 
-void report_explain(const struct session *session, const struct sync_report *report,
-	enum direction direction, const struct error *full)
+static void explain(const struct session *session, const struct sync_report *report,
+	enum report_direction direction, const struct error *full)
 {
 	for (size_t i = 0; i < report->count && log_shows(LOG_LEVEL_VERBOSE); i++) {
 		char *line = describe(&report->items[i], direction);
 
-		if (report->items[i].outcome <= OUTCOME_ADOPTED && !goes_without_saying(report, i))
+		if (report->items[i].outcome <= OUTCOME_ADOPTED && !is_implied_folder(report, i))
 			log_verbose("%s", line);
 		free(line);
 	}
-	report_left_out(report);
+	note_left_out(report);
 	for (size_t i = 0; i < MIN_OF(report->leaving_links.count, NAMED_IN_NOTES_MAX); i++)
 		log_note("the link %s leads out of the project, and may lead nowhere on %s",
 			report->leaving_links.items[i], session->destination->name);
@@ -207,21 +211,13 @@ void report_explain(const struct session *session, const struct sync_report *rep
 	if (report->untried > 0)
 		log_plain("%zu more change%s not tried", report->untried,
 			report->untried == 1 ? " was" : "s were");
-	report_advise(report, direction);
+	advise(report, direction);
 }
 
-bool report_changed(const struct sync_report *report)
-{
-	for (size_t i = 0; i < report->count; i++)
-		if (report->items[i].outcome <= OUTCOME_REMOVED)
-			return true;
-	return false;
-}
-
-static void add_counts(struct buf *line, const struct sync_report *report)
+static void add_counts(struct buf *line, const struct sync_result *result)
 {
 	for (enum outcome outcome = OUTCOME_NEW; outcome < OUTCOME_COUNT; outcome++) {
-		const size_t count = report->totals[outcome];
+		const size_t count = result->report.totals[outcome];
 
 		if (count > 0)
 			buf_printf(line, "%s%zu %s%s%s", line->len > 0 ? ", " : "", count,
@@ -231,32 +227,73 @@ static void add_counts(struct buf *line, const struct sync_report *report)
 					: "");
 	}
 	if (line->len == 0)
-		buf_add_text(line, report_changed(report) ? "folders changed" : "up to date");
+		buf_add_text(line, sync_result_changed(result) ? "folders changed" : "up to date");
 }
 
-void report_summarise(const struct session *session, const struct sync_report *report,
-	double seconds, const char *aside)
+/* `note` is a few more words, or empty. */
+static void summarise(const struct session *session, const struct sync_result *result, bool timed,
+	const char *note)
 {
+	const struct sync_report *report = &result->report;
 	struct buf line = {0};
 
-	add_counts(&line, report);
+	add_counts(&line, result);
 	if (report->content_bytes > 0)
 		buf_printf(&line, ", %s (%s on the wire)", text_size(report->content_bytes).text,
 			text_size(report->wire_bytes).text);
-	if (seconds >= 0 && report_changed(report))
-		buf_printf(&line, " in %s", text_duration(seconds).text);
-	if (aside[0] != '\0')
-		buf_printf(&line, " (%s)", aside);
+	if (timed && sync_result_changed(result))
+		buf_printf(&line, " in %s", text_duration(result->seconds).text);
+	if (note[0] != '\0')
+		buf_printf(&line, " (%s)", note);
 	log_note("%s: %s", session->destination->name, buf_string(&line));
 	buf_free(&line);
 }
 
-int report_status(const struct sync_report *report)
+static int status_of(const struct sync_result *result)
 {
-	if (report->totals[OUTCOME_FAILED] > 0 || report->untried > 0)
+	if (sync_result_has_failures(result))
 		return STATUS_FAILED;
-	return report->totals[OUTCOME_CONFLICT] + report->totals[OUTCOME_HELD] > 0 ? STATUS_CONFLICT
-										   : STATUS_OK;
+	return sync_result_has_conflicts(result) ? STATUS_CONFLICT : STATUS_OK;
+}
+
+int report_result(const struct session *session, const struct sync_result *result,
+	enum report_direction direction)
+{
+	explain(session, &result->report, direction, result->full ? &result->full_error : NULL);
+	if (!result->ok)
+		return output_error(&result->err);
+	summarise(session, result, true, result->storage_note.text);
+	return status_of(result);
+}
+
+int report_preview(const struct session *session, const struct sync_result *result,
+	enum report_direction direction)
+{
+	const struct sync_report *report = &result->report;
+
+	if (!result->ok)
+		return output_error(&result->err);
+	list_items(report, direction);
+	note_left_out(report);
+	advise(report, direction);
+	summarise(session, result, false, report->count > 0 ? "nothing was changed" : "");
+	report_json(session, result);
+	return status_of(result);
+}
+
+int report_push(const struct session *session, const struct sync_options *options,
+	struct sync_result *result)
+{
+	struct progress *progress = progress_new();
+	struct sync_options metered = *options;
+
+	metered.meter = progress_meter(progress);
+	(void)push_run(session, &metered, result);
+	progress_free(progress);
+
+	const int status = report_result(session, result, REPORT_PUSH);
+	push_recheck_storage(session, options, result);
+	return status;
 }
 
 static json_t *json_item(const struct sync_item *item)
@@ -274,10 +311,12 @@ static json_t *json_item(const struct sync_item *item)
 		json_text(moved ? NULL : item->detail));
 }
 
-void report_json(const struct session *session, const struct sync_report *report, int status)
+void report_json(const struct session *session, const struct sync_result *result)
 {
+	const struct sync_report *report = &result->report;
+
 	/* A run that failed as a whole leaves its error to be printed. */
-	if (!session->json || (status != STATUS_OK && status != report_status(report)))
+	if (!output_wants_json() || !sync_result_ran(result))
 		return;
 
 	json_t *items = json_array(), *totals = json_object(), *left_out = json_array();

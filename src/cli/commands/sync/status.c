@@ -1,4 +1,5 @@
 /* ccsync status */
+#include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/session.h"
 
@@ -6,12 +7,14 @@ static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
-	struct error err;
+	struct sync_result result = {0};
 	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL};
-	const int status = session_open_for(&session, call, &paths, &err)
-		? session_preview(&session, DIRECTION_PUSH, &options)
-		: output_error(&err);
 
+	if (session_open_for(&session, call, &paths, &result.err))
+		(void)push_preview(&session, &options, &result);
+
+	const int status = report_preview(&session, &result, REPORT_PUSH);
+	sync_result_free(&result);
 	strlist_free(&paths);
 	session_close(&session);
 	/* Showing a conflict is all that was asked. */

@@ -1,14 +1,10 @@
-/* When to push: writes at once, removals after a quiet spell, and again after a lost link. */
-#include "ccsync/cli/commands/sync/watch.h"
+/* When to push: writes at once, removals once they have stopped, and again after a lost link. */
+#include "ccsync/ops/watch.h"
 
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/base/text.h"
-#include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/jobs/queued.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/local.h"
@@ -24,8 +20,9 @@ static const double RETRY_SECONDS_MIN = 1, RETRY_SECONDS_MAX = 30;
 enum { CONFIRM_FILES_MAX = 20 };
 
 struct watch {
-	struct session *session;
+	const struct session *session;
 	const struct sync_options *options;
+	const struct watch_listener *listener;
 	struct tree *local;
 	struct strlist named; /* what the watcher looks at */
 	struct watcher *watcher;
@@ -33,7 +30,7 @@ struct watch {
 	struct strlist unconfirmed;            /* a region that was replaced over SFTP */
 	double send_at, remove_at, confirm_at; /* INFINITY if nothing is due */
 	double retry_seconds;
-	struct error trouble; /* the last failure to scan, so that it is told once */
+	struct error scan_error; /* the last one, so that it is told once */
 };
 
 static void add_all(struct strlist *list, const struct strlist *more)
@@ -60,10 +57,10 @@ static void choose_paths(struct watch *watch, const struct sync_report *report)
 }
 
 /* A lost link and another checkout's lease pass by themselves; all else waits for a change. */
-static void put_off(struct watch *watch, int status)
+static void plan_retry(struct watch *watch, enum error_kind kind)
 {
 	watch->send_at = watch->remove_at = watch->confirm_at = INFINITY;
-	if (status != STATUS_CONNECT && status != STATUS_CONFLICT)
+	if (kind != ERROR_CONNECT && kind != ERROR_LINK && kind != ERROR_CONFLICT)
 		return;
 	watch->retry_seconds =
 		MIN_OF(MAX_OF(watch->retry_seconds * 2, RETRY_SECONDS_MIN), RETRY_SECONDS_MAX);
@@ -72,7 +69,7 @@ static void put_off(struct watch *watch, int status)
 }
 
 /* Paths that failed go along with the next push. */
-static void settle(struct watch *watch, const struct sync_report *report, bool deferred)
+static void update_unsent(struct watch *watch, const struct sync_report *report, bool deferred)
 {
 	if (report->untried == 0)
 		strlist_free(&watch->unsent.written);
@@ -89,7 +86,7 @@ static void settle(struct watch *watch, const struct sync_report *report, bool d
 	watch->retry_seconds = 0;
 }
 
-/* The next push of such a file must read it back. Doing so in a lull keeps that out of a save. */
+/* The next push of such a file must read it back. Doing so while idle keeps saves fast. */
 static void plan_confirmation(struct watch *watch, const struct sync_report *report)
 {
 	if (remote_why_sftp(watch->session->remote) == NULL ||
@@ -103,41 +100,47 @@ static void plan_confirmation(struct watch *watch, const struct sync_report *rep
 	}
 }
 
-/* Returns the status of a push that failed as a whole, and otherwise STATUS_OK. */
-static int push(struct watch *watch, const struct strlist *only, bool deferred)
+/* False, with `*failure` set, if the push failed as a whole. */
+static bool push(
+	struct watch *watch, const struct strlist *only, bool deferred, enum error_kind *failure)
 {
-	struct session *session = watch->session;
+	const struct session *session = watch->session;
+	const struct watch_listener *listener = watch->listener;
 	struct sync_options options = *watch->options;
-	struct sync_report report = {0};
+	struct sync_result result;
 	const double start = clock_elapsed();
 
 	options.only = only;
 	options.defer_removals = deferred;
+	options.meter = listener->started(listener->context);
 
-	const int status = session_push(session, &options, &report);
-	const bool ran = status == STATUS_OK || status == report_status(&report);
+	const bool ok = push_run(session, &options, &result), ran = sync_result_ran(&result);
+	const bool has_news = only == NULL || result.report.count > 0;
 
-	if (ran && report_changed(&report))
+	listener->ended(listener->context, has_news || !ok ? &result : NULL);
+	push_recheck_storage(session, &options, &result);
+	if (ran && sync_result_changed(&result))
 		queued_warn(&session->project, session->destination, session->remote);
 	remote_rest(session->remote);
-	if (only == NULL || report.count > 0)
-		report_json(session, &report, status);
+	if (has_news)
+		listener->idle(listener->context, &result);
 	if (ran && (only == NULL || region_is_everything(only)))
-		choose_paths(watch, &report);
-	/* Time spent pushing is no quiet spell: nobody was looking. */
+		choose_paths(watch, &result.report);
+	/* Nothing was watching for removals during the push, so that time does not count. */
 	watch->remove_at += clock_elapsed() - start;
 	if (ran) {
-		settle(watch, &report, deferred);
-		plan_confirmation(watch, &report);
+		update_unsent(watch, &result.report, deferred);
+		plan_confirmation(watch, &result.report);
 	} else {
-		put_off(watch, status);
+		*failure = result.err.kind;
+		plan_retry(watch, *failure);
 	}
-	sync_report_free(&report);
-	return ran ? STATUS_OK : status;
+	sync_result_free(&result);
+	return ran;
 }
 
 /* Removed paths are always included, since a new file may be one of them, moved. */
-static int push_unsent(struct watch *watch)
+static bool push_unsent(struct watch *watch, enum error_kind *failure)
 {
 	struct strlist only = {0};
 
@@ -149,9 +152,9 @@ static int push_unsent(struct watch *watch)
 	region_add_all(&only, &watch->unsent.written);
 	region_add_all(&only, &watch->unsent.removed);
 
-	const int status = push(watch, &only, clock_elapsed() < watch->remove_at);
+	const bool ran = push(watch, &only, clock_elapsed() < watch->remove_at, failure);
 	strlist_free(&only);
-	return status;
+	return ran;
 }
 
 static double next_due(const struct watch *watch)
@@ -166,13 +169,13 @@ static void wait_for_changes(struct watch *watch)
 	struct error err;
 
 	if (!watcher_wait(watch->watcher, seconds, &changes, &err)) {
-		if (strcmp(err.message, watch->trouble.message) != 0)
-			(void)output_error(&err);
-		watch->trouble = err;
+		if (!error_repeats(&err, &watch->scan_error))
+			watch->listener->failed(watch->listener->context, &err);
+		watch->scan_error = err;
 	}
 	if (changes.written.count > 0) {
 		watch->send_at = clock_elapsed();
-		watch->trouble.message[0] = '\0';
+		watch->scan_error = (struct error){0};
 	}
 	if (changes.removed.count > 0)
 		watch->remove_at = clock_elapsed() + SETTLE_SECONDS;
@@ -181,9 +184,10 @@ static void wait_for_changes(struct watch *watch)
 	watched_changes_free(&changes);
 }
 
-static int keep_pushing(struct watch *watch)
+static enum error_kind keep_pushing(struct watch *watch)
 {
 	const char *root = watch->session->project.root;
+	enum error_kind failure = ERROR_FAILED;
 	struct error err;
 
 	log_note("watching %s; Ctrl-C stops", root);
@@ -191,30 +195,37 @@ static int keep_pushing(struct watch *watch)
 		wait_for_changes(watch);
 		if (access(root, F_OK) != 0) {
 			(void)errno_error(&err, "watch", root);
-			return output_error(&err);
+			watch->listener->failed(watch->listener->context, &err);
+			return err.kind;
 		}
-		if (clock_elapsed() >= next_due(watch) && push_unsent(watch) == STATUS_USAGE)
-			return STATUS_USAGE;
+		if (clock_elapsed() >= next_due(watch) && !push_unsent(watch, &failure) &&
+			failure == ERROR_USAGE)
+			return failure;
 	}
 }
 
-int watch_push(struct session *session, const struct sync_options *options)
+enum error_kind watch_run(const struct session *session, const struct sync_options *options,
+	const struct watch_listener *listener)
 {
-	struct watch watch = {session, options, local_tree_new(session->project.root),
-		.send_at = INFINITY, .remove_at = INFINITY, .confirm_at = INFINITY};
+	struct watch watch = {.session = session,
+		.options = options,
+		.listener = listener,
+		.local = local_tree_new(session->project.root),
+		.send_at = INFINITY,
+		.remove_at = INFINITY,
+		.confirm_at = INFINITY};
 	struct error err;
-	int status = STATUS_OK;
 
 	choose_paths(&watch, &(struct sync_report){0});
 	/* Watching starts first, so that nothing saved during the first push is missed. */
 	if (!watcher_open(&watch.watcher, watch.local, &watch.named, &err))
-		status = output_error(&err);
-	else if ((status = push(&watch, NULL, false)) == STATUS_OK)
-		status = keep_pushing(&watch);
+		listener->failed(listener->context, &err);
+	else if (push(&watch, NULL, false, &err.kind))
+		err.kind = keep_pushing(&watch);
 	watcher_free(watch.watcher);
 	watched_changes_free(&watch.unsent);
 	strlist_free(&watch.unconfirmed);
 	strlist_free(&watch.named);
 	tree_free(watch.local);
-	return status;
+	return err.kind;
 }

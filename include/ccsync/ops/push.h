@@ -1,0 +1,19 @@
+/* A push, with the checks on where it writes. The caller frees each result. */
+#pragma once
+
+#include "ccsync/ops/session.h"
+#include "ccsync/ops/sync_result.h"
+
+/* Progress goes to `options->meter`. Returns `result->ok`. */
+bool push_run(const struct session *session, const struct sync_options *options,
+	struct sync_result *result);
+/*
+ * After a push of more than `options->only`, renews what is known of the destination's storage if
+ * that is due. It may ask the cluster, so call it once the result has been shown.
+ */
+void push_recheck_storage(const struct session *session, const struct sync_options *options,
+	const struct sync_result *result);
+
+/* What a push would do. Changes nothing, and makes no storage checks. */
+bool push_preview(const struct session *session, const struct sync_options *options,
+	struct sync_result *result);

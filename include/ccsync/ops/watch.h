@@ -1,0 +1,21 @@
+/* `push --watch`: a push, and another whenever the project changes. */
+#pragma once
+
+#include "ccsync/ops/push.h"
+
+/* Every function must be set. What it is given is only lent. */
+struct watch_listener {
+	/* A push begins. Returns where its progress goes. */
+	struct meter (*started)(void *context);
+	/* It has ended. `result` is NULL if the changed paths needed nothing. */
+	void (*ended)(void *context, const struct sync_result *result);
+	/* The checks that follow a result are done too, and the connection is free. */
+	void (*idle)(void *context, const struct sync_result *result);
+	/* The project cannot be watched or scanned. */
+	void (*failed)(void *context, const struct error *err);
+	void *context;
+};
+
+/* Runs until it cannot go on. Returns the kind of the error, which the listener has been given. */
+enum error_kind watch_run(const struct session *session, const struct sync_options *options,
+	const struct watch_listener *listener);
