@@ -2,10 +2,10 @@
  * Merges three accounts of a job. The controller is right but forgets, task by task. Accounting is
  * late at the start and early at the end, or absent. The record holds what was seen before.
  */
+#include "ccsync/jobs/job_update.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "ccsync/jobs/job.h"
 
 /* How long accounting gets to report a task that the controller has dropped. */
 enum { GRACE_STALE_SECONDS = 60, GRACE_DOWN_SECONDS = 600 };
@@ -141,9 +141,9 @@ static void note_requeue(struct job *job, uint32_t index)
 /* True if the recorded end may have been inferred from silence, and `task` tells better. */
 static bool corrects(const struct job_task *task, const struct job_task *old)
 {
-	if (task_is(old, TASK_UNKNOWN))
+	if (task_state(old) == TASK_STATE_UNKNOWN)
 		return task_is_final(task);
-	return task_is(old, "CANCELLED") && !old->ran && task->ran;
+	return task_state(old) == TASK_STATE_CANCELLED && !old->ran && task->ran;
 }
 
 /* `old` is the task as recorded. */
@@ -160,16 +160,16 @@ static struct job_task reconcile(
 	else if (best->source >= FROM_BOOKS && task_is_final(old) && !corrects(&task, old))
 		return *old;
 	job->fetched = job->fetched && (old->ran || !task.ran);
-	task.ran = task.ran || (old->ran && !task_is(old, TASK_UNKNOWN));
+	task.ran = task.ran || (old->ran && task_state(old) != TASK_STATE_UNKNOWN);
 	task.restarts = MAX_OF(task.restarts, old->restarts);
 	task.raw = task.raw != 0 ? task.raw : old->raw;
 	return task;
 }
 
-static void give_up(struct job_task *task, const char *state)
+static void give_up(struct job_task *task, enum task_state state)
 {
-	task_set_state(task, state);
-	task->ran = task->ran || task_is(task, TASK_UNKNOWN);
+	task->state = task_state_name(state);
+	task->ran = task->ran || state == TASK_STATE_UNKNOWN;
 	task->reason[0] = '\0';
 }
 
@@ -184,10 +184,10 @@ static void resolve(struct merge *m, struct job_task *task, enum source source)
 	const bool rowless = (unbooked && m->accounting_rows > 0) ||
 		(source == FROM_BOOKS_RANGE && m->queue_rows > 0);
 
-	if (rowless && task_is(task, "PENDING"))
-		give_up(task, "CANCELLED");
+	if (rowless && task_state(task) == TASK_STATE_PENDING)
+		give_up(task, TASK_STATE_CANCELLED);
 	else if (unbooked || m->accounting == REPLY_NEVER)
-		give_up(task, TASK_UNKNOWN);
+		give_up(task, TASK_STATE_UNKNOWN);
 	else
 		m->unresolved = true;
 }
@@ -229,7 +229,7 @@ static void limit_patience(const struct merge *m, int64_t now)
 		return;
 	for (size_t i = 0; i < job->tasks.count; i++)
 		if (!task_is_final(&job->tasks.items[i]))
-			give_up(&job->tasks.items[i], TASK_UNKNOWN);
+			give_up(&job->tasks.items[i], TASK_STATE_UNKNOWN);
 }
 
 bool job_update(struct job *job, const struct slurm_part *queue,

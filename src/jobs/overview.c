@@ -73,20 +73,6 @@ bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err
 	return ok;
 }
 
-void overview_count(const struct job *job, struct state_counts *counts)
-{
-	for (size_t i = 0; i < job->tasks.count; i++) {
-		const struct job_task *task = &job->tasks.items[i];
-		size_t at = 0;
-
-		while (at < counts->count && !task_is(task, counts->items[at].state.text))
-			at++;
-		if (at == counts->count)
-			ARRAY_PUSH(counts)->state = task->state;
-		counts->items[at].count++;
-	}
-}
-
 static enum cancel_result judge(const struct job *job, struct job_id id)
 {
 	const struct job_verdict verdict = job_verdict(job, id.index);

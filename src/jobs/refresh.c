@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/job_update.h"
 #include "ccsync/os/clock.h"
 
 static bool load_listed(const struct cluster *cluster, const struct rows *rows, struct jobs *jobs,

@@ -5,6 +5,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/job_record.h"
+#include "ccsync/jobs/job_update.h"
 #include "ccsync/jobs/logs/names.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/figures.h"

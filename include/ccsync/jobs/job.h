@@ -34,13 +34,6 @@ enum hook_state {
 	HOOK_STATE_COUNT,
 };
 
-enum reply {
-	REPLY_NOT_ASKED,
-	REPLY_GIVEN,
-	REPLY_DOWN,  /* no answer this time */
-	REPLY_NEVER, /* the cluster has no such service, or the account may not use it */
-};
-
 struct job {
 	uint32_t number;
 	enum job_kind kind;
@@ -104,15 +97,3 @@ struct job_verdict {
 };
 
 struct job_verdict job_verdict(const struct job *job, uint32_t index);
-
-struct slurm_part {
-	enum reply reply;
-	struct rows rows;
-};
-
-/*
- * Brings the job up to date with the rows that are its own; the controller's word counts most.
- * Returns true if accounting, which was not asked, could add to that. `now` is the laptop's time.
- */
-bool job_update(struct job *job, const struct slurm_part *queue,
-	const struct slurm_part *accounting, int64_t now);

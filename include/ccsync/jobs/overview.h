@@ -8,19 +8,6 @@ enum { OVERVIEW_DAYS = 7 };
 /* The user's jobs that are in the queue or ended in the last days, in rising order. */
 bool overview_list(struct cluster *cluster, struct jobs *jobs, struct error *err);
 
-struct state_count {
-	struct short_text state;
-	size_t count;
-};
-
-struct state_counts {
-	struct state_count *items;
-	size_t count, capacity;
-};
-
-/* How many of a job's tasks are in each state. */
-void overview_count(const struct job *job, struct state_counts *counts);
-
 struct outcome_of_job {
 	struct job_id id;
 	const struct job *job;

@@ -104,13 +104,18 @@ static bool is_for_a_shell(const char *text)
 	return false;
 }
 
+void batch_script_scan(struct script *script, const char *commands)
+{
+	script_paths_scan(&script->paths, commands, "$SLURM_SUBMIT_DIR");
+}
+
 void script_parse(struct script *script, const char *text, size_t len)
 {
 	char *copy = xstrndup(len > 0 ? text : "", len);
 
 	*script = (struct script){.flaw = find_flaw(copy, len)};
 	if (is_for_a_shell(copy))
-		script_scan_commands(&script->paths, copy);
+		batch_script_scan(script, copy);
 	read_directives(script, text_skip_bom(copy));
 	free(copy);
 }
@@ -118,9 +123,6 @@ void script_parse(struct script *script, const char *text, size_t len)
 void script_free(struct script *script)
 {
 	strlist_free(&script->directives);
-	strlist_free(&script->paths.writes);
-	strlist_free(&script->paths.folders);
-	strlist_free(&script->paths.visits);
-	strlist_free(&script->paths.mentions);
+	script_paths_free(&script->paths);
 	*script = (struct script){0};
 }

@@ -1,6 +1,7 @@
 /* Counts, times, sizes and exit codes in Slurm's output. */
 #include "ccsync/jobs/slurm/figures.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,26 @@ static size_t split_numbers(const char *text, const char *marks, int *parts, siz
 		text += len + 1;
 	}
 	return count;
+}
+
+bool figure_take_number(const char **text, uint32_t *number)
+{
+	uint64_t value = 0;
+
+	if (!isdigit((unsigned char)**text))
+		return false;
+	for (; isdigit((unsigned char)**text) && value < TASK_ANY; (*text)++)
+		value = value * 10 + (uint64_t)(**text - '0');
+	*number = (uint32_t)value;
+	return value < TASK_ANY;
+}
+
+bool figure_take_marked(const char **text, char mark, uint32_t *number)
+{
+	if (**text != mark)
+		return true;
+	(*text)++;
+	return figure_take_number(text, number);
 }
 
 uint32_t figure_count(const char *text)

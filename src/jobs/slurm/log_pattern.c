@@ -180,7 +180,20 @@ bool pattern_uses(const char *pattern, const char *letters)
 	return false;
 }
 
+bool pattern_has(const char *pattern, unsigned fields)
+{
+	return ((fields & PATTERN_ARRAY_ID) != 0 && pattern_uses(pattern, "A")) ||
+		((fields & PATTERN_INDEX) != 0 && pattern_uses(pattern, "a")) ||
+		((fields & PATTERN_JOB_ID) != 0 && pattern_uses(pattern, "jJ")) ||
+		((fields & PATTERN_HOST) != 0 && pattern_uses(pattern, "N"));
+}
+
+const char *pattern_default(bool array)
+{
+	return array ? "slurm-%A_%a.out" : "slurm-%j.out";
+}
+
 bool pattern_is_unique(const char *pattern)
 {
-	return pattern_uses(pattern, "jJA");
+	return pattern_has(pattern, PATTERN_JOB_ID | PATTERN_ARRAY_ID);
 }

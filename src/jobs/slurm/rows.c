@@ -7,6 +7,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/slurm/figures.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
 
 enum queue_column {
 	Q_ID,
@@ -126,7 +127,7 @@ static const char *read_pattern(const struct slurm_row *row, const char *field, 
 	(void)snprintf(invented, sizeof(invented), "slurm-%" PRIu32 ".out", figure_count(raw));
 	if (strcmp(pattern, invented) != 0)
 		return pattern;
-	return row->id.kind == JOB_ARRAY ? "slurm-%A_%a.out" : "slurm-%j.out";
+	return pattern_default(row->id.kind == JOB_ARRAY);
 }
 
 static void read_streams(struct slurm_row *row, const char *out, const char *err, const char *raw)
@@ -137,19 +138,11 @@ static void read_streams(struct slurm_row *row, const char *out, const char *err
 		row->err = "";
 }
 
-/* Until its node is ready a job has not opened its log, and a file of that name is an older job's.
- */
-static bool is_yet_to_start(const struct job_task *task)
-{
-	return task_is(task, "PENDING") || task_is(task, "CONFIGURING") ||
-		(task_is(task, "RUNNING") && strcmp(task->reason, "Prolog") == 0);
-}
-
 /* Slurm also gives the times at which it expects a job to start and to end. */
 static void read_run(struct job_task *task, const char *host, const char *start, const char *end)
 {
 	(void)snprintf(task->host, sizeof(task->host), "%s", given(host));
-	task->ran = task->host[0] != '\0' && !is_yet_to_start(task);
+	task->ran = task->host[0] != '\0' && !task_is_yet_to_start(task);
 	task->started = task->ran ? figure_time(start) : 0;
 	task->ended = task_is_final(task) ? figure_time(end) : 0;
 	task->ran = task->ran || task->restarts > 0;

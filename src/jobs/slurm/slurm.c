@@ -271,6 +271,13 @@ bool slurm_result_span(struct remote *remote, uint32_t *seconds, struct error *e
 	return ok;
 }
 
+bool slurm_ping(struct remote *remote, struct process_result *result, struct error *err)
+{
+	const char *const argv[] = {"squeue", "-h", "-u", remote_user(remote), NULL};
+
+	return remote_run(remote, &(struct process_spec){.argv = argv}, NULL, result, err);
+}
+
 bool slurm_act(struct remote *remote, const char *const *command, const char *cluster,
 	const struct strlist *ids, struct error *err)
 {

@@ -104,7 +104,7 @@ static void read_options(struct submission *s)
 	(void)sbatch_parse(&s->asked, &s->text.directives, 0);
 	(void)sbatch_parse(&s->asked, &s->options, 0);
 	if (s->script == NULL)
-		script_scan_commands(&s->text.paths, s->asked.wrap);
+		batch_script_scan(&s->text, s->asked.wrap);
 
 	s->work = path_from(s->folder, s->asked.chdir != NULL ? s->asked.chdir : "");
 	if (s->text.ignored_line != 0)
@@ -140,7 +140,8 @@ static void warn_of_unnamed_folders(const struct job *job)
 	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++) {
 		char *folder = path_parent(job->patterns[stream]);
 
-		if (pattern_uses(folder, job->kind == JOB_ARRAY ? "NjJ" : "N"))
+		if (pattern_has(
+			    folder, PATTERN_HOST | (job->kind == JOB_ARRAY ? PATTERN_JOB_ID : 0)))
 			log_warning(
 				"the folder %s has no name yet, so it cannot be made; Slurm before "
 				"23.02 fails the job without it",

@@ -4,6 +4,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/job_update.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/submit/folders.h"
 #include "ccsync/jobs/submit/submission.h"

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "ccsync/jobs/job_record.h"
+#include "ccsync/jobs/job_update.h"
 
 static struct job job;
 static struct slurm_part queue, books;

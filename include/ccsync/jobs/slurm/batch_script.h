@@ -1,7 +1,7 @@
 /* What a batch script asks of Slurm, and which paths it names. Nothing here does I/O. */
 #pragma once
 
-#include "ccsync/base/strlist.h"
+#include "ccsync/jobs/shell/script_paths.h"
 
 /* Slurm's own default limit. */
 enum { SCRIPT_BYTES_MAX = 4 << 20 };
@@ -14,17 +14,6 @@ enum script_flaw {
 	SCRIPT_NO_INTERPRETER,
 };
 
-/*
- * A path is absolute, relative to the folder in which the job starts, or starts with ~ or with a
- * variable. Variables that the script sets once are filled in, and the others stay as $NAME.
- */
-struct script_paths {
-	struct strlist writes;   /* the targets of > and >> */
-	struct strlist folders;  /* those that they lie in, unless the script makes them itself */
-	struct strlist visits;   /* the targets of cd */
-	struct strlist mentions; /* every other word that could be a path */
-};
-
 struct script {
 	enum script_flaw flaw;
 	struct strlist directives; /* the words of its #SBATCH lines, as options for sbatch */
@@ -35,7 +24,5 @@ struct script {
 void script_parse(struct script *script, const char *text, size_t len);
 void script_free(struct script *script);
 
-/* Adds what these shell commands name. */
-void script_scan_commands(struct script_paths *paths, const char *text);
-/* True if a shell would take the path as it stands. */
-bool script_path_is_plain(const char *path);
+/* Adds the paths that these shell commands name, such as those of --wrap. */
+void batch_script_scan(struct script *script, const char *commands);

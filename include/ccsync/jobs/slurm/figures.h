@@ -1,7 +1,7 @@
 /* Numbers as Slurm prints them. Each gives 0 for "N/A", "UNLIMITED" and all else that is none. */
 #pragma once
 
-#include "ccsync/jobs/task.h"
+#include "ccsync/jobs/slurm/task.h"
 
 uint32_t figure_count(const char *text);
 /* Seconds since the epoch, or "2026-03-01T12:00:00", which is taken as UTC. */
@@ -18,3 +18,8 @@ uint64_t figure_memory(const char *text);
 struct short_text figure_memory_text(uint64_t bytes);
 /* "3:0", or a wait status such as 768, which squeue printed before 23.02. */
 void figure_exit(const char *text, struct job_task *task);
+
+/* Reads a number below TASK_ANY, and moves `*text` past it. False if there is none. */
+bool figure_take_number(const char **text, uint32_t *number);
+/* The same after `mark`. If that does not come next, it reads nothing and returns true. */
+bool figure_take_marked(const char **text, char mark, uint32_t *number);

@@ -1,7 +1,7 @@
 /* Slurm's file name patterns, such as logs/%x-%j.out. Nothing here does I/O. */
 #pragma once
 
-#include "ccsync/jobs/task.h"
+#include "ccsync/jobs/slurm/task.h"
 
 /* What is not known is 0, TASK_ANY or NULL. */
 struct pattern_values {
@@ -24,5 +24,18 @@ char *pattern_literal_glob(const char *text);
 
 /* True if the pattern has a % with one of these letters. */
 bool pattern_uses(const char *pattern, const char *letters);
+
+enum pattern_field {
+	PATTERN_ARRAY_ID = 1 << 0, /* %A: the id of the whole job */
+	PATTERN_INDEX = 1 << 1,    /* %a */
+	PATTERN_JOB_ID = 1 << 2,   /* %j or %J: in an array, the task's own id */
+	PATTERN_HOST = 1 << 3,     /* %N */
+	PATTERN_PER_TASK = PATTERN_INDEX | PATTERN_JOB_ID,
+};
+
+/* True if the pattern has any of these fields. */
+bool pattern_has(const char *pattern, unsigned fields);
+/* What Slurm uses when no --output is given. */
+const char *pattern_default(bool array);
 /* True if no other job's log can have the same name. */
 bool pattern_is_unique(const char *pattern);

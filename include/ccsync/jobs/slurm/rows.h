@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ccsync/jobs/task.h"
+#include "ccsync/jobs/slurm/job_id.h"
 
 /* What rows_parse_queue expects, in this order. */
 #define ROWS_QUEUE_FIELDS                                                                          \
@@ -30,6 +30,19 @@ struct slurm_row {
 struct rows {
 	struct slurm_row *items;
 	size_t count, capacity;
+};
+
+enum reply {
+	REPLY_NOT_ASKED,
+	REPLY_GIVEN,
+	REPLY_DOWN,  /* no answer this time */
+	REPLY_NEVER, /* the cluster has no such service, or the account may not use it */
+};
+
+/* What the controller or accounting answered. */
+struct slurm_part {
+	enum reply reply;
+	struct rows rows;
 };
 
 /* The most that any one of the chosen tasks used, and what each asked for. 0 if unknown. */

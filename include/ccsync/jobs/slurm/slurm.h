@@ -1,7 +1,7 @@
 /* Slurm's commands on the cluster. Each call is one round trip. */
 #pragma once
 
-#include "ccsync/jobs/job.h"
+#include "ccsync/jobs/slurm/rows.h"
 #include "ccsync/remote/remote.h"
 
 enum accounting_need {
@@ -49,6 +49,9 @@ bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_
 	struct buf *script, struct error *err);
 /* For how many seconds a job's result can be had, where only the controller keeps it. */
 bool slurm_result_span(struct remote *remote, uint32_t *seconds, struct error *err);
+
+/* Lists the user's queue, only to see whether the controller answers. As remote_run. */
+bool slurm_ping(struct remote *remote, struct process_result *result, struct error *err);
 
 /* Runs a command such as "scancel" or "scontrol release" on some jobs, and shows its errors. */
 bool slurm_act(struct remote *remote, const char *const *command, const char *cluster,

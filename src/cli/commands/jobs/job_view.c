@@ -16,8 +16,8 @@ enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8 };
 static enum colour colour_of(const struct job_task *task)
 {
 	if (!task_is_final(task))
-		return task_is(task, "RUNNING") ? COLOUR_BLUE : COLOUR_NONE;
-	return task_is(task, "COMPLETED") ? COLOUR_GREEN : COLOUR_RED;
+		return task_state(task) == TASK_STATE_RUNNING ? COLOUR_BLUE : COLOUR_NONE;
+	return task_state(task) == TASK_STATE_COMPLETED ? COLOUR_GREEN : COLOUR_RED;
 }
 
 static struct short_text span_text(int64_t seconds, bool known)
@@ -28,10 +28,10 @@ static struct short_text span_text(int64_t seconds, bool known)
 /* "3 COMPLETED, 1 FAILED" for an array; "" for any other job. The caller frees it. */
 static char *counts_text(const struct job *job)
 {
-	struct state_counts counts = {0};
+	struct task_state_counts counts = {0};
 	struct buf text = {0};
 
-	overview_count(job, &counts);
+	tasks_count_states(&job->tasks, &counts);
 	for (size_t i = 0; job->kind == JOB_ARRAY && i < counts.count; i++)
 		buf_printf(&text, "%s%zu %s", i > 0 ? ", " : "", counts.items[i].count,
 			counts.items[i].state.text);
@@ -41,10 +41,10 @@ static char *counts_text(const struct job *job)
 
 static json_t *counts_json(const struct job *job)
 {
-	struct state_counts counts = {0};
+	struct task_state_counts counts = {0};
 	json_t *json = json_object();
 
-	overview_count(job, &counts);
+	tasks_count_states(&job->tasks, &counts);
 	for (size_t i = 0; i < counts.count; i++)
 		(void)json_object_set_new(json, counts.items[i].state.text,
 			json_integer((json_int_t)counts.items[i].count));
@@ -61,9 +61,9 @@ static char *detail_text(const struct job_task *task)
 		return xstrdup("it could not open its log");
 	if (!task->ran)
 		return xstrdup("it never started");
-	if (task_is(task, "FAILED") && task->signal != 0)
+	if (task_state(task) == TASK_STATE_FAILED && task->signal != 0)
 		return xasprintf("signal %d", task->signal);
-	if (task_is(task, "FAILED"))
+	if (task_state(task) == TASK_STATE_FAILED)
 		return xasprintf("exit code %d", task_exit_code(task));
 	return xstrdup("");
 }

@@ -1,11 +1,12 @@
 /* Follows a shell script from top to bottom, to see where it goes and what it writes. */
+#include "ccsync/jobs/shell/script_paths.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/jobs/slurm/batch_script.h"
-#include "ccsync/jobs/submit/shell_lexer.h"
+#include "ccsync/jobs/shell/lexer.h"
 
 enum { PATHS_MAX = 500 };
 
@@ -21,6 +22,7 @@ enum role {
 
 struct walk {
 	struct script_paths *paths;
+	const char *start;
 	struct lexer lexer;
 	struct strlist made; /* what the script has created so far */
 	char *folder;
@@ -41,7 +43,7 @@ static void note(struct strlist *list, const char *path)
 
 static char *resolve(const struct walk *walk, const char *word)
 {
-	const char *below = path_below(word, "$SLURM_SUBMIT_DIR");
+	const char *below = path_below(word, walk->start);
 	const bool anchored = word[0] == '~' || word[0] == '$' || below != NULL;
 	char *joined = path_from(anchored ? "" : walk->folder, below != NULL ? below : word);
 
@@ -142,9 +144,10 @@ static void see_word(struct walk *walk, const char *word)
 	}
 }
 
-void script_scan_commands(struct script_paths *paths, const char *text)
+void script_paths_scan(struct script_paths *paths, const char *text, const char *start)
 {
-	struct walk walk = {.paths = paths, .lexer = {.next = text}, .folder = xstrdup("")};
+	struct walk walk = {
+		.paths = paths, .start = start, .lexer = {.next = text}, .folder = xstrdup("")};
 	bool going = false; /* the last word was cd, which alone or with "-" leads elsewhere */
 
 	for (enum token token; (token = lexer_next(&walk.lexer)) != TOKEN_END;) {
@@ -167,4 +170,12 @@ void script_scan_commands(struct script_paths *paths, const char *text)
 	lexer_free(&walk.lexer);
 	strlist_free(&walk.made);
 	free(walk.folder);
+}
+
+void script_paths_free(struct script_paths *paths)
+{
+	strlist_free(&paths->writes);
+	strlist_free(&paths->folders);
+	strlist_free(&paths->visits);
+	strlist_free(&paths->mentions);
 }

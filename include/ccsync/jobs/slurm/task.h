@@ -1,4 +1,4 @@
-/* Job ids, and the state of one task: a whole job, one of an array, or one component. */
+/* The state of one task: a whole job, one of an array, or one component. */
 #pragma once
 
 #include "ccsync/base/text.h"
@@ -9,29 +9,6 @@
 #define TASK_UNKNOWN "UNKNOWN"
 
 enum { TASKS_MAX = 250000, TASK_TEXT_MAX = 64 };
-
-enum job_kind { JOB_SINGLE, JOB_ARRAY, JOB_HETEROGENEOUS, JOB_KIND_COUNT };
-
-/* 123, 123_4 or 123+1. The first has JOB_SINGLE and TASK_ANY, and may stand for a whole array. */
-struct job_id {
-	uint32_t number;
-	uint32_t index;
-	enum job_kind kind;
-};
-
-struct job_ids {
-	struct job_id *items;
-	size_t count, capacity;
-};
-
-struct job_id job_id_whole(uint32_t number);
-bool job_id_parse(const char *text, struct job_id *id);
-/* Cuts "123_[1-4]" to "123" in place, and returns "1-4"; or NULL if it has no range. */
-const char *job_id_cut_range(char *text);
-struct short_text job_id_text(struct job_id id);
-
-/* Adds one id, or each of "123_[1-4,7]", unless `ids` has it already. */
-bool job_ids_add_typed(struct job_ids *ids, const char *text);
 
 /* Times are seconds since the epoch by the cluster's clock; they and spans are 0 if unknown. */
 struct job_task {
@@ -51,9 +28,43 @@ struct tasks {
 	size_t count, capacity;
 };
 
-/* Keeps the first word: "CANCELLED by 1001" is CANCELLED. */
-void task_set_state(struct job_task *task, const char *state);
-bool task_is(const struct job_task *task, const char *state);
+/* The states that ccsync tells apart. A task keeps Slurm's own word too, which is what is shown. */
+enum task_state {
+	TASK_STATE_OTHER, /* any other that is not final, or one that this version does not know */
+	TASK_STATE_PENDING,
+	TASK_STATE_CONFIGURING,
+	TASK_STATE_RUNNING,
+	/* The rest are final. */
+	TASK_STATE_COMPLETED,
+	TASK_STATE_FAILED,
+	TASK_STATE_CANCELLED,
+	TASK_STATE_ABORTED, /* Slurm ended it: for time, memory, preemption or a node's failure */
+	TASK_STATE_UNKNOWN,
+};
+
+struct task_state_count {
+	struct short_text state;
+	size_t count;
+};
+
+struct task_state_counts {
+	struct task_state_count *items;
+	size_t count, capacity;
+};
+
+enum task_state task_state(const struct job_task *task);
+/* For a task's `state`. Not for TASK_STATE_OTHER or TASK_STATE_ABORTED, which have many names. */
+struct short_text task_state_name(enum task_state state);
+/* From Slurm's output. Keeps the first word: "CANCELLED by 1001" is CANCELLED. */
+void task_set_state(struct job_task *task, const char *name);
+/* True if its state has this very name. */
+bool task_is(const struct job_task *task, const char *name);
+/* True if it waits in the queue, for its first run or for another. */
+bool task_is_queued(const struct job_task *task);
+/* True while it is pending or its node is being prepared, so that it has not opened its log. */
+bool task_is_yet_to_start(const struct job_task *task);
+/* True if it waits for a dependency that has failed. */
+bool task_is_stuck(const struct job_task *task);
 /* A state that this version does not know is not final. */
 bool task_is_final(const struct job_task *task);
 /* As a shell would give it, and 0 only for COMPLETED. -1 if there is none yet, or it is unknown. */
@@ -70,5 +81,7 @@ bool tasks_add_range(struct tasks *tasks, const struct job_task *model, const ch
 void tasks_sort(struct tasks *tasks);
 /* NULL if the sorted tasks have none with that index. */
 struct job_task *tasks_find(const struct tasks *tasks, uint32_t index);
+/* How many of the tasks are in each state. */
+void tasks_count_states(const struct tasks *tasks, struct task_state_counts *counts);
 /* The indexes of sorted tasks as sbatch --array takes them: "1,4-6". The caller frees it. */
 char *tasks_range_text(const struct tasks *tasks);

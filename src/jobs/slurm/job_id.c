@@ -1,0 +1,82 @@
+/* Reads and writes job ids. */
+#include "ccsync/jobs/slurm/job_id.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/jobs/slurm/figures.h"
+
+struct job_id job_id_whole(uint32_t number)
+{
+	return (struct job_id){.number = number, .index = TASK_ANY};
+}
+
+bool job_id_parse(const char *text, struct job_id *id)
+{
+	*id = job_id_whole(0);
+	if (!figure_take_number(&text, &id->number) || id->number == 0)
+		return false;
+	if (*text == '\0')
+		return true;
+	id->kind = *text == '+' ? JOB_HETEROGENEOUS : JOB_ARRAY;
+	return figure_take_marked(&text, *text == '+' ? '+' : '_', &id->index) && *text == '\0';
+}
+
+const char *job_id_cut_range(char *text)
+{
+	char *range = strstr(text, "_[");
+
+	if (range == NULL)
+		return NULL;
+	*range = '\0';
+	range += strlen("_[");
+	range[strcspn(range, "]")] = '\0';
+	return range;
+}
+
+struct short_text job_id_text(struct job_id id)
+{
+	struct short_text out;
+
+	if (id.kind == JOB_SINGLE || id.index == TASK_ANY)
+		(void)snprintf(out.text, sizeof(out.text), "%" PRIu32, id.number);
+	else
+		(void)snprintf(out.text, sizeof(out.text), "%" PRIu32 "%c%" PRIu32, id.number,
+			id.kind == JOB_ARRAY ? '_' : '+', id.index);
+	return out;
+}
+
+static void add_once(struct job_ids *ids, size_t earlier, struct job_id id)
+{
+	for (size_t i = 0; i < earlier; i++)
+		if (ids->items[i].number == id.number && ids->items[i].index == id.index)
+			return;
+	*ARRAY_PUSH(ids) = id;
+}
+
+bool job_ids_add_typed(struct job_ids *ids, const char *text)
+{
+	char *copy = xstrdup(text);
+	const char *range = job_id_cut_range(copy);
+	const size_t earlier = ids->count;
+	struct tasks tasks = {0};
+	struct job_id id;
+	const bool ok = job_id_parse(copy, &id) &&
+		(range == NULL ||
+			(id.kind == JOB_SINGLE && text_ends_with(text, "]") &&
+				tasks_add_range(&tasks, &(struct job_task){0}, range)));
+
+	if (ok && range == NULL)
+		add_once(ids, earlier, id);
+	tasks_sort(&tasks);
+	for (size_t i = 0; ok && i < tasks.count; i++)
+		add_once(ids, earlier,
+			(struct job_id){.number = id.number,
+				.index = tasks.items[i].index,
+				.kind = JOB_ARRAY});
+	free(tasks.items);
+	free(copy);
+	return ok;
+}
