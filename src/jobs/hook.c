@@ -1,15 +1,15 @@
 /* Runs hooks, and sees to it that the post-job hook runs once however many commands want it. */
 #include "ccsync/jobs/hook.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
+#include "ccsync/os/process.h"
 
 #define POST_JOB TREE_STATE "/hooks/post-job"
 
@@ -25,7 +25,7 @@ bool hook_exists(const struct project *project)
 	return found;
 }
 
-static char *log_list(const struct strlist *logs)
+static char *logs_variable(const struct strlist *logs)
 {
 	struct buf text = {0};
 
@@ -42,8 +42,8 @@ static char *log_list(const struct strlist *logs)
 	return buf_detach(&text);
 }
 
-static void describe(
-	struct strlist *env, const struct cluster *cluster, const struct job_report *job)
+static void add_variables(
+	struct strlist *env, const struct cluster *cluster, const struct log_report *job)
 {
 	strlist_take(env, xasprintf("CCSYNC_JOB_ID=%s", job_id_text(job->id).text));
 	strlist_take(env, xasprintf("CCSYNC_JOB_NAME=%s", job->name));
@@ -53,20 +53,20 @@ static void describe(
 				   : xasprintf("CCSYNC_EXIT_CODE=%d", job->exit_code));
 	strlist_take(env, xasprintf("CCSYNC_REMOTE=%s", cluster->destination->name));
 	strlist_take(env, xasprintf("CCSYNC_LOG_FOLDER=%s", job->folder));
-	strlist_take(env, log_list(&job->logs));
+	strlist_take(env, logs_variable(&job->logs));
 }
 
 /* Returns the hook's next state. */
-static enum hook_state run(const struct cluster *cluster, struct process_spec spec,
-	const struct job_report *job, struct error *err)
+static enum hook_state run(const struct hook_options *options, struct process_spec spec,
+	const struct log_report *job, struct error *err)
 {
-	static const int fds[3] = {PROCESS_NULL, STDERR_FILENO, STDERR_FILENO};
+	const int fds[3] = {PROCESS_NULL, options->output, options->output};
 	const struct short_text id = job_id_text(job->id);
 	const char *what = spec.folder != NULL ? POST_JOB : "the hook";
 	struct strlist env = {0};
 	pid_t pid = -1;
 
-	describe(&env, cluster, job);
+	add_variables(&env, options->cluster, job);
 	spec.env = (const char *const *)env.items;
 
 	const bool started = process_start(&spec, fds, &pid, err);
@@ -87,54 +87,43 @@ static enum hook_state run(const struct cluster *cluster, struct process_spec sp
 	return HOOK_FAILED;
 }
 
-static void note_failure(struct job_report *report, const struct error *err)
+static void note_failure(struct log_report *report, const struct error *err)
 {
 	if (report->failed)
 		log_warning("%s", err->message);
 	else
 		report->problem = *err;
 	report->failed = true;
-	report->hook = HOOK_WENT_WRONG;
+	report->hook = LOG_REPORT_HOOK_FAILED;
 }
 
-static void note_outcome(struct job_report *report, enum hook_state state, const struct error *err)
+static void note_outcome(struct log_report *report, enum hook_state state, const struct error *err)
 {
 	if (state != HOOK_DONE)
 		note_failure(report, err);
-	else if (report->hook == HOOK_NOT_RUN)
-		report->hook = HOOK_SUCCEEDED;
-}
-
-void hook_run_command(const struct cluster *cluster, const char *command, struct job_report *report)
-{
-	const char *const argv[] = {"/bin/sh", "-c", command, NULL};
-	struct error err;
-
-	note_outcome(report, run(cluster, (struct process_spec){.argv = argv}, report, &err), &err);
+	else if (report->hook == LOG_REPORT_HOOK_NOT_RUN)
+		report->hook = LOG_REPORT_HOOK_SUCCEEDED;
 }
 
 /* A hook that is "started" is running while its file is locked, and was interrupted otherwise. */
-struct claim {
+struct hook_lock {
 	char *path;
 	int fd;
 	struct jobs jobs;
 };
 
-static bool take_claim(
-	struct claim *claim, struct ledger *ledger, uint32_t number, bool named, struct error *err)
+static bool mark_started(struct hook_lock *lock, struct ledger *ledger, uint32_t number, bool retry,
+	struct error *err)
 {
 	if (!ledger_lock(ledger, err))
 		return false;
 
-	bool ok = ledger_load(ledger, number, &claim->jobs, err);
-	struct job *job = &claim->jobs.items[0];
-	if (ok && job->fetched && (job->hook == HOOK_DUE || (named && job->hook != HOOK_DONE))) {
-		claim->fd = open(claim->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-		ok = claim->fd >= 0 || errno_error(err, "create", claim->path);
-		if (ok && flock(claim->fd, LOCK_EX | LOCK_NB) != 0)
-			fd_close(&claim->fd);
-	}
-	if (claim->fd >= 0) {
+	bool ok = ledger_load(ledger, number, &lock->jobs, err);
+	struct job *job = &lock->jobs.items[0];
+	if (ok && job->fetched && (job->hook == HOOK_DUE || (retry && job->hook != HOOK_DONE)))
+		ok = file_try_lock(lock->path, &lock->fd) || errno == EWOULDBLOCK ||
+			errno_error(err, "create", lock->path);
+	if (lock->fd >= 0) {
 		job->hook = HOOK_STARTED;
 		ok = ledger_save(ledger, job, err);
 	}
@@ -142,71 +131,82 @@ static bool take_claim(
 	return ok;
 }
 
-static bool end_claim(
-	struct claim *claim, struct ledger *ledger, enum hook_state state, struct error *err)
+static bool mark_ended(
+	struct hook_lock *lock, struct ledger *ledger, enum hook_state state, struct error *err)
 {
 	struct jobs now = {0};
 	bool ok = ledger_lock(ledger, err) &&
-		ledger_load(ledger, claim->jobs.items[0].number, &now, err);
+		ledger_load(ledger, lock->jobs.items[0].number, &now, err);
 
 	/* If the job was requeued meanwhile, the hook is due again. */
 	if (ok && now.items[0].hook == HOOK_STARTED) {
 		now.items[0].hook = state;
 		ok = ledger_save(ledger, &now.items[0], err);
 	}
-	(void)unlink(claim->path);
-	fd_close(&claim->fd);
+	(void)unlink(lock->path);
+	fd_close(&lock->fd);
 	ledger_unlock(ledger);
 	jobs_free(&now);
 	return ok;
 }
 
 /* The hook is told of the whole array, even if only one task was asked for. */
-static enum hook_state run_post_job(const struct cluster *cluster, const struct log_folder *shelf,
-	const char *path, struct job *job, struct error *err)
+static enum hook_state run_for_whole_job(
+	const struct hook_options *options, const char *path, struct job *job, struct error *err)
 {
 	const char *const argv[] = {path, NULL};
 	const struct job_task *task = job_verdict(job, TASK_ANY).task;
-	struct job_report whole = {.id = job_id_whole(job->number),
+	struct log_report whole = {.id = job_id_whole(job->number),
 		.name = xstrdup(job->name),
 		.state = task->state,
 		.exit_code = task_exit_code(task),
-		.folder = log_folder_folder(shelf, job)};
+		.folder = log_folder_of_job(options->folder, job)};
 
-	report_copies(shelf, job, TASK_ANY, &whole.logs);
+	log_report_list_copies(options->folder, job, TASK_ANY, &whole.logs);
 
-	const enum hook_state state = run(
-		cluster, (struct process_spec){argv, cluster->project->root, NULL}, &whole, err);
-	report_free(&whole);
+	const enum hook_state state = run(options,
+		(struct process_spec){.argv = argv, .folder = options->cluster->project->root},
+		&whole, err);
+	log_report_free(&whole);
 	return state;
 }
 
-void hook_run_post_job(struct cluster *cluster, const struct log_folder *shelf, bool named,
-	struct job_report *report)
+static void run_post_job(const struct hook_options *options, struct log_report *report)
 {
-	if (!hook_exists(cluster->project))
-		return;
-
+	struct cluster *cluster = options->cluster;
 	struct ledger *ledger = &cluster->ledger;
 	const struct short_text id = job_id_text(job_id_whole(report->id.number));
-	struct claim claim = {.path = xasprintf("%s/%s.hook", ledger->folder, id.text), .fd = -1};
+	struct hook_lock lock = {
+		.path = xasprintf("%s/%s.hook", ledger->folder, id.text), .fd = -1};
 	char *path = path_join(cluster->project->root, POST_JOB);
 	struct error err;
 
 	if (access(path, X_OK) != 0) {
 		log_warning("%s is not executable, so it stays due for job %s", POST_JOB, id.text);
-	} else if (!take_claim(&claim, ledger, report->id.number, named, &err)) {
+	} else if (!mark_started(&lock, ledger, report->id.number, options->retry, &err)) {
 		note_failure(report, &err);
-	} else if (claim.fd >= 0) {
+	} else if (lock.fd >= 0) {
 		const enum hook_state state =
-			run_post_job(cluster, shelf, path, &claim.jobs.items[0], &err);
+			run_for_whole_job(options, path, &lock.jobs.items[0], &err);
 
 		note_outcome(report, state, &err);
-		if (!end_claim(&claim, ledger, state, &err))
+		if (!mark_ended(&lock, ledger, state, &err))
 			note_failure(report, &err);
 	}
-	fd_close(&claim.fd);
-	jobs_free(&claim.jobs);
-	free(claim.path);
+	fd_close(&lock.fd);
+	jobs_free(&lock.jobs);
+	free(lock.path);
 	free(path);
+}
+
+void hook_run(const struct hook_options *options, struct log_report *report)
+{
+	const char *const argv[] = {"/bin/sh", "-c", options->command, NULL};
+	struct error err;
+
+	if (hook_exists(options->cluster->project))
+		run_post_job(options, report);
+	if (options->command != NULL)
+		note_outcome(report,
+			run(options, (struct process_spec){.argv = argv}, report, &err), &err);
 }

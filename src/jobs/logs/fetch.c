@@ -6,17 +6,18 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/logs/append.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/find.h"
+#include "ccsync/jobs/logs/overwritten.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/tree/local.h"
 
 /* A network file system may show a job's log, or its last lines, a little after its end. */
-enum { SETTLE_WINDOW_SECONDS = 3, SETTLE_TRIES = 10 };
-static const double settle_pause_seconds = 0.5;
+enum { JUST_ENDED_SECONDS = 3, REREADS_MAX = 10 };
+static const double REREAD_PAUSE_SECONDS = 0.5;
 
 struct batch {
-	struct mirror *items;
+	struct log_append *items;
 	size_t count, capacity;
 };
 
@@ -32,13 +33,13 @@ static bool is_final(const struct job *job, const struct job_log *log)
 	return log->tried && log->fault == FAULT_NONE && job_verdict(job, log->index).ended;
 }
 
-static bool is_unsettled(const struct job *job, const struct job_log *log)
+static bool has_just_ended(const struct job *job, const struct job_log *log)
 {
 	if (!log->tried || log->complete || !job_verdict(job, log->index).ended)
 		return false;
 	if (job->now == 0)
 		return !job->forgotten;
-	return job->now - job_verdict(job, log->index).task->ended <= SETTLE_WINDOW_SECONDS;
+	return job->now - job_verdict(job, log->index).task->ended <= JUST_ENDED_SECONDS;
 }
 
 /* Returns false if there is no copy. */
@@ -53,28 +54,28 @@ static bool measure_copy(const char *path, uint64_t *size, int64_t *mtime)
 	return true;
 }
 
-static void note_result(struct job_log *log, const struct mirror *mirror)
+static void store_result(struct job_log *log, const struct log_append *append)
 {
-	const bool has_copy = measure_copy(mirror->to, &log->size, &log->mtime);
+	const bool has_copy = measure_copy(append->to, &log->size, &log->mtime);
 
 	log->tried = true;
-	log->fault = mirror->fault == FAULT_NOT_FOLDER ? FAULT_MISSING : mirror->fault;
+	log->fault = append->fault == FAULT_NOT_FOLDER ? FAULT_MISSING : append->fault;
 	log->expected = log->fault != FAULT_NONE && (log->expected || !has_copy);
 	log->doubtful = log->doubtful && log->fault != FAULT_NONE;
 }
 
-/* Hashing reads the whole log on the cluster, which is too much for every look at a running job. */
-static enum mirror_check check_for(
-	const struct gathering *g, const struct job *job, const struct job_log *log)
+/* Hashing reads the whole log on the cluster, which is too much for every poll of a running job. */
+static enum log_append_check check_for(
+	const struct log_fetch *fetch, const struct job *job, const struct job_log *log)
 {
 	if (log->doubtful)
-		return MIRROR_ALL;
-	if (log->tried || (g->again && !job_verdict(job, log->index).ended))
-		return MIRROR_SAMPLES;
-	return MIRROR_HASH;
+		return LOG_APPEND_CHECK_ALL;
+	if (log->tried || (fetch->repeated && !job_verdict(job, log->index).ended))
+		return LOG_APPEND_CHECK_ENDS;
+	return LOG_APPEND_CHECK_HASH;
 }
 
-static bool plan_job(const struct gathering *g, const struct job *job, log_filter *chosen,
+static bool add_to_batch(const struct log_fetch *fetch, const struct job *job, log_filter *chosen,
 	struct batch *batch, struct error *err)
 {
 	const size_t before = batch->count;
@@ -83,17 +84,17 @@ static bool plan_job(const struct gathering *g, const struct job *job, log_filte
 		const struct job_log *log = &job->logs.items[i];
 
 		if (chosen(job, log))
-			*ARRAY_PUSH(batch) = (struct mirror){.from = log->path + 1,
-				.to = log_folder_path(g->shelf, job, log),
-				.check = check_for(g, job, log)};
+			*ARRAY_PUSH(batch) = (struct log_append){.from = log->path + 1,
+				.to = log_folder_path(fetch->folder, job, log),
+				.check = check_for(fetch, job, log)};
 	}
-	return batch->count == before || log_folder_prepare(g->shelf, job, err);
+	return batch->count == before || log_folder_prepare(fetch->folder, job, err);
 }
 
 /* Hands each result to its log; the batch is in the order of the logs. True if a copy changed. */
-static bool take_results(struct jobs *jobs, const struct batch *batch)
+static bool store_results(struct jobs *jobs, const struct batch *batch)
 {
-	const struct mirror *next = batch->items;
+	const struct log_append *next = batch->items;
 	bool changed = false;
 
 	for (size_t j = 0, left = batch->count; j < jobs->count; j++) {
@@ -102,7 +103,7 @@ static bool take_results(struct jobs *jobs, const struct batch *batch)
 
 			if (next->from == log->path + 1) {
 				changed = changed || next->changed;
-				note_result(log, next++);
+				store_result(log, next++);
 				left--;
 			}
 		}
@@ -110,19 +111,19 @@ static bool take_results(struct jobs *jobs, const struct batch *batch)
 	return changed;
 }
 
-static bool fetch(struct gathering *g, struct tree *tree, struct jobs *jobs, log_filter *chosen,
-	bool *changed, struct error *err)
+static bool fetch_chosen(struct log_fetch *fetch, struct tree *tree, struct jobs *jobs,
+	log_filter *chosen, bool *changed, struct error *err)
 {
 	struct batch batch = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < jobs->count; i++)
-		ok = plan_job(g, &jobs->items[i], chosen, &batch, err);
-	if (chosen == is_unsettled && batch.count > 0)
-		clock_sleep(settle_pause_seconds);
-	ok = ok && mirror_run(tree, batch.items, batch.count, &g->meter, err);
-	*changed = ok && take_results(jobs, &batch);
-	g->grew = g->grew || *changed;
+		ok = add_to_batch(fetch, &jobs->items[i], chosen, &batch, err);
+	if (chosen == has_just_ended && batch.count > 0)
+		clock_sleep(REREAD_PAUSE_SECONDS);
+	ok = ok && log_append_run(tree, batch.items, batch.count, &fetch->meter, err);
+	*changed = ok && store_results(jobs, &batch);
+	fetch->grew = fetch->grew || *changed;
 	for (size_t i = 0; i < batch.count; i++)
 		free(batch.items[i].to);
 	free(batch.items);
@@ -138,50 +139,55 @@ static bool is_intact(const struct job_log *log, const char *copy)
 }
 
 /* The cluster's file may since have been purged, or written over by a later job. */
-static bool take_from_usual_folder(
-	const struct gathering *g, const struct job *job, struct job_log *log, struct error *err)
+static bool take_from_usual_folder(const struct log_fetch *fetch, const struct job *job,
+	struct job_log *log, struct error *err)
 {
-	char *usual = log_folder_usual_path(g->shelf, job, log);
-	struct mirror mirror = {usual + 1, log_folder_path(g->shelf, job, log), MIRROR_ALL};
+	char *usual = log_folder_usual_path(fetch->folder, job, log);
+	struct log_append append = {.from = usual + 1,
+		.to = log_folder_path(fetch->folder, job, log),
+		.check = LOG_APPEND_CHECK_ALL};
 	struct tree *here = local_tree_new("/");
 
 	here->follow_all = true;
 	log->complete = is_intact(log, usual);
 
 	const bool ok = !log->complete ||
-		(log_folder_prepare(g->shelf, job, err) &&
-			mirror_run(here, &mirror, 1, &g->meter, err));
-	log->tried = log->complete = log->complete && is_intact(log, mirror.to);
+		(log_folder_prepare(fetch->folder, job, err) &&
+			log_append_run(here, &append, 1, &fetch->meter, err));
+	log->tried = log->complete = log->complete && is_intact(log, append.to);
 	tree_free(here);
-	free(mirror.to);
+	free(append.to);
 	free(usual);
 	return ok;
 }
 
 /* A complete log is fetched again if its copy is gone, or is no longer the one that was made. */
-static bool check_copies(const struct gathering *g, struct job *job, struct error *err)
+static bool check_copies(const struct log_fetch *fetch, struct job *job, struct error *err)
 {
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
-		char *path = log_folder_path(g->shelf, job, log);
+		char *path = log_folder_path(fetch->folder, job, log);
 
 		if (log->complete && job_wants(job, log->index) && !is_intact(log, path))
-			ok = take_from_usual_folder(g, job, log, err);
+			ok = take_from_usual_folder(fetch, job, log, err);
 		free(path);
 	}
 	return ok;
 }
 
-static bool expect(struct gathering *g, struct tree *tree, struct job *job, struct error *err)
+/* Adds the paths that follow from the job's patterns. */
+static bool add_likely_logs(struct log_fetch *fetch, struct tree *tree,
+	struct log_overwritten_cache *sharers, struct job *job, struct error *err)
 {
-	if (!check_copies(g, job, err))
+	if (!check_copies(fetch, job, err))
 		return false;
-	if (!g->glance && job_has_run(job) && !discover_patterns(g->cluster, tree, job, err))
+	if (!fetch->known_only && job_has_run(job) &&
+		!log_find_guess_patterns(fetch->cluster, tree, job, err))
 		return false;
-	logs_expect(job);
-	return discover_overwritten(g->cluster, &g->rivals, job, err);
+	log_find_by_patterns(job);
+	return log_overwritten_check(fetch->cluster, sharers, job, err);
 }
 
 static bool is_all_here(const struct job *job)
@@ -195,34 +201,35 @@ static bool is_all_here(const struct job *job)
 /* A task that has logs, and that the controller does not list, has ended somehow. */
 static void infer_tasks(struct job *job)
 {
-	struct job_task ghost = {.ran = true, .state = {TASK_UNKNOWN}};
+	struct job_task unlisted = {.ran = true, .state = {TASK_UNKNOWN}};
 	const size_t known = job->tasks.count;
 
 	if (job->queue != REPLY_GIVEN || (known > 0 && job->counted))
 		return;
 	for (size_t i = 0; i < job->logs.count; i++) {
-		ghost.index = job->logs.items[i].index;
-		if (ghost.index == TASK_ANY ||
-			tasks_find(&(struct tasks){job->tasks.items, known, 0}, ghost.index) !=
-				NULL)
+		unlisted.index = job->logs.items[i].index;
+		if (unlisted.index == TASK_ANY ||
+			tasks_find(&(struct tasks){.items = job->tasks.items, .count = known},
+				unlisted.index) != NULL)
 			continue;
 		job->kind = JOB_ARRAY;
-		*ARRAY_PUSH(&job->tasks) = ghost;
+		*ARRAY_PUSH(&job->tasks) = unlisted;
 	}
-	ghost.index = 0;
+	unlisted.index = 0;
 	if (job->tasks.count == 0 && job->logs.count > 0)
-		*ARRAY_PUSH(&job->tasks) = ghost;
+		*ARRAY_PUSH(&job->tasks) = unlisted;
 	tasks_sort(&job->tasks);
 }
 
-static bool look_further(struct gathering *g, struct tree *tree, struct job *job, struct error *err)
+static bool add_missing_logs(struct log_fetch *fetch, struct tree *tree,
+	struct log_overwritten_cache *sharers, struct job *job, struct error *err)
 {
-	if (g->glance || is_all_here(job))
+	if (fetch->known_only || is_all_here(job))
 		return true;
-	if (!discover_logs(g->cluster, tree, job, err))
+	if (!log_find_by_search(fetch->cluster, tree, job, err))
 		return false;
 	infer_tasks(job);
-	return discover_overwritten(g->cluster, &g->rivals, job, err);
+	return log_overwritten_check(fetch->cluster, sharers, job, err);
 }
 
 /* An array whose tasks are not all known is covered only by its own id. */
@@ -238,7 +245,7 @@ static bool wants_every_task(const struct job *job)
 	return each;
 }
 
-static void conclude(const struct gathering *g, struct job *job)
+static void mark_complete(const struct log_fetch *fetch, struct job *job)
 {
 	bool all = job_verdict(job, TASK_ANY).ended && wants_every_task(job);
 
@@ -249,23 +256,12 @@ static void conclude(const struct gathering *g, struct job *job)
 		all = all && (log->complete || log->overwritten || log->fault == FAULT_MISSING);
 	}
 	job->fetched = job->fetched || all;
-	if (!g->shelf->flat) {
-		char *folder = log_folder_folder(g->shelf, job);
+	if (!fetch->folder->flat) {
+		char *folder = log_folder_of_job(fetch->folder, job);
 
 		(void)rmdir(folder); /* if no log came */
 		free(folder);
 	}
-}
-
-typedef bool job_step(struct gathering *g, struct tree *tree, struct job *job, struct error *err);
-
-static bool for_wanted(struct gathering *g, struct tree *tree, struct jobs *jobs, job_step *step,
-	struct error *err)
-{
-	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->items[i].wanted.count > 0 && !step(g, tree, &jobs->items[i], err))
-			return false;
-	return true;
 }
 
 /* A job that Slurm says has yet to run needs no look at any file. */
@@ -282,23 +278,36 @@ static bool needs_files(const struct jobs *jobs)
 	return false;
 }
 
-bool gather_run(struct gathering *g, struct jobs *jobs, struct error *err)
+static bool find_and_fetch(struct log_fetch *fetch, struct jobs *jobs, struct error *err)
 {
+	struct log_overwritten_cache sharers = {0};
 	struct tree *tree = NULL;
-	bool changed = false;
-	bool ok = !needs_files(jobs) ||
-		(cluster_tree(g->cluster, &tree, err) && for_wanted(g, tree, jobs, expect, err) &&
-			fetch(g, tree, jobs, is_untried, &changed, err) &&
-			for_wanted(g, tree, jobs, look_further, err) &&
-			fetch(g, tree, jobs, is_untried, &changed, err));
+	bool ok = cluster_tree(fetch->cluster, &tree, err), changed = false;
 
-	changed = tree != NULL;
-	for (int tries = 0; ok && changed && tries < SETTLE_TRIES; tries++)
-		ok = fetch(g, tree, jobs, is_unsettled, &changed, err);
 	for (size_t i = 0; ok && i < jobs->count; i++)
 		if (jobs->items[i].wanted.count > 0)
-			conclude(g, &jobs->items[i]);
-	jobs_free(&g->rivals.jobs);
+			ok = add_likely_logs(fetch, tree, &sharers, &jobs->items[i], err);
+	ok = ok && fetch_chosen(fetch, tree, jobs, is_untried, &changed, err);
+
+	for (size_t i = 0; ok && i < jobs->count; i++)
+		if (jobs->items[i].wanted.count > 0)
+			ok = add_missing_logs(fetch, tree, &sharers, &jobs->items[i], err);
+	ok = ok && fetch_chosen(fetch, tree, jobs, is_untried, &changed, err);
+
+	changed = true;
+	for (int tries = 0; ok && changed && tries < REREADS_MAX; tries++)
+		ok = fetch_chosen(fetch, tree, jobs, has_just_ended, &changed, err);
+	jobs_free(&sharers.jobs);
 	tree_free(tree);
 	return ok;
+}
+
+bool log_fetch_run(struct log_fetch *fetch, struct jobs *jobs, struct error *err)
+{
+	if (needs_files(jobs) && !find_and_fetch(fetch, jobs, err))
+		return false;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->items[i].wanted.count > 0)
+			mark_complete(fetch, &jobs->items[i]);
+	return true;
 }

@@ -13,7 +13,7 @@
 
 #define LOGS_FOLDER "slurm-logs"
 
-static char *usual_folder(const struct cluster *cluster)
+static char *shown_usual_folder(const struct cluster *cluster)
 {
 	const char *here = cluster->project->root != NULL ? cluster->project->here : "";
 	struct buf path = {0};
@@ -25,73 +25,73 @@ static char *usual_folder(const struct cluster *cluster)
 	return buf_detach(&path);
 }
 
-bool log_folder_open(struct log_folder *shelf, const struct cluster *cluster, const char *folder,
+bool log_folder_open(struct log_folder *folder, const struct cluster *cluster, const char *named,
 	bool several_jobs, struct error *err)
 {
-	*shelf = (struct log_folder){
-		.flat = folder != NULL, .shared = folder != NULL && several_jobs};
-	if (folder != NULL && folder[0] == '\0')
+	*folder =
+		(struct log_folder){.flat = named != NULL, .shared = named != NULL && several_jobs};
+	if (named != NULL && named[0] == '\0')
 		return error_set(
 			err, ERROR_USAGE, "`-o .` means the current one", "-o needs a folder");
 
 	char *current = realpath(".", NULL);
 	if (current == NULL)
 		return errno_error(err, "find", "the current folder");
-	shelf->usual = xasprintf("%s/" LOGS_FOLDER "/%s",
+	folder->usual = xasprintf("%s/" LOGS_FOLDER "/%s",
 		cluster->project->root != NULL ? cluster->project->root : current,
 		cluster->ledger.remote);
-	shelf->shown = folder != NULL ? xstrdup(folder) : usual_folder(cluster);
+	folder->shown = named != NULL ? xstrdup(named) : shown_usual_folder(cluster);
 
-	char *joined = path_from(current, shelf->shown);
-	shelf->top = folder != NULL && strstr(folder, "..") != NULL ? xstrdup(joined)
-								    : path_tidy(joined);
+	char *joined = path_from(current, folder->shown);
+	folder->top =
+		named != NULL && strstr(named, "..") != NULL ? xstrdup(joined) : path_tidy(joined);
 	free(joined);
 	free(current);
 	return true;
 }
 
-void log_folder_close(struct log_folder *shelf)
+void log_folder_close(struct log_folder *folder)
 {
-	free(shelf->top);
-	free(shelf->shown);
-	free(shelf->usual);
-	*shelf = (struct log_folder){0};
+	free(folder->top);
+	free(folder->shown);
+	free(folder->usual);
+	*folder = (struct log_folder){0};
 }
 
-char *log_folder_folder(const struct log_folder *shelf, const struct job *job)
+char *log_folder_of_job(const struct log_folder *folder, const struct job *job)
 {
 	return path_join(
-		shelf->top, shelf->flat ? "" : job_id_text(job_id_whole(job->number)).text);
+		folder->top, folder->flat ? "" : job_id_text(job_id_whole(job->number)).text);
 }
 
 char *log_folder_path(
-	const struct log_folder *shelf, const struct job *job, const struct job_log *log)
+	const struct log_folder *folder, const struct job *job, const struct job_log *log)
 {
 	const struct short_text id = job_id_text(job_id_whole(job->number));
-	const bool prefixed = shelf->shared && strstr(log->name, id.text) == NULL &&
+	const bool prefixed = folder->shared && strstr(log->name, id.text) == NULL &&
 		!pattern_is_unique(path_name(job->patterns[log->stream]));
-	char *folder = log_folder_folder(shelf, job);
+	char *where = log_folder_of_job(folder, job);
 	char *name = xasprintf("%s%s%s", prefixed ? id.text : "", prefixed ? "_" : "", log->name);
-	char *path = path_join(folder, name);
+	char *path = path_join(where, name);
 
 	free(name);
-	free(folder);
+	free(where);
 	return path;
 }
 
 char *log_folder_usual_path(
-	const struct log_folder *shelf, const struct job *job, const struct job_log *log)
+	const struct log_folder *folder, const struct job *job, const struct job_log *log)
 {
-	return log_folder_path(&(struct log_folder){.top = shelf->usual}, job, log);
+	return log_folder_path(&(struct log_folder){.top = folder->usual}, job, log);
 }
 
-char *log_folder_shown(const struct log_folder *shelf, const char *path)
+char *log_folder_shown(const struct log_folder *folder, const char *path)
 {
-	return path_join(shelf->shown, path_below(path, shelf->top));
+	return path_join(folder->shown, path_below(path, folder->top));
 }
 
-static void add_results(struct listing *results, const struct log_folder *shelf,
-	const struct job *job, const char *folder)
+static void add_results(struct listing *results, const struct log_folder *folder,
+	const struct job *job, const char *where)
 {
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
@@ -99,23 +99,23 @@ static void add_results(struct listing *results, const struct log_folder *shelf,
 		if (!log->tried || log->expected)
 			continue;
 
-		char *copy = log_folder_path(shelf, job, log),
-		     *path = path_join(folder, path_name(copy));
+		char *copy = log_folder_path(folder, job, log),
+		     *path = path_join(where, path_name(copy));
 		listing_add_path(results, path)->stamp.type = ENTRY_FILE;
 		free(path);
 		free(copy);
 	}
 }
 
-bool log_folder_mark_results(const struct log_folder *shelf, const struct project *project,
+bool log_folder_mark_results(const struct log_folder *folder, const struct project *project,
 	const struct jobs *jobs, struct error *err)
 {
-	char *real = shelf->flat && project->root != NULL ? realpath(shelf->top, NULL) : NULL;
-	const char *folder = real != NULL ? path_below(real, project->root) : NULL;
+	char *real = folder->flat && project->root != NULL ? realpath(folder->top, NULL) : NULL;
+	const char *where = real != NULL ? path_below(real, project->root) : NULL;
 	struct listing results = {0};
 
-	for (size_t i = 0; folder != NULL && i < jobs->count; i++)
-		add_results(&results, shelf, &jobs->items[i], folder);
+	for (size_t i = 0; where != NULL && i < jobs->count; i++)
+		add_results(&results, folder, &jobs->items[i], where);
 
 	const bool ok = results.count == 0 || results_update(project->root, &results, err);
 	listing_free(&results);
@@ -123,9 +123,9 @@ bool log_folder_mark_results(const struct log_folder *shelf, const struct projec
 	return ok;
 }
 
-static bool hide(const struct log_folder *shelf, struct error *err)
+static bool write_gitignore(const struct log_folder *folder, struct error *err)
 {
-	char *logs = path_parent(shelf->top);
+	char *logs = path_parent(folder->top);
 	char *path = path_join(logs, ".gitignore");
 	struct buf rule = {0};
 
@@ -139,16 +139,17 @@ static bool hide(const struct log_folder *shelf, struct error *err)
 	return ok;
 }
 
-bool log_folder_prepare(const struct log_folder *shelf, const struct job *job, struct error *err)
+bool log_folder_prepare(const struct log_folder *folder, const struct job *job, struct error *err)
 {
-	char *folder = log_folder_folder(shelf, job);
-	const bool ok = guard_covers(folder)
+	char *where = log_folder_of_job(folder, job);
+	const bool ok = guard_covers(where)
 		? error_set(err, ERROR_USAGE, "choose another folder with -o",
 			  "cannot put logs in %s: nothing from the cluster goes into .git or "
 			  ".ccsync",
-			  folder)
-		: (shelf->flat || hide(shelf, err)) && file_make_folders(folder, 0777, err);
+			  where)
+		: (folder->flat || write_gitignore(folder, err)) &&
+			file_make_folders(where, 0777, err);
 
-	free(folder);
+	free(where);
 	return ok;
 }

@@ -1,13 +1,15 @@
 /* A log called train.log belongs to whichever job opened it last. */
+#include "ccsync/jobs/logs/overwritten.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/logs/discover.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/paths.h"
+#include "ccsync/jobs/refresh.h"
 
 /* How many of the recorded jobs that came next are looked at. */
-enum { RIVALS_MAX = 200 };
+enum { SHARERS_MAX = 200 };
 
 static bool is_at_risk(const struct job *job, const struct job_log *log)
 {
@@ -20,7 +22,8 @@ static bool writes_to(const struct job *job, const struct job_task *task, const 
 	bool same = false;
 
 	for (enum log_stream stream = STREAM_OUT; !same && stream < STREAM_COUNT; stream++) {
-		char *own = logs_has_stream(job, stream) ? logs_path(job, task, stream) : NULL;
+		char *own = log_paths_has_stream(job, stream) ? log_paths_expand(job, task, stream)
+							      : NULL;
 
 		same = own != NULL && strcmp(own, path) == 0;
 		free(own);
@@ -31,25 +34,25 @@ static bool writes_to(const struct job *job, const struct job_task *task, const 
 static bool has_reusable_name(const struct job *job)
 {
 	for (enum log_stream i = STREAM_OUT; i < STREAM_COUNT; i++)
-		if (logs_has_stream(job, i) && !pattern_is_unique(job->patterns[i]))
+		if (log_paths_has_stream(job, i) && !pattern_is_unique(job->patterns[i]))
 			return true;
 	return false;
 }
 
-static bool is_rival(const struct job *job, const struct job *other)
+static bool may_share_names(const struct job *job, const struct job *other)
 {
 	return other->number != job->number && has_reusable_name(other);
 }
 
-static bool load_rivals(
-	struct cluster *cluster, const struct job *job, struct rivals *rivals, struct error *err)
+static bool load_sharers(struct cluster *cluster, const struct job *job,
+	struct log_overwritten_cache *cache, struct error *err)
 {
-	struct jobs *jobs = &rivals->jobs;
+	struct jobs *jobs = &cache->jobs;
 	struct job_ids recorded = {0};
 	bool ok = true;
 
 	ledger_list(&cluster->ledger, LEDGER_ALL, &recorded);
-	for (size_t i = 0, seen = 0; ok && i < recorded.count && seen < RIVALS_MAX; i++) {
+	for (size_t i = 0, seen = 0; ok && i < recorded.count && seen < SHARERS_MAX; i++) {
 		const uint32_t number = recorded.items[i].number;
 
 		seen += number > job->number;
@@ -57,44 +60,44 @@ static bool load_rivals(
 			continue;
 		ok = ledger_load(&cluster->ledger, number, jobs, err);
 
-		struct job *rival = &jobs->items[jobs->count - 1];
-		if (!is_rival(job, rival))
+		struct job *other = &jobs->items[jobs->count - 1];
+		if (!may_share_names(job, other))
 			job_free(&jobs->items[--jobs->count]);
-		else if (!rival->forgotten)
-			rivals->fresh = false;
+		else if (!other->forgotten)
+			cache->fresh = false;
 	}
 	free(recorded.items);
-	if (ok && !rivals->fresh)
-		ok = rivals->fresh =
+	if (ok && !cache->fresh)
+		ok = cache->fresh =
 			refresh_run(cluster, &(struct census){.whole_queue = true}, jobs, err);
 	return ok;
 }
 
-static void judge(const struct job *job, struct job_log *log, const struct job *rival)
+static void check_against(const struct job *job, struct job_log *log, const struct job *other)
 {
 	const struct job_task *own = job_verdict(job, log->index).task;
-	const struct job_task *same = tasks_find(&rival->tasks, log->index);
-	const struct job_task *theirs = same != NULL ? same : job_verdict(rival, TASK_ANY).task;
+	const struct job_task *same = tasks_find(&other->tasks, log->index);
+	const struct job_task *theirs = same != NULL ? same : job_verdict(other, TASK_ANY).task;
 
-	if (own == NULL || theirs == NULL || rival->appends || !logs_are_due(rival, theirs) ||
-		!writes_to(rival, theirs, log->path))
+	if (own == NULL || theirs == NULL || other->appends ||
+		!log_paths_task_has_logs(other, theirs) || !writes_to(other, theirs, log->path))
 		return;
 	/* With equal times, the higher id came later. */
 	if (theirs->started < own->started ||
-		(theirs->started == own->started && rival->number < job->number))
+		(theirs->started == own->started && other->number < job->number))
 		return;
 	log->overwritten = own->ended != 0 && theirs->started >= own->ended;
 	log_warning(log->overwritten
 			? "job %s has written over %s, the log of job %s; put %%j in the name"
 			: "job %s also writes to %s, the log of job %s; put %%j in the name",
-		job_id_text(job_id_whole(rival->number)).text, log->path,
+		job_id_text(job_id_whole(other->number)).text, log->path,
 		job_id_text(job_id_whole(job->number)).text);
 }
 
-bool discover_overwritten(
-	struct cluster *cluster, struct rivals *rivals, struct job *job, struct error *err)
+bool log_overwritten_check(struct cluster *cluster, struct log_overwritten_cache *cache,
+	struct job *job, struct error *err)
 {
-	const struct jobs *others = &rivals->jobs;
+	const struct jobs *others = &cache->jobs;
 	bool loaded = false, ok = true;
 
 	for (size_t i = 0; ok && i < job->logs.count; i++) {
@@ -102,11 +105,11 @@ bool discover_overwritten(
 
 		if (log->tried || !is_at_risk(job, log) || !job_verdict(job, log->index).ended)
 			continue;
-		ok = loaded || load_rivals(cluster, job, rivals, err);
+		ok = loaded || load_sharers(cluster, job, cache, err);
 		loaded = true;
 		for (size_t r = 0; ok && r < others->count && !log->overwritten; r++)
-			if (is_rival(job, &others->items[r]))
-				judge(job, log, &others->items[r]);
+			if (may_share_names(job, &others->items[r]))
+				check_against(job, log, &others->items[r]);
 	}
 	return ok;
 }
@@ -116,7 +119,7 @@ static bool warn_of_reuse(const struct job *job, enum log_stream stream, const s
 {
 	const struct job_task *own = &job->tasks.items[0];
 	const struct job_task *theirs = tasks_find(&earlier->tasks, own->index);
-	char *path = logs_has_stream(job, stream) ? logs_path(job, own, stream) : NULL;
+	char *path = log_paths_has_stream(job, stream) ? log_paths_expand(job, own, stream) : NULL;
 
 	if (theirs == NULL)
 		theirs = job_verdict(earlier, TASK_ANY).task;
@@ -131,7 +134,7 @@ static bool warn_of_reuse(const struct job *job, enum log_stream stream, const s
 	return reused;
 }
 
-void discover_warn_of_reuse(const struct cluster *cluster, const struct job *job)
+void log_overwritten_warn_before_submit(const struct cluster *cluster, const struct job *job)
 {
 	struct job_ids open = {0};
 	struct error ignored; /* a record that cannot be read is no reason not to submit */
@@ -139,7 +142,7 @@ void discover_warn_of_reuse(const struct cluster *cluster, const struct job *job
 
 	if (!job->appends && has_reusable_name(job))
 		ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
-	for (size_t back = 1; !warned && back <= MIN_OF(open.count, RIVALS_MAX); back++) {
+	for (size_t back = 1; !warned && back <= MIN_OF(open.count, SHARERS_MAX); back++) {
 		struct jobs earlier = {0};
 
 		warned = ledger_load(&cluster->ledger, open.items[open.count - back].number,

@@ -1,4 +1,5 @@
-/* Asks Slurm, fetches what is due, and records it. */
+/* The ledger is locked while Slurm is asked and logs are fetched, and free while they are reported.
+ */
 #include "ccsync/jobs/logs/poll.h"
 
 #include <stdio.h>
@@ -8,100 +9,197 @@
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/hook.h"
 #include "ccsync/jobs/logs/fetch.h"
+#include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
 
 /* Without Slurm a job is never seen to end, so a bare pull-logs gives it up after this long. */
-enum { BLIND_DAYS = 30 };
+enum { GIVE_UP_DAYS = 30 };
 
-static bool is_waiting(const struct collection *c)
+/* A job or task that has yet to be reported. */
+struct request {
+	struct job_id id;
+	char noted_state[2 * TASK_TEXT_MAX]; /* the last that the user was told of */
+};
+
+struct log_poll {
+	struct log_poll_options options;
+	struct {
+		struct request *items;
+		size_t count, capacity;
+	} requests;
+	bool begun; /* a poll has succeeded */
+	struct log_poll_status status;
+};
+
+struct log_poll *log_poll_new(const struct log_poll_options *options)
 {
-	return c->options->wait || c->options->follow;
+	struct log_poll *poll = xcalloc(1, sizeof(*poll));
+
+	poll->options = *options;
+	for (size_t i = 0; i < options->ids->count; i++)
+		ARRAY_PUSH(&poll->requests)->id = options->ids->items[i];
+	return poll;
 }
 
-static bool is_blind_for_long(const struct job *job)
+void log_poll_free(struct log_poll *poll)
+{
+	if (poll != NULL)
+		free(poll->requests.items);
+	free(poll);
+}
+
+struct log_poll_status log_poll_status(const struct log_poll *poll)
+{
+	return poll->status;
+}
+
+/* ---- Asking Slurm ---- */
+
+static bool is_given_up(const struct job *job)
 {
 	return job->queue == REPLY_NEVER &&
-		clock_wall_seconds() - job->noted > (int64_t)BLIND_DAYS * SECONDS_PER_DAY;
+		clock_wall_seconds() - job->noted > (int64_t)GIVE_UP_DAYS * SECONDS_PER_DAY;
 }
 
-static int compare_errands(const void *left, const void *right)
+static int compare_requests(const void *left, const void *right)
 {
-	const struct errand *a = left, *b = right;
+	const struct request *a = left, *b = right;
 
-	return (a->report.id.number > b->report.id.number) -
-		(a->report.id.number < b->report.id.number);
+	return (a->id.number > b->id.number) - (a->id.number < b->id.number);
 }
 
-/* With no ids, the errands are the open jobs: those recorded, and those that the queue adds. */
-static bool find_errands(struct collection *c, struct jobs *jobs, struct error *err)
+static bool load_all(const struct ledger *ledger, const struct job_ids *ids, struct jobs *jobs,
+	struct error *err)
 {
+	for (size_t i = 0; i < ids->count; i++)
+		if (!ledger_load(ledger, ids->items[i].number, jobs, err))
+			return false;
+	return true;
+}
+
+/* With no ids, the requests are the open jobs: those recorded, and those that the queue adds. */
+static bool request_open_jobs(struct log_poll *poll, struct jobs *jobs, struct error *err)
+{
+	struct cluster *cluster = poll->options.cluster;
 	struct job_ids open = {0};
-	bool ok = true;
 
-	ledger_list(&c->cluster->ledger, LEDGER_OPEN, &open);
-	for (size_t i = 0; ok && i < open.count; i++)
-		ok = ledger_load(&c->cluster->ledger, open.items[i].number, jobs, err);
+	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+
+	const bool ok = load_all(&cluster->ledger, &open, jobs, err) &&
+		refresh_run(
+			cluster, &(struct census){.whole_queue = true, .adopt = true}, jobs, err);
 	free(open.items);
-	ok = ok &&
-		refresh_run(c->cluster, &(struct census){.whole_queue = true, .adopt = true}, jobs,
-			err);
-	c->errands.count = 0;
+	poll->requests.count = 0;
 	for (size_t i = 0; ok && i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
 
-		job->followed = job->followed && !is_blind_for_long(job);
+		job->followed = job->followed && !is_given_up(job);
 		if (job_is_open(job))
-			ARRAY_PUSH(&c->errands)->report.id = job_id_whole(job->number);
+			*ARRAY_PUSH(&poll->requests) =
+				(struct request){.id = job_id_whole(job->number)};
 	}
-	array_sort(c->errands.items, c->errands.count, sizeof(struct errand), compare_errands);
+	array_sort(poll->requests.items, poll->requests.count, sizeof(struct request),
+		compare_requests);
 	return ok;
 }
 
-static bool load_errands(struct collection *c, struct jobs *jobs, struct error *err)
+static bool load_requested(
+	struct log_poll *poll, enum log_poll_kind kind, struct jobs *jobs, struct error *err)
 {
+	struct cluster *cluster = poll->options.cluster;
 	struct job_ids ids = {0};
-	bool ok = true;
 
-	for (size_t i = 0; i < c->errands.count; i++)
-		if (c->errands.items[i].stage == ERRAND_OPEN)
-			*ARRAY_PUSH(&ids) = c->errands.items[i].report.id;
-	for (size_t i = 0; ok && c->glance && i < ids.count; i++)
-		ok = ledger_load(&c->cluster->ledger, ids.items[i].number, jobs, err);
-	ok = ok && (c->glance || refresh_ids(c->cluster, ids.items, ids.count, jobs, NULL, err));
-	for (size_t i = 0, at = 0; i < c->errands.count; i++)
-		if (c->errands.items[i].stage == ERRAND_OPEN)
-			c->errands.items[i].report.id = ids.items[at++];
+	for (size_t i = 0; i < poll->requests.count; i++)
+		*ARRAY_PUSH(&ids) = poll->requests.items[i].id;
+
+	const bool ok = kind == LOG_POLL_FILES
+		? load_all(&cluster->ledger, &ids, jobs, err)
+		: refresh_ids(cluster, ids.items, ids.count, jobs, NULL, err);
+	for (size_t i = 0; i < ids.count; i++)
+		poll->requests.items[i].id = ids.items[i];
 	free(ids.items);
 	return ok;
 }
 
+static void warn_if_slurm_is_down(struct log_poll *poll, const struct jobs *jobs)
+{
+	bool down = false;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		down = down || jobs->items[i].queue == REPLY_DOWN;
+	if (down && !poll->status.slurm_down)
+		log_warning("%s; %s", poll->options.cluster->silence.message,
+			poll->options.wait ? "still waiting" : "so no job counts as ended");
+	poll->status.slurm_down = down;
+}
+
+/* ---- Fetching ---- */
+
 /* True if there is nothing more to wait for. */
-static bool is_over(const struct collection *c, const struct job *job, uint32_t index)
+static bool is_done(const struct log_poll *poll, const struct job *job, uint32_t index)
 {
 	const struct job_verdict verdict = job_verdict(job, index);
 
-	return !is_waiting(c) || verdict.ended || verdict.stuck || job->queue == REPLY_NEVER ||
+	return !poll->options.wait || verdict.ended || verdict.stuck || job->queue == REPLY_NEVER ||
 		(job->queue == REPLY_GIVEN && verdict.task == NULL);
 }
 
-static void choose(struct collection *c, struct jobs *jobs)
+static void mark_wanted(const struct log_poll *poll, struct jobs *jobs)
 {
-	for (size_t i = 0; i < c->errands.count; i++) {
-		const struct errand *errand = &c->errands.items[i];
-		struct job *job = jobs_find(jobs, errand->report.id.number);
+	for (size_t i = 0; i < poll->requests.count; i++) {
+		const struct job_id id = poll->requests.items[i].id;
+		struct job *job = jobs_find(jobs, id.number);
 
-		if (errand->stage != ERRAND_OPEN)
-			continue;
 		job->followed = true;
-		if (c->options->follow || is_over(c, job, errand->report.id.index))
-			*ARRAY_PUSH(&job->wanted) = errand->report.id;
+		if (poll->options.tail != NULL || is_done(poll, job, id.index))
+			*ARRAY_PUSH(&job->wanted) = id;
 	}
 }
 
-static void tell_state(struct errand *errand, const struct job *job)
+static bool ask_and_fetch(
+	struct log_poll *poll, enum log_poll_kind kind, struct jobs *jobs, struct error *err)
 {
-	const struct job_task *task = job_verdict(job, errand->report.id.index).task;
-	char now[sizeof(errand->said)];
+	struct cluster *cluster = poll->options.cluster;
+	struct log_fetch fetch = {.cluster = cluster,
+		.folder = poll->options.folder,
+		.meter = poll->options.meter,
+		.known_only = kind == LOG_POLL_FILES,
+		.repeated = poll->begun};
+	const bool has_hook = hook_exists(cluster->project);
+	const bool no_requests_yet = poll->options.ids->count == 0 && !poll->begun;
+
+	if (!(no_requests_yet ? request_open_jobs(poll, jobs, err)
+			      : load_requested(poll, kind, jobs, err)))
+		return false;
+	if (kind == LOG_POLL_SLURM)
+		warn_if_slurm_is_down(poll, jobs);
+	mark_wanted(poll, jobs);
+	/* What Slurm has said is kept even if the fetching is interrupted. */
+	if (!ledger_save_all(&cluster->ledger, jobs, err) || !log_fetch_run(&fetch, jobs, err))
+		return false;
+	poll->status.grew = fetch.grew;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (!has_hook && jobs->items[i].fetched && jobs->items[i].hook == HOOK_DUE)
+			jobs->items[i].hook = HOOK_ABSENT;
+	return log_folder_mark_results(fetch.folder, cluster->project, jobs, err) &&
+		ledger_save_all(&cluster->ledger, jobs, err);
+}
+
+/* ---- Reporting ---- */
+
+static void read_new_text(const struct log_poll *poll, const struct job *job, uint32_t index)
+{
+	struct strlist paths = {0};
+
+	log_report_list_copies(poll->options.folder, job, index, &paths);
+	log_tail_read(poll->options.tail, &paths);
+	strlist_free(&paths);
+}
+
+static void note_state(struct request *request, const struct job *job)
+{
+	const struct job_task *task = job_verdict(job, request->id.index).task;
+	char now[sizeof(request->noted_state)];
 
 	if (task == NULL || job->queue != REPLY_GIVEN)
 		return;
@@ -109,100 +207,67 @@ static void tell_state(struct errand *errand, const struct job *job)
 		(void)snprintf(now, sizeof(now), "%s (%s)", task->state.text, task->reason);
 	else
 		(void)snprintf(now, sizeof(now), "%s", task->state.text);
-	if (strcmp(now, errand->said) != 0)
-		log_note("job %s is %s", job_id_text(errand->report.id).text, now);
-	memcpy(errand->said, now, sizeof(now));
+	if (strcmp(now, request->noted_state) != 0)
+		log_note("job %s is %s", job_id_text(request->id).text, now);
+	memcpy(request->noted_state, now, sizeof(now));
 }
 
-static void tell_silence(struct collection *c, const struct jobs *jobs)
+static void add_report(const struct log_poll *poll, struct job_id id, const struct job *job,
+	struct log_reports *reports)
 {
-	bool silent = false;
+	const struct log_poll_options *options = &poll->options;
+	struct log_report *report = ARRAY_PUSH(reports);
 
-	for (size_t i = 0; i < jobs->count; i++)
-		silent = silent || jobs->items[i].queue == REPLY_DOWN;
-	if (silent && !c->silent)
-		log_warning("%s; %s", c->cluster->silence.message,
-			is_waiting(c) ? "still waiting" : "so no job counts as ended");
-	c->silent = silent;
-}
-
-static void close_errand(struct collection *c, struct errand *errand, const struct job *job)
-{
-	const bool named = c->options->ids->count > 0;
-	struct job_report *report = &errand->report;
-
-	report_make(report, c->cluster, &c->shelf, job,
-		named && !is_waiting(c) ? REPORT_NEEDS_A_LOG : REPORT_IF_ANY);
-	errand->stage = ERRAND_REPORTED;
-	if (!is_waiting(c) || report->succeeded)
+	report->id = id;
+	log_report_make(report, options->cluster, options->folder, job,
+		options->ids->count > 0 && !options->wait);
+	if (!options->wait || report->succeeded)
 		return;
 	if (job->queue == REPLY_NEVER && !report->failed) {
 		report->failed = !error_set(&report->problem, ERROR_FAILED,
 			"leave out --wait and --follow", "cannot wait for job %s: %s",
-			job_id_text(report->id).text, c->cluster->silence.message);
+			job_id_text(id).text, options->cluster->silence.message);
 	} else if (job->queue == REPLY_GIVEN && report->state.text[0] != '\0') {
 		if (report->failed)
 			log_warning("%s", report->problem.message);
-		report->failed = !report_unsuccessful(report, &report->problem);
+		report->failed = !log_report_unsuccessful(report, &report->problem);
 	}
 }
 
-static void attend(struct collection *c, struct errand *errand, const struct job *job)
+/* Drops the requests that get their reports. */
+static void report_done(struct log_poll *poll, const struct jobs *jobs, struct log_reports *reports)
 {
-	const uint32_t index = errand->report.id.index;
+	size_t kept = 0;
 
-	if (c->options->follow) {
-		struct strlist paths = {0};
+	for (size_t i = 0; i < poll->requests.count; i++) {
+		struct request request = poll->requests.items[i];
+		const struct job *job = jobs_find(jobs, request.id.number);
 
-		report_copies(&c->shelf, job, index, &paths);
-		tail_show(&c->tail, &paths);
-		strlist_free(&paths);
+		if (poll->options.tail != NULL)
+			read_new_text(poll, job, request.id.index);
+		if (is_done(poll, job, request.id.index)) {
+			add_report(poll, request.id, job, reports);
+		} else {
+			note_state(&request, job);
+			poll->requests.items[kept++] = request;
+		}
 	}
-	if (is_over(c, job, index))
-		close_errand(c, errand, job);
-	else
-		tell_state(errand, job);
+	poll->requests.count = kept;
+	poll->status.done = kept == 0;
 }
 
-static bool work(struct collection *c, struct jobs *jobs, struct error *err)
+bool log_poll_run(struct log_poll *poll, enum log_poll_kind kind, struct log_reports *reports,
+	struct error *err)
 {
-	struct gathering gathering = {.cluster = c->cluster,
-		.shelf = &c->shelf,
-		.meter = c->options->meter,
-		.glance = c->glance,
-		.again = c->begun};
-	const bool hooked = hook_exists(c->cluster->project);
-	const bool bare = c->options->ids->count == 0 && !c->begun;
-
-	if (!(bare ? find_errands(c, jobs, err) : load_errands(c, jobs, err)))
-		return false;
-	if (!c->glance)
-		tell_silence(c, jobs);
-	choose(c, jobs);
-	/* What Slurm has said is kept even if the fetching is interrupted. */
-	if (!ledger_save_all(&c->cluster->ledger, jobs, err) || !gather_run(&gathering, jobs, err))
-		return false;
-	c->grew = gathering.grew;
-	for (size_t i = 0; i < jobs->count; i++)
-		if (!hooked && jobs->items[i].fetched && jobs->items[i].hook == HOOK_DUE)
-			jobs->items[i].hook = HOOK_ABSENT;
-	return log_folder_mark_results(&c->shelf, c->cluster->project, jobs, err) &&
-		ledger_save_all(&c->cluster->ledger, jobs, err);
-}
-
-bool pass_run(struct collection *c, struct error *err)
-{
+	struct ledger *ledger = &poll->options.cluster->ledger;
 	struct jobs jobs = {0};
-	const bool ok = ledger_lock(&c->cluster->ledger, err) && work(c, &jobs, err);
+	const bool ok = ledger_lock(ledger, err) && ask_and_fetch(poll, kind, &jobs, err);
 
-	ledger_unlock(&c->cluster->ledger);
-	for (size_t i = 0; ok && i < c->errands.count; i++) {
-		struct errand *errand = &c->errands.items[i];
-
-		if (errand->stage == ERRAND_OPEN)
-			attend(c, errand, jobs_find(&jobs, errand->report.id.number));
+	ledger_unlock(ledger);
+	if (ok) {
+		report_done(poll, &jobs, reports);
+		poll->begun = true;
 	}
-	c->begun = c->begun || ok;
 	jobs_free(&jobs);
 	return ok;
 }

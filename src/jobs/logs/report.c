@@ -6,24 +6,25 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/logs/discover.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/find.h"
+#include "ccsync/jobs/logs/paths.h"
+#include "ccsync/jobs/refresh.h"
 
 static const char fetch_by_hand[] = "if you know where it is, `ccsync cp HOST:PATH .` fetches it";
 
-static bool concerns(const struct job_log *log, uint32_t index)
+static bool is_of_task(const struct job_log *log, uint32_t index)
 {
 	return index == TASK_ANY || log->index == TASK_ANY || log->index == index;
 }
 
-void report_copies(const struct log_folder *shelf, const struct job *job, uint32_t index,
+void log_report_list_copies(const struct log_folder *folder, const struct job *job, uint32_t index,
 	struct strlist *paths)
 {
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
-		char *path = log_folder_path(shelf, job, log);
+		char *path = log_folder_path(folder, job, log);
 
-		if (concerns(log, index) && !log->expected && access(path, F_OK) == 0)
+		if (is_of_task(log, index) && !log->expected && access(path, F_OK) == 0)
 			strlist_add(paths, path);
 		free(path);
 	}
@@ -35,7 +36,7 @@ static bool explain_faults(const struct job *job, struct job_id id, struct error
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
 
-		if (!concerns(log, id.index))
+		if (!is_of_task(log, id.index))
 			continue;
 		if (log->overwritten)
 			return !error_set(why, ERROR_FAILED,
@@ -49,11 +50,12 @@ static bool explain_faults(const struct job *job, struct job_id id, struct error
 	return false;
 }
 
-static void explain_gap(const struct job *job, struct log_gap gap, size_t others, struct error *why)
+static void explain_gap(
+	const struct job *job, struct log_find_gap gap, size_t others, struct error *why)
 {
-	const struct short_text id =
-		job_id_text((struct job_id){job->number, gap.task->index, job->kind});
-	char *exact = logs_path(job, gap.task, gap.stream);
+	const struct short_text id = job_id_text((struct job_id){
+		.number = job->number, .index = gap.task->index, .kind = job->kind});
+	char *exact = log_paths_expand(job, gap.task, gap.stream);
 	const char *path = exact != NULL ? exact : job->patterns[gap.stream];
 
 	if (task_could_not_write(gap.task))
@@ -78,11 +80,11 @@ static void explain_gap(const struct job *job, struct log_gap gap, size_t others
 /* `*lost` says if the log will never come. */
 static bool explain_gaps(const struct job *job, struct job_id id, bool *lost, struct error *why)
 {
-	struct log_gaps gaps = {0};
-	struct log_gap worst = {0};
+	struct log_find_gaps gaps = {0};
+	struct log_find_gap worst = {0};
 	size_t count = 0;
 
-	logs_find_gaps(job, &gaps);
+	log_find_gaps(job, &gaps);
 	for (size_t i = 0; i < gaps.count; i++) {
 		const struct job_task *task = gaps.items[i].task;
 
@@ -109,7 +111,7 @@ static void explain_unknown(
 		(void)error_set(why, why->kind,
 			job->queue == REPLY_NEVER ? fetch_by_hand : why->hint,
 			"%s; no log within %d folders of %s has %s in its name", why->message,
-			SEARCH_DEPTH, top[0] != '\0' ? top : "the home folder",
+			LOG_FIND_DEPTH, top[0] != '\0' ? top : "the home folder",
 			job_id_text(id).text);
 }
 
@@ -130,7 +132,7 @@ static void explain_absence(const struct job *job, struct job_id id, struct erro
 		(void)error_set(why, ERROR_FAILED, "submit it again",
 			"job %s has no log: it %s before it started", name.text,
 			task_is(task, "CANCELLED") ? "was cancelled" : "ended");
-	else if (!logs_are_due(job, task))
+	else if (!log_paths_task_has_logs(job, task))
 		(void)error_set(why, ERROR_FAILED, "ask for the whole job",
 			"job %s has no log: only the first component writes one", name.text);
 	else if (job->naming != NAMING_NONE)
@@ -142,8 +144,8 @@ static void explain_absence(const struct job *job, struct job_id id, struct erro
 			name.text);
 }
 
-static void explain(struct job_report *report, const struct cluster *cluster, const struct job *job,
-	enum report_need need)
+static void explain_missing(struct log_report *report, const struct cluster *cluster,
+	const struct job *job, bool needs_log)
 {
 	const bool none = report->logs.count == 0;
 	struct error *why = &report->problem;
@@ -165,29 +167,28 @@ static void explain(struct job_report *report, const struct cluster *cluster, co
 		explain_absence(job, report->id, why);
 	}
 	/* A guessed name that is missing proves nothing if the search found others. */
-	report->failed = (none && need == REPORT_NEEDS_A_LOG) ||
-		(lost && (none || job->naming == NAMING_KNOWN));
+	report->failed = (none && needs_log) || (lost && (none || job->naming == NAMING_KNOWN));
 	if (!report->failed)
 		log_note("%s", why->message);
 }
 
 /* Nothing but its time ties a file with no id in its name to the job. */
-static void doubt_its_time(
-	const struct job_report *report, const struct job *job, const struct job_log *log)
+static void warn_of_mtime(
+	const struct log_report *report, const struct job *job, const struct job_log *log)
 {
 	const struct job_task *task = job_verdict(job, log->index).task;
 	const struct short_text id = job_id_text(report->id);
 
-	if (report->ended && !discover_written_before_end(job, task, log->mtime))
+	if (report->ended && !log_find_is_before_end(job, task, log->mtime))
 		log_warning("%s was written to after job %s had ended, perhaps by another job",
 			log->path, id.text);
-	else if (log->index != TASK_ANY && !discover_written_after_start(job, task, log->mtime))
+	else if (log->index != TASK_ANY && !log_find_is_after_start(job, task, log->mtime))
 		log_warning("%s was last written before job %s started, so it holds an earlier "
 			    "job's text",
 			log->path, id.text);
 }
 
-static void remark(const struct job_report *report, const struct job *job)
+static void note_doubts(const struct log_report *report, const struct job *job)
 {
 	const struct short_text id = job_id_text(report->id);
 	bool empty = report->logs.count > 0;
@@ -195,7 +196,7 @@ static void remark(const struct job_report *report, const struct job *job)
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
 
-		if (!concerns(log, report->id.index) || log->expected)
+		if (!is_of_task(log, report->id.index) || log->expected)
 			continue;
 		empty = empty && log->size == 0;
 		if (log->fault == FAULT_MISSING)
@@ -203,7 +204,7 @@ static void remark(const struct job_report *report, const struct job *job)
 				log->path);
 		else if (log->tried && job->naming != NAMING_NONE &&
 			!pattern_is_unique(job->patterns[log->stream]))
-			doubt_its_time(report, job, log);
+			warn_of_mtime(report, job, log);
 	}
 	if (empty)
 		log_note("the logs of job %s are empty; if its script redirects its output to a "
@@ -211,37 +212,37 @@ static void remark(const struct job_report *report, const struct job *job)
 			id.text);
 }
 
-void report_make(struct job_report *report, const struct cluster *cluster,
-	const struct log_folder *shelf, const struct job *job, enum report_need need)
+void log_report_make(struct log_report *report, const struct cluster *cluster,
+	const struct log_folder *folder, const struct job *job, bool needs_log)
 {
 	const struct job_verdict verdict = job_verdict(job, report->id.index);
 
-	*report = (struct job_report){.id = report->id,
+	*report = (struct log_report){.id = report->id,
 		.name = xstrdup(job->name),
 		.exit_code = verdict.ended ? task_exit_code(verdict.task) : -1,
 		.ended = verdict.ended,
 		.succeeded = verdict.succeeded,
 		.final = verdict.ended,
-		.folder = log_folder_folder(shelf, job)};
+		.folder = log_folder_of_job(folder, job)};
 	if (verdict.task != NULL)
 		report->state = verdict.task->state;
-	report_copies(shelf, job, report->id.index, &report->logs);
+	log_report_list_copies(folder, job, report->id.index, &report->logs);
 	for (size_t i = 0; i < report->logs.count; i++)
-		strlist_take(&report->shown, log_folder_shown(shelf, report->logs.items[i]));
-	explain(report, cluster, job, need);
-	remark(report, job);
+		strlist_take(&report->shown, log_folder_shown(folder, report->logs.items[i]));
+	explain_missing(report, cluster, job, needs_log);
+	note_doubts(report, job);
 }
 
-void report_free(struct job_report *report)
+void log_report_free(struct log_report *report)
 {
 	free(report->name);
 	free(report->folder);
 	strlist_free(&report->logs);
 	strlist_free(&report->shown);
-	*report = (struct job_report){.id = report->id};
+	*report = (struct log_report){0};
 }
 
-bool report_unsuccessful(const struct job_report *report, struct error *err)
+bool log_report_unsuccessful(const struct log_report *report, struct error *err)
 {
 	const struct short_text id = job_id_text(report->id);
 

@@ -6,19 +6,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 
 enum { BLOCK_BYTES = 64 * 1024 };
 
-struct tail_file {
+struct log_tail_file {
 	char *path;
 	ino_t inode;
-	uint64_t shown;
+	uint64_t offset;
 };
 
-static size_t number_of(struct tail *tail, const char *path)
+static size_t number_of(struct log_tail *tail, const char *path)
 {
 	size_t at = tail->files.count;
 
@@ -31,36 +30,37 @@ static size_t number_of(struct tail *tail, const char *path)
 	return at;
 }
 
-static void show_file(struct tail *tail, size_t at)
+static void read_file(struct log_tail *tail, size_t at)
 {
-	struct tail_file *file = &tail->files.items[at];
+	struct log_tail_file *file = &tail->files.items[at];
 	int fd = open(file->path, O_RDONLY | O_CLOEXEC);
 	uint8_t block[BLOCK_BYTES];
 	struct stat st;
 
 	if (fd >= 0 && fstat(fd, &st) == 0 && st.st_ino != file->inode) {
 		file->inode = st.st_ino;
-		file->shown = 0;
+		file->offset = 0;
 	}
-	for (ssize_t len; (len = fd_read_at(fd, block, sizeof(block), file->shown)) > 0;) {
-		if (tail->files.count > 1 && tail->last != at + 1)
-			log_note("==> %s <==", path_name(file->path));
+	for (ssize_t len; (len = fd_read_at(fd, block, sizeof(block), file->offset)) > 0;) {
+		const bool switched = tail->files.count > 1 && tail->last != at + 1;
+
 		tail->last = at + 1;
-		tail->show(block, (size_t)len);
-		file->shown += (uint64_t)len;
+		tail->listener(
+			tail->context, switched ? path_name(file->path) : NULL, block, (size_t)len);
+		file->offset += (uint64_t)len;
 	}
 	fd_close(&fd);
 }
 
-void tail_show(struct tail *tail, const struct strlist *paths)
+void log_tail_read(struct log_tail *tail, const struct strlist *paths)
 {
 	for (size_t i = 0; i < paths->count; i++)
 		(void)number_of(tail, paths->items[i]);
 	for (size_t i = 0; i < paths->count; i++)
-		show_file(tail, number_of(tail, paths->items[i]));
+		read_file(tail, number_of(tail, paths->items[i]));
 }
 
-void tail_free(struct tail *tail)
+void log_tail_free(struct log_tail *tail)
 {
 	for (size_t i = 0; i < tail->files.count; i++)
 		free(tail->files.items[i].path);

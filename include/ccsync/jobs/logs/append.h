@@ -7,21 +7,21 @@
 #include "ccsync/transfer/transfer.h"
 
 /* How much of a copy is compared with the file. */
-enum mirror_check {
-	MIRROR_SAMPLES, /* its first and last bytes */
-	MIRROR_HASH,    /* all of it if the tree can hash in place, and otherwise samples */
-	MIRROR_ALL,     /* all of it, whatever that costs */
+enum log_append_check {
+	LOG_APPEND_CHECK_ENDS, /* its first and last bytes */
+	LOG_APPEND_CHECK_HASH, /* all of it if the tree can hash in place, and otherwise samples */
+	LOG_APPEND_CHECK_ALL,  /* all of it, whatever that costs */
 };
 
-struct mirror {
+struct log_append {
 	const char *from; /* in the tree */
 	char *to;         /* on this machine, in a folder that exists */
-	enum mirror_check check;
+	enum log_append_check check;
 	/* Results. */
 	enum fault fault; /* of the file in the tree */
 	bool changed;
 };
 
 /* Small files take one batch in all. Fails if the link does, or a copy cannot be written. */
-bool mirror_run(struct tree *tree, struct mirror *mirrors, size_t count, const struct meter *meter,
-	struct error *err);
+bool log_append_run(struct tree *tree, struct log_append *appends, size_t count,
+	const struct meter *meter, struct error *err);

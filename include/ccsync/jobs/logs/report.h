@@ -3,9 +3,9 @@
 
 #include "ccsync/jobs/logs/folder.h"
 
-enum hook_outcome { HOOK_NOT_RUN, HOOK_SUCCEEDED, HOOK_WENT_WRONG };
+enum log_report_hook { LOG_REPORT_HOOK_NOT_RUN, LOG_REPORT_HOOK_SUCCEEDED, LOG_REPORT_HOOK_FAILED };
 
-struct job_report {
+struct log_report {
 	struct job_id id;
 	char *name;
 	struct short_text state; /* "" if Slurm has said nothing of it */
@@ -14,22 +14,27 @@ struct job_report {
 	bool final;                 /* it has ended, and all that there is of its logs is here */
 	char *folder;               /* absolute */
 	struct strlist logs, shown; /* absolute, and as the user would type them */
-	enum hook_outcome hook;
+	enum log_report_hook hook;
 	bool failed;
 	struct error problem; /* if `failed` */
 };
 
-/* How much it matters that a job has no log to give. */
-enum report_need { REPORT_IF_ANY, REPORT_NEEDS_A_LOG };
+struct log_reports {
+	struct log_report *items;
+	size_t count, capacity;
+};
 
-/* Fills in all but `hook`, after gather_run. What is no failure it says in a note. */
-void report_make(struct job_report *report, const struct cluster *cluster,
-	const struct log_folder *shelf, const struct job *job, enum report_need need);
-void report_free(struct job_report *report);
+/*
+ * Fills in all but `id`, which the caller has set, and `hook`, after log_fetch_run. With
+ * `needs_log`, a job that has no log has failed. What is no failure is said in a note.
+ */
+void log_report_make(struct log_report *report, const struct cluster *cluster,
+	const struct log_folder *folder, const struct job *job, bool needs_log);
+void log_report_free(struct log_report *report);
 
 /* Adds the paths of the copies that exist of one task's logs, or of all. */
-void report_copies(const struct log_folder *shelf, const struct job *job, uint32_t index,
+void log_report_list_copies(const struct log_folder *folder, const struct job *job, uint32_t index,
 	struct strlist *paths);
 
-/* Sets the ERROR_JOB for a job that was waited for in vain. Returns false. */
-bool report_unsuccessful(const struct job_report *report, struct error *err);
+/* Sets the ERROR_JOB for a job that was waited for and did not succeed. Returns false. */
+bool log_report_unsuccessful(const struct log_report *report, struct error *err);

@@ -1,20 +1,24 @@
-/* Shows what has been added to local files since they were last shown. */
+/* Passes on what has been added to the copies of logs since the last call. */
 #pragma once
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/strlist.h"
 
-/* Start it with `show` alone set. */
-struct tail {
-	void (*show)(const void *bytes, size_t n);
+/* Once there are several files, `name` is given with the first text after a switch; else NULL. */
+typedef void log_tail_listener(void *context, const char *name, const void *bytes, size_t n);
+
+/* Start it with `listener` and `context` alone set. */
+struct log_tail {
+	log_tail_listener *listener;
+	void *context;
 	struct {
-		struct tail_file *items;
+		struct log_tail_file *items;
 		size_t count, capacity;
 	} files;
 	struct map by_path;
-	size_t last; /* the number of the file that was shown last, from 1 */
+	size_t last; /* the number of the file that last had text, from 1 */
 };
 
-/* A file that has been replaced is shown from its start. With several, a note names each. */
-void tail_show(struct tail *tail, const struct strlist *paths);
-void tail_free(struct tail *tail);
+/* A file that has been replaced is read from its start. */
+void log_tail_read(struct log_tail *tail, const struct strlist *paths);
+void log_tail_free(struct log_tail *tail);

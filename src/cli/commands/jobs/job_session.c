@@ -1,12 +1,10 @@
-/* Routes job ids to remotes, and shows the results of fetching their logs. */
+/* Routes job ids to remotes, and opens a session for each. */
 #include "ccsync/cli/commands/jobs/job_session.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
-#include "ccsync/cli/terminal.h"
 
 struct route {
 	const char *remote; /* NULL for the default */
@@ -16,13 +14,6 @@ struct route {
 struct routes {
 	struct route *items;
 	size_t count, capacity;
-};
-
-struct printing {
-	const struct cluster *cluster;
-	bool follow;
-	json_t *json;
-	int status;
 };
 
 int job_session_worse(int a, int b)
@@ -86,8 +77,8 @@ static bool plan_routes(const struct invocation *call, const struct project *pro
 	return ok;
 }
 
-static int follow_route(
-	const struct invocation *call, struct route *route, job_work *work, void *context)
+static int run_on_remote(
+	const struct invocation *call, struct route *route, job_session_work *work, void *context)
 {
 	struct invocation routed = *call;
 	struct session session = {0};
@@ -107,7 +98,7 @@ static int follow_route(
 	return status;
 }
 
-int job_session_each(const struct invocation *call, job_work *work, void *context)
+int job_session_each(const struct invocation *call, job_session_work *work, void *context)
 {
 	struct project project = {0};
 	struct routes routes = {0};
@@ -118,63 +109,10 @@ int job_session_each(const struct invocation *call, job_work *work, void *contex
 
 	for (size_t i = 0; i < routes.count; i++) {
 		status = job_session_worse(
-			status, follow_route(call, &routes.items[i], work, context));
+			status, run_on_remote(call, &routes.items[i], work, context));
 		free(routes.items[i].ids.items);
 	}
 	free(routes.items);
 	project_free(&project);
 	return status;
-}
-
-static void show_text(const void *bytes, size_t n)
-{
-	terminal_erase_status();
-	output_content(bytes, n);
-}
-
-static void show_paths(void *context, const struct job_report *report)
-{
-	const struct printing *printing = context;
-
-	terminal_erase_status();
-	for (size_t i = 0; !printing->follow && i < report->shown.count; i++)
-		output_line("%s", report->shown.items[i]);
-}
-
-static void show_end(void *context, const struct job_report *report)
-{
-	static const char *const hooks[] = {[HOOK_NOT_RUN] = NULL,
-		[HOOK_SUCCEEDED] = "succeeded",
-		[HOOK_WENT_WRONG] = "failed"};
-	struct printing *printing = context;
-
-	if (report->failed)
-		printing->status =
-			job_session_worse(printing->status, output_error(&report->problem));
-	(void)json_array_append_new(printing->json,
-		json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "id",
-			job_id_text(report->id).text, "remote",
-			json_text(printing->cluster->destination->name), "name",
-			job_session_text(report->name), "state",
-			job_session_text(report->state.text), "exit_code",
-			job_session_number(report->exit_code, -1), "ended", report->ended, "logs",
-			json_texts(&report->logs), "hook", json_text(hooks[report->hook]),
-			"problem", json_text(report->failed ? report->problem.message : NULL)));
-}
-
-int job_session_collect(struct cluster *cluster, struct collect_options options, json_t *json)
-{
-	struct printing printing = {cluster, options.follow, json, STATUS_OK};
-	struct progress *progress = progress_new();
-	struct error err;
-
-	options.meter = progress_meter(progress);
-	options.show_text = show_text;
-	options.arrived = show_paths;
-	options.finished = show_end;
-	options.context = &printing;
-
-	const bool ok = collect_run(cluster, &options, &err);
-	progress_free(progress);
-	return ok ? printing.status : output_error(&err);
 }

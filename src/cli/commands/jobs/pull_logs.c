@@ -1,9 +1,102 @@
 /* ccsync pull-logs */
-#include <stdlib.h>
+#include "ccsync/cli/commands/jobs/pull_logs.h"
+
+#include <signal.h>
+#include <unistd.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/cli/commands/jobs/job_session.h"
 #include "ccsync/cli/output.h"
+#include "ccsync/cli/progress.h"
+#include "ccsync/cli/terminal.h"
+#include "ccsync/os/file.h"
+
+struct printing {
+	const struct cluster *cluster;
+	bool follow;
+	json_t *json;
+	int status;
+	struct sigaction usual_interrupt;
+};
+
+static void explain_and_exit(int number)
+{
+	static const char text[] = "\nstopped waiting; the job was not cancelled, and `ccsync "
+				   "pull-logs` will fetch its logs\n";
+
+	(void)fd_write(STDERR_FILENO, text, sizeof(text) - 1);
+	(void)raise(number);
+}
+
+static void explain_interrupts(void *context, bool waiting)
+{
+	const struct sigaction action = {
+		.sa_handler = explain_and_exit, .sa_flags = (int)SA_RESETHAND};
+	const struct printing *printing = context;
+
+	if (printing->usual_interrupt.sa_handler != SIG_IGN)
+		(void)sigaction(SIGINT, waiting ? &action : &printing->usual_interrupt, NULL);
+}
+
+static void show_text(void *context, const char *name, const void *bytes, size_t n)
+{
+	(void)context;
+	if (name != NULL)
+		log_note("==> %s <==", name);
+	terminal_erase_status();
+	output_content(bytes, n);
+}
+
+static void show_paths(void *context, const struct log_report *report)
+{
+	const struct printing *printing = context;
+
+	terminal_erase_status();
+	for (size_t i = 0; !printing->follow && i < report->shown.count; i++)
+		output_line("%s", report->shown.items[i]);
+}
+
+static void show_end(void *context, const struct log_report *report)
+{
+	static const char *const hooks[] = {[LOG_REPORT_HOOK_NOT_RUN] = NULL,
+		[LOG_REPORT_HOOK_SUCCEEDED] = "succeeded",
+		[LOG_REPORT_HOOK_FAILED] = "failed"};
+	struct printing *printing = context;
+
+	if (report->failed)
+		printing->status =
+			job_session_worse(printing->status, output_error(&report->problem));
+	(void)json_array_append_new(printing->json,
+		json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "id",
+			job_id_text(report->id).text, "remote",
+			json_text(printing->cluster->destination->name), "name",
+			job_session_text(report->name), "state",
+			job_session_text(report->state.text), "exit_code",
+			job_session_number(report->exit_code, -1), "ended", report->ended, "logs",
+			json_texts(&report->logs), "hook", json_text(hooks[report->hook]),
+			"problem", json_text(report->failed ? report->problem.message : NULL)));
+}
+
+int pull_logs_run(struct cluster *cluster, struct logs_options options, json_t *json)
+{
+	struct printing printing = {
+		.cluster = cluster, .follow = options.follow, .json = json, .status = STATUS_OK};
+	struct progress *progress = progress_new();
+	const struct logs_events events = {.meter = progress_meter(progress),
+		.hook_output = STDERR_FILENO,
+		.text = show_text,
+		.waiting = explain_interrupts,
+		.arrived = show_paths,
+		.finished = show_end,
+		.context = &printing};
+	struct error err;
+
+	(void)sigaction(SIGINT, NULL, &printing.usual_interrupt);
+
+	const bool ok = logs_pull(cluster, &options, &events, &err);
+	progress_free(progress);
+	return ok ? printing.status : output_error(&err);
+}
 
 struct pulling {
 	const struct invocation *call;
@@ -13,59 +106,13 @@ struct pulling {
 static int pull_from(struct cluster *cluster, struct job_ids *ids, void *context)
 {
 	const struct pulling *pulling = context;
-	const struct collect_options options = {.ids = ids,
+	const struct logs_options options = {.ids = ids,
 		.wait = invocation_has(pulling->call, "wait"),
 		.follow = invocation_has(pulling->call, "follow"),
 		.folder = invocation_value(pulling->call, "output"),
 		.hook = invocation_value(pulling->call, "hook")};
 
-	return job_session_collect(cluster, options, pulling->jobs);
-}
-
-static bool is_connected(const struct destination *destination)
-{
-	struct remote_options options = destination->ssh;
-	struct remote *remote = NULL;
-	struct error ignored;
-
-	options.login = REMOTE_LOGIN_EXISTING;
-	if (!remote_open(&remote, &options, &ignored))
-		return false;
-	remote_close(remote);
-	return true;
-}
-
-static size_t count_open_jobs(const struct project *project, const char *remote)
-{
-	struct ledger ledger;
-	struct job_ids open = {0};
-
-	ledger_open(&ledger, project, remote);
-	ledger_list(&ledger, LEDGER_OPEN, &open);
-	ledger_close(&ledger);
-	free(open.items);
-	return open.count;
-}
-
-/* Each login costs a tap on a phone, so there is one only if no remote is connected. */
-static void choose_remotes(const struct project *project, struct strlist *names)
-{
-	const struct destination *all = project->destinations.items;
-
-	for (size_t i = 0; i < project->destinations.count; i++)
-		if (is_connected(&all[i]))
-			strlist_add(names, all[i].name);
-	for (size_t i = 0; i < project->destinations.count; i++) {
-		const size_t open =
-			strlist_has(names, all[i].name) ? 0 : count_open_jobs(project, all[i].name);
-
-		if (open > 0 && names->count == 0)
-			strlist_add(names, all[i].name);
-		else if (open > 0)
-			log_note("%s is not connected; `ccsync pull-logs -R %s` fetches the logs "
-				 "of its %zu job%s",
-				all[i].name, all[i].name, open, text_plural(open));
-	}
+	return pull_logs_run(cluster, options, pulling->jobs);
 }
 
 static int pull_everywhere(struct pulling *pulling)
@@ -77,7 +124,7 @@ static int pull_everywhere(struct pulling *pulling)
 	int status = project_open(&project, &err) ? STATUS_OK : output_error(&err);
 
 	if (status == STATUS_OK && project.destinations.count > 1)
-		choose_remotes(&project, &names);
+		logs_choose_remotes(&project, &names);
 	if (status == STATUS_OK && names.count == 0)
 		status = job_session_each(&call, pull_from, pulling);
 	for (size_t i = 0; i < names.count; i++) {

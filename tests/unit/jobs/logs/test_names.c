@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "ccsync/base/strlist.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/find.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
 
 static const struct pattern_values task_7 = {.number = 70,
 	.raw = 74,
@@ -60,7 +61,7 @@ static char *local_names(const char *out, const char *err)
 	job.patterns[STREAM_ERR] = err;
 	cr_assert(tasks_add_range(&job.tasks, &(struct job_task){.ran = true}, "1-2"));
 	*ARRAY_PUSH(&job.wanted) = job_id_whole(70);
-	logs_expect(&job);
+	log_find_by_patterns(&job);
 	for (size_t i = 0; i < job.logs.count; i++)
 		strlist_add(&names, job.logs.items[i].name);
 
@@ -97,8 +98,8 @@ Test(job_logs, a_search_takes_logs_with_the_id_and_leaves_results)
 
 	job_init(&job, 123);
 	for (size_t i = 0; i < COUNT_OF(yes); i++) {
-		cr_assert(logs_match_name(&job, yes[i], &index), "%s", yes[i]);
-		cr_assert_not(logs_match_name(&job, no[i], &index), "%s", no[i]);
+		cr_assert(log_find_matches_name(&job, yes[i], &index), "%s", yes[i]);
+		cr_assert_not(log_find_matches_name(&job, no[i], &index), "%s", no[i]);
 	}
-	cr_assert(logs_match_name(&job, "slurm-123_04.out", &index) && index == 4);
+	cr_assert(log_find_matches_name(&job, "slurm-123_04.out", &index) && index == 4);
 }
