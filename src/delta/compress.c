@@ -1,4 +1,4 @@
-/* Choosing how hard to compress, from how long the link makes the sender wait. */
+/* Choosing how hard to compress, from how long the connection makes the sender wait. */
 #include "ccsync/delta/compress.h"
 
 #include <stdlib.h>
@@ -6,26 +6,37 @@
 
 #include "ccsync/os/clock.h"
 
-enum { WINDOW_LOG_MAX = 24, WORTH_PACKING_BYTES = 200, TELLING_BYTES = 32 * 1024, PAUSE_MAX = 16 };
+enum {
+	WINDOW_LOG_MAX = 24,
+	WORTH_PACKING_BYTES = 200,
+	SAMPLE_BYTES_MIN = 32 * 1024,
+	PAUSE_MAX = 16
+};
 /*
- * The level is reviewed after any of these. A slow link takes a channel's window and its buffers in
- * one gulp, so only more bytes than that without a wait show a fast one.
+ * The level is reviewed after any of these. A slow connection takes a channel's window and its
+ * buffers all at once, so only more bytes than that without a wait show a fast one.
  */
 static const double REVIEW_WAITING_SECONDS = 0.2, REVIEW_PACKING_SECONDS = 1, REVIEW_BYTES = 4e6;
 
-static const struct gear {
-	double link_speed; /* the fastest link that it suits, in bytes a second */
-	double slack; /* the waiting, for each second of packing, that pays for changing to it */
+static const struct preset {
+	double max_speed;      /* the fastest connection that it suits, in bytes a second */
+	double min_wait_ratio; /* the waiting, for each second of packing, that pays for changing to
+				  it */
 	int level;
 	bool long_range;
-} gears[] = {{1e12, 0, -3, false}, {150e6, 0.4, 1, false}, {60e6, 1, 3, false}, {14e6, 2, 6, true},
-	{7e6, 2, 9, true}};
-enum { FIRST_GEAR = 2 };
+} presets[] = {
+	{.max_speed = 1e12, .min_wait_ratio = 0, .level = -3},
+	{.max_speed = 150e6, .min_wait_ratio = 0.4, .level = 1},
+	{.max_speed = 60e6, .min_wait_ratio = 1, .level = 3},
+	{.max_speed = 14e6, .min_wait_ratio = 2, .level = 6, .long_range = true},
+	{.max_speed = 7e6, .min_wait_ratio = 2, .level = 9, .long_range = true},
+};
+enum { FIRST_PRESET = 2 };
 
 struct compressor {
 	ZSTD_CCtx *zstd;
 	bool in_stream;
-	size_t gear;
+	size_t preset;
 	unsigned pause, skip; /* in blocks, after one that did not shrink */
 	double packing_seconds, waiting_seconds, sent_bytes;
 };
@@ -35,29 +46,29 @@ struct compressor *compressor_new(void)
 	struct compressor *c = xcalloc(1, sizeof(*c));
 
 	c->zstd = xcheck(ZSTD_createCCtx());
-	c->gear = FIRST_GEAR;
+	c->preset = FIRST_PRESET;
 	return c;
 }
 
 static void start_stream(struct compressor *c)
 {
-	const struct gear *gear = &gears[c->gear];
+	const struct preset *preset = &presets[c->preset];
 
 	(void)ZSTD_CCtx_reset(c->zstd, ZSTD_reset_session_and_parameters);
-	(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_compressionLevel, gear->level);
-	if (gear->long_range) {
+	(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_compressionLevel, preset->level);
+	if (preset->long_range) {
 		(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_windowLog, WINDOW_LOG_MAX);
 		(void)ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_enableLongDistanceMatching, 1);
 	}
 }
 
-static size_t squeeze(struct compressor *c, struct reader block, bool last, struct buf *out)
+static size_t compress_block(struct compressor *c, struct reader block, bool last, struct buf *out)
 {
-	ZSTD_inBuffer input = {block.next, block.left, 0};
+	ZSTD_inBuffer input = {.src = block.next, .size = block.left};
 	const size_t start = out->len, room = ZSTD_compressBound(block.left);
 
 	for (size_t pending = 1; pending > 0;) {
-		ZSTD_outBuffer output = {buf_reserve(out, room), room, 0};
+		ZSTD_outBuffer output = {.dst = buf_reserve(out, room), .size = room};
 
 		pending = ZSTD_compressStream2(
 			c->zstd, &output, &input, last ? ZSTD_e_end : ZSTD_e_flush);
@@ -68,23 +79,25 @@ static size_t squeeze(struct compressor *c, struct reader block, bool last, stru
 	return out->len - start;
 }
 
-enum packing compressor_pack(struct compressor *c, struct reader block, bool last, struct buf *out)
+enum compress_kind compressor_pack(
+	struct compressor *c, struct reader block, bool last, struct buf *out)
 {
-	enum packing packing = PACKING_PLAIN;
+	enum compress_kind packing = COMPRESS_NONE;
 
 	if (c->skip > 0) {
 		c->skip--;
 	} else if (block.left >= WORTH_PACKING_BYTES) {
 		const double start = clock_elapsed();
 
-		packing = c->in_stream ? PACKING_NEXT : PACKING_FIRST;
+		packing = c->in_stream ? COMPRESS_NEXT : COMPRESS_FIRST;
 		if (!c->in_stream)
 			start_stream(c);
 		c->in_stream = true;
 
-		const bool shrank = squeeze(c, block, last, out) < block.left - block.left / 32;
-		/* A slow link leaves time to try every block. */
-		c->pause = shrank || block.left < TELLING_BYTES || gears[c->gear].long_range
+		const bool shrank =
+			compress_block(c, block, last, out) < block.left - block.left / 32;
+		/* A slow connection leaves time to try every block. */
+		c->pause = shrank || block.left < SAMPLE_BYTES_MIN || presets[c->preset].long_range
 			? 0
 			: MIN_OF(c->pause * 2 + 1, PAUSE_MAX);
 		c->skip = c->pause / 2;
@@ -97,17 +110,17 @@ enum packing compressor_pack(struct compressor *c, struct reader block, bool las
 	return packing;
 }
 
-static size_t review_gear(const struct compressor *c)
+static size_t choose_preset(const struct compressor *c)
 {
 	const double speed = c->sent_bytes / (c->packing_seconds + c->waiting_seconds);
-	size_t gear = c->gear;
+	size_t preset = c->preset;
 
 	if (c->waiting_seconds < c->packing_seconds / 4)
-		return gear > 0 ? gear - 1 : 0;
-	while (gear + 1 < COUNT_OF(gears) && speed < gears[gear + 1].link_speed &&
-		c->waiting_seconds > c->packing_seconds * gears[gear + 1].slack)
-		gear++;
-	return gear;
+		return preset > 0 ? preset - 1 : 0;
+	while (preset + 1 < COUNT_OF(presets) && speed < presets[preset + 1].max_speed &&
+		c->waiting_seconds > c->packing_seconds * presets[preset + 1].min_wait_ratio)
+		preset++;
+	return preset;
 }
 
 void compressor_sent(struct compressor *c, size_t bytes, double seconds)
@@ -118,10 +131,10 @@ void compressor_sent(struct compressor *c, size_t bytes, double seconds)
 		c->packing_seconds < REVIEW_PACKING_SECONDS && c->sent_bytes < REVIEW_BYTES)
 		return;
 
-	const size_t gear = review_gear(c);
+	const size_t preset = choose_preset(c);
 	/* zstd takes a new level only with a new stream. */
-	c->in_stream = c->in_stream && gear == c->gear;
-	c->gear = gear;
+	c->in_stream = c->in_stream && preset == c->preset;
+	c->preset = preset;
 	c->packing_seconds = c->waiting_seconds = c->sent_bytes = 0;
 }
 
@@ -140,18 +153,18 @@ struct decompressor *decompressor_new(void)
 	return (struct decompressor *)zstd;
 }
 
-bool decompressor_unpack(struct decompressor *d, enum packing packing, struct reader packed,
+bool decompressor_unpack(struct decompressor *d, enum compress_kind packing, struct reader packed,
 	size_t size, struct buf *out)
 {
 	ZSTD_DCtx *zstd = (ZSTD_DCtx *)d;
-	ZSTD_inBuffer input = {packed.next, packed.left, 0};
+	ZSTD_inBuffer input = {.src = packed.next, .size = packed.left};
 
 	out->len = 0;
-	if (packing == PACKING_FIRST)
+	if (packing == COMPRESS_FIRST)
 		(void)ZSTD_DCtx_reset(zstd, ZSTD_reset_session_only);
 
 	/* One byte too many, to notice a block that holds more than it declared. */
-	ZSTD_outBuffer output = {buf_reserve(out, size + 1), size + 1, 0};
+	ZSTD_outBuffer output = {.dst = buf_reserve(out, size + 1), .size = size + 1};
 	while (input.pos < input.size && output.pos <= size)
 		if (ZSTD_isError(ZSTD_decompressStream(zstd, &output, &input)))
 			return false;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/helper.h"
+#include "ccsync/tree/helper/server.h"
 
 int main(void)
 {

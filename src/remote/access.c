@@ -12,42 +12,12 @@
  */
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,+=%^"
 
-static const char *const names[] = {[REMOTE_ACCESS_SHELL] = "shell",
-	[REMOTE_ACCESS_RESTRICTED] = "restricted",
-	[REMOTE_ACCESS_SFTP] = "sftp"};
-
-bool access_recall(struct remote *remote, enum remote_access *access)
-{
-	char *name = ssh_recall(remote->connection, "access");
-	bool known = false;
-
-	for (size_t i = 0; name != NULL && i < COUNT_OF(names); i++) {
-		if (strcmp(name, names[i]) == 0) {
-			*access = (enum remote_access)i;
-			known = true;
-		}
-	}
-	free(name);
-	return known;
-}
-
-static void note(struct remote *remote, enum remote_access access, const char *stray)
-{
-	ssh_note(remote->connection, "stray", stray);
-	ssh_note(remote->connection, "access", names[access]);
-}
-
-void access_note_shell(struct remote *remote, const char *stray)
-{
-	note(remote, REMOTE_ACCESS_SHELL, stray);
-}
-
 /* Appends what comes before a script's header, or all that was printed if none does. */
-static bool try_script(struct remote *remote, struct buf *before, bool *ran, struct error *err)
+static bool try_script(struct host *host, struct buf *before, bool *ran, struct error *err)
 {
 	char *command = script_command(SCRIPT_SAY("''"));
 	struct process_result result = {0};
-	const bool ok = relay_command(remote, command, NULL, &result, err);
+	const bool ok = exec_capture(host, command, NULL, &result, err);
 	const char *text = buf_string(&result.out), *mark = strstr(text, SCRIPT_MARK);
 
 	*ran = mark != NULL;
@@ -59,11 +29,11 @@ static bool try_script(struct remote *remote, struct buf *before, bool *ran, str
 
 /* A wrapper runs the echo, or quotes it in its refusal. An SFTP server does neither. */
 static bool try_plain(
-	struct remote *remote, const char *refusal, enum remote_access *access, struct error *err)
+	struct host *host, const char *refusal, enum remote_access *access, struct error *err)
 {
 	struct process_result result = {0};
 
-	if (!relay_command(remote, "echo " PROBE_WORD, NULL, &result, err))
+	if (!exec_capture(host, "echo " PROBE_WORD, NULL, &result, err))
 		return false;
 
 	char *text = buf_string(&result.out), *word = strstr(text, PROBE_WORD);
@@ -73,63 +43,51 @@ static bool try_plain(
 		? REMOTE_ACCESS_RESTRICTED
 		: REMOTE_ACCESS_SFTP;
 	*(echoed ? word : text) = '\0';
-	ssh_note(remote->connection, "refusal", strcmp(refusal, text) != 0 ? refusal : "");
-	note(remote, *access, text);
+	ssh_note(host->connection, "refusal", strcmp(refusal, text) != 0 ? refusal : "");
+	host_note_access(host, *access, text);
 	process_result_free(&result);
 	return true;
 }
 
 bool access_find(
-	struct remote *remote, const char *refusal, enum remote_access *access, struct error *err)
+	struct host *host, const char *refusal, enum remote_access *access, struct error *err)
 {
 	struct buf before = {0};
 	bool ran = false;
 
-	if (access_recall(remote, access))
+	if (host_recall_access(host, access))
 		return true;
 	if (refusal != NULL)
-		return try_plain(remote, refusal, access, err);
+		return try_plain(host, refusal, access, err);
 
-	bool ok = try_script(remote, &before, &ran, err);
+	bool ok = try_script(host, &before, &ran, err);
 	if (ok && ran) {
 		*access = REMOTE_ACCESS_SHELL;
-		access_note_shell(remote, buf_string(&before));
+		host_note_access(host, REMOTE_ACCESS_SHELL, buf_string(&before));
 	} else if (ok) {
-		ok = try_plain(remote, buf_string(&before), access, err);
+		ok = try_plain(host, buf_string(&before), access, err);
 	}
 	buf_free(&before);
 	return ok;
 }
 
-bool remote_access(struct remote *remote, enum remote_access *access, struct error *err)
+void access_stray_output(struct host *host, enum remote_access access, struct buf *text)
 {
-	struct helper *helper = NULL;
-
-	/* Starting the helper, which is wanted next, answers the question too. */
-	return access_recall(remote, access) ||
-		(remote_helper(remote, &helper, err) && access_find(remote, NULL, access, err));
-}
-
-bool remote_stray_output(struct remote *remote, struct buf *text, struct error *err)
-{
-	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct buf now = {0};
+	struct error ignored;
 	bool ran = false;
 
-	if (!remote_access(remote, &access, err))
-		return false;
 	/* Looked at afresh, for somebody who has just repaired the file, if there is a channel. */
-	if (access == REMOTE_ACCESS_SHELL && try_script(remote, &now, &ran, err) && ran)
-		access_note_shell(remote, buf_string(&now));
+	if (access == REMOTE_ACCESS_SHELL && try_script(host, &now, &ran, &ignored) && ran)
+		host_note_access(host, REMOTE_ACCESS_SHELL, buf_string(&now));
 	buf_free(&now);
 
-	char *stray = ssh_recall(remote->connection, "stray");
+	char *stray = ssh_recall(host->connection, "stray");
 	buf_add_text(text, stray != NULL ? stray : "");
 	free(stray);
-	return true;
 }
 
-static bool plain_command(const struct remote *remote, const struct process_spec *spec,
+static bool plain_command(const struct host *host, const struct process_spec *spec,
 	struct buf *command, struct error *err)
 {
 	static const char hint[] = "use an account with a shell for this";
@@ -138,12 +96,12 @@ static bool plain_command(const struct remote *remote, const struct process_spec
 		return error_set(err, ERROR_FAILED,
 			"outside a project, `ccsync run -R HOST` runs it in the home folder",
 			"cannot run %s in %s: %s allows this key only plain commands",
-			spec->argv[0], spec->folder, remote_label(remote));
+			spec->argv[0], spec->folder, host->options.label);
 	for (const char *const *word = spec->argv; *word != NULL; word++) {
 		if (**word == '\0' || (*word)[strspn(*word, PLAIN_BYTES)] != '\0')
 			return error_set(err, ERROR_FAILED, hint,
 				"cannot pass '%s' to %s: %s allows this key only plain words",
-				*word, spec->argv[0], remote_label(remote));
+				*word, spec->argv[0], host->options.label);
 		buf_printf(command, "%s%s", command->len > 0 ? " " : "", *word);
 	}
 	return true;
@@ -151,9 +109,9 @@ static bool plain_command(const struct remote *remote, const struct process_spec
 
 /* A wrapper may refuse and still exit 0. It then quotes the command, or says what it said before.
  */
-static bool is_refusal(struct remote *remote, const char *command, struct buf *output)
+static bool is_refusal(struct host *host, const char *command, struct buf *output)
 {
-	char *earlier = ssh_recall(remote->connection, "refusal");
+	char *earlier = ssh_recall(host->connection, "refusal");
 	char *quoted = xasprintf(": %s\n", command);
 	const char *said = buf_string(output);
 	const bool refused = text_ends_with(said, quoted) ||
@@ -164,31 +122,29 @@ static bool is_refusal(struct remote *remote, const char *command, struct buf *o
 	return refused;
 }
 
-bool access_run_plain(struct remote *remote, enum remote_access access,
-	const struct process_spec *spec, const struct buf *input, struct process_result *result,
-	struct error *err)
+bool access_run_plain(struct host *host, enum remote_access access, const struct process_spec *spec,
+	const struct buf *input, struct process_result *result, struct error *err)
 {
 	struct buf command = {0};
 
 	if (access == REMOTE_ACCESS_SFTP)
 		return error_set(err, ERROR_FAILED, "use one of the cluster's login nodes for this",
 			"cannot run %s: %s allows this account only SFTP", spec->argv[0],
-			remote_label(remote));
+			host->options.label);
 
-	bool ok = plain_command(remote, spec, &command, err) &&
-		relay_command(remote, buf_string(&command), input, result, err);
-	char *stray = ok ? ssh_recall(remote->connection, "stray") : NULL;
+	bool ok = plain_command(host, spec, &command, err) &&
+		exec_capture(host, buf_string(&command), input, result, err);
+	char *stray = ok ? ssh_recall(host->connection, "stray") : NULL;
 
 	if (stray != NULL && text_starts_with(buf_string(&result->out), stray))
 		buf_consume(&result->out, strlen(stray));
 	if (ok &&
-		(is_refusal(remote, buf_string(&command), &result->out) ||
-			is_refusal(remote, buf_string(&command), &result->errors))) {
+		(is_refusal(host, buf_string(&command), &result->out) ||
+			is_refusal(host, buf_string(&command), &result->errors))) {
 		process_result_free(result);
 		ok = error_set(err, ERROR_FAILED,
 			"use an account with a shell, or ask the site to allow it",
-			"%s does not allow this key to run %s", remote_label(remote),
-			spec->argv[0]);
+			"%s does not allow this key to run %s", host->options.label, spec->argv[0]);
 	}
 	free(stray);
 	buf_free(&command);

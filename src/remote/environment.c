@@ -9,7 +9,7 @@
 #include "ccsync/base/base64.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/remote/relay.h"
+#include "ccsync/remote/exec.h"
 #include "ccsync/remote/script.h"
 
 #define FINGERPRINT                                                                                \
@@ -48,9 +48,9 @@ static bool decode(struct environment *environment, const struct buf *raw)
 	return true;
 }
 
-static bool recall(struct remote *remote, struct environment *environment)
+static bool recall(struct host *host, struct environment *environment)
 {
-	char *note = ssh_recall(remote->connection, "environment");
+	char *note = ssh_recall(host->connection, "environment");
 	struct buf raw = {0};
 
 	base64_decode(&raw, note != NULL ? note : "");
@@ -65,8 +65,8 @@ static bool recall(struct remote *remote, struct environment *environment)
  * A new session reads the start-up files as they are now. Where the server allows none, the helper
  * starts the shell as sshd would; bash reads ~/.bashrc then only if it is the outermost.
  */
-static bool run_login(struct remote *remote, struct helper *helper, struct process_result *login,
-	struct error *err)
+static bool run_login(
+	struct host *host, struct helper *helper, struct process_result *login, struct error *err)
 {
 	char *script = script_in_login(
 		SCRIPT_SAY(FINGERPRINT) "\n"
@@ -74,7 +74,7 @@ static bool run_login(struct remote *remote, struct helper *helper, struct proce
 	char *command = script_command(script);
 	const char *const argv[] = {
 		"/bin/sh", "-c", "unset SHLVL; exec \"$SHELL\" -c \"$0\"", command, NULL};
-	const bool ok = relay_command(remote, command, NULL, login, err) ||
+	const bool ok = exec_capture(host, command, NULL, login, err) ||
 		(err->kind == ERROR_FAILED &&
 			helper_run(helper, &(struct process_spec){.argv = argv}, NULL, login, err));
 
@@ -98,22 +98,22 @@ static void encode(struct buf *raw, const char *fingerprint, struct reader own, 
 		buf_text(raw, variable);
 }
 
-static bool capture(struct remote *remote, struct helper *helper, struct environment *environment,
+static bool capture(struct host *host, struct helper *helper, struct environment *environment,
 	struct error *err)
 {
 	static const char *const argv[] = {"/usr/bin/env", "-0", NULL};
 	struct process_result own = {0}, login = {0};
 	struct buf raw = {0};
 	bool ok = helper_run(helper, &(struct process_spec){.argv = argv}, NULL, &own, err) &&
-		run_login(remote, helper, &login, err);
+		run_login(host, helper, &login, err);
 	char *fingerprint = script_take_header(&login.out);
 
-	ok = ok && relay_check_header(remote, fingerprint, NULL, &login, err);
+	ok = ok && exec_check_header(host, fingerprint, NULL, &login, err);
 	if (ok) {
 		encode(&raw, fingerprint, reader_of(&own.out), reader_of(&login.out));
 
 		char *note = base64_encode(raw.data, raw.len);
-		ssh_note(remote->connection, "environment", note);
+		ssh_note(host->connection, "environment", note);
 		(void)decode(environment, &raw);
 		free(note);
 	}
@@ -169,17 +169,17 @@ static bool run_in(struct helper *helper, const struct environment *environment,
 	return ok;
 }
 
-bool environment_run(struct remote *remote, struct helper *helper, const struct process_spec *spec,
+bool environment_run(struct host *host, struct helper *helper, const struct process_spec *spec,
 	const struct buf *input, struct process_result *result, struct error *err)
 {
 	struct environment environment = {0};
-	bool stale = !recall(remote, &environment);
+	bool stale = !recall(host, &environment);
 	bool ok = stale || run_in(helper, &environment, true, spec, input, result, err);
 
 	if (ok && (stale || strcmp(buf_string(&result->out), SCRIPT_MARK SCRIPT_STALE "\n") == 0)) {
 		environment_free(&environment);
 		process_result_free(result);
-		ok = capture(remote, helper, &environment, err) &&
+		ok = capture(host, helper, &environment, err) &&
 			run_in(helper, &environment, false, spec, input, result, err);
 	}
 	environment_free(&environment);

@@ -11,17 +11,18 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
 #include "ccsync/remote/access.h"
-#include "ccsync/remote/program.h"
+#include "ccsync/remote/helper_binary.h"
 #include "ccsync/remote/script.h"
 
 #define WANTED "\nwanted on "
 
-enum { STRAY_BYTES_MAX = 1 << 20, FIRST_WORD_MS = 2000 };
-/* When the program is sent. A lane never sends it, and does not wait for a channel either. */
+enum { STRAY_BYTES_MAX = 1 << 20, FIRST_OUTPUT_MS = 2000 };
+/* When the program is sent. An extra channel never sends it, and does not wait for a channel
+ * either. */
 enum sending { SEND_IF_MISSING, SEND_ALWAYS, SEND_NEVER };
 
 /*
- * ~/.cache is often a link into a group's space, where others can rename what it holds. So the
+ * ~/.cache is often a symlink into a group's space, where others can rename what it holds. So the
  * folder is entered first and checked then, and the helper is reached through its descriptor.
  */
 static const char launch_script[] =
@@ -44,11 +45,11 @@ static const char launch_script[] =
 	"cd && exec /proc/self/fd/3/$name\n";
 
 struct launch {
-	struct remote *remote;
-	struct program program;
-	struct line *line;
+	struct host *host;
+	struct helper_binary binary;
+	struct file_channel *files;
 	char *why_not;
-	bool doubtful; /* a copy that was there already did not start */
+	bool maybe_damaged; /* a copy that was there already did not start */
 };
 
 /* Appends all up to and with `end`. False at the end of the input, or after far too much. */
@@ -77,34 +78,35 @@ static bool read_reply(struct stream *stream, struct buf *reply, struct error *e
 	return read_until(stream, "\n", reply, err);
 }
 
-static void drop_line(struct launch *l)
+static void close_channel(struct launch *l)
 {
-	line_close(l->line);
-	l->line = NULL;
+	file_channel_close(l->files);
+	l->files = NULL;
 }
 
-/* After `err` came from the stream: true if only the script has ended. Sets `*words` to its last.
+/* After `err` came from the stream: true if only the script has ended. Sets `*reason` to the
+ * reason.
  */
-static bool hear_end(struct launch *l, char **words, struct error *err)
+static bool read_failure(struct launch *l, char **reason, struct error *err)
 {
-	struct relay relay = {.channel = l->line->channel,
-		.label = remote_label(l->remote),
+	struct exec exec = {.channel = l->files->channel,
+		.label = l->host->options.label,
 		.source = -1,
-		.bell = -1};
-	const bool ended = err->kind == ERROR_LINK && relay_run(&relay, err);
+		.signal_fd = -1};
+	const bool ended = err->kind == ERROR_LINK && exec_wait(&exec, err);
 
-	free(script_take_header(&relay.result.errors));
+	free(script_take_header(&exec.result.errors));
 
-	const char *last = relay_last_line(&relay.result.errors), *cause = strrchr(last, ':');
-	*words = last[0] != '\0'
+	const char *last = exec_last_line(&exec.result.errors), *cause = strrchr(last, ':');
+	*reason = last[0] != '\0'
 		? xstrndup(cause != NULL && cause[1] == ' ' ? cause + 2 : last, 200)
-		: xasprintf("it ended with status %d", relay.result.status);
-	process_result_free(&relay.result);
-	drop_line(l);
+		: xasprintf("it ended with status %d", exec.result.status);
+	process_result_free(&exec.result);
+	close_channel(l);
 	return ended;
 }
 
-static void blame_account(struct launch *l, enum remote_access access)
+static void explain_access(struct launch *l, enum remote_access access)
 {
 	l->why_not = xstrdup(access == REMOTE_ACCESS_SFTP ? "the account allows nothing else"
 			: access == REMOTE_ACCESS_RESTRICTED
@@ -112,20 +114,20 @@ static void blame_account(struct launch *l, enum remote_access access)
 			: "the shell ended before the helper started");
 }
 
-static bool open_line(struct launch *l, enum sending sending, struct error *err)
+static bool open_channel(struct launch *l, enum sending sending, struct error *err)
 {
 	char *script = xasprintf("%s\nname=%s size=%zu run=%s replace=%s send=%s\n%s",
-		SCRIPT_HEADER("''"), l->program.name, l->program.content.len, tree_new_run().text,
+		SCRIPT_HEADER("''"), l->binary.name, l->binary.content.len, tree_new_run().text,
 		sending == SEND_ALWAYS ? "true" : "false", sending != SEND_NEVER ? "true" : "false",
 		launch_script);
 	char *command = script_command(script);
 	const struct ssh_request request = {
-		.command = command, .tag = l->program.tag, .no_wait = sending == SEND_NEVER};
+		.command = command, .tag = l->binary.tag, .no_wait = sending == SEND_NEVER};
 	struct ssh_channel *channel = NULL;
-	const bool ok = remote_borrow(l->remote, &request, &channel, err) == SSH_OPENED;
+	const bool ok = host_open_channel(l->host, &request, &channel, err) == SSH_OPENED;
 
 	if (ok)
-		l->line = line_new(channel, remote_label(l->remote));
+		l->files = file_channel_new(channel, l->host->options.label);
 	free(command);
 	free(script);
 	return ok;
@@ -139,19 +141,19 @@ static bool open_line(struct launch *l, enum sending sending, struct error *err)
 static bool rule_out_silent_server(struct launch *l, enum sending sending, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
-	struct pollfd output = {l->line->stream.in, POLLIN, 0};
+	struct pollfd output = {.fd = l->files->stream.in, .events = POLLIN};
 
-	if (access_recall(l->remote, &access) || poll(&output, 1, FIRST_WORD_MS) != 0)
+	if (host_recall_access(l->host, &access) || poll(&output, 1, FIRST_OUTPUT_MS) != 0)
 		return true;
-	if (!access_find(l->remote, NULL, &access, err)) {
-		drop_line(l);
-		if (err->kind != ERROR_FAILED || !access_find(l->remote, NULL, &access, err))
+	if (!access_find(l->host, NULL, &access, err)) {
+		close_channel(l);
+		if (err->kind != ERROR_FAILED || !access_find(l->host, NULL, &access, err))
 			return false;
 	}
 	if (access == REMOTE_ACCESS_SHELL)
-		return l->line != NULL || open_line(l, sending, err);
-	drop_line(l);
-	blame_account(l, access);
+		return l->files != NULL || open_channel(l, sending, err);
+	close_channel(l);
+	explain_access(l, access);
 	return true;
 }
 
@@ -159,36 +161,36 @@ static bool await_script(struct launch *l, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct buf before = {0};
-	char *words = NULL;
-	bool ok = read_until(&l->line->stream, SCRIPT_MARK "\n", &before, err);
+	char *reason = NULL;
+	bool ok = read_until(&l->files->stream, SCRIPT_MARK "\n", &before, err);
 
 	if (ok) {
 		before.len -= strlen(SCRIPT_MARK "\n");
-		access_note_shell(l->remote, buf_string(&before));
+		host_note_access(l->host, REMOTE_ACCESS_SHELL, buf_string(&before));
 	} else {
-		ok = hear_end(l, &words, err) &&
-			access_find(l->remote, buf_string(&before), &access, err);
+		ok = read_failure(l, &reason, err) &&
+			access_find(l->host, buf_string(&before), &access, err);
 		if (ok)
-			blame_account(l, access);
+			explain_access(l, access);
 	}
-	free(words);
+	free(reason);
 	buf_free(&before);
 	return ok;
 }
 
 static bool await_greeting(struct launch *l, struct error *err)
 {
-	const struct buf *content = &l->program.content;
-	struct stream *stream = &l->line->stream;
+	const struct buf *content = &l->binary.content;
+	struct stream *stream = &l->files->stream;
 	struct buf reply = {0};
-	char *words = NULL;
+	char *reason = NULL;
 	bool ok = read_reply(stream, &reply, err);
 
-	l->doubtful = !ok || !text_starts_with(buf_string(&reply), WANTED);
-	if (!l->doubtful) {
+	l->maybe_damaged = !ok || !text_starts_with(buf_string(&reply), WANTED);
+	if (!l->maybe_damaged) {
 		const char *system = text_trim(buf_string(&reply) + strlen(WANTED));
 
-		if (program_suits(&l->program, system)) {
+		if (helper_binary_suits(&l->binary, system)) {
 			log_verbose("%s: sending the helper (%s)", stream->peer,
 				text_size(content->len).text);
 			ok = stream_write(stream, content->data, content->len, err) &&
@@ -197,13 +199,13 @@ static bool await_greeting(struct launch *l, struct error *err)
 			l->why_not = xasprintf("the helper is not built for %.100s", system);
 		}
 	}
-	if (!ok && (ok = hear_end(l, &words, err)))
-		l->why_not = xasprintf("the helper cannot start from ~/.cache/ccsync (%s)", words);
+	if (!ok && (ok = read_failure(l, &reason, err)))
+		l->why_not = xasprintf("the helper cannot start from ~/.cache/ccsync (%s)", reason);
 	else if (ok && l->why_not == NULL && strcmp(buf_string(&reply), HELPER_GREETING) != 0)
 		l->why_not = xstrdup("the helper is of another version than ccsync");
 	if (l->why_not != NULL)
-		drop_line(l);
-	free(words);
+		close_channel(l);
+	free(reason);
 	buf_free(&reply);
 	return ok;
 }
@@ -212,93 +214,97 @@ static bool attempt(struct launch *l, enum sending sending, struct error *err)
 {
 	free(l->why_not);
 	l->why_not = NULL;
-	if (!open_line(l, sending, err))
+	if (!open_channel(l, sending, err))
 		return false;
-	return l->line->channel->warm ||
+	return l->files->channel->warm ||
 		(rule_out_silent_server(l, sending, err) &&
-			(l->line == NULL || await_script(l, err)) &&
-			(l->line == NULL || await_greeting(l, err)));
+			(l->files == NULL || await_script(l, err)) &&
+			(l->files == NULL || await_greeting(l, err)));
 }
 
 /* Reading and hashing the program would take longer than all else that a warm command does here. */
 static bool take_warm(struct launch *l)
 {
-	const struct ssh_request request = {.command = "", .tag = l->program.tag, .no_wait = true};
+	const struct ssh_request request = {.command = "", .tag = l->binary.tag, .no_wait = true};
 	struct ssh_channel *channel = NULL;
 	struct error ignored;
 
-	if (remote_borrow(l->remote, &request, &channel, &ignored) == SSH_OPENED)
-		l->line = line_new(channel, remote_label(l->remote));
-	return l->line != NULL;
+	if (host_open_channel(l->host, &request, &channel, &ignored) == SSH_OPENED)
+		l->files = file_channel_new(channel, l->host->options.label);
+	return l->files != NULL;
 }
 
 static bool start(struct launch *l, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
 
-	if (access_recall(l->remote, &access) && access != REMOTE_ACCESS_SHELL)
-		blame_account(l, access);
-	else if (l->program.path == NULL)
+	if (host_recall_access(l->host, &access) && access != REMOTE_ACCESS_SHELL)
+		explain_access(l, access);
+	else if (l->binary.path == NULL)
 		l->why_not = xstrdup(
 			"this ccsync has no helper; to add one, copy prebuilt/ccsync-helper "
 			"from its release archive into the folder that holds ccsync");
-	else if (!program_load(&l->program, err))
+	else if (!helper_binary_load(&l->binary, err))
 		l->why_not = xstrdup(err->message);
 	else
 		return attempt(l, SEND_IF_MISSING, err) &&
-			(l->line != NULL || !l->doubtful || attempt(l, SEND_ALWAYS, err));
+			(l->files != NULL || !l->maybe_damaged || attempt(l, SEND_ALWAYS, err));
 	return true;
 }
 
-static void *open_lane(void *remote, struct helper **lane)
+static void *open_extra(void *host, struct stream **stream)
 {
-	struct launch l = {.remote = remote};
+	struct launch l = {.host = host};
 	struct buf before = {0};
 	struct error err;
 
-	if (program_find(&l.program) && !take_warm(&l) &&
-		!(program_load(&l.program, &err) && open_line(&l, SEND_NEVER, &err) &&
-			read_until(&l.line->stream, HELPER_GREETING, &before, &err))) {
+	if (helper_binary_find(&l.binary) && !take_warm(&l) &&
+		!(helper_binary_load(&l.binary, &err) && open_channel(&l, SEND_NEVER, &err) &&
+			read_until(&l.files->stream, HELPER_GREETING, &before, &err))) {
 		log_verbose("no further channel: %s", err.message);
-		drop_line(&l);
+		close_channel(&l);
 	}
-	if (l.line != NULL)
-		*lane = l.line->helper = helper_open(&l.line->stream);
+	if (l.files != NULL) {
+		l.files->helper = helper_open(&l.files->stream);
+		*stream = &l.files->stream;
+	}
 	buf_free(&before);
-	program_free(&l.program);
-	return l.line;
+	helper_binary_free(&l.binary);
+	return l.files;
 }
 
-static void close_lane(void *line)
+static void close_extra(void *files)
 {
-	line_close(line);
+	file_channel_close(files);
 }
 
-bool launch_helper(struct remote *remote, struct line **line, char **why_not, struct error *err)
+bool launch_helper(
+	struct host *host, struct file_channel **files, char **why_not, struct error *err)
 {
-	struct launch l = {.remote = remote};
+	struct launch l = {.host = host};
 	bool ok = true;
 
-	if (!(program_find(&l.program) && take_warm(&l)) &&
-		(l.why_not = ssh_recall(remote->connection, l.program.tag)) == NULL) {
+	if (!(helper_binary_find(&l.binary) && take_warm(&l)) &&
+		(l.why_not = ssh_recall(host->connection, l.binary.tag)) == NULL) {
 		ok = start(&l, err);
-		if (ok && l.line == NULL) {
-			ssh_note(remote->connection, l.program.tag, l.why_not);
-			log_note("%s: using SFTP alone, as %s", remote_label(remote), l.why_not);
+		if (ok && l.files == NULL) {
+			ssh_note(host->connection, l.binary.tag, l.why_not);
+			log_note("%s: using SFTP alone, as %s", host->options.label, l.why_not);
 		}
 	}
-	if (ok && l.line != NULL) {
-		l.line->helper = helper_open(&l.line->stream);
-		helper_allow_lanes(
-			l.line->helper, (struct lane_source){open_lane, close_lane, remote});
+	if (ok && l.files != NULL) {
+		l.files->helper = helper_open(&l.files->stream);
+		helper_allow_extra_channels(l.files->helper,
+			(struct helper_channel_source){
+				.open = open_extra, .close = close_extra, .context = host});
 	}
 	if (ok) {
-		*line = l.line;
+		*files = l.files;
 		*why_not = l.why_not;
 	} else {
-		line_close(l.line);
+		file_channel_close(l.files);
 		free(l.why_not);
 	}
-	program_free(&l.program);
+	helper_binary_free(&l.binary);
 	return ok;
 }

@@ -1,19 +1,29 @@
-/* A remote's life: connecting, reconnecting, and the line that its trees share. */
+/* Choosing between the helper, SFTP and a shell for each use of a host, and retrying work. */
+#include "ccsync/remote/remote.h"
+
 #include <stdlib.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/remote/access.h"
+#include "ccsync/remote/environment.h"
 #include "ccsync/remote/launch.h"
-#include "ccsync/remote/state.h"
-#include "ccsync/ssh/config.h"
+#include "ccsync/remote/script.h"
+#include "ccsync/ssh/keeper/daemon.h"
 
 enum {
 	RECONNECTS_MAX = 3,
 	UNREACHABLE_SECONDS = 6 /* for which a host that is out of reach is tried again */
 };
 /* Work that lasted this long starts the count of reconnections afresh. */
-static const double HEADWAY_SECONDS = 120;
+static const double PROGRESS_SECONDS = 120;
+
+struct remote {
+	struct host host;
+	bool no_helper;
+	char *user, *why_sftp;
+};
 
 static const enum ssh_login logins[] = {[REMOTE_LOGIN_ASK] = SSH_LOGIN_ASK,
 	[REMOTE_LOGIN_SILENT] = SSH_LOGIN_SILENT,
@@ -40,143 +50,79 @@ static struct ssh_options convert(const struct remote_options *options)
 	return converted;
 }
 
-/* Tries again only while the host is out of reach: a login that failed is never repeated. */
-static bool connect_within(struct remote *remote, double seconds, struct error *err)
-{
-	const double deadline = clock_elapsed() + seconds;
-	struct ssh_connection *connection = NULL;
-	struct ssh_options options = remote->options;
-
-	if (remote->refused)
-		options.login = SSH_LOGIN_NEVER;
-	for (unsigned pause = 1; !ssh_connect(&connection, &options, err); pause *= 2) {
-		remote->refused = remote->refused || err->kind == ERROR_CONNECT;
-		if (err->kind != ERROR_LINK || clock_elapsed() + pause > deadline)
-			return false;
-		clock_sleep(pause);
-	}
-	ssh_close(remote->connection);
-	remote->connection = connection;
-	remote->refused = false;
-	free(remote->transport_text);
-	remote->transport_text = xasprintf("%s (%s)", connection->transport, connection->why);
-	log_verbose("%s: %s %s@%s through %s", connection->label,
-		connection->fresh ? "connected to" : "still connected to", connection->user,
-		connection->hostname, remote->transport_text);
-	return true;
-}
-
 bool remote_open(struct remote **remote, const struct remote_options *options, struct error *err)
 {
 	struct remote *fresh = xcalloc(1, sizeof(*fresh));
 
-	fresh->options = convert(options);
+	fresh->host.options = convert(options);
 	fresh->no_helper = options->no_helper;
-	if (!connect_within(fresh, 0, err)) {
+	if (!host_connect(&fresh->host, 0, err)) {
 		if (err->kind == ERROR_LINK)
 			err->kind = ERROR_CONNECT;
 		remote_close(fresh);
 		return false;
 	}
-	fresh->user = xstrdup(fresh->connection->user);
+	fresh->user = xstrdup(fresh->host.connection->user);
 	*remote = fresh;
 	return true;
 }
 
 void remote_rest(struct remote *remote)
 {
-	while (remote->lines != NULL) {
-		struct line *line = remote->lines;
-
-		remote->lines = line->next;
-		line_close(line);
-	}
+	host_close_file_channels(&remote->host);
 }
 
 void remote_close(struct remote *remote)
 {
 	if (remote == NULL)
 		return;
-	remote_rest(remote);
-	ssh_close(remote->connection);
-	ssh_options_free(&remote->options);
+	host_free(&remote->host);
 	free(remote->user);
-	free(remote->transport_text);
+
 	free(remote->why_sftp);
 	free(remote);
-}
-
-static bool reconnect(struct remote *remote, double seconds, struct error *err)
-{
-	if (remote->lines != NULL)
-		line_release(remote->lines);
-	return connect_within(remote, seconds, err);
-}
-
-enum ssh_outcome remote_borrow(struct remote *remote, const struct ssh_request *request,
-	struct ssh_channel **channel, struct error *err)
-{
-	const enum ssh_outcome outcome =
-		ssh_channel_open(remote->connection, request, channel, err);
-
-	if (outcome != SSH_LOST || request->no_wait || !reconnect(remote, 0, err))
-		return outcome;
-	return ssh_channel_open(remote->connection, request, channel, err);
 }
 
 bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
 	void *context, struct error *err)
 {
-	const enum ssh_login login = remote->options.login;
+	const enum ssh_login login = remote->host.options.login;
 	bool ok = false;
 
 	for (int count = 0;; count++) {
 		const double started = clock_elapsed();
 
 		ok = work(remote, context, err);
-		if (clock_elapsed() - started > HEADWAY_SECONDS)
+		if (clock_elapsed() - started > PROGRESS_SECONDS)
 			count = 0;
 		if (ok || err->kind != ERROR_LINK || count == RECONNECTS_MAX)
 			break;
 		log_note("%s; reconnecting", err->message);
-		if (!reconnect(remote, UNREACHABLE_SECONDS, err))
+		if (!host_connect(&remote->host, UNREACHABLE_SECONDS, err))
 			break;
-		/* The user is asked once, and not each time that a poor link drops. */
-		if (remote->connection->fresh && login == SSH_LOGIN_ASK)
-			remote->options.login = SSH_LOGIN_SILENT;
+		/* The user is asked once, and not each time that a poor connection drops. */
+		if (remote->host.connection->fresh && login == SSH_LOGIN_ASK)
+			remote->host.options.login = SSH_LOGIN_SILENT;
 	}
-	remote->options.login = login;
+	remote->host.options.login = login;
 	return ok;
 }
 
-struct line *remote_line(struct remote *remote)
+/* Sets `*helper` to the helper, which is started if need be, or to NULL where it cannot run. */
+static bool get_helper(struct remote *remote, struct helper **helper, struct error *err)
 {
-	struct line *line = remote->lines;
+	struct file_channel *files = host_file_channel(&remote->host);
 
-	if (line != NULL && line->stream.broken)
-		line_release(line);
-	return line != NULL && line->channel != NULL ? line : NULL;
-}
-
-static void adopt(struct remote *remote, struct line *line)
-{
-	line->next = remote->lines;
-	remote->lines = line;
-}
-
-bool remote_helper(struct remote *remote, struct helper **helper, struct error *err)
-{
-	struct line *line = remote_line(remote);
-
-	if (line == NULL) {
+	if (files == NULL) {
 		free(remote->why_sftp);
 		remote->why_sftp = remote->no_helper ? xstrdup("the helper is turned off") : NULL;
-		if (!remote->no_helper && !launch_helper(remote, &line, &remote->why_sftp, err))
+		if (!remote->no_helper &&
+			!launch_helper(&remote->host, &files, &remote->why_sftp, err))
 			return false;
-		if (line != NULL)
-			adopt(remote, line);
+		if (files != NULL)
+			host_add_file_channel(&remote->host, files);
 	}
-	*helper = line != NULL ? line->helper : NULL;
+	*helper = files != NULL ? files->helper : NULL;
 	return true;
 }
 
@@ -184,23 +130,99 @@ bool remote_tree(struct remote *remote, const char *root, struct tree **tree, st
 {
 	struct helper *helper = NULL;
 
-	if (!remote_helper(remote, &helper, err))
+	if (!get_helper(remote, &helper, err))
 		return false;
 
-	struct line *line = remote_line(remote);
-	if (line == NULL) {
+	struct file_channel *files = host_file_channel(&remote->host);
+	if (files == NULL) {
 		log_verbose("%s: through SFTP, as %s", remote_label(remote), remote->why_sftp);
-		if (!line_open_sftp(remote, &line, err))
+		if (!host_open_sftp(&remote->host, &files, err))
 			return false;
-		adopt(remote, line);
+		host_add_file_channel(&remote->host, files);
 	}
-	*tree = helper != NULL ? helper_tree_new(helper, root) : sftp_tree_new(line->sftp, root);
+	*tree = helper != NULL ? helper_tree_new(helper, root) : sftp_tree_new(files->sftp, root);
 	return true;
+}
+
+bool remote_access(struct remote *remote, enum remote_access *access, struct error *err)
+{
+	struct helper *helper = NULL;
+
+	/* Starting the helper, which is wanted next, answers the question too. */
+	return host_recall_access(&remote->host, access) ||
+		(get_helper(remote, &helper, err) && access_find(&remote->host, NULL, access, err));
+}
+
+bool remote_stray_output(struct remote *remote, struct buf *text, struct error *err)
+{
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+
+	if (!remote_access(remote, &access, err))
+		return false;
+	access_stray_output(&remote->host, access, text);
+	return true;
+}
+
+static bool run_in_login(struct host *host, const struct process_spec *spec,
+	const struct buf *input, struct process_result *result, struct error *err)
+{
+	char *inner = script_for_program(spec), *script = script_in_login(inner);
+	char *command = script_command(script);
+	const bool ok = exec_capture(host, command, input, result, err);
+
+	free(command);
+	free(script);
+	free(inner);
+	return ok;
+}
+
+static bool take_headers(const struct host *host, const struct process_spec *spec,
+	struct process_result *result, struct error *err)
+{
+	char *header = script_take_header(&result->out);
+	const bool ok = exec_check_header(host, header, spec->folder, result, err);
+
+	free(script_take_header(&result->errors));
+	free(header);
+	return ok;
+}
+
+bool remote_run(struct remote *remote, const struct process_spec *spec, const struct buf *input,
+	struct process_result *result, struct error *err)
+{
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+	struct process_result got = {0};
+	struct helper *helper = NULL;
+	bool ok = get_helper(remote, &helper, err) &&
+		(helper != NULL || access_find(&remote->host, NULL, &access, err));
+
+	if (ok && access != REMOTE_ACCESS_SHELL)
+		ok = access_run_plain(&remote->host, access, spec, input, &got, err);
+	else if (ok)
+		ok = (helper != NULL ? environment_run(
+					       &remote->host, helper, spec, input, &got, err)
+				     : run_in_login(&remote->host, spec, input, &got, err)) &&
+			take_headers(&remote->host, spec, &got, err);
+	if (ok && got.status == SSH_NO_STATUS)
+		ok = error_set(err, ERROR_FAILED,
+			"check whether it did its work before running it again",
+			"%s on %s ended without an exit status", spec->argv[0],
+			remote_label(remote));
+	if (ok)
+		*result = got;
+	else
+		process_result_free(&got);
+	return ok;
+}
+
+struct host *remote_host(struct remote *remote)
+{
+	return &remote->host;
 }
 
 const char *remote_label(const struct remote *remote)
 {
-	return remote->options.label;
+	return remote->host.options.label;
 }
 
 const char *remote_user(const struct remote *remote)
@@ -215,12 +237,12 @@ const char *remote_why_sftp(const struct remote *remote)
 
 const char *remote_transport_text(const struct remote *remote)
 {
-	return remote->transport_text;
+	return remote->host.transport_text;
 }
 
 struct remote_state remote_state(const struct remote *remote)
 {
-	const struct ssh_connection *connection = remote->connection;
+	const struct ssh_connection *connection = remote->host.connection;
 
 	return (struct remote_state){.user = connection->user,
 		.hostname = connection->hostname,
@@ -261,5 +283,5 @@ bool remote_disconnect(
 
 bool remote_serve_internal(int argc, char **argv, int *status)
 {
-	return ssh_serve_internal(argc, argv, status);
+	return daemon_run_if_asked(argc, argv, status);
 }

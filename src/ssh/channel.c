@@ -1,8 +1,9 @@
-/* What a command asks of its keeper: channels, and notes about the connection. */
+/* Asking the keeper for a channel, and the messages on its control socket. */
+#include "ccsync/ssh/channel.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "ccsync/base/log.h"
@@ -10,39 +11,10 @@
 #include "ccsync/os/platform.h"
 #include "ccsync/ssh/protocol.h"
 
-enum { RECALL_PATIENCE_MS = 30000 };
-
 bool ssh_lost(const char *label, struct error *err)
 {
 	return error_set(err, ERROR_LINK, "check the network, and run the command again",
 		"the connection to %s was lost", label);
-}
-
-char *ssh_recall(struct ssh_connection *connection, const char *name)
-{
-	struct buf body = {0};
-	struct ipc_message reply;
-	const char *text = NULL;
-
-	buf_text(&body, name);
-	if (!ipc_send(&connection->keeper, IPC_RECALL, &body) ||
-		!ipc_receive(&connection->keeper, RECALL_PATIENCE_MS, &reply))
-		ipc_close(&connection->keeper);
-	else if (!reader_text(&reply.body, &text))
-		text = NULL;
-	buf_free(&body);
-	return text != NULL ? xstrdup(text) : NULL;
-}
-
-void ssh_note(struct ssh_connection *connection, const char *name, const char *text)
-{
-	struct buf body = {0};
-
-	buf_text(&body, name);
-	buf_text(&body, text);
-	if (body.len < IPC_BODY_MAX / 2)
-		(void)ipc_send(&connection->keeper, IPC_NOTE, &body);
-	buf_free(&body);
 }
 
 static struct ipc send_request(struct ssh_connection *connection, const struct ssh_request *request)
@@ -52,11 +24,12 @@ static struct ipc send_request(struct ssh_connection *connection, const struct s
 
 	protocol_write_request(&body, request);
 	if (platform_socketpair(ends) &&
-		!ipc_send_fds(&connection->keeper, IPC_OPEN, &body, &ends[1], 1))
+		!ipc_send_fds(&connection->keeper, PROTOCOL_OPEN, &body, &ends[1], 1))
 		fd_close(&ends[0]);
 
 	/* macOS may shut down a socket whose sender closes it before it has arrived. */
-	struct pollfd answers[] = {{ends[0], POLLIN, 0}, {connection->keeper.fd, POLLIN, 0}};
+	struct pollfd answers[] = {
+		{.fd = ends[0], .events = POLLIN}, {.fd = connection->keeper.fd, .events = POLLIN}};
 	while (ends[0] >= 0 && poll(answers, COUNT_OF(answers), -1) < 0 && errno == EINTR)
 		continue;
 	fd_close(&ends[1]);
@@ -74,7 +47,7 @@ static bool take_opened(struct ssh_channel *channel, struct reader body)
 	if (channel->errors < 0 || !reader_u8(&body, &warm))
 		return false;
 	channel->warm = warm != 0;
-	buf_add(&channel->memo, body.next, body.left);
+	buf_add(&channel->saved, body.next, body.left);
 	return true;
 }
 
@@ -88,15 +61,15 @@ enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
 	*fresh = (struct ssh_channel){
 		.in = -1, .out = -1, .errors = -1, .control = send_request(connection, request)};
 	while ((answered = ipc_receive(&fresh->control, IPC_FOR_EVER, &reply)) &&
-		reply.type == IPC_WAITING)
+		reply.type == PROTOCOL_WAITING)
 		log_note("%s allows no more sessions at once; waiting for another ccsync command",
 			connection->label);
-	if (answered && reply.type == IPC_OPENED && take_opened(fresh, reply.body)) {
+	if (answered && reply.type == PROTOCOL_OPENED && take_opened(fresh, reply.body)) {
 		*channel = fresh;
 		return SSH_OPENED;
 	}
 	ssh_channel_close(fresh, false);
-	if (!answered || reply.type != IPC_FULL) {
+	if (!answered || reply.type != PROTOCOL_FULL) {
 		(void)ssh_lost(connection->label, err);
 		return SSH_LOST;
 	}
@@ -117,7 +90,7 @@ void ssh_channel_resize(struct ssh_channel *channel, uint32_t columns, uint32_t 
 
 	buf_u32(&body, columns);
 	buf_u32(&body, rows);
-	(void)ipc_send(&channel->control, IPC_RESIZE, &body);
+	(void)ipc_send(&channel->control, PROTOCOL_RESIZE, &body);
 	buf_free(&body);
 }
 
@@ -126,7 +99,8 @@ bool ssh_channel_wait(struct ssh_channel *channel, int *status)
 	struct ipc_message message;
 	uint32_t number = 0;
 
-	if (!ipc_receive(&channel->control, IPC_FOR_EVER, &message) || message.type != IPC_EXIT)
+	if (!ipc_receive(&channel->control, IPC_FOR_EVER, &message) ||
+		message.type != PROTOCOL_EXIT)
 		return false;
 	*status = reader_u32(&message.body, &number) ? (int)MIN_OF(number, 255) : SSH_NO_STATUS;
 	return true;
@@ -137,11 +111,11 @@ void ssh_channel_close(struct ssh_channel *channel, bool keep)
 	if (channel == NULL)
 		return;
 	if (keep)
-		(void)ipc_send(&channel->control, IPC_KEEP, &channel->memo);
+		(void)ipc_send(&channel->control, PROTOCOL_KEEP, &channel->saved);
 	ipc_close(&channel->control);
 	fd_close(&channel->in);
 	fd_close(&channel->out);
 	fd_close(&channel->errors);
-	buf_free(&channel->memo);
+	buf_free(&channel->saved);
 	free(channel);
 }

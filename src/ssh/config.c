@@ -14,6 +14,15 @@
 
 enum { HOST_BYTES_MAX = 1000 };
 
+void ssh_options_free(struct ssh_options *options)
+{
+	free(options->host);
+	free(options->label);
+	free(options->config);
+	strlist_free(&options->args);
+	*options = (struct ssh_options){0};
+}
+
 void ssh_config_arguments(const struct ssh_options *options, struct strlist *argv)
 {
 	if (options->config != NULL) {
@@ -36,7 +45,7 @@ void ssh_config_parse(struct ssh_config *config, const char *text)
 }
 
 /* Sorts what ssh said into the files that it read and its first complaint. */
-static const char *read_remarks(struct ssh_config *config, char *rest)
+static const char *read_stderr(struct ssh_config *config, char *rest)
 {
 	const char *complaint = NULL;
 
@@ -81,7 +90,7 @@ bool ssh_config_load(
 		error_set(err, ERROR_CONNECT, "install OpenSSH's client (openssh-client)", "%s",
 			err->message);
 	if (ok) {
-		const char *complaint = read_remarks(config, buf_string(&result.errors));
+		const char *complaint = read_stderr(config, buf_string(&result.errors));
 
 		ssh_config_parse(config, buf_string(&result.out));
 		if (result.status != 0 || ssh_config_get(config, "hostname")[0] == '\0')

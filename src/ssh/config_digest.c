@@ -1,4 +1,6 @@
-/* Telling that ssh's settings are unchanged, in far less time than it takes to start ssh. */
+/* Reads ssh's configuration files and all that they include. */
+#include "ccsync/ssh/config_digest.h"
+
 #include <ctype.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -8,7 +10,6 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
-#include "ccsync/ssh/config.h"
 
 #define SYSTEM_FOLDER "/etc/ssh"
 #define SEPARATORS " \t="
@@ -30,14 +31,14 @@ static bool read_included(struct reading *reading, const char *word)
 	char *pattern =
 		in_home ? path_join(reading->home, word + 2) : path_from(reading->folder, word);
 	glob_t found = {0};
-	bool steady = strpbrk(in_home ? word + 2 : word, "~%$\"'\\") == NULL;
+	bool stable = strpbrk(in_home ? word + 2 : word, "~%$\"'\\") == NULL;
 
 	if (glob(pattern, 0, NULL, &found) == 0)
-		for (size_t i = 0; steady && i < found.gl_pathc; i++)
-			steady = read_config(reading, found.gl_pathv[i]);
+		for (size_t i = 0; stable && i < found.gl_pathc; i++)
+			stable = read_config(reading, found.gl_pathv[i]);
 	globfree(&found);
 	free(pattern);
-	return steady;
+	return stable;
 }
 
 static bool read_line(struct reading *reading, char *line)
@@ -67,7 +68,7 @@ static bool read_config(struct reading *reading, const char *path)
 	struct buf content = {0};
 	struct error ignored;
 	bool found = false;
-	bool steady = reading->files->count < CONFIG_FILES_MAX &&
+	bool stable = reading->files->count < CONFIG_FILES_MAX &&
 		file_read(&content, path, CONFIG_BYTES_MAX, &found, &ignored);
 
 	strlist_add(reading->files, path);
@@ -76,10 +77,10 @@ static bool read_config(struct reading *reading, const char *path)
 	buf_bytes(&reading->all, content.data, content.len);
 
 	char *rest = buf_string(&content);
-	for (char *line; steady && (line = text_next_line(&rest)) != NULL;)
-		steady = read_line(reading, line);
+	for (char *line; stable && (line = text_next_line(&rest)) != NULL;)
+		stable = read_line(reading, line);
 	buf_free(&content);
-	return steady;
+	return stable;
 }
 
 bool ssh_config_digest(
@@ -88,11 +89,11 @@ bool ssh_config_digest(
 	char *home = ssh_home(), *folder = path_join(home, ".ssh");
 	char *usual = path_join(folder, "config");
 	struct reading reading = {.files = files, .home = home, .folder = folder};
-	bool steady = read_config(&reading, options->config != NULL ? options->config : usual);
+	bool stable = read_config(&reading, options->config != NULL ? options->config : usual);
 
 	reading.folder = SYSTEM_FOLDER;
-	if (steady && options->config == NULL)
-		steady = read_config(&reading, SYSTEM_FOLDER "/ssh_config");
+	if (stable && options->config == NULL)
+		stable = read_config(&reading, SYSTEM_FOLDER "/ssh_config");
 	buf_text(&reading.all, getenv("PATH"));
 	buf_text(&reading.all, options->host);
 	buf_u8(&reading.all, (uint8_t)options->transport);
@@ -103,5 +104,5 @@ bool ssh_config_digest(
 	free(usual);
 	free(folder);
 	free(home);
-	return steady;
+	return stable;
 }

@@ -1,4 +1,6 @@
 /* A command's connection to a keeper: finding it, starting it, and ending it. */
+#include "ccsync/ssh/connection.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,14 +16,14 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/ssh/config.h"
+#include "ccsync/ssh/config_digest.h"
 #include "ccsync/ssh/protocol.h"
 #include "ccsync/ssh/socket_dir.h"
 #include "ccsync/ssh/start.h"
 
-/* A keeper that doubts its link takes a few seconds; one that takes this long is stuck. */
-enum { KEEPER_PATIENCE_MS = 10000 };
-enum { TURN_SECONDS = 180, TURN_NOTE_SECONDS = 5, LOOKS_PER_SECOND = 50 };
+/* A keeper that must ping first takes a few seconds; one that takes this long is stuck. */
+enum { KEEPER_TIMEOUT_MS = 10000, RECALL_TIMEOUT_MS = 30000 };
+enum { LOCK_WAIT_SECONDS = 180, LOCK_WAIT_NOTE_SECONDS = 5, TRIES_PER_SECOND = 50 };
 
 static struct ssh_connection *read_welcome(struct reader body)
 {
@@ -43,7 +45,7 @@ static struct ssh_connection *read_welcome(struct reader body)
 	return connection;
 }
 
-static uint64_t borrower_id(const struct ssh_options *options)
+static uint64_t owner_id(const struct ssh_options *options)
 {
 	uint32_t thread = 0;
 
@@ -52,7 +54,7 @@ static uint64_t borrower_id(const struct ssh_options *options)
 	return (uint64_t)thread << 32 | (uint32_t)getpid();
 }
 
-/* NULL unless a keeper of this version is there, with a live link. */
+/* NULL unless a keeper of this version is there, with a live connection. */
 static struct ssh_connection *attach(const char *socket, const struct ssh_options *options)
 {
 	struct ipc ipc = ipc_of(socket_dir_connect(socket));
@@ -61,10 +63,10 @@ static struct ssh_connection *attach(const char *socket, const struct ssh_option
 	struct ipc_message reply;
 
 	buf_text(&hello, PROTOCOL_VERSION);
-	buf_u64(&hello, borrower_id(options));
+	buf_u64(&hello, owner_id(options));
 	buf_u32(&hello, options->idle_seconds);
-	if (ipc_send(&ipc, IPC_HELLO, &hello) && ipc_receive(&ipc, KEEPER_PATIENCE_MS, &reply) &&
-		reply.type == IPC_WELCOME)
+	if (ipc_send(&ipc, PROTOCOL_HELLO, &hello) &&
+		ipc_receive(&ipc, KEEPER_TIMEOUT_MS, &reply) && reply.type == PROTOCOL_WELCOME)
 		connection = read_welcome(reply.body);
 	if (connection != NULL) {
 		connection->keeper = ipc;
@@ -79,20 +81,20 @@ static struct ssh_connection *attach(const char *socket, const struct ssh_option
 }
 
 /* Gives up in the end, so that a prompt that nobody answers does not hold up cron for ever. */
-static bool await_turn(const char *path, const char *label, int *lock, struct error *err)
+static bool lock_login(const char *path, const char *label, int *lock, struct error *err)
 {
 	*lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (*lock < 0)
 		return errno_error(err, "open", path);
-	for (int looks = 0; flock(*lock, LOCK_EX | LOCK_NB) != 0; looks++) {
+	for (int tries = 0; flock(*lock, LOCK_EX | LOCK_NB) != 0; tries++) {
 		if (errno != EWOULDBLOCK)
 			return errno_error(err, "lock", path);
-		if (looks == TURN_NOTE_SECONDS * LOOKS_PER_SECOND)
+		if (tries == LOCK_WAIT_NOTE_SECONDS * TRIES_PER_SECOND)
 			log_note("waiting for another ccsync command to log in to %s", label);
-		if (looks == TURN_SECONDS * LOOKS_PER_SECOND)
+		if (tries == LOCK_WAIT_SECONDS * TRIES_PER_SECOND)
 			return error_set(err, ERROR_CONNECT, "answer its prompt, or end it",
 				"another ccsync command is still logging in to %s", label);
-		clock_sleep(1 / (double)LOOKS_PER_SECOND);
+		clock_sleep(1 / (double)TRIES_PER_SECOND);
 	}
 	return true;
 }
@@ -103,7 +105,7 @@ static bool attach_or_start(struct ssh_connection **connection, const struct ssh
 {
 	char *lock_path = xasprintf("%s.lock", socket);
 	int lock = -1;
-	bool ok = await_turn(lock_path, options->label, &lock, err);
+	bool ok = lock_login(lock_path, options->label, &lock, err);
 
 	if (ok && (*connection = attach(socket, options)) == NULL) {
 		ok = start_keeper(options, config, socket, err);
@@ -164,15 +166,15 @@ bool ssh_connect(
 	if (!socket_dir_folder(&folder, err))
 		return false;
 
-	const bool steady = ssh_config_digest(options, &digest, &files);
-	char *alias = socket_dir_path(folder, digest, ALIAS_ENDING);
-	char *socket = steady ? follow_alias(folder, alias) : NULL;
+	const bool stable = ssh_config_digest(options, &digest, &files);
+	char *alias = socket_dir_path(folder, digest, SOCKET_DIR_ALIAS);
+	char *socket = stable ? follow_alias(folder, alias) : NULL;
 	bool ok = socket != NULL && (*connection = attach(socket, options)) != NULL;
 
 	if (!ok && ssh_config_load(&config, options, err)) {
 		free(socket);
-		socket = socket_dir_path(
-			folder, ssh_config_identity(&config, options->transport), SOCKET_ENDING);
+		socket = socket_dir_path(folder, ssh_config_identity(&config, options->transport),
+			SOCKET_DIR_SOCKET);
 		ok = find_or_start(connection, options, &config, socket, err);
 		if (ok)
 			make_alias(alias, socket, options, &config, digest);
@@ -205,9 +207,9 @@ static void stop_keeper(const char *socket, struct strlist *closed)
 	struct ipc_message reply;
 	const char *name = NULL;
 
-	if (ipc_send(&ipc, IPC_STOP, NULL))
-		while (ipc_receive(&ipc, KEEPER_PATIENCE_MS, &reply))
-			if (reply.type == IPC_STOP && reader_text(&reply.body, &name))
+	if (ipc_send(&ipc, PROTOCOL_STOP, NULL))
+		while (ipc_receive(&ipc, KEEPER_TIMEOUT_MS, &reply))
+			if (reply.type == PROTOCOL_STOP && reader_text(&reply.body, &name))
 				strlist_add(closed, name);
 	if (name == NULL)
 		socket_dir_remove(socket);
@@ -221,7 +223,7 @@ static void list_sockets(const char *path, struct strlist *sockets)
 	if (folder == NULL)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
-		if (text_ends_with(entry->d_name, SOCKET_ENDING))
+		if (text_ends_with(entry->d_name, SOCKET_DIR_SOCKET))
 			strlist_take(sockets, path_join(path, entry->d_name));
 	(void)closedir(folder);
 }
@@ -240,11 +242,38 @@ bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, s
 		strlist_take(&sockets,
 			socket_dir_path(folder,
 				ssh_config_identity(&config, (enum ssh_transport)way),
-				SOCKET_ENDING));
+				SOCKET_DIR_SOCKET));
 	for (size_t i = 0; i < sockets.count; i++)
 		stop_keeper(sockets.items[i], closed);
 	strlist_free(&sockets);
 	ssh_config_free(&config);
 	free(folder);
 	return ok;
+}
+
+char *ssh_recall(struct ssh_connection *connection, const char *name)
+{
+	struct buf body = {0};
+	struct ipc_message reply;
+	const char *text = NULL;
+
+	buf_text(&body, name);
+	if (!ipc_send(&connection->keeper, PROTOCOL_RECALL, &body) ||
+		!ipc_receive(&connection->keeper, RECALL_TIMEOUT_MS, &reply))
+		ipc_close(&connection->keeper);
+	else if (!reader_text(&reply.body, &text))
+		text = NULL;
+	buf_free(&body);
+	return text != NULL ? xstrdup(text) : NULL;
+}
+
+void ssh_note(struct ssh_connection *connection, const char *name, const char *text)
+{
+	struct buf body = {0};
+
+	buf_text(&body, name);
+	buf_text(&body, text);
+	if (body.len < IPC_BODY_MAX / 2)
+		(void)ipc_send(&connection->keeper, PROTOCOL_NOTE, &body);
+	buf_free(&body);
 }

@@ -12,24 +12,25 @@
 #include "ccsync/ssh/prompt.h"
 #include "ccsync/ssh/socket_dir.h"
 
-static bool send_question(struct dialog *dialog, enum question kind, const char *text)
+static bool send_question(struct dialog *dialog, enum dialog_question kind, const char *text)
 {
 	struct buf body = {0};
 
 	buf_u8(&body, (uint8_t)kind);
 	buf_text(&body, text);
 
-	const bool sent = ipc_send(&dialog->ipc, IPC_ASK, &body);
+	const bool sent = ipc_send(&dialog->ipc, PROTOCOL_ASK, &body);
 	buf_free(&body);
 	return sent;
 }
 
-bool dialog_ask(struct dialog *dialog, enum question kind, const char *text, struct buf *answer)
+bool dialog_ask(
+	struct dialog *dialog, enum dialog_question kind, const char *text, struct buf *answer)
 {
 	struct ipc_message reply;
 
 	if (!send_question(dialog, kind, text) ||
-		!ipc_receive(&dialog->ipc, IPC_FOR_EVER, &reply) || reply.type != IPC_ANSWER)
+		!ipc_receive(&dialog->ipc, IPC_FOR_EVER, &reply) || reply.type != PROTOCOL_ANSWER)
 		return false;
 	(void)buf_reserve(answer, reply.body.left + 1);
 	buf_add(answer, reply.body.next, reply.body.left);
@@ -41,7 +42,7 @@ bool dialog_ask(struct dialog *dialog, enum question kind, const char *text, str
 void dialog_tell(struct dialog *dialog, const char *text)
 {
 	if (text[0] != '\0')
-		(void)send_question(dialog, QUESTION_NOTICE, text);
+		(void)send_question(dialog, DIALOG_NOTICE, text);
 }
 
 /* The keeper leads a process group, which holds every ssh that it started. */
@@ -52,7 +53,8 @@ static void end_login(void)
 
 bool dialog_wait(struct dialog *dialog, int fd, short events, double seconds)
 {
-	struct pollfd fds[] = {{fd, events, 0}, {dialog->ipc.fd, POLLIN, 0}};
+	struct pollfd fds[] = {
+		{.fd = fd, .events = events}, {.fd = dialog->ipc.fd, .events = POLLIN}};
 
 	(void)poll(fds, COUNT_OF(fds), (int)(seconds * 1000));
 	if (fds[1].revents != 0)
@@ -62,7 +64,7 @@ bool dialog_wait(struct dialog *dialog, int fd, short events, double seconds)
 
 void dialog_capture_ssh(const char *socket)
 {
-	char *program = xasprintf("%s" ASKPASS_ENDING, socket);
+	char *program = xasprintf("%s" PROTOCOL_ASKPASS_ENDING, socket);
 
 	(void)setenv("SSH_ASKPASS", program, 1);
 	(void)setenv("SSH_ASKPASS_REQUIRE", "force", 1);
@@ -72,36 +74,36 @@ void dialog_capture_ssh(const char *socket)
 }
 
 /* ssh says nothing about a question but its text. These are its own words, never a server's. */
-static enum question kind_of(const char *text)
+static enum dialog_question kind_of(const char *text)
 {
 	const char *hint = getenv("SSH_ASKPASS_PROMPT");
 
 	if (hint != NULL && strcmp(hint, "none") == 0)
-		return QUESTION_NOTICE;
+		return DIALOG_NOTICE;
 	if (text_starts_with(text, "Enter passphrase for key"))
-		return QUESTION_PASSPHRASE;
+		return DIALOG_PASSPHRASE;
 	return hint != NULL || text_starts_with(text, "The authenticity of host") ||
 			text_starts_with(text, "Please type 'yes'")
-		? QUESTION_VISIBLE
-		: QUESTION_SECRET;
+		? DIALOG_VISIBLE
+		: DIALOG_SECRET;
 }
 
 int dialog_askpass(const char *program, const char *text)
 {
-	char *socket = xasprintf(
-		"%.*s" ASK_SOCKET_ENDING, (int)(strlen(program) - strlen(ASKPASS_ENDING)), program);
+	char *socket = xasprintf("%.*s" PROTOCOL_ASK_ENDING,
+		(int)(strlen(program) - strlen(PROTOCOL_ASKPASS_ENDING)), program);
 	struct dialog dialog = {ipc_of(socket_dir_connect(socket))};
-	const enum question kind = kind_of(text);
+	const enum dialog_question kind = kind_of(text);
 	struct buf answer = {0};
 	bool ok = dialog.ipc.fd >= 0;
 
-	if (ok && kind == QUESTION_NOTICE) {
+	if (ok && kind == DIALOG_NOTICE) {
 		dialog_tell(&dialog, text);
 	} else if (ok) {
 		ok = dialog_ask(&dialog, kind, text, &answer) &&
 			fd_write(STDOUT_FILENO, answer.data, answer.len);
 		/* ssh would send an empty answer, which the server counts as a failed login. */
-		if (!ok && (kind != QUESTION_PASSPHRASE || dialog.ipc.ended))
+		if (!ok && (kind != DIALOG_PASSPHRASE || dialog.ipc.ended))
 			end_login();
 	}
 	prompt_forget(&answer);

@@ -19,10 +19,10 @@ union ancillary {
 
 struct ipc ipc_of(int fd)
 {
-	const struct timeval patience = {.tv_sec = SEND_SECONDS};
+	const struct timeval timeout = {.tv_sec = SEND_SECONDS};
 
 	if (fd >= 0)
-		(void)setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+		(void)setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
 	return (struct ipc){.fd = fd, .ended = fd < 0};
 }
 
@@ -150,7 +150,7 @@ bool ipc_receive(struct ipc *ipc, int milliseconds, struct ipc_message *message)
 		if (!ipc->ended && read_some(ipc))
 			continue;
 
-		struct pollfd input = {ipc->fd, POLLIN, 0};
+		struct pollfd input = {.fd = ipc->fd, .events = POLLIN};
 		const int left = (int)((deadline - clock_elapsed()) * 1000);
 
 		if (ipc->ended || (milliseconds != IPC_FOR_EVER && left <= 0))

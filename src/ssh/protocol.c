@@ -1,17 +1,6 @@
 /* The larger structures that pass between commands and keepers. */
 #include "ccsync/ssh/protocol.h"
 
-#include <stdlib.h>
-
-void ssh_options_free(struct ssh_options *options)
-{
-	free(options->host);
-	free(options->label);
-	free(options->config);
-	strlist_free(&options->args);
-	*options = (struct ssh_options){0};
-}
-
 /* NULL is written as the empty text. */
 static bool read_optional(struct reader *r, const char **text)
 {

@@ -140,7 +140,7 @@ void socket_dir_remove(const char *socket)
 	for (const struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
 		char target[FOLDER_BYTES_MAX] = "";
 
-		if (text_ends_with(entry->d_name, ALIAS_ENDING) &&
+		if (text_ends_with(entry->d_name, SOCKET_DIR_ALIAS) &&
 			readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0 &&
 			strcmp(target, path_name(socket)) == 0)
 			(void)unlinkat(dirfd(folder), entry->d_name, 0);

@@ -16,24 +16,24 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
+#include "ccsync/ssh/dialog.h"
 #include "ccsync/ssh/prompt.h"
-#include "ccsync/ssh/protocol.h"
 #include "ccsync/ssh/socket_dir.h"
 
-enum { REMARKS_EVERY_MS = 250, REMARKS_BYTES_MAX = 64 * 1024, ASKPASS_PATIENCE_MS = 10000 };
+enum { LOG_EVERY_MS = 250, LOG_BYTES_MAX = 64 * 1024, ASKPASS_TIMEOUT_MS = 10000 };
 
 struct starting {
 	const struct ssh_options *options;
 	bool may_ask;
 	struct ipc keeper;
 	int listener; /* for ssh's questions */
-	int remarks;  /* a nameless file: the standard error of the keeper and its children */
+	int log;      /* a nameless file: the standard error of the keeper and its children */
 	size_t shown; /* of `remarks` */
-	char *last_remark;
+	char *last_line;
 	bool complained;
-	bool unreachable; /* a remark says that no login was tried */
+	bool unreachable; /* a line of the log says that no login was tried */
 	char *unanswered; /* the last question that got no answer */
-	enum prompt_result silence;
+	enum prompt_result prompt_result;
 };
 
 bool start_refuse(const struct ssh_options *options, struct error *err)
@@ -42,22 +42,22 @@ bool start_refuse(const struct ssh_options *options, struct error *err)
 	return error_hint(err, "run `ccsync connect %s`", options->label);
 }
 
-static bool says_unreachable(const char *remark)
+static bool says_unreachable(const char *line)
 {
 	static const char *const starts[] = {"ssh: connect to", "ssh: Could not resolve",
 		"Connection timed out during banner exchange", "kex_exchange_identification:"};
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (text_starts_with(remark, starts[i]))
+		if (text_starts_with(line, starts[i]))
 			return true;
 	return false;
 }
 
 /* With `hold_last`, the last line is left for the error message. */
-static void show_remarks(struct starting *s, bool hold_last)
+static void show_log(struct starting *s, bool hold_last)
 {
-	char *text = xcalloc(REMARKS_BYTES_MAX + 1, 1), *rest = text, *held = NULL;
-	const ssize_t len = fd_read_at(s->remarks, text, REMARKS_BYTES_MAX - s->shown, s->shown);
+	char *text = xcalloc(LOG_BYTES_MAX + 1, 1), *rest = text, *held = NULL;
+	const ssize_t len = fd_read_at(s->log, text, LOG_BYTES_MAX - s->shown, s->shown);
 
 	s->shown += (size_t)MAX_OF(len, 0);
 	for (char *line; (line = text_next_line(&rest)) != NULL;) {
@@ -74,8 +74,8 @@ static void show_remarks(struct starting *s, bool hold_last)
 	if (held != NULL) {
 		if (!hold_last)
 			log_note("%s", held);
-		free(s->last_remark);
-		s->last_remark = xstrdup(held);
+		free(s->last_line);
+		s->last_line = xstrdup(held);
 	}
 	free(text);
 }
@@ -95,24 +95,24 @@ static void answer_question(struct starting *s, struct ipc *asker, struct reader
 	const char *text = NULL;
 	uint8_t kind = 0;
 
-	if (!reader_below(&body, QUESTION_COUNT, &kind) || !reader_text(&body, &text))
+	if (!reader_below(&body, DIALOG_QUESTION_COUNT, &kind) || !reader_text(&body, &text))
 		return;
-	show_remarks(s, false);
-	if (kind == QUESTION_NOTICE) {
+	show_log(s, false);
+	if (kind == DIALOG_NOTICE) {
 		show_notice(text);
 		return;
 	}
 
 	const enum prompt_result result =
-		s->may_ask ? prompt_ask(text, kind == QUESTION_VISIBLE, &answer) : PROMPT_NOBODY;
+		s->may_ask ? prompt_ask(text, kind == DIALOG_VISIBLE, &answer) : PROMPT_NOBODY;
 	s->complained = true;
 	free(s->unanswered);
 	s->unanswered = result == PROMPT_ANSWERED ? NULL : xstrdup(text);
-	s->silence = result;
+	s->prompt_result = result;
 	if (result == PROMPT_ANSWERED)
-		(void)ipc_send(asker, IPC_ANSWER, &answer);
+		(void)ipc_send(asker, PROTOCOL_ANSWER, &answer);
 	else
-		(void)ipc_send(asker, IPC_REFUSE, NULL);
+		(void)ipc_send(asker, PROTOCOL_REFUSE, NULL);
 	prompt_forget(&answer);
 }
 
@@ -121,7 +121,7 @@ static void answer_ssh(struct starting *s)
 	struct ipc asker = ipc_of(socket_dir_accept(s->listener));
 	struct ipc_message message;
 
-	if (ipc_receive(&asker, ASKPASS_PATIENCE_MS, &message) && message.type == IPC_ASK)
+	if (ipc_receive(&asker, ASKPASS_TIMEOUT_MS, &message) && message.type == PROTOCOL_ASK)
 		answer_question(s, &asker, message.body);
 	ipc_close(&asker);
 }
@@ -130,7 +130,7 @@ static bool fail_unanswered(struct starting *s, struct error *err)
 {
 	const char *label = s->options->label;
 
-	if (s->silence == PROMPT_CANCELLED)
+	if (s->prompt_result == PROMPT_CANCELLED)
 		return error_set(err, ERROR_CONNECT, "run the command again to log in",
 			"the login to %s was cancelled", label);
 	for (char *c = s->unanswered; (c = strpbrk(c, "\r\n")) != NULL;)
@@ -141,7 +141,7 @@ static bool fail_unanswered(struct starting *s, struct error *err)
 	return error_hint(err, "run `ccsync connect %s` in a terminal first", label);
 }
 
-/* `body` is that of IPC_FAILED, or empty if the keeper just ended. */
+/* `body` is that of PROTOCOL_FAILED, or empty if the keeper just ended. */
 static bool fail(struct starting *s, struct reader body, struct error *err)
 {
 	const char *message = NULL, *hint = NULL;
@@ -149,35 +149,36 @@ static bool fail(struct starting *s, struct reader body, struct error *err)
 	const bool explained = reader_below(&body, ERROR_JOB, &kind) &&
 		reader_text(&body, &message) && reader_text(&body, &hint) && message[0] != '\0';
 
-	show_remarks(s, !explained);
+	show_log(s, !explained);
 	if (s->unanswered != NULL)
 		return fail_unanswered(s, err);
 	if (explained)
 		return error_set(err, s->unreachable ? ERROR_LINK : (enum error_kind)kind, hint,
 			"%s", message);
 
-	const char *remark = s->last_remark != NULL ? s->last_remark : "the login ended early";
+	const char *line = s->last_line != NULL ? s->last_line : "the login ended early";
 	(void)error_set(err, s->unreachable ? ERROR_LINK : ERROR_CONNECT, NULL,
-		"cannot log in to %s: %s", s->options->label, remark);
+		"cannot log in to %s: %s", s->options->label, line);
 	return error_hint(err, "see whether `ssh %s` works", s->options->host);
 }
 
-static bool converse(struct starting *s, struct error *err)
+static bool await_login(struct starting *s, struct error *err)
 {
 	for (;;) {
-		struct pollfd fds[] = {{s->keeper.fd, POLLIN, 0}, {s->listener, POLLIN, 0}};
+		struct pollfd fds[] = {{.fd = s->keeper.fd, .events = POLLIN},
+			{.fd = s->listener, .events = POLLIN}};
 		struct ipc_message message;
 
-		if (poll(fds, COUNT_OF(fds), REMARKS_EVERY_MS) == 0)
-			show_remarks(s, false);
+		if (poll(fds, COUNT_OF(fds), LOG_EVERY_MS) == 0)
+			show_log(s, false);
 		if (fds[1].revents != 0)
 			answer_ssh(s);
 		while (ipc_receive(&s->keeper, 0, &message)) {
-			if (message.type == IPC_READY) {
-				show_remarks(s, false);
+			if (message.type == PROTOCOL_READY) {
+				show_log(s, false);
 				return true;
 			}
-			if (message.type != IPC_ASK)
+			if (message.type != PROTOCOL_ASK)
 				return fail(s, message.body, err);
 			answer_question(s, &s->keeper, message.body);
 		}
@@ -186,25 +187,25 @@ static bool converse(struct starting *s, struct error *err)
 	}
 }
 
-static bool open_remarks(struct starting *s, const char *socket, struct error *err)
+static bool open_log(struct starting *s, const char *socket, struct error *err)
 {
 	char *path = xasprintf("%s.log", socket);
 
-	s->remarks = open(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+	s->log = open(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
 
-	const bool ok = (s->remarks >= 0 && unlink(path) == 0) || errno_error(err, "create", path);
+	const bool ok = (s->log >= 0 && unlink(path) == 0) || errno_error(err, "create", path);
 	free(path);
 	return ok;
 }
 
 static bool spawn(struct starting *s, const char *program, struct error *err)
 {
-	const char *const argv[] = {program, KEEPER_ARGUMENT, NULL};
+	const char *const argv[] = {program, PROTOCOL_KEEPER_ARGUMENT, NULL};
 	int ends[2] = {-1, -1};
 	pid_t pid = -1;
 	const bool ok = (platform_socketpair(ends) || errno_error(err, "run", program)) &&
 		process_start(&(struct process_spec){.argv = argv},
-			(const int[]){ends[1], PROCESS_NULL, s->remarks}, &pid, err);
+			(const int[]){ends[1], PROCESS_NULL, s->log}, &pid, err);
 
 	fd_close(&ends[1]);
 	s->keeper = ipc_of(ends[0]);
@@ -222,7 +223,7 @@ static void send_start(struct starting *s, const struct ssh_config *config, cons
 	buf_text(&body, socket);
 	buf_text(&body, lines);
 	protocol_write_options(&body, s->options);
-	(void)ipc_send(&s->keeper, IPC_START, &body);
+	(void)ipc_send(&s->keeper, PROTOCOL_START, &body);
 	buf_free(&body);
 	free(lines);
 }
@@ -235,28 +236,28 @@ bool start_keeper(const struct ssh_options *options, const struct ssh_config *co
 			options->login == SSH_LOGIN_ASK && !ssh_config_is_on(config, "batchmode"),
 		.keeper = ipc_of(-1),
 		.listener = -1,
-		.remarks = -1};
+		.log = -1};
 	char *program = platform_program_path();
-	char *askpass = xasprintf("%s" ASKPASS_ENDING, socket);
-	char *ask_socket = xasprintf("%s" ASK_SOCKET_ENDING, socket);
+	char *askpass = xasprintf("%s" PROTOCOL_ASKPASS_ENDING, socket);
+	char *ask_socket = xasprintf("%s" PROTOCOL_ASK_ENDING, socket);
 
 	(void)unlink(askpass);
 
 	bool ok = (program != NULL || errno_error(err, "find", "the ccsync program")) &&
 		program != NULL &&
 		(symlink(program, askpass) == 0 || errno_error(err, "create", askpass)) &&
-		socket_dir_listen(ask_socket, &s.listener, err) && open_remarks(&s, socket, err) &&
+		socket_dir_listen(ask_socket, &s.listener, err) && open_log(&s, socket, err) &&
 		spawn(&s, program, err);
 	if (ok) {
 		send_start(&s, config, socket);
-		ok = converse(&s, err);
+		ok = await_login(&s, err);
 	}
 	(void)unlink(askpass);
 	(void)unlink(ask_socket);
 	ipc_close(&s.keeper);
 	fd_close(&s.listener);
-	fd_close(&s.remarks);
-	free(s.last_remark);
+	fd_close(&s.log);
+	free(s.last_line);
 	free(s.unanswered);
 	free(ask_socket);
 	free(askpass);

@@ -11,7 +11,8 @@
 #include "ccsync/delta/compress.h"
 #include "ccsync/os/file.h"
 #include "ccsync/tree/helper/expected.h"
-#include "ccsync/tree/helper/lanes.h"
+#include "ccsync/tree/helper/server.h"
+#include "ccsync/tree/helper/wire.h"
 #include "fuzz.h"
 
 /* ---- All by which a request could reach a file, a program or a socket. ---- */
@@ -92,7 +93,7 @@ static struct stream open_messages(struct reader parts, const char *out)
 		const uint8_t type = input_byte(&part);
 		const uint32_t size = (uint32_t)(1 + sizeof(uint32_t) + part.left);
 
-		buf_u8(&blocks, PACKING_PLAIN);
+		buf_u8(&blocks, COMPRESS_NONE);
 		buf_u32(&blocks, size);
 		buf_u32(&blocks, size);
 		buf_u8(&blocks, type);
@@ -109,11 +110,11 @@ static void read_messages(struct reader blocks, struct buf *parts)
 {
 	struct stream stream = open_stream(blocks, NOWHERE);
 	struct wire *wire = wire_new(&stream);
-	enum message type = MESSAGE_DONE;
+	enum wire_message type = WIRE_DONE;
 	struct error err;
 
 	for (struct reader content = {0}; wire_receive(wire, &type, &content, &err);) {
-		PROMISE(type < MESSAGE_COUNT && content.left <= WIRE_BLOCK_MAX);
+		PROMISE(type < WIRE_MESSAGE_COUNT && content.left <= WIRE_BLOCK_MAX);
 		buf_u8(parts, (uint8_t)type);
 		buf_add(parts, content.next, content.left);
 		buf_add_text(parts, PART_END);
@@ -159,7 +160,8 @@ static void call(unsigned number, struct reader replies, const char *out)
 
 	if (number != CALL_RUN)
 		tree_call(tree, number);
-	else if (helper_run(helper, &(struct process_spec){(const char *[]){"squeue", NULL}}, NULL,
+	else if (helper_run(helper,
+			 &(struct process_spec){.argv = (const char *[]){"squeue", NULL}}, NULL,
 			 &result, &err))
 		PROMISE(result.status >= 0 && result.status <= UINT8_MAX);
 	process_result_free(&result);

@@ -19,9 +19,9 @@ static struct buf reread(uint32_t type, struct reader body)
 	struct ssh_request request = {0};
 	struct buf out = {0};
 
-	if (type == IPC_START && protocol_read_options(&body, &options))
+	if (type == PROTOCOL_START && protocol_read_options(&body, &options))
 		protocol_write_options(&out, &options);
-	if (type == IPC_OPEN && protocol_read_request(&body, &request))
+	if (type == PROTOCOL_OPEN && protocol_read_request(&body, &request))
 		protocol_write_request(&out, &request);
 	ssh_options_free(&options);
 	return out;
@@ -54,11 +54,11 @@ static void sow(void)
 	struct buf seed = {0}, body = {0};
 
 	strlist_add(&options.args, "-p2222");
-	buf_u32(&body, IPC_START);
+	buf_u32(&body, PROTOCOL_START);
 	protocol_write_options(&body, &options);
 	buf_bytes(&seed, body.data, body.len);
 	body.len = 0;
-	buf_u32(&body, IPC_OPEN);
+	buf_u32(&body, PROTOCOL_OPEN);
 	protocol_write_request(&body, &(struct ssh_request){.command = "true", .tag = "helper"});
 	buf_bytes(&seed, body.data, body.len);
 	seed_add(&seed);

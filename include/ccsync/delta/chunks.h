@@ -7,7 +7,7 @@
 #include "ccsync/base/buf.h"
 #include "ccsync/delta/delta.h"
 
-/* No chunk is longer, so a caller that offers this much always gets on. */
+/* No chunk is longer, so a caller that offers this much always makes progress. */
 enum { CHUNK_BYTES_MAX = 1 << 20 };
 
 /* True if `list` is whole, describes `size` bytes, and has chunks of a fitting length for that. */

@@ -1,10 +1,11 @@
 /* Starting the helper on the cluster, and sending it there first if need be. */
 #pragma once
 
-#include "ccsync/remote/line.h"
+#include "ccsync/remote/host.h"
 
 /*
- * Sets either `*line`, or `*why_not` for the caller to free. The reason is shown when it is first
+ * Sets either `*files`, or `*why_not` for the caller to free. The reason is shown when it is first
  * found, and stands for the life of the login. Fails only if no channel can be had.
  */
-bool launch_helper(struct remote *remote, struct line **line, char **why_not, struct error *err);
+bool launch_helper(
+	struct host *host, struct file_channel **files, char **why_not, struct error *err);

@@ -59,6 +59,8 @@ struct remote_state remote_state(const struct remote *remote);
 /* "ssh (your ControlMaster is open)". Lent likewise. */
 const char *remote_transport_text(const struct remote *remote);
 
+/* For the modules of remote/. */
+struct host *remote_host(struct remote *remote);
 const char *remote_label(const struct remote *remote);
 /* The account's name on the cluster. */
 const char *remote_user(const struct remote *remote);
@@ -75,7 +77,7 @@ bool remote_tree(struct remote *remote, const char *root, struct tree **tree, st
  * `work` gets and frees its own trees, and must be safe to repeat.
  *
  * The remote stays usable after a failure. ERROR_LINK then means that the host is out of reach, and
- * a later call dials again. ERROR_CONNECT means that a login failed or needed an answer that nobody
+ * a later call tries again. ERROR_CONNECT means that a login failed or needed an answer that nobody
  * gave; later calls never log in again, but do use a connection that another command has opened.
  */
 bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
@@ -103,19 +105,3 @@ const char *remote_why_sftp(const struct remote *remote);
  */
 bool remote_run(struct remote *remote, const struct process_spec *spec, const struct buf *input,
 	struct process_result *result, struct error *err);
-
-struct remote_console {
-	const char *const *argv; /* NULL: the login shell */
-	const char *folder;
-	bool terminal; /* give it one, which stands for ours; standard input must be a terminal */
-	/* Gets the output as it comes; `fd` is 1 or 2. Returning false stops the program. */
-	bool (*show)(void *context, int fd, const void *bytes, size_t n);
-	void *context;
-};
-
-/*
- * Runs a program in a login shell, with this process's standard input. A signal that ends this
- * process is passed on first. `*status` is the program's, or 128 plus the signal that ended it.
- */
-bool remote_attach(struct remote *remote, const struct remote_console *console, int *status,
-	struct error *err);

@@ -1,8 +1,27 @@
-/* The user's ssh settings for one host, as `ssh -G` resolves them. */
+/* Our options for one host, and the user's ssh settings for it as `ssh -G` resolves them. */
 #pragma once
 
+#include "ccsync/base/buf.h"
+#include "ccsync/base/error.h"
 #include "ccsync/base/hash.h"
-#include "ccsync/ssh/ssh.h"
+#include "ccsync/base/strlist.h"
+
+enum ssh_transport { SSH_TRANSPORT_AUTO, SSH_TRANSPORT_LIBRARY, SSH_TRANSPORT_SYSTEM };
+enum ssh_login { SSH_LOGIN_ASK, SSH_LOGIN_SILENT, SSH_LOGIN_NEVER };
+
+/* Owns its strings. */
+struct ssh_options {
+	char *host;          /* [USER@]HOST */
+	char *label;         /* for messages */
+	char *config;        /* as ssh -F, or NULL */
+	struct strlist args; /* more options for ssh */
+	enum ssh_transport transport;
+	enum ssh_login login;
+	bool own_thread;       /* it counts as a process of its own in ssh_channel_open */
+	uint32_t idle_seconds; /* 0: leave it as it is */
+};
+
+void ssh_options_free(struct ssh_options *options);
 
 struct ssh_config {
 	struct strlist lines; /* "key value" */
@@ -34,10 +53,3 @@ char *ssh_home(void);
 
 /* Equal for settings that lead to the same account by the same way. */
 struct hash ssh_config_identity(const struct ssh_config *config, enum ssh_transport transport);
-
-/*
- * A digest of all that `ssh -G` goes by, found without running it, and the files among that.
- * False if the result may change while they do not, as with `Match exec`.
- */
-bool ssh_config_digest(
-	const struct ssh_options *options, struct hash *digest, struct strlist *files);

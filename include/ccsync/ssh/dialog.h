@@ -1,14 +1,23 @@
-/* The keeper's end of the talk with the user, through the command that started it. */
+/* The keeper's questions to the user, which go through the command that started it. */
 #pragma once
 
 #include "ccsync/ssh/protocol.h"
+
+enum dialog_question {
+	DIALOG_SECRET,
+	DIALOG_VISIBLE,
+	DIALOG_PASSPHRASE, /* the login can go on without an answer */
+	DIALOG_NOTICE,     /* needs no answer */
+	DIALOG_QUESTION_COUNT,
+};
 
 struct dialog {
 	struct ipc ipc;
 };
 
 /* False if there is no answer. The caller passes the answer to prompt_forget. */
-bool dialog_ask(struct dialog *dialog, enum question kind, const char *text, struct buf *answer);
+bool dialog_ask(
+	struct dialog *dialog, enum dialog_question kind, const char *text, struct buf *answer);
 /* Shows text from the server, unless it is empty. */
 void dialog_tell(struct dialog *dialog, const char *text);
 

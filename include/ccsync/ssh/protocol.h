@@ -1,46 +1,38 @@
 /* What commands and keepers say to each other. docs/login.md lists each message's fields. */
 #pragma once
 
-#include "ccsync/ssh/ssh.h"
+#include "ccsync/ssh/channel.h"
 
-/* Equal texts, or the keeper makes way. IPC_HELLO and IPC_STOP never change. */
+/* Equal texts, or the keeper makes way. PROTOCOL_HELLO and PROTOCOL_STOP never change. */
 #define PROTOCOL_VERSION "ccsync " CCSYNC_VERSION " keeper 1"
 
-#define KEEPER_ARGUMENT "--serve-as-keeper"
+#define PROTOCOL_KEEPER_ARGUMENT "--serve-as-keeper"
 /* Endings of the files beside a keeper's socket. */
-#define ASKPASS_ENDING ".askpass"
-#define ASK_SOCKET_ENDING ".ask"
+#define PROTOCOL_ASKPASS_ENDING ".askpass"
+#define PROTOCOL_ASK_ENDING ".ask"
 
-enum ipc_type {
+enum protocol_message {
 	/* On a connection to the keeper's socket. */
-	IPC_HELLO = 1,
-	IPC_STOP,
-	IPC_WELCOME,
-	IPC_NOTE,
-	IPC_RECALL,
-	IPC_OPEN,
-	/* On the control socket that IPC_OPEN carries. */
-	IPC_OPENED,
-	IPC_WAITING,
-	IPC_FULL,
-	IPC_RESIZE,
-	IPC_EXIT,
-	IPC_KEEP,
+	PROTOCOL_HELLO = 1,
+	PROTOCOL_STOP,
+	PROTOCOL_WELCOME,
+	PROTOCOL_NOTE,
+	PROTOCOL_RECALL,
+	PROTOCOL_OPEN,
+	/* On the control socket that PROTOCOL_OPEN carries. */
+	PROTOCOL_OPENED,
+	PROTOCOL_WAITING,
+	PROTOCOL_FULL,
+	PROTOCOL_RESIZE,
+	PROTOCOL_EXIT,
+	PROTOCOL_KEEP,
 	/* During the login. */
-	IPC_START,
-	IPC_ASK,
-	IPC_ANSWER,
-	IPC_REFUSE,
-	IPC_READY,
-	IPC_FAILED,
-};
-
-enum question {
-	QUESTION_SECRET,
-	QUESTION_VISIBLE,
-	QUESTION_PASSPHRASE, /* the login can go on without an answer */
-	QUESTION_NOTICE,     /* needs no answer */
-	QUESTION_COUNT,
+	PROTOCOL_START,
+	PROTOCOL_ASK,
+	PROTOCOL_ANSWER,
+	PROTOCOL_REFUSE,
+	PROTOCOL_READY,
+	PROTOCOL_FAILED,
 };
 
 void protocol_write_options(struct buf *b, const struct ssh_options *options);

@@ -1,11 +1,12 @@
-/* Where commands and keepers meet: sockets in a folder that only their user can enter. */
+/* The sockets of keepers, in a folder that only their user can enter. */
 #pragma once
 
 #include "ccsync/base/error.h"
 #include "ccsync/base/hash.h"
 
-#define SOCKET_ENDING ".sock"
-#define ALIAS_ENDING ".alias" /* a link to a socket, named after a digest of ssh's settings */
+#define SOCKET_DIR_SOCKET ".sock"
+#define SOCKET_DIR_ALIAS                                                                           \
+	".alias" /* a symlink to a socket, named after a digest of ssh's settings */
 
 /* Makes the folder if need be, and checks it. The caller frees each path. */
 bool socket_dir_folder(char **folder, struct error *err);

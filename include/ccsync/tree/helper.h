@@ -1,4 +1,4 @@
-/* The tree behind ccsync-helper, and the helper's end of that protocol. */
+/* The client of ccsync-helper: a tree on the cluster, and programs that run there. */
 #pragma once
 
 #include "ccsync/os/process.h"
@@ -16,14 +16,15 @@ bool helper_is_idle(const struct helper *helper);
 void helper_free(struct helper *helper);
 
 /* Further helpers on the same connection, over which a large upload may be spread. */
-struct lane_source {
-	/* Sets `*lane` and returns what `close` takes, or NULL if no more can be had. */
-	void *(*open)(void *context, struct helper **lane);
+struct helper_channel_source {
+	/* Sets `*stream`, which is past the greeting, and returns what `close` takes, or NULL if no
+	 * more can be had. */
+	void *(*open)(void *context, struct stream **stream);
 	void (*close)(void *opened);
 	void *context;
 };
 
-void helper_allow_lanes(struct helper *helper, struct lane_source source);
+void helper_allow_extra_channels(struct helper *helper, struct helper_channel_source source);
 
 /* The tree borrows the client. Several trees may share one, a call at a time. */
 struct tree *helper_tree_new(struct helper *helper, const char *root);
@@ -31,6 +32,3 @@ struct tree *helper_tree_new(struct helper *helper, const char *root);
 /* process_capture, on the cluster. */
 bool helper_run(struct helper *helper, const struct process_spec *spec, const struct buf *input,
 	struct process_result *result, struct error *err);
-
-/* Greets, then answers requests until the input ends. False if it ends within a request. */
-bool helper_serve(int in, int out, struct error *err);

@@ -1,4 +1,5 @@
-/* Lending channels, keeping them warm, and sharing out a server's few sessions. */
+/* Handing out channels, keeping unused ones open (warm), and sharing out a server's few sessions.
+ */
 #include "ccsync/ssh/keeper/channel_pool.h"
 
 #include <stdlib.h>
@@ -9,292 +10,294 @@
 #define NEVER 1e9
 /* A server frees a session a moment after its channel closes, and does not say when. */
 #define RETRY_SECONDS 0.05
-#define SETTLE_SECONDS 1.0
+#define CLOSING_SECONDS 1.0
 
 enum { WARM_MAX = 6 };
 static const double FULL_SECONDS = 10, WAIT_RETRY_SECONDS = 2;
 
-enum loan_state { LOAN_QUEUED, LOAN_OPENING, LOAN_LENT, LOAN_WARM, LOAN_OVER };
+enum slot_state { SLOT_QUEUED, SLOT_OPENING, SLOT_IN_USE, SLOT_WARM, SLOT_FINISHED };
 
-struct loan {
-	struct loan *next;
-	enum loan_state state;
+struct channel_pool_slot {
+	struct channel_pool_slot *next;
+	enum slot_state state;
 	struct ipc control;
 	uint64_t owner;
 	struct buf body; /* which `request` points into */
 	struct ssh_request request;
-	struct link_channel *channel;
-	struct buf memo;
+	struct transport_channel *channel;
+	struct buf saved;
 	double due;     /* queued: the next try. Warm: its end */
 	double give_up; /* queued, while nobody of ours has a channel to give back */
 	bool told;      /* that it has to wait */
 };
 
 void channel_pool_request(
-	struct channel_pool *lender, uint64_t owner, struct reader body, int control)
+	struct channel_pool *pool, uint64_t owner, struct reader body, int control)
 {
-	struct loan *loan = xcalloc(1, sizeof(*loan)), **last = &lender->loans;
+	struct channel_pool_slot *slot = xcalloc(1, sizeof(*slot)), **last = &pool->slots;
 
-	loan->control = ipc_of(control);
-	loan->owner = owner;
-	loan->give_up = clock_elapsed() + FULL_SECONDS;
-	buf_add(&loan->body, body.next, body.left);
-	body = reader_of(&loan->body);
-	if (control < 0 || !protocol_read_request(&body, &loan->request))
-		loan->state = LOAN_OVER;
+	slot->control = ipc_of(control);
+	slot->owner = owner;
+	slot->give_up = clock_elapsed() + FULL_SECONDS;
+	buf_add(&slot->body, body.next, body.left);
+	body = reader_of(&slot->body);
+	if (control < 0 || !protocol_read_request(&body, &slot->request))
+		slot->state = SLOT_FINISHED;
 	while (*last != NULL)
 		last = &(*last)->next;
-	*last = loan;
+	*last = slot;
 }
 
 /* `owner` 0 stands for anybody. */
-static size_t count_in(const struct channel_pool *lender, enum loan_state state, uint64_t owner)
+static size_t count_in(const struct channel_pool *pool, enum slot_state state, uint64_t owner)
 {
 	size_t count = 0;
 
-	for (const struct loan *loan = lender->loans; loan != NULL; loan = loan->next)
-		count += loan->state == state && (owner == 0 || loan->owner == owner);
+	for (const struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		count += slot->state == state && (owner == 0 || slot->owner == owner);
 	return count;
 }
 
-bool channel_pool_has_requests(const struct channel_pool *lender)
+bool channel_pool_has_requests(const struct channel_pool *pool)
 {
-	return count_in(lender, LOAN_QUEUED, 0) > 0;
+	return count_in(pool, SLOT_QUEUED, 0) > 0;
 }
 
-bool channel_pool_is_in_use(const struct channel_pool *lender)
+bool channel_pool_is_in_use(const struct channel_pool *pool)
 {
-	return count_in(lender, LOAN_LENT, 0) + count_in(lender, LOAN_OPENING, 0) > 0;
+	return count_in(pool, SLOT_IN_USE, 0) + count_in(pool, SLOT_OPENING, 0) > 0;
 }
 
-static void wake_queued(struct channel_pool *lender)
+static void wake_queued(struct channel_pool *pool)
 {
-	for (struct loan *loan = lender->loans; loan != NULL; loan = loan->next)
-		if (loan->state == LOAN_QUEUED)
-			loan->due = 0;
+	for (struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		if (slot->state == SLOT_QUEUED)
+			slot->due = 0;
 }
 
 /* True if a session that was closed within the last `seconds` may yet come free. */
-static bool is_settling(const struct channel_pool *lender, double now, double seconds)
+static bool has_closing(const struct channel_pool *pool, double now, double seconds)
 {
-	return lender->unsettled > 0 && now - lender->closed_at < seconds;
+	return pool->closing > 0 && now - pool->closed_at < seconds;
 }
 
-static void finish(struct channel_pool *lender, struct loan *loan)
+static void finish(struct channel_pool *pool, struct channel_pool_slot *slot)
 {
-	loan->state = LOAN_OVER;
-	ipc_close(&loan->control);
-	if (loan->channel == NULL)
+	slot->state = SLOT_FINISHED;
+	ipc_close(&slot->control);
+	if (slot->channel == NULL)
 		return;
-	lender->link->ops->close(lender->link, loan->channel);
-	loan->channel = NULL;
-	lender->unsettled =
-		is_settling(lender, clock_elapsed(), SETTLE_SECONDS) ? lender->unsettled + 1 : 1;
-	lender->closed_at = clock_elapsed();
-	wake_queued(lender);
+	pool->transport->ops->close(pool->transport, slot->channel);
+	slot->channel = NULL;
+	pool->closing = has_closing(pool, clock_elapsed(), CLOSING_SECONDS) ? pool->closing + 1 : 1;
+	pool->closed_at = clock_elapsed();
+	wake_queued(pool);
 }
 
-static void lend(struct channel_pool *lender, struct loan *loan, const struct buf *memo)
+static void hand_over(
+	struct channel_pool *pool, struct channel_pool_slot *slot, const struct buf *saved)
 {
 	struct buf body = {0};
 
-	buf_u8(&body, memo != NULL);
-	if (memo != NULL)
-		buf_add(&body, memo->data, memo->len);
-	loan->state = LOAN_LENT;
-	if (!ipc_send_fds(&loan->control, IPC_OPENED, &body, loan->channel->fds, 3))
-		finish(lender, loan);
+	buf_u8(&body, saved != NULL);
+	if (saved != NULL)
+		buf_add(&body, saved->data, saved->len);
+	slot->state = SLOT_IN_USE;
+	if (!ipc_send_fds(&slot->control, PROTOCOL_OPENED, &body, slot->channel->fds, 3))
+		finish(pool, slot);
 	buf_free(&body);
 }
 
 /* Anything to read on an unused channel is its end, or bytes that no request explains. */
-static bool is_quiet(const struct loan *loan)
+static bool is_quiet(const struct channel_pool_slot *slot)
 {
-	struct pollfd output = {loan->channel->fds[1], POLLIN, 0};
+	struct pollfd output = {.fd = slot->channel->fds[1], .events = POLLIN};
 
-	return loan->channel->state == CHANNEL_OPEN && poll(&output, 1, 0) == 0;
+	return slot->channel->state == TRANSPORT_OPEN && poll(&output, 1, 0) == 0;
 }
 
-static bool lend_warm(struct channel_pool *lender, struct loan *loan)
+static bool reuse_warm(struct channel_pool *pool, struct channel_pool_slot *slot)
 {
-	for (struct loan *warm = lender->loans; warm != NULL; warm = warm->next) {
-		if (warm->state != LOAN_WARM || strcmp(warm->request.tag, loan->request.tag) != 0)
+	for (struct channel_pool_slot *warm = pool->slots; warm != NULL; warm = warm->next) {
+		if (warm->state != SLOT_WARM || strcmp(warm->request.tag, slot->request.tag) != 0)
 			continue;
 		if (is_quiet(warm)) {
-			loan->channel = warm->channel;
+			slot->channel = warm->channel;
 			warm->channel = NULL;
-			lend(lender, loan, &warm->memo);
+			hand_over(pool, slot, &warm->saved);
 		}
-		finish(lender, warm);
-		if (loan->state != LOAN_QUEUED)
+		finish(pool, warm);
+		if (slot->state != SLOT_QUEUED)
 			return true;
 	}
 	return false;
 }
 
-static void evict_oldest(struct channel_pool *lender)
+static void evict_oldest(struct channel_pool *pool)
 {
-	struct loan *warm = lender->loans;
+	struct channel_pool_slot *warm = pool->slots;
 
-	while (warm != NULL && warm->state != LOAN_WARM)
+	while (warm != NULL && warm->state != SLOT_WARM)
 		warm = warm->next;
 	if (warm != NULL)
-		finish(lender, warm);
+		finish(pool, warm);
 }
 
-static void decline(struct channel_pool *lender, struct loan *loan)
+static void decline(struct channel_pool *pool, struct channel_pool_slot *slot)
 {
-	(void)ipc_send(&loan->control, IPC_FULL, NULL);
-	finish(lender, loan);
+	(void)ipc_send(&slot->control, PROTOCOL_FULL, NULL);
+	finish(pool, slot);
 }
 
 /* The server refused the channel: make room, wait for room, or say that there is none. */
-static void refused(struct channel_pool *lender, struct loan *loan, double now)
+static void handle_refusal(struct channel_pool *pool, struct channel_pool_slot *slot, double now)
 {
 	/* Two that each held one channel and waited for a second would wait for ever. */
 	const bool may_wait =
-		!loan->request.no_wait && count_in(lender, LOAN_LENT, loan->owner) == 0;
+		!slot->request.no_wait && count_in(pool, SLOT_IN_USE, slot->owner) == 0;
 
-	lender->link->ops->close(lender->link, loan->channel);
-	loan->channel = NULL;
-	if (!is_settling(lender, now, SETTLE_SECONDS / 2))
-		evict_oldest(lender);
-	loan->state = LOAN_QUEUED;
-	if (is_settling(lender, now, SETTLE_SECONDS)) {
-		loan->due = now + RETRY_SECONDS;
-	} else if (may_wait && count_in(lender, LOAN_LENT, 0) > 0) {
-		loan->due = now + WAIT_RETRY_SECONDS;
-		loan->give_up = loan->due + FULL_SECONDS;
-		loan->told = loan->told || ipc_send(&loan->control, IPC_WAITING, NULL);
-	} else if (may_wait && now < loan->give_up) {
-		loan->due = now + SETTLE_SECONDS;
+	pool->transport->ops->close(pool->transport, slot->channel);
+	slot->channel = NULL;
+	if (!has_closing(pool, now, CLOSING_SECONDS / 2))
+		evict_oldest(pool);
+	slot->state = SLOT_QUEUED;
+	if (has_closing(pool, now, CLOSING_SECONDS)) {
+		slot->due = now + RETRY_SECONDS;
+	} else if (may_wait && count_in(pool, SLOT_IN_USE, 0) > 0) {
+		slot->due = now + WAIT_RETRY_SECONDS;
+		slot->give_up = slot->due + FULL_SECONDS;
+		slot->told = slot->told || ipc_send(&slot->control, PROTOCOL_WAITING, NULL);
+	} else if (may_wait && now < slot->give_up) {
+		slot->due = now + CLOSING_SECONDS;
 	} else {
-		decline(lender, loan);
+		decline(pool, slot);
 	}
 }
 
-static void open_new(struct channel_pool *lender, struct loan *loan)
+static void open_new(struct channel_pool *pool, struct channel_pool_slot *slot)
 {
-	if (loan->request.command[0] == '\0') {
-		decline(lender, loan);
+	if (slot->request.command[0] == '\0') {
+		decline(pool, slot);
 		return;
 	}
-	loan->channel = lender->link->ops->open(lender->link, &loan->request);
-	loan->state = LOAN_OPENING;
+	slot->channel = pool->transport->ops->open(pool->transport, &slot->request);
+	slot->state = SLOT_OPENING;
 }
 
-static void keep_warm(struct channel_pool *lender, struct loan *loan, struct reader memo)
+static void keep_warm(
+	struct channel_pool *pool, struct channel_pool_slot *slot, struct reader saved)
 {
-	if (count_in(lender, LOAN_WARM, 0) >= WARM_MAX)
-		evict_oldest(lender);
-	buf_add(&loan->memo, memo.next, memo.left);
-	ipc_close(&loan->control);
-	loan->state = LOAN_WARM;
-	loan->due = clock_elapsed() + lender->link->warm_seconds;
-	wake_queued(lender);
+	if (count_in(pool, SLOT_WARM, 0) >= WARM_MAX)
+		evict_oldest(pool);
+	buf_add(&slot->saved, saved.next, saved.left);
+	ipc_close(&slot->control);
+	slot->state = SLOT_WARM;
+	slot->due = clock_elapsed() + pool->transport->warm_seconds;
+	wake_queued(pool);
 }
 
-static void hear_borrower(struct channel_pool *lender, struct loan *loan)
+static void read_control(struct channel_pool *pool, struct channel_pool_slot *slot)
 {
 	struct ipc_message message;
 	uint32_t columns = 0, rows = 0;
 
-	while (ipc_receive(&loan->control, 0, &message) && loan->state == LOAN_LENT) {
-		if (message.type == IPC_KEEP && loan->request.tag != NULL) {
-			keep_warm(lender, loan, message.body);
+	while (ipc_receive(&slot->control, 0, &message) && slot->state == SLOT_IN_USE) {
+		if (message.type == PROTOCOL_KEEP && slot->request.tag != NULL) {
+			keep_warm(pool, slot, message.body);
 			return;
 		}
-		if (message.type == IPC_RESIZE && reader_u32(&message.body, &columns) &&
+		if (message.type == PROTOCOL_RESIZE && reader_u32(&message.body, &columns) &&
 			reader_u32(&message.body, &rows))
-			lender->link->ops->resize(lender->link, loan->channel, columns, rows);
+			pool->transport->ops->resize(pool->transport, slot->channel, columns, rows);
 	}
-	if (loan->control.ended)
-		finish(lender, loan);
+	if (slot->control.ended)
+		finish(pool, slot);
 }
 
-static void report_exit(struct channel_pool *lender, struct loan *loan, int status)
+static void report_exit(struct channel_pool *pool, struct channel_pool_slot *slot, int status)
 {
 	struct buf body = {0};
 
 	if (status != SSH_NO_STATUS)
 		buf_u32(&body, (uint32_t)status);
-	(void)ipc_send(&loan->control, IPC_EXIT, &body);
+	(void)ipc_send(&slot->control, PROTOCOL_EXIT, &body);
 	buf_free(&body);
-	finish(lender, loan);
+	finish(pool, slot);
 }
 
-static void advance(struct channel_pool *lender, struct loan *loan, bool trusted, double now)
+static void advance(
+	struct channel_pool *pool, struct channel_pool_slot *slot, bool trusted, double now)
 {
-	if (loan->state == LOAN_QUEUED && trusted && now >= loan->due &&
-		(loan->request.tag == NULL || !lend_warm(lender, loan)))
-		open_new(lender, loan);
-	if (lender->link->dead || loan->channel == NULL)
+	if (slot->state == SLOT_QUEUED && trusted && now >= slot->due &&
+		(slot->request.tag == NULL || !reuse_warm(pool, slot)))
+		open_new(pool, slot);
+	if (pool->transport->dead || slot->channel == NULL)
 		return;
 
-	const enum channel_state channel = loan->channel->state;
-	const int status = loan->channel->status;
+	const enum transport_channel_state channel = slot->channel->state;
+	const int status = slot->channel->status;
 
-	if (loan->state == LOAN_OPENING && channel == CHANNEL_REFUSED) {
-		refused(lender, loan, now);
+	if (slot->state == SLOT_OPENING && channel == TRANSPORT_REFUSED) {
+		handle_refusal(pool, slot, now);
 		return;
 	}
-	if (loan->state == LOAN_OPENING && channel != CHANNEL_OPENING) {
-		lender->unsettled -= lender->unsettled > 0;
-		lend(lender, loan, NULL);
+	if (slot->state == SLOT_OPENING && channel != TRANSPORT_OPENING) {
+		pool->closing -= pool->closing > 0;
+		hand_over(pool, slot, NULL);
 	}
-	if (loan->state == LOAN_LENT && channel == CHANNEL_ENDED)
-		report_exit(lender, loan, status);
-	if (loan->state == LOAN_WARM && (now >= loan->due || channel != CHANNEL_OPEN))
-		finish(lender, loan);
+	if (slot->state == SLOT_IN_USE && channel == TRANSPORT_ENDED)
+		report_exit(pool, slot, status);
+	if (slot->state == SLOT_WARM && (now >= slot->due || channel != TRANSPORT_OPEN))
+		finish(pool, slot);
 }
 
-static void sweep(struct channel_pool *lender)
+static void remove_finished(struct channel_pool *pool)
 {
-	for (struct loan **at = &lender->loans; *at != NULL;) {
-		struct loan *loan = *at;
+	for (struct channel_pool_slot **at = &pool->slots; *at != NULL;) {
+		struct channel_pool_slot *slot = *at;
 
-		if (loan->state != LOAN_OVER) {
-			at = &loan->next;
+		if (slot->state != SLOT_FINISHED) {
+			at = &slot->next;
 			continue;
 		}
-		*at = loan->next;
-		ipc_close(&loan->control);
-		buf_free(&loan->body);
-		buf_free(&loan->memo);
-		free(loan);
+		*at = slot->next;
+		ipc_close(&slot->control);
+		buf_free(&slot->body);
+		buf_free(&slot->saved);
+		free(slot);
 	}
 }
 
-void channel_pool_step(struct channel_pool *lender, const struct pollset *set, bool trusted)
+void channel_pool_step(struct channel_pool *pool, const struct pollset *set, bool trusted)
 {
 	/* A channel that was given back just before a request must be there to serve it. */
-	const bool requested = channel_pool_has_requests(lender);
+	const bool requested = channel_pool_has_requests(pool);
 	const double now = clock_elapsed();
 
-	for (struct loan *loan = lender->loans; loan != NULL; loan = loan->next)
-		if (loan->control.fd >= 0 && (requested || pollset_ready(set, loan->control.fd)))
-			hear_borrower(lender, loan);
-	for (struct loan *loan = lender->loans; loan != NULL; loan = loan->next)
-		advance(lender, loan, trusted, now);
-	sweep(lender);
+	for (struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		if (slot->control.fd >= 0 && (requested || pollset_ready(set, slot->control.fd)))
+			read_control(pool, slot);
+	for (struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		advance(pool, slot, trusted, now);
+	remove_finished(pool);
 }
 
-double channel_pool_watch(const struct channel_pool *lender, struct pollset *set)
+double channel_pool_watch(const struct channel_pool *pool, struct pollset *set)
 {
 	const double now = clock_elapsed();
 	double wait = NEVER;
 
-	for (const struct loan *loan = lender->loans; loan != NULL; loan = loan->next) {
-		pollset_add(set, loan->control.fd, POLLIN);
-		if (loan->state == LOAN_QUEUED || loan->state == LOAN_WARM)
-			wait = MIN_OF(wait, MAX_OF(loan->due - now, RETRY_SECONDS / 5));
+	for (const struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next) {
+		pollset_add(set, slot->control.fd, POLLIN);
+		if (slot->state == SLOT_QUEUED || slot->state == SLOT_WARM)
+			wait = MIN_OF(wait, MAX_OF(slot->due - now, RETRY_SECONDS / 5));
 	}
 	return wait;
 }
 
-void channel_pool_free(struct channel_pool *lender)
+void channel_pool_free(struct channel_pool *pool)
 {
-	for (struct loan *loan = lender->loans; loan != NULL; loan = loan->next)
-		finish(lender, loan);
-	sweep(lender);
+	for (struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		finish(pool, slot);
+	remove_finished(pool);
 }

@@ -1,4 +1,6 @@
-/* The keeper's start: leaving the caller behind, choosing a transport, and logging in. */
+/* The keeper's start: detaching from the caller, choosing a transport, and logging in. */
+#include "ccsync/ssh/keeper/daemon.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +10,10 @@
 #include "ccsync/base/text.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/ssh/keeper/keeper.h"
+#include "ccsync/ssh/library.h"
 #include "ccsync/ssh/socket_dir.h"
 #include "ccsync/ssh/start.h"
+#include "ccsync/ssh/system/master.h"
 
 #define FORCED "the transport setting says so"
 
@@ -32,21 +36,22 @@ static bool detach(void)
 	return child == 0 && setsid() >= 0;
 }
 
-static bool log_in(struct keeper *keeper, struct login *login, struct error *err)
+static bool log_in(struct keeper *keeper, struct transport_login *login, struct error *err)
 {
 	const enum ssh_transport wanted = login->options->transport;
 
-	keeper->transport = "ssh";
+	keeper->transport_name = "ssh";
 	keeper->why = "your ControlMaster is open";
-	if (wanted != SSH_TRANSPORT_LIBRARY && (keeper->link = system_join(login->config)) != NULL)
+	if (wanted != SSH_TRANSPORT_LIBRARY &&
+		(keeper->transport = master_join(login->config)) != NULL)
 		return true;
 	if (login->options->login == SSH_LOGIN_NEVER) {
 		(void)start_refuse(login->options, err);
 		return false;
 	}
 	dialog_capture_ssh(login->socket);
-	if (wanted != SSH_TRANSPORT_SYSTEM && library_login(login, &keeper->link, err)) {
-		keeper->transport = "libssh2";
+	if (wanted != SSH_TRANSPORT_SYSTEM && library_login(login, &keeper->transport, err)) {
+		keeper->transport_name = "libssh2";
 		keeper->why =
 			wanted == SSH_TRANSPORT_AUTO ? "the login needs nothing else" : FORCED;
 		return true;
@@ -58,7 +63,7 @@ static bool log_in(struct keeper *keeper, struct login *login, struct error *err
 			"remove `transport = libssh2` from the settings", "cannot log in to %s: %s",
 			login->options->label, login->needs_ssh);
 	keeper->why = login->needs_ssh != NULL ? login->needs_ssh : FORCED;
-	return system_login(login, &keeper->link, err);
+	return master_login(login, &keeper->transport, err);
 }
 
 static void report_failure(struct dialog *dialog, const struct error *err)
@@ -68,11 +73,11 @@ static void report_failure(struct dialog *dialog, const struct error *err)
 	buf_u8(&body, (uint8_t)err->kind);
 	buf_text(&body, err->message);
 	buf_text(&body, err->hint);
-	(void)ipc_send(&dialog->ipc, IPC_FAILED, &body);
+	(void)ipc_send(&dialog->ipc, PROTOCOL_FAILED, &body);
 	buf_free(&body);
 }
 
-static bool keep(struct login *login, struct error *err)
+static bool log_in_and_serve(struct transport_login *login, struct error *err)
 {
 	const uint32_t idle_seconds = login->options->idle_seconds;
 	struct keeper keeper = {.socket = login->socket,
@@ -84,10 +89,10 @@ static bool keep(struct login *login, struct error *err)
 		return false;
 	if ((chdir("/") != 0 && !errno_error(err, "enter", "/")) ||
 		!socket_dir_listen(keeper.socket, &keeper.listener, err)) {
-		keeper.link->ops->free(keeper.link);
+		keeper.transport->ops->free(keeper.transport);
 		return false;
 	}
-	(void)ipc_send(&login->dialog->ipc, IPC_READY, NULL);
+	(void)ipc_send(&login->dialog->ipc, PROTOCOL_READY, NULL);
 	ipc_close(&login->dialog->ipc);
 	keeper_serve(&keeper);
 	return true;
@@ -99,7 +104,7 @@ static bool read_start(struct dialog *dialog, struct ssh_options *options,
 	const char *version = NULL, *path = NULL, *lines = NULL;
 	struct ipc_message start;
 
-	if (!ipc_receive(&dialog->ipc, IPC_FOR_EVER, &start) || start.type != IPC_START ||
+	if (!ipc_receive(&dialog->ipc, IPC_FOR_EVER, &start) || start.type != PROTOCOL_START ||
 		!reader_text(&start.body, &version) || strcmp(version, PROTOCOL_VERSION) != 0 ||
 		!reader_text(&start.body, &path) || !reader_text(&start.body, &lines) ||
 		!protocol_read_options(&start.body, options))
@@ -110,20 +115,20 @@ static bool read_start(struct dialog *dialog, struct ssh_options *options,
 	return true;
 }
 
-/* Reads IPC_START on standard input, logs in and serves. Returns the exit status. */
+/* Reads PROTOCOL_START on standard input, logs in and serves. Returns the exit status. */
 static int keeper_main(void)
 {
 	struct ssh_options options = {0};
 	struct ssh_config config = {0};
 	struct dialog dialog = {ipc_of(STDIN_FILENO)};
-	struct login login = {.options = &options, .config = &config, .dialog = &dialog};
+	struct transport_login login = {.options = &options, .config = &config, .dialog = &dialog};
 	struct error err = {0};
 	char *socket = NULL;
 	bool ok = (detach() || errno_error(&err, "start", "the keeper")) &&
 		read_start(&dialog, &options, &config, &socket, &err);
 
 	login.socket = socket;
-	ok = ok && keep(&login, &err);
+	ok = ok && log_in_and_serve(&login, &err);
 	if (!ok)
 		report_failure(&dialog, &err);
 	ipc_close(&dialog.ipc);
@@ -137,11 +142,11 @@ static int keeper_main(void)
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-bool ssh_serve_internal(int argc, char **argv, int *status)
+bool daemon_run_if_asked(int argc, char **argv, int *status)
 {
-	if (argc == 2 && text_ends_with(argv[0], SOCKET_ENDING ASKPASS_ENDING))
+	if (argc == 2 && text_ends_with(argv[0], SOCKET_DIR_SOCKET PROTOCOL_ASKPASS_ENDING))
 		*status = dialog_askpass(argv[0], argv[1]);
-	else if (argc == 2 && strcmp(argv[1], KEEPER_ARGUMENT) == 0)
+	else if (argc == 2 && strcmp(argv[1], PROTOCOL_KEEPER_ARGUMENT) == 0)
 		*status = keeper_main();
 	else
 		return false;

@@ -1,10 +1,11 @@
 /* Proving who the user is: keys, keyboard-interactive and passwords, in as many steps as asked. */
+#include "ccsync/ssh/library/auth.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/text.h"
 #include "ccsync/ssh/library/hostkey.h"
-#include "ccsync/ssh/library/keys.h"
 #include "ccsync/ssh/prompt.h"
 
 #define USUAL_ORDER "publickey,keyboard-interactive,password"
@@ -17,8 +18,8 @@ enum attempt {
 };
 
 struct auth {
-	struct lib_session *session;
-	const struct login *login;
+	struct library_session *session;
+	const struct transport_login *login;
 	const struct user_keys *keys;
 	const char *user;
 	size_t next_key;
@@ -29,7 +30,7 @@ struct auth {
 static bool again(struct auth *a, int result)
 {
 	return result == LIBSSH2_ERROR_EAGAIN &&
-		lib_session_await(a->session, a->login->dialog, ANSWER_SECONDS);
+		library_session_await(a->session, a->login->dialog, ANSWER_SECONDS);
 }
 
 static bool is_over(const struct auth *a)
@@ -50,7 +51,7 @@ static void ask_methods(struct auth *a)
 	a->methods = xstrdup(list != NULL ? list : "");
 }
 
-static int offer(struct auth *a, const struct user_key *key, const char *passphrase)
+static int offer(struct auth *a, const struct user_keys_entry *key, const char *passphrase)
 {
 	char *public = hostkey_text(reader_of(&key->public));
 	int result = LIBSSH2_ERROR_FILE;
@@ -72,11 +73,11 @@ static int offer(struct auth *a, const struct user_key *key, const char *passphr
 static bool could_not_sign(const struct auth *a, int result)
 {
 	return result == LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED &&
-		strstr(lib_session_error(a->session), "Callback") != NULL;
+		strstr(library_session_error(a->session), "Callback") != NULL;
 }
 
 /* The passphrase is asked for only once the server has shown interest in the key. */
-static enum attempt try_key(struct auth *a, const struct user_key *key)
+static enum attempt try_key(struct auth *a, const struct user_keys_entry *key)
 {
 	const bool locked = key->in_agent == NULL && key->encrypted;
 	int result = offer(a, key, "");
@@ -85,7 +86,7 @@ static enum attempt try_key(struct auth *a, const struct user_key *key)
 		char *question = xasprintf("Enter passphrase for key '%s': ", key->path);
 		struct buf answer = {0};
 
-		if (dialog_ask(a->login->dialog, QUESTION_PASSPHRASE, question, &answer) &&
+		if (dialog_ask(a->login->dialog, DIALOG_PASSPHRASE, question, &answer) &&
 			answer.len > 0)
 			result = offer(a, key, buf_string(&answer));
 		else
@@ -107,8 +108,8 @@ static enum attempt try_keys(struct auth *a)
 	return ATTEMPT_NOTHING;
 }
 
-/* Without an answer the link is dropped: an empty one would count as a failed login. */
-static bool ask(struct auth *a, enum question kind, const char *text, struct buf *answer)
+/* Without an answer the connection is dropped: an empty one would count as a failed login. */
+static bool ask(struct auth *a, enum dialog_question kind, const char *text, struct buf *answer)
 {
 	if (!a->session->broken && dialog_ask(a->login->dialog, kind, text, answer))
 		a->asked = true;
@@ -127,7 +128,7 @@ static void answer_round(const char *name, int name_len, const char *instruction
 	int instruction_len, int count, const LIBSSH2_USERAUTH_KBDINT_PROMPT *prompts,
 	LIBSSH2_USERAUTH_KBDINT_RESPONSE *responses, void **context)
 {
-	struct auth *a = ((struct lib_session *)*context)->conversing;
+	struct auth *a = ((struct library_session *)*context)->auth;
 	struct buf text = {0};
 
 	add_line(&text, name, name_len);
@@ -138,7 +139,7 @@ static void answer_round(const char *name, int name_len, const char *instruction
 		struct buf answer = {0};
 
 		buf_add(&text, prompts[i].text, prompts[i].length);
-		(void)ask(a, prompts[i].echo != 0 ? QUESTION_VISIBLE : QUESTION_SECRET,
+		(void)ask(a, prompts[i].echo != 0 ? DIALOG_VISIBLE : DIALOG_SECRET,
 			buf_string(&text), &answer);
 		responses[i].length = (unsigned)answer.len;
 		responses[i].text = buf_detach(&answer);
@@ -151,12 +152,12 @@ static enum attempt try_interactive(struct auth *a)
 {
 	int result = 0;
 
-	a->session->conversing = a;
+	a->session->auth = a;
 	do
 		result = libssh2_userauth_keyboard_interactive_ex(
 			a->session->ssh, a->user, (unsigned)strlen(a->user), answer_round);
 	while (again(a, result));
-	a->session->conversing = NULL;
+	a->session->auth = NULL;
 	return result == 0 || a->asked ? ATTEMPT_MADE : ATTEMPT_NOTHING;
 }
 
@@ -166,7 +167,7 @@ static enum attempt try_password(struct auth *a)
 		"%s@%s's password: ", a->user, ssh_config_get(a->login->config, "hostname"));
 	struct buf answer = {0};
 
-	if (ask(a, QUESTION_SECRET, question, &answer))
+	if (ask(a, DIALOG_SECRET, question, &answer))
 		while (again(a,
 			libssh2_userauth_password_ex(a->session->ssh, a->user,
 				(unsigned)strlen(a->user), buf_string(&answer),
@@ -258,7 +259,7 @@ static bool explain(const struct auth *a, struct error *err)
 		a->login->options->host);
 }
 
-bool keys_log_in(struct lib_session *session, const struct login *login,
+bool auth_log_in(struct library_session *session, const struct transport_login *login,
 	const struct user_keys *keys, struct error *err)
 {
 	struct auth a = {.session = session,

@@ -10,7 +10,6 @@
 #include "ccsync/base/base64.h"
 #include "ccsync/base/fault.h"
 #include "ccsync/base/log.h"
-#include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/process.h"
@@ -45,7 +44,7 @@ static void add_files(const struct ssh_config *config, const char *key, struct s
 	}
 }
 
-static void read_entry(struct known_host *known, struct strlist *keys, char *line)
+static void read_entry(struct hostkey_known *known, struct strlist *keys, char *line)
 {
 	char *rest = NULL;
 	const char *first = strtok_r(line, " \t", &rest);
@@ -65,7 +64,7 @@ static void read_entry(struct known_host *known, struct strlist *keys, char *lin
 			first[0] == '@' ? &known->revoked : keys, xasprintf("%s %s", type, data));
 }
 
-static bool search_file(struct known_host *known, struct strlist *keys, const char *name,
+static bool search_file(struct hostkey_known *known, struct strlist *keys, const char *name,
 	const char *file, struct error *err)
 {
 	const char *const argv[] = {"ssh-keygen", "-F", name, "-f", file, NULL};
@@ -88,7 +87,8 @@ static bool search_file(struct known_host *known, struct strlist *keys, const ch
 	return ok;
 }
 
-bool hostkey_look_up(struct known_host *known, const struct ssh_config *config, struct error *err)
+bool hostkey_look_up(
+	struct hostkey_known *known, const struct ssh_config *config, struct error *err)
 {
 	const bool aliased = ssh_config_is_on(config, "hostkeyalias");
 	const char *host = ssh_config_get(config, aliased ? "hostkeyalias" : "hostname");
@@ -108,7 +108,7 @@ bool hostkey_look_up(struct known_host *known, const struct ssh_config *config, 
 	return ok;
 }
 
-void hostkey_free(struct known_host *known)
+void hostkey_free(struct hostkey_known *known)
 {
 	free(known->name);
 	free(known->file);
@@ -128,7 +128,7 @@ static bool has_type(const struct strlist *keys, const char *key)
 	return false;
 }
 
-char *hostkey_preference(const struct known_host *known, const struct ssh_config *config)
+char *hostkey_preference(const struct hostkey_known *known, const struct ssh_config *config)
 {
 	const struct strlist *keys = known->keys.count > 0 ? &known->keys : &known->portless;
 	struct buf wanted = {0};
@@ -159,7 +159,7 @@ char *hostkey_text(struct reader blob)
 	return text;
 }
 
-bool hostkey_is_of_other_type(const struct known_host *known, const char *key)
+bool hostkey_is_of_other_type(const struct hostkey_known *known, const char *key)
 {
 	return known->keys.count > 0 && !has_type(&known->keys, key);
 }
@@ -185,8 +185,8 @@ static bool hash_line(struct buf *line, const char *socket, struct error *err)
 
 static bool append_line(const char *file, const struct buf *line, struct error *err)
 {
-	char *folder = path_parent(file), last = '\n';
-	int fd = file_make_folders(folder, 0700, err)
+	char last = '\n';
+	int fd = file_make_parents(file, 0700, err)
 		? open(file, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600)
 		: -1;
 	const off_t size = fd >= 0 ? lseek(fd, 0, SEEK_END) : 0;
@@ -198,12 +198,11 @@ static bool append_line(const char *file, const struct buf *line, struct error *
 				fd_write(fd, line->data, line->len)) ||
 		errno_error(err, "add the host's key to", file);
 	fd_close(&fd);
-	free(folder);
 	return ok;
 }
 
 /* As with ssh, a key that cannot be stored still serves for this login. */
-static void store(const struct login *login, const char *name, const char *key)
+static void store(const struct transport_login *login, const char *name, const char *key)
 {
 	struct strlist files = {0};
 	struct buf line = {0};
@@ -229,7 +228,7 @@ static bool is_confirmed(
 			  "Trust it (yes/no/[fingerprint])? ",
 			name, (int)strcspn(key, " "), key, fingerprint);
 	struct buf answer = {0};
-	const bool answered = dialog_ask(dialog, QUESTION_VISIBLE, question, &answer);
+	const bool answered = dialog_ask(dialog, DIALOG_VISIBLE, question, &answer);
 	const char *word = text_trim(buf_string(&answer));
 	const bool confirmed =
 		answered && (strcasecmp(word, "yes") == 0 || strcmp(word, fingerprint) == 0);
@@ -239,8 +238,8 @@ static bool is_confirmed(
 	return confirmed;
 }
 
-bool hostkey_verify(const struct login *login, const struct known_host *known, const char *key,
-	const char *fingerprint, struct error *err)
+bool hostkey_verify(const struct transport_login *login, const struct hostkey_known *known,
+	const char *key, const char *fingerprint, struct error *err)
 {
 	const char *strictness = ssh_config_get(login->config, "stricthostkeychecking");
 

@@ -21,7 +21,7 @@ static ssize_t or_errno(ssize_t result)
 /* libssh2 also speaks to the agent through these two. */
 static ssize_t send_whole(int fd, const void *bytes, size_t n, int flags, void **context)
 {
-	struct lib_session *session = *context;
+	struct library_session *session = *context;
 
 	if (fd != session->socket)
 		return or_errno(send(fd, bytes, n, flags));
@@ -44,7 +44,7 @@ static void acknowledge_now(int socket)
 
 static ssize_t receive_counted(int fd, void *bytes, size_t n, int flags, void **context)
 {
-	struct lib_session *session = *context;
+	struct library_session *session = *context;
 
 	if (fd != session->socket)
 		return or_errno(recv(fd, bytes, n, flags));
@@ -75,9 +75,9 @@ static void set_callback(LIBSSH2_SESSION *ssh, int which, void (*function)(void)
 #endif
 }
 
-struct lib_session *lib_session_new(void)
+struct library_session *library_session_new(void)
 {
-	struct lib_session *session = xcalloc(1, sizeof(*session));
+	struct library_session *session = xcalloc(1, sizeof(*session));
 
 	session->socket = -1;
 	session->logging_in = true;
@@ -89,13 +89,13 @@ struct lib_session *lib_session_new(void)
 	return session;
 }
 
-void lib_session_free(struct lib_session *session)
+void library_session_free(struct library_session *session)
 {
 	if (session == NULL)
 		return;
 	if (!session->broken && session->received > 0) {
 		(void)libssh2_session_disconnect(session->ssh, "closed by ccsync");
-		lib_session_flush(session);
+		library_session_flush(session);
 	}
 	/* With every call failing, freeing waits for no answer. */
 	session->broken = true;
@@ -106,39 +106,39 @@ void lib_session_free(struct lib_session *session)
 	free(session);
 }
 
-size_t lib_session_backlog(const struct lib_session *session)
+size_t library_session_backlog(const struct library_session *session)
 {
 	return session->queue.len - session->flushed;
 }
 
-void lib_session_flush(struct lib_session *session)
+void library_session_flush(struct library_session *session)
 {
-	if (session->broken || lib_session_backlog(session) == 0)
+	if (session->broken || library_session_backlog(session) == 0)
 		return;
 
 	const ssize_t step = or_errno(send(session->socket, session->queue.data + session->flushed,
-		lib_session_backlog(session), MSG_NOSIGNAL));
+		library_session_backlog(session), MSG_NOSIGNAL));
 	session->broken = step < 0 && step != -EAGAIN;
 	session->flushed += (size_t)MAX_OF(step, 0);
-	if (session->flushed >= lib_session_backlog(session)) {
+	if (session->flushed >= library_session_backlog(session)) {
 		buf_consume(&session->queue, session->flushed);
 		session->flushed = 0;
 	}
 }
 
-bool lib_session_await(struct lib_session *session, struct dialog *dialog, double seconds)
+bool library_session_await(struct library_session *session, struct dialog *dialog, double seconds)
 {
-	lib_session_flush(session);
+	library_session_flush(session);
 	if (session->readable || session->broken)
 		return !session->broken;
 
-	const short events = lib_session_backlog(session) > 0 ? POLLIN | POLLOUT : POLLIN;
+	const short events = library_session_backlog(session) > 0 ? POLLIN | POLLOUT : POLLIN;
 	session->readable = dialog_wait(dialog, session->socket, events, seconds);
 	session->broken = session->timed_out = !session->readable;
 	return !session->broken;
 }
 
-const char *lib_session_error(const struct lib_session *session)
+const char *library_session_error(const struct library_session *session)
 {
 	char *message = NULL;
 
@@ -146,7 +146,7 @@ const char *lib_session_error(const struct lib_session *session)
 	return message != NULL ? message : "";
 }
 
-bool lib_is_modern(void)
+bool library_session_is_modern(void)
 {
 	return libssh2_version(0x010b00) != NULL;
 }

@@ -1,4 +1,6 @@
 /* Logging in with the system's ssh, or joining the master that the user has open. */
+#include "ccsync/ssh/system/master.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,48 +11,48 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
-#include "ccsync/ssh/mux.h"
+#include "ccsync/ssh/system/mux.h"
 
 #define FAST_CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com"
-#define LOOK_SECONDS 0.005
+#define POLL_SECONDS 0.005
 
 /* Without ControlPersist, the user's ssh cannot exit while a channel of ours is open. */
-enum { GUEST_WARM_SECONDS = 5 };
+enum { JOINED_WARM_SECONDS = 5 };
 
-static bool answers_ping(struct link *link)
+static bool answers_ping(struct transport *transport)
 {
-	const double deadline = clock_elapsed() + LINK_DOUBT_SECONDS;
-	double left = LINK_DOUBT_SECONDS;
+	const double deadline = clock_elapsed() + TRANSPORT_DOUBT_SECONDS;
+	double left = TRANSPORT_DOUBT_SECONDS;
 	struct pollset set = {0};
 
-	link->ops->ping(link);
-	while (!link->dead && !link->heard && left > 0) {
+	transport->ops->ping(transport);
+	while (!transport->dead && !transport->heard && left > 0) {
 		set.count = 0;
-		link->ops->watch(link, &set);
+		transport->ops->watch(transport, &set);
 		(void)poll(set.items, (nfds_t)set.count, (int)(left * 1000) + 1);
-		link->ops->step(link, &set);
+		transport->ops->step(transport, &set);
 		left = deadline - clock_elapsed();
 	}
 	free(set.items);
-	return link->heard && !link->dead;
+	return transport->heard && !transport->dead;
 }
 
-struct link *system_join(const struct ssh_config *config)
+struct transport *master_join(const struct ssh_config *config)
 {
 	if (!ssh_config_is_on(config, "controlpath"))
 		return NULL;
 
 	char *path = realpath(ssh_config_get(config, "controlpath"), NULL);
-	struct link *link = path != NULL ? mux_link_new(path, 0, -1) : NULL;
+	struct transport *transport = path != NULL ? mux_new(path, 0, -1) : NULL;
 
 	free(path);
-	if (link != NULL && !answers_ping(link)) {
-		link->ops->free(link);
+	if (transport != NULL && !answers_ping(transport)) {
+		transport->ops->free(transport);
 		return NULL;
 	}
-	if (link != NULL && !ssh_config_is_on(config, "controlpersist"))
-		link->warm_seconds = GUEST_WARM_SECONDS;
-	return link;
+	if (transport != NULL && !ssh_config_is_on(config, "controlpersist"))
+		transport->warm_seconds = JOINED_WARM_SECONDS;
+	return transport;
 }
 
 static void add_overrides(struct strlist *argv, const struct ssh_config *config)
@@ -67,11 +69,12 @@ static void add_overrides(struct strlist *argv, const struct ssh_config *config)
 		strlist_add(argv, "-oForkAfterAuthentication=no");
 	/* Behind a proxy the time would include that of typing the jump host's code. */
 	if (!ssh_config_is_on(config, "connecttimeout") && !ssh_config_has_proxy(config))
-		strlist_take(argv, xasprintf("-oConnectTimeout=%d", LINK_CONNECT_SECONDS));
+		strlist_take(argv, xasprintf("-oConnectTimeout=%d", TRANSPORT_CONNECT_SECONDS));
 	free(fast);
 }
 
-static void master_command(struct strlist *argv, const struct login *login, const char *path)
+static void master_command(
+	struct strlist *argv, const struct transport_login *login, const char *path)
 {
 	static const char *const fixed[] = {"ssh", "-NT", "-oControlMaster=yes",
 		"-oControlPersist=no", "-oClearAllForwardings=yes", "-oRemoteCommand=none",
@@ -88,8 +91,8 @@ static void master_command(struct strlist *argv, const struct login *login, cons
 	ssh_config_arguments(login->options, argv);
 }
 
-/* However the keeper ends, this shell's input ends with it, and it takes the master along. */
-static bool start_undertaker(struct error *err)
+/* However the keeper ends, this shell's input ends with it, and it then ends the master. */
+static bool start_watchdog(struct error *err)
 {
 	static const char *const argv[] = {"/bin/sh", "-c", "read -r line; kill 0", NULL};
 	int ends[2] = {-1, -1};
@@ -102,30 +105,30 @@ static bool start_undertaker(struct error *err)
 	return ok;
 }
 
-bool system_login(struct login *login, struct link **link, struct error *err)
+bool master_login(struct transport_login *login, struct transport **transport, struct error *err)
 {
 	char *path = xasprintf("%s.ssh", login->socket);
 	struct strlist argv = {0};
-	int life[2] = {-1, -1};
+	int exit_fds[2] = {-1, -1};
 	pid_t pid = -1;
 
 	master_command(&argv, login, path);
 	(void)unlink(path);
 
 	const struct process_spec spec = {.argv = (const char *const *)argv.items};
-	bool ok = start_undertaker(err) &&
-		(platform_socketpair(life) || errno_error(err, "run", "ssh")) &&
+	bool ok = start_watchdog(err) &&
+		(platform_socketpair(exit_fds) || errno_error(err, "run", "ssh")) &&
 		process_start(
-			&spec, (const int[]){life[1], PROCESS_NULL, STDERR_FILENO}, &pid, err);
-	fd_close(&life[1]);
-	/* The socket appears once ssh is logged in. If it ends first, its last words say why. */
+			&spec, (const int[]){exit_fds[1], PROCESS_NULL, STDERR_FILENO}, &pid, err);
+	fd_close(&exit_fds[1]);
+	/* The socket appears once ssh is logged in. If it ends first, its last message says why. */
 	while (ok && access(path, F_OK) != 0)
-		if (dialog_wait(login->dialog, life[0], POLLIN, LOOK_SECONDS))
+		if (dialog_wait(login->dialog, exit_fds[0], POLLIN, POLL_SECONDS))
 			ok = error_set(err, ERROR_CONNECT, NULL, "%s", "");
 	if (ok)
-		*link = mux_link_new(path, pid, life[0]);
+		*transport = mux_new(path, pid, exit_fds[0]);
 	else
-		fd_close(&life[0]);
+		fd_close(&exit_fds[0]);
 	strlist_free(&argv);
 	free(path);
 	return ok;

@@ -5,7 +5,7 @@
  */
 #undef _XOPEN_SOURCE
 #define _XOPEN_SOURCE 700 /* for pseudo-terminals */
-#include "ccsync/ssh/mux.h"
+#include "ccsync/ssh/system/mux.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -31,7 +31,7 @@
 #define MUX_NO_ESCAPE 0xffffffffU
 
 struct mux_channel {
-	struct link_channel base;
+	struct transport_channel base;
 	struct mux_channel *next;
 	struct ipc control;
 	int theirs[3]; /* kept until the master has them, or macOS may shut them down */
@@ -39,19 +39,19 @@ struct mux_channel {
 };
 
 struct mux {
-	struct link base;
+	struct transport base;
 	char *path;
-	int lifeline;
+	int exit_fd;
 	pid_t master, owned;
 	struct mux_channel *channels;
-	struct link_channel *ping;
+	struct transport_channel *ping;
 };
 
-static void mux_check(struct link *link)
+static void mux_check(struct transport *transport)
 {
-	int fd = socket_dir_connect(((struct mux *)link)->path);
+	int fd = socket_dir_connect(((struct mux *)transport)->path);
 
-	link->dead = link->dead || fd < 0;
+	transport->dead = transport->dead || fd < 0;
 	fd_close(&fd);
 }
 
@@ -82,7 +82,7 @@ static bool use_terminal(struct mux_channel *channel, int *input, const struct s
 }
 
 /* Once the master has copied its usual modes to the far terminal, ours only passes bytes on. */
-static void make_transparent(int terminal)
+static void make_raw(int terminal)
 {
 	struct termios modes;
 
@@ -129,43 +129,45 @@ static bool ask_session(struct ipc *control, const struct ssh_request *request, 
 	return ok;
 }
 
-static struct link_channel *mux_open(struct link *link, const struct ssh_request *request)
+static struct transport_channel *mux_open(
+	struct transport *transport, const struct ssh_request *request)
 {
-	struct mux *mux = (struct mux *)link;
+	struct mux *mux = (struct mux *)transport;
 	struct mux_channel *channel = xcalloc(1, sizeof(*channel));
 	int *theirs = channel->theirs;
 
 	channel->next = mux->channels;
 	mux->channels = channel;
 	channel->control = ipc_of(-1);
-	if (link_channel_init(&channel->base, theirs) &&
+	if (transport_channel_init(&channel->base, theirs) &&
 		(request->terminal == NULL || use_terminal(channel, &theirs[0], request))) {
 		channel->control = ipc_of(socket_dir_connect(mux->path));
-		link->dead = link->dead || !ask_session(&channel->control, request, theirs);
+		transport->dead =
+			transport->dead || !ask_session(&channel->control, request, theirs);
 	} else {
-		channel->base.state = CHANNEL_REFUSED;
+		channel->base.state = TRANSPORT_REFUSED;
 	}
 	return &channel->base;
 }
 
-static void mux_close(struct link *link, struct link_channel *base)
+static void mux_close(struct transport *transport, struct transport_channel *base)
 {
 	struct mux_channel *channel = (struct mux_channel *)base;
-	struct mux_channel **at = &((struct mux *)link)->channels;
+	struct mux_channel **at = &((struct mux *)transport)->channels;
 
 	while (*at != channel)
 		at = &(*at)->next;
 	*at = channel->next;
 	ipc_close(&channel->control);
-	link_close_fds(base->fds);
-	link_close_fds(channel->theirs);
+	transport_close_fds(base->fds);
+	transport_close_fds(channel->theirs);
 	free(channel);
 }
 
-static void mux_resize(
-	struct link *link, struct link_channel *base, uint32_t columns, uint32_t rows)
+static void mux_resize(struct transport *transport, struct transport_channel *base,
+	uint32_t columns, uint32_t rows)
 {
-	const pid_t master = ((struct mux *)link)->master;
+	const pid_t master = ((struct mux *)transport)->master;
 
 	set_size(base->fds[0], columns, rows);
 	if (master > 0)
@@ -173,27 +175,27 @@ static void mux_resize(
 }
 
 /* No server has this subsystem, so the answer costs it no process. */
-static void mux_ping(struct link *link)
+static void mux_ping(struct transport *transport)
 {
 	static const struct ssh_request request = {
 		.command = "ccsync-ping", .subsystem = true, .tag = "ping"};
-	struct mux *mux = (struct mux *)link;
+	struct mux *mux = (struct mux *)transport;
 
 	if (mux->ping == NULL)
-		mux->ping = mux_open(link, &request);
+		mux->ping = mux_open(transport, &request);
 }
 
-static void mux_watch(struct link *link, struct pollset *set)
+static void mux_watch(struct transport *transport, struct pollset *set)
 {
-	const struct mux *mux = (const struct mux *)link;
+	const struct mux *mux = (const struct mux *)transport;
 
-	pollset_add(set, mux->lifeline, POLLIN);
+	pollset_add(set, mux->exit_fd, POLLIN);
 	for (const struct mux_channel *channel = mux->channels; channel != NULL;
 		channel = channel->next)
 		pollset_add(set, channel->control.fd, POLLIN);
 }
 
-static void hear(struct mux *mux, struct mux_channel *channel, struct ipc_message message)
+static void handle_message(struct mux *mux, struct mux_channel *channel, struct ipc_message message)
 {
 	uint32_t id = 0, value = 0;
 	const bool has_value = reader_u32(&message.body, &id) && reader_u32(&message.body, &value);
@@ -203,12 +205,12 @@ static void hear(struct mux *mux, struct mux_channel *channel, struct ipc_messag
 	if (message.type == MUX_EXIT && has_value)
 		channel->base.status = (int)MIN_OF(value, 255);
 	if (message.type == MUX_FAILURE || message.type == MUX_DENIED)
-		channel->base.state = CHANNEL_REFUSED;
+		channel->base.state = TRANSPORT_REFUSED;
 	if (message.type == MUX_OPENED) {
-		channel->base.state = CHANNEL_OPEN;
-		link_close_fds(channel->theirs);
+		channel->base.state = TRANSPORT_OPEN;
+		transport_close_fds(channel->theirs);
 		if (channel->terminal) {
-			make_transparent(channel->base.fds[0]);
+			make_raw(channel->base.fds[0]);
 			/* The answer has the master's process id, for mux_resize. */
 			(void)send_number(&channel->control, MUX_ALIVE_CHECK, 0);
 		}
@@ -217,49 +219,49 @@ static void hear(struct mux *mux, struct mux_channel *channel, struct ipc_messag
 		mux->base.heard = true;
 }
 
-static void mux_step(struct link *link, const struct pollset *set)
+static void mux_step(struct transport *transport, const struct pollset *set)
 {
-	struct mux *mux = (struct mux *)link;
+	struct mux *mux = (struct mux *)transport;
 	struct ipc_message message;
 
-	link->dead = link->dead || pollset_ready(set, mux->lifeline);
+	transport->dead = transport->dead || pollset_ready(set, mux->exit_fd);
 	for (struct mux_channel *channel = mux->channels; channel != NULL;
 		channel = channel->next) {
 		if (!pollset_ready(set, channel->control.fd))
 			continue;
 		while (ipc_receive(&channel->control, 0, &message))
-			hear(mux, channel, message);
+			handle_message(mux, channel, message);
 		if (!channel->control.ended)
 			continue;
 		/* The master hangs up once it has written all of the session's output. */
 		ipc_close(&channel->control);
-		if (channel->base.state != CHANNEL_REFUSED)
-			channel->base.state = CHANNEL_ENDED;
+		if (channel->base.state != TRANSPORT_REFUSED)
+			channel->base.state = TRANSPORT_ENDED;
 		if (channel->base.status == SSH_NO_STATUS)
-			mux_check(link);
+			mux_check(transport);
 	}
-	if (mux->ping != NULL && mux->ping->state != CHANNEL_OPENING) {
-		mux_close(link, mux->ping);
+	if (mux->ping != NULL && mux->ping->state != TRANSPORT_OPENING) {
+		mux_close(transport, mux->ping);
 		mux->ping = NULL;
 	}
 }
 
-static void mux_free(struct link *link)
+static void mux_free(struct transport *transport)
 {
-	struct mux *mux = (struct mux *)link;
+	struct mux *mux = (struct mux *)transport;
 
 	if (mux->ping != NULL)
-		mux_close(link, mux->ping);
+		mux_close(transport, mux->ping);
 	if (mux->owned > 0 && kill(mux->owned, SIGTERM) == 0)
 		(void)process_wait(mux->owned);
-	fd_close(&mux->lifeline);
+	fd_close(&mux->exit_fd);
 	free(mux->path);
 	free(mux);
 }
 
-struct link *mux_link_new(const char *path, pid_t owned, int lifeline)
+struct transport *mux_new(const char *path, pid_t owned, int exit_fd)
 {
-	static const struct link_ops ops = {.open = mux_open,
+	static const struct transport_ops ops = {.open = mux_open,
 		.close = mux_close,
 		.resize = mux_resize,
 		.ping = mux_ping,
@@ -269,11 +271,11 @@ struct link *mux_link_new(const char *path, pid_t owned, int lifeline)
 		.free = mux_free};
 	struct mux *mux = xcalloc(1, sizeof(*mux));
 
-	mux->base = (struct link){.ops = &ops,
-		.ping_rule = owned > 0 ? PING_AFTER_SLEEP : PING_IN_USE,
-		.warm_seconds = LINK_WARM_SECONDS};
+	mux->base = (struct transport){.ops = &ops,
+		.ping_rule = owned > 0 ? TRANSPORT_PING_AFTER_SLEEP : TRANSPORT_PING_IN_USE,
+		.warm_seconds = TRANSPORT_WARM_SECONDS};
 	mux->path = xstrdup(path);
 	mux->owned = owned;
-	mux->lifeline = lifeline;
+	mux->exit_fd = exit_fd;
 	return &mux->base;
 }

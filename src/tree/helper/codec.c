@@ -207,7 +207,7 @@ bool codec_read_place(struct reader *r, struct place *place)
 
 bool codec_finish(struct wire *wire, const struct error *failure, struct error *err)
 {
-	struct buf *b = wire_begin(wire, failure != NULL ? MESSAGE_ERROR : MESSAGE_DONE);
+	struct buf *b = wire_begin(wire, failure != NULL ? WIRE_ERROR : WIRE_DONE);
 
 	if (failure != NULL) {
 		buf_u8(b, failure->kind == ERROR_CONFLICT);
@@ -219,17 +219,17 @@ bool codec_finish(struct wire *wire, const struct error *failure, struct error *
 }
 
 /* Handles a message that is not an item, and so must end the series. */
-static bool end_series(struct wire *wire, enum message type, struct reader *r, struct error *err)
+static bool end_series(
+	struct wire *wire, enum wire_message type, struct reader *r, struct error *err)
 {
 	const char *message = NULL, *hint = NULL;
 	enum fault fault = FAULT_NONE;
 	bool conflict = false;
 
-	if (type == MESSAGE_DONE)
+	if (type == WIRE_DONE)
 		return true;
-	if (type != MESSAGE_ERROR || !codec_read_flag(r, &conflict) ||
-		!codec_read_fault(r, &fault) || !reader_text(r, &message) || message[0] == '\0' ||
-		!reader_text(r, &hint))
+	if (type != WIRE_ERROR || !codec_read_flag(r, &conflict) || !codec_read_fault(r, &fault) ||
+		!reader_text(r, &message) || message[0] == '\0' || !reader_text(r, &hint))
 		return wire_refuse(wire, err);
 	(void)error_set(err, conflict ? ERROR_CONFLICT : ERROR_FAILED, hint, "%s", message);
 	err->fault = fault;
@@ -237,10 +237,10 @@ static bool end_series(struct wire *wire, enum message type, struct reader *r, s
 	return false;
 }
 
-bool codec_receive(struct wire *wire, enum message item, bool (*take)(void *, struct reader *),
+bool codec_receive(struct wire *wire, enum wire_message item, bool (*take)(void *, struct reader *),
 	void *context, struct error *err)
 {
-	enum message type = item;
+	enum wire_message type = item;
 
 	for (struct reader r = {0}; wire_receive(wire, &type, &r, err);) {
 		if (type != item)
@@ -251,31 +251,18 @@ bool codec_receive(struct wire *wire, enum message item, bool (*take)(void *, st
 	return false;
 }
 
-bool codec_receive_joining(struct wire *wire, struct joined *joined, enum message *type,
-	struct reader *r, struct error *err)
-{
-	while (wire_receive(wire, type, r, err)) {
-		if (*type != MESSAGE_JOIN || joined == NULL)
-			return true;
-		if (!lanes_join(wire, joined, r))
-			return wire_refuse(wire, err);
-	}
-	return false;
-}
-
-bool codec_receive_ops(struct wire *wire, struct joined *joined, size_t count,
-	const struct sink *sink, bool *ended, struct error *err)
+bool codec_receive_ops(
+	struct wire *wire, size_t count, const struct sink *sink, bool *ended, struct error *err)
 {
 	struct op_order order = {0};
-	enum message type = MESSAGE_OP;
+	enum wire_message type = WIRE_OP;
 	struct op op;
 
-	for (struct reader r = {0}; codec_receive_joining(wire, joined, &type, &r, err);) {
-		*ended = type != MESSAGE_OP;
+	for (struct reader r = {0}; wire_receive(wire, &type, &r, err);) {
+		*ended = type != WIRE_OP;
 		if (*ended)
-			return type == MESSAGE_DONE && order.in_file
-				? wire_refuse(wire, err)
-				: end_series(wire, type, &r, err);
+			return type == WIRE_DONE && order.in_file ? wire_refuse(wire, err)
+								  : end_series(wire, type, &r, err);
 		if (!op_read(&r, &op) || !op_in_order(&order, &op, count))
 			return wire_refuse(wire, err);
 		if (!sink->put(sink->context, &op, err))
@@ -286,11 +273,11 @@ bool codec_receive_ops(struct wire *wire, struct joined *joined, size_t count,
 
 bool codec_send_op(void *context, const struct op *op, struct error *err)
 {
-	struct op_sender *sender = context;
+	struct codec_op_sender *sender = context;
 	struct op sent = *op;
 
 	sent.chunks = if_it_fits(op->chunks);
-	op_write(wire_begin(sender->wire, MESSAGE_OP), &sent);
+	op_write(wire_begin(sender->wire, WIRE_OP), &sent);
 	if (!wire_end(sender->wire, err))
 		return false;
 	sender->copied += op->kind == OP_COPY ? op->length : 0;

@@ -32,7 +32,7 @@ struct hash expected_digest(const struct listing *listing)
 	return digest;
 }
 
-/* Others may be able to write in the destination, so no link is followed. */
+/* Others may be able to write in the destination, so no symlink is followed. */
 static int open_state(const char *root)
 {
 	char *path = path_join(root, TREE_STATE);

@@ -1,11 +1,406 @@
-/* The helper's loop: read a request, point the local tree at its root, and serve it. */
+/* Serves each request of the client from the local tree. */
 #include "ccsync/tree/helper/server.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/path.h"
 #include "ccsync/tree/helper.h"
+#include "ccsync/tree/helper/codec.h"
+#include "ccsync/tree/helper/expected.h"
+#include "ccsync/tree/helper/extra_channels.h"
+#include "ccsync/tree/helper/heartbeat.h"
 #include "ccsync/tree/local.h"
+
+/* Each gets the request's own fields, reads its items and replies. False ends the helper. */
+typedef bool request_server(struct wire *, struct tree *, struct reader *, struct error *);
+
+/* ---- Names: stat, remember, scan and locate ---- */
+
+static bool take_expected(void *context, struct reader *r)
+{
+	struct listing *listing = context;
+	struct entry entry;
+
+	return listing->count < LISTING_ENTRIES_MAX && codec_read_expected(r, &entry) &&
+		listing_add(listing, &entry) != NULL;
+}
+
+static bool is_as_expected(const struct stamp *expected, const struct entry *now)
+{
+	if (now->fault != FAULT_NONE || now->followed || expected->type != now->stamp.type)
+		return false;
+	if (expected->type == ENTRY_FOLDER)
+		return expected->mode == now->stamp.mode;
+	return expected->type == ENTRY_ABSENT ||
+		(!expected->racy && stamp_equal(expected, &now->stamp));
+}
+
+static bool send_differences(
+	struct wire *wire, struct tree *tree, struct listing *listing, struct error *err)
+{
+	struct stamp *expected = xcalloc(listing->count, sizeof(*expected));
+
+	for (size_t i = 0; i < listing->count; i++)
+		expected[i] = listing->items[i].stamp;
+
+	bool ok = tree_stat(tree, listing, err);
+	for (size_t i = 0; ok && i < listing->count; i++) {
+		if (is_as_expected(&expected[i], &listing->items[i]))
+			continue;
+
+		struct buf *b = wire_begin(wire, WIRE_ITEM);
+		buf_u32(b, (uint32_t)i);
+		codec_write_entry(b, &listing->items[i]);
+		ok = wire_end(wire, err);
+	}
+	free(expected);
+	return ok && codec_finish(wire, NULL, err);
+}
+
+static bool serve_stat(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct listing listing = {0};
+	struct hash digest = {0};
+	bool by_digest = false, store = false;
+
+	if (!codec_read_flag(r, &by_digest) || !codec_read_flag(r, &store) ||
+		!hash_read(r, &digest))
+		return wire_refuse(wire, err);
+
+	bool ok = codec_receive(wire, WIRE_ITEM, take_expected, &listing, err) &&
+		(!by_digest || listing.count == 0 || wire_refuse(wire, err));
+	if (ok && store)
+		expected_store(tree->root, &listing);
+	if (ok && by_digest && !expected_load(tree->root, digest, &listing)) {
+		(void)wire_begin(wire, WIRE_MISS);
+		return wire_finish(wire, err);
+	}
+	if (ok && by_digest) {
+		(void)wire_begin(wire, WIRE_STAT);
+		ok = wire_end(wire, err);
+	}
+	ok = ok && send_differences(wire, tree, &listing, err);
+	listing_free(&listing);
+	return ok;
+}
+
+/* Edits arrive in path order, and are merged with the old listing as they come. */
+struct merge {
+	struct listing old, merged;
+	size_t next;
+};
+
+/* Carries over the old entries before `path`, or all for NULL, and skips the one at it. */
+static void carry_over(struct merge *m, const char *path)
+{
+	for (; m->next < m->old.count; m->next++) {
+		const int order =
+			path != NULL ? path_compare(m->old.items[m->next].path, path) : -1;
+
+		if (order > 0)
+			break;
+		if (order < 0)
+			*ARRAY_PUSH(&m->merged) = m->old.items[m->next];
+	}
+}
+
+static bool take_edit(void *context, struct reader *r)
+{
+	struct merge *m = context;
+	struct entry entry;
+	bool dropped = false;
+
+	if (m->merged.count >= LISTING_ENTRIES_MAX || !codec_read_flag(r, &dropped) ||
+		!codec_read_expected(r, &entry))
+		return false;
+	carry_over(m, entry.path);
+	if (!dropped)
+		(void)listing_add(&m->merged, &entry);
+	return true;
+}
+
+static bool serve_remember(
+	struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct merge m = {0};
+	struct hash digest = {0};
+	bool has_old = false;
+
+	if (!codec_read_flag(r, &has_old) || !hash_read(r, &digest))
+		return wire_refuse(wire, err);
+
+	const bool usable = !has_old || expected_load(tree->root, digest, &m.old);
+	const bool ok = codec_receive(wire, WIRE_ITEM, take_edit, &m, err);
+	carry_over(&m, NULL);
+	if (ok && usable)
+		expected_store(tree->root, &m.merged);
+	listing_free(&m.old);
+	listing_free(&m.merged);
+	return ok;
+}
+
+static bool take_text(void *context, struct reader *r)
+{
+	struct strlist *texts = context;
+	const char *text = NULL;
+
+	if (texts->count >= LISTING_ENTRIES_MAX || !reader_text(r, &text))
+		return false;
+	strlist_add(texts, text);
+	return true;
+}
+
+static bool take_folder(void *context, struct reader *r)
+{
+	struct reader ahead = *r;
+	const char *path = NULL;
+
+	return codec_read_path(&ahead, &path) && take_text(context, r);
+}
+
+static void send_scanned(void *context, const struct entry *entry)
+{
+	struct buf *b = wire_begin(context, WIRE_ITEM);
+	struct error err;
+
+	buf_text(b, entry->path);
+	codec_write_entry(b, entry);
+	/* A scan has no way to stop, and one of a million files must not outlive its client. */
+	if (!wire_end(context, &err))
+		_Exit(EXIT_FAILURE);
+}
+
+static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct strlist folders = {0};
+	struct scan scan = {0};
+	struct error failure;
+	const char *given_glob = NULL;
+	uint32_t depth = 0;
+	uint64_t limit = 0;
+
+	if (!reader_u32(r, &depth) || !reader_u64(r, &limit) ||
+		!codec_read_flag(r, &scan.skip_private) || !reader_text(r, &given_glob))
+		return wire_refuse(wire, err);
+
+	char *glob = given_glob[0] != '\0' ? xstrdup(given_glob) : NULL;
+	bool ok = codec_receive(wire, WIRE_ITEM, take_folder, &folders, err);
+	scan = (struct scan){.folders = (const char *const *)folders.items,
+		.folder_count = folders.count,
+		.depth = depth,
+		.name_glob = glob,
+		.limit = (size_t)limit,
+		.skip_private = scan.skip_private};
+	ok = ok &&
+		codec_finish(wire,
+			tree_scan(tree, &scan, send_scanned, wire, &failure) ? NULL : &failure,
+			err);
+	strlist_free(&folders);
+	free(glob);
+	return ok;
+}
+
+static bool serve_locate(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct strlist paths = {0};
+	bool ok = codec_receive(wire, WIRE_ITEM, take_text, &paths, err);
+
+	(void)r;
+	for (size_t i = 0; ok && i < paths.count; i++) {
+		struct place place = {.path = paths.items[i]};
+
+		ok = tree_locate(tree, &place, 1, err);
+		codec_write_place(wire_begin(wire, WIRE_ITEM), &place);
+		ok = ok && wire_end(wire, err);
+		free(place.resolved);
+	}
+	strlist_free(&paths);
+	return ok && codec_finish(wire, NULL, err);
+}
+
+/* ---- Content: describe, produce and apply ---- */
+
+static bool read_kept_path(struct reader *r, struct arena *strings, const char **path)
+{
+	if (!codec_read_path(r, path))
+		return false;
+	*path = arena_copy(strings, *path, strlen(*path));
+	return true;
+}
+
+struct descriptions {
+	struct description *items;
+	size_t count, capacity;
+	struct arena strings;
+};
+
+static bool take_description(void *context, struct reader *r)
+{
+	struct descriptions *all = context;
+	struct description *item = ARRAY_PUSH(all);
+
+	return all->count <= LISTING_ENTRIES_MAX && read_kept_path(r, &all->strings, &item->path) &&
+		reader_u64(r, &item->offset) && reader_u64(r, &item->length) &&
+		codec_read_basis(r, &item->basis);
+}
+
+static bool serve_describe(
+	struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct descriptions all = {0};
+	bool ok = codec_receive(wire, WIRE_ITEM, take_description, &all, err) &&
+		tree_describe(tree, all.items, all.count, err);
+
+	(void)r;
+	for (size_t i = 0; i < all.count; i++) {
+		struct description *item = &all.items[i];
+
+		if (ok) {
+			struct buf *b = wire_begin(wire, WIRE_ITEM);
+
+			buf_u8(b, (uint8_t)item->fault);
+			hash_write(b, item->hash);
+			buf_u64(b, item->size);
+			codec_write_basis(b, &item->basis);
+			ok = wire_end(wire, err);
+		}
+		buf_free(&item->basis.data);
+	}
+	free(all.items);
+	arena_free(&all.strings);
+	return ok && codec_finish(wire, NULL, err);
+}
+
+struct fetches {
+	struct fetch *items;
+	size_t count, capacity;
+	struct {
+		struct basis *items; /* one for each fetch */
+		size_t count, capacity;
+	} bases;
+	struct arena strings;
+};
+
+static bool take_fetch(void *context, struct reader *r)
+{
+	struct fetches *all = context;
+	struct fetch *fetch = ARRAY_PUSH(all);
+	struct basis *basis = ARRAY_PUSH(&all->bases);
+
+	return all->count <= LISTING_ENTRIES_MAX &&
+		read_kept_path(r, &all->strings, &fetch->path) && reader_u64(r, &fetch->size) &&
+		reader_u64(r, &fetch->offset) && reader_u64(r, &fetch->length) &&
+		codec_read_flag(r, &fetch->want_chunks) && codec_read_basis(r, basis);
+}
+
+static bool serve_produce(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct fetches all = {0};
+	struct codec_op_sender sender = {wire};
+	bool ok = codec_receive(wire, WIRE_ITEM, take_fetch, &all, err);
+
+	(void)r;
+	for (size_t i = 0; i < all.count; i++)
+		all.items[i].basis = &all.bases.items[i];
+	ok = ok &&
+		tree_produce(
+			tree, all.items, all.count, &(struct sink){codec_send_op, &sender}, err);
+	for (size_t i = 0; i < all.count; i++)
+		buf_free(&all.bases.items[i].data);
+	free(all.items);
+	free(all.bases.items);
+	arena_free(&all.strings);
+	return ok && codec_finish(wire, NULL, err);
+}
+
+struct download {
+	struct wire *wire;
+	struct changes changes;
+	struct arena strings;
+	struct extra_channels_joined joined;
+	bool ended; /* all content has been read */
+};
+
+static bool take_change(void *context, struct reader *r)
+{
+	struct download *d = context;
+
+	return d->changes.count < LISTING_ENTRIES_MAX &&
+		codec_read_change(r, &d->strings, ARRAY_PUSH(&d->changes));
+}
+
+static bool feed(void *context, const struct sink *sink, struct error *err)
+{
+	struct download *d = context;
+
+	return codec_receive_ops(d->wire, d->changes.count, sink, &d->ended, err);
+}
+
+/* Opens the reply, at once if content is still coming, and skips the rest of that. */
+static bool stop_content(struct download *d, struct error *err)
+{
+	enum wire_message type = d->ended ? WIRE_DONE : WIRE_OP;
+	struct reader r = {0};
+
+	(void)wire_begin(d->wire, WIRE_STOP);
+	if (!wire_end(d->wire, err) || (!d->ended && !wire_flush(d->wire, err)))
+		return false;
+	while (type == WIRE_OP)
+		if (!wire_receive(d->wire, &type, &r, err))
+			return false;
+	return true;
+}
+
+static bool send_results(const struct download *d, struct error *err)
+{
+	for (size_t i = 0; i < d->changes.count; i++) {
+		struct buf *b = wire_begin(d->wire, WIRE_ITEM);
+
+		stamp_write(b, &d->changes.items[i].result);
+		buf_u8(b, (uint8_t)d->changes.items[i].fault);
+		if (!wire_end(d->wire, err))
+			return false;
+	}
+	return true;
+}
+
+static const char *unless_empty(const char *text)
+{
+	return text[0] != '\0' ? text : NULL;
+}
+
+static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
+{
+	struct download d = {.wire = wire, .joined = {.wire = wire}};
+	struct apply apply = {.feed = feed, .context = &d};
+	struct error failure;
+	bool ok = (read_kept_path(r, &d.strings, &apply.run) && strchr(apply.run, '/') == NULL &&
+			  read_kept_path(r, &d.strings, &apply.trash) &&
+			  read_kept_path(r, &d.strings, &apply.lease) &&
+			  codec_read_flag(r, &apply.durable))
+		? codec_receive(wire, WIRE_ITEM, take_change, &d, err)
+		: wire_refuse(wire, err);
+
+	if (ok) {
+		apply.changes = d.changes.items;
+		apply.count = d.changes.count;
+		apply.trash = unless_empty(apply.trash);
+		apply.lease = unless_empty(apply.lease);
+
+		wire_on_join(wire, extra_channels_join, &d.joined);
+
+		const bool applied = tree_apply(tree, &apply, &failure);
+		ok = stop_content(&d, err) && send_results(&d, err) &&
+			codec_finish(wire, applied ? NULL : &failure, err);
+	}
+	extra_channels_leave(&d.joined);
+	free(d.changes.items);
+	arena_free(&d.strings);
+	return ok;
+}
+
+/* ---- Programs, and the loop ---- */
 
 enum { OUTPUT_STEP = 1 << 20 };
 
@@ -39,7 +434,7 @@ static bool send_output(struct wire *wire, const struct process_result *result, 
 	struct reader out = reader_of(&result->out), errors = reader_of(&result->errors);
 
 	do {
-		struct buf *b = wire_begin(wire, MESSAGE_ITEM);
+		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
 		buf_u32(b, (uint32_t)result->status);
 		write_piece(b, &out);
@@ -64,8 +459,9 @@ static bool serve_run(struct wire *wire, struct reader *r, struct error *err)
 		!reader_text(r, &folder) || !reader_bytes(r, &given)) {
 		(void)wire_refuse(wire, err);
 	} else {
-		const struct process_spec spec = {(const char *const *)argv.items,
-			folder[0] != '\0' ? folder : NULL, (const char *const *)env.items};
+		const struct process_spec spec = {.argv = (const char *const *)argv.items,
+			.folder = unless_empty(folder),
+			.env = (const char *const *)env.items};
 
 		buf_add(&input, given.next, given.left);
 		ok = process_capture(&spec, &input, &result, &failure)
@@ -79,23 +475,23 @@ static bool serve_run(struct wire *wire, struct reader *r, struct error *err)
 	return ok;
 }
 
-static bool serve(struct wire *wire, struct tree *tree, enum message type, struct reader *r,
+static bool serve(struct wire *wire, struct tree *tree, enum wire_message type, struct reader *r,
 	struct error *err)
 {
-	static request_server *const servers[MESSAGE_COUNT] = {
-		[MESSAGE_STAT] = serve_stat,
-		[MESSAGE_REMEMBER] = serve_remember,
-		[MESSAGE_SCAN] = serve_scan,
-		[MESSAGE_DESCRIBE] = serve_describe,
-		[MESSAGE_PRODUCE] = serve_produce,
-		[MESSAGE_APPLY] = serve_apply,
-		[MESSAGE_LOCATE] = serve_locate,
+	static request_server *const servers[WIRE_MESSAGE_COUNT] = {
+		[WIRE_STAT] = serve_stat,
+		[WIRE_REMEMBER] = serve_remember,
+		[WIRE_SCAN] = serve_scan,
+		[WIRE_DESCRIBE] = serve_describe,
+		[WIRE_PRODUCE] = serve_produce,
+		[WIRE_APPLY] = serve_apply,
+		[WIRE_LOCATE] = serve_locate,
 	};
 
-	if (type == MESSAGE_RUN)
+	if (type == WIRE_RUN)
 		return serve_run(wire, r, err);
-	if (type == MESSAGE_FORWARD)
-		return lanes_forward(wire, r, err);
+	if (type == WIRE_FORWARD)
+		return extra_channels_forward(wire, r, err);
 	if (servers[type] == NULL || !point_tree(tree, r))
 		return wire_refuse(wire, err);
 	return servers[type](wire, tree, r, err);
@@ -109,9 +505,9 @@ bool helper_serve(int in, int out, struct error *err)
 	stream.patient = true;
 
 	struct wire *wire = wire_new(&stream);
-	struct ticker *ticker = ticker_start(wire);
+	struct heartbeat *heartbeat = heartbeat_start(wire);
 	struct tree *tree = local_tree_new("");
-	enum message type = MESSAGE_DONE;
+	enum wire_message type = WIRE_DONE;
 	bool ok = stream_write(&stream, HELPER_GREETING, strlen(HELPER_GREETING), err);
 
 	for (struct reader r = {0}; ok;) {
@@ -119,13 +515,14 @@ bool helper_serve(int in, int out, struct error *err)
 			ok = err->kind == ERROR_LINK;
 			break;
 		}
-		/* Nobody would read a tick after a request whose end is not a reply. */
-		if (type != MESSAGE_FORWARD && type != MESSAGE_REMEMBER)
-			ticker_set(ticker, type == MESSAGE_RUN ? TICK_ALWAYS : TICK_IF_WORKING);
+		/* Nobody would read a heartbeat after a request whose end is not a reply. */
+		if (type != WIRE_FORWARD && type != WIRE_REMEMBER)
+			heartbeat_set(heartbeat,
+				type == WIRE_RUN ? HEARTBEAT_ALWAYS : HEARTBEAT_IF_WORKING);
 		ok = serve(wire, tree, type, &r, err);
-		ticker_set(ticker, TICK_NEVER);
+		heartbeat_set(heartbeat, HEARTBEAT_NEVER);
 	}
-	ticker_stop(ticker);
+	heartbeat_stop(heartbeat);
 	tree_free(tree);
 	wire_free(wire);
 	stream_free(&stream);

@@ -12,9 +12,10 @@
 
 /* A block is its packing, its stored size, its plain size, and its bytes. */
 enum { HEADER_BYTES = 9, MESSAGE_HEADER_BYTES = 5 };
-/* Single bytes between blocks. MARK_LANE plus a lane's number: the next block comes through it. */
-enum { MARK_LANE = 0x80, MARK_LANE_END = 0xfe, MARK_TICK = 0xff };
-/* The first blocks are small, so that the link is busy while the next are made. */
+/* Single bytes between blocks. MARK_EXTRA plus an extra stream's number: the next block comes
+ * through it. */
+enum { MARK_EXTRA = 0x80, MARK_EXTRA_END = 0xfe, MARK_HEARTBEAT = 0xff };
+/* The first blocks are small, so that the connection is busy while the next are made. */
 enum { FIRST_BLOCK_BYTES = 64 * 1024, BLOCK_BYTES = 256 * 1024 };
 
 struct wire {
@@ -26,9 +27,11 @@ struct wire {
 	size_t message_at, block_bytes;
 	struct buf block;
 	struct reader unread; /* of `block` */
-	struct stream *lanes[WIRE_LANES_MAX];
-	size_t lane_count, turn;
-	bool sends_on_lanes;
+	struct stream *extras[WIRE_EXTRA_MAX];
+	size_t extra_count, turn;
+	bool sends_on_extras;
+	bool (*join)(void *, struct reader *);
+	void *join_context;
 	double asked_at, round_trip;
 };
 
@@ -61,13 +64,14 @@ void wire_free(struct wire *wire)
 
 static bool write_block(struct wire *wire, const struct buf *block, bool last, struct error *err)
 {
-	const size_t lane = last || !wire->sends_on_lanes ? wire->lane_count
-							  : wire->turn++ % (wire->lane_count + 1);
+	const size_t extra = last || !wire->sends_on_extras
+		? wire->extra_count
+		: wire->turn++ % (wire->extra_count + 1);
 
-	if (lane == wire->lane_count)
+	if (extra == wire->extra_count)
 		return stream_write(wire->stream, block->data, block->len, err);
-	if (stream_write(wire->stream, &(uint8_t){(uint8_t)(MARK_LANE + lane)}, 1, err) &&
-		stream_write(wire->lanes[lane], block->data, block->len, err))
+	if (stream_write(wire->stream, &(uint8_t){(uint8_t)(MARK_EXTRA + extra)}, 1, err) &&
+		stream_write(wire->extras[extra], block->data, block->len, err))
 		return true;
 	wire->stream->broken = true;
 	return false;
@@ -89,8 +93,9 @@ static bool send_block(struct wire *wire, bool last, struct error *err)
 	if (plain.left == 0)
 		return true;
 
-	const enum packing packing = compressor_pack(wire->compressor, plain, last, &wire->packed);
-	struct buf *block = packing == PACKING_PLAIN ? &wire->gathered : &wire->packed;
+	const enum compress_kind packing =
+		compressor_pack(wire->compressor, plain, last, &wire->packed);
+	struct buf *block = packing == COMPRESS_NONE ? &wire->gathered : &wire->packed;
 	if (MAX_OF(plain.left, block->len - HEADER_BYTES) > WIRE_BLOCK_MAX)
 		return too_large(wire, "for", err);
 	block->data[0] = (uint8_t)packing;
@@ -107,7 +112,7 @@ static bool send_block(struct wire *wire, bool last, struct error *err)
 	return ok;
 }
 
-struct buf *wire_begin(struct wire *wire, enum message type)
+struct buf *wire_begin(struct wire *wire, enum wire_message type)
 {
 	wire->message_at = wire->gathered.len;
 	buf_u8(&wire->gathered, (uint8_t)type);
@@ -160,7 +165,7 @@ static bool take_block(
 
 	if (!stream_peek(from, header.left, &header.next, err))
 		return false;
-	if (!reader_below(&header, PACKING_COUNT, &block->packing) ||
+	if (!reader_below(&header, COMPRESS_KIND_COUNT, &block->packing) ||
 		!reader_u32(&header, &stored_size) || !reader_u32(&header, &block->plain_size))
 		return wire_refuse(wire, err);
 	if (stored_size > WIRE_BLOCK_MAX || block->plain_size > WIRE_BLOCK_MAX)
@@ -180,7 +185,7 @@ static bool take_mark(struct wire *wire, uint8_t *mark, struct error *err)
 	if (!stream_peek(wire->stream, 1, &first, err))
 		return false;
 	*mark = *first;
-	return *mark < MARK_LANE || stream_take(wire->stream, 1, &first, err);
+	return *mark < MARK_EXTRA || stream_take(wire->stream, 1, &first, err);
 }
 
 void wire_time_reply(struct wire *wire)
@@ -200,24 +205,24 @@ static void time_round_trip(struct wire *wire)
 static bool receive_block(struct wire *wire, struct error *err)
 {
 	struct block block = {0};
-	uint8_t mark = MARK_TICK;
+	uint8_t mark = MARK_HEARTBEAT;
 
-	while (mark == MARK_TICK)
+	while (mark == MARK_HEARTBEAT)
 		if (!take_mark(wire, &mark, err))
 			return false;
 	time_round_trip(wire);
-	if (mark >= MARK_LANE + wire->lane_count)
+	if (mark >= MARK_EXTRA + wire->extra_count)
 		return wire_refuse(wire, err);
-	if (!take_block(wire, mark >= MARK_LANE ? wire->lanes[mark - MARK_LANE] : wire->stream,
+	if (!take_block(wire, mark >= MARK_EXTRA ? wire->extras[mark - MARK_EXTRA] : wire->stream,
 		    &block, err)) {
 		wire->stream->broken = true;
 		return false;
 	}
 	wire->block.len = 0;
-	if (block.packing == PACKING_PLAIN)
+	if (block.packing == COMPRESS_NONE)
 		buf_add(&wire->block, block.stored.next, block.stored.left);
-	else if (!decompressor_unpack(wire->decompressor, (enum packing)block.packing, block.stored,
-			 block.plain_size, &wire->block))
+	else if (!decompressor_unpack(wire->decompressor, (enum compress_kind)block.packing,
+			 block.stored, block.plain_size, &wire->block))
 		return wire_refuse(wire, err);
 	wire->unread = reader_of(&wire->block);
 	return true;
@@ -228,23 +233,29 @@ double wire_round_trip(const struct wire *wire)
 	return wire->round_trip;
 }
 
-bool wire_add_lane(struct wire *wire, struct stream *lane, bool sender)
+bool wire_add_extra(struct wire *wire, struct stream *extra, bool sender)
 {
-	wire->sends_on_lanes = sender;
-	if (wire->lane_count == WIRE_LANES_MAX)
+	wire->sends_on_extras = sender;
+	if (wire->extra_count == WIRE_EXTRA_MAX)
 		return false;
-	wire->lanes[wire->lane_count++] = lane;
+	wire->extras[wire->extra_count++] = extra;
 	return true;
 }
 
-void wire_drop_lanes(struct wire *wire)
+void wire_on_join(struct wire *wire, bool (*join)(void *, struct reader *), void *context)
 {
-	struct error
-		ignored; /* it leaves that lane's stream broken, so that it is not used again */
+	wire->join = join;
+	wire->join_context = context;
+}
 
-	for (size_t i = 0; wire->sends_on_lanes && i < wire->lane_count; i++)
-		(void)stream_write(wire->lanes[i], &(uint8_t){MARK_LANE_END}, 1, &ignored);
-	wire->lane_count = 0;
+void wire_drop_extras(struct wire *wire)
+{
+	struct error ignored; /* a failure breaks that stream, so it is not used again */
+
+	for (size_t i = 0; wire->sends_on_extras && i < wire->extra_count; i++)
+		(void)stream_write(wire->extras[i], &(uint8_t){MARK_EXTRA_END}, 1, &ignored);
+	wire->extra_count = 0;
+	wire->join = NULL;
 }
 
 bool wire_forward(struct wire *wire, struct stream *out, struct error *err)
@@ -252,8 +263,8 @@ bool wire_forward(struct wire *wire, struct stream *out, struct error *err)
 	struct block block = {0};
 
 	for (uint8_t mark = 0; take_mark(wire, &mark, err);) {
-		if (mark >= MARK_LANE)
-			return mark == MARK_LANE_END || wire_refuse(wire, err);
+		if (mark >= MARK_EXTRA)
+			return mark == MARK_EXTRA_END || wire_refuse(wire, err);
 		if (!take_block(wire, wire->stream, &block, err) ||
 			!stream_write(out, block.whole.next, block.whole.left, err))
 			return false;
@@ -261,17 +272,20 @@ bool wire_forward(struct wire *wire, struct stream *out, struct error *err)
 	return false;
 }
 
-bool wire_receive(struct wire *wire, enum message *type, struct reader *content, struct error *err)
+bool wire_receive(
+	struct wire *wire, enum wire_message *type, struct reader *content, struct error *err)
 {
-	uint8_t byte = 0;
-
-	if (wire->unread.left == 0 && !receive_block(wire, err))
-		return false;
-	if (!reader_below(&wire->unread, MESSAGE_COUNT, &byte) ||
-		!reader_bytes(&wire->unread, content))
-		return wire_refuse(wire, err);
-	*type = (enum message)byte;
-	return true;
+	for (uint8_t byte = 0; wire->unread.left > 0 || receive_block(wire, err);) {
+		if (!reader_below(&wire->unread, WIRE_MESSAGE_COUNT, &byte) ||
+			!reader_bytes(&wire->unread, content))
+			return wire_refuse(wire, err);
+		*type = (enum wire_message)byte;
+		if (*type != WIRE_JOIN || wire->join == NULL)
+			return true;
+		if (!wire->join(wire->join_context, content))
+			return wire_refuse(wire, err);
+	}
+	return false;
 }
 
 bool wire_has_input(struct wire *wire)
@@ -283,19 +297,19 @@ bool wire_has_input(struct wire *wire)
 		return true;
 	while (stream_available(wire->stream) > 0 &&
 		stream_peek(wire->stream, 1, &first, &unused)) {
-		if (*first != MARK_TICK)
+		if (*first != MARK_HEARTBEAT)
 			return true;
 		(void)stream_take(wire->stream, 1, &first, &unused);
 	}
 	return false;
 }
 
-void wire_tick(struct wire *wire)
+void wire_send_heartbeat(struct wire *wire)
 {
 	if (pthread_mutex_trylock(&wire->writing) != 0)
 		return;
 	/* If there is no room for it, the peer has enough to read. */
-	const ssize_t written = write(wire->stream->out, &(uint8_t){MARK_TICK}, 1);
+	const ssize_t written = write(wire->stream->out, &(uint8_t){MARK_HEARTBEAT}, 1);
 	(void)written;
 	pthread_mutex_unlock(&wire->writing);
 }

@@ -143,14 +143,14 @@ Test(compress, a_block_must_have_the_size_that_it_declares)
 
 	cr_assert_eq(
 		compressor_pack(compressor, (struct reader){zeros, sizeof(zeros)}, true, &packed),
-		PACKING_FIRST);
+		COMPRESS_FIRST);
 	cr_assert_lt(packed.len, 100);
-	cr_assert_not(
-		decompressor_unpack(decompressor, PACKING_FIRST, reader_of(&packed), 1000, &plain));
 	cr_assert_not(decompressor_unpack(
-		decompressor, PACKING_FIRST, reader_of(&packed), sizeof(zeros) + 1, &plain));
+		decompressor, COMPRESS_FIRST, reader_of(&packed), 1000, &plain));
+	cr_assert_not(decompressor_unpack(
+		decompressor, COMPRESS_FIRST, reader_of(&packed), sizeof(zeros) + 1, &plain));
 	cr_assert(decompressor_unpack(
-		decompressor, PACKING_FIRST, reader_of(&packed), sizeof(zeros), &plain));
+		decompressor, COMPRESS_FIRST, reader_of(&packed), sizeof(zeros), &plain));
 	cr_assert_eq(memcmp(plain.data, zeros, sizeof(zeros)), 0);
 	compressor_free(compressor);
 	decompressor_free(decompressor);
@@ -170,13 +170,13 @@ Test(compress, noise_is_soon_passed_through_and_text_is_then_packed_again)
 		noise.len = 0;
 		add_noise(&noise, sizeof(zeros), &seed);
 		plain += compressor_pack(compressor, reader_of(&noise), false, &packed) ==
-			PACKING_PLAIN;
+			COMPRESS_NONE;
 	}
 	cr_assert_gt(plain, 25);
 	plain = 0;
 	for (int i = 0; i < 40; i++)
 		plain += compressor_pack(compressor, (struct reader){zeros, sizeof(zeros)}, false,
-				 &packed) == PACKING_PLAIN;
+				 &packed) == COMPRESS_NONE;
 	cr_assert_lt(plain, 10);
 	compressor_free(compressor);
 	buf_free(&noise);
@@ -196,7 +196,7 @@ static size_t cost_of_a_far_repeat(size_t sent_bytes, double waited_seconds)
 	packed.len = 0;
 	cr_assert_eq(
 		compressor_pack(compressor, (struct reader){noise.data, 1 << 20}, true, &packed),
-		PACKING_NEXT);
+		COMPRESS_NEXT);
 
 	const size_t cost = packed.len;
 	compressor_free(compressor);
@@ -219,15 +219,15 @@ Test(compress, a_gulp_of_a_slow_link_does_not_end_the_stream)
 	const struct reader block = {zeros, sizeof(zeros)};
 
 	compressor_sent(compressor, 2000000, 1);
-	cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_FIRST);
+	cr_assert_eq(compressor_pack(compressor, block, false, &packed), COMPRESS_FIRST);
 	for (int i = 0; i < 5; i++) {
 		compressor_sent(compressor, 3000000, 0);
-		cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_NEXT);
+		cr_assert_eq(compressor_pack(compressor, block, false, &packed), COMPRESS_NEXT);
 		compressor_sent(compressor, 1, 1);
 	}
-	cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_NEXT);
+	cr_assert_eq(compressor_pack(compressor, block, false, &packed), COMPRESS_NEXT);
 	compressor_sent(compressor, 5000000, 0);
-	cr_assert_eq(compressor_pack(compressor, block, false, &packed), PACKING_FIRST);
+	cr_assert_eq(compressor_pack(compressor, block, false, &packed), COMPRESS_FIRST);
 	compressor_free(compressor);
 	buf_free(&packed);
 }

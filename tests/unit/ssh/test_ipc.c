@@ -32,10 +32,11 @@ Test(ipc, carries_a_descriptor_with_its_message)
 	char byte = 0;
 
 	cr_assert(platform_pipe(ends));
-	cr_assert(ipc_send(&near, IPC_NOTE, NULL) && ipc_send_fds(&near, IPC_OPEN, NULL, ends, 1));
+	cr_assert(ipc_send(&near, PROTOCOL_NOTE, NULL) &&
+		ipc_send_fds(&near, PROTOCOL_OPEN, NULL, ends, 1));
 	fd_close(&ends[0]);
-	cr_assert(ipc_receive(&far, 0, &message) && message.type == IPC_NOTE);
-	cr_assert(ipc_receive(&far, 0, &message) && message.type == IPC_OPEN);
+	cr_assert(ipc_receive(&far, 0, &message) && message.type == PROTOCOL_NOTE);
+	cr_assert(ipc_receive(&far, 0, &message) && message.type == PROTOCOL_OPEN);
 	ends[0] = ipc_take_fd(&far);
 	cr_assert(fd_write(ends[1], "x", 1) && read(ends[0], &byte, 1) == 1 && byte == 'x');
 	cr_assert_eq(ipc_take_fd(&far), -1);
@@ -43,7 +44,7 @@ Test(ipc, carries_a_descriptor_with_its_message)
 
 Test(ipc, waits_for_the_rest_of_a_message)
 {
-	static const uint8_t frame[] = {0, 0, 0, 5, 0, 0, 0, IPC_EXIT, 7};
+	static const uint8_t frame[] = {0, 0, 0, 5, 0, 0, 0, PROTOCOL_EXIT, 7};
 	struct ipc_message message;
 
 	for (size_t i = 0; i < sizeof(frame); i++) {
@@ -51,7 +52,8 @@ Test(ipc, waits_for_the_rest_of_a_message)
 		cr_assert(fd_write(near.fd, &frame[i], 1));
 	}
 	cr_assert(ipc_receive(&far, 0, &message));
-	cr_assert(message.type == IPC_EXIT && message.body.left == 1 && message.body.next[0] == 7);
+	cr_assert(message.type == PROTOCOL_EXIT && message.body.left == 1 &&
+		message.body.next[0] == 7);
 }
 
 Test(ipc, ends_at_a_length_past_the_limit)

@@ -13,6 +13,7 @@
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
 #include "ccsync/tree/helper.h"
+#include "ccsync/tree/helper/server.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/sftp.h"
 

@@ -1,15 +1,16 @@
-/* The process that stays logged in, and lends channels to commands. */
+/* The process that stays logged in, and opens channels for commands. */
 #pragma once
 
-#include "ccsync/ssh/link.h"
+#include "ccsync/ssh/transport.h"
 
 struct keeper {
-	struct link *link;
+	struct transport *transport;
 	const char *socket;
 	int listener;
-	const char *user, *hostname, *transport, *why;
+	const char *user, *hostname, *transport_name, *why;
 	uint32_t idle_seconds;
 };
 
-/* Returns when the link is dead or idle, or the keeper is told to stop. Frees the link. */
+/* Returns when the connection is dead or idle, or the keeper is told to stop. Frees the transport.
+ */
 void keeper_serve(struct keeper *keeper);

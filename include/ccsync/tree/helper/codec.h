@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ccsync/tree/helper/lanes.h"
+#include "ccsync/tree/helper/wire.h"
 #include "ccsync/tree/tree.h"
 
 /* A longer basis or chunk list is sent as an empty one. */
@@ -35,7 +35,7 @@ bool codec_read_change(struct reader *r, struct arena *strings, struct change *c
 void codec_write_place(struct buf *b, const struct place *place);
 bool codec_read_place(struct reader *r, struct place *place);
 
-/* Finishes a request or reply: with MESSAGE_DONE, or with MESSAGE_ERROR if `failure` is set. */
+/* Finishes a request or reply: with WIRE_DONE, or with WIRE_ERROR if `failure` is set. */
 bool codec_finish(struct wire *wire, const struct error *failure, struct error *err);
 
 /*
@@ -43,19 +43,15 @@ bool codec_finish(struct wire *wire, const struct error *failure, struct error *
  * refuse one. If the peer ends the series with an error, that goes to `err`, and the stream stays
  * usable; any other failure leaves it broken.
  */
-bool codec_receive(struct wire *wire, enum message item, bool (*take)(void *, struct reader *),
+bool codec_receive(struct wire *wire, enum wire_message item, bool (*take)(void *, struct reader *),
 	void *context, struct error *err);
 
-/* Like wire_receive, but with `joined` it opens the lanes that MESSAGE_JOIN names on the way. */
-bool codec_receive_joining(struct wire *wire, struct joined *joined, enum message *type,
-	struct reader *r, struct error *err);
-
 /* Puts a series of operations into the sink. Fails like codec_receive, or with the sink's error. */
-bool codec_receive_ops(struct wire *wire, struct joined *joined, size_t count,
-	const struct sink *sink, bool *ended, struct error *err);
+bool codec_receive_ops(
+	struct wire *wire, size_t count, const struct sink *sink, bool *ended, struct error *err);
 
 /* A sink that sends operations. */
-struct op_sender {
+struct codec_op_sender {
 	struct wire *wire;
 	uint64_t copied; /* since the last flush */
 };

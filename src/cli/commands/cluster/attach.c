@@ -7,7 +7,8 @@
 
 #include "ccsync/base/fault.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/cli/session.h"
+#include "ccsync/ops/session.h"
+#include "ccsync/remote/interactive.h"
 
 struct shown {
 	struct process_result result;
@@ -24,7 +25,7 @@ static bool pass_on(void *context, int fd, const void *bytes, size_t n)
 		const ssize_t step = write(fd, (const char *)bytes + done, n - done);
 
 		if (step < 0 && errno == EAGAIN) {
-			(void)poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+			(void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
 		} else if (step < 0 && errno != EINTR) {
 			shown->failed = errno != EPIPE;
 			return errno_error(&shown->err, "write", "the command's output");
@@ -63,16 +64,19 @@ int attach_command(const struct invocation *call, const char *const *argv)
 	struct session session = {0};
 	struct shown shown = {0};
 	int status = 0;
-	bool ok = session_open(&session, call, SESSION_ANY_HOST, &shown.err);
+	bool ok = session_start(&session, call->remote, SESSION_ANY_HOST, &shown.err);
 
 	if (ok) {
-		const struct remote_console console = {.argv = argv,
+		const struct interactive_spec spec = {.argv = argv,
 			.folder = session.destination->path,
+			.input = STDIN_FILENO,
+			.output = STDOUT_FILENO,
+			.errors = STDERR_FILENO,
 			.terminal = !call->json && is_on_terminal(),
 			.show = call->json ? collect : pass_on,
 			.context = &shown};
 
-		ok = remote_attach(session.remote, &console, &status, &shown.err) && !shown.failed;
+		ok = interactive_run(session.remote, &spec, &status, &shown.err) && !shown.failed;
 	}
 	if (ok)
 		output_json(json_pack("{s:o, s:i, s:o, s:o}", "remote",

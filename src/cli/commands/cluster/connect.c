@@ -1,8 +1,9 @@
 /* ccsync connect: log in now, for the commands that follow. */
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/cli/session.h"
+#include "ccsync/ops/session.h"
 
 static void report(const struct remote *remote)
 {
@@ -20,14 +21,11 @@ static void report(const struct remote *remote)
 
 static int run(const struct invocation *call)
 {
-	struct invocation chosen = *call;
+	const char *name = call->operands.count > 0 ? call->operands.items[0] : call->remote;
 	struct session session = {0};
 	struct error err;
+	const bool ok = session_start(&session, name, SESSION_ANY_HOST, &err);
 
-	if (call->operands.count > 0)
-		chosen.remote = call->operands.items[0];
-
-	const bool ok = session_open(&session, &chosen, SESSION_ANY_HOST, &err);
 	if (ok)
 		report(session.remote);
 	session_close(&session);

@@ -16,6 +16,7 @@
 #include "ccsync/sync/state/record.h"
 #include "ccsync/tree/helper.h"
 #include "ccsync/tree/helper/codec.h"
+#include "ccsync/tree/helper/server.h"
 #include "ccsync/tree/op.h"
 #include "ccsync/tree/query.h"
 #include "temp_folder.h"
@@ -60,7 +61,7 @@ static void add_zeros(struct buf *b, size_t n)
 	b->len += n;
 }
 
-static void send_header(enum packing packing, size_t stored, size_t plain)
+static void send_header(enum compress_kind packing, size_t stored, size_t plain)
 {
 	struct buf header = {0};
 
@@ -73,21 +74,21 @@ static void send_header(enum packing packing, size_t stored, size_t plain)
 
 static bool receive(struct reader *content)
 {
-	return wire_receive(wire, &(enum message){0}, content, &err);
+	return wire_receive(wire, &(enum wire_message){0}, content, &err);
 }
 
 /* ---- The helper's blocks ---- */
 
 Test(limits, a_block_past_64_mib_is_refused_by_its_header)
 {
-	send_header(PACKING_PLAIN, WIRE_BLOCK_MAX + 1, 1);
+	send_header(COMPRESS_NONE, WIRE_BLOCK_MAX + 1, 1);
 	is_refused(receive(&(struct reader){0}), "from cluster is larger than the limit of 64 MiB");
 	cr_assert(stream.broken);
 }
 
 Test(limits, a_block_that_would_unpack_past_64_mib_is_refused_by_its_header)
 {
-	send_header(PACKING_FIRST, 1, WIRE_BLOCK_MAX + 1);
+	send_header(COMPRESS_FIRST, 1, WIRE_BLOCK_MAX + 1);
 	is_refused(receive(&(struct reader){0}), "from cluster is larger than the limit of 64 MiB");
 }
 
@@ -95,12 +96,12 @@ Test(limits, a_message_of_64_mib_arrives_and_a_longer_one_is_not_sent)
 {
 	struct reader content = {0};
 
-	add_zeros(wire_begin(wire, MESSAGE_ITEM), WIRE_BLOCK_MAX - MESSAGE_HEADER_BYTES);
+	add_zeros(wire_begin(wire, WIRE_ITEM), WIRE_BLOCK_MAX - MESSAGE_HEADER_BYTES);
 	cr_assert(wire_finish(wire, &err) && receive(&content), "%s", err.message);
 	cr_assert_eq(content.left, WIRE_BLOCK_MAX - MESSAGE_HEADER_BYTES);
 
 	const uint64_t sent = stream.sent;
-	add_zeros(wire_begin(wire, MESSAGE_ITEM), WIRE_BLOCK_MAX - MESSAGE_HEADER_BYTES + 1);
+	add_zeros(wire_begin(wire, WIRE_ITEM), WIRE_BLOCK_MAX - MESSAGE_HEADER_BYTES + 1);
 	is_refused(wire_finish(wire, &err), "for cluster is larger than the limit of 64 MiB");
 	cr_assert_eq(stream.sent, sent);
 }
@@ -131,7 +132,7 @@ static size_t unpack(struct buf packed, bool expected)
 	struct buf plain = {0};
 
 	cr_assert_eq(
-		decompressor_unpack(d, PACKING_FIRST, reader_of(&packed), MIB, &plain), expected);
+		decompressor_unpack(d, COMPRESS_FIRST, reader_of(&packed), MIB, &plain), expected);
 
 	const size_t capacity = plain.capacity;
 	decompressor_free(d);
@@ -158,9 +159,9 @@ Test(limits, a_chunk_list_past_32_mib_is_left_out_and_the_rest_arrives)
 	struct op op;
 
 	add_zeros(&basis.data, CODEC_BASIS_MAX + 1);
-	codec_write_basis(wire_begin(wire, MESSAGE_ITEM), &basis);
+	codec_write_basis(wire_begin(wire, WIRE_ITEM), &basis);
 	cr_assert(wire_end(wire, &err));
-	cr_assert(codec_send_op(&(struct op_sender){wire},
+	cr_assert(codec_send_op(&(struct codec_op_sender){wire},
 		&(struct op){OP_END, .length = 7, .chunks = reader_of(&basis.data)}, &err));
 	cr_assert(wire_flush(wire, &err));
 	cr_assert(receive(&content) && codec_read_basis(&content, &heard) && heard.data.len == 0);
@@ -190,7 +191,7 @@ static bool hear_scan(char *const *paths, size_t count, size_t *heard)
 	struct listing listing = {0};
 
 	for (size_t i = 0; i < count; i++) {
-		struct buf *b = wire_begin(wire, MESSAGE_ITEM);
+		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
 		buf_text(b, paths[i]);
 		codec_write_entry(b, &(struct entry){.stamp.type = ENTRY_FILE});
@@ -233,7 +234,7 @@ Test(limits, the_helper_cannot_answer_for_one_path_again_and_again)
 	struct listing listing = {0};
 
 	for (int i = 0; i < 2; i++) {
-		struct buf *b = wire_begin(wire, MESSAGE_ITEM);
+		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
 		buf_u32(b, 0);
 		codec_write_entry(b, &(struct entry){.link = "text", .stamp.type = ENTRY_LINK});
@@ -250,12 +251,12 @@ Test(limits, the_helper_cannot_answer_for_one_path_again_and_again)
 Test(limits, an_error_from_the_helper_must_say_something)
 {
 	cr_assert(codec_finish(wire, &(struct error){0}, &err));
-	is_refused(codec_receive(wire, MESSAGE_ITEM, NULL, NULL, &err), "protocol does not allow");
+	is_refused(codec_receive(wire, WIRE_ITEM, NULL, NULL, &err), "protocol does not allow");
 }
 
 Test(limits, a_stat_by_digest_may_bring_no_paths_of_its_own)
 {
-	struct buf *b = wire_begin(wire, MESSAGE_STAT);
+	struct buf *b = wire_begin(wire, WIRE_STAT);
 	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 	buf_text(b, "cluster");
@@ -263,7 +264,7 @@ Test(limits, a_stat_by_digest_may_bring_no_paths_of_its_own)
 	buf_add(b, (uint8_t[]){false, false, true, false}, 4); /* no links; by digest, not stored */
 	hash_write(b, (struct hash){0});
 	cr_assert(wire_end(wire, &err));
-	codec_write_expected(wire_begin(wire, MESSAGE_ITEM), &(struct entry){"a"});
+	codec_write_expected(wire_begin(wire, WIRE_ITEM), &(struct entry){"a"});
 	cr_assert(wire_end(wire, &err) && codec_finish(wire, NULL, &err));
 	is_refused(helper_serve(stream.in, nowhere, &err), "protocol does not allow");
 	fd_close(&nowhere);

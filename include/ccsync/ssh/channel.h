@@ -1,0 +1,42 @@
+/* Channels that a command gets from its keeper, each with a program at the far end. */
+#pragma once
+
+#include "ccsync/ssh/connection.h"
+
+enum { SSH_COMMAND_MAX = 30000, SSH_NO_STATUS = -1 };
+
+struct ssh_request {
+	const char *command; /* for the shell, or a subsystem's name; "": only a kept one will do */
+	bool subsystem;
+	bool no_wait;         /* do not wait for other commands to give up their channels */
+	const char *tag;      /* if set, a channel that was kept under this tag will do */
+	const char *terminal; /* if set, the $TERM of a pseudo-terminal */
+	uint32_t columns, rows;
+};
+
+enum ssh_outcome {
+	SSH_OPENED,
+	SSH_FULL, /* the server allows no further channel */
+	SSH_LOST, /* the connection is gone; nothing was run */
+};
+
+struct ssh_channel {
+	int in, out, errors; /* the far program's standard input, output and error */
+	struct buf saved;    /* what the last user of a kept channel left for the next */
+	bool warm;           /* it was kept by an earlier command */
+	struct ipc control;
+};
+
+/* A process that holds a channel never waits for another. Fills in `err` unless it is opened. */
+enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
+	const struct ssh_request *request, struct ssh_channel **channel, struct error *err);
+void ssh_channel_end_input(struct ssh_channel *channel);
+void ssh_channel_resize(struct ssh_channel *channel, uint32_t columns, uint32_t rows);
+/* Once the output has ended: the exit status or SSH_NO_STATUS. False if the connection was lost. */
+bool ssh_channel_wait(struct ssh_channel *channel, int *status);
+/* With `keep`, it stays open for the next request with its tag, and all that was written arrives.
+ */
+void ssh_channel_close(struct ssh_channel *channel, bool keep);
+
+/* Sets the ERROR_LINK for a connection that broke, and returns false. */
+bool ssh_lost(const char *label, struct error *err);

@@ -1,0 +1,32 @@
+/* A command's connection to a host, which a keeper holds. Each serves one thread at a time. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "ccsync/ssh/config.h"
+#include "ccsync/ssh/ipc.h"
+
+struct ssh_connection {
+	struct ipc keeper;
+	char *label, *user, *hostname;
+	char *transport, *why; /* "libssh2" or "ssh", and the reason for it */
+	pid_t pid;             /* the keeper's */
+	uint32_t idle_seconds;
+	bool fresh; /* this process logged in */
+};
+
+/*
+ * Finds the keeper, or starts one that logs in. Fails with ERROR_LINK if the host could not be
+ * reached, so that no login was tried, and with ERROR_CONNECT if one failed.
+ */
+bool ssh_connect(
+	struct ssh_connection **connection, const struct ssh_options *options, struct error *err);
+void ssh_close(struct ssh_connection *connection);
+
+/* Ends the host's keepers, or all for NULL, and adds "USER@HOSTNAME" to `closed` for each. */
+bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, struct error *err);
+
+/* What was noted under `name` since the login, which the caller frees; NULL if nothing was. */
+char *ssh_recall(struct ssh_connection *connection, const char *name);
+/* Notes a text for the life of the login. */
+void ssh_note(struct ssh_connection *connection, const char *name, const char *text);
