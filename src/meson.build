@@ -83,7 +83,7 @@ sources = files(
   'sync/state/recover.c', 'sync/state/results.c', 'sync/state/state.c',
   'sync/state/update_record.c',
   'transfer/attempt.c', 'transfer/delta_basis.c', 'transfer/growth.c', 'transfer/journal.c',
-  'transfer/resume.c', 'transfer/transfer.c',
+  'transfer/meter.c', 'transfer/resume.c', 'transfer/transfer.c', 'transfer/two_way.c',
   'tree/sftp/apply.c', 'tree/sftp/attributes.c', 'tree/sftp/client.c', 'tree/sftp/diagnose.c',
   'tree/sftp/download.c', 'tree/sftp/edits.c', 'tree/sftp/facts.c', 'tree/sftp/folders.c',
   'tree/sftp/install.c', 'tree/sftp/lease.c', 'tree/sftp/packet.c', 'tree/sftp/probe.c',

@@ -66,7 +66,7 @@ static bool send_file(const struct held *from, const struct held *to, const stru
 		.path = to->at.path,
 		.from = from->at.path,
 		.expect = to->stamp,
-		.hash = *hash,
+		.expect_hash = *hash,
 		.size = from->stamp.size,
 		.mode = 0600};
 	struct transfer transfer = {.source = from->tree,

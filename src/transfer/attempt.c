@@ -1,162 +1,227 @@
 /* Piping the source's operations into the target, and journalling each step before it is taken. */
+#include "ccsync/transfer/attempt.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/transfer/attempt.h"
+#include "ccsync/transfer/delta_basis.h"
+#include "ccsync/transfer/journal.h"
+#include "ccsync/transfer/resume.h"
 
 enum { CHECKPOINTS_PER_FILE = 256, CHANGES_PER_FLUSH = 4096 };
 
-struct relay {
-	struct shipment *shipment;
+struct attempt {
+	const struct transfer *transfer;
+	struct change *changes;
+	size_t count;
+	struct change *files;  /* the CHANGE_FILEs among them */
+	struct fetch *fetches; /* one for each file */
+	size_t file_count;
+	struct run_id run;
 	const struct sink *target;
-	size_t file;
 	uint64_t finished, total; /* bytes, for the meter */
-	uint64_t at;              /* in the current file */
-	struct hasher *hasher;    /* for checkpoints, or NULL */
-	uint64_t checkpoint;
+	/* The file that is being sent. */
+	size_t file;
+	uint64_t at, checkpoint;
+	struct hasher *hasher; /* for checkpoints, or NULL */
 };
 
-static void note(const struct shipment *s, enum note_kind kind, const struct change *change,
+static void note(const struct attempt *a, enum note_kind kind, const struct change *change,
 	struct stamp stamp, struct hash hash)
 {
-	if (s->transfer->journal != NULL)
-		journal_add(s->transfer->journal,
-			&(struct note){
-				kind, change->path, s->run, stamp, hash, clock_wall_seconds()});
+	if (a->transfer->journal != NULL)
+		journal_add(a->transfer->journal,
+			&(struct note){.kind = kind,
+				.path = change->path,
+				.run = a->run,
+				.stamp = stamp,
+				.hash = hash,
+				.time = clock_wall_seconds()});
 }
 
-static bool flush_notes(const struct shipment *s, struct error *err)
+static bool flush_notes(const struct attempt *a, struct error *err)
 {
-	return s->transfer->journal == NULL || journal_flush(s->transfer->journal, err);
+	return a->transfer->journal == NULL || journal_flush(a->transfer->journal, err);
 }
 
-static void note_intent(const struct shipment *s, const struct change *change, enum entry_type type,
+static void note_intent(const struct attempt *a, const struct change *change, enum entry_type type,
 	struct hash hash)
 {
-	note(s, NOTE_INTENT, change,
-		(struct stamp){change->size, .type = type, .mode = change->mode}, hash);
+	note(a, NOTE_INTENT, change,
+		(struct stamp){.size = change->size, .type = type, .mode = change->mode}, hash);
 }
 
-static bool note_plan(const struct shipment *s, struct error *err)
+static bool note_plan(const struct attempt *a, struct error *err)
 {
-	for (size_t i = 0; i < s->count; i++) {
-		const struct change *change = &s->changes[i];
+	for (size_t i = 0; i < a->count; i++) {
+		const struct change *change = &a->changes[i];
 		const enum change_kind kind = change->kind;
 		struct stamp source = kind == CHANGE_FILE ? change->from_expect : (struct stamp){0};
 
 		if (kind == CHANGE_FILE && source.type == ENTRY_ABSENT)
-			source = (struct stamp){change->size, .type = ENTRY_UNKNOWN};
+			source = (struct stamp){.size = change->size, .type = ENTRY_UNKNOWN};
 		if (kind == CHANGE_FILE || kind == CHANGE_COPY || kind == CHANGE_LINK)
-			note(s, NOTE_TEMPORARY, change, source, (struct hash){0});
+			note(a, NOTE_TEMPORARY, change, source, (struct hash){0});
 		if (kind == CHANGE_COPY || kind == CHANGE_MOVE)
-			note_intent(s, change, ENTRY_FILE, change->hash);
+			note_intent(a, change, ENTRY_FILE, change->hash);
 		else if (kind == CHANGE_LINK)
 			note_intent(
-				s, change, ENTRY_LINK, hash_of(change->from, strlen(change->from)));
+				a, change, ENTRY_LINK, hash_of(change->from, strlen(change->from)));
 		else if (kind == CHANGE_MKDIR)
-			note_intent(s, change, ENTRY_FOLDER, (struct hash){0});
-		if ((i + 1) % CHANGES_PER_FLUSH == 0 && !flush_notes(s, err))
+			note_intent(a, change, ENTRY_FOLDER, (struct hash){0});
+		if ((i + 1) % CHANGES_PER_FLUSH == 0 && !flush_notes(a, err))
 			return false;
 	}
-	return flush_notes(s, err);
+	return flush_notes(a, err);
 }
 
-static void begin_file(struct relay *r, size_t file)
+static void begin_file(struct attempt *a, size_t file)
 {
-	const struct shipment *s = r->shipment;
-	const struct fetch *fetch = &s->fetches[file];
+	const struct fetch *fetch = &a->fetches[file];
 
-	r->file = file;
-	r->at = r->checkpoint = fetch->offset;
-	hasher_free(r->hasher);
-	r->hasher = NULL;
-	if (!s->transfer->source->deltas && s->transfer->journal != NULL &&
+	a->file = file;
+	a->at = a->checkpoint = fetch->offset;
+	hasher_free(a->hasher);
+	a->hasher = NULL;
+	if (!a->transfer->source->hashes_in_place && a->transfer->journal != NULL &&
 		fetch->size >= LARGE_FILE_BYTES)
-		r->hasher = fetch->before_offset != NULL ? hasher_clone(fetch->before_offset)
+		a->hasher = fetch->before_offset != NULL ? hasher_clone(fetch->before_offset)
 							 : hasher_new();
 }
 
-/* A source that cannot hash in place cannot vouch for a partial file later, so the journal must. */
-static bool note_progress(struct relay *r, const struct op *op, struct error *err)
+/* A source that cannot hash in place cannot verify a partial file later, so the journal must. */
+static bool note_progress(struct attempt *a, const struct op *op, struct error *err)
 {
-	const struct change *change = &r->shipment->files[r->file];
+	const struct change *change = &a->files[a->file];
 
-	r->at += op->length;
-	if (r->hasher == NULL || op->kind != OP_LITERAL)
+	a->at += op->length;
+	if (a->hasher == NULL || op->kind != OP_LITERAL)
 		return true;
-	hasher_add(r->hasher, op->bytes, (size_t)op->length);
-	if (r->at - r->checkpoint <
+	hasher_add(a->hasher, op->bytes, (size_t)op->length);
+	if (a->at - a->checkpoint <
 		MAX_OF(change->size / CHECKPOINTS_PER_FILE, LARGE_FILE_BYTES / 2))
 		return true;
-	r->checkpoint = r->at;
-	note(r->shipment, NOTE_CHECKPOINT, change, (struct stamp){r->at, .type = ENTRY_FILE},
-		hasher_result(r->hasher));
-	return flush_notes(r->shipment, err);
+	a->checkpoint = a->at;
+	note(a, NOTE_CHECKPOINT, change, (struct stamp){.size = a->at, .type = ENTRY_FILE},
+		hasher_result(a->hasher));
+	return flush_notes(a, err);
 }
 
-static bool end_file(struct relay *r, const struct op *op, struct error *err)
+static bool end_file(struct attempt *a, const struct op *op, struct error *err)
 {
-	const struct shipment *s = r->shipment;
-	struct change *change = &s->files[r->file];
+	struct change *change = &a->files[a->file];
 
-	r->finished += s->fetches[r->file].size;
-	r->at = 0;
+	a->finished += a->fetches[a->file].size;
+	a->at = 0;
 	change->source_fault = op->kind == OP_FAIL;
 	if (op->kind == OP_FAIL)
 		return true;
 	change->hash = op->hash;
 	change->from_expect = op->stamp;
 	change->size = op->length;
-	note_intent(s, change, ENTRY_FILE, op->hash);
-	if (s->fetches[r->file].want_chunks)
-		bases_keep(s->transfer->chunk_folder, change->path, op->hash, op->chunks);
-	return flush_notes(s, err);
+	note_intent(a, change, ENTRY_FILE, op->hash);
+	if (a->fetches[a->file].want_chunks)
+		delta_basis_store_chunks(
+			a->transfer->chunk_folder, change->path, op->hash, op->chunks);
+	return flush_notes(a, err);
 }
 
 static bool put(void *context, const struct op *op, struct error *err)
 {
-	struct relay *r = context;
-	const struct shipment *s = r->shipment;
-	const struct meter *meter = &s->transfer->meter;
+	struct attempt *a = context;
 	struct op passed = *op;
 
 	if (op->kind == OP_BEGIN) {
-		begin_file(r, op->index);
-		passed.index = (size_t)(&s->files[op->index] - s->changes);
+		begin_file(a, op->index);
+		passed.index = (size_t)(&a->files[op->index] - a->changes);
 	} else if (!(op->kind == OP_END || op->kind == OP_FAIL ? end_file : note_progress)(
-			   r, op, err)) {
+			   a, op, err)) {
 		return false;
 	}
-	if (!r->target->put(r->target->context, &passed, err))
+	if (!a->target->put(a->target->context, &passed, err))
 		return false;
-	return meter->update == NULL ||
-		meter->update(meter->context, MIN_OF(r->finished + r->at, r->total), r->total,
-			s->files[r->file].path) ||
+	return meter_update(&a->transfer->meter, MIN_OF(a->finished + a->at, a->total), a->total,
+		       a->files[a->file].path) ||
 		error_set(err, ERROR_FAILED, "run it again to carry on",
 			"the transfer was cancelled");
 }
 
 static bool feed(void *context, const struct sink *target, struct error *err)
 {
-	struct relay *r = context;
-	const struct shipment *s = r->shipment;
+	struct attempt *a = context;
 
-	r->target = target;
+	a->target = target;
 	return tree_produce(
-		s->transfer->source, s->fetches, s->file_count, &(struct sink){put, r}, err);
+		a->transfer->source, a->fetches, a->file_count, &(struct sink){put, a}, err);
 }
 
-bool shipment_run(struct shipment *s, struct error *err)
+static void list_files(struct attempt *a)
 {
-	const struct transfer *transfer = s->transfer;
-	struct relay relay = {s};
-	const struct apply apply = {s->changes, s->count, s->run.text, transfer->trash,
-		transfer->lease, transfer->durable, feed, &relay};
+	const struct transfer *transfer = a->transfer;
 
-	for (size_t i = 0; i < s->file_count; i++)
-		relay.total += s->fetches[i].size;
+	for (size_t i = 0; i < a->count; i++) {
+		a->changes[i].fault = FAULT_SKIPPED;
+		a->changes[i].source_fault = false;
+		if (a->changes[i].kind == CHANGE_FILE && a->file_count++ == 0)
+			a->files = &a->changes[i];
+	}
+	a->fetches = xcalloc(a->file_count, sizeof(*a->fetches));
+	for (size_t i = 0; i < a->file_count; i++) {
+		const struct change *file = &a->files[i];
 
-	const bool ok = note_plan(s, err) && tree_apply(transfer->target, &apply, err);
-	hasher_free(relay.hasher);
+		a->fetches[i] = (struct fetch){.path = file->from != NULL ? file->from : file->path,
+			.size = file->size,
+			.length = WHOLE_FILE,
+			.want_chunks = transfer->chunk_folder != NULL &&
+				file->size >= LARGE_FILE_BYTES && transfer->source->makes_deltas &&
+				transfer->target->makes_deltas};
+		a->total += file->size;
+	}
+}
+
+static bool apply_changes(struct attempt *a, struct error *err)
+{
+	const struct apply apply = {.changes = a->changes,
+		.count = a->count,
+		.run = a->run.text,
+		.trash = a->transfer->trash,
+		.lease = a->transfer->lease,
+		.durable = a->transfer->durable,
+		.feed = feed,
+		.context = a};
+
+	for (size_t i = 0; i < a->file_count; i++)
+		a->files[i].from = a->files[i].partial;
+	const bool ok = note_plan(a, err) && tree_apply(a->transfer->target, &apply, err);
+	for (size_t i = 0; i < a->file_count; i++)
+		a->files[i].from = a->fetches[i].path;
+	return ok;
+}
+
+bool attempt_run(const struct transfer *transfer, struct changes *changes, enum attempt_kind kind,
+	struct error *err)
+{
+	struct attempt a = {.transfer = transfer,
+		.changes = changes->items,
+		.count = changes->count,
+		.run = tree_new_run()};
+	struct delta_basis_list bases = {0};
+	struct resume *resume = NULL;
+	bool ok = true;
+
+	changes_sort(changes);
+	list_files(&a);
+	if (kind == ATTEMPT_FIRST && transfer->journal != NULL) {
+		resume = resume_new(transfer, a.files, a.fetches, a.file_count);
+		ok = resume_prepare(resume, a.run.text, err);
+	}
+	if (ok && kind == ATTEMPT_FIRST)
+		ok = delta_basis_choose(&bases, transfer, a.files, a.fetches, a.file_count, err);
+	ok = ok && apply_changes(&a, err);
+	resume_end(resume, ok);
+	delta_basis_list_free(&bases);
+	hasher_free(a.hasher);
+	free(a.fetches);
 	return ok;
 }

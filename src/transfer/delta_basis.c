@@ -1,13 +1,13 @@
 /* Choosing what to make each file's delta against, and keeping chunk lists between runs. */
+#include "ccsync/transfer/delta_basis.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/delta/chunks.h"
-#include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
-#include "ccsync/transfer/attempt.h"
 
 /* Asking for signatures costs a round trip, in which a home link carries about this much text. */
 enum { DELTA_FILE_BYTES_MIN = 8 * 1024, WORTH_ASKING_BYTES = 256 * 1024 };
@@ -20,23 +20,23 @@ static char *list_file(const char *folder, const char *path)
 }
 
 /* The lists are only a cache, so a failure to keep or read one is passed over. */
-void bases_keep(const char *folder, const char *path, struct hash content, struct reader chunks)
+void delta_basis_store_chunks(
+	const char *folder, const char *path, struct hash content, struct reader chunks)
 {
 	char *file = list_file(folder, path);
 	struct buf b = {0};
 	struct error ignored;
 
-	state_file_begin(&b, &format);
 	hash_write(&b, content);
 	buf_add(&b, chunks.next, chunks.left);
 	(void)unlink(file);
-	if (chunks.left > 0 && file_make_folders(folder, 0700, &ignored))
-		(void)file_replace(file, &b, WRITE_QUICK, &ignored);
+	if (chunks.left > 0)
+		(void)state_file_save(&format, file, &b, &ignored);
 	buf_free(&b);
 	free(file);
 }
 
-static bool load_kept(const char *folder, const struct change *change, struct basis *basis)
+static bool load_chunks(const char *folder, const struct change *change, struct basis *basis)
 {
 	char *file = list_file(folder, change->path);
 	struct buf raw = {0};
@@ -44,7 +44,8 @@ static bool load_kept(const char *folder, const struct change *change, struct ba
 	struct hash content = {0};
 	struct error ignored;
 	const bool ok = state_file_read(file, &format, &raw, &body, &ignored) &&
-		hash_read(&body, &content) && hash_equal(content, change->hash) &&
+		hash_read(&body, &content) &&
+		(hash_equal(content, change->expect_hash) || hash_equal(content, change->hash)) &&
 		chunks_describe(body, change->expect.size);
 
 	if (ok)
@@ -63,54 +64,75 @@ static enum basis_kind kind_for(const struct change *change)
 									     : BASIS_SIGNATURE;
 }
 
-static bool ask_target(struct shipment *s, const size_t *files, size_t count, struct error *err)
+/* A basis that only the target can describe. */
+struct missing {
+	const char *path;
+	struct fetch *fetch;
+	struct basis *basis;
+};
+
+static bool ask_target(
+	struct tree *target, const struct missing *missing, size_t count, struct error *err)
 {
 	struct description *asked = xcalloc(count, sizeof(*asked));
 
 	for (size_t i = 0; i < count; i++)
-		asked[i] = (struct description){s->files[files[i]].path, 0, WHOLE_FILE,
-			{s->head_starts[files[i]]->basis.kind}};
+		asked[i] = (struct description){.path = missing[i].path,
+			.length = WHOLE_FILE,
+			.basis.kind = missing[i].basis->kind};
 
-	const bool ok = tree_describe(s->transfer->target, asked, count, err);
+	const bool ok = tree_describe(target, asked, count, err);
 	for (size_t i = 0; i < count; i++) {
-		s->head_starts[files[i]]->basis = asked[i].basis;
+		*missing[i].basis = asked[i].basis;
 		if (asked[i].fault == FAULT_NONE)
-			s->fetches[files[i]].basis = &s->head_starts[files[i]]->basis;
+			missing[i].fetch->basis = missing[i].basis;
 	}
 	free(asked);
 	return ok;
 }
 
-bool bases_choose(struct shipment *s, struct error *err)
+bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *transfer,
+	const struct change *files, struct fetch *fetches, size_t count, struct error *err)
 {
-	const struct transfer *transfer = s->transfer;
-	size_t count = 0;
-	uint64_t at_stake = 0;
+	size_t wanted = 0, missing_count = 0;
+	uint64_t savable_bytes = 0;
 
-	if (s->file_count == 0 || !transfer->source->deltas || !transfer->target->deltas)
+	if (count == 0 || !transfer->source->makes_deltas || !transfer->target->makes_deltas)
 		return true;
+	for (size_t i = 0; i < count; i++)
+		wanted += kind_for(&files[i]) != BASIS_NONE;
+	bases->items = xcalloc(wanted, sizeof(*bases->items));
 
-	size_t *unknown = xcalloc(s->file_count, sizeof(*unknown));
-	for (size_t i = 0; i < s->file_count; i++) {
-		const struct change *change = &s->files[i];
-		const enum basis_kind kind = kind_for(change);
+	struct missing *missing = xcalloc(wanted, sizeof(*missing));
+	for (size_t i = 0; i < count; i++) {
+		const struct change *file = &files[i];
+		const enum basis_kind kind = kind_for(file);
 
 		if (kind == BASIS_NONE)
 			continue;
 
-		struct basis *basis = &shipment_head_start(s, i)->basis;
+		struct basis *basis = &bases->items[bases->count++];
 		basis->kind = kind;
 		if (kind == BASIS_CHUNKS && transfer->chunk_folder != NULL &&
-			load_kept(transfer->chunk_folder, change, basis)) {
-			s->fetches[i].basis = basis;
+			load_chunks(transfer->chunk_folder, file, basis)) {
+			fetches[i].basis = basis;
 		} else {
-			unknown[count++] = i;
-			at_stake += MIN_OF(change->size, change->expect.size);
+			missing[missing_count++] = (struct missing){
+				.path = file->path, .fetch = &fetches[i], .basis = basis};
+			savable_bytes += MIN_OF(file->size, file->expect.size);
 		}
 	}
 
-	const bool ok = (at_stake < WORTH_ASKING_BYTES && transfer->target->stream != NULL) ||
-		ask_target(s, unknown, count, err);
-	free(unknown);
+	const bool ok = (savable_bytes < WORTH_ASKING_BYTES && transfer->target->stream != NULL) ||
+		ask_target(transfer->target, missing, missing_count, err);
+	free(missing);
 	return ok;
+}
+
+void delta_basis_list_free(struct delta_basis_list *bases)
+{
+	for (size_t i = 0; i < bases->count; i++)
+		buf_free(&bases->items[i].data);
+	free(bases->items);
+	*bases = (struct delta_basis_list){0};
 }

@@ -1,4 +1,4 @@
-/* The journal: notes that are only ever appended, until all are settled. */
+/* The journal: notes that are only ever appended, until they are of no more use. */
 #include "ccsync/transfer/journal.h"
 
 #include <errno.h>
@@ -47,7 +47,7 @@ static int compare_notes(const void *left, const void *right)
 	return order != 0 ? order : (a->path > b->path) - (a->path < b->path);
 }
 
-/* Takes in notes up to the first that is torn, and returns the number of bytes that they had. */
+/* Reads notes up to the first that is incomplete, and returns the number of bytes they had. */
 static size_t parse(struct journal *journal, struct reader body)
 {
 	const size_t size = body.left;

@@ -1,6 +1,6 @@
 /*
  * What runs that did not finish had meant to write to one tree. It lets the next run resume their
- * temporary files, sweep them away, and know content that arrived as its own.
+ * temporary files, remove them, and recognize content that had arrived.
  */
 #pragma once
 
@@ -30,7 +30,7 @@ struct journal {
 	struct arena strings;
 	char *path;
 	int fd;
-	uint64_t whole_bytes; /* of the file, without a torn end */
+	uint64_t whole_bytes; /* of the file, without a half-written last note */
 	struct buf unwritten;
 };
 

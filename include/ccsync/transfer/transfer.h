@@ -1,21 +1,16 @@
 /* The executor: carries out changes on a target tree, with content from a source tree. */
 #pragma once
 
-#include "ccsync/tree/tree.h"
+#include "ccsync/transfer/meter.h"
 
-/* Called from the calling thread, often. Returning false cancels the transfer. */
-struct meter {
-	bool (*update)(void *context, uint64_t done, uint64_t total, const char *path);
-	void *context;
-};
+/* From this size a file has a chunk list, and can be resumed. */
+enum { LARGE_FILE_BYTES = 1 << 20 };
 
 struct journal;
 
 /*
- * In a CHANGE_FILE, `from` names the file in the source tree (NULL: the same path), `size` is its
- * size, and `hash` is that of the target's present content, or zero. Afterwards `hash` and `size`
- * are those of what was written, and `from_expect` is the stamp that the source had. A CHANGE_COPY
- * or CHANGE_MOVE that fails is retried as a CHANGE_FILE of the same path if `resend` is set.
+ * A CHANGE_FILE reads `from` in the source tree, or its own path if that is NULL. As the file is
+ * read, `from_expect`, `size` and `hash` are brought up to date.
  */
 struct transfer {
 	struct tree *source, *target;
@@ -25,15 +20,16 @@ struct transfer {
 	const char *trash, *lease; /* as in struct apply; or NULL */
 	struct meter meter;        /* may be empty */
 	bool durable;
-	bool resend;
+	bool resend; /* retry a CHANGE_COPY or CHANGE_MOVE that fails as a CHANGE_FILE of its path
+		      */
 	/* Results. */
 	uint64_t content_bytes; /* the size of the files that were written */
 	uint64_t wire_bytes;    /* what crossed the link, both ways */
 };
 
 /*
- * Chooses resume, delta or plain bytes for each file, and retries what did not verify. What befell
- * each change is in its `fault`; a cancelled transfer fails with ERROR_FAILED.
+ * Chooses resume, delta or plain bytes for each file, and retries what did not verify. Each change
+ * gets its own `fault`; a cancelled transfer fails with ERROR_FAILED.
  */
 bool transfer_run(struct transfer *transfer, struct error *err);
 

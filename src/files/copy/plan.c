@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/transfer/two_way.h"
 
 /* Below this size a file costs its round trips, not its bytes. */
 enum { SMALL_FILE_BYTES = 64 * 1024 };
@@ -90,64 +91,20 @@ static enum copy_verdict judge(struct copy_item *item)
 	return item->same || item->target.type == ENTRY_FOLDER ? COPY_PRESENT : COPY_WRITE;
 }
 
-static struct change *add_change(struct changes *changes, enum change_kind kind,
-	const struct copy_item *item, const struct copy_policy *policy)
+static void add_changes(
+	const struct copy_item *item, const struct copy_policy *policy, struct changes *changes)
 {
-	struct change *change = ARRAY_PUSH(changes);
-
-	*change = (struct change){
-		.kind = kind,
-		.path = item->to,
-		.expect = item->target,
-		.mode = item->source.mode & (item->source.type == ENTRY_FOLDER ? 01777 : 0777),
-		.mode_rule = policy->preserve ? MODE_EXACT : MODE_KEEP,
-		.time_rule = policy->preserve ? TIME_SOURCE : TIME_ARRIVAL,
-		.mtime_ns = item->source.mtime_ns,
-		.atime = item->atime,
+	const struct entry source = {
+		.path = item->from, .stamp = item->source, .atime = item->atime};
+	const struct entry target = {
+		.path = item->to, .stamp = item->target, .hash = item->target_hash};
+	const struct two_way_rules rules = {
+		.mode_rule = policy->preserve && !item->implied ? MODE_EXACT : MODE_KEEP,
+		.file_mode_mask = 0777,
+		.file_mode_added = policy->download && !policy->preserve ? S_IWUSR : 0,
 	};
-	return change;
-}
 
-static void plan_file(
-	const struct copy_item *item, const struct copy_policy *policy, struct changes *changes)
-{
-	if (item->verdict == COPY_WRITE) {
-		struct change *change = add_change(changes, CHANGE_FILE, item, policy);
-
-		change->from = item->from;
-		change->from_expect = item->source;
-		change->size = item->source.size;
-		change->hash = item->target_hash;
-		if (policy->download && !policy->preserve)
-			change->mode |= S_IWUSR;
-	} else if (policy->preserve &&
-		((item->source.mode & 0777) != item->target.mode ||
-			item->source.mtime_ns / NS_PER_SECOND !=
-				item->target.mtime_ns / NS_PER_SECOND)) {
-		add_change(changes, CHANGE_ATTRS, item, policy);
-	}
-}
-
-/* A new folder stays open to its owner until it has been filled. */
-static void plan_folder(
-	const struct copy_item *item, const struct copy_policy *policy, struct changes *changes)
-{
-	const bool made = item->verdict == COPY_WRITE;
-
-	if (made) {
-		struct change *change = add_change(changes, CHANGE_MKDIR, item, policy);
-
-		change->mode |= S_IRWXU;
-		change->mode_rule = MODE_MASKED;
-		change->time_rule = TIME_ARRIVAL;
-	}
-	if ((policy->preserve && !item->implied) ||
-		(made && (item->source.mode & S_IRWXU) != S_IRWXU)) {
-		struct change *change = add_change(changes, CHANGE_ATTRS, item, policy);
-
-		change->expect = (struct stamp){.type = ENTRY_FOLDER};
-		change->mode_rule = policy->preserve ? MODE_EXACT : MODE_MASKED;
-	}
+	two_way_plan(&source, &target, item->same, &rules, changes);
 }
 
 /* The topmost folders above the item at hand that are of each kind, or NULL. */
@@ -211,10 +168,8 @@ void copy_plan(struct copy_items *items, const struct copy_policy *policy, struc
 		if (item->verdict != COPY_WRITE && item->verdict != COPY_PRESENT) {
 			if (above.settled == NULL)
 				above.settled = item;
-		} else if (above.guarded == NULL && item->source.type == ENTRY_FILE) {
-			plan_file(item, policy, changes);
 		} else if (above.guarded == NULL) {
-			plan_folder(item, policy, changes);
+			add_changes(item, policy, changes);
 		}
 	}
 }

@@ -1,0 +1,21 @@
+/* What each file's delta is made against, and the chunk lists that are kept between runs. */
+#pragma once
+
+#include "ccsync/transfer/transfer.h"
+
+struct delta_basis_list {
+	struct basis *items;
+	size_t count;
+};
+
+/*
+ * Sets the `basis` of the fetch of each file that is worth a delta. They point into `bases`, which
+ * the caller frees even after a failure.
+ */
+bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *transfer,
+	const struct change *files, struct fetch *fetches, size_t count, struct error *err);
+void delta_basis_list_free(struct delta_basis_list *bases);
+
+/* Keeps a file's chunk list for the next time it is sent; an empty list drops the kept one. */
+void delta_basis_store_chunks(
+	const char *folder, const char *path, struct hash content, struct reader chunks);
