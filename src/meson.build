@@ -1,10 +1,11 @@
 # All that the helper may use.
 core_sources = files(
   'base/alloc.c', 'base/base64.c', 'base/buf.c', 'base/error.c', 'base/fault.c', 'base/hash.c',
-  'base/log.c', 'base/map.c', 'base/path.c', 'base/strlist.c', 'base/suggest.c', 'base/text.c',
+  'base/log.c', 'base/map.c', 'base/path.c', 'base/reader.c', 'base/strlist.c', 'base/suggest.c',
+  'base/text.c',
   'delta/chunks.c', 'delta/compress.c', 'delta/signature.c',
-  'os/clock.c', 'os/file.c', 'os/platform.c', 'os/pool.c', 'os/process.c', 'os/state_file.c',
-  'os/stream.c', 'os/userdirs.c',
+  'os/clock.c', 'os/fd.c', 'os/file.c', 'os/platform.c', 'os/pool.c', 'os/process.c',
+  'os/state_file.c', 'os/stream.c', 'os/userdirs.c',
   'tree/glob.c', 'tree/listing.c', 'tree/op.c', 'tree/query.c', 'tree/tree.c', 'tree/walk.c',
   'tree/helper/codec.c', 'tree/helper/expected.c', 'tree/helper/extra_channels.c',
   'tree/helper/heartbeat.c', 'tree/helper/helper.c', 'tree/helper/server.c', 'tree/helper/wire.c',
@@ -14,12 +15,11 @@ core_sources = files(
 )
 
 sources = files(
-  'cli/command.c', 'cli/help.c', 'cli/json.c', 'cli/output.c', 'cli/parser.c', 'cli/progress.c',
-  'cli/session.c', 'cli/terminal.c',
-  'cli/browse/actions.c', 'cli/browse/browser.c', 'cli/browse/draw.c', 'cli/browse/draw_footer.c',
-  'cli/browse/draw_pane.c', 'cli/browse/fit.c', 'cli/browse/keys.c', 'cli/browse/marks.c',
-  'cli/browse/pane.c', 'cli/browse/perform.c', 'cli/browse/screen.c', 'cli/browse/task.c',
-  'cli/browse/viewer.c', 'cli/browse/workers.c',
+  'cli/command.c', 'cli/help.c', 'cli/invocation.c', 'cli/json.c', 'cli/output.c', 'cli/parser.c',
+  'cli/progress.c', 'cli/session.c', 'cli/terminal.c',
+  'cli/browse/browser.c', 'cli/browse/differences.c', 'cli/browse/draw.c', 'cli/browse/fit.c',
+  'cli/browse/keys.c', 'cli/browse/pane.c', 'cli/browse/perform.c', 'cli/browse/screen.c',
+  'cli/browse/task.c', 'cli/browse/viewer.c', 'cli/browse/workers.c',
   'cli/commands/cluster/attach.c', 'cli/commands/cluster/connect.c',
   'cli/commands/cluster/disconnect.c', 'cli/commands/cluster/doctor.c',
   'cli/commands/cluster/init.c', 'cli/commands/cluster/run.c', 'cli/commands/cluster/scratch.c',

@@ -42,7 +42,7 @@ void map_put(struct map *map, const void *key, size_t len, size_t value)
 	struct map_slot *slot = find_slot(map, key, len);
 	if (slot->key == NULL)
 		map->count++;
-	*slot = (struct map_slot){key, len, value};
+	*slot = (struct map_slot){.key = key, .len = len, .value = value};
 }
 
 bool map_get(const struct map *map, const void *key, size_t len, size_t *value)

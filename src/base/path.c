@@ -1,6 +1,7 @@
 /* Path arithmetic. Nothing here touches a disk. */
 #include "ccsync/base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -80,6 +81,14 @@ char *path_tidy(const char *path)
 	return buf_detach(&out);
 }
 
+char *path_from_tidy(const char *folder, const char *path)
+{
+	char *joined = path_from(folder, path), *tidy = path_tidy(joined);
+
+	free(joined);
+	return tidy;
+}
+
 const char *path_below(const char *path, const char *folder)
 {
 	const size_t len = strlen(folder);
@@ -99,7 +108,7 @@ bool path_below_any(const char *path, const struct strlist *folders)
 	return false;
 }
 
-static int rank(char c)
+static int sort_rank(char c)
 {
 	if (c == '\0')
 		return 0;
@@ -116,7 +125,7 @@ int path_compare(const char *a, const char *b)
 		at += 8;
 	while (at < shorter && a[at] == b[at])
 		at++;
-	return rank(a[at]) - rank(b[at]);
+	return sort_rank(a[at]) - sort_rank(b[at]);
 }
 
 bool path_is_safe(const char *path)

@@ -46,12 +46,12 @@ const char *suggest_closest(const char *typed, const char *const *choices, size_
 		const size_t choice_len = strnlen(choices[i], WORD_MAX);
 		const size_t shared = MIN_OF(len, choice_len);
 		const size_t edits = distance(typed, len, choices[i], choice_len);
-		/* An abbreviation or a longer form of the word counts too, after any slip. */
-		const bool akin =
+		/* An abbreviation or a longer form of the word counts too, after any typo. */
+		const bool is_prefix =
 			shared >= PREFIX_MIN && strncasecmp(typed, choices[i], shared) == 0;
 		const size_t rank = MIN_OF(edits, allowed + 1);
 
-		if ((edits <= allowed || akin) && rank < least) {
+		if ((edits <= allowed || is_prefix) && rank < least) {
 			least = rank;
 			closest = choices[i];
 		}

@@ -43,7 +43,7 @@ size_t text_utf8_len(const char *text, size_t left)
 	return decode_utf8(text, left, &point);
 }
 
-static bool steers_terminal(uint32_t point)
+static bool is_control(uint32_t point)
 {
 	return point < 0x20 || (point >= 0x7f && point < 0xa0) ||
 		(point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
@@ -55,7 +55,7 @@ void text_escape_into(struct buf *out, const char *text, size_t len)
 		uint32_t point = 0;
 		const size_t step = decode_utf8(text + at, len - at, &point);
 
-		if (step == 0 || steers_terminal(point)) {
+		if (step == 0 || is_control(point)) {
 			buf_printf(out, "\\x%02x", (uint8_t)text[at++]);
 		} else {
 			buf_add(out, text + at, step);

@@ -1,8 +1,6 @@
 /* The commands in the order of the help, and the options that they share. */
 #include "ccsync/cli/command.h"
 
-#include <string.h>
-
 const struct command *const command_table[] = {&command_init, &command_push, &command_status,
 	&command_diff, &command_pull, &command_restore, &command_submit, &command_pull_logs,
 	&command_jobs, &command_cancel, &command_cp, &command_ls, &command_mkdir, &command_mv,
@@ -19,23 +17,3 @@ const struct option_spec global_options[] = {
 	{"version", 0, NULL, "show the version"},
 	{0},
 };
-
-static const struct given_option *last_given(const struct invocation *call, const char *name)
-{
-	for (size_t i = call->options.count; i > 0; i--)
-		if (strcmp(call->options.items[i - 1].spec->name, name) == 0)
-			return &call->options.items[i - 1];
-	return NULL;
-}
-
-bool invocation_has(const struct invocation *call, const char *name)
-{
-	return last_given(call, name) != NULL;
-}
-
-const char *invocation_value(const struct invocation *call, const char *name)
-{
-	const struct given_option *given = last_given(call, name);
-
-	return given != NULL ? given->value : NULL;
-}

@@ -19,7 +19,7 @@ static struct {
 	bool terminal, colour;
 	int write_errno;
 	struct buf unfinished; /* the end of the content so far, if it may be half a character */
-	bool erred;
+	bool has_error;
 	struct error last_error;
 } output;
 
@@ -168,7 +168,7 @@ int output_error(const struct error *err)
 	free(message);
 	free(hint);
 	output.last_error = *err;
-	output.erred = true;
+	output.has_error = true;
 	return output_status(err->kind);
 }
 
@@ -179,7 +179,7 @@ int output_finish(int status)
 
 	put_escaped_content(false);
 	buf_free(&output.unfinished);
-	if (output.erred && !output.json_printed)
+	if (output.has_error && !output.json_printed)
 		output_json(json_pack("{s:{s:i,s:o,s:o}}", "error", "status", status, "message",
 			json_text(last->message), "hint",
 			json_text(last->hint[0] != '\0' ? last->hint : NULL)));

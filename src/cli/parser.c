@@ -22,7 +22,7 @@ static const struct option_spec *find_in(
 	return NULL;
 }
 
-static bool survives_foreign(const struct option_spec *global, char letter)
+static bool is_kept_from_foreign(const struct option_spec *global, char letter)
 {
 	if (letter != 0)
 		return letter == 'R';
@@ -39,7 +39,7 @@ static const struct option_spec *find_option(
 
 	if (own != NULL || global == NULL)
 		return own;
-	return !is_foreign(command) || survives_foreign(global, letter) ? global : NULL;
+	return !is_foreign(command) || is_kept_from_foreign(global, letter) ? global : NULL;
 }
 
 const struct option_spec *parser_long_option(
@@ -103,7 +103,7 @@ static void fail_option(struct parser *parser, const char *typed, size_t len)
 	free(option);
 }
 
-static void give(struct parser *parser, const struct option_spec *spec, const char *value)
+static void add_option(struct parser *parser, const struct option_spec *spec, const char *value)
 {
 	parser->pending = spec->value != NULL && value == NULL ? spec : NULL;
 	if (parser->pending != NULL)
@@ -125,7 +125,7 @@ static void feed_long(struct parser *parser, const char *word)
 	else if (spec->value == NULL && value != NULL)
 		fail(parser, NULL, "--%s takes no value", spec->name);
 	else
-		give(parser, spec, value);
+		add_option(parser, spec, value);
 }
 
 /* "-force" is a long option short of a dash, and not five letters. */
@@ -150,10 +150,10 @@ static void feed_letters(struct parser *parser, const char *word)
 			return;
 		}
 		if (spec->value != NULL) {
-			give(parser, spec, at[1] != '\0' ? at + 1 : NULL);
+			add_option(parser, spec, at[1] != '\0' ? at + 1 : NULL);
 			return;
 		}
-		give(parser, spec, NULL);
+		add_option(parser, spec, NULL);
 	}
 }
 
@@ -218,7 +218,7 @@ static void feed_command(struct parser *parser, const char *word)
 void parser_feed(struct parser *parser, const char *word)
 {
 	if (parser->pending != NULL) {
-		give(parser, parser->pending, word);
+		add_option(parser, parser->pending, word);
 	} else if (parser->foreign_pending) {
 		strlist_add(&parser->call.foreign, word);
 		parser->foreign_pending = false;

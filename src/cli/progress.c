@@ -113,7 +113,8 @@ static bool update(void *context, uint64_t done, uint64_t total, const char *pat
 	if (due || !progress->sampled)
 		sample_rate(progress, done, now);
 	if (due) {
-		progress->state = (struct progress_state){done, total, progress->state.rate, path};
+		progress->state = (struct progress_state){
+			.done = done, .total = total, .rate = progress->state.rate, .path = path};
 		char *line = progress_line(&progress->state, terminal_columns(STDERR_FILENO));
 
 		terminal_show_status(line);

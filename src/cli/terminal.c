@@ -1,4 +1,4 @@
-/* The terminal. */
+/* The terminal's abilities, and the status line on standard error. */
 #include "ccsync/cli/terminal.h"
 
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "ccsync/os/file.h"
+#include "ccsync/os/fd.h"
 
 enum { DEFAULT_COLUMNS = 80 };
 

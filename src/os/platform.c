@@ -12,7 +12,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/os/file.h"
+#include "ccsync/os/fd.h"
 
 /* Clamped to the years 1684 to 2255, which nanoseconds can hold. */
 static int64_t to_ns(struct timespec time)

@@ -1,4 +1,5 @@
-/* A pool that starts its threads on demand, and widens when its tasks sleep more than they work. */
+/* A pool that starts its threads on demand, and adds more when its tasks sleep more than they work.
+ */
 #include "ccsync/os/pool.h"
 
 #include <pthread.h>
@@ -10,11 +11,11 @@
 #include "ccsync/os/clock.h"
 
 enum {
-	LANES = 251,
+	QUEUE_COUNT = 251,
 	THREADS_ON_FAST_DISK = 4,
 	QUEUED_BYTES_MAX = 32 << 20,
-	SLEEPS_TO_WIDEN_MIN = 3,
-	SLEEPS_TO_WIDEN_MAX = 16,
+	SLEEPS_TO_GROW_MIN = 3,
+	SLEEPS_TO_GROW_MAX = 16,
 	SAMPLE_EVERY = 16,
 	STACK_BYTES = 1 << 20,
 	SPAN_MAX = 32,
@@ -28,7 +29,7 @@ struct pool_task {
 	size_t bytes;
 };
 
-struct lane {
+struct queue {
 	struct pool_task *first, *last;
 	unsigned workers;
 };
@@ -36,11 +37,11 @@ struct lane {
 struct pool {
 	pthread_mutex_t lock;
 	pthread_cond_t work, room;
-	struct lane lanes[LANES];
+	struct queue queues[QUEUE_COUNT];
 	pthread_t threads[POOL_THREADS_MAX];
 	size_t thread_count, thread_limit;
-	size_t queued, unfinished, bytes, started, next_lane;
-	unsigned sleeps_to_widen; /* more, once the disk has been seen to be fast */
+	size_t queued, unfinished, bytes, started, next_queue;
+	unsigned sleeps_to_grow; /* more, once the disk has been seen to be fast */
 	bool closing;
 };
 
@@ -53,24 +54,24 @@ struct pool *pool_new(void)
 	pthread_cond_init(&pool->work, NULL);
 	pthread_cond_init(&pool->room, NULL);
 	pool->thread_limit = (size_t)MIN_OF(MAX_OF(cores, 2), THREADS_ON_FAST_DISK);
-	pool->sleeps_to_widen = SLEEPS_TO_WIDEN_MIN;
+	pool->sleeps_to_grow = SLEEPS_TO_GROW_MIN;
 	return pool;
 }
 
-/* The lane with work that has the fewest workers. There must be a queued task. */
-static struct lane *pick_lane(struct pool *pool)
+/* The queue with work that has the fewest workers. There must be a queued task. */
+static struct queue *pick_queue(struct pool *pool)
 {
-	struct lane *best = NULL;
+	struct queue *best = NULL;
 
-	for (size_t i = pool->next_lane; best == NULL || i < pool->next_lane + LANES; i++) {
-		struct lane *lane = &pool->lanes[i % LANES];
+	for (size_t i = pool->next_queue; best == NULL || i < pool->next_queue + QUEUE_COUNT; i++) {
+		struct queue *queue = &pool->queues[i % QUEUE_COUNT];
 
-		if (lane->first != NULL && (best == NULL || lane->workers < best->workers))
-			best = lane;
+		if (queue->first != NULL && (best == NULL || queue->workers < best->workers))
+			best = queue;
 		if (best != NULL && best->workers == 0)
 			break;
 	}
-	pool->next_lane = (size_t)(best - pool->lanes);
+	pool->next_queue = (size_t)(best - pool->queues);
 	return best;
 }
 
@@ -111,14 +112,14 @@ static void add_threads(struct pool *pool)
  */
 static void run_one(struct pool *pool, unsigned *sleeps)
 {
-	struct lane *lane = pick_lane(pool);
-	struct pool_task *task = lane->first;
+	struct queue *queue = pick_queue(pool);
+	struct pool_task *task = queue->first;
 	const bool sample = pool->thread_limit < POOL_THREADS_MAX &&
 		(pool->started++ % SAMPLE_EVERY == 0 || *sleeps > 0);
 	bool slept = false;
 
-	lane->first = task->next;
-	lane->workers++;
+	queue->first = task->next;
+	queue->workers++;
 	pool->queued--;
 	pthread_mutex_unlock(&pool->lock);
 	if (sample)
@@ -126,13 +127,13 @@ static void run_one(struct pool *pool, unsigned *sleeps)
 	else
 		task->run(task->argument);
 	pthread_mutex_lock(&pool->lock);
-	lane->workers--;
+	queue->workers--;
 	pool->unfinished--;
 	pool->bytes -= task->bytes;
 	*sleeps = slept ? *sleeps + 1 : 0;
-	if (sample && !slept && pool->sleeps_to_widen < SLEEPS_TO_WIDEN_MAX)
-		pool->sleeps_to_widen++;
-	if (*sleeps >= pool->sleeps_to_widen) {
+	if (sample && !slept && pool->sleeps_to_grow < SLEEPS_TO_GROW_MAX)
+		pool->sleeps_to_grow++;
+	if (*sleeps >= pool->sleeps_to_grow) {
 		pool->thread_limit = POOL_THREADS_MAX;
 		add_threads(pool);
 	}
@@ -157,12 +158,12 @@ static void *work(void *argument)
 	return NULL;
 }
 
-void pool_submit(struct pool *pool, void (*run)(void *), void *argument, size_t lane, size_t bytes)
+void pool_submit(struct pool *pool, void (*run)(void *), void *argument, size_t key, size_t bytes)
 {
 	struct pool_task *task = xmalloc(sizeof(*task));
-	struct lane *queue = &pool->lanes[lane % LANES];
+	struct queue *queue = &pool->queues[key % QUEUE_COUNT];
 
-	*task = (struct pool_task){NULL, run, argument, bytes};
+	*task = (struct pool_task){.run = run, .argument = argument, .bytes = bytes};
 	pthread_mutex_lock(&pool->lock);
 	while (bytes > 0 && pool->bytes > QUEUED_BYTES_MAX)
 		pthread_cond_wait(&pool->room, &pool->lock);
@@ -208,7 +209,10 @@ void pool_for(struct pool *pool, size_t count, void (*run)(void *, size_t), void
 	struct span *spans = xcalloc(span_count, sizeof(*spans));
 
 	for (size_t i = 0; i < span_count; i++) {
-		spans[i] = (struct span){run, context, i * step, MIN_OF((i + 1) * step, count)};
+		spans[i] = (struct span){.run = run,
+			.context = context,
+			.from = i * step,
+			.to = MIN_OF((i + 1) * step, count)};
 		if (span_count == 1)
 			run_span(&spans[i]);
 		else

@@ -13,7 +13,7 @@
 
 #include "ccsync/base/fault.h"
 #include "ccsync/base/strlist.h"
-#include "ccsync/os/file.h"
+#include "ccsync/os/fd.h"
 #include "ccsync/os/platform.h"
 
 enum { READ_STEP = 64 * 1024 };
@@ -86,7 +86,7 @@ int process_wait(pid_t pid)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-static void feed(struct pollfd *pipe, struct reader *input)
+static void write_input(struct pollfd *pipe, struct reader *input)
 {
 	const ssize_t step = input->left > 0 ? write(pipe->fd, input->next, input->left) : 0;
 	const uint8_t *written = NULL;
@@ -97,7 +97,7 @@ static void feed(struct pollfd *pipe, struct reader *input)
 		fd_close(&pipe->fd);
 }
 
-static void drain(struct pollfd *pipe, struct buf *out)
+static void read_output(struct pollfd *pipe, struct buf *out)
 {
 	const ssize_t step = read(pipe->fd, buf_reserve(out, READ_STEP), READ_STEP);
 
@@ -114,11 +114,11 @@ static bool exchange(struct pollfd ours[3], struct reader input, struct process_
 		if (poll(ours, 3, -1) < 0)
 			continue;
 		if (ours[0].revents != 0)
-			feed(&ours[0], &input);
+			write_input(&ours[0], &input);
 		if (ours[1].revents != 0)
-			drain(&ours[1], &result->out);
+			read_output(&ours[1], &result->out);
 		if (ours[2].revents != 0)
-			drain(&ours[2], &result->errors);
+			read_output(&ours[2], &result->errors);
 		if (result->out.len + result->errors.len > PROCESS_OUTPUT_MAX)
 			return false;
 	}
@@ -128,7 +128,8 @@ static bool exchange(struct pollfd ours[3], struct reader input, struct process_
 bool process_capture(const struct process_spec *spec, const struct buf *input,
 	struct process_result *result, struct error *err)
 {
-	struct pollfd ours[3] = {{-1, POLLOUT, 0}, {-1, POLLIN, 0}, {-1, POLLIN, 0}};
+	struct pollfd ours[3] = {{.fd = -1, .events = POLLOUT}, {.fd = -1, .events = POLLIN},
+		{.fd = -1, .events = POLLIN}};
 	int theirs[3] = {-1, -1, -1};
 	pid_t pid = -1;
 	bool started = true;

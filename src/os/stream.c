@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/os/file.h"
+#include "ccsync/os/fd.h"
 
 enum { READ_STEP = 256 * 1024, BACKLOG_MAX = 256 << 20, SILENCE_STEP_SECONDS = 20 };
 
@@ -44,8 +44,8 @@ static bool read_some(struct stream *s)
 static bool await(struct stream *s, bool writing, struct error *err)
 {
 	const bool reading = !writing || s->input.len - s->used < BACKLOG_MAX;
-	struct pollfd fds[2] = {
-		{reading ? s->in : -1, POLLIN, 0}, {writing ? s->out : -1, POLLOUT, 0}};
+	struct pollfd fds[2] = {{.fd = reading ? s->in : -1, .events = POLLIN},
+		{.fd = writing ? s->out : -1, .events = POLLOUT}};
 
 	for (int silent = SILENCE_STEP_SECONDS;
 		poll(fds, 2, s->patient ? -1 : SILENCE_STEP_SECONDS * 1000) == 0;

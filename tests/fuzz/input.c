@@ -42,11 +42,9 @@ uint8_t input_byte(struct reader *input)
 
 char *scratch_path(const char *name)
 {
-	char *folder = path_parent(name);
 	struct error err;
 
-	PROMISE(folder[0] == '\0' || file_make_folders(folder, 0700, &err));
-	free(folder);
+	PROMISE(file_make_parents(name, 0700, &err));
 	return path_join(".", name);
 }
 

@@ -54,7 +54,7 @@ void seed_file(const char *path)
 	seed_add(&seed);
 }
 
-static void discard(void *context, const struct log_event *event)
+static void check_event(void *context, const struct log_event *event)
 {
 	(void)context;
 	PROMISE(strpbrk(event->line, "\033\r") == NULL);
@@ -74,7 +74,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	}
 	if (chosen == NULL)
 		exit(name != NULL);
-	(void)log_listen((struct log_listener){.receive = discard});
+	(void)log_listen((struct log_listener){.receive = check_event});
 	chosen->sow();
 	return 0;
 }

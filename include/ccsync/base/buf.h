@@ -1,11 +1,8 @@
-/* The one growing writer and the one bounds-checked reader. Numbers are big-endian. */
+/* The one growing writer. Numbers are big-endian. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "ccsync/base/alloc.h"
+#include "ccsync/base/reader.h"
 
 struct buf {
 	uint8_t *data;
@@ -33,20 +30,3 @@ char *buf_string(struct buf *b);
 /* The content as a C string that the caller frees; leaves the buffer empty. */
 char *buf_detach(struct buf *b);
 void buf_free(struct buf *b);
-
-struct reader {
-	const uint8_t *next;
-	size_t left;
-};
-
-struct reader reader_of(const struct buf *b);
-/* Each returns false if the input is too short. Pointers borrow from the input. */
-bool reader_take(struct reader *r, size_t n, const uint8_t **bytes);
-bool reader_u8(struct reader *r, uint8_t *value);
-bool reader_u32(struct reader *r, uint32_t *value);
-bool reader_u64(struct reader *r, uint64_t *value);
-bool reader_i64(struct reader *r, int64_t *value);
-bool reader_bytes(struct reader *r, struct reader *inner);
-bool reader_text(struct reader *r, const char **text);
-/* A byte that must be less than `limit`, for enumerations. */
-bool reader_below(struct reader *r, unsigned limit, uint8_t *value);

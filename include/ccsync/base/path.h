@@ -16,6 +16,8 @@ char *path_from(const char *folder, const char *path);
 char *path_parent(const char *path);
 /* Removes ".", doubled and trailing slashes, and each ".." with the name before it. */
 char *path_tidy(const char *path);
+/* path_from, and then path_tidy. */
+char *path_from_tidy(const char *folder, const char *path);
 
 const char *path_name(const char *path);
 /* The length of path_parent's result. */

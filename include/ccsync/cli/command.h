@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccsync/base/error.h"
-#include "ccsync/base/strlist.h"
+#include "ccsync/cli/invocation.h"
 
 enum exit_status {
 	STATUS_OK,
@@ -49,22 +49,6 @@ enum parse_style {
 	PARSE_FOREIGN,
 };
 
-struct given_option {
-	const struct option_spec *spec;
-	const char *value;
-};
-
-struct invocation {
-	const struct command *command;
-	struct {
-		struct given_option *items; /* in the order typed */
-		size_t count, capacity;
-	} options;
-	struct strlist operands, foreign;
-	const char *remote; /* -R, or NULL */
-	bool json;
-};
-
 enum { OPERANDS_ANY = -1 };
 
 struct command {
@@ -92,8 +76,3 @@ extern const struct command command_init, command_push, command_status, command_
 	command_restore, command_submit, command_pull_logs, command_jobs, command_cancel,
 	command_cp, command_ls, command_mkdir, command_mv, command_rm, command_browse, command_run,
 	command_shell, command_scratch, command_doctor, command_connect, command_disconnect;
-
-/* By the option's long name. */
-bool invocation_has(const struct invocation *call, const char *name);
-/* The last value given, or NULL. */
-const char *invocation_value(const struct invocation *call, const char *name);

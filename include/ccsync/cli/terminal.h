@@ -16,7 +16,7 @@ size_t terminal_columns(int fd);
 /* Replaces the status line on standard error. It is erased before a note and on a fatal signal. */
 void terminal_show_status(const char *line);
 void terminal_erase_status(void);
-/* Erases it, and stops watching for notes. */
+/* Erases it at the end of the work that it shows. */
 void terminal_end_status(void);
 
 /* The log listener of a command: prints on standard error, in place of the status line. */

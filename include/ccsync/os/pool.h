@@ -10,11 +10,11 @@ struct pool;
 struct pool *pool_new(void);
 
 /*
- * Queues a task; tasks may queue others. Workers spread over different lanes (a hash of the
- * folder, say), since a file system serialises changes to one folder. The call waits while queued
- * tasks hold too many `bytes`; a task that is queued by a task must give 0.
+ * Queues a task; tasks may queue others. Workers spread over tasks with different keys (a hash of
+ * the folder, say), since a file system serialises changes to one folder. The call waits while
+ * queued tasks hold too many `bytes`; a task that is queued by a task must give 0.
  */
-void pool_submit(struct pool *pool, void (*run)(void *), void *argument, size_t lane, size_t bytes);
+void pool_submit(struct pool *pool, void (*run)(void *), void *argument, size_t key, size_t bytes);
 
 /* Returns once no task is queued or running. */
 void pool_wait(struct pool *pool);

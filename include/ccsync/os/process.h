@@ -12,8 +12,8 @@ enum { PROCESS_NULL = -1 };
 struct process_spec {
 	const char *const *argv; /* ends with NULL; argv[0] is looked up on the PATH */
 	const char *folder;      /* NULL: the current one */
-	const char *const
-		*env; /* NULL, or "NAME=value" to set and "NAME" to unset; ends with NULL */
+	/* NULL, or "NAME=value" to set and "NAME" to unset; ends with NULL. */
+	const char *const *env;
 };
 
 /* Starts it with `fds` as its standard input, output and error, and SIGPIPE at its default. */

@@ -1,5 +1,4 @@
-/* Where ccsync keeps what belongs to the user rather than to a project. The caller frees results.
- */
+/* Where ccsync keeps the user's own files, outside any project. The caller frees each `char *`. */
 #pragma once
 
 const char *userdirs_home(void);

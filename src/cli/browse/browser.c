@@ -11,7 +11,8 @@ void browser_say(struct browser *browser, bool bad, const char *format, ...)
 	va_list ap;
 
 	va_start(ap, format);
-	*ARRAY_PUSH(&browser->messages) = (struct browser_message){xvasprintf(format, ap), bad};
+	*ARRAY_PUSH(&browser->messages) =
+		(struct browser_message){.text = xvasprintf(format, ap), .bad = bad};
 	va_end(ap);
 }
 
@@ -22,14 +23,14 @@ void browser_clear_messages(struct browser *browser)
 	browser->messages.count = 0;
 }
 
-static bool is_job(const struct browse_task *task)
+static bool is_long(const struct browse_task *task)
 {
-	return task->kind == TASK_COPY || task->kind == TASK_REMOVE || task->kind == TASK_RETURN;
+	return task->kind == TASK_COPY || task->kind == TASK_REMOVE || task->kind == TASK_SAVE;
 }
 
 void browser_submit(struct browser *browser, struct browse_task *task)
 {
-	browser->jobs += is_job(task);
+	browser->long_tasks += is_long(task);
 	task_queue_add(&browser->outbox, task);
 }
 
@@ -50,7 +51,7 @@ void browser_open(struct browser *browser, enum side side, const char *path, con
 	if (side == SIDE_REMOTE && inside != NULL)
 		task->other = path_join(browser->sides[SIDE_LOCAL].project, inside);
 	task->focus = focus != NULL ? xstrdup(focus) : NULL;
-	task->ticket = ++own->ticket;
+	task->serial = ++own->serial;
 	free(own->loading);
 	own->loading = xstrdup(task->path);
 	browser_submit(browser, task);
@@ -65,13 +66,13 @@ void browser_refresh(struct browser *browser, enum side side, const char *focus)
 		browser_open(browser, side, path, focus);
 }
 
-void browser_remark(struct browser *browser)
+void browser_compare(struct browser *browser)
 {
-	browser->marks_stale = browser->marking;
-	if (browser->marking || browser->sides[SIDE_REMOTE].project == NULL)
+	browser->differences_stale = browser->comparing;
+	if (browser->comparing || browser->sides[SIDE_REMOTE].project == NULL)
 		return;
-	browser->marking = true;
-	browser_submit(browser, task_new(TASK_MARK, SIDE_REMOTE, NULL));
+	browser->comparing = true;
+	browser_submit(browser, task_new(TASK_COMPARE, SIDE_REMOTE, NULL));
 }
 
 void browser_start(struct browser *browser, const char *const paths[SIDE_COUNT])
@@ -79,7 +80,7 @@ void browser_start(struct browser *browser, const char *const paths[SIDE_COUNT])
 	browser->active = SIDE_REMOTE;
 	browser_open(browser, SIDE_LOCAL, paths[SIDE_LOCAL], NULL);
 	browser_open(browser, SIDE_REMOTE, paths[SIDE_REMOTE], NULL);
-	browser_remark(browser);
+	browser_compare(browser);
 }
 
 void browser_read(struct browser *browser, bool anyway)
@@ -91,7 +92,7 @@ void browser_read(struct browser *browser, bool anyway)
 
 	struct browse_task *task = task_new(TASK_READ, browser->active, browser->viewed);
 	task->range = range;
-	task->ticket = browser->view_ticket;
+	task->serial = browser->view_serial;
 	browser->reading = true;
 	browser_submit(browser, task);
 }
@@ -102,7 +103,7 @@ void browser_close_viewer(struct browser *browser)
 	free(browser->viewed);
 	browser->viewed = NULL;
 	browser->reading = false;
-	browser->view_ticket++;
+	browser->view_serial++;
 	browser->mode = BROWSER_PANES;
 }
 
@@ -123,7 +124,7 @@ static void finish_list(struct browser *browser, struct browse_task *task)
 	struct browser_side *own = &browser->sides[task->side];
 	struct pane *pane = &browser->panes[task->side];
 
-	if (task->ticket != own->ticket)
+	if (task->serial != own->serial)
 		return;
 	free(own->loading);
 	own->loading = NULL;
@@ -146,7 +147,7 @@ static void finish_list(struct browser *browser, struct browse_task *task)
 
 static void finish_read(struct browser *browser, struct browse_task *task)
 {
-	if (task->ticket != browser->view_ticket)
+	if (task->serial != browser->view_serial)
 		return;
 	browser->reading = false;
 	if (!task->ok) {
@@ -158,19 +159,19 @@ static void finish_read(struct browser *browser, struct browse_task *task)
 	browser_read(browser, false);
 }
 
-static void finish_marks(struct browser *browser, struct browse_task *task)
+static void finish_compare(struct browser *browser, struct browse_task *task)
 {
 	if (!task->ok)
 		say_error(browser, &task->err);
-	marks_free(&browser->marks);
-	browser->marks = task->marks;
-	task->marks = (struct marks){0};
-	browser->marking = false;
-	if (browser->marks_stale)
-		browser_remark(browser);
+	differences_free(&browser->differences);
+	browser->differences = task->differences;
+	task->differences = (struct differences){0};
+	browser->comparing = false;
+	if (browser->differences_stale)
+		browser_compare(browser);
 }
 
-/* Even one that failed may have done a part. Both panes bear marks, so both are read again. */
+/* Even one that failed may have done a part. The signs in both panes may change. */
 static void finish_change(struct browser *browser, const struct browse_task *task)
 {
 	if (!task->ok)
@@ -179,13 +180,13 @@ static void finish_change(struct browser *browser, const struct browse_task *tas
 		browser_say(browser, false, "%s", task->summary);
 	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++)
 		browser_refresh(browser, side, task->ok && side == task->side ? task->focus : NULL);
-	browser_remark(browser);
+	browser_compare(browser);
 }
 
 void browser_finished(struct browser *browser, struct browse_task *task)
 {
-	browser->jobs -= is_job(task);
-	if (task->kind == TASK_TAKE && task->ok && browser->to_edit == NULL) {
+	browser->long_tasks -= is_long(task);
+	if (task->kind == TASK_FETCH && task->ok && browser->to_edit == NULL) {
 		browser->to_edit = task;
 		return;
 	}
@@ -193,8 +194,8 @@ void browser_finished(struct browser *browser, struct browse_task *task)
 		finish_list(browser, task);
 	else if (task->kind == TASK_READ)
 		finish_read(browser, task);
-	else if (task->kind == TASK_MARK)
-		finish_marks(browser, task);
+	else if (task->kind == TASK_COMPARE)
+		finish_compare(browser, task);
 	else
 		finish_change(browser, task);
 	task_free(task);
@@ -204,7 +205,7 @@ void browser_edited(struct browser *browser, struct browse_task *task, bool edit
 {
 	browser_clear_messages(browser);
 	if (task->side == SIDE_REMOTE && editor_succeeded) {
-		task->kind = TASK_RETURN;
+		task->kind = TASK_SAVE;
 		task->ok = false;
 		browser_submit(browser, task);
 		return;
@@ -213,25 +214,26 @@ void browser_edited(struct browser *browser, struct browse_task *task, bool edit
 		error_set(&task->err, ERROR_FAILED, "check $EDITOR", "the editor failed");
 	if (task->side == SIDE_REMOTE)
 		(void)error_hint(
-			&task->err, "nothing was sent; the copy is kept as %s", task->draft.path);
+			&task->err, "nothing was sent; the copy is kept as %s", task->edit.path);
 	finish_change(browser, task);
 	task_free(task);
 }
 
-enum mark browser_mark(const struct browser *browser, enum side side, const struct entry *entry)
+enum difference browser_difference(
+	const struct browser *browser, enum side side, const struct entry *entry)
 {
 	const char *folder = in_project(browser, side, browser->panes[side].path);
 
 	if (folder == NULL)
-		return MARK_NONE;
+		return DIFFERENCE_NONE;
 
 	char *path = path_join(folder, entry->path);
-	const enum mark mark = marks_get(&browser->marks, path);
+	const enum difference difference = differences_get(&browser->differences, path);
 	free(path);
-	if (mark == MARK_NONE && side == SIDE_REMOTE &&
+	if (difference == DIFFERENCE_NONE && side == SIDE_REMOTE &&
 		listing_find(&browser->counterparts, entry->path) == NULL)
-		return MARK_REMOTE_ONLY;
-	return mark;
+		return DIFFERENCE_REMOTE_ONLY;
+	return difference;
 }
 
 void browser_free(struct browser *browser)
@@ -247,7 +249,7 @@ void browser_free(struct browser *browser)
 	buf_free(&browser->input);
 	task_free(browser->pending);
 	task_free(browser->to_edit);
-	marks_free(&browser->marks);
+	differences_free(&browser->differences);
 	listing_free(&browser->counterparts);
 	task_queue_free(&browser->outbox);
 }

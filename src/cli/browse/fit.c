@@ -26,10 +26,11 @@ static struct glyph glyph_at(const char *text)
 	const size_t len = mbrtowc(&wide, text, left, &state);
 
 	if (len == 0 || len > left)
-		return (struct glyph){1, 1, false};
+		return (struct glyph){.len = 1, .width = 1};
 
 	const int width = wcwidth(wide);
-	return (struct glyph){len, width >= 0 ? (size_t)width : 1, width >= 0};
+	return (struct glyph){
+		.len = len, .width = width >= 0 ? (size_t)width : 1, .printable = width >= 0};
 }
 
 size_t fit_width(const char *text)

@@ -87,7 +87,7 @@ static bool take_draft(struct remote *remote, void *context, struct error *err)
 	const struct performance *performance = context;
 
 	(void)remote;
-	return remote_edit_take(&performance->task->draft, &performance->place, err);
+	return remote_edit_take(&performance->task->edit, &performance->place, err);
 }
 
 static bool return_draft(struct remote *remote, void *context, struct error *err)
@@ -97,7 +97,7 @@ static bool return_draft(struct remote *remote, void *context, struct error *err
 	bool changed = false;
 
 	(void)remote;
-	if (!remote_edit_return(&task->draft, &performance->place, &changed, err))
+	if (!remote_edit_return(&task->edit, &performance->place, &changed, err))
 		return false;
 	task->summary = xasprintf(changed ? "saved %s" : "%s is unchanged", path_name(task->path));
 	return true;
@@ -183,7 +183,7 @@ static bool find_marks(const struct performance *performance, struct error *err)
 	const bool ok = push_preview(&borrowed, &(struct sync_options){0}, &result);
 
 	*err = result.err;
-	marks_from_report(&performance->task->marks, &result.report);
+	differences_from_report(&performance->task->differences, &result.report);
 	sync_result_free(&result);
 	return ok;
 }
@@ -204,9 +204,9 @@ static bool perform(struct performance *performance, struct error *err)
 		return persist(performance, list, err);
 	case TASK_READ:
 		return persist(performance, read_range, err);
-	case TASK_TAKE:
+	case TASK_FETCH:
 		return persist(performance, take_draft, err);
-	case TASK_RETURN:
+	case TASK_SAVE:
 		return persist(performance, return_draft, err);
 	case TASK_MKDIR:
 		return manage_mkdir(&performance->place, false, err);
@@ -215,7 +215,7 @@ static bool perform(struct performance *performance, struct error *err)
 		return rename_or_remove(performance, err);
 	case TASK_COPY:
 		return copy(performance, err);
-	case TASK_MARK:
+	case TASK_COMPARE:
 		break;
 	}
 	return find_marks(performance, err);

@@ -11,6 +11,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/cli/browse/draw.h"
+#include "ccsync/cli/browse/keys.h"
 #include "ccsync/cli/browse/workers.h"
 #include "ccsync/os/clock.h"
 
@@ -18,11 +19,11 @@ enum { ESCAPE_WAIT_MS = 50, BUSY_WAIT_MS = 100, IDLE_WAIT_MS = 500, WORK_KEY_COL
 
 static int key_for(int code)
 {
-	static const int table[][2] = {{KEY_UP, PRESS_UP}, {KEY_DOWN, PRESS_DOWN},
-		{KEY_LEFT, PRESS_LEFT}, {KEY_RIGHT, PRESS_RIGHT}, {KEY_PPAGE, PRESS_PAGE_UP},
-		{KEY_NPAGE, PRESS_PAGE_DOWN}, {KEY_HOME, PRESS_HOME}, {KEY_END, PRESS_END},
-		{KEY_DC, PRESS_DELETE}, {KEY_BACKSPACE, PRESS_BACKSPACE}, {'\b', PRESS_BACKSPACE},
-		{KEY_ENTER, PRESS_ENTER}, {'\r', PRESS_ENTER}};
+	static const int table[][2] = {{KEY_UP, KEYS_UP}, {KEY_DOWN, KEYS_DOWN},
+		{KEY_LEFT, KEYS_LEFT}, {KEY_RIGHT, KEYS_RIGHT}, {KEY_PPAGE, KEYS_PAGE_UP},
+		{KEY_NPAGE, KEYS_PAGE_DOWN}, {KEY_HOME, KEYS_HOME}, {KEY_END, KEYS_END},
+		{KEY_DC, KEYS_DELETE}, {KEY_BACKSPACE, KEYS_BACKSPACE}, {'\b', KEYS_BACKSPACE},
+		{KEY_ENTER, KEYS_ENTER}, {'\r', KEYS_ENTER}};
 
 	for (size_t i = 0; i < COUNT_OF(table); i++)
 		if (table[i][0] == code)
@@ -30,7 +31,7 @@ static int key_for(int code)
 	return code < KEY_MIN ? code : 0;
 }
 
-static void overlook(int number)
+static void ignore_signal(int number)
 {
 	(void)number;
 }
@@ -49,7 +50,8 @@ static const char *editor_command(void)
 static bool run_editor(const char *path)
 {
 	char *script = xasprintf("%s \"$1\"", editor_command());
-	const struct process_spec spec = {(const char *[]){"sh", "-c", script, "sh", path, NULL}};
+	const struct process_spec spec = {
+		.argv = (const char *[]){"sh", "-c", script, "sh", path, NULL}};
 	const int fds[3] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
 	struct sigaction before;
 	struct error ignored;
@@ -57,7 +59,7 @@ static bool run_editor(const char *path)
 
 	(void)endwin();
 	/* Ctrl-C is the editor's for now. A handler, unlike SIG_IGN, does not pass on to it. */
-	(void)sigaction(SIGINT, &(struct sigaction){.sa_handler = overlook}, &before);
+	(void)sigaction(SIGINT, &(struct sigaction){.sa_handler = ignore_signal}, &before);
 
 	const bool ok = process_start(&spec, fds, &pid, &ignored) && process_wait(pid) == 0;
 	(void)sigaction(SIGINT, &before, NULL);
@@ -74,10 +76,10 @@ static void edit_if_asked(struct browser *browser)
 		return;
 	browser->to_edit = NULL;
 	browser_edited(browser, task,
-		run_editor(task->side == SIDE_REMOTE ? task->draft.path : task->path));
+		run_editor(task->side == SIDE_REMOTE ? task->edit.path : task->path));
 }
 
-static void exchange(struct browser *browser, struct workers *workers)
+static void exchange_tasks(struct browser *browser, struct workers *workers)
 {
 	struct task_queue finished;
 	struct strlist notes;
@@ -97,7 +99,7 @@ static void exchange(struct browser *browser, struct workers *workers)
 }
 
 /* ncurses misses a resize that comes while it starts, and all of them if $COLUMNS is exported. */
-static void take_size(void)
+static void update_size(void)
 {
 	struct winsize size = {0};
 
@@ -106,9 +108,9 @@ static void take_size(void)
 		(void)resizeterm(size.ws_row, size.ws_col);
 }
 
-static void paint(struct browser *browser, struct workers *workers)
+static void redraw(struct browser *browser, struct workers *workers)
 {
-	take_size();
+	update_size();
 
 	char *progress = workers_progress(workers, (size_t)MAX_OF(COLS - WORK_KEY_COLUMNS, 1));
 
@@ -121,29 +123,31 @@ static void loop(struct browser *browser, struct workers *workers)
 	double next_tick = 0;
 
 	while (!browser->quit) {
-		struct pollfd waits[] = {{STDIN_FILENO, POLLIN}, {workers_bell(workers), POLLIN}};
+		struct pollfd waits[] = {{.fd = STDIN_FILENO, .events = POLLIN},
+			{.fd = workers_wake_fd(workers), .events = POLLIN}};
 
 		if (clock_elapsed() >= next_tick) {
 			browser_tick(browser);
 			next_tick = clock_elapsed() + 1;
 		}
-		exchange(browser, workers);
-		paint(browser, workers);
-		(void)poll(waits, COUNT_OF(waits), browser->jobs > 0 ? BUSY_WAIT_MS : IDLE_WAIT_MS);
+		exchange_tasks(browser, workers);
+		redraw(browser, workers);
+		(void)poll(waits, COUNT_OF(waits),
+			browser->long_tasks > 0 ? BUSY_WAIT_MS : IDLE_WAIT_MS);
 		browser->quit = (waits[0].revents & (POLLHUP | POLLERR)) != 0;
 		for (int code;
 			!browser->quit && browser->to_edit == NULL && (code = getch()) != ERR;)
-			browser_key(browser, key_for(code));
+			keys_handle(browser, key_for(code));
 	}
 }
 
-/* Nothing else that was still under way is the only copy of anything. */
+/* Of the tasks that were under way at the end, only a failed save could lose the user's work. */
 static bool check_saves(struct task_queue *finished, struct error *err)
 {
 	bool ok = true;
 
 	for (const struct browse_task *task = finished->first; task != NULL; task = task->next) {
-		if (task->kind == TASK_RETURN && !task->ok) {
+		if (task->kind == TASK_SAVE && !task->ok) {
 			*err = task->err;
 			ok = false;
 		}

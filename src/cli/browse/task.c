@@ -21,12 +21,12 @@ void task_free(struct browse_task *task)
 	free(task->other);
 	free(task->focus);
 	strlist_free(&task->paths);
-	remote_edit_free(&task->draft);
+	remote_edit_free(&task->edit);
 	free(task->summary);
 	listing_free(&task->entries);
 	listing_free(&task->counterparts);
 	buf_free(&task->data);
-	marks_free(&task->marks);
+	differences_free(&task->differences);
 	free(task);
 }
 

@@ -1,4 +1,4 @@
-/* One thread for each kind of wait, each with a remote of its own on the kept connection. */
+/* One thread for each kind of task, each with a remote of its own on the kept connection. */
 #include "ccsync/cli/browse/workers.h"
 
 #include <pthread.h>
@@ -7,14 +7,13 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/terminal.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/os/file.h"
+#include "ccsync/os/fd.h"
 #include "ccsync/os/platform.h"
 
-enum lane_kind { LANE_LOCAL, LANE_REMOTE, LANE_BULK, LANE_MARKS, LANE_COUNT };
+enum worker_kind { WORKER_LOCAL, WORKER_REMOTE, WORKER_BULK, WORKER_COMPARE, WORKER_COUNT };
 
-struct lane {
+struct worker {
 	struct workers *workers;
 	struct endpoint endpoint;
 	struct task_queue queue;
@@ -24,9 +23,10 @@ struct lane {
 struct workers {
 	pthread_mutex_t lock; /* guards the queues, and all below */
 	pthread_cond_t changed;
-	struct lane lanes[LANE_COUNT];
+	struct worker all[WORKER_COUNT];
 	size_t started;
-	int bell[2];
+	int wake_pipe[2]; /* a pipe; a byte in it wakes the thread that draws */
+	struct log_listener old_listener;
 	struct task_queue finished;
 	struct strlist notes;
 	bool cancelled, stopping;
@@ -37,9 +37,9 @@ struct workers {
 	double first_seen;
 };
 
-static void ring(const struct workers *workers)
+static void wake(const struct workers *workers)
 {
-	(void)fd_write(workers->bell[1], "", 1);
+	(void)fd_write(workers->wake_pipe[1], "", 1);
 }
 
 static void take_note(void *context, const struct log_event *event)
@@ -49,7 +49,7 @@ static void take_note(void *context, const struct log_event *event)
 	pthread_mutex_lock(&workers->lock);
 	strlist_take(&workers->notes, xasprintf("%s%s", event->label, event->line));
 	pthread_mutex_unlock(&workers->lock);
-	ring(workers);
+	wake(workers);
 }
 
 static bool take_progress(void *context, uint64_t done, uint64_t total, const char *path)
@@ -67,43 +67,44 @@ static bool take_progress(void *context, uint64_t done, uint64_t total, const ch
 
 	const double seconds = now - workers->first_seen;
 	const bool go_on = !workers->cancelled;
-	workers->progress = (struct progress_state){done, total,
-		seconds > 0.5 ? (double)(done - workers->first_done) / seconds : 0,
-		workers->progress_path};
+	workers->progress = (struct progress_state){.done = done,
+		.total = total,
+		.rate = seconds > 0.5 ? (double)(done - workers->first_done) / seconds : 0,
+		.path = workers->progress_path};
 	pthread_mutex_unlock(&workers->lock);
 	return go_on;
 }
 
-static void perform(struct lane *lane, struct browse_task *task)
+static void perform(struct worker *worker, struct browse_task *task)
 {
-	struct endpoint *endpoint = &lane->endpoint;
+	struct endpoint *endpoint = &worker->endpoint;
 
 	if (task_needs_remote(task) && endpoint->remote == NULL &&
 		!remote_open(&endpoint->remote, &endpoint->destination.ssh, &task->err))
 		return;
-	task_perform(task, endpoint, (struct meter){take_progress, lane->workers});
+	task_perform(task, endpoint, (struct meter){take_progress, worker->workers});
 	if (endpoint->remote != NULL)
 		remote_rest(endpoint->remote);
 }
 
 static void *serve(void *context)
 {
-	struct lane *lane = context;
-	struct workers *workers = lane->workers;
-	const bool bulk = lane == &workers->lanes[LANE_BULK];
+	struct worker *worker = context;
+	struct workers *workers = worker->workers;
+	const bool bulk = worker == &workers->all[WORKER_BULK];
 
 	pthread_mutex_lock(&workers->lock);
-	while (lane->queue.first != NULL || !workers->stopping) {
-		struct browse_task *task = task_queue_take(&lane->queue);
+	while (worker->queue.first != NULL || !workers->stopping) {
+		struct browse_task *task = task_queue_take(&worker->queue);
 
 		if (task == NULL) {
 			pthread_cond_wait(&workers->changed, &workers->lock);
 			continue;
 		}
-		if (!workers->stopping || task->kind == TASK_RETURN) {
+		if (!workers->stopping || task->kind == TASK_SAVE) {
 			workers->cancelled &= !bulk;
 			pthread_mutex_unlock(&workers->lock);
-			perform(lane, task);
+			perform(worker, task);
 			pthread_mutex_lock(&workers->lock);
 		}
 		if (bulk) {
@@ -111,34 +112,34 @@ static void *serve(void *context)
 			workers->progress_path = NULL;
 		}
 		task_queue_add(&workers->finished, task);
-		ring(workers);
+		wake(workers);
 	}
 	pthread_mutex_unlock(&workers->lock);
-	remote_close(lane->endpoint.remote);
+	remote_close(worker->endpoint.remote);
 	return NULL;
 }
 
 /* The threads leave a resize to the one that draws, whose wait it must interrupt. */
-static bool start_lanes(struct workers *workers, const struct endpoint *endpoint)
+static bool start_threads(struct workers *workers, const struct endpoint *endpoint)
 {
 	sigset_t resize, before;
 
 	sigemptyset(&resize);
 	sigaddset(&resize, SIGWINCH);
 	pthread_sigmask(SIG_BLOCK, &resize, &before);
-	for (; workers->started < LANE_COUNT; workers->started++) {
-		struct lane *lane = &workers->lanes[workers->started];
+	for (; workers->started < WORKER_COUNT; workers->started++) {
+		struct worker *worker = &workers->all[workers->started];
 
-		*lane = (struct lane){workers, *endpoint};
-		lane->endpoint.remote = NULL;
+		*worker = (struct worker){.workers = workers, .endpoint = *endpoint};
+		worker->endpoint.remote = NULL;
 		/* A prompt would be drawn over, and its answer taken for keys. */
-		lane->endpoint.destination.ssh.login = REMOTE_LOGIN_SILENT;
-		lane->endpoint.destination.ssh.own_thread = true;
-		if (pthread_create(&lane->thread, NULL, serve, lane) != 0)
+		worker->endpoint.destination.ssh.login = REMOTE_LOGIN_SILENT;
+		worker->endpoint.destination.ssh.own_thread = true;
+		if (pthread_create(&worker->thread, NULL, serve, worker) != 0)
 			break;
 	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return workers->started == LANE_COUNT;
+	return workers->started == WORKER_COUNT;
 }
 
 bool workers_start(struct workers **started, const struct endpoint *endpoint, struct error *err)
@@ -147,39 +148,39 @@ bool workers_start(struct workers **started, const struct endpoint *endpoint, st
 
 	pthread_mutex_init(&workers->lock, NULL);
 	pthread_cond_init(&workers->changed, NULL);
-	workers->bell[0] = workers->bell[1] = -1;
-	if (!platform_pipe(workers->bell) || !start_lanes(workers, endpoint)) {
+	workers->wake_pipe[0] = workers->wake_pipe[1] = -1;
+	workers->old_listener = log_listen((struct log_listener){take_note, workers});
+	if (!platform_pipe(workers->wake_pipe) || !start_threads(workers, endpoint)) {
 		workers_stop(workers, &(struct task_queue){0});
 		return error_set(err, ERROR_FAILED, "close some programs, and try again",
 			"cannot start the browser: this machine is short of threads or open files");
 	}
-	fd_set_nonblocking(workers->bell[0]);
-	fd_set_nonblocking(workers->bell[1]);
-	(void)log_listen((struct log_listener){take_note, workers});
+	fd_set_nonblocking(workers->wake_pipe[0]);
+	fd_set_nonblocking(workers->wake_pipe[1]);
 	*started = workers;
 	return true;
 }
 
-static enum lane_kind lane_for(const struct browse_task *task)
+static enum worker_kind worker_for(const struct browse_task *task)
 {
 	if (task->kind == TASK_COPY || task->kind == TASK_REMOVE)
-		return LANE_BULK;
-	if (task->kind == TASK_MARK)
-		return LANE_MARKS;
-	return task->side == SIDE_LOCAL ? LANE_LOCAL : LANE_REMOTE;
+		return WORKER_BULK;
+	if (task->kind == TASK_COMPARE)
+		return WORKER_COMPARE;
+	return task->side == SIDE_LOCAL ? WORKER_LOCAL : WORKER_REMOTE;
 }
 
 void workers_submit(struct workers *workers, struct browse_task *task)
 {
 	pthread_mutex_lock(&workers->lock);
-	task_queue_add(&workers->lanes[lane_for(task)].queue, task);
+	task_queue_add(&workers->all[worker_for(task)].queue, task);
 	pthread_cond_broadcast(&workers->changed);
 	pthread_mutex_unlock(&workers->lock);
 }
 
 void workers_cancel(struct workers *workers)
 {
-	struct task_queue *waiting = &workers->lanes[LANE_BULK].queue;
+	struct task_queue *waiting = &workers->all[WORKER_BULK].queue;
 
 	pthread_mutex_lock(&workers->lock);
 	workers->cancelled = true;
@@ -190,19 +191,19 @@ void workers_cancel(struct workers *workers)
 		task_queue_add(&workers->finished, task);
 	}
 	pthread_mutex_unlock(&workers->lock);
-	ring(workers);
+	wake(workers);
 }
 
-int workers_bell(const struct workers *workers)
+int workers_wake_fd(const struct workers *workers)
 {
-	return workers->bell[0];
+	return workers->wake_pipe[0];
 }
 
 void workers_collect(struct workers *workers, struct task_queue *finished, struct strlist *notes)
 {
-	char rings[256];
+	char bytes[256];
 
-	while (read(workers->bell[0], rings, sizeof(rings)) > 0)
+	while (read(workers->wake_pipe[0], bytes, sizeof(bytes)) > 0)
 		continue;
 	pthread_mutex_lock(&workers->lock);
 	*finished = workers->finished;
@@ -224,17 +225,17 @@ char *workers_progress(struct workers *workers, size_t columns)
 
 void workers_stop(struct workers *workers, struct task_queue *finished)
 {
-	(void)log_listen((struct log_listener){.receive = terminal_print_event});
+	(void)log_listen(workers->old_listener);
 	pthread_mutex_lock(&workers->lock);
 	workers->stopping = workers->cancelled = true;
 	pthread_cond_broadcast(&workers->changed);
 	pthread_mutex_unlock(&workers->lock);
 	for (size_t i = 0; i < workers->started; i++)
-		pthread_join(workers->lanes[i].thread, NULL);
+		pthread_join(workers->all[i].thread, NULL);
 	*finished = workers->finished;
 	strlist_free(&workers->notes);
-	fd_close(&workers->bell[0]);
-	fd_close(&workers->bell[1]);
+	fd_close(&workers->wake_pipe[0]);
+	fd_close(&workers->wake_pipe[1]);
 	pthread_cond_destroy(&workers->changed);
 	pthread_mutex_destroy(&workers->lock);
 	free(workers);

@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/cli/completion/offers.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/parser.h"
 
 /* The user's shell is frozen until the answer comes. */
-enum { PATIENCE_SECONDS = 5 };
+enum { TIMEOUT_SECONDS = 5 };
 
 static void offer_option_names(struct offers *offers)
 {
@@ -74,7 +75,7 @@ int completion_run(size_t count, char *const *words)
 	struct offers offers = {.call = &parser.call, .word = word, .value = word};
 
 	(void)signal(SIGALRM, give_up);
-	alarm(PATIENCE_SECONDS);
+	alarm(TIMEOUT_SECONDS);
 	(void)log_listen((struct log_listener){0});
 	for (size_t i = 0; i + 1 < count; i++)
 		parser_feed(&parser, words[i]);

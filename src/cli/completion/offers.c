@@ -1,11 +1,12 @@
 /* What each kind of argument can be. A cluster is asked only over a connection that is open. */
+#include "ccsync/cli/completion/offers.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/cli/commands/files/endpoints.h"
-#include "ccsync/cli/completion.h"
 #include "ccsync/config/site.h"
 #include "ccsync/jobs/ledger.h"
 #include "ccsync/jobs/slurm/slurm.h"

@@ -70,5 +70,10 @@ static void examples(struct buf *out, const struct example *first)
 	buf_add_text(out, "```\n");
 }
 
-const struct manual_format manual_markdown = {
-	begin, section, command, paragraphs, list, term, examples};
+const struct manual_format manual_markdown = {.begin = begin,
+	.section = section,
+	.command = command,
+	.paragraphs = paragraphs,
+	.list = list,
+	.term = term,
+	.examples = examples};

@@ -96,4 +96,10 @@ static void examples(struct buf *out, const struct example *example)
 	buf_add_text(out, ".RE\n");
 }
 
-const struct manual_format manual_roff = {begin, section, command, add_prose, list, term, examples};
+const struct manual_format manual_roff = {.begin = begin,
+	.section = section,
+	.command = command,
+	.paragraphs = add_prose,
+	.list = list,
+	.term = term,
+	.examples = examples};

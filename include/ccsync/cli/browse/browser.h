@@ -6,24 +6,6 @@
 
 #include "ccsync/cli/browse/task.h"
 
-/* Any other key is its byte. */
-enum key {
-	PRESS_TAB = '\t',
-	PRESS_ENTER = '\n',
-	PRESS_KILL_LINE = 0x15,
-	PRESS_ESCAPE = 0x1b,
-	PRESS_BACKSPACE = 0x7f,
-	PRESS_UP = 0x100,
-	PRESS_DOWN,
-	PRESS_LEFT,
-	PRESS_RIGHT,
-	PRESS_PAGE_UP,
-	PRESS_PAGE_DOWN,
-	PRESS_HOME,
-	PRESS_END,
-	PRESS_DELETE,
-};
-
 enum browser_mode {
 	BROWSER_PANES,
 	BROWSER_HELP,
@@ -36,13 +18,12 @@ enum browser_mode {
 	BROWSER_RENAME,
 };
 
-/* What is known of one side besides its pane. The caller sets the first three, which are borrowed.
- */
+/* One side, apart from its pane. The caller sets the three borrowed strings. */
 struct browser_side {
 	const char *label, *home;
 	const char *project; /* the project's folder on this side, or NULL */
 	char *loading;       /* the folder that is on its way, or NULL */
-	unsigned ticket;
+	unsigned serial;     /* of the latest listing that was asked for */
 };
 
 struct browser_message {
@@ -67,13 +48,13 @@ struct browser {
 
 	struct viewer viewer;
 	char *viewed; /* its path, on the active side */
-	unsigned view_ticket;
+	unsigned view_serial;
 	bool reading;
 
-	struct marks marks;
+	struct differences differences;
 	struct listing counterparts; /* the local folder that matches the remote pane's */
-	bool marking, marks_stale;
-	size_t jobs; /* copies, removals and saves that have not finished */
+	bool comparing, differences_stale;
+	size_t long_tasks; /* copies, removals and saves that have not finished */
 
 	/* For the caller to act on. */
 	struct task_queue outbox;
@@ -85,7 +66,6 @@ struct browser {
 void browser_start(struct browser *browser, const char *const paths[SIDE_COUNT]);
 void browser_free(struct browser *browser);
 
-void browser_key(struct browser *browser, int key);
 /* Call it about once a second. */
 void browser_tick(struct browser *browser);
 /* These take over the task. */
@@ -93,12 +73,15 @@ void browser_finished(struct browser *browser, struct browse_task *task);
 void browser_edited(struct browser *browser, struct browse_task *task, bool editor_succeeded);
 PRINTF_LIKE(3, 4) void browser_say(struct browser *browser, bool bad, const char *format, ...);
 
-enum mark browser_mark(const struct browser *browser, enum side side, const struct entry *entry);
+enum difference browser_difference(
+	const struct browser *browser, enum side side, const struct entry *entry);
 
-/* For the other parts of the model. */
+/* Asks for a folder's listing. The cursor will go to the name `focus`, unless that is NULL. */
 void browser_open(struct browser *browser, enum side side, const char *path, const char *focus);
 void browser_refresh(struct browser *browser, enum side side, const char *focus);
-void browser_remark(struct browser *browser);
+/* Asks how the two sides of the project differ now. */
+void browser_compare(struct browser *browser);
+/* Takes over the task. */
 void browser_submit(struct browser *browser, struct browse_task *task);
 /* Asks for what the viewer lacks, or with `anyway` for its range as it is now. */
 void browser_read(struct browser *browser, bool anyway);

@@ -1,22 +1,22 @@
 /* Work that may wait for a disk or the link, and so is never done by the thread that draws. */
 #pragma once
 
-#include "ccsync/cli/browse/marks.h"
+#include "ccsync/cli/browse/differences.h"
 #include "ccsync/cli/browse/pane.h"
 #include "ccsync/cli/browse/viewer.h"
 #include "ccsync/cli/commands/files/endpoints.h"
 #include "ccsync/files/remote_edit.h"
 
 enum task_kind {
-	TASK_LIST,   /* `path`; and `other`, if set, is the local folder that matches it */
-	TASK_READ,   /* `range` of `path` */
-	TASK_MKDIR,  /* `path` */
-	TASK_RENAME, /* `paths` to `path` */
-	TASK_REMOVE, /* `paths` */
-	TASK_COPY,   /* `paths` into the folder `path` on the other side */
-	TASK_MARK,
-	TASK_TAKE,   /* a draft of `path` */
-	TASK_RETURN, /* `draft` to `path` */
+	TASK_LIST,    /* `path`; and `other`, if set, is the local folder that matches it */
+	TASK_READ,    /* `range` of `path` */
+	TASK_MKDIR,   /* `path` */
+	TASK_RENAME,  /* `paths` to `path` */
+	TASK_REMOVE,  /* `paths` */
+	TASK_COPY,    /* `paths` into the folder `path` on the other side */
+	TASK_COMPARE, /* the project with its destination */
+	TASK_FETCH,   /* a local copy of `path`, to be edited */
+	TASK_SAVE,    /* `edit` back to `path` */
 };
 
 /* Owns all that it points to. */
@@ -24,12 +24,12 @@ struct browse_task {
 	struct browse_task *next;
 	enum task_kind kind;
 	enum side side;
-	unsigned ticket; /* tells the answer to the latest request from earlier ones */
+	unsigned serial; /* tells the answer to the latest request from earlier ones */
 	char *path, *other;
 	char *focus; /* the name to put the cursor on afterwards, or NULL */
 	struct strlist paths;
 	struct viewer_range range;
-	struct remote_edit draft;
+	struct remote_edit edit;
 	/* Results. */
 	bool ok;
 	struct error err;
@@ -37,7 +37,7 @@ struct browse_task {
 	struct listing entries, counterparts;
 	struct buf data;
 	uint64_t size;
-	struct marks marks;
+	struct differences differences;
 };
 
 /* `path` may be NULL. */

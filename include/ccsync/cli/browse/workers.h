@@ -14,11 +14,11 @@ void workers_submit(struct workers *workers, struct browse_task *task);
 void workers_cancel(struct workers *workers);
 
 /* Readable when there is something to collect. */
-int workers_bell(const struct workers *workers);
+int workers_wake_fd(const struct workers *workers);
 /* Hands over the finished tasks, and the lines that were logged. */
 void workers_collect(struct workers *workers, struct task_queue *finished, struct strlist *notes);
 /* The running copy's progress bar, narrower than `columns`, or NULL. The caller frees it. */
 char *workers_progress(struct workers *workers, size_t columns);
 
-/* Cancels all but the saving of drafts, waits, and hands over what has finished. */
+/* Cancels all but the saving of edited files, waits, and hands over what has finished. */
 void workers_stop(struct workers *workers, struct task_queue *finished);

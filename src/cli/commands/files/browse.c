@@ -8,15 +8,6 @@
 #include "ccsync/cli/terminal.h"
 #include "ccsync/os/userdirs.h"
 
-static char *absolute(const char *home, const char *path)
-{
-	char *joined = path_from(home, path);
-	char *tidy = path_tidy(joined);
-
-	free(joined);
-	return tidy;
-}
-
 /* With no operand, the remote pane starts in the folder that matches the current one. */
 static bool browse(const struct operand *operand, bool typed, const char *home, struct error *err)
 {
@@ -24,13 +15,16 @@ static bool browse(const struct operand *operand, bool typed, const char *home, 
 	const bool in_project =
 		endpoint->project.root != NULL && endpoint->destination.path[0] != '\0';
 	char *here = realpath(".", NULL);
-	char *destination = absolute(home, endpoint->destination.path);
-	char *there = typed ? absolute(home, operand->location.path)
-			    : absolute(destination, in_project ? endpoint->project.here : "");
+	char *destination = path_from_tidy(home, endpoint->destination.path);
+	char *there = typed ? path_from_tidy(home, operand->location.path)
+			    : path_from_tidy(destination, in_project ? endpoint->project.here : "");
 	struct browser browser = {
-		.sides = {{"this machine", userdirs_home(),
-				  in_project ? endpoint->project.root : NULL},
-			{remote_label(endpoint->remote), home, in_project ? destination : NULL}},
+		.sides[SIDE_LOCAL] = {.label = "this machine",
+			.home = userdirs_home(),
+			.project = in_project ? endpoint->project.root : NULL},
+		.sides[SIDE_REMOTE] = {.label = remote_label(endpoint->remote),
+			.home = home,
+			.project = in_project ? destination : NULL},
 	};
 
 	remote_rest(endpoint->remote);

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/cli/browse/browser.h"
 #include "ccsync/cli/browse/fit.h"
+#include "ccsync/cli/browse/keys.h"
 
 static struct browser browser;
 
 static void press(const char *keys)
 {
 	for (; *keys != '\0'; keys++)
-		browser_key(&browser, (unsigned char)*keys);
+		keys_handle(&browser, (unsigned char)*keys);
 }
 
 static struct browse_task *expect_task(enum task_kind kind)
@@ -59,16 +59,20 @@ static const char *current(void)
 
 static void start(void)
 {
-	browser = (struct browser){
-		.sides = {{"here", "/me", "/me/p"}, {"there", "/home", "/home/p"}}, .page = 10};
+	browser =
+		(struct browser){.sides = {{.label = "here", .home = "/me", .project = "/me/p"},
+					 {.label = "there", .home = "/home", .project = "/home/p"}},
+			.page = 10};
 	browser_start(&browser, (const char *[]){"/me/p", "/home/p"});
 	answer_list("/me/p", "a.py src/");
 	answer_list("/home/p", "a.py B.out c.out .hidden src/");
 
-	struct browse_task *task = expect_task(TASK_MARK);
-	struct sync_item items[] = {{OUTCOME_UPDATED, "a.py"}, {OUTCOME_CONFLICT, "src/x/y.py"},
-		{OUTCOME_NEW, "src/z.py"}};
-	marks_from_report(&task->marks, &(struct sync_report){items, COUNT_OF(items)});
+	struct browse_task *task = expect_task(TASK_COMPARE);
+	struct sync_item items[] = {{.outcome = OUTCOME_UPDATED, .path = "a.py"},
+		{.outcome = OUTCOME_CONFLICT, .path = "src/x/y.py"},
+		{.outcome = OUTCOME_NEW, .path = "src/z.py"}};
+	differences_from_report(&task->differences,
+		&(struct sync_report){.items = items, .count = COUNT_OF(items)});
 	browser_finished(&browser, task);
 }
 
@@ -161,9 +165,10 @@ Test(browser, a_folder_bears_the_most_urgent_mark_below_it)
 {
 	const struct pane *pane = &browser.panes[SIDE_REMOTE];
 
-	cr_assert_eq(browser_mark(&browser, SIDE_REMOTE, pane->rows[0]), MARK_CONFLICT);
-	cr_assert_eq(browser_mark(&browser, SIDE_REMOTE, pane->rows[1]), MARK_CHANGED);
-	cr_assert_eq(browser_mark(&browser, SIDE_REMOTE, pane->rows[2]), MARK_REMOTE_ONLY);
+	cr_assert_eq(browser_difference(&browser, SIDE_REMOTE, pane->rows[0]), DIFFERENCE_CONFLICT);
+	cr_assert_eq(browser_difference(&browser, SIDE_REMOTE, pane->rows[1]), DIFFERENCE_CHANGED);
+	cr_assert_eq(
+		browser_difference(&browser, SIDE_REMOTE, pane->rows[2]), DIFFERENCE_REMOTE_ONLY);
 }
 
 /* Answers the viewer until it is content, as the screen would. Returns the bytes that it read. */

@@ -1,0 +1,25 @@
+/* A command line that has been parsed. */
+#pragma once
+
+#include "ccsync/base/strlist.h"
+
+struct given_option {
+	const struct option_spec *spec;
+	const char *value;
+};
+
+struct invocation {
+	const struct command *command;
+	struct {
+		struct given_option *items; /* in the order typed */
+		size_t count, capacity;
+	} options;
+	struct strlist operands, foreign;
+	const char *remote; /* -R, or NULL */
+	bool json;
+};
+
+/* By the option's long name. */
+bool invocation_has(const struct invocation *call, const char *name);
+/* The last value given, or NULL. */
+const char *invocation_value(const struct invocation *call, const char *name);

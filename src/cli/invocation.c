@@ -1,0 +1,26 @@
+/* Looking up the options that were typed. */
+#include "ccsync/cli/invocation.h"
+
+#include <string.h>
+
+#include "ccsync/cli/command.h"
+
+static const struct given_option *last_given(const struct invocation *call, const char *name)
+{
+	for (size_t i = call->options.count; i > 0; i--)
+		if (strcmp(call->options.items[i - 1].spec->name, name) == 0)
+			return &call->options.items[i - 1];
+	return NULL;
+}
+
+bool invocation_has(const struct invocation *call, const char *name)
+{
+	return last_given(call, name) != NULL;
+}
+
+const char *invocation_value(const struct invocation *call, const char *name)
+{
+	const struct given_option *given = last_given(call, name);
+
+	return given != NULL ? given->value : NULL;
+}
