@@ -139,15 +139,6 @@ static bool apply_idle(
 	return true;
 }
 
-static bool apply_negated(bool *off, const struct inifile_item *item, struct error *err)
-{
-	bool on = false;
-	const bool ok = inifile_flag(item, &on, err);
-
-	*off = !on;
-	return ok;
-}
-
 bool destination_apply(
 	struct destination *destination, const struct inifile_item *item, struct error *err)
 {
@@ -173,13 +164,13 @@ bool destination_apply(
 	case KEY_TRANSPORT:
 		return apply_transport(destination, item, err);
 	case KEY_HELPER:
-		return apply_negated(&destination->ssh.no_helper, item, err);
+		return inifile_flag_off(item, &destination->ssh.no_helper, err);
 	case KEY_SSH_CONFIG:
 		return apply_ssh_config(destination, item, err);
 	case KEY_IDLE:
 		return apply_idle(destination, item, err);
 	case KEY_CHECK_SPACE:
-		return apply_negated(&destination->skip_space_check, item, err);
+		return inifile_flag_off(item, &destination->skip_space_check, err);
 	case KEY_DEFAULT_REMOTE:
 		return names_check_remote(item->value, err) || inifile_locate(item, err);
 	}
@@ -228,6 +219,25 @@ bool destination_complete(struct destination *destination, struct error *err)
 		expand_short_name(destination, &site, err) && supply_port(destination, &site, err);
 
 	site_free(&site);
+	return ok;
+}
+
+bool destination_site(const struct destination *destination, struct site *site, struct error *err)
+{
+	char *name = NULL;
+	unsigned port = 0;
+
+	if (destination->site != NULL)
+		return site_load(site, destination->site, err);
+	if (!site_for_host(site, names_bare_host(destination->ssh.host), err))
+		return false;
+	if (!site_is_generic(site))
+		return true;
+	site_free(site);
+
+	const bool ok = remote_resolve(&destination->ssh, &name, &port, err) &&
+		site_for_host(site, name, err);
+	free(name);
 	return ok;
 }
 

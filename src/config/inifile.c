@@ -1,13 +1,8 @@
-/*
- * inih, as packaged, cuts lines at 200 bytes and joins indented ones to the line before. So it is
- * handed the trimmed start of each line, and values are taken from the whole line.
- */
+/* Reading and writing `key = value` lines under [headings]. */
 #include "ccsync/config/inifile.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,15 +11,15 @@
 #include "ccsync/config/names.h"
 #include "ccsync/os/file.h"
 
-enum { HEADING_MAX = 49 /* inih cuts longer ones */, ITEMS_MAX = 2000 };
+enum { HEADING_MAX = 49, ITEMS_MAX = 2000 };
 
-struct parser {
-	struct inifile *file;
-	char *rest, *line;
-	struct inifile_item item;
-	struct error *err;
-	bool ok;
-};
+struct inifile_item inifile_heading(const struct inifile_item *item)
+{
+	struct inifile_item heading = *item;
+
+	heading.line = item->section_line;
+	return heading;
+}
 
 bool inifile_error(const struct inifile_item *item, struct error *err, const char *hint,
 	const char *format, ...)
@@ -51,32 +46,6 @@ bool inifile_repeated(
 {
 	return inifile_error(item, err, "remove one of the two lines",
 		"`%s` is already set on line %u", item->key, first->line);
-}
-
-static bool check_line(struct parser *p)
-{
-	if (strchr(p->line, '\r') != NULL)
-		return inifile_error(&p->item, p->err, "save the file with LF or CRLF line breaks",
-			"there is a carriage return inside the line");
-	if (p->line[0] != '[')
-		return true;
-	p->item.section_line = p->item.line;
-	return strcspn(p->line + 1, "]") <= HEADING_MAX ||
-		inifile_error(&p->item, p->err, "shorten it", "the heading is too long");
-}
-
-static char *next_line(char *out, int size, void *context)
-{
-	struct parser *p = context;
-	char *line = p->ok ? text_next_line(&p->rest) : NULL;
-
-	if (line == NULL)
-		return NULL;
-	p->line = text_trim(line);
-	p->item.line++;
-	p->ok = check_line(p);
-	(void)snprintf(out, (size_t)size, "%.*s\n", size - 3, p->ok ? p->line : "");
-	return out;
 }
 
 /* A comment starts with # or ; after white space. */
@@ -114,21 +83,16 @@ static char *unquote(char *raw)
 	return text_trim(from + 1)[0] == '\0' ? value : NULL;
 }
 
-static const char *keep(struct parser *p, const char *text)
+static const char *keep(struct inifile *file, const char *text)
 {
-	return arena_copy(&p->file->strings, text, strlen(text));
+	return arena_copy(&file->strings, text, strlen(text));
 }
 
-static const char *keep_key(struct parser *p, const char *name)
+static const char *normalise_key(char *key)
 {
-	char *key = xstrdup(name);
-
 	for (char *at = key; *at != '\0'; at++)
 		*at = (char)(*at == '-' || *at == ' ' ? '_' : tolower((unsigned char)*at));
-
-	const char *kept = keep(p, key);
-	free(key);
-	return kept;
+	return key;
 }
 
 static bool check_version(const struct inifile_item *item, struct error *err)
@@ -141,49 +105,77 @@ static bool check_version(const struct inifile_item *item, struct error *err)
 				"format version %u is newer than this ccsync reads", version));
 }
 
-static bool add_item(struct parser *p, const char *section, const char *name)
+static bool add_item(struct inifile *file, struct inifile_item *item, char *key, char *raw_value,
+	struct error *err)
 {
-	struct inifile_item *item = &p->item;
-	const char *value = unquote(p->line + strcspn(p->line, "=:") + 1);
+	const char *value = unquote(raw_value);
 
 	if (value == NULL)
-		return inifile_error(item, p->err, "put the whole value between one pair of quotes",
+		return inifile_error(item, err, "put the whole value between one pair of quotes",
 			"the quotes do not enclose the value");
-	item->section = keep(p, section);
-	item->key = keep_key(p, name);
-	item->value = keep(p, value);
+	item->key = keep(file, normalise_key(text_trim(key)));
+	item->value = keep(file, value);
 	if (strcmp(item->key, "version") == 0)
-		return check_version(item, p->err);
-	if (p->file->count == ITEMS_MAX)
-		return inifile_error(item, p->err, "check that it is the right file",
+		return check_version(item, err);
+	if (file->count == ITEMS_MAX)
+		return inifile_error(item, err, "check that it is the right file",
 			"there are more than %d keys", ITEMS_MAX);
-	*ARRAY_PUSH(p->file) = *item;
+	*ARRAY_PUSH(file) = *item;
 	return true;
 }
 
-static int take_pair(void *context, const char *section, const char *name, const char *cut_value)
+/* Cuts the line at the first of `ends`, and returns the rest. NULL if a ; comment comes sooner. */
+static char *split(char *line, const char *ends)
 {
-	struct parser *p = context;
+	for (char *at = line; *at != '\0'; at++) {
+		if (strchr(ends, *at) != NULL) {
+			*at = '\0';
+			return at + 1;
+		}
+		if (isspace((unsigned char)at[0]) && at[1] == ';')
+			break;
+	}
+	return NULL;
+}
 
-	(void)cut_value;
-	p->ok = add_item(p, section, name);
-	return 1;
+/* `item` carries the line's number and the current section. */
+static bool parse_line(
+	struct inifile *file, struct inifile_item *item, char *line, struct error *err)
+{
+	const bool heading = line[0] == '[';
+
+	if (strchr(line, '\r') != NULL)
+		return inifile_error(item, err, "save the file with LF or CRLF line breaks",
+			"there is a carriage return inside the line");
+	if (line[0] == '\0' || line[0] == '#' || line[0] == ';')
+		return true;
+	if (heading && strcspn(line + 1, "]") > HEADING_MAX)
+		return inifile_error(item, err, "shorten it", "the heading is too long");
+
+	char *rest = split(line, heading ? "]" : "=:");
+	if (rest == NULL)
+		return inifile_error(item, err, "start the line with # if it is a comment",
+			"expected `key = value` or a [heading]");
+	if (!heading)
+		return add_item(file, item, line, rest, err);
+	item->section = keep(file, line + 1);
+	item->section_line = item->line;
+	return true;
 }
 
 bool inifile_parse(struct inifile *file, const char *origin, const char *text, struct error *err)
 {
-	char *copy = xstrdup(text);
-	struct parser p = {.file = file, .rest = text_skip_bom(copy), .err = err, .ok = true};
+	/* A file that was converted twice starts with two byte order marks. */
+	char *copy = xstrdup(text), *rest = text_skip_bom(text_skip_bom(copy));
+	struct inifile_item item = {.origin = keep(file, origin), .section = ""};
+	bool ok = true;
 
-	p.item.origin = keep(&p, origin);
-
-	const int bad_line = ini_parse_stream(next_line, &p, take_pair, &p);
+	for (char *line; ok && (line = text_next_line(&rest)) != NULL;) {
+		item.line++;
+		ok = parse_line(file, &item, text_trim(line), err);
+	}
 	free(copy);
-	if (bad_line == 0)
-		return p.ok;
-	p.item.line = (unsigned)bad_line;
-	return inifile_error(&p.item, err, "start the line with # if it is a comment",
-		"expected `key = value` or a [heading]");
+	return ok;
 }
 
 bool inifile_read(struct buf *text, const char *path, struct error *err)
@@ -244,6 +236,15 @@ bool inifile_flag(const struct inifile_item *item, bool *flag, struct error *err
 			item->key, item->value);
 	*flag = index % 2 == 1;
 	return true;
+}
+
+bool inifile_flag_off(const struct inifile_item *item, bool *off, struct error *err)
+{
+	bool on = false;
+	const bool ok = inifile_flag(item, &on, err);
+
+	*off = !on;
+	return ok;
 }
 
 bool inifile_number(

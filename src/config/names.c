@@ -12,7 +12,7 @@
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-enum { HOST_MAX = 320, FOLDER_NAME_MAX = 255 };
+enum { HOST_MAX = 320, REMOTE_NAME_MAX = 32, FOLDER_NAME_MAX = 255 };
 
 static const char remote_letters[] = ALPHANUMERIC "._-";
 
@@ -72,7 +72,7 @@ bool names_check_folder(const char *what, const char *name, struct error *err)
 }
 
 /* The first label that says more than "login", or all of an address. */
-static char *telling_label(const char *bare)
+static char *first_useful_label(const char *bare)
 {
 	if (isdigit((unsigned char)bare[0]))
 		return xstrndup(bare, REMOTE_NAME_MAX);
@@ -86,7 +86,7 @@ static char *telling_label(const char *bare)
 char *names_remote_for(const char *host, const char *site)
 {
 	const char *bare = names_bare_host(host);
-	char *name = telling_label(bare);
+	char *name = first_useful_label(bare);
 
 	if (site != NULL && strchr(bare, '.') != NULL && !text_starts_with(name, site)) {
 		free(name);

@@ -1,4 +1,4 @@
-/* Judges the local paths that the user names for downloads. */
+/* Checks the local paths that the user names for downloads. */
 #include "ccsync/config/private_paths.h"
 
 #include <stdlib.h>
@@ -13,8 +13,8 @@ bool guard_covers(const char *path)
 {
 	char *whole = path_from(".", path), *part = xstrdup(whole), *resolved = NULL;
 
-	while ((resolved = realpath(part, NULL)) == NULL && path_parent_len(part) < strlen(part))
-		part[path_parent_len(part)] = '\0';
+	while ((resolved = realpath(part, NULL)) == NULL && path_to_parent(part))
+		continue;
 
 	const bool covered = (resolved != NULL && path_is_private(resolved)) ||
 		path_is_private(whole + strlen(part));

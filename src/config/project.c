@@ -7,12 +7,18 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/config/destination.h"
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/config/trust.h"
-#include "ccsync/os/clock.h"
-#include "ccsync/os/state_file.h"
+
+static bool has_settings(const char *folder)
+{
+	char *file = path_join(folder, SETTINGS_FILE);
+	const bool found = access(file, F_OK) == 0;
+
+	free(file);
+	return found;
+}
 
 bool project_find(char **root, char **current, struct error *err)
 {
@@ -20,20 +26,15 @@ bool project_find(char **root, char **current, struct error *err)
 	*current = realpath(".", NULL);
 	if (*current == NULL)
 		return errno_error(err, "find", "the current folder");
-	for (char *folder = xstrdup(*current);; folder[path_parent_len(folder)] = '\0') {
-		char *config = path_join(folder, SETTINGS_FILE);
-		const bool found = access(config, F_OK) == 0;
-
-		free(config);
-		if (found) {
-			*root = folder;
-			return true;
-		}
-		if (strcmp(folder, "/") == 0) {
-			free(folder);
-			return true;
+	*root = xstrdup(*current);
+	while (!has_settings(*root)) {
+		if (!path_to_parent(*root)) {
+			free(*root);
+			*root = NULL;
+			break;
 		}
 	}
+	return true;
 }
 
 bool project_read(struct project *project, struct error *err)
@@ -194,27 +195,4 @@ bool project_relative(
 	(void)fault_error(err, FAULT_TOO_LONG, "use", "that path");
 	err->kind = ERROR_USAGE;
 	return false;
-}
-
-bool project_warning_due(const struct project *project, const char *topic)
-{
-	static const struct state_format format = {"warning", 1};
-	char *path = project->root != NULL ? xasprintf("%s/" TREE_STATE "/warned/%s", project->root,
-						     hash_hex(hash_of(topic, strlen(topic))).text)
-					   : state_file_user_path("warned", topic, strlen(topic));
-	struct buf body = {0};
-	struct error ignored; /* at worst, the warning is given again */
-	int64_t given = 0;
-	const bool readable = state_file_load(&format, path, &body, &ignored);
-	struct reader r = reader_of(&body);
-	const bool due = !reader_i64(&r, &given) || !clock_within_a_day(given);
-
-	if (due && readable) {
-		body.len = 0;
-		buf_u64(&body, (uint64_t)clock_wall_seconds());
-		(void)state_file_save(&format, path, &body, &ignored);
-	}
-	buf_free(&body);
-	free(path);
-	return due;
 }

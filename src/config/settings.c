@@ -29,7 +29,7 @@ const struct inifile_item *settings_find(const struct settings *settings, enum s
 static bool read_heading(struct inifile *file, struct inifile_item *item, struct error *err)
 {
 	static const char *const kinds[] = {"general", "remote"};
-	struct inifile_item heading = *item;
+	const struct inifile_item heading = inifile_heading(item);
 	const char *kind = item->section + strspn(item->section, " \t");
 	const size_t kind_len = strcspn(kind, " \t\"");
 	const char *name = kind + kind_len + strspn(kind + kind_len, " \t\"");
@@ -39,7 +39,6 @@ static bool read_heading(struct inifile *file, struct inifile_item *item, struct
 		name_len--;
 	kind = arena_copy(&file->strings, kind, kind_len);
 	item->section = arena_copy(&file->strings, name, name_len);
-	heading.line = item->section_line;
 	if (strcasecmp(kind, "remote") == 0)
 		return names_check_remote(item->section, err) || inifile_locate(&heading, err);
 	if (name_len == 0 && (kind_len == 0 || strcasecmp(kind, "general") == 0))
@@ -94,10 +93,9 @@ bool settings_parse(struct settings *settings, enum settings_layer layer, const 
 static bool check_remote(
 	const struct settings *settings, const struct inifile_item *item, struct error *err)
 {
-	struct inifile_item heading = *item;
+	const struct inifile_item heading = inifile_heading(item);
 	const char *name = item->section, *lacking = NULL;
 
-	heading.line = item->section_line;
 	if (settings_find(settings, SETTINGS_PROJECT, name, "path") == NULL)
 		lacking = "path";
 	else if (settings_find(settings, SETTINGS_PROJECT, name, "host") == NULL &&
@@ -186,11 +184,11 @@ void settings_remotes(const struct settings *settings, struct strlist *names)
 static void apply_section(
 	const struct inifile *file, const char *section, struct destination *destination)
 {
-	struct error checked;
+	struct error ignored; /* every item was checked as it was read */
 
 	for (size_t i = 0; i < file->count; i++)
 		if (strcasecmp(file->items[i].section, section) == 0)
-			(void)destination_apply(destination, &file->items[i], &checked);
+			(void)destination_apply(destination, &file->items[i], &ignored);
 }
 
 void settings_destination(

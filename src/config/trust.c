@@ -25,14 +25,14 @@ struct registration {
 	char *token_path, *entry_path;
 	struct buf entry;
 	const char *id; /* in `entry`; NULL if there is none */
-	bool same_place, same_file;
+	bool same_path, same_file;
 };
 
 static bool look_up(struct registration *found, const char *root, struct error *err)
 {
 	struct buf token = {0};
 	struct stat st;
-	const char *place = NULL, *id = NULL;
+	const char *path = NULL, *id = NULL;
 	int64_t ctime_ns = 0;
 
 	found->token_path = path_join(root, TREE_STATE "/checkout");
@@ -44,10 +44,10 @@ static bool look_up(struct registration *found, const char *root, struct error *
 	}
 
 	struct reader r = reader_of(&found->entry);
-	if (reader_text(&r, &place) && reader_i64(&r, &ctime_ns) && reader_text(&r, &id) &&
+	if (reader_text(&r, &path) && reader_i64(&r, &ctime_ns) && reader_text(&r, &id) &&
 		lstat(found->token_path, &st) == 0) {
 		found->id = id;
-		found->same_place = strcmp(place, root) == 0;
+		found->same_path = strcmp(path, root) == 0;
 		found->same_file = ctime_ns == platform_ctime_ns(&st);
 	}
 	buf_free(&token);
@@ -66,7 +66,7 @@ bool trust_find(const char *root, char **checkout, struct error *err)
 	struct registration found = {0};
 	const bool ok = look_up(&found, root, err);
 
-	*checkout = found.same_place && found.same_file ? xstrdup(found.id) : NULL;
+	*checkout = found.same_path && found.same_file ? xstrdup(found.id) : NULL;
 	registration_free(&found);
 	return ok;
 }
@@ -100,7 +100,7 @@ static bool prepare_folder(const char *root, struct error *err)
 	return ok;
 }
 
-static bool enrol(const char *root, const char *token_path, const char *id, struct error *err)
+static bool add_entry(const char *root, const char *token_path, const char *id, struct error *err)
 {
 	struct buf token = {0}, entry = {0};
 	struct stat st = {0};
@@ -139,10 +139,10 @@ bool trust_grant(const char *root, struct error *err)
 	const struct hash_text fresh = new_id();
 	bool ok = prepare_folder(root, err) && look_up(&found, root, err);
 
-	if (ok && !(found.same_place && found.same_file)) {
-		const bool same_checkout = found.same_place || found.same_file;
+	if (ok && !(found.same_path && found.same_file)) {
+		const bool same_checkout = found.same_path || found.same_file;
 
-		ok = enrol(root, found.token_path, same_checkout ? found.id : fresh.text, err);
+		ok = add_entry(root, found.token_path, same_checkout ? found.id : fresh.text, err);
 		if (ok && same_checkout && found.entry_path != NULL)
 			(void)unlink(found.entry_path);
 	}

@@ -1,44 +1,53 @@
-/* Every check but that of the group. */
+/* The checks, in the order in which they run. Each adds one line to the report. */
 #include "ccsync/ops/doctor.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/storage/advice.h"
+#include "ccsync/jobs/slurm/slurm.h"
 #include "ccsync/storage/destination_cache.h"
+#include "ccsync/storage/group_audit.h"
+#include "ccsync/storage/job_rules.h"
 #include "ccsync/storage/quota.h"
+#include "ccsync/storage/scratch_warning.h"
+#include "ccsync/storage/write_check.h"
 
 enum { QUOTE_MAX = 200 };
 
-struct visit {
-	struct checklist *list;
+struct doctor {
+	struct doctor_report *report;
 	struct storage storage;
 	enum remote_access access;
-	struct path_info seen;
+	struct path_info info;
 	bool fix;
+	const char *current; /* the name of the check that is running */
 };
 
-void checklist_add(struct checklist *list, const char *name, enum check_result result,
-	const char *next, const char *format, ...)
+/* Reports the current check. `next` may be NULL. */
+PRINTF_LIKE(4, 5)
+static void add_check(
+	struct doctor *d, enum doctor_result result, const char *next, const char *format, ...)
 {
 	va_list ap;
 
 	va_start(ap, format);
-	*ARRAY_PUSH(list) = (struct check){.name = name,
+	*ARRAY_PUSH(d->report) = (struct doctor_check){.name = d->current,
 		.result = result,
 		.finding = xvasprintf(format, ap),
 		.next = next != NULL && next[0] != '\0' ? xstrdup(next) : NULL};
 	va_end(ap);
+	d->report->failed = d->report->failed || result == DOCTOR_FAILED;
 }
 
-void checklist_free(struct checklist *list)
+void doctor_report_free(struct doctor_report *report)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		free(list->items[i].finding);
-		free(list->items[i].next);
+	for (size_t i = 0; i < report->count; i++) {
+		free(report->items[i].finding);
+		free(report->items[i].next);
 	}
-	free(list->items);
-	*list = (struct checklist){0};
+	free(report->items);
+	*report = (struct doctor_report){0};
 }
 
 /* Cuts the text down to its first line that says something. */
@@ -50,34 +59,34 @@ static const char *first_line(struct buf *text)
 	return line;
 }
 
-static bool check_login(struct visit *v, struct error *err)
+static bool check_login(struct doctor *d, struct error *err)
 {
 	static const char *const kinds[] = {[REMOTE_ACCESS_SHELL] = "",
 		[REMOTE_ACCESS_RESTRICTED] = "; only some commands are allowed",
 		[REMOTE_ACCESS_SFTP] = "; no commands are allowed"};
-	const struct remote_options *ssh = &v->storage.destination->ssh;
+	const struct remote_options *ssh = &d->storage.destination->ssh;
 
-	if (!remote_open(&v->storage.remote, ssh, err) ||
-		!remote_access(v->storage.remote, &v->access, err))
+	if (!remote_open(&d->storage.remote, ssh, err) ||
+		!remote_access(d->storage.remote, &d->access, err))
 		return false;
-	checklist_add(v->list, "login", CHECK_OK, NULL, "%s as %s, through %s%s", ssh->host,
-		remote_user(v->storage.remote), remote_transport_text(v->storage.remote),
-		kinds[v->access]);
+	add_check(d, DOCTOR_OK, NULL, "%s as %s, through %s%s", ssh->host,
+		remote_user(d->storage.remote), remote_transport_text(d->storage.remote),
+		kinds[d->access]);
 	return true;
 }
 
-static bool check_shell(struct visit *v, struct error *err)
+static bool check_shell(struct doctor *d, struct error *err)
 {
 	struct buf text = {0};
-	const bool shell = v->access == REMOTE_ACCESS_SHELL;
-	const bool ok = !shell || remote_stray_output(v->storage.remote, &text, err);
+	const bool shell = d->access == REMOTE_ACCESS_SHELL;
+	const bool ok = !shell || remote_stray_output(d->storage.remote, &text, err);
 
 	if (!shell)
-		checklist_add(v->list, "shell", CHECK_SKIPPED, NULL, "the account has none");
+		add_check(d, DOCTOR_SKIPPED, NULL, "the account has none");
 	else if (ok && text.len == 0)
-		checklist_add(v->list, "shell", CHECK_OK, NULL, "start-up files print nothing");
+		add_check(d, DOCTOR_OK, NULL, "start-up files print nothing");
 	else if (ok)
-		checklist_add(v->list, "shell", CHECK_WARNING,
+		add_check(d, DOCTOR_WARNING,
 			"in ~/.bashrc or its like, print only in interactive shells: "
 			"`[[ $- == *i* ]] && echo ...`",
 			"a start-up file prints \"%s\", which can break SFTP, scp and rsync",
@@ -86,22 +95,22 @@ static bool check_shell(struct visit *v, struct error *err)
 	return ok;
 }
 
-static bool check_helper(struct visit *v, struct error *err)
+static bool check_helper(struct doctor *d, struct error *err)
 {
 	struct tree *tree = NULL;
 
-	if (!remote_tree(v->storage.remote, "", &tree, err))
+	if (!remote_tree(d->storage.remote, "", &tree, err))
 		return false;
 	tree_free(tree);
 
-	const char *why = remote_why_sftp(v->storage.remote);
+	const char *why = remote_why_sftp(d->storage.remote);
 	const bool expected =
-		v->access != REMOTE_ACCESS_SHELL || v->storage.destination->ssh.no_helper;
+		d->access != REMOTE_ACCESS_SHELL || d->storage.destination->ssh.no_helper;
 
 	if (why == NULL)
-		checklist_add(v->list, "helper", CHECK_OK, NULL, "running");
+		add_check(d, DOCTOR_OK, NULL, "running");
 	else
-		checklist_add(v->list, "helper", expected ? CHECK_OK : CHECK_WARNING,
+		add_check(d, expected ? DOCTOR_OK : DOCTOR_WARNING,
 			expected ? NULL
 				 : "all works without it, but changed files are sent whole; "
 				   "`helper = no` in the settings stops the attempts",
@@ -109,76 +118,146 @@ static bool check_helper(struct visit *v, struct error *err)
 	return true;
 }
 
-static void describe_place(struct visit *v)
+static void describe_destination(struct doctor *d)
 {
-	const struct path_info *seen = &v->seen;
-	const struct site *site = &seen->survey.site;
-	const char *state = seen->probe.exists ? "" : " (the next push makes it)";
+	const struct path_info *info = &d->info;
+	const struct site *site = &info->layout.site;
+	const char *state = info->probe.exists ? "" : " (the next push makes it)";
 
-	if (seen->locked) {
-		checklist_add(v->list, "destination", CHECK_WARNING,
-			"check the path, or choose another with `ccsync init`",
-			"it seems that you cannot write in %s", seen->probe.there.resolved);
+	if (info->unwritable) {
+		add_check(d, DOCTOR_WARNING, "check the path, or choose another with `ccsync init`",
+			"it seems that you cannot write in %s", info->probe.there.resolved);
 		return;
 	}
-	if (seen->area != AREA_SCRATCH) {
-		checklist_add(v->list, "destination", CHECK_OK, NULL, "%s%s%s", seen->shown,
-			seen->area == AREA_GROUP ? ", in project space" : "", state);
+	if (info->area != LAYOUT_SCRATCH) {
+		add_check(d, DOCTOR_OK, NULL, "%s%s%s", info->shown,
+			info->area == LAYOUT_GROUP ? ", in project space" : "", state);
 		return;
 	}
 
-	char *subject = xasprintf("%s%s is on", seen->shown, state);
-	char *text = advice_scratch(site, subject);
-	const bool risky = advice_scratch_is_risky(site);
+	char *subject = xasprintf("%s%s", info->shown, state);
+	char *text = scratch_warning_text(site, subject);
+	const bool risky = scratch_warning_is_serious(site);
 
-	checklist_add(v->list, "destination", risky ? CHECK_WARNING : CHECK_OK,
+	add_check(d, risky ? DOCTOR_WARNING : DOCTOR_OK,
 		risky ? "pull results in time, or choose another place with `ccsync init`" : NULL,
 		"%s", text);
 	free(text);
 	free(subject);
 }
 
-static bool check_destination(struct visit *v, struct error *err)
+static bool check_destination(struct doctor *d, struct error *err)
 {
-	const struct destination *destination = v->storage.destination;
-	struct path_info *seen = &v->seen;
+	const struct destination *destination = d->storage.destination;
+	struct path_info *info = &d->info;
 
-	if (!layout_take(&seen->survey, &v->storage, NULL, err) ||
-		!path_info_get(seen, &v->storage, destination->path, err))
+	if (!layout_detect(&info->layout, &d->storage, NULL, err) ||
+		!path_info_get(info, &d->storage, destination->path, err))
 		return false;
 	if (destination->path[0] == '\0') {
-		checklist_add(v->list, "destination", CHECK_SKIPPED, NULL,
-			"this host is not a remote of a project");
+		add_check(d, DOCTOR_SKIPPED, NULL, "this host is not a remote of a project");
 		return true;
 	}
 
 	const bool ok =
-		advice_check_destination(&seen->survey, seen->shown, seen->probe.resolved, err) &&
-		path_info_check_folder(seen, v->storage.remote, err);
-	destination_cache_keep(&seen->survey, ok ? seen->probe.resolved : "",
-		v->storage.project->root, destination);
+		write_check_destination(&info->layout, info->shown, info->probe.resolved, err) &&
+		path_info_check_folder(info, d->storage.remote, err);
+	destination_cache_save(&info->layout, ok ? info->probe.resolved : "",
+		d->storage.project->root, destination);
 	if (ok)
-		describe_place(v);
+		describe_destination(d);
 	return ok;
 }
 
-static bool check_group(struct visit *v, struct error *err)
+static void describe_audit(struct doctor *d, const struct group_audit *audit)
 {
-	if (v->storage.destination->path[0] != '\0')
-		return doctor_check_group(v->list, v->storage.remote, &v->seen, v->fix, err);
-	checklist_add(v->list, "group", CHECK_SKIPPED, NULL, "there is no destination");
-	return true;
+	const char *group =
+		d->info.area == LAYOUT_GROUP ? path_info_group(&d->info) : "its parent's group";
+	struct buf also = {0};
+
+	if (audit->repaired > 0)
+		buf_printf(&also, "; repaired %zu path%s", audit->repaired,
+			text_plural(audit->repaired));
+	if (audit->unreadable > 0)
+		buf_printf(&also, "; %zu could not be read", audit->unreadable);
+	if (audit->entries > GROUP_AUDIT_ENTRIES_MAX)
+		buf_printf(
+			&also, "; only the first %d paths were examined", GROUP_AUDIT_ENTRIES_MAX);
+	if (audit->damaged.count > 0)
+		add_check(d, DOCTOR_FAILED,
+			d->fix ? "check that you are in that group and that its quota has room"
+			       : "run `ccsync doctor --fix`",
+			"%zu path%s outside %s and %zu folder%s without setgid, such as ./%s%s",
+			audit->wrong_group, text_plural(audit->wrong_group), group,
+			audit->no_setgid, text_plural(audit->no_setgid),
+			audit->damaged.items[0].path, buf_string(&also));
+	else if (audit->of_others > 0)
+		add_check(d, DOCTOR_WARNING, "only their owners can repair them",
+			"other users have %zu path%s outside %s or without setgid%s",
+			audit->of_others, text_plural(audit->of_others), group, buf_string(&also));
+	else
+		add_check(d, DOCTOR_OK, NULL, "all is in %s, and folders have setgid%s", group,
+			buf_string(&also));
+	buf_free(&also);
 }
 
-static void describe_quota(struct checklist *list, const struct quota *quota)
+static void describe_wrong_parent(struct doctor *d, uint32_t gid)
+{
+	const char *folder = d->info.probe.there.resolved;
+	char *quoted = text_quote(folder);
+	char *next =
+		xasprintf("there, run `chgrp %" PRIu32 " %s && chmod g+s %s`", gid, quoted, quoted);
+
+	add_check(d, DOCTOR_FAILED, next,
+		"%s would not pass the project's group on to the destination", folder);
+	free(next);
+	free(quoted);
+}
+
+static void describe_group(struct doctor *d, const struct group_audit *audit)
+{
+	switch (audit->result) {
+	case GROUP_AUDIT_NO_GROUP:
+		add_check(d, DOCTOR_SKIPPED, NULL, "the destination is in no group's folder");
+		break;
+	case GROUP_AUDIT_PARENT_OK:
+		add_check(
+			d, DOCTOR_OK, NULL, "%s passes its group on", d->info.probe.there.resolved);
+		break;
+	case GROUP_AUDIT_PARENT_WRONG:
+		describe_wrong_parent(d, audit->gid);
+		break;
+	case GROUP_AUDIT_SCANNED:
+		describe_audit(d, audit);
+		break;
+	}
+}
+
+static bool check_group(struct doctor *d, struct error *err)
+{
+	struct group_audit audit;
+
+	if (d->storage.destination->path[0] == '\0') {
+		add_check(d, DOCTOR_SKIPPED, NULL, "there is no destination");
+		return true;
+	}
+
+	const bool ok = group_audit_run(&audit, d->storage.remote, &d->info, d->fix, err);
+	if (ok)
+		describe_group(d, &audit);
+	listing_free(&audit.damaged);
+	return ok;
+}
+
+static void describe_quota(struct doctor *d, const struct quota *quota)
 {
 	const double nearly = 0.95, share = quota_fullness(quota);
 	char *figures = quota_text(quota);
 
 	if (share < nearly)
-		checklist_add(list, "quota", CHECK_OK, NULL, "%s", figures);
+		add_check(d, DOCTOR_OK, NULL, "%s", figures);
 	else
-		checklist_add(list, "quota", share < 1 ? CHECK_WARNING : CHECK_FAILED,
+		add_check(d, share < 1 ? DOCTOR_WARNING : DOCTOR_FAILED,
 			quota_share(&quota->files) < share
 				? "free some space there"
 				: "remove small files there, or pack them with tar",
@@ -186,96 +265,98 @@ static void describe_quota(struct checklist *list, const struct quota *quota)
 	free(figures);
 }
 
-static bool check_quota(struct visit *v, struct error *err)
+static bool check_quota(struct doctor *d, struct error *err)
 {
-	const struct layout *survey = &v->seen.survey;
-	const struct strlist *command = &survey->site.lists[SITE_QUOTA_COMMAND];
-	struct room room;
+	const struct layout *layout = &d->info.layout;
+	const struct strlist *command = &layout->site.lists[SITE_QUOTA_COMMAND];
+	struct quota_report quotas;
 
-	if (!quota_measure(&room, v->storage.remote, &v->seen, err))
+	if (!quota_measure(&quotas, d->storage.remote, &d->info, err))
 		return false;
-	if (room.site.bytes.limit > 0 && quota_fits(&room.disk.bytes, 1) &&
-		quota_fits(&room.disk.files, 1))
-		describe_quota(v->list, &room.site);
-	else if (room.disk.bytes.limit > 0)
-		describe_quota(v->list, &room.disk);
+	if (quotas.site.bytes.limit > 0 && quota_fits(&quotas.disk.bytes, 1) &&
+		quota_fits(&quotas.disk.files, 1))
+		describe_quota(d, &quotas.site);
+	else if (quotas.disk.bytes.limit > 0)
+		describe_quota(d, &quotas.disk);
 	else
-		checklist_add(v->list, "quota", CHECK_SKIPPED, NULL, "the server gives no figures");
+		add_check(d, DOCTOR_SKIPPED, NULL, "the server gives no figures");
 
-	struct check *added = &v->list->items[v->list->count - 1];
-	if (room.site.bytes.limit == 0 && survey->has_quota_command && added->next == NULL)
+	struct doctor_check *added = &d->report->items[d->report->count - 1];
+	if (quotas.site.bytes.limit == 0 && layout->has_quota_command && added->next == NULL)
 		added->next =
 			xasprintf("`ccsync run %s` shows the site's quotas", command->items[0]);
 	return true;
 }
 
-static void describe_slurm(struct visit *v, struct process_result *result)
+static void describe_slurm(struct doctor *d, struct process_result *result)
 {
-	const struct path_info *seen = &v->seen;
-	char *obstacle = advice_job_obstacle(&seen->survey.site, seen->area);
-	char *remedy = advice_job_remedy(&seen->survey, v->storage.destination);
+	const struct path_info *info = &d->info;
+	char *problem = job_rules_problem(&info->layout.site, info->area);
+	char *hint = job_rules_hint(&info->layout, d->storage.destination);
 
 	if (result->status == PROBE_NOT_FOUND)
-		checklist_add(v->list, "slurm", CHECK_WARNING,
+		add_check(d, DOCTOR_WARNING,
 			"for jobs, use a login node, and load Slurm's module in your login files",
 			"squeue is not on the PATH of a login shell");
 	else if (result->status != 0)
-		checklist_add(v->list, "slurm", CHECK_FAILED,
-			"try again later, and look at the site's status page", "squeue fails: %s",
-			first_line(&result->errors));
-	else if (obstacle != NULL && v->storage.destination->path[0] != '\0')
-		checklist_add(v->list, "slurm", CHECK_WARNING, remedy, "%s", obstacle);
+		add_check(d, DOCTOR_FAILED, "try again later, and look at the site's status page",
+			"squeue fails: %s", first_line(&result->errors));
+	else if (problem != NULL && d->storage.destination->path[0] != '\0')
+		add_check(d, DOCTOR_WARNING, hint, "%s", problem);
 	else
-		checklist_add(v->list, "slurm", CHECK_OK, NULL, "the controller answers");
-	free(remedy);
-	free(obstacle);
+		add_check(d, DOCTOR_OK, NULL, "the controller answers");
+	free(hint);
+	free(problem);
 }
 
-static bool check_slurm(struct visit *v, struct error *err)
+static bool check_slurm(struct doctor *d, struct error *err)
 {
-	const char *const argv[] = {"squeue", "-h", "-u", remote_user(v->storage.remote), NULL};
-	const struct process_spec spec = {.argv = argv};
 	struct process_result result = {0};
-	const bool ok = remote_run(v->storage.remote, &spec, NULL, &result, err);
-	const bool forbidden = !ok && v->access != REMOTE_ACCESS_SHELL && err->kind != ERROR_LINK;
+	const bool ok = slurm_ping(d->storage.remote, &result, err);
+	const bool forbidden = !ok && d->access != REMOTE_ACCESS_SHELL && err->kind != ERROR_LINK;
 
 	if (ok)
-		describe_slurm(v, &result);
+		describe_slurm(d, &result);
 	else if (forbidden)
-		checklist_add(
-			v->list, "slurm", CHECK_SKIPPED, NULL, "the account may not run squeue");
+		add_check(d, DOCTOR_SKIPPED, NULL, "the account may not run squeue");
 	process_result_free(&result);
 	return ok || forbidden;
 }
 
-void doctor_run(struct checklist *list, const struct project *project,
+void doctor_run(struct doctor_report *report, const struct project *project,
 	const struct destination *destination, bool fix)
 {
 	static const struct {
 		const char *name;
-		bool (*run)(struct visit *, struct error *);
+		bool (*run)(struct doctor *, struct error *);
 		bool needed; /* by those that follow */
-	} steps[] = {{"login", check_login, true}, {"shell", check_shell, false},
-		{"helper", check_helper, true}, {"destination", check_destination, true},
-		{"group", check_group, false}, {"quota", check_quota, false},
-		{"slurm", check_slurm, false}};
-	struct visit v = {.list = list, .storage = {project, destination, NULL}, .fix = fix};
+	} steps[] = {
+		{.name = "login", .run = check_login, .needed = true},
+		{.name = "shell", .run = check_shell},
+		{.name = "helper", .run = check_helper, .needed = true},
+		{.name = "destination", .run = check_destination, .needed = true},
+		{.name = "group", .run = check_group},
+		{.name = "quota", .run = check_quota},
+		{.name = "slurm", .run = check_slurm},
+	};
+	struct doctor d = {.report = report,
+		.storage = {.project = project, .destination = destination},
+		.fix = fix};
 	const char *blocker = NULL;
 	struct error err;
 
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		d.current = steps[i].name;
 		if (blocker != NULL) {
-			checklist_add(
-				list, steps[i].name, CHECK_SKIPPED, NULL, "needs the %s", blocker);
-		} else if (!steps[i].run(&v, &err)) {
-			checklist_add(
-				list, steps[i].name, CHECK_FAILED, err.hint, "%s", err.message);
-			list->no_login = list->no_login || err.kind == ERROR_CONNECT ||
+			add_check(&d, DOCTOR_SKIPPED, NULL, "needs the %s", blocker);
+		} else if (!steps[i].run(&d, &err)) {
+			add_check(&d, DOCTOR_FAILED, err.hint, "%s", err.message);
+			report->no_login = report->no_login || err.kind == ERROR_CONNECT ||
 				err.kind == ERROR_LINK;
 			blocker = steps[i].needed ? steps[i].name : NULL;
 		}
 	}
-	path_info_free(&v.seen);
-	if (v.storage.remote != NULL)
-		remote_close(v.storage.remote);
+	path_info_free(&d.info);
+	if (d.storage.remote != NULL)
+		remote_close(d.storage.remote);
 }

@@ -1,4 +1,4 @@
-/* The laptop's side of init: which folder, which remote, and the settings that result. */
+/* Finds the project, then the remote and its host, then the destination, and saves the settings. */
 #include "ccsync/ops/init.h"
 
 #include <dirent.h>
@@ -7,13 +7,16 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/config/destination.h"
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/config/trust.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/storage/destination_cache.h"
+#include "ccsync/storage/group_folder.h"
+#include "ccsync/storage/job_rules.h"
+#include "ccsync/storage/scratch_warning.h"
+#include "ccsync/storage/write_check.h"
 
 #define HOOKS TREE_STATE "/hooks"
 
@@ -58,7 +61,7 @@ static bool holds(const char *root, const char *name)
 	return found;
 }
 
-/* Adding a remote must not bring somebody else's settings and hooks to life unseen. */
+/* Adding a remote must not enable somebody else's settings and hooks without showing them. */
 static bool check_trust(struct project *project, struct error *err)
 {
 	return trust_find(project->root, &project->checkout, err) &&
@@ -67,7 +70,7 @@ static bool check_trust(struct project *project, struct error *err)
 			trust_refuse(project->root, err));
 }
 
-static bool check_request(const struct setup_request *request, struct error *err)
+static bool check_request(const struct init_request *request, struct error *err)
 {
 	if (request->path != NULL && (request->group != NULL || request->name != NULL))
 		return error_set(err, ERROR_USAGE, "give --dest alone, or leave it out",
@@ -79,7 +82,7 @@ static bool check_request(const struct setup_request *request, struct error *err
 		(request->site == NULL || site_check_name(request->site, err));
 }
 
-/* A short name may be the user's alias for something that is alive. */
+/* A short name may be the user's alias for a host that is still in service. */
 static bool check_not_retired(const struct destination *destination, struct error *err)
 {
 	const char *host = destination->ssh.host, *bare = names_bare_host(host);
@@ -114,7 +117,7 @@ static const struct inifile_item *known_host(const struct project *project, cons
 	return own != NULL ? own : settings_find(project->settings, SETTINGS_USER, name, "host");
 }
 
-static bool choose_name(const struct project *project, const struct setup_request *request,
+static bool choose_name(const struct project *project, const struct init_request *request,
 	char **name, struct error *err)
 {
 	const struct inifile_item *known = known_host(project, request->host);
@@ -133,20 +136,20 @@ static bool choose_name(const struct project *project, const struct setup_reques
 
 /* The old destination goes with the old host, and so would a port or a site that was set for it. */
 static bool replace_host(struct destination *destination, const struct project *project,
-	const struct setup_request *request, const char *before, struct error *err)
+	const struct init_request *request, const char *before, struct error *err)
 {
 	const char *name = destination->name;
-	const bool tailored =
+	const bool has_own_keys =
 		strcmp(names_bare_host(before), names_bare_host(destination->ssh.host)) != 0 &&
 		(settings_find(project->settings, SETTINGS_PROJECT, name, "port") != NULL ||
 			settings_find(project->settings, SETTINGS_PROJECT, name, "site") != NULL);
 
 	destination->path[0] = '\0';
-	if (request->remote != NULL && !tailored)
+	if (request->remote != NULL && !has_own_keys)
 		return true;
 	(void)error_set(
 		err, ERROR_USAGE, NULL, "this project's remote %s is already %s", name, before);
-	if (tailored)
+	if (has_own_keys)
 		return error_hint(err,
 			"add another with `--as NAME`, or remove [remote %s] from " SETTINGS_FILE,
 			name);
@@ -154,8 +157,8 @@ static bool replace_host(struct destination *destination, const struct project *
 		err, "add another with `--as NAME`, or replace that one with `--as %s`", name);
 }
 
-static bool aim(struct destination *destination, const struct project *project,
-	const struct setup_request *request, struct error *err)
+static bool set_host(struct destination *destination, const struct project *project,
+	const struct init_request *request, struct error *err)
 {
 	const struct inifile_item *known = known_host(project, request->host);
 	const char *before = destination->path[0] != '\0' ? destination->ssh.host : NULL;
@@ -170,8 +173,169 @@ static bool aim(struct destination *destination, const struct project *project,
 		replace_host(destination, project, request, before, err);
 }
 
+static bool no_such_group(const struct init_report *report, const char *name,
+	const struct strlist *groups, struct error *err)
+{
+	const char *note = report->info.layout.site.setup_note;
+
+	(void)error_set(err, ERROR_USAGE, NULL, "%s has no folder for the group %s",
+		report->destination.name, name);
+	if (groups->count > 0)
+		return names_suggest(name, (const char *const *)groups->items, groups->count, err);
+	return error_hint(err, "%s; or leave out --group to use your home folder",
+		note != NULL ? note : "a new group's links can take some hours to appear");
+}
+
+static bool ask_group(const struct init_report *report, const struct init_request *request,
+	const struct strlist *groups, size_t *chosen, struct error *err)
+{
+	if (request->ask_group != NULL && request->ask_group(groups, chosen))
+		return true;
+
+	char *all = strlist_join(groups, ", ");
+	(void)error_set(err, ERROR_USAGE, "choose one with --group",
+		"you have several groups on %s, each with its own quota: %s",
+		report->destination.name, all);
+	free(all);
+	return false;
+}
+
+/* `*group` is NULL if there is none. */
+static bool choose_group(const struct init_report *report, const struct init_request *request,
+	const struct layout_root **group, struct error *err)
+{
+	const struct layout *layout = &report->info.layout;
+	struct strlist groups = {0};
+	size_t chosen = 0;
+	bool ok = true;
+
+	group_folder_names(layout, &groups);
+	if (request->group != NULL) {
+		*group = group_folder_find(layout, request->group);
+		ok = *group != NULL || no_such_group(report, request->group, &groups, err);
+	} else if (groups.count > 0) {
+		ok = groups.count == 1 || ask_group(report, request, &groups, &chosen, err);
+		*group = group_folder_find(layout, groups.items[chosen]);
+	} else if (layout->site.setup_note != NULL) {
+		log_note("no group folder was found; %s", layout->site.setup_note);
+	}
+	strlist_free(&groups);
+	return ok;
+}
+
+static bool default_path(const struct init_report *report, const struct init_request *request,
+	const struct layout_root **group, char **path, struct error *err)
+{
+	const struct layout *layout = &report->info.layout;
+	const char *name = request->name != NULL ? request->name : path_name(report->root);
+
+	if (!names_check_folder("--name", name, err) ||
+		!choose_group(report, request, group, err) ||
+		(*group != NULL && !names_check_folder("--name", layout->user, err)))
+		return false;
+
+	char *whole = *group != NULL ? xasprintf("%s/%s/%s", (*group)->path, layout->user, name)
+				     : path_join(layout->home, name);
+	char *written = layout_show(layout, whole);
+	const bool ok = names_parse_path(written, path, err);
+
+	free(written);
+	free(whole);
+	return ok;
+}
+
+static bool given_path(struct remote *remote, const char *given, char **path, struct error *err)
+{
+	char *meant = NULL;
+	const bool ok = probe_restore_tilde(remote, given, &meant, err) &&
+		names_parse_path(meant, path, err);
+
+	free(meant);
+	return ok;
+}
+
+static void note_missing_parent(const struct path_info *info)
+{
+	const char *missing = path_below(info->probe.resolved, info->probe.there.resolved);
+
+	if (missing != NULL && strchr(missing, '/') != NULL)
+		log_note("there is no %.*s in %s yet; the first push makes it",
+			(int)strcspn(missing, "/"), missing, info->probe.there.resolved);
+}
+
+static void warn_of_area(const struct init_report *report)
+{
+	const struct path_info *info = &report->info;
+	const struct site *site = &info->layout.site;
+	char *problem = job_rules_problem(site, info->area);
+
+	if (info->area == LAYOUT_SCRATCH)
+		scratch_warning_log(site, info->shown);
+	if (problem != NULL) {
+		char *hint = job_rules_hint(&info->layout, &report->destination);
+
+		log_warning("%s; %s", problem, hint);
+		free(hint);
+	}
+	free(problem);
+}
+
+static void set_path(struct destination *destination, char *path, bool exists)
+{
+	if (exists && strcmp(destination->path, path) != 0)
+		log_note("the destination exists already; push leaves alone what it did not put "
+			 "there");
+	if (destination->path[0] != '\0' && strcmp(destination->path, path) != 0) {
+		char *before = names_show_path(destination->path);
+
+		log_note("%s was %s; what is there stays", destination->name, before);
+		free(before);
+	}
+	free(destination->path);
+	destination->path = path;
+}
+
+/* Sets `destination.path` and `info`. */
+static bool choose_destination(struct init_report *report, const struct init_request *request,
+	const struct storage *storage, struct error *err)
+{
+	struct path_info *info = &report->info;
+	const struct layout_root *group = NULL;
+	char *path = NULL;
+
+	if (!layout_detect(&info->layout, storage, request->group, err))
+		return false;
+	if (request->path != NULL && !given_path(storage->remote, request->path, &path, err))
+		return false;
+	if (path == NULL &&
+		(report->destination.path[0] == '\0' || request->group != NULL ||
+			request->name != NULL) &&
+		!default_path(report, request, &group, &path, err))
+		return false;
+
+	const bool ok =
+		path_info_get(info, storage, path != NULL ? path : report->destination.path, err) &&
+		write_check_destination(&info->layout, info->shown, info->probe.resolved, err) &&
+		path_info_check_folder(info, storage->remote, err) &&
+		(group == NULL ||
+			group_folder_add_user(&info->layout, storage->remote, group, err));
+	if (!ok) {
+		free(path);
+		return false;
+	}
+	if (path != NULL)
+		set_path(&report->destination, path, info->probe.exists);
+	if (info->unwritable)
+		log_warning("it seems that you cannot write in %s: check the path",
+			info->probe.there.resolved);
+	else if (request->path != NULL)
+		note_missing_parent(info);
+	warn_of_area(report);
+	return true;
+}
+
 static bool edit_settings(struct buf *text, const struct destination *destination,
-	const struct setup_request *request, unsigned port_before, struct error *err)
+	const struct init_request *request, unsigned port_before, struct error *err)
 {
 	const char *name = destination->name;
 	char *path = names_show_path(destination->path), *port = xasprintf("%u", destination->port);
@@ -186,43 +350,43 @@ static bool edit_settings(struct buf *text, const struct destination *destinatio
 	return ok;
 }
 
-static bool save(const struct setup *setup, const struct setup_request *request,
+static bool save(const struct init_report *report, const struct init_request *request,
 	unsigned port_before, struct error *err)
 {
-	char *file = path_join(setup->root, SETTINGS_FILE);
+	char *file = path_join(report->root, SETTINGS_FILE);
 	struct buf text = {0};
 	bool ok = inifile_read(&text, file, err);
 
 	if (text.len == 0)
 		buf_add_text(&text, new_settings);
-	ok = ok && edit_settings(&text, &setup->destination, request, port_before, err) &&
-		trust_grant(setup->root, err) && file_replace(file, &text, WRITE_SYNCED, err);
+	ok = ok && edit_settings(&text, &report->destination, request, port_before, err) &&
+		trust_grant(report->root, err) && file_replace(file, &text, WRITE_SYNCED, err);
 	if (ok)
-		destination_cache_keep(&setup->seen.survey, setup->seen.probe.resolved, setup->root,
-			&setup->destination);
+		destination_cache_save(&report->info.layout, report->info.probe.resolved,
+			report->root, &report->destination);
 	buf_free(&text);
 	free(file);
 	return ok;
 }
 
-bool setup_run(struct setup *setup, const struct setup_request *request, struct error *err)
+bool init_run(struct init_report *report, const struct init_request *request, struct error *err)
 {
 	struct project project = {0};
-	struct storage storage = {.project = &project, .destination = &setup->destination};
+	struct storage storage = {.project = &project, .destination = &report->destination};
 	char *name = NULL;
 	bool ok = check_request(request, err) && find_root(&project.root, err) &&
 		check_trust(&project, err) && project_read(&project, err) &&
 		choose_name(&project, request, &name, err);
 
 	if (ok) {
-		setup->root = xstrdup(project.root);
-		settings_destination(project.settings, name, &setup->destination);
+		report->root = xstrdup(project.root);
+		settings_destination(project.settings, name, &report->destination);
 
-		const unsigned port = setup->destination.port;
-		ok = aim(&setup->destination, &project, request, err) &&
-			remote_open(&storage.remote, &setup->destination.ssh, err) &&
-			setup_place(setup, request, &storage, err) &&
-			save(setup, request, port, err);
+		const unsigned port = report->destination.port;
+		ok = set_host(&report->destination, &project, request, err) &&
+			remote_open(&storage.remote, &report->destination.ssh, err) &&
+			choose_destination(report, request, &storage, err) &&
+			save(report, request, port, err);
 	}
 	if (storage.remote != NULL)
 		remote_close(storage.remote);
@@ -231,12 +395,12 @@ bool setup_run(struct setup *setup, const struct setup_request *request, struct 
 	return ok;
 }
 
-void setup_free(struct setup *setup)
+void init_report_free(struct init_report *report)
 {
-	free(setup->root);
-	destination_free(&setup->destination);
-	path_info_free(&setup->seen);
-	*setup = (struct setup){0};
+	free(report->root);
+	destination_free(&report->destination);
+	path_info_free(&report->info);
+	*report = (struct init_report){0};
 }
 
 static void list_hooks(const char *root, struct strlist *hooks)
@@ -254,9 +418,10 @@ static void list_hooks(const char *root, struct strlist *hooks)
 	free(folder);
 }
 
-bool setup_adopt(
-	struct project *project, struct strlist *hooks, bool *was_trusted, struct error *err)
+bool init_adopt(struct init_adoption *adoption, struct error *err)
 {
+	struct project *project = &adoption->project;
+
 	if (!find_root(&project->root, err))
 		return false;
 	if (!holds(project->root, TREE_STATE))
@@ -264,7 +429,13 @@ bool setup_adopt(
 			"this folder is not in a project, so there are no settings to adopt");
 	if (!trust_find(project->root, &project->checkout, err) || !project_read(project, err))
 		return false;
-	*was_trusted = project->checkout != NULL;
-	list_hooks(project->root, hooks);
+	adoption->adopted = project->checkout == NULL;
+	list_hooks(project->root, &adoption->hooks);
 	return trust_grant(project->root, err);
+}
+
+void init_adoption_free(struct init_adoption *adoption)
+{
+	project_free(&adoption->project);
+	strlist_free(&adoption->hooks);
 }

@@ -8,164 +8,167 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/purge.h"
+#include "ccsync/storage/scratch_copies.h"
 
 enum { ROWS_MAX = 20000 };
 
-struct count {
+struct scratch_run {
 	struct scratch_report *report;
+	const struct storage *storage;
 	const struct scratch_request *request;
-	const char *project_root;
+	struct scratch_copies copies;
+	uint64_t examined; /* on scratch, and then in the search for copies */
+};
+
+struct folder_scan {
+	struct scratch_run *run;
 	const char *root;          /* of this scan */
 	const char *below_scratch; /* the same, from the scratch folder */
-	struct key_set listed;
+	struct purge_list listed;
 	struct map rows; /* by name */
 	int64_t now;
 };
 
-void tally_add(struct tally *sum, struct tally more)
+void scratch_total_add(struct scratch_total *sum, struct scratch_total more)
 {
 	sum->files += more.files;
 	sum->bytes += more.bytes;
 }
 
 /* By the name that the user knows, which may go through a link. */
-static char *show(const struct layout *survey, const char *resolved)
+static char *show(const struct layout *layout, const char *resolved)
 {
-	const struct area_root *mark = layout_landmark(survey, resolved);
-	char *known = path_join(mark->path, path_below(resolved, mark->resolved));
-	char *shown = layout_show(survey, known);
+	const struct layout_root *area = layout_root_of(layout, resolved);
+	char *known = path_join(area->path, path_below(resolved, area->resolved));
+	char *shown = layout_show(layout, known);
 
 	free(known);
 	return shown;
 }
 
 /* Past ROWS_MAX, new names share one row, which has the path of the scanned folder. */
-static size_t row_of(struct count *count, const struct entry *entry)
+static size_t row_of(struct folder_scan *folder, const struct entry *entry)
 {
-	size_t len = strcspn(entry->path, "/"), index = count->report->rows.count;
+	size_t len = strcspn(entry->path, "/"), index = folder->run->report->rows.count;
 
-	if (map_get(&count->rows, entry->path, len, &index))
+	if (map_get(&folder->rows, entry->path, len, &index))
 		return index;
 	if (index >= ROWS_MAX) {
 		len = 0;
-		if (map_get(&count->rows, "", 0, &index))
+		if (map_get(&folder->rows, "", 0, &index))
 			return index;
 	}
 
-	struct scratch_row *row = ARRAY_PUSH(&count->report->rows);
-	row->path = xasprintf("%s%s%.*s", count->root, len > 0 ? "/" : "", (int)len, entry->path);
-	row->shown = show(&count->report->destination.survey, row->path);
+	struct scratch_row *row = ARRAY_PUSH(&folder->run->report->rows);
+	row->path = xasprintf("%s%s%.*s", folder->root, len > 0 ? "/" : "", (int)len, entry->path);
+	row->shown = show(&folder->run->report->destination.layout, row->path);
 	row->folder = len == 0 || entry->path[len] == '/' || entry->stamp.type == ENTRY_FOLDER;
-	map_put(&count->rows, path_name(row->path), len, index);
+	map_put(&folder->rows, path_name(row->path), len, index);
 	return index;
 }
 
-static bool is_listed(const struct count *count, const struct entry *entry)
+static bool is_listed(const struct folder_scan *folder, const struct entry *entry)
 {
-	if (count->listed.count == 0)
+	if (folder->listed.count == 0)
 		return false;
 
-	char *path = path_join(count->below_scratch, entry->path);
-	const bool listed = purge_list_has(&count->listed, path);
+	char *path = path_join(folder->below_scratch, entry->path);
+	const bool listed = purge_list_has(&folder->listed, path);
 
 	free(path);
 	return listed;
 }
 
-/* What ccsync keeps in a destination has been given up already. */
-static bool is_trash(const char *path)
+static void add_file(struct folder_scan *folder, size_t index, const struct entry *entry)
 {
-	return strstr(path, "/" TREE_STATE "/") != NULL;
-}
-
-static void add_file(struct count *count, size_t index, const struct entry *entry)
-{
-	struct scratch_report *report = count->report;
+	struct scratch_report *report = folder->run->report;
 	struct scratch_row *row = &report->rows.items[index];
-	const struct site *site = &report->destination.survey.site;
+	const struct site *site = &report->destination.layout.site;
 	const int64_t used = purge_last_use(site, entry);
-	const struct tally one = {1, entry->stamp.size};
-	const bool listed = is_listed(count, entry);
+	const struct scratch_total one = {1, entry->stamp.size};
+	const bool listed = is_listed(folder, entry);
 
 	row->oldest_use = row->all.files > 0 ? MIN_OF(row->oldest_use, used) : used;
 	row->newest_use = MAX_OF(row->newest_use, used);
-	tally_add(&row->all, one);
-	if (entry->stamp.coarse && site->purge == PURGE_ACCESS_AND_CHANGE)
+	scratch_total_add(&row->all, one);
+	if (entry->stamp.coarse && site->purge == SITE_PURGE_ATIME_CTIME)
 		report->estimated = true;
-	if (!listed && !purge_threatens(site, used, count->now))
+	if (!listed && !purge_is_near(site, used, folder->now))
 		return;
 
-	const int64_t deadline = purge_deadline(site, listed ? 0 : used, count->now);
+	const int64_t deadline = purge_deadline(site, listed ? 0 : used, folder->now);
 	row->deadline = row->at_risk.files > 0 ? MIN_OF(row->deadline, deadline) : deadline;
-	tally_add(&row->at_risk, one);
+	scratch_total_add(&row->at_risk, one);
 
-	char *resolved = path_join(count->root, entry->path);
-	if (!is_trash(resolved) &&
-		!scratch_is_synced(report, count->project_root, resolved, &entry->stamp))
-		*ARRAY_PUSH(&report->risks) =
-			(struct scratch_file){.likeness = scratch_likeness(entry),
-				.size = one.bytes,
-				.row = (uint32_t)index};
+	char *resolved = path_join(folder->root, entry->path);
+	scratch_copies_add(&folder->run->copies, resolved, entry, (uint32_t)index);
 	free(resolved);
+}
+
+static void count_path(void *context)
+{
+	struct scratch_run *run = context;
+
+	run->request->progress(run->request->context, ++run->examined);
 }
 
 static void visit(void *context, const struct entry *entry)
 {
-	struct count *count = context;
-	struct scratch_report *report = count->report;
+	struct folder_scan *folder = context;
+	struct scratch_report *report = folder->run->report;
 
-	if (report->entries == count->request->limit) {
-		report->cut_short = true;
+	if (report->entries == folder->run->request->limit) {
+		report->limit_reached = true;
 		return;
 	}
-	count->request->progress(count->request->context, ++report->entries);
+	report->entries++;
+	count_path(folder->run);
 	report->unreadable += entry->fault != FAULT_NONE;
 	if (entry->path[0] == '\0')
 		return;
 
-	const size_t row = row_of(count, entry);
+	const size_t row = row_of(folder, entry);
 	if (entry->stamp.type == ENTRY_FILE)
-		add_file(count, row, entry);
+		add_file(folder, row, entry);
 }
 
-static bool scan_folder(struct scratch_report *report, const struct storage *storage,
-	const struct scratch_request *request, const char *root, struct error *err)
+static bool scan_folder(struct scratch_run *run, const char *root, struct error *err)
 {
 	static const char *const everything[] = {""};
-	struct remote *remote = storage->remote;
-	const struct layout *survey = &report->destination.survey;
-	const struct area_root *scratch = layout_landmark(survey, root);
+	struct scratch_report *report = run->report;
+	struct remote *remote = run->storage->remote;
+	const struct layout *layout = &report->destination.layout;
+	const struct layout_root *scratch = layout_root_of(layout, root);
 	/* One more than is wanted tells whether there was more. */
 	const struct scan scan = {.folders = everything,
 		.folder_count = 1,
-		.limit = request->limit - report->entries + 1};
-	struct count count = {.report = report,
-		.request = request,
-		.project_root = storage->project->root,
+		.limit = run->request->limit - report->entries + 1};
+	struct folder_scan folder = {.run = run,
 		.root = root,
 		.below_scratch = path_below(root, scratch->resolved),
 		.now = clock_wall_seconds()};
 	struct tree *tree = NULL;
 	const bool ok = (scratch->shared ||
-				purge_list_read(&count.listed, &report->has_list, remote, survey,
+				purge_list_read(&folder.listed, &report->has_list, remote, layout,
 					scratch, err)) &&
-		remote_tree(remote, root, &tree, err) && tree_scan(tree, &scan, visit, &count, err);
+		remote_tree(remote, root, &tree, err) &&
+		tree_scan(tree, &scan, visit, &folder, err);
 
-	strlist_take(&report->folders, show(survey, root));
+	strlist_take(&report->folders, show(layout, root));
 	tree_free(tree);
-	map_free(&count.rows);
-	free(count.listed.items);
+	map_free(&folder.rows);
+	free(folder.listed.items);
 	return ok;
 }
 
-static bool add_named_root(struct strlist *roots, const struct layout *survey,
+static bool add_named_root(struct strlist *roots, const struct layout *layout,
 	const struct storage *storage, const char *named, struct error *err)
 {
-	const struct area_root *scratch = layout_first(survey, AREA_SCRATCH);
+	const struct layout_root *scratch = layout_first(layout, LAYOUT_SCRATCH);
 	const char *in_home = path_below(named, "~");
 	char *path = in_home != NULL
-		? path_join(survey->home, in_home)
-		: path_from(scratch != NULL ? scratch->path : survey->home, named);
+		? path_join(layout->home, in_home)
+		: path_from(scratch != NULL ? scratch->path : layout->home, named);
 	struct probe probe = {0};
 	struct entry entry;
 	bool ok = probe_paths(storage->remote, (const char *const[]){path}, 1, &probe, err) &&
@@ -173,7 +176,7 @@ static bool add_named_root(struct strlist *roots, const struct layout *survey,
 
 	if (ok &&
 		(entry.stamp.type != ENTRY_FOLDER ||
-			layout_area(survey, probe.resolved) != AREA_SCRATCH))
+			layout_area(layout, probe.resolved) != LAYOUT_SCRATCH))
 		ok = error_set(err, ERROR_FAILED, "`ccsync scratch` alone lists the folders there",
 			"%s:%s is not a folder on scratch", storage->destination->name, path);
 	if (ok)
@@ -189,15 +192,14 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* A folder inside another is left to that one's scan. */
-static bool add_own_roots(struct strlist *roots, const struct layout *survey,
+static bool add_own_roots(struct strlist *roots, const struct layout *layout,
 	const struct storage *storage, struct error *err)
 {
 	struct strlist all = {0};
 
-	for (size_t i = 0; i < survey->landmarks.count; i++)
-		if (survey->landmarks.items[i].area == AREA_SCRATCH &&
-			!survey->landmarks.items[i].shared)
-			strlist_add(&all, survey->landmarks.items[i].resolved);
+	for (size_t i = 0; i < layout->roots.count; i++)
+		if (layout->roots.items[i].area == LAYOUT_SCRATCH && !layout->roots.items[i].shared)
+			strlist_add(&all, layout->roots.items[i].resolved);
 	array_sort((void *)all.items, all.count, sizeof(*all.items), compare_paths);
 	for (size_t i = 0; i < all.count; i++)
 		if (!path_below_any(all.items[i], roots))
@@ -210,6 +212,88 @@ static bool add_own_roots(struct strlist *roots, const struct layout *survey,
 			"found no scratch folder of yours on %s", storage->destination->name);
 }
 
+static void add_word(struct buf *command, const char *start, const char *word)
+{
+	char *whole = xasprintf("%s%s", start, word);
+
+	buf_u8(command, ' ');
+	text_quote_into(command, whole);
+	free(whole);
+}
+
+/* Without a backslash, a name such as run[1] would be taken for a pattern. */
+static void add_path_word(struct buf *command, const char *start, const char *path)
+{
+	struct buf plain = {0};
+
+	for (; *path != '\0'; path++)
+		buf_printf(&plain, "%s%c", strchr("*?[\\", *path) != NULL ? "\\" : "", *path);
+	add_word(command, start, buf_string(&plain));
+	buf_free(&plain);
+}
+
+static char *rescue_command(const struct scratch_report *report, const struct storage *storage,
+	const struct scratch_row *row, bool on_cluster)
+{
+	const struct destination *destination = storage->destination;
+	const char *inside = destination->path[0] != '\0'
+		? path_below(row->path, report->destination.probe.resolved)
+		: NULL;
+	struct buf command = {0};
+
+	if (inside != NULL) {
+		char *local = path_join(
+			storage->project->here[0] != '\0' ? storage->project->root : ".", inside);
+
+		buf_printf(&command, "ccsync pull -R %s", destination->name);
+		add_path_word(&command, "", local);
+		free(local);
+	} else if (on_cluster) {
+		char *target = path_join(report->destination.probe.resolved, SCRATCH_COPIES_PREFIX);
+
+		buf_printf(&command, "ccsync run -R %s -- cp -R --preserve=timestamps",
+			destination->name);
+		add_word(&command, "", row->path);
+		add_word(&command, target, path_name(row->path));
+		free(target);
+	} else {
+		char *host = xasprintf("%s:", destination->name);
+
+		buf_add_text(&command, "ccsync cp -rp");
+		add_path_word(&command, host, row->path);
+		add_word(&command, "./" SCRATCH_COPIES_PREFIX, path_name(row->path));
+		free(host);
+	}
+	return buf_detach(&command);
+}
+
+/* Fills in each row's `no_copy` and `rescue`. */
+static bool find_copies(struct scratch_run *run, struct error *err)
+{
+	struct scratch_copies *copies = &run->copies;
+	enum remote_access access = REMOTE_ACCESS_SFTP;
+
+	if (copies->files.count == 0)
+		return true;
+	if (!scratch_copies_search(copies, err) ||
+		!remote_access(run->storage->remote, &access, err))
+		return false;
+
+	const bool on_cluster =
+		access == REMOTE_ACCESS_SHELL && scratch_copies_destination_is_safe(copies);
+	for (size_t i = 0; i < copies->files.count; i++) {
+		const struct scratch_copies_file *file = &copies->files.items[i];
+		struct scratch_row *row = &run->report->rows.items[file->row];
+
+		if (file->has_copy)
+			continue;
+		scratch_total_add(&row->no_copy, (struct scratch_total){1, file->size});
+		if (row->rescue == NULL)
+			row->rescue = rescue_command(run->report, run->storage, row, on_cluster);
+	}
+	return true;
+}
+
 static int compare_numbers(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);
@@ -219,7 +303,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct scratch_row *a = left, *b = right;
 	const int order[] = {
-		compare_numbers(b->unsaved.files > 0, a->unsaved.files > 0),
+		compare_numbers(b->no_copy.files > 0, a->no_copy.files > 0),
 		compare_numbers(b->at_risk.files > 0, a->at_risk.files > 0),
 		compare_numbers((uint64_t)a->deadline, (uint64_t)b->deadline),
 		compare_numbers(b->all.bytes, a->all.bytes),
@@ -231,25 +315,43 @@ static int compare_rows(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
+static void sort_and_add_up(struct scratch_report *report)
+{
+	array_sort(
+		report->rows.items, report->rows.count, sizeof(struct scratch_row), compare_rows);
+	for (size_t i = 0; i < report->rows.count; i++) {
+		scratch_total_add(&report->all, report->rows.items[i].all);
+		scratch_total_add(&report->at_risk, report->rows.items[i].at_risk);
+		scratch_total_add(&report->no_copy, report->rows.items[i].no_copy);
+	}
+}
+
 bool scratch_scan(struct scratch_report *report, const struct storage *storage,
 	const struct scratch_request *request, struct error *err)
 {
-	const struct layout *survey = &report->destination.survey;
+	const struct layout *layout = &report->destination.layout;
+	struct scratch_run run = {.report = report,
+		.storage = storage,
+		.request = request,
+		.copies = {.storage = storage,
+			.destination = &report->destination,
+			.progress = count_path,
+			.context = &run}};
 	struct strlist roots = {0};
 	char *named = NULL;
-	bool ok = layout_take(&report->destination.survey, storage, NULL, err) &&
+	bool ok = layout_detect(&report->destination.layout, storage, NULL, err) &&
 		path_info_get(&report->destination, storage, storage->destination->path, err) &&
-		scratch_load_record(report, storage, err) &&
+		scratch_copies_open(&run.copies, err) &&
 		(request->folder == NULL ||
 			probe_restore_tilde(storage->remote, request->folder, &named, err)) &&
-		(named != NULL ? add_named_root(&roots, survey, storage, named, err)
-			       : add_own_roots(&roots, survey, storage, err));
+		(named != NULL ? add_named_root(&roots, layout, storage, named, err)
+			       : add_own_roots(&roots, layout, storage, err));
 
 	for (size_t i = 0; ok && i < roots.count; i++)
-		ok = scan_folder(report, storage, request, roots.items[i], err);
-	ok = ok && scratch_find_copies(report, storage, request, err);
-	array_sort(
-		report->rows.items, report->rows.count, sizeof(struct scratch_row), compare_rows);
+		ok = scan_folder(&run, roots.items[i], err);
+	ok = ok && find_copies(&run, err);
+	sort_and_add_up(report);
+	scratch_copies_free(&run.copies);
 	strlist_free(&roots);
 	free(named);
 	return ok;
@@ -263,8 +365,6 @@ void scratch_report_free(struct scratch_report *report)
 		free(report->rows.items[i].rescue);
 	}
 	free(report->rows.items);
-	free(report->risks.items);
-	record_free(&report->record);
 	strlist_free(&report->folders);
 	path_info_free(&report->destination);
 	*report = (struct scratch_report){0};

@@ -5,11 +5,10 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/config/destination.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/state_file.h"
 
-static const struct state_format format = {"storage", 1};
+static const struct state_format format = {.name = "storage", .version = 1};
 
 static char *file_of(const char *root, const struct destination *destination)
 {
@@ -17,7 +16,7 @@ static char *file_of(const char *root, const struct destination *destination)
 }
 
 void destination_cache_load(
-	struct destination_cache *verdict, const char *root, const struct destination *destination)
+	struct destination_cache *cache, const char *root, const struct destination *destination)
 {
 	char *file = file_of(root, destination);
 	struct buf body = {0};
@@ -28,20 +27,20 @@ void destination_cache_load(
 	state_file_load_cache(&format, file, &body);
 
 	struct reader r = reader_of(&body);
-	if (reader_i64(&r, &verdict->taken) && hash_read(&r, &account) && reader_text(&r, &path) &&
+	if (reader_i64(&r, &cache->taken) && hash_read(&r, &account) && reader_text(&r, &path) &&
 		reader_text(&r, &resolved) && reader_text(&r, &site) &&
 		reader_below(&r, AREA_COUNT, &area) &&
 		hash_equal(account, destination_account(destination)) &&
 		strcmp(path, destination->path) == 0) {
-		verdict->resolved = xstrdup(resolved);
-		verdict->site = xstrdup(site);
-		verdict->area = (enum layout_area)area;
+		cache->resolved = xstrdup(resolved);
+		cache->site = xstrdup(site);
+		cache->area = (enum layout_area)area;
 	}
 	buf_free(&body);
 	free(file);
 }
 
-void destination_cache_keep(const struct layout *survey, const char *resolved, const char *root,
+void destination_cache_save(const struct layout *layout, const char *resolved, const char *root,
 	const struct destination *destination)
 {
 	char *file = file_of(root, destination);
@@ -52,17 +51,17 @@ void destination_cache_keep(const struct layout *survey, const char *resolved, c
 	hash_write(&body, destination_account(destination));
 	buf_text(&body, destination->path);
 	buf_text(&body, resolved);
-	buf_text(&body, survey->site.name);
-	buf_u8(&body, (uint8_t)layout_area(survey, resolved));
+	buf_text(&body, layout->site.name);
+	buf_u8(&body, (uint8_t)layout_area(layout, resolved));
 	if (!state_file_save(&format, file, &body, &err))
 		log_verbose("%s", err.message);
 	buf_free(&body);
 	free(file);
 }
 
-void destination_cache_free(struct destination_cache *verdict)
+void destination_cache_free(struct destination_cache *cache)
 {
-	free(verdict->resolved);
-	free(verdict->site);
-	*verdict = (struct destination_cache){0};
+	free(cache->resolved);
+	free(cache->site);
+	*cache = (struct destination_cache){0};
 }

@@ -1,4 +1,7 @@
-/* Questions that a survey answers, and the file that keeps it. layout_take.c makes one. */
+/*
+ * The questions that a layout answers, the file that caches it, and detecting it: finding out which
+ * of the folders that the site's profile expects are there, and where they lead.
+ */
 #include "ccsync/storage/layout.h"
 
 #include <stdlib.h>
@@ -6,70 +9,75 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/config/destination.h"
 #include "ccsync/config/names.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/state_file.h"
+#include "ccsync/storage/probe.h"
+#include "ccsync/tree/query.h"
 
-static const struct state_format format = {"survey", 1};
+#define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-void layout_add(struct layout *survey, enum layout_area area, const char *path,
+enum { LINKS_MAX = 1000, GROUPS_MAX = 256 };
+
+static const struct state_format format = {.name = "survey", .version = 1};
+
+void layout_add(struct layout *layout, enum layout_area area, const char *path,
 	const char *resolved, bool shared)
 {
-	*ARRAY_PUSH(&survey->landmarks) = (struct area_root){.area = area,
+	*ARRAY_PUSH(&layout->roots) = (struct layout_root){.area = area,
 		.path = xstrdup(path),
 		.resolved = xstrdup(resolved),
 		.shared = shared};
 }
 
-const struct area_root *layout_landmark(const struct layout *survey, const char *resolved)
+const struct layout_root *layout_root_of(const struct layout *layout, const char *resolved)
 {
-	const struct area_root *inner = NULL;
+	const struct layout_root *inner = NULL;
 
-	for (size_t i = 0; i < survey->landmarks.count; i++) {
-		const struct area_root *mark = &survey->landmarks.items[i];
+	for (size_t i = 0; i < layout->roots.count; i++) {
+		const struct layout_root *root = &layout->roots.items[i];
 
-		if (path_below(resolved, mark->resolved) != NULL &&
-			(inner == NULL || strlen(mark->resolved) > strlen(inner->resolved)))
-			inner = mark;
+		if (path_below(resolved, root->resolved) != NULL &&
+			(inner == NULL || strlen(root->resolved) > strlen(inner->resolved)))
+			inner = root;
 	}
 	return inner;
 }
 
-enum layout_area layout_area(const struct layout *survey, const char *resolved)
+enum layout_area layout_area(const struct layout *layout, const char *resolved)
 {
-	const struct area_root *mark = layout_landmark(survey, resolved);
+	const struct layout_root *root = layout_root_of(layout, resolved);
 
-	return mark != NULL ? mark->area : AREA_OTHER;
+	return root != NULL ? root->area : LAYOUT_OTHER;
 }
 
-const struct area_root *layout_first(const struct layout *survey, enum layout_area area)
+const struct layout_root *layout_first(const struct layout *layout, enum layout_area area)
 {
-	for (size_t i = 0; i < survey->landmarks.count; i++)
-		if (survey->landmarks.items[i].area == area && !survey->landmarks.items[i].shared)
-			return &survey->landmarks.items[i];
+	for (size_t i = 0; i < layout->roots.count; i++)
+		if (layout->roots.items[i].area == area && !layout->roots.items[i].shared)
+			return &layout->roots.items[i];
 	return NULL;
 }
 
 const char *layout_area_name(enum layout_area area)
 {
-	static const char *const names[] = {[AREA_OTHER] = "other",
-		[AREA_HOME] = "home",
-		[AREA_GROUP] = "project",
-		[AREA_SCRATCH] = "scratch",
-		[AREA_NEARLINE] = "nearline"};
+	static const char *const names[] = {[LAYOUT_OTHER] = "other",
+		[LAYOUT_HOME] = "home",
+		[LAYOUT_GROUP] = "project",
+		[LAYOUT_SCRATCH] = "scratch",
+		[LAYOUT_NEARLINE] = "nearline"};
 
 	return names[area];
 }
 
-static const char *variable(const struct layout *survey, const char *name, size_t len)
+static const char *variable(const struct layout *layout, const char *name, size_t len)
 {
 	if (len == strlen("HOME") && text_starts_with(name, "HOME"))
-		return survey->home;
+		return layout->home;
 	if (len == strlen("USER") && text_starts_with(name, "USER"))
-		return survey->user;
-	for (size_t i = 0; i < survey->variables.count; i++) {
-		const char *pair = survey->variables.items[i];
+		return layout->user;
+	for (size_t i = 0; i < layout->variables.count; i++) {
+		const char *pair = layout->variables.items[i];
 
 		if (strncmp(pair, name, len) == 0 && pair[len] == '=')
 			return pair + len + 1;
@@ -78,12 +86,12 @@ static const char *variable(const struct layout *survey, const char *name, size_
 }
 
 /* Appends the value of the $NAME or ${NAME} at `text`. Returns its length, or 0 if unknown. */
-static size_t expand_variable(const struct layout *survey, const char *text, struct buf *out)
+static size_t expand_variable(const struct layout *layout, const char *text, struct buf *out)
 {
 	const bool braces = text[1] == '{';
 	const char *name = text + 1 + braces;
-	const size_t len = strspn(name, SURVEY_VARIABLE_LETTERS);
-	const char *value = variable(survey, name, len);
+	const size_t len = strspn(name, VARIABLE_LETTERS);
+	const char *value = variable(layout, name, len);
 
 	if (value == NULL || (braces && name[len] != '}'))
 		return 0;
@@ -91,42 +99,42 @@ static size_t expand_variable(const struct layout *survey, const char *text, str
 	return len + (braces ? 3 : 1);
 }
 
-static size_t expand_next(const struct layout *survey, const char *text, struct buf *out)
+static size_t expand_next(const struct layout *layout, const char *text, struct buf *out)
 {
 	if (text[0] == '$')
-		return expand_variable(survey, text, out);
+		return expand_variable(layout, text, out);
 	if (text_starts_with(text, "{user}")) {
-		buf_add_text(out, survey->user);
+		buf_add_text(out, layout->user);
 		return strlen("{user}");
 	}
 	if (text_starts_with(text, "{initial}")) {
-		buf_printf(out, "%.1s", survey->user);
+		buf_printf(out, "%.1s", layout->user);
 		return strlen("{initial}");
 	}
 	buf_add(out, text, 1);
 	return 1;
 }
 
-char *layout_expand(const struct layout *survey, const char *pattern, bool *whole)
+char *layout_expand(const struct layout *layout, const char *pattern, bool *whole)
 {
 	struct buf out = {0};
 	size_t step = 1;
 
 	if (path_below(pattern, "~") != NULL) {
-		buf_add_text(&out, survey->home);
+		buf_add_text(&out, layout->home);
 		pattern++;
 	}
 	for (; *pattern != '\0' && step > 0; pattern += step)
-		step = expand_next(survey, pattern, &out);
+		step = expand_next(layout, pattern, &out);
 	*whole = step > 0;
 	if (!*whole)
 		out.len = path_parent_len(buf_string(&out));
 	return buf_detach(&out);
 }
 
-char *layout_show(const struct layout *survey, const char *path)
+char *layout_show(const struct layout *layout, const char *path)
 {
-	const char *inside = path_below(path, survey->home);
+	const char *inside = path_below(path, layout->home);
 
 	return names_show_path(inside != NULL ? inside : path);
 }
@@ -138,28 +146,28 @@ static char *file_of(const struct destination *destination)
 	return state_file_user_path("surveys", account.text, strlen(account.text));
 }
 
-void layout_keep(const struct layout *survey, const struct destination *destination)
+static void save(const struct layout *layout, const struct destination *destination)
 {
 	char *file = file_of(destination);
 	struct buf body = {0};
 	struct error err;
 
-	buf_u64(&body, (uint64_t)survey->taken);
-	buf_text(&body, survey->site.name);
-	buf_text(&body, survey->user);
-	buf_text(&body, survey->home);
-	buf_u8(&body, survey->has_quota_command);
-	buf_u32(&body, (uint32_t)survey->variables.count);
-	for (size_t i = 0; i < survey->variables.count; i++)
-		buf_text(&body, survey->variables.items[i]);
-	buf_u32(&body, (uint32_t)survey->landmarks.count);
-	for (size_t i = 0; i < survey->landmarks.count; i++) {
-		const struct area_root *mark = &survey->landmarks.items[i];
+	buf_u64(&body, (uint64_t)layout->checked_at);
+	buf_text(&body, layout->site.name);
+	buf_text(&body, layout->user);
+	buf_text(&body, layout->home);
+	buf_u8(&body, layout->has_quota_command);
+	buf_u32(&body, (uint32_t)layout->variables.count);
+	for (size_t i = 0; i < layout->variables.count; i++)
+		buf_text(&body, layout->variables.items[i]);
+	buf_u32(&body, (uint32_t)layout->roots.count);
+	for (size_t i = 0; i < layout->roots.count; i++) {
+		const struct layout_root *root = &layout->roots.items[i];
 
-		buf_u8(&body, (uint8_t)mark->area);
-		buf_u8(&body, mark->shared);
-		buf_text(&body, mark->path);
-		buf_text(&body, mark->resolved);
+		buf_u8(&body, (uint8_t)root->area);
+		buf_u8(&body, root->shared);
+		buf_text(&body, root->path);
+		buf_text(&body, root->resolved);
 	}
 	if (!state_file_save(&format, file, &body, &err))
 		log_verbose("%s", err.message);
@@ -167,7 +175,7 @@ void layout_keep(const struct layout *survey, const struct destination *destinat
 	free(file);
 }
 
-static bool read_lists(struct layout *survey, struct reader *r)
+static bool read_lists(struct layout *layout, struct reader *r)
 {
 	const char *text = NULL, *resolved = NULL;
 	uint32_t count = 0;
@@ -176,17 +184,17 @@ static bool read_lists(struct layout *survey, struct reader *r)
 	if (!reader_u32(r, &count))
 		return false;
 	for (; count > 0 && reader_text(r, &text); count--)
-		strlist_add(&survey->variables, text);
+		strlist_add(&layout->variables, text);
 	if (count > 0 || !reader_u32(r, &count))
 		return false;
 	for (; count > 0 && reader_below(r, AREA_COUNT, &area) && reader_u8(r, &shared) &&
 		reader_text(r, &text) && reader_text(r, &resolved);
 		count--)
-		layout_add(survey, (enum layout_area)area, text, resolved, shared != 0);
+		layout_add(layout, (enum layout_area)area, text, resolved, shared != 0);
 	return count == 0;
 }
 
-void layout_load(struct layout *survey, const char *file)
+void layout_load(struct layout *layout, const char *file)
 {
 	struct buf body = {0};
 	struct error ignored;
@@ -196,40 +204,342 @@ void layout_load(struct layout *survey, const char *file)
 	state_file_load_cache(&format, file, &body);
 
 	struct reader r = reader_of(&body);
-	if (reader_i64(&r, &survey->taken) && reader_text(&r, &site) && reader_text(&r, &user) &&
-		reader_text(&r, &home) && reader_u8(&r, &has_command) && read_lists(survey, &r) &&
-		site_load(&survey->site, site, &ignored)) {
-		survey->user = xstrdup(user);
-		survey->home = xstrdup(home);
-		survey->has_quota_command = has_command != 0;
+	if (reader_i64(&r, &layout->checked_at) && reader_text(&r, &site) &&
+		reader_text(&r, &user) && reader_text(&r, &home) && reader_u8(&r, &has_command) &&
+		read_lists(layout, &r) && site_load(&layout->site, site, &ignored)) {
+		layout->user = xstrdup(user);
+		layout->home = xstrdup(home);
+		layout->has_quota_command = has_command != 0;
 	} else {
-		layout_free(survey);
+		layout_free(layout);
 	}
 	buf_free(&body);
 }
 
-bool layout_get(struct layout *survey, const struct storage *storage, struct error *err)
+/* Prints the user's groups, the quota command's path, and each variable named after it. */
+static const char query_script[] = "echo \"$(id -Gn)\"; echo \"$(command -v \"$1\")\"; shift; "
+				   "for name; do echo \"$name=$(printenv \"$name\")\"; done";
+
+struct search {
+	struct layout *layout;
+	struct remote *remote;
+	const char *wanted;    /* a group that the user named, or NULL */
+	struct strlist groups; /* the user's, less the personal one */
+	struct layout candidates;
+};
+
+static void add_variable_names(struct strlist *argv, const struct site *site)
+{
+	for (enum site_list list = SITE_GROUP_FOLDERS; list <= SITE_PURGE_LISTS; list++) {
+		for (size_t i = 0; i < site->lists[list].count; i++) {
+			const char *name = site->lists[list].items[i];
+
+			if (*name++ != '$')
+				continue;
+			name += *name == '{';
+			strlist_take(argv, xstrndup(name, strspn(name, VARIABLE_LETTERS)));
+		}
+	}
+}
+
+static void parse_shell_output(struct search *search, char *text)
+{
+	char *groups = text_next_line(&text), *state = NULL;
+	const char *command = text_next_line(&text);
+
+	for (char *name = groups != NULL ? strtok_r(groups, " ", &state) : NULL;
+		name != NULL && search->groups.count < GROUPS_MAX;
+		name = strtok_r(NULL, " ", &state))
+		if (strcmp(name, search->layout->user) != 0)
+			strlist_add(&search->groups, name);
+	search->layout->has_quota_command = command != NULL && command[0] != '\0';
+	for (const char *line; (line = text_next_line(&text)) != NULL;)
+		if (strstr(line, "=/") != NULL && strlen(line) < PATH_BYTES_MAX &&
+			search->layout->variables.count < GROUPS_MAX)
+			strlist_add(&search->layout->variables, line);
+}
+
+static bool query_shell(struct search *search, struct error *err)
+{
+	const struct strlist *quota = &search->layout->site.lists[SITE_QUOTA_COMMAND];
+	const char *const start[] = {
+		"sh", "-c", query_script, "sh", quota->count > 0 ? quota->items[0] : "", "PROJECT"};
+	struct strlist argv = {0};
+	struct process_result result = {0};
+
+	for (size_t i = 0; i < COUNT_OF(start); i++)
+		strlist_add(&argv, start[i]);
+	add_variable_names(&argv, &search->layout->site);
+
+	const bool ok = probe_run(search->remote, (const char *const *)argv.items, &result, err);
+	if (ok)
+		parse_shell_output(search, buf_string(&result.out));
+	if (search->wanted != NULL)
+		strlist_add(&search->groups, search->wanted);
+	process_result_free(&result);
+	strlist_free(&argv);
+	return ok;
+}
+
+static bool find_home(struct search *search, struct error *err)
+{
+	static const char *const home[] = {""};
+	struct probe probe = {0};
+	const bool ok = probe_paths(search->remote, home, 1, &probe, err) &&
+		((probe.exists && probe_tree_path(probe.resolved) != NULL) ||
+			error_set(err, ERROR_FAILED, "a new account's folders can take some hours",
+				"cannot find your home folder on %s",
+				remote_label(search->remote)));
+
+	if (ok) {
+		search->layout->home = xstrdup(probe.resolved);
+		layout_add(search->layout, LAYOUT_HOME, probe.resolved, probe.resolved, false);
+	}
+	probe_free(&probe);
+	return ok;
+}
+
+/* Adds the profile's paths that can be spelled out, tidied. */
+static void expand_list(const struct layout *layout, enum site_list list, struct strlist *paths)
+{
+	for (size_t i = 0; i < layout->site.lists[list].count; i++) {
+		bool whole = false;
+		char *path = layout_expand(layout, layout->site.lists[list].items[i], &whole);
+		char *tidy = path_tidy(path);
+
+		if (whole && probe_tree_path(tidy) != NULL && !strlist_has(paths, tidy))
+			strlist_add(paths, tidy);
+		free(tidy);
+		free(path);
+	}
+}
+
+/* Anybody may have a ~/projects of their own, so a name in it does not make a group. */
+static bool is_group(const struct search *search, const struct entry *entry)
+{
+	const char *name = path_name(entry->path);
+
+	return (entry->followed && strlist_has(&search->groups, name)) ||
+		(search->wanted != NULL && strcmp(search->wanted, name) == 0) ||
+		site_matches(&search->layout->site, SITE_GROUP_NAMES, name);
+}
+
+static void add_link_candidates(struct search *search, const struct listing *links,
+	enum layout_area area, const struct strlist *folders)
+{
+	for (size_t i = 0; i < folders->count; i++) {
+		for (size_t j = 0; j < links->count; j++) {
+			const struct entry *entry = &links->items[j];
+			const char *name = path_below(entry->path, folders->items[i] + 1);
+
+			if (name == NULL || name[0] == '\0' || entry->stamp.type != ENTRY_FOLDER ||
+				!(area == LAYOUT_GROUP ? is_group(search, entry) : entry->followed))
+				continue;
+
+			char *path = path_join(folders->items[i], name);
+			layout_add(&search->candidates, area, path, "", false);
+			free(path);
+		}
+	}
+}
+
+/* A folder outside the home holds every group of the cluster: only the user's are tried. */
+static void add_folders_to_list(struct search *search, enum layout_area area,
+	const struct strlist *folders, struct strlist *listed)
+{
+	for (size_t i = 0; i < folders->count; i++) {
+		if (path_below(folders->items[i], search->layout->home) != NULL) {
+			strlist_add(listed, folders->items[i] + 1);
+			continue;
+		}
+		for (size_t j = 0; area == LAYOUT_GROUP && j < search->groups.count; j++) {
+			char *path = path_join(folders->items[i], search->groups.items[j]);
+
+			layout_add(&search->candidates, area, path, "", false);
+			free(path);
+		}
+	}
+}
+
+static bool add_folder_candidates(
+	struct search *search, enum layout_area area, enum site_list list, struct error *err)
+{
+	struct strlist folders = {0}, listed = {0};
+	struct listing links = {0};
+	struct tree *tree = NULL;
+
+	expand_list(search->layout, list, &folders);
+	add_folders_to_list(search, area, &folders, &listed);
+
+	const struct scan scan = {.folders = (const char *const *)listed.items,
+		.folder_count = listed.count,
+		.depth = 1,
+		.limit = LINKS_MAX};
+	const bool ok =
+		probe_tree(search->remote, &tree, err) && tree_list(tree, &scan, &links, err);
+
+	add_link_candidates(search, &links, area, &folders);
+	tree_free(tree);
+	listing_free(&links);
+	strlist_free(&listed);
+	strlist_free(&folders);
+	return ok;
+}
+
+static void add_path_candidates(
+	struct search *search, enum layout_area area, enum site_list list, bool shared)
+{
+	struct strlist paths = {0};
+
+	expand_list(search->layout, list, &paths);
+	for (size_t i = 0; i < paths.count; i++)
+		layout_add(&search->candidates, area, paths.items[i], "", shared);
+	strlist_free(&paths);
+}
+
+static bool is_named_by_variable(const struct layout *layout, const char *path)
+{
+	for (size_t i = 0; i < layout->variables.count; i++)
+		if (strcmp(strchr(layout->variables.items[i], '=') + 1, path) == 0)
+			return true;
+	return false;
+}
+
+/* Of two paths to one folder, keeps the one in the home folder, which sites document. */
+static bool merge(struct layout *layout, const struct layout_root *root, const char *resolved)
+{
+	for (size_t i = 0; i < layout->roots.count; i++) {
+		struct layout_root *known = &layout->roots.items[i];
+
+		if (strcmp(known->resolved, resolved) != 0)
+			continue;
+		if (known->area == root->area && path_below(known->path, layout->home) == NULL &&
+			path_below(root->path, layout->home) != NULL) {
+			free(known->path);
+			known->path = xstrdup(root->path);
+		}
+		return true;
+	}
+	return false;
+}
+
+/* A folder in the home or in a group's space is not scratch, whatever it or a link is called. */
+static bool is_misnamed(
+	const struct layout *layout, const struct layout_root *root, const char *resolved)
+{
+	const enum layout_area around = layout_area(layout, resolved);
+	const bool in_home = around == LAYOUT_HOME && strcmp(layout->home, "/") != 0;
+
+	return root->area != LAYOUT_GROUP && (in_home || around == LAYOUT_GROUP) &&
+		!is_named_by_variable(layout, root->path);
+}
+
+static void accept_candidate(
+	struct layout *layout, const struct layout_root *root, const char *resolved)
+{
+	/* Some transfer nodes start sessions in scratch, which then looks like the home folder. */
+	if (root->area == LAYOUT_SCRATCH && strcmp(root->path, layout->home) == 0)
+		layout->roots.items[0].area = LAYOUT_SCRATCH;
+	else if (!is_misnamed(layout, root, resolved) &&
+		(root->shared || path_below(layout->home, resolved) == NULL) &&
+		!merge(layout, root, resolved))
+		layout_add(layout, root->area, root->path, resolved, root->shared);
+}
+
+static bool resolve_candidates(struct search *search, struct error *err)
+{
+	const struct layout_root *candidates = search->candidates.roots.items;
+	const size_t count = search->candidates.roots.count;
+	struct place *places = xcalloc(count, sizeof(*places));
+	struct tree *tree = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		places[i].path = candidates[i].path;
+
+	const bool ok =
+		probe_tree(search->remote, &tree, err) && tree_locate(tree, places, count, err);
+	for (size_t i = 0; i < count; i++) {
+		if (ok && places[i].fault == FAULT_NONE &&
+			probe_tree_path(places[i].resolved) != NULL)
+			accept_candidate(search->layout, &candidates[i], places[i].resolved);
+		free(places[i].resolved);
+	}
+	tree_free(tree);
+	free(places);
+	return ok;
+}
+
+static bool find_roots(struct search *search, struct error *err)
+{
+	if (!find_home(search, err) || !query_shell(search, err) ||
+		!add_folder_candidates(search, LAYOUT_GROUP, SITE_GROUP_FOLDERS, err) ||
+		!add_folder_candidates(search, LAYOUT_NEARLINE, SITE_NEARLINE, err))
+		return false;
+	add_path_candidates(search, LAYOUT_SCRATCH, SITE_SCRATCH, false);
+	add_path_candidates(search, LAYOUT_SCRATCH, SITE_SCRATCH_DISKS, true);
+	add_path_candidates(search, LAYOUT_NEARLINE, SITE_NEARLINE_DISKS, true);
+	return resolve_candidates(search, err);
+}
+
+bool layout_detect(
+	struct layout *layout, const struct storage *storage, const char *group, struct error *err)
+{
+	struct search search = {.layout = layout, .remote = storage->remote, .wanted = group};
+
+	*layout = (struct layout){
+		.user = xstrdup(remote_user(storage->remote)), .checked_at = clock_wall_seconds()};
+
+	const bool ok = destination_site(storage->destination, &layout->site, err) &&
+		find_roots(&search, err);
+	if (ok)
+		save(layout, storage->destination);
+	else
+		layout_free(layout);
+	layout_free(&search.candidates);
+	strlist_free(&search.groups);
+	return ok;
+}
+
+bool layout_get(struct layout *layout, const struct storage *storage, struct error *err)
 {
 	char *file = file_of(storage->destination);
 
-	layout_load(survey, file);
+	layout_load(layout, file);
 	free(file);
-	if (survey->home != NULL && clock_within_a_day(survey->taken))
+	if (layout->home != NULL && clock_within_a_day(layout->checked_at))
 		return true;
-	layout_free(survey);
-	return layout_take(survey, storage, NULL, err);
+	layout_free(layout);
+	return layout_detect(layout, storage, NULL, err);
 }
 
-void layout_free(struct layout *survey)
+bool storage_landmarks(const struct storage *storage, struct strlist *folders, struct error *err)
 {
-	for (size_t i = 0; i < survey->landmarks.count; i++) {
-		free(survey->landmarks.items[i].path);
-		free(survey->landmarks.items[i].resolved);
+	struct layout layout = {0};
+	const bool ok = layout_get(&layout, storage, err);
+
+	for (size_t i = 0; i < layout.roots.count; i++) {
+		const struct layout_root *root = &layout.roots.items[i];
+		char *link = xstrdup(root->path);
+
+		strlist_add(folders, root->resolved);
+		for (; strlen(link) > 1 && !strlist_has(folders, link); (void)path_to_parent(link))
+			strlist_add(folders, link);
+		free(link);
 	}
-	free(survey->landmarks.items);
-	strlist_free(&survey->variables);
-	site_free(&survey->site);
-	free(survey->user);
-	free(survey->home);
-	*survey = (struct layout){0};
+	layout_free(&layout);
+	return ok;
+}
+
+void layout_free(struct layout *layout)
+{
+	for (size_t i = 0; i < layout->roots.count; i++) {
+		free(layout->roots.items[i].path);
+		free(layout->roots.items[i].resolved);
+	}
+	free(layout->roots.items);
+	strlist_free(&layout->variables);
+	site_free(&layout->site);
+	free(layout->user);
+	free(layout->home);
+	*layout = (struct layout){0};
 }

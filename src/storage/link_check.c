@@ -1,4 +1,4 @@
-/* Notices the links that would lead a push to another disk than the one that was judged. */
+/* Notices the links that would lead a push to another disk than the one that was checked. */
 #include "ccsync/storage/link_check.h"
 
 #include <stdlib.h>
@@ -7,92 +7,94 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/storage/destination_cache.h"
+#include "ccsync/storage/disk_space.h"
+#include "ccsync/storage/probe.h"
+#include "ccsync/storage/write_check.h"
 
 /* Adds the path and the folders above it, down to but without the first `known` bytes. */
-static void add_ancestry(struct listing *folders, const char *path, size_t known)
+static void add_with_parents(struct listing *folders, const char *path, size_t known)
 {
 	char *part = xstrdup(path);
 
-	for (; strlen(part) > known; part[path_parent_len(part)] = '\0')
+	for (; strlen(part) > known; (void)path_to_parent(part))
 		(void)listing_add_path(folders, part);
 	free(part);
 }
 
 /* A link on the cluster is written through only where the project has a folder. */
-static void add_named(struct link_check *link_check, const char *named)
+static void add_named(struct link_check *check, const char *named)
 {
-	char *local = path_join(link_check->storage->project->root, named);
-	char *there = path_join(link_check->resolved, named);
+	char *local = path_join(check->storage->project->root, named);
+	char *there = path_join(check->resolved, named);
 	struct stat st;
 
 	if (lstat(local, &st) != 0 || !S_ISDIR(st.st_mode))
-		there[path_parent_len(there)] = '\0';
+		(void)path_to_parent(there);
 	if (path_is_safe(there))
-		add_ancestry(&link_check->folders, there, strlen(link_check->resolved));
+		add_with_parents(&check->folders, there, strlen(check->resolved));
 	free(there);
 	free(local);
 }
 
-bool link_check_ask(struct link_check *link_check, struct error *err)
+bool link_check_ask(struct link_check *check, struct error *err)
 {
-	const struct storage *storage = link_check->storage;
-	struct destination_cache verdict = {0};
+	const struct storage *storage = check->storage;
+	struct destination_cache cache = {0};
 
-	destination_cache_load(&verdict, storage->project->root, storage->destination);
+	destination_cache_load(&cache, storage->project->root, storage->destination);
 
-	const char *resolved = verdict.resolved != NULL ? probe_tree_path(verdict.resolved) : NULL;
-	link_check->resolved = resolved != NULL ? xstrdup(resolved) : NULL;
-	destination_cache_free(&verdict);
-	if (link_check->resolved == NULL)
+	const char *resolved = cache.resolved != NULL ? probe_tree_path(cache.resolved) : NULL;
+	check->resolved = resolved != NULL ? xstrdup(resolved) : NULL;
+	destination_cache_free(&cache);
+	if (check->resolved == NULL)
 		return true;
-	add_ancestry(&link_check->folders, link_check->resolved, 0);
-	for (size_t i = 0; link_check->named != NULL && i < link_check->named->count; i++)
-		add_named(link_check, link_check->named->items[i]);
-	listing_sort(&link_check->folders);
-	if (remote_tree(storage->remote, "/", &link_check->tree, err) &&
-		tree_stat_send(link_check->tree, &link_check->folders, err))
+	add_with_parents(&check->folders, check->resolved, 0);
+	for (size_t i = 0; check->named != NULL && i < check->named->count; i++)
+		add_named(check, check->named->items[i]);
+	listing_sort(&check->folders);
+	if (remote_tree(storage->remote, "/", &check->tree, err) &&
+		tree_stat_send(check->tree, &check->folders, err))
 		return true;
-	tree_free(link_check->tree);
-	link_check->tree = NULL;
+	tree_free(check->tree);
+	check->tree = NULL;
 	return false;
 }
 
-static bool judge_link(const struct link_check *link_check, const char *link, struct error *err)
+static bool check_link(const struct link_check *check, const char *link, struct error *err)
 {
-	const struct storage *storage = link_check->storage;
+	const struct storage *storage = check->storage;
 
-	if (path_below(link_check->resolved, link) != NULL)
-		return storage_judge_again(storage, link_check->brief, err);
+	if (path_below(check->resolved, link) != NULL)
+		return write_check_again(storage, check->brief, err);
 
-	char *path = path_join(storage->destination->path, path_below(link, link_check->resolved));
+	char *path = path_join(storage->destination->path, path_below(link, check->resolved));
 	struct short_text brief;
 	const bool ok = storage_check_write(storage, path, true, &brief, err);
 
 	if (ok && brief.text[0] != '\0')
-		*link_check->brief = brief;
+		*check->brief = brief;
 	free(path);
 	return ok;
 }
 
-bool link_check_hear(struct link_check *link_check, struct error *err)
+bool link_check_hear(struct link_check *check, struct error *err)
 {
-	bool ok = link_check->tree == NULL ||
-		tree_stat_wait(link_check->tree, &link_check->folders, err);
+	bool ok = check->tree == NULL || tree_stat_wait(check->tree, &check->folders, err);
 
-	for (size_t i = 0; ok && i < link_check->folders.count; i++)
-		if (link_check->folders.items[i].stamp.type == ENTRY_LINK)
-			ok = judge_link(link_check, link_check->folders.items[i].path, err);
-	tree_free(link_check->tree);
-	listing_free(&link_check->folders);
-	free(link_check->resolved);
-	link_check->tree = NULL;
-	link_check->resolved = NULL;
+	for (size_t i = 0; ok && i < check->folders.count; i++)
+		if (check->folders.items[i].stamp.type == ENTRY_LINK)
+			ok = check_link(check, check->folders.items[i].path, err);
+	tree_free(check->tree);
+	listing_free(&check->folders);
+	free(check->resolved);
+	check->tree = NULL;
+	check->resolved = NULL;
 	return ok;
 }
 
-bool link_check_admit(void *link_check, uint64_t bytes, uint64_t files, struct error *err)
+bool link_check_admit(void *check, uint64_t bytes, uint64_t files, struct error *err)
 {
-	struct link_check *self = link_check;
+	struct link_check *self = check;
 
 	return link_check_hear(self, err) &&
 		storage_admit(self->storage, self->storage->destination->path, bytes, files, err);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "ccsync/base/path.h"
 #include "ccsync/config/names.h"
 
 char *path_info_name(const struct storage *storage, const char *path)
@@ -15,22 +16,22 @@ char *path_info_name(const struct storage *storage, const char *path)
 }
 
 bool path_info_get(
-	struct path_info *seen, const struct storage *storage, const char *path, struct error *err)
+	struct path_info *info, const struct storage *storage, const char *path, struct error *err)
 {
-	if ((seen->survey.home == NULL && !layout_get(&seen->survey, storage, err)) ||
-		!probe_paths(storage->remote, &path, 1, &seen->probe, err))
+	if ((info->layout.home == NULL && !layout_get(&info->layout, storage, err)) ||
+		!probe_paths(storage->remote, &path, 1, &info->probe, err))
 		return false;
-	seen->landmark = layout_landmark(&seen->survey, seen->probe.resolved);
-	seen->area = layout_area(&seen->survey, seen->probe.resolved);
-	seen->shown = path_info_name(storage, path);
+	info->root = layout_root_of(&info->layout, info->probe.resolved);
+	info->area = layout_area(&info->layout, info->probe.resolved);
+	info->shown = path_info_name(storage, path);
 	return true;
 }
 
-bool path_info_check_folder(struct path_info *seen, struct remote *remote, struct error *err)
+bool path_info_check_folder(struct path_info *info, struct remote *remote, struct error *err)
 {
 	enum { NEAREST, HOME };
 	const char *const paths[] = {
-		[NEAREST] = seen->probe.there.resolved, [HOME] = seen->survey.home};
+		[NEAREST] = info->probe.there.resolved, [HOME] = info->layout.home};
 	struct entry found[COUNT_OF(paths)];
 
 	if (!probe_stat(remote, paths, COUNT_OF(paths), found, err))
@@ -38,17 +39,22 @@ bool path_info_check_folder(struct path_info *seen, struct remote *remote, struc
 	if (found[NEAREST].stamp.type == ENTRY_FILE)
 		return error_set(err, ERROR_USAGE,
 			"choose another with the --name or --dest of `ccsync init`",
-			"%s cannot be a destination: %s is a file", seen->shown, paths[NEAREST]);
-	seen->locked = found[NEAREST].stamp.type == ENTRY_FOLDER &&
+			"%s cannot be a destination: %s is a file", info->shown, paths[NEAREST]);
+	info->unwritable = found[NEAREST].stamp.type == ENTRY_FOLDER &&
 		found[NEAREST].uid != found[HOME].uid &&
 		(found[NEAREST].stamp.mode & (S_IWGRP | S_IWOTH)) == 0 && found[HOME].uid != 0;
 	return true;
 }
 
-void path_info_free(struct path_info *seen)
+const char *path_info_group(const struct path_info *info)
 {
-	layout_free(&seen->survey);
-	probe_free(&seen->probe);
-	free(seen->shown);
-	*seen = (struct path_info){0};
+	return info->area == LAYOUT_GROUP ? path_name(info->root->path) : NULL;
+}
+
+void path_info_free(struct path_info *info)
+{
+	layout_free(&info->layout);
+	probe_free(&info->probe);
+	free(info->shown);
+	*info = (struct path_info){0};
 }

@@ -1,4 +1,4 @@
-/* The few questions that storage advice puts to a cluster. */
+/* The requests that the storage checks make of a cluster. */
 #include "ccsync/storage/probe.h"
 
 #include <stdlib.h>
@@ -10,12 +10,12 @@
 #include "ccsync/os/userdirs.h"
 
 /* Paths and the folders above them, each once: most paths share most of theirs. */
-struct ancestry {
+struct path_set {
 	struct strlist paths;
 	struct map numbers;
 };
 
-static void add_ancestry(struct ancestry *all, const char *path)
+static void add_with_parents(struct path_set *all, const char *path)
 {
 	for (char *part = xstrdup(path);; part = path_parent(part)) {
 		if (map_get(&all->numbers, part, strlen(part), NULL)) {
@@ -29,7 +29,7 @@ static void add_ancestry(struct ancestry *all, const char *path)
 
 /* The deepest part of the path that exists, or NULL. */
 static const struct place *nearest(
-	const struct ancestry *all, const struct place *places, const char *path)
+	const struct path_set *all, const struct place *places, const char *path)
 {
 	char *part = xstrdup(path);
 	const struct place *found = NULL;
@@ -37,9 +37,8 @@ static const struct place *nearest(
 	for (size_t at = 0; map_get(&all->numbers, part, strlen(part), &at);) {
 		if (places[at].fault == FAULT_NONE && places[at].resolved != NULL)
 			found = &places[at];
-		if (found != NULL || path_parent_len(part) == strlen(part))
+		if (found != NULL || !path_to_parent(part))
 			break;
-		part[path_parent_len(part)] = '\0';
 	}
 	free(part);
 	return found;
@@ -66,11 +65,11 @@ static void fill(struct probe *probe, const char *path, const struct place *plac
 bool probe_paths(struct remote *remote, const char *const *paths, size_t count,
 	struct probe *probes, struct error *err)
 {
-	struct ancestry all = {0};
+	struct path_set all = {0};
 	struct tree *tree = NULL;
 
 	for (size_t i = 0; i < count; i++)
-		add_ancestry(&all, paths[i]);
+		add_with_parents(&all, paths[i]);
 
 	struct place *places = xcalloc(all.paths.count, sizeof(*places));
 	for (size_t i = 0; i < all.paths.count; i++)

@@ -1,4 +1,4 @@
-/* The arithmetic of purge rules, and the lists that some sites publish. */
+/* The words and arithmetic of purge rules, and the lists that some sites publish. */
 #include "ccsync/storage/purge.h"
 
 #include <stdlib.h>
@@ -13,16 +13,45 @@
 
 enum { LIST_BYTES_MAX = 128 << 20 };
 
+static char *bare_rule(const struct site *site)
+{
+	static const char *const idle[] = {
+		[SITE_PURGE_ATIME] = "not read",
+		[SITE_PURGE_ATIME_CTIME] = "neither read nor changed",
+		[SITE_PURGE_ATIME_MTIME] = "neither read nor written",
+		[SITE_PURGE_MTIME] = "not written",
+	};
+
+	if (site->purge == SITE_PURGE_UNKNOWN)
+		return xstrdup("old files may be purged; this site's period is not known");
+	if (site->purge == SITE_PURGE_NEVER)
+		return xasprintf("%s does not purge it", site->title);
+	return xasprintf("%s purges files that are %s for %u days", site->title, idle[site->purge],
+		site->purge_days);
+}
+
+char *purge_rule_text(const struct site *site)
+{
+	char *rule = bare_rule(site);
+
+	if (site->scratch_note == NULL)
+		return rule;
+
+	char *noted = xasprintf("%s (%s)", rule, site->scratch_note);
+	free(rule);
+	return noted;
+}
+
 int64_t purge_last_use(const struct site *site, const struct entry *entry)
 {
 	const int64_t written = entry->stamp.mtime_ns / NS_PER_SECOND;
 	int64_t used = MAX_OF(entry->atime, written);
 
-	if (site->purge == PURGE_ACCESS)
+	if (site->purge == SITE_PURGE_ATIME)
 		used = entry->atime;
-	else if (site->purge == PURGE_CONTENT)
+	else if (site->purge == SITE_PURGE_MTIME)
 		used = written;
-	else if (site->purge == PURGE_ACCESS_AND_CHANGE)
+	else if (site->purge == SITE_PURGE_ATIME_CTIME)
 		used = MAX_OF(entry->atime, entry->stamp.ctime_ns / NS_PER_SECOND);
 	/* Whatever a server claims, sums of times must not overflow. */
 	return MAX_OF(0, MIN_OF(used, INT64_MAX / NS_PER_SECOND));
@@ -33,9 +62,9 @@ static int64_t expiry(const struct site *site, int64_t last_use)
 	return last_use + (int64_t)site->purge_days * SECONDS_PER_DAY;
 }
 
-bool purge_threatens(const struct site *site, int64_t last_use, int64_t now)
+bool purge_is_near(const struct site *site, int64_t last_use, int64_t now)
 {
-	return site->purge > PURGE_NEVER &&
+	return site->purge > SITE_PURGE_NEVER &&
 		expiry(site, last_use) <= now + (int64_t)PURGE_WARNING_DAYS * SECONDS_PER_DAY;
 }
 
@@ -72,7 +101,7 @@ static int compare_keys(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-void purge_list_parse(struct key_set *listed, char *text, const char *folder)
+void purge_list_parse(struct purge_list *listed, char *text, const char *folder)
 {
 	char *marker = xasprintf("/%s/", folder);
 
@@ -94,7 +123,7 @@ void purge_list_parse(struct key_set *listed, char *text, const char *folder)
 	free(marker);
 }
 
-bool purge_list_has(const struct key_set *listed, const char *path)
+bool purge_list_has(const struct purge_list *listed, const char *path)
 {
 	const uint64_t key = hash_of(path, strlen(path)).low;
 
@@ -102,16 +131,16 @@ bool purge_list_has(const struct key_set *listed, const char *path)
 		bsearch(&key, listed->items, listed->count, sizeof(key), compare_keys) != NULL;
 }
 
-bool purge_list_read(struct key_set *listed, bool *found, struct remote *remote,
-	const struct layout *survey, const struct area_root *scratch, struct error *err)
+bool purge_list_read(struct purge_list *listed, bool *found, struct remote *remote,
+	const struct layout *layout, const struct layout_root *scratch, struct error *err)
 {
-	const struct strlist *lists = &survey->site.lists[SITE_PURGE_LISTS];
+	const struct strlist *lists = &layout->site.lists[SITE_PURGE_LISTS];
 	struct tree *tree = NULL;
 	bool ok = probe_tree(remote, &tree, err);
 
 	for (size_t i = 0; ok && i < lists->count; i++) {
 		bool whole = false;
-		char *path = layout_expand(survey, lists->items[i], &whole);
+		char *path = layout_expand(layout, lists->items[i], &whole);
 		struct reading list = {.path = probe_tree_path(path), .length = LIST_BYTES_MAX};
 
 		if (whole && list.path != NULL && (ok = tree_read(tree, &list, 1, err)) &&

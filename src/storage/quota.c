@@ -33,23 +33,22 @@ static bool read_figure(const char **text, uint64_t *value, uint64_t *step)
 	return true;
 }
 
-static bool read_allowance(const char **text, struct allowance *allowance)
+static bool read_allowance(const char **text, struct quota_usage *usage)
 {
 	uint64_t ignored = 0;
 
-	return read_figure(text, &allowance->used, &allowance->slack) &&
-		(*text)[strspn(*text, " ")] == '/' &&
-		read_figure(text, &allowance->limit, &ignored);
+	return read_figure(text, &usage->used, &usage->rounding) &&
+		(*text)[strspn(*text, " ")] == '/' && read_figure(text, &usage->limit, &ignored);
 }
 
 static enum layout_area area_in(const char *label)
 {
 	const char *name = label + (label[0] == '/');
 
-	for (enum layout_area area = AREA_HOME; area < AREA_COUNT; area++)
+	for (enum layout_area area = LAYOUT_HOME; area < AREA_COUNT; area++)
 		if (strncasecmp(name, layout_area_name(area), strlen(layout_area_name(area))) == 0)
 			return area;
-	return AREA_OTHER;
+	return LAYOUT_OTHER;
 }
 
 bool quota_parse_row(const char *line, struct quota *row)
@@ -68,61 +67,60 @@ bool quota_parse_row(const char *line, struct quota *row)
 	return read_allowance(&close, &row->bytes) && read_allowance(&close, &row->files);
 }
 
-static void read_report(struct room *room, const struct path_info *seen, char *text)
+static void read_report(struct quota_report *quotas, const struct path_info *info, char *text)
 {
-	const struct area_root *mark = seen->landmark;
-	const char *user = seen->survey.user;
-	const char *owner = mark->area == AREA_GROUP ? path_name(mark->path) : user;
+	const struct layout_root *root = info->root;
+	const char *user = info->layout.user;
+	const char *owner = root->area == LAYOUT_GROUP ? path_name(root->path) : user;
 	struct quota row;
 
 	for (const char *line; (line = text_next_line(&text)) != NULL;) {
-		if (!quota_parse_row(line, &row) || row.area != mark->area)
+		if (!quota_parse_row(line, &row) || row.area != root->area)
 			continue;
 		if (strcmp(row.owner, owner) == 0)
-			room->site = row;
+			quotas->site = row;
 		else if (strcmp(row.owner, user) == 0)
-			room->personal = row;
+			quotas->personal = row;
 	}
 }
 
-static struct allowance from_free(uint64_t left, uint64_t total)
+static struct quota_usage from_free(uint64_t left, uint64_t total)
 {
-	return (struct allowance){.used = total - MIN_OF(left, total), .limit = total};
+	return (struct quota_usage){.used = total - MIN_OF(left, total), .limit = total};
 }
 
-bool quota_measure(
-	struct room *room, struct remote *remote, const struct path_info *seen, struct error *err)
+bool quota_measure(struct quota_report *quotas, struct remote *remote, const struct path_info *info,
+	struct error *err)
 {
-	const struct place *there = &seen->probe.there;
-	const struct strlist *command = &seen->survey.site.lists[SITE_QUOTA_COMMAND];
+	const struct place *there = &info->probe.there;
+	const struct strlist *command = &info->layout.site.lists[SITE_QUOTA_COMMAND];
 	struct process_result result = {0};
 
-	*room = (struct room){.disk.label = "its disk"};
+	*quotas = (struct quota_report){.disk.label = "its disk"};
 	if (there->has_space) {
-		room->disk.bytes = from_free(there->bytes_free, there->bytes_total);
-		room->disk.files = from_free(there->files_free, there->files_total);
+		quotas->disk.bytes = from_free(there->bytes_free, there->bytes_total);
+		quotas->disk.files = from_free(there->files_free, there->files_total);
 	}
-	if (!seen->survey.has_quota_command || command->count == 0 || seen->landmark == NULL ||
-		seen->landmark->shared)
+	if (!info->layout.has_quota_command || command->count == 0 || info->root == NULL ||
+		info->root->shared)
 		return true;
 
 	const bool ok = probe_run(remote, (const char *const *)command->items, &result, err);
-	read_report(room, seen, buf_string(&result.out));
+	read_report(quotas, info, buf_string(&result.out));
 	process_result_free(&result);
 	return ok;
 }
 
-bool quota_fits(const struct allowance *allowance, uint64_t more)
+bool quota_fits(const struct quota_usage *usage, uint64_t more)
 {
-	const uint64_t least_used = allowance->used - MIN_OF(allowance->slack, allowance->used);
+	const uint64_t least_used = usage->used - MIN_OF(usage->rounding, usage->used);
 
-	return allowance->limit == 0 ||
-		more <= allowance->limit - MIN_OF(least_used, allowance->limit);
+	return usage->limit == 0 || more <= usage->limit - MIN_OF(least_used, usage->limit);
 }
 
-double quota_share(const struct allowance *allowance)
+double quota_share(const struct quota_usage *usage)
 {
-	return allowance->limit > 0 ? (double)allowance->used / (double)allowance->limit : 0;
+	return usage->limit > 0 ? (double)usage->used / (double)usage->limit : 0;
 }
 
 double quota_fullness(const struct quota *quota)

@@ -81,7 +81,7 @@ static void run_site(struct reader input)
 	struct error err;
 
 	if (site_parse(&site, ORIGIN, text, &err)) {
-		free(site_purge_rule(&site));
+		free(purge_rule_text(&site));
 		(void)site_has_host(&site, "login.example.org");
 		PROMISE(purge_deadline(&site, 1700000000, 1800000000) > 1700000000);
 	} else {
@@ -121,7 +121,7 @@ static void sow_quota(void)
 static void run_purge(struct reader input)
 {
 	char *list = input_text(&input);
-	struct key_set listed = {0};
+	struct purge_list listed = {0};
 	struct buf text = {0};
 
 	buf_printf(&text, "%s\n/scratch/alice/last file\n", list);

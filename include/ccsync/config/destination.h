@@ -1,8 +1,21 @@
-/* Building a struct destination, which owns all of its strings. */
+/* A host and a folder on it, with the settings for reaching them. It owns all of its strings. */
 #pragma once
 
-#include "ccsync/config/inifile.h"
-#include "ccsync/config/project.h"
+#include "ccsync/remote/remote.h"
+
+struct inifile_item;
+struct site;
+
+/* One [remote NAME] of the settings, with the general settings folded in. */
+struct destination {
+	char *name;
+	char *path;    /* absolute, or relative to the home folder; "" outside a project */
+	char *site;    /* the profile that the settings pick, or NULL to go by the host */
+	unsigned port; /* as set by hand, and so also among `ssh.ssh_args`; or 0 */
+	bool skip_space_check;
+	struct remote_options ssh;
+	struct strlist texts; /* what `ssh` points to */
+};
 
 void destination_init(struct destination *destination, const char *name);
 /* Checks one line of the settings, and lets it take effect. */
@@ -16,6 +29,9 @@ void destination_set_site(struct destination *destination, const char *site);
  * Also supplies a site's unusual port, unless the settings or ssh's configuration give one.
  */
 bool destination_complete(struct destination *destination, struct error *err);
+
+/* Loads the profile that the settings pick, or else that of the host or of what it resolves to. */
+bool destination_site(const struct destination *destination, struct site *site, struct error *err);
 
 /* "host:path", which tells the record what it was made for. The caller frees it. */
 char *destination_address(const struct destination *destination);

@@ -1,4 +1,4 @@
-/* INI files as people save them, for the settings and the site profiles. */
+/* INI files, for the settings and the site profiles. */
 #pragma once
 
 #include "ccsync/base/buf.h"
@@ -27,6 +27,8 @@ bool inifile_parse(struct inifile *file, const char *origin, const char *text, s
 bool inifile_read(struct buf *text, const char *path, struct error *err);
 void inifile_free(struct inifile *file);
 
+/* The item with the line number of its heading, for an error about the section. */
+struct inifile_item inifile_heading(const struct inifile_item *item);
 /* Sets "FILE, line N: ...". Returns false, like all the errors below. */
 PRINTF_LIKE(4, 5)
 bool inifile_error(const struct inifile_item *item, struct error *err, const char *hint,
@@ -45,6 +47,8 @@ bool inifile_key(const struct inifile_item *item, const char *const *keys, size_
 bool inifile_choice(const struct inifile_item *item, const char *const *choices, size_t count,
 	size_t *index, struct error *err);
 bool inifile_flag(const struct inifile_item *item, bool *flag, struct error *err);
+/* The opposite of the flag, for a setting that is on by default. */
+bool inifile_flag_off(const struct inifile_item *item, bool *off, struct error *err);
 bool inifile_number(
 	const struct inifile_item *item, unsigned max, unsigned *number, struct error *err);
 /* Replaces the list with the value's words, which spaces or commas separate. */

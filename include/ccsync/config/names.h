@@ -3,8 +3,6 @@
 
 #include "ccsync/base/error.h"
 
-enum { REMOTE_NAME_MAX = 32 };
-
 /* [USER@]HOST that ssh cannot take for an option, nor a shell for more than a word. */
 bool names_check_host(const char *host, struct error *err);
 /* A remote's name, which is also that of folders. */

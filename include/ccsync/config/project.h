@@ -1,18 +1,7 @@
 /* A project: a folder tied to destinations on clusters, and its settings. */
 #pragma once
 
-#include "ccsync/remote/remote.h"
-
-/* One [remote NAME] of the settings, with the general settings folded in. */
-struct destination {
-	char *name;
-	char *path;    /* absolute, or relative to the home folder; "" outside a project */
-	char *site;    /* the profile that the settings pick, or NULL to go by the host */
-	unsigned port; /* as set by hand, and so also among `ssh.ssh_args`; or 0 */
-	bool skip_space_check;
-	struct remote_options ssh;
-	struct strlist texts; /* what `ssh` points to */
-};
+#include "ccsync/config/destination.h"
 
 struct project {
 	char *root;     /* absolute and resolved; NULL outside a project */
@@ -55,9 +44,3 @@ bool project_destination(struct project *project, const char *name, bool any_hos
 /* Turns a path as the user typed it into one relative to the root, which the caller frees. */
 bool project_relative(
 	const struct project *project, const char *typed, char **path, struct error *err);
-
-/*
- * True once a day for each `topic`: a warning that stays true is then given in full, and otherwise
- * in a few words. Kept in the project, or in the user's state outside one.
- */
-bool project_warning_due(const struct project *project, const char *topic);

@@ -5,14 +5,14 @@
 
 #define SITE_GENERIC "generic"
 
-/* What a purge goes by. */
-enum purge_clock {
-	PURGE_UNKNOWN,
-	PURGE_NEVER,
-	PURGE_ACCESS,
-	PURGE_ACCESS_AND_CHANGE, /* both atime and ctime */
-	PURGE_ACCESS_AND_CONTENT,
-	PURGE_CONTENT,
+/* Which of a file's times decide when it is purged. */
+enum site_purge {
+	SITE_PURGE_UNKNOWN,
+	SITE_PURGE_NEVER,
+	SITE_PURGE_ATIME,
+	SITE_PURGE_ATIME_CTIME,
+	SITE_PURGE_ATIME_MTIME,
+	SITE_PURGE_MTIME,
 };
 
 enum site_list {
@@ -34,7 +34,7 @@ struct site {
 	char *name, *title, *login, *scratch_note, *setup_note, *source, *checked;
 	struct strlist lists[SITE_LIST_COUNT];
 	unsigned port, purge_days, purge_day_of_month;
-	enum purge_clock purge;
+	enum site_purge purge;
 	bool jobs_write_scratch_only, no_jobs_from_home, soft_scratch_quota;
 };
 
@@ -54,7 +54,7 @@ bool site_check_name(const char *name, struct error *err);
 
 /*
  * The built-in profile, with the keys of the user's file of that name over it. The generic
- * profile's folders follow its own, since what is found on a cluster beats what was expected.
+ * profile's folders follow its own, in case the cluster differs from its profile.
  */
 bool site_load(struct site *site, const char *name, struct error *err);
 /* The profile with this short name or host, or the generic one. */
@@ -66,6 +66,4 @@ bool site_is_generic(const struct site *site);
 bool site_has_host(const struct site *site, const char *host);
 /* True if one of the list's patterns matches. */
 bool site_matches(const struct site *site, enum site_list list, const char *word);
-/* "TACC purges files that are not read for 10 days", or the like. The caller frees it. */
-char *site_purge_rule(const struct site *site);
 void site_free(struct site *site);

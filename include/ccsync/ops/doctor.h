@@ -1,33 +1,25 @@
 /* `doctor`: a checklist for one destination. */
 #pragma once
 
-#include "ccsync/storage/path_info.h"
+#include "ccsync/config/project.h"
 
-enum check_result { CHECK_OK, CHECK_SKIPPED, CHECK_WARNING, CHECK_FAILED };
+enum doctor_result { DOCTOR_OK, DOCTOR_SKIPPED, DOCTOR_WARNING, DOCTOR_FAILED };
 
-struct check {
+struct doctor_check {
 	const char *name;
-	enum check_result result;
+	enum doctor_result result;
 	char *finding;
 	char *next; /* NULL if there is nothing to do */
 };
 
-struct checklist {
-	struct check *items;
+struct doctor_report {
+	struct doctor_check *items;
 	size_t count, capacity;
-	bool no_login;
+	bool failed;   /* some check did */
+	bool no_login; /* the connection could not be made, or broke */
 };
 
 /* Connects by itself, since the login is the first check. `fix` repairs the group and setgid. */
-void doctor_run(struct checklist *list, const struct project *project,
+void doctor_run(struct doctor_report *report, const struct project *project,
 	const struct destination *destination, bool fix);
-void checklist_free(struct checklist *list);
-
-/* `next` may be NULL. */
-PRINTF_LIKE(5, 6)
-void checklist_add(struct checklist *list, const char *name, enum check_result result,
-	const char *next, const char *format, ...);
-
-/* The check "group". Fails only if the cluster cannot be asked. */
-bool doctor_check_group(struct checklist *list, struct remote *remote, const struct path_info *seen,
-	bool fix, struct error *err);
+void doctor_report_free(struct doctor_report *report);

@@ -4,26 +4,28 @@
 #include "ccsync/storage/path_info.h"
 
 /* Each is NULL unless it was given. */
-struct setup_request {
+struct init_request {
 	const char *host, *remote, *group, *name, *path, *site;
 	/* Lets the user choose among several groups, or returns false. NULL if nobody can. */
 	bool (*ask_group)(const struct strlist *groups, size_t *chosen);
 };
 
-struct setup {
+struct init_report {
 	char *root;
 	struct destination destination;
-	struct path_info seen; /* of the destination */
+	struct path_info info; /* of the destination */
 };
 
 /* Warns of what is unusual about the destination. Writes nothing here unless it succeeds. */
-bool setup_run(struct setup *setup, const struct setup_request *request, struct error *err);
-void setup_free(struct setup *setup);
+bool init_run(struct init_report *report, const struct init_request *request, struct error *err);
+void init_report_free(struct init_report *report);
 
-/* The part of setup_run that needs the cluster: sets `destination.path` and `seen`. */
-bool setup_place(struct setup *setup, const struct setup_request *request,
-	const struct storage *storage, struct error *err);
+struct init_adoption {
+	struct project project;
+	struct strlist hooks; /* their paths from the root */
+	bool adopted;         /* false if it was trusted already */
+};
 
-/* Reads and then trusts the nearest .ccsync. Adds the paths of its hooks, from the root. */
-bool setup_adopt(
-	struct project *project, struct strlist *hooks, bool *was_trusted, struct error *err);
+/* Reads and then trusts the nearest .ccsync. Free the result even after a failure. */
+bool init_adopt(struct init_adoption *adoption, struct error *err);
+void init_adoption_free(struct init_adoption *adoption);

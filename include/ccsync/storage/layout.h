@@ -1,15 +1,22 @@
 /* The layout of one account: its home, group, scratch and nearline folders, as found there. */
 #pragma once
 
+#include "ccsync/base/text.h"
 #include "ccsync/config/site.h"
-#include "ccsync/storage/storage.h"
+#include "ccsync/storage/context.h"
+#include "ccsync/storage/probe.h"
 
-#define SURVEY_VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
-enum layout_area { AREA_OTHER, AREA_HOME, AREA_GROUP, AREA_SCRATCH, AREA_NEARLINE, AREA_COUNT };
+enum layout_area {
+	LAYOUT_OTHER,
+	LAYOUT_HOME,
+	LAYOUT_GROUP,
+	LAYOUT_SCRATCH,
+	LAYOUT_NEARLINE,
+	AREA_COUNT
+};
 
 /* A folder in which an area starts. */
-struct area_root {
+struct layout_root {
 	enum layout_area area;
 	char *path; /* absolute, as the user knows it; for a group, it ends in the group's name */
 	char *resolved; /* without links */
@@ -21,37 +28,42 @@ struct layout {
 	char *user, *home;        /* `home` is resolved */
 	struct strlist variables; /* "SCRATCH=/scratch/alice" */
 	struct {
-		struct area_root *items;
+		struct layout_root *items;
 		size_t count, capacity;
-	} landmarks;
+	} roots;
 	bool has_quota_command;
-	int64_t taken; /* in seconds */
+	int64_t checked_at; /* in seconds */
 };
 
-/* Looks at the cluster, and keeps what it finds. `group` is one more name to try, or NULL. */
-bool layout_take(
-	struct layout *survey, const struct storage *storage, const char *group, struct error *err);
-/* The kept survey if it is less than a day old, or else a new one. */
-bool layout_get(struct layout *survey, const struct storage *storage, struct error *err);
-void layout_free(struct layout *survey);
+/* Asks the cluster, and caches the result. `group` is one more name to try, or NULL. */
+bool layout_detect(
+	struct layout *layout, const struct storage *storage, const char *group, struct error *err);
+/* The cached layout if it is less than a day old, or else layout_detect. */
+bool layout_get(struct layout *layout, const struct storage *storage, struct error *err);
+void layout_free(struct layout *layout);
 
-/* `survey->home` stays NULL if the file is missing, damaged or of a newer version. */
-void layout_load(struct layout *survey, const char *file);
-void layout_keep(const struct layout *survey, const struct destination *destination);
+/* `layout->home` stays NULL if the file is missing, damaged or of a newer version. */
+void layout_load(struct layout *layout, const char *file);
 
-void layout_add(struct layout *survey, enum layout_area area, const char *path,
+void layout_add(struct layout *layout, enum layout_area area, const char *path,
 	const char *resolved, bool shared);
-/* The innermost landmark that holds the resolved path, or NULL. */
-const struct area_root *layout_landmark(const struct layout *survey, const char *resolved);
-enum layout_area layout_area(const struct layout *survey, const char *resolved);
+/* The innermost root that holds the resolved path, or NULL. */
+const struct layout_root *layout_root_of(const struct layout *layout, const char *resolved);
+enum layout_area layout_area(const struct layout *layout, const char *resolved);
 /* The first of the user's own folders in an area, or NULL. */
-const struct area_root *layout_first(const struct layout *survey, enum layout_area area);
+const struct layout_root *layout_first(const struct layout *layout, enum layout_area area);
 const char *layout_area_name(enum layout_area area);
 
 /*
  * Fills in ~, {user}, {initial} and the variables that are known. It stops at any other variable,
  * leaving out the name that this is in, and clears `*whole`. The caller frees the result.
  */
-char *layout_expand(const struct layout *survey, const char *pattern, bool *whole);
+char *layout_expand(const struct layout *layout, const char *pattern, bool *whole);
 /* An absolute path, from "~/" if it lies in the home folder. The caller frees it. */
-char *layout_show(const struct layout *survey, const char *path);
+char *layout_show(const struct layout *layout, const char *path);
+
+/*
+ * Adds the absolute paths that may not be removed or moved: the home, group and scratch folders,
+ * the links that lead to them, and the folders that hold those links.
+ */
+bool storage_landmarks(const struct storage *storage, struct strlist *folders, struct error *err);

@@ -1,10 +1,11 @@
 /*
- * The storage rules during one push. What is known of a destination may be a day old, so the
- * lookout asks whether a link now stands on the way to it, or to a folder that is named. The
- * question travels with the push's first one; only a link that is found costs a round trip.
+ * What is cached of a destination may be a day old, so each push checks whether a link now stands
+ * on the way to it, or to a folder that is named. The request is sent along with the push's first
+ * one; only a link that is found costs a round trip.
  */
 #pragma once
 
+#include "ccsync/base/text.h"
 #include "ccsync/storage/storage.h"
 #include "ccsync/tree/tree.h"
 
@@ -17,10 +18,10 @@ struct link_check {
 	struct listing folders;
 };
 
-/* Asks. Call it after storage_before_push, and follow it with link_check_hear even if it fails. */
-bool link_check_ask(struct link_check *link_check, struct error *err);
-/* Warns of a link to scratch and refuses one to nearline. Does nothing if nothing was asked. */
-bool link_check_hear(struct link_check *link_check, struct error *err);
+/* Call it after storage_before_push, and follow it with link_check_hear even if it fails. */
+bool link_check_ask(struct link_check *check, struct error *err);
+/* Warns of a link to scratch and refuses one to nearline. Does nothing if nothing was sent. */
+bool link_check_hear(struct link_check *check, struct error *err);
 
 /* An `admit` for struct sync_options: link_check_hear, and then storage_admit. */
-bool link_check_admit(void *link_check, uint64_t bytes, uint64_t files, struct error *err);
+bool link_check_admit(void *check, uint64_t bytes, uint64_t files, struct error *err);

@@ -70,7 +70,7 @@ Test(site, the_users_file_changes_only_the_keys_that_it_has)
 	write_profile("sites/narval.ini", "Purge-Days = 30\r\nscratch = /fast/{user}, $FAST\r\n");
 	cr_assert_str_eq(found_by(site_for_host, "narval.alliancecan.ca"), "narval");
 	cr_assert_eq(site.purge_days, 30);
-	cr_assert_eq(site.purge, PURGE_ACCESS_AND_CHANGE);
+	cr_assert_eq(site.purge, SITE_PURGE_ATIME_CTIME);
 	cr_assert_str_eq(site.lists[SITE_SCRATCH].items[1], "$FAST");
 	cr_assert(strlist_has(&site.lists[SITE_SCRATCH], "~/links/scratch"),
 		"the generic ones follow");

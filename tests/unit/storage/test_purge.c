@@ -16,16 +16,16 @@ Test(purge, each_site_goes_by_its_own_clock)
 		.stamp = {.mtime_ns = 20 * NS_PER_SECOND, .ctime_ns = 30 * NS_PER_SECOND}};
 	const struct entry read_lately = {.atime = 40, .stamp = entry.stamp};
 
-	cr_assert_eq(purge_last_use(&(struct site){.purge = PURGE_ACCESS}, &entry), 10);
-	cr_assert_eq(purge_last_use(&(struct site){.purge = PURGE_ACCESS_AND_CONTENT}, &entry), 20);
-	cr_assert_eq(purge_last_use(&(struct site){.purge = PURGE_ACCESS_AND_CHANGE}, &entry), 30);
-	cr_assert_eq(purge_last_use(&(struct site){.purge = PURGE_CONTENT}, &read_lately), 20);
+	cr_assert_eq(purge_last_use(&(struct site){.purge = SITE_PURGE_ATIME}, &entry), 10);
+	cr_assert_eq(purge_last_use(&(struct site){.purge = SITE_PURGE_ATIME_MTIME}, &entry), 20);
+	cr_assert_eq(purge_last_use(&(struct site){.purge = SITE_PURGE_ATIME_CTIME}, &entry), 30);
+	cr_assert_eq(purge_last_use(&(struct site){.purge = SITE_PURGE_MTIME}, &read_lately), 20);
 }
 
 Test(purge, a_monthly_purge_takes_what_was_old_when_the_last_month_ended)
 {
 	const struct site site = {
-		.purge = PURGE_ACCESS, .purge_days = 60, .purge_day_of_month = 15};
+		.purge = SITE_PURGE_ATIME, .purge_days = 60, .purge_day_of_month = 15};
 	const int64_t noon = SECONDS_PER_DAY / 2;
 
 	cr_assert_eq(purge_deadline(&site, day(2026, 9, 1), day(2026, 11, 3)), day(2026, 11, 15));
@@ -36,12 +36,12 @@ Test(purge, a_monthly_purge_takes_what_was_old_when_the_last_month_ended)
 
 Test(purge, a_file_is_at_risk_from_two_weeks_before_its_period_ends)
 {
-	const struct site site = {.purge = PURGE_ACCESS, .purge_days = 90};
+	const struct site site = {.purge = SITE_PURGE_ATIME, .purge_days = 90};
 
-	cr_assert_not(purge_threatens(&site, day(2026, 1, 1), day(2026, 3, 17)));
-	cr_assert(purge_threatens(&site, day(2026, 1, 1), day(2026, 3, 18)));
+	cr_assert_not(purge_is_near(&site, day(2026, 1, 1), day(2026, 3, 17)));
+	cr_assert(purge_is_near(&site, day(2026, 1, 1), day(2026, 3, 18)));
 	cr_assert_eq(purge_deadline(&site, day(2026, 1, 1), day(2026, 3, 18)), day(2026, 4, 1));
-	cr_assert_not(purge_threatens(&(struct site){.purge = PURGE_NEVER}, 0, day(2026, 1, 1)));
+	cr_assert_not(purge_is_near(&(struct site){.purge = SITE_PURGE_NEVER}, 0, day(2026, 1, 1)));
 }
 
 Test(purge, a_list_may_have_other_columns_and_another_mount_point)
@@ -49,7 +49,7 @@ Test(purge, a_list_may_have_other_columns_and_another_mount_point)
 	char text[] =
 		"a heading\n/scratch/alice/a/plain\r\n/lustre04/scratch/alice/with space 12 2026\n"
 		"7,\"/scratch/alice/quoted\",x\n/scratch/bob/his\n";
-	struct key_set listed = {0};
+	struct purge_list listed = {0};
 
 	purge_list_parse(&listed, text, "alice");
 	cr_assert(purge_list_has(&listed, "a/plain"));

@@ -11,17 +11,17 @@ Test(quota, reads_each_shape_of_row)
 		enum layout_area area;
 		uint64_t used, limit, files, most_files;
 	} cases[] = {
-		{"   /home (user alice)      33GB/  50GB         210K/ 500K", "alice", AREA_HOME,
+		{"   /home (user alice)      33GB/  50GB         210K/ 500K", "alice", LAYOUT_HOME,
 			33 * GIGA, 50 * GIGA, 210000, 500000},
 		{"/project (project def-prof)  479GB/1000GB     ->  497K/ 500K", "def-prof",
-			AREA_GROUP, 479 * GIGA, 1000 * GIGA, 497000, 500000},
+			LAYOUT_GROUP, 479 * GIGA, 1000 * GIGA, 497000, 500000},
 		{"/nearline (project def-prof)  890KB/1000GB    36 /5000", "def-prof",
-			AREA_NEARLINE, 890000, 1000 * GIGA, 36, 5000},
-		{"/scratch (user alice) ->  0  B/  50GiB       13 / 500K", "alice", AREA_SCRATCH, 0,
-			UINT64_C(50) << 30, 13, 500000},
-		{"/project (group rrg-prof-ad)    54T/75T   1837k/5005k", "rrg-prof-ad", AREA_GROUP,
-			54000 * GIGA, 75000 * GIGA, 1837000, 5005000},
-		{"Project (group alice)   5472k/2048k    158/5000k", "alice", AREA_GROUP, 5472000,
+			LAYOUT_NEARLINE, 890000, 1000 * GIGA, 36, 5000},
+		{"/scratch (user alice) ->  0  B/  50GiB       13 / 500K", "alice", LAYOUT_SCRATCH,
+			0, UINT64_C(50) << 30, 13, 500000},
+		{"/project (group rrg-prof-ad)    54T/75T   1837k/5005k", "rrg-prof-ad",
+			LAYOUT_GROUP, 54000 * GIGA, 75000 * GIGA, 1837000, 5005000},
+		{"Project (group alice)   5472k/2048k    158/5000k", "alice", LAYOUT_GROUP, 5472000,
 			2048000, 158, 5000000},
 	};
 	struct quota row;
@@ -57,5 +57,5 @@ Test(quota, rounding_never_refuses_what_may_fit)
 	cr_assert(quota_fits(&row.bytes, GIGA / 2));
 	cr_assert_not(quota_fits(&row.bytes, 2 * GIGA));
 	cr_assert_not(quota_fits(&row.files, 1));
-	cr_assert(quota_fits(&(struct allowance){.used = 5}, UINT64_MAX), "an unknown limit");
+	cr_assert(quota_fits(&(struct quota_usage){.used = 5}, UINT64_MAX), "an unknown limit");
 }

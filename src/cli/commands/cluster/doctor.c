@@ -7,19 +7,18 @@ static const struct {
 	const char *word;
 	enum colour colour;
 } results[] = {
-	[CHECK_OK] = {"ok", COLOUR_NONE},
-	[CHECK_SKIPPED] = {"skipped", COLOUR_NONE},
-	[CHECK_WARNING] = {"warning", COLOUR_YELLOW},
-	[CHECK_FAILED] = {"failed", COLOUR_RED},
+	[DOCTOR_OK] = {"ok", COLOUR_NONE},
+	[DOCTOR_SKIPPED] = {"skipped", COLOUR_NONE},
+	[DOCTOR_WARNING] = {"warning", COLOUR_YELLOW},
+	[DOCTOR_FAILED] = {"failed", COLOUR_RED},
 };
 
-static int show(const struct checklist *list, const char *remote)
+static int show(const struct doctor_report *report, const char *remote)
 {
 	json_t *checks = json_array();
-	bool failed = false;
 
-	for (size_t i = 0; i < list->count; i++) {
-		const struct check *check = &list->items[i];
+	for (size_t i = 0; i < report->count; i++) {
+		const struct doctor_check *check = &report->items[i];
 		const char *word = results[check->result].word;
 
 		output_coloured(results[check->result].colour, "%-8s %-12s %s", word, check->name,
@@ -29,23 +28,22 @@ static int show(const struct checklist *list, const char *remote)
 		json_array_append_new(checks,
 			json_pack("{ss ss so so}", "name", check->name, "result", word, "finding",
 				json_text(check->finding), "next", json_text(check->next)));
-		failed = failed || check->result == CHECK_FAILED;
 	}
-	output_json(json_pack(
-		"{so sb so}", "remote", json_text(remote), "ok", !failed, "checks", checks));
-	if (list->no_login)
+	output_json(json_pack("{so sb so}", "remote", json_text(remote), "ok", !report->failed,
+		"checks", checks));
+	if (report->no_login)
 		return STATUS_CONNECT;
-	return failed ? STATUS_FAILED : STATUS_OK;
+	return report->failed ? STATUS_FAILED : STATUS_OK;
 }
 
 static int examine(const struct project *project, const struct destination *destination, bool fix)
 {
-	struct checklist list = {0};
+	struct doctor_report report = {0};
 
-	doctor_run(&list, project, destination, fix);
+	doctor_run(&report, project, destination, fix);
 
-	const int status = show(&list, destination->name);
-	checklist_free(&list);
+	const int status = show(&report, destination->name);
+	doctor_report_free(&report);
 	return status;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
@@ -50,33 +51,32 @@ static json_t *show_remote(const struct destination *destination)
 	return object;
 }
 
-static bool tie(const struct invocation *call, struct error *err)
+static bool add_remote(const struct invocation *call, struct error *err)
 {
 	const char *as = invocation_value(call, "as");
-	const struct setup_request request = {.host = call->operands.items[0],
+	const struct init_request request = {.host = call->operands.items[0],
 		.remote = as != NULL ? as : call->remote,
 		.group = invocation_value(call, "group"),
 		.name = invocation_value(call, "name"),
 		.path = invocation_value(call, "dest"),
 		.site = invocation_value(call, "site"),
 		.ask_group = isatty(STDIN_FILENO) && isatty(STDERR_FILENO) ? ask_group : NULL};
-	struct setup setup = {0};
-	const bool ok = setup_run(&setup, &request, err);
+	struct init_report report = {0};
+	const bool ok = init_run(&report, &request, err);
 
 	if (ok) {
-		const struct path_info *seen = &setup.seen;
-		json_t *object = show_remote(&setup.destination);
+		const struct path_info *info = &report.info;
+		json_t *object = show_remote(&report.destination);
 
 		json_object_update_new(object,
-			json_pack("{so so so ss so}", "root", json_text(setup.root), "resolved",
-				json_text(seen->probe.resolved), "site",
-				json_text(seen->survey.site.name), "area",
-				layout_area_name(seen->area), "group",
-				json_text(seen->area == AREA_GROUP ? path_name(seen->landmark->path)
-								   : NULL)));
+			json_pack("{so so so ss so}", "root", json_text(report.root), "resolved",
+				json_text(info->probe.resolved), "site",
+				json_text(info->layout.site.name), "area",
+				layout_area_name(info->area), "group",
+				json_text(path_info_group(info))));
 		output_json(object);
 	}
-	setup_free(&setup);
+	init_report_free(&report);
 	return ok;
 }
 
@@ -88,10 +88,7 @@ static void show_keys(const struct project *project, const char *section, json_t
 	for (size_t i = 0; i < file->count; i++) {
 		const struct inifile_item *item = &file->items[i];
 
-		if (item !=
-				settings_find(
-					project->settings, SETTINGS_PROJECT, section, item->key) ||
-			strcmp(item->key, "path") == 0)
+		if (strcasecmp(item->section, section) != 0 || strcmp(item->key, "path") == 0)
 			continue;
 		output_line("%s%s = %s", section[0] != '\0' ? "  " : "", item->key, item->value);
 		json_object_set_new(keys, item->key, json_text(item->value));
@@ -99,11 +96,13 @@ static void show_keys(const struct project *project, const char *section, json_t
 	json_object_set_new(object, "settings", keys);
 }
 
-static void show_project(const struct project *project, const struct strlist *hooks, bool adopted)
+static void show_adoption(const struct init_adoption *adoption)
 {
+	const struct project *project = &adoption->project;
+	const struct strlist *hooks = &adoption->hooks;
 	json_t *remotes = json_array(), *paths = json_array();
 	json_t *object = json_pack("{so sb so so}", "root", json_text(project->root), "adopted",
-		adopted, "remotes", remotes, "hooks", paths);
+		adoption->adopted, "remotes", remotes, "hooks", paths);
 
 	show_keys(project, "", object);
 	for (size_t i = 0; i < project->destinations.count; i++) {
@@ -117,31 +116,27 @@ static void show_project(const struct project *project, const struct strlist *ho
 		json_array_append_new(paths, json_text(hooks->items[i]));
 	}
 	output_json(object);
+	if (!adoption->adopted)
+		return;
+	log_note("adopted the settings in %s/" TREE_STATE, project->root);
+	if (hooks->count > 0)
+		log_warning("its hooks will run on this machine: read them before `pull-logs`");
 }
 
 static bool adopt(const struct invocation *call, struct error *err)
 {
-	struct project project = {0};
-	struct strlist hooks = {0};
-	bool was_trusted = false;
+	struct init_adoption adoption = {0};
 
-	if ((invocation_has(call, "group") || invocation_has(call, "name") ||
-		    invocation_has(call, "dest") || invocation_has(call, "as") ||
-		    invocation_has(call, "site")))
+	if (invocation_has(call, "group") || invocation_has(call, "name") ||
+		invocation_has(call, "dest") || invocation_has(call, "as") ||
+		invocation_has(call, "site"))
 		return error_set(err, ERROR_USAGE, "name a host, or one of the project's remotes",
 			"init needs a host to go with its options");
 
-	const bool ok = setup_adopt(&project, &hooks, &was_trusted, err);
+	const bool ok = init_adopt(&adoption, err);
 	if (ok)
-		show_project(&project, &hooks, !was_trusted);
-	if (ok && !was_trusted) {
-		log_note("adopted the settings in %s/" TREE_STATE, project.root);
-		if (hooks.count > 0)
-			log_warning(
-				"its hooks will run on this machine: read them before `pull-logs`");
-	}
-	strlist_free(&hooks);
-	project_free(&project);
+		show_adoption(&adoption);
+	init_adoption_free(&adoption);
 	return ok;
 }
 
@@ -149,8 +144,8 @@ static int run(const struct invocation *call)
 {
 	struct error err;
 
-	return (call->operands.count > 0 ? tie : adopt)(call, &err) ? STATUS_OK
-								    : output_error(&err);
+	return (call->operands.count > 0 ? add_remote : adopt)(call, &err) ? STATUS_OK
+									   : output_error(&err);
 }
 
 static const struct option_spec options[] = {

@@ -39,7 +39,7 @@ static void print_row(const struct scratch_row *row)
 	char *age = least == most ? xasprintf("%" PRId64, most)
 				  : xasprintf("%" PRId64 "-%" PRId64, least, most);
 
-	output_coloured(row->unsaved.files > 0 ? COLOUR_RED : COLOUR_NONE, ROW_FORMAT,
+	output_coloured(row->no_copy.files > 0 ? COLOUR_RED : COLOUR_NONE, ROW_FORMAT,
 		text_size(row->all.bytes).text, files, row->all.files > 0 ? age : "-",
 		at_risk ? text_size(row->at_risk.bytes).text : "-",
 		at_risk ? date_text(row->deadline).text : "-", row->shown, row->folder ? "/" : "");
@@ -49,7 +49,7 @@ static void print_row(const struct scratch_row *row)
 
 static void print_table(const struct scratch_report *report, size_t shown)
 {
-	struct tally rest = {0};
+	struct scratch_total rest = {0};
 
 	if (report->rows.count > 0)
 		output_coloured(COLOUR_BOLD, ROW_FORMAT, "SIZE", "FILES", "DAYS UNUSED", "AT RISK",
@@ -58,55 +58,55 @@ static void print_table(const struct scratch_report *report, size_t shown)
 		if (i < shown)
 			print_row(&report->rows.items[i]);
 		else
-			tally_add(&rest, report->rows.items[i].all);
+			scratch_total_add(&rest, report->rows.items[i].all);
 	}
 	if (report->rows.count > shown)
 		output_line("%9s %9" PRIu64 "  in %zu more, which -v lists",
 			text_size(rest.bytes).text, rest.files, report->rows.count - shown);
 }
 
-static void print_risk(
-	const struct scratch_report *report, const struct scratch_row *total, size_t shown)
+static void print_risk(const struct scratch_report *report, size_t shown)
 {
-	if (total->at_risk.files == 0) {
-		if (report->destination.survey.site.purge > PURGE_NEVER && !report->cut_short)
+	if (report->at_risk.files == 0) {
+		if (report->destination.layout.site.purge > SITE_PURGE_NEVER &&
+			!report->limit_reached)
 			output_line("nothing is at risk in the next %d days", PURGE_WARNING_DAYS);
 		return;
 	}
 	output_line("%s: %s in %" PRIu64 " file%s%s",
 		report->estimated ? "may be at risk" : "at risk",
-		text_size(total->at_risk.bytes).text, total->at_risk.files,
-		text_plural(total->at_risk.files),
-		total->unsaved.files == 0 ? ", all with a copy in the project" : "");
-	if (total->unsaved.files > 0)
+		text_size(report->at_risk.bytes).text, report->at_risk.files,
+		text_plural(report->at_risk.files),
+		report->no_copy.files == 0 ? ", all with a copy in the project" : "");
+	if (report->no_copy.files > 0)
 		output_line("no copy in the project: %s in %" PRIu64 " file%s; to rescue them:",
-			text_size(total->unsaved.bytes).text, total->unsaved.files,
-			text_plural(total->unsaved.files));
+			text_size(report->no_copy.bytes).text, report->no_copy.files,
+			text_plural(report->no_copy.files));
 	for (size_t i = 0; i < MIN_OF(shown, report->rows.count); i++)
 		if (report->rows.items[i].rescue != NULL)
 			output_line("  %s", report->rows.items[i].rescue);
 }
 
-static void print_report(
-	const struct scratch_report *report, const struct scratch_row *total, const char *remote)
+static void print_report(const struct scratch_report *report, const char *remote)
 {
-	const struct site *site = &report->destination.survey.site;
+	const struct site *site = &report->destination.layout.site;
 	const size_t shown = log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : ROWS_SHOWN;
-	char *folders = strlist_join(&report->folders, ", "), *rule = site_purge_rule(site);
+	char *folders = strlist_join(&report->folders, ", "), *rule = purge_rule_text(site);
 
 	output_line("%s:%s holds %s in %" PRIu64 " file%s", remote, folders,
-		text_size(total->all.bytes).text, total->all.files, text_plural(total->all.files));
+		text_size(report->all.bytes).text, report->all.files,
+		text_plural(report->all.files));
 	output_line("%s%s", rule, report->has_list ? "; its purge list was read too" : "");
 	print_table(report, shown);
-	print_risk(report, total, shown);
+	print_risk(report, shown);
 	free(rule);
 	free(folders);
 }
 
-static json_t *tally_json(struct tally tally)
+static json_t *total_json(struct scratch_total total)
 {
 	return json_pack(
-		"{sI sI}", "files", (json_int_t)tally.files, "bytes", (json_int_t)tally.bytes);
+		"{sI sI}", "files", (json_int_t)total.files, "bytes", (json_int_t)total.bytes);
 }
 
 static json_t *number_if(bool known, int64_t number)
@@ -117,52 +117,44 @@ static json_t *number_if(bool known, int64_t number)
 static json_t *row_json(const struct scratch_row *row)
 {
 	return json_pack("{so sb so so so so so so so}", "path", json_text(row->path), "folder",
-		row->folder, "all", tally_json(row->all), "at_risk", tally_json(row->at_risk),
-		"no_copy", tally_json(row->unsaved), "oldest_use",
+		row->folder, "all", total_json(row->all), "at_risk", total_json(row->at_risk),
+		"no_copy", total_json(row->no_copy), "oldest_use",
 		number_if(row->all.files > 0, row->oldest_use), "newest_use",
 		number_if(row->all.files > 0, row->newest_use), "purge_from",
 		number_if(row->at_risk.files > 0, row->deadline), "rescue", json_text(row->rescue));
 }
 
-static json_t *report_json(
-	const struct scratch_report *report, const struct scratch_row *total, const char *remote)
+static json_t *report_json(const struct scratch_report *report, const char *remote)
 {
-	const struct site *site = &report->destination.survey.site;
+	const struct site *site = &report->destination.layout.site;
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < report->rows.count; i++)
 		json_array_append_new(rows, row_json(&report->rows.items[i]));
 	return json_pack("{so so so so sb sb sb so so so so}", "remote", json_text(remote), "site",
 		json_text(site->name), "purges",
-		site->purge == PURGE_UNKNOWN ? json_null()
-					     : json_boolean(site->purge != PURGE_NEVER),
-		"purge_days", number_if(site->purge > PURGE_NEVER, site->purge_days), "purge_list",
-		report->has_list, "estimated", report->estimated, "complete",
-		!report->cut_short && report->unreadable == 0, "all", tally_json(total->all),
-		"at_risk", tally_json(total->at_risk), "no_copy", tally_json(total->unsaved),
+		site->purge == SITE_PURGE_UNKNOWN ? json_null()
+						  : json_boolean(site->purge != SITE_PURGE_NEVER),
+		"purge_days", number_if(site->purge > SITE_PURGE_NEVER, site->purge_days),
+		"purge_list", report->has_list, "estimated", report->estimated, "complete",
+		!report->limit_reached && report->unreadable == 0, "all", total_json(report->all),
+		"at_risk", total_json(report->at_risk), "no_copy", total_json(report->no_copy),
 		"entries", rows);
 }
 
 static void show(
 	const struct scratch_report *report, const struct invocation *call, const char *remote)
 {
-	struct scratch_row total = {0};
-
-	for (size_t i = 0; i < report->rows.count; i++) {
-		tally_add(&total.all, report->rows.items[i].all);
-		tally_add(&total.at_risk, report->rows.items[i].at_risk);
-		tally_add(&total.unsaved, report->rows.items[i].unsaved);
-	}
 	if (call->json)
-		output_json(report_json(report, &total, remote));
+		output_json(report_json(report, remote));
 	else
-		print_report(report, &total, remote);
-	if (report->estimated && total.at_risk.files > 0)
+		print_report(report, remote);
+	if (report->estimated && report->at_risk.files > 0)
 		log_note("SFTP does not tell when a file last changed, so some may be younger");
 	if (report->unreadable > 0)
 		log_warning("%" PRIu64 " path%s could not be examined", report->unreadable,
 			text_plural(report->unreadable));
-	if (report->cut_short)
+	if (report->limit_reached)
 		log_warning("only the first %" PRIu64
 			    " paths were examined: name a folder, or raise --limit",
 			report->entries);
@@ -197,8 +189,9 @@ static int run(const struct invocation *call)
 		session_open(&session, call, SESSION_ANY_HOST, &err);
 
 	if (ok) {
-		const struct storage storage = {
-			&session.project, session.destination, session.remote};
+		const struct storage storage = {.project = &session.project,
+			.destination = session.destination,
+			.remote = session.remote};
 
 		request.context = progress_new();
 		ok = scratch_scan(&report, &storage, &request, &err);

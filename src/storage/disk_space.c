@@ -1,12 +1,12 @@
 /* Says beforehand that a push or a copy cannot fit, and afterwards which limit a write hit. */
+#include "ccsync/storage/disk_space.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/storage/quota.h"
-#include "ccsync/storage/storage.h"
 
 /* Below these, asking would cost a noticeable part of the push. */
 enum { LARGE_BYTES = 50 * 1000 * 1000, LARGE_FILES = 2000 };
@@ -16,7 +16,7 @@ enum { LARGE_BYTES = 50 * 1000 * 1000, LARGE_FILES = 2000 };
 	"remove small files there or pack them with tar, or leave them out (.ccsyncignore, for a " \
 	"push)"
 
-static bool check_fit(const struct path_info *seen, const struct quota *quota, uint64_t bytes,
+static bool check_fit(const struct path_info *info, const struct quota *quota, uint64_t bytes,
 	uint64_t files, struct error *err)
 {
 	const bool bytes_fit = quota_fits(&quota->bytes, bytes);
@@ -29,7 +29,7 @@ static bool check_fit(const struct path_info *seen, const struct quota *quota, u
 			       : xasprintf("%s more", text_size(bytes).text);
 
 	(void)error_set(err, ERROR_FAILED, NULL, "nothing was sent: %s will not fit in %s; %s",
-		need, seen->shown, figures);
+		need, info->shown, figures);
 	free(need);
 	free(figures);
 	return error_hint(err, "%s; the setting `check_space = no` skips this check",
@@ -39,30 +39,30 @@ static bool check_fit(const struct path_info *seen, const struct quota *quota, u
 bool storage_admit(const struct storage *storage, const char *path, uint64_t bytes, uint64_t files,
 	struct error *err)
 {
-	struct path_info seen = {0};
-	struct room room;
+	struct path_info info = {0};
+	struct quota_report quotas;
 
 	if ((bytes < LARGE_BYTES && files < LARGE_FILES) || storage->destination->skip_space_check)
 		return true;
 
-	bool ok = path_info_get(&seen, storage, path, err) &&
-		quota_measure(&room, storage->remote, &seen, err);
-	if (ok && seen.area == AREA_SCRATCH && seen.survey.site.soft_scratch_quota) {
-		if (!quota_fits(&room.site.bytes, bytes))
-			log_warning("this takes %s over its soft quota", room.site.label);
+	bool ok = path_info_get(&info, storage, path, err) &&
+		quota_measure(&quotas, storage->remote, &info, err);
+	if (ok && info.area == LAYOUT_SCRATCH && info.layout.site.soft_scratch_quota) {
+		if (!quota_fits(&quotas.site.bytes, bytes))
+			log_warning("this takes %s over its soft quota", quotas.site.label);
 	} else if (ok) {
-		ok = check_fit(&seen, &room.site, bytes, files, err) &&
-			check_fit(&seen, &room.disk, bytes, files, err);
+		ok = check_fit(&info, &quotas.site, bytes, files, err) &&
+			check_fit(&info, &quotas.disk, bytes, files, err);
 	}
-	path_info_free(&seen);
+	path_info_free(&info);
 	return ok;
 }
 
 /* True if new files at the path would not belong to the group whose space this is. */
-static bool group_is_wrong(struct remote *remote, const struct path_info *seen)
+static bool group_is_wrong(struct remote *remote, const struct path_info *info)
 {
-	char *parent = path_parent(seen->probe.there.resolved);
-	const char *const paths[] = {seen->landmark->resolved, seen->probe.there.resolved, parent};
+	char *parent = path_parent(info->probe.there.resolved);
+	const char *const paths[] = {info->root->resolved, info->probe.there.resolved, parent};
 	struct entry found[COUNT_OF(paths)];
 	struct error ignored;
 	const bool ok = probe_stat(remote, paths, COUNT_OF(paths), found, &ignored);
@@ -75,21 +75,22 @@ static bool group_is_wrong(struct remote *remote, const struct path_info *seen)
 	return folder->gid != found[0].gid || (folder->stamp.mode & S_ISGID) == 0;
 }
 
-static void blame_group(const struct path_info *seen, const struct room *room, struct error *err)
+static void explain_wrong_group(
+	const struct path_info *info, const struct quota_report *quotas, struct error *err)
 {
-	char *figures = room->personal.bytes.limit > 0 ? quota_text(&room->personal) : NULL;
+	char *figures = quotas->personal.bytes.limit > 0 ? quota_text(&quotas->personal) : NULL;
 
 	(void)error_set(err, ERROR_FAILED,
 		"`ccsync doctor --fix` repairs a project's group; elsewhere use chgrp and chmod "
 		"g+s",
 		"cannot write %s: quota exceeded for the wrong group, since its folder does not "
 		"pass on %s%s%s",
-		seen->shown, path_name(seen->landmark->path), figures != NULL ? "; " : "",
+		info->shown, path_info_group(info), figures != NULL ? "; " : "",
 		figures != NULL ? figures : "");
 	free(figures);
 }
 
-/* What failed is gone by now, so a limit on bytes may look far off; one on files cannot. */
+/* The unfinished file was removed, which may have freed many bytes but only one inode. */
 static bool lacks_files(const struct quota *quota)
 {
 	const double nearly = 0.9;
@@ -98,7 +99,7 @@ static bool lacks_files(const struct quota *quota)
 		quota_share(&quota->files) > quota_share(&quota->bytes);
 }
 
-static void blame_limit(const struct path_info *seen, const struct quota *quota, enum fault fault,
+static void explain_limit(const struct path_info *info, const struct quota *quota, enum fault fault,
 	struct error *err)
 {
 	const bool files = fault == FAULT_NO_INODES || lacks_files(quota);
@@ -106,28 +107,29 @@ static void blame_limit(const struct path_info *seen, const struct quota *quota,
 
 	(void)error_set(err, ERROR_FAILED, files ? FEWER_FILES : FEWER_BYTES,
 		"cannot write %s: %s (the limit on %s); with what was unfinished removed, %s",
-		seen->shown, fault_text(fault == FAULT_NO_INODES ? FAULT_NO_SPACE : fault),
+		info->shown, fault_text(fault == FAULT_NO_INODES ? FAULT_NO_SPACE : fault),
 		files ? "the number of files" : "bytes", figures);
 	free(figures);
 }
 
-static void explain(struct remote *remote, const struct path_info *seen, const struct room *room,
-	enum fault fault, struct error *err)
+static void explain(struct remote *remote, const struct path_info *info,
+	const struct quota_report *quotas, enum fault fault, struct error *err)
 {
-	const struct strlist *command = &seen->survey.site.lists[SITE_QUOTA_COMMAND];
-	const bool by_quota = room->site.bytes.limit > 0 &&
-		(fault == FAULT_QUOTA || quota_fullness(&room->site) > quota_fullness(&room->disk));
+	const struct strlist *command = &info->layout.site.lists[SITE_QUOTA_COMMAND];
+	const bool by_quota = quotas->site.bytes.limit > 0 &&
+		(fault == FAULT_QUOTA ||
+			quota_fullness(&quotas->site) > quota_fullness(&quotas->disk));
 
-	if (fault == FAULT_QUOTA && seen->area == AREA_GROUP && quota_fullness(&room->site) < 1 &&
-		group_is_wrong(remote, seen)) {
-		blame_group(seen, room, err);
+	if (fault == FAULT_QUOTA && info->area == LAYOUT_GROUP &&
+		quota_fullness(&quotas->site) < 1 && group_is_wrong(remote, info)) {
+		explain_wrong_group(info, quotas, err);
 	} else if (by_quota) {
-		blame_limit(seen, &room->site, fault, err);
-	} else if (room->disk.bytes.limit > 0 && fault != FAULT_QUOTA) {
-		blame_limit(seen, &room->disk, fault, err);
+		explain_limit(info, &quotas->site, fault, err);
+	} else if (quotas->disk.bytes.limit > 0 && fault != FAULT_QUOTA) {
+		explain_limit(info, &quotas->disk, fault, err);
 	} else {
-		(void)fault_error(err, fault, "write", seen->shown);
-		if (seen->survey.has_quota_command && command->count > 0)
+		(void)fault_error(err, fault, "write", info->shown);
+		if (info->layout.has_quota_command && command->count > 0)
 			(void)error_hint(
 				err, "`ccsync run %s` shows which limit it is", command->items[0]);
 	}
@@ -136,18 +138,18 @@ static void explain(struct remote *remote, const struct path_info *seen, const s
 bool storage_explain_full(
 	const struct storage *storage, const char *path, enum fault fault, struct error *err)
 {
-	struct path_info seen = {0};
-	struct room room;
+	struct path_info info = {0};
+	struct quota_report quotas;
 
-	if (path_info_get(&seen, storage, path, err) &&
-		quota_measure(&room, storage->remote, &seen, err)) {
-		explain(storage->remote, &seen, &room, fault, err);
+	if (path_info_get(&info, storage, path, err) &&
+		quota_measure(&quotas, storage->remote, &info, err)) {
+		explain(storage->remote, &info, &quotas, fault, err);
 	} else {
 		char *shown = path_info_name(storage, path);
 
 		(void)fault_error(err, fault, "write", shown);
 		free(shown);
 	}
-	path_info_free(&seen);
+	path_info_free(&info);
 	return false;
 }
