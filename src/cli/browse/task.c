@@ -1,7 +1,16 @@
-/* Tasks and their queues. */
+/* Tasks, their queues, and carrying one out with the same engine as the commands. */
 #include "ccsync/cli/browse/task.h"
 
 #include <stdlib.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/config/private_paths.h"
+#include "ccsync/files/copy.h"
+#include "ccsync/files/manage.h"
+#include "ccsync/files/view.h"
+#include "ccsync/ops/push.h"
+#include "ccsync/os/userdirs.h"
 
 struct browse_task *task_new(enum task_kind kind, enum side side, const char *path)
 {
@@ -58,4 +67,184 @@ void task_queue_free(struct task_queue *queue)
 {
 	while (queue->first != NULL)
 		task_free(task_queue_take(queue));
+}
+
+struct task_run {
+	struct browse_task *task;
+	const struct endpoint *endpoint;
+	struct location location; /* the task's path, on its side */
+	struct meter meter;
+};
+
+static bool list(struct remote *remote, void *context, struct error *err)
+{
+	const struct task_run *run = context;
+	struct browse_task *task = run->task;
+	struct error ignored; /* With no such folder here, all that is there is only there. */
+
+	(void)remote;
+	listing_free(&task->entries);
+	if (!view_list(&run->location, &task->entries, err))
+		return false;
+	if (task->other != NULL)
+		(void)location_list(
+			&(struct location){NULL, task->other}, &task->counterparts, &ignored);
+	return true;
+}
+
+static bool read_range(struct remote *remote, void *context, struct error *err)
+{
+	const struct task_run *run = context;
+	struct browse_task *task = run->task;
+
+	(void)remote;
+	return view_read(&run->location, task->range.offset, task->range.length, &task->data,
+		&task->size, err);
+}
+
+static bool fetch_for_edit(struct remote *remote, void *context, struct error *err)
+{
+	const struct task_run *run = context;
+
+	(void)remote;
+	return remote_edit_take(&run->task->edit, &run->location, err);
+}
+
+static bool save_edit(struct remote *remote, void *context, struct error *err)
+{
+	const struct task_run *run = context;
+	struct browse_task *task = run->task;
+	bool changed = false;
+
+	(void)remote;
+	if (!remote_edit_return(&task->edit, &run->location, &changed, err))
+		return false;
+	task->summary = xasprintf(changed ? "saved %s" : "%s is unchanged", path_name(task->path));
+	return true;
+}
+
+static bool find_landmarks(const struct task_run *run, struct strlist *landmarks, struct error *err)
+{
+	const struct storage storage = endpoint_storage(run->endpoint);
+
+	if (run->location.remote != NULL)
+		return storage_landmarks(&storage, landmarks, err);
+
+	char *home = realpath(userdirs_home(), NULL);
+	if (home != NULL)
+		strlist_take(landmarks, home);
+	return true;
+}
+
+static bool rename_or_remove(const struct task_run *run, struct error *err)
+{
+	const struct browse_task *task = run->task;
+	struct remote *remote = run->location.remote;
+	struct strlist landmarks = {0};
+	bool ok = find_landmarks(run, &landmarks, err);
+
+	if (ok && task->kind == TASK_RENAME)
+		ok = manage_move(remote, &task->paths,
+			&(struct move){.target = task->path, .landmarks = &landmarks}, err);
+	else if (ok)
+		ok = manage_remove(remote, &task->paths,
+			&(struct remove_options){.recursive = true, .landmarks = &landmarks}, err);
+	strlist_free(&landmarks);
+	return ok;
+}
+
+static bool copy(struct task_run *run, struct error *err)
+{
+	struct browse_task *task = run->task;
+	const bool upload = task->side == SIDE_LOCAL;
+	struct location *sources = xcalloc(task->paths.count, sizeof(*sources));
+	/* With the dot, a folder that has gone is an error and no new name for the source. */
+	char *folder = path_join(task->path, ".");
+	struct admission admission = {0};
+	const struct copy_request request = {
+		.sources = sources,
+		.source_count = task->paths.count,
+		.target = {upload ? run->endpoint->remote : NULL, folder},
+		.recursive = true,
+		.meter = run->meter,
+		.admit = upload ? admission_check : NULL,
+		.fits = upload ? admission_fits : NULL,
+		.admit_context = &admission,
+	};
+	struct copy_report report = {0};
+	bool ok = !upload || admission_open(&admission, run->endpoint, err);
+
+	for (size_t i = 0; ok && i < task->paths.count; i++) {
+		sources[i] = (struct location){run->location.remote, task->paths.items[i]};
+		ok = upload || guard_check_download(sources[i].path, folder, err);
+	}
+	ok = ok && copy_run(&request, &report, err);
+	if (ok)
+		task->summary = copy_report_summary(&report);
+	if (admission.note.text[0] != '\0')
+		log_warning("%s", admission.note.text);
+	if (ok && report.problems.count > 0)
+		ok = error_set(err, report.problems.items[0].kind, report.problems.items[0].hint,
+			"%s", report.problems.items[0].message);
+	copy_report_free(&report);
+	free(folder);
+	free(sources);
+	return ok;
+}
+
+static bool compare(const struct task_run *run, struct error *err)
+{
+	const struct endpoint *endpoint = run->endpoint;
+	const struct session borrowed = {.project = endpoint->project,
+		.destination = &endpoint->destination,
+		.remote = endpoint->remote};
+	struct sync_result result;
+	const bool ok = push_preview(&borrowed, &(struct sync_options){0}, &result);
+
+	*err = result.err;
+	differences_from_report(&run->task->differences, &result.report);
+	sync_result_free(&result);
+	return ok;
+}
+
+static bool with_retries(struct task_run *run,
+	bool (*work)(struct remote *, void *, struct error *), struct error *err)
+{
+	struct remote *remote = run->location.remote;
+
+	return remote != NULL ? remote_persist(remote, work, run, err) : work(NULL, run, err);
+}
+
+static bool perform(struct task_run *run, struct error *err)
+{
+	switch (run->task->kind) {
+	case TASK_LIST:
+		return with_retries(run, list, err);
+	case TASK_READ:
+		return with_retries(run, read_range, err);
+	case TASK_FETCH:
+		return with_retries(run, fetch_for_edit, err);
+	case TASK_SAVE:
+		return with_retries(run, save_edit, err);
+	case TASK_MKDIR:
+		return manage_mkdir(&run->location, false, err);
+	case TASK_RENAME:
+	case TASK_REMOVE:
+		return rename_or_remove(run, err);
+	case TASK_COPY:
+		return copy(run, err);
+	case TASK_COMPARE:
+		break;
+	}
+	return compare(run, err);
+}
+
+void task_perform(struct browse_task *task, const struct endpoint *endpoint, struct meter meter)
+{
+	struct task_run run = {.task = task,
+		.endpoint = endpoint,
+		.location = {task->side == SIDE_REMOTE ? endpoint->remote : NULL, task->path},
+		.meter = meter};
+
+	task->ok = perform(&run, &task->err);
 }
