@@ -8,8 +8,7 @@
 #include "ccsync/remote/script.h"
 
 #define PROBE_WORD "ccsync-probe"
-/* All that a wrapper passes on as it is: it splits at spaces, expands globs, and knows no quotes.
- */
+/* What a wrapper passes on as it is. It splits at spaces, expands globs, and knows no quotes. */
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,+=%^"
 
 /* Appends what comes before a script's header, or all that was printed if none does. */
@@ -107,8 +106,7 @@ static bool plain_command(const struct host *host, const struct process_spec *sp
 	return true;
 }
 
-/* A wrapper may refuse and still exit 0. It then quotes the command, or says what it said before.
- */
+/* A wrapper may refuse and still exit 0. It then quotes the command, or repeats a refusal. */
 static bool is_refusal(struct host *host, const char *command, struct buf *output)
 {
 	char *earlier = ssh_recall(host->connection, "refusal");

@@ -1,5 +1,4 @@
-/* A login shell can take seconds on a cluster, so its result is kept while its files are the same.
- */
+/* A login shell can take seconds, so its result is kept while its files are the same. */
 #include "ccsync/remote/environment.h"
 
 #include <inttypes.h>
@@ -68,10 +67,9 @@ static bool recall(struct host *host, struct environment *environment)
 static bool run_login(
 	struct host *host, struct helper *helper, struct process_result *login, struct error *err)
 {
-	char *script = script_in_login(
+	char *command = script_command_in_login(
 		SCRIPT_SAY(FINGERPRINT) "\n"
 					"unset CCSYNC_SCRIPT CCSYNC_GROUP\nexec /usr/bin/env -0");
-	char *command = script_command(script);
 	const char *const argv[] = {
 		"/bin/sh", "-c", "unset SHLVL; exec \"$SHELL\" -c \"$0\"", command, NULL};
 	const bool ok = exec_capture(host, command, NULL, login, err) ||
@@ -79,7 +77,6 @@ static bool run_login(
 			helper_run(helper, &(struct process_spec){.argv = argv}, NULL, login, err));
 
 	free(command);
-	free(script);
 	return ok;
 }
 

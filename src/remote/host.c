@@ -78,7 +78,7 @@ void host_close_file_channels(struct host *host)
 	}
 }
 
-static const char *const names[] = {[REMOTE_ACCESS_SHELL] = "shell",
+static const char *const access_names[] = {[REMOTE_ACCESS_SHELL] = "shell",
 	[REMOTE_ACCESS_RESTRICTED] = "restricted",
 	[REMOTE_ACCESS_SFTP] = "sftp"};
 
@@ -87,8 +87,8 @@ bool host_recall_access(struct host *host, enum remote_access *access)
 	char *name = ssh_recall(host->connection, "access");
 	bool known = false;
 
-	for (size_t i = 0; name != NULL && i < COUNT_OF(names); i++) {
-		if (strcmp(name, names[i]) == 0) {
+	for (size_t i = 0; name != NULL && i < COUNT_OF(access_names); i++) {
+		if (strcmp(name, access_names[i]) == 0) {
 			*access = (enum remote_access)i;
 			known = true;
 		}
@@ -100,7 +100,7 @@ bool host_recall_access(struct host *host, enum remote_access *access)
 void host_note_access(struct host *host, enum remote_access access, const char *stray)
 {
 	ssh_note(host->connection, "stray", stray);
-	ssh_note(host->connection, "access", names[access]);
+	ssh_note(host->connection, "access", access_names[access]);
 }
 
 /* A server that has no SFTP ends the channel, which must not pass for a broken connection. */

@@ -91,23 +91,13 @@ static void pass_signal(struct host *host, const struct running *a)
 	free(script);
 }
 
-static char *command_for(const struct interactive_spec *wanted)
-{
-	const struct process_spec spec = {.argv = wanted->argv, .folder = wanted->folder};
-	char *inner = wanted->argv != NULL ? script_for_program(&spec) : NULL;
-	char *script = inner != NULL ? script_in_login(inner) : script_for_shell(wanted->folder);
-	char *command = script_command(script);
-
-	free(script);
-	free(inner);
-	return command;
-}
-
 static bool open_channel(struct host *host, const struct interactive_spec *wanted,
 	struct ssh_channel **channel, struct error *err)
 {
 	const char *kind = getenv("TERM");
-	char *command = command_for(wanted);
+	const struct process_spec program = {.argv = wanted->argv, .folder = wanted->folder};
+	char *command = wanted->argv != NULL ? script_command_for_program(&program)
+					     : script_command_for_shell(wanted->folder);
 	struct ssh_request request = {.command = command};
 
 	if (wanted->terminal) {

@@ -17,8 +17,7 @@
 #define WANTED "\nwanted on "
 
 enum { STRAY_BYTES_MAX = 1 << 20, FIRST_OUTPUT_MS = 2000 };
-/* When the program is sent. An extra channel never sends it, and does not wait for a channel
- * either. */
+/* When the program is sent. SEND_NEVER is for extra channels, and does not wait for one. */
 enum sending { SEND_IF_MISSING, SEND_ALWAYS, SEND_NEVER };
 
 /*
@@ -84,9 +83,7 @@ static void close_channel(struct launch *l)
 	l->files = NULL;
 }
 
-/* After `err` came from the stream: true if only the script has ended. Sets `*reason` to the
- * reason.
- */
+/* After `err` came from the stream: sets `*reason`. True if only the script has ended. */
 static bool read_failure(struct launch *l, char **reason, struct error *err)
 {
 	struct exec exec = {.channel = l->files->channel,

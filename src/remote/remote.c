@@ -166,13 +166,10 @@ bool remote_stray_output(struct remote *remote, struct buf *text, struct error *
 static bool run_in_login(struct host *host, const struct process_spec *spec,
 	const struct buf *input, struct process_result *result, struct error *err)
 {
-	char *inner = script_for_program(spec), *script = script_in_login(inner);
-	char *command = script_command(script);
+	char *command = script_command_for_program(spec);
 	const bool ok = exec_capture(host, command, input, result, err);
 
 	free(command);
-	free(script);
-	free(inner);
 	return ok;
 }
 

@@ -48,14 +48,23 @@ char *script_command(const char *script)
 	return buf_detach(&line);
 }
 
-char *script_in_login(const char *inner)
+/* Frees the script. */
+static char *to_command(char *(*wrap)(const char *), struct buf *script)
+{
+	char *command = wrap(buf_string(script));
+
+	buf_free(script);
+	return command;
+}
+
+char *script_command_in_login(const char *inner)
 {
 	struct buf script = {0};
 
 	buf_add_text(&script, "CCSYNC_SCRIPT=");
 	text_quote_into(&script, inner);
 	buf_printf(&script, "\n%s", login_script);
-	return buf_detach(&script);
+	return to_command(script_command, &script);
 }
 
 void script_prepare(struct buf *script, const struct process_spec *spec)
@@ -76,7 +85,7 @@ void script_prepare(struct buf *script, const struct process_spec *spec)
 static const char start_header[] =
 	"if [ -t 1 ]; then " SCRIPT_SAY("''") "; else " SCRIPT_HEADER("\"$CCSYNC_GROUP\"") "; fi\n";
 
-char *script_for_program(const struct process_spec *spec)
+char *script_command_for_program(const struct process_spec *spec)
 {
 	struct buf script = {0};
 
@@ -89,10 +98,10 @@ char *script_for_program(const struct process_spec *spec)
 	buf_u8(&script, '\n');
 	buf_add_text(&script, start_header);
 	buf_printf(&script, "unset CCSYNC_SCRIPT CCSYNC_GROUP\n%s", program_script);
-	return buf_detach(&script);
+	return to_command(script_command_in_login, &script);
 }
 
-char *script_for_shell(const char *folder)
+char *script_command_for_shell(const char *folder)
 {
 	struct buf script = {0};
 
@@ -100,7 +109,7 @@ char *script_for_shell(const char *folder)
 	buf_add_text(&script, "CCSYNC_GROUP=$$\n");
 	buf_add_text(&script, start_header);
 	buf_add_text(&script, "exec \"$SHELL\" -l\n");
-	return buf_detach(&script);
+	return to_command(script_command, &script);
 }
 
 char *script_take_header(struct buf *output)

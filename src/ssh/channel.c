@@ -90,8 +90,7 @@ void ssh_channel_resize(struct ssh_channel *channel, uint32_t columns, uint32_t 
 
 	buf_u32(&body, columns);
 	buf_u32(&body, rows);
-	(void)ipc_send(&channel->control, PROTOCOL_RESIZE, &body);
-	buf_free(&body);
+	(void)ipc_send_and_free(&channel->control, PROTOCOL_RESIZE, &body);
 }
 
 bool ssh_channel_wait(struct ssh_channel *channel, int *status)

@@ -274,6 +274,5 @@ void ssh_note(struct ssh_connection *connection, const char *name, const char *t
 	buf_text(&body, name);
 	buf_text(&body, text);
 	if (body.len < IPC_BODY_MAX / 2)
-		(void)ipc_send(&connection->keeper, PROTOCOL_NOTE, &body);
-	buf_free(&body);
+		(void)ipc_send_and_free(&connection->keeper, PROTOCOL_NOTE, &body);
 }

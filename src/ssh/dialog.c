@@ -18,10 +18,7 @@ static bool send_question(struct dialog *dialog, enum dialog_question kind, cons
 
 	buf_u8(&body, (uint8_t)kind);
 	buf_text(&body, text);
-
-	const bool sent = ipc_send(&dialog->ipc, PROTOCOL_ASK, &body);
-	buf_free(&body);
-	return sent;
+	return ipc_send_and_free(&dialog->ipc, PROTOCOL_ASK, &body);
 }
 
 bool dialog_ask(

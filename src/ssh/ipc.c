@@ -82,6 +82,14 @@ bool ipc_send(struct ipc *ipc, uint32_t type, const struct buf *body)
 	return ipc_send_fds(ipc, type, body, NULL, 0);
 }
 
+bool ipc_send_and_free(struct ipc *ipc, uint32_t type, struct buf *body)
+{
+	const bool ok = ipc_send(ipc, type, body);
+
+	buf_free(body);
+	return ok;
+}
+
 bool ipc_pass_fd(struct ipc *ipc, int fd)
 {
 	char byte = 0;

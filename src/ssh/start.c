@@ -223,8 +223,7 @@ static void send_start(struct starting *s, const struct ssh_config *config, cons
 	buf_text(&body, socket);
 	buf_text(&body, lines);
 	protocol_write_options(&body, s->options);
-	(void)ipc_send(&s->keeper, PROTOCOL_START, &body);
-	buf_free(&body);
+	(void)ipc_send_and_free(&s->keeper, PROTOCOL_START, &body);
 	free(lines);
 }
 

@@ -16,7 +16,7 @@ struct account_names {
 	size_t count, capacity;
 };
 
-/* Adds the id if it is new, and lends its name. */
+/* Adds the id if it is new, and returns its name, which stays in the list. */
 const char *accounts_name(struct account_names *names, uint32_t id);
 /* Replaces the numbers with names, as far as the host will tell. One round trip. */
 void accounts_look_up(

@@ -3,6 +3,5 @@
 
 #include "ccsync/base/strlist.h"
 
-/* Adds those that are not patterns, from $CCSYNC_SSH_CONFIG or ~/.ssh/config and what it includes.
- */
+/* Adds those that are not patterns, from $CCSYNC_SSH_CONFIG or ~/.ssh/config and its includes. */
 void aliases_list(struct strlist *hosts);

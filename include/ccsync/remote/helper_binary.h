@@ -11,8 +11,7 @@ struct helper_binary {
 	char *name; /* on the cluster */
 };
 
-/* At $CCSYNC_HELPER, beside ccsync, or in ../libexec/ccsync. False if there is none; `tag` is set.
- */
+/* Looks at $CCSYNC_HELPER, beside ccsync and in ../libexec/ccsync. Always sets `tag`. */
 bool helper_binary_find(struct helper_binary *binary);
 /* Sets `content` and `name`. */
 bool helper_binary_load(struct helper_binary *binary, struct error *err);

@@ -9,8 +9,8 @@ struct host {
 	bool login_failed; /* so none is tried again */
 	struct ssh_connection *connection;
 	char *transport_text;
-	struct file_channel *file_channels; /* newest first. Only that one is live, but trees may
-					       point to the rest */
+	/* Newest first. Only that one is live, but trees may still point to the rest. */
+	struct file_channel *file_channels;
 };
 
 /* Connects, or connects again. Keeps trying for `seconds` if the host is out of reach. */

@@ -54,9 +54,9 @@ struct remote_state {
 	bool fresh; /* this process logged in */
 };
 
-/* The texts are lent until the remote reconnects. */
+/* The texts are valid until the remote reconnects. */
 struct remote_state remote_state(const struct remote *remote);
-/* "ssh (your ControlMaster is open)". Lent likewise. */
+/* "ssh (your ControlMaster is open)". Valid for as long. */
 const char *remote_transport_text(const struct remote *remote);
 
 /* For the modules of remote/. */
@@ -85,8 +85,7 @@ bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *,
 
 enum remote_access {
 	REMOTE_ACCESS_SHELL,      /* any command */
-	REMOTE_ACCESS_RESTRICTED, /* a wrapper admits some plain commands: no folder, env or quoting
-				   */
+	REMOTE_ACCESS_RESTRICTED, /* a wrapper admits some commands: no folder, env or quoting */
 	REMOTE_ACCESS_SFTP,       /* no commands */
 };
 

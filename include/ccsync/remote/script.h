@@ -19,12 +19,12 @@
 /* A command line that sh, bash, zsh, csh and fish all read alike. */
 char *script_command(const char *script);
 
-/* Runs `inner` in a login shell, or in /bin/sh after one that is not of its family. */
-char *script_in_login(const char *inner);
-/* For script_in_login. */
-char *script_for_program(const struct process_spec *spec);
-/* An interactive login shell in the folder. */
-char *script_for_shell(const char *folder);
+/* A command line that runs `inner` in a login shell, or in /bin/sh after one of another family. */
+char *script_command_in_login(const char *inner);
+/* The same for a program. */
+char *script_command_for_program(const struct process_spec *spec);
+/* A command line for an interactive login shell in the folder. */
+char *script_command_for_shell(const char *folder);
 /* Appends lines that enter the folder, or end with SCRIPT_NO_FOLDER, and set the variables. */
 void script_prepare(struct buf *script, const struct process_spec *spec);
 

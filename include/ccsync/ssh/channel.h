@@ -34,8 +34,7 @@ void ssh_channel_end_input(struct ssh_channel *channel);
 void ssh_channel_resize(struct ssh_channel *channel, uint32_t columns, uint32_t rows);
 /* Once the output has ended: the exit status or SSH_NO_STATUS. False if the connection was lost. */
 bool ssh_channel_wait(struct ssh_channel *channel, int *status);
-/* With `keep`, it stays open for the next request with its tag, and all that was written arrives.
- */
+/* With `keep`, it stays open for the next request with its tag, and nothing written is lost. */
 void ssh_channel_close(struct ssh_channel *channel, bool keep);
 
 /* Sets the ERROR_LINK for a connection that broke, and returns false. */

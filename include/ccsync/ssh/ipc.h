@@ -19,7 +19,7 @@ struct ipc {
 
 struct ipc_message {
 	uint32_t type;
-	struct reader body; /* lent until the next call */
+	struct reader body; /* valid until the next call */
 };
 
 /* Takes over a connected socket, or -1. Sending gives up on a peer that stops reading. */
@@ -30,6 +30,8 @@ void ipc_close(struct ipc *ipc);
 bool ipc_send(struct ipc *ipc, uint32_t type, const struct buf *body);
 bool ipc_send_fds(
 	struct ipc *ipc, uint32_t type, const struct buf *body, const int *fds, size_t count);
+/* Like ipc_send, and frees `body`. */
+bool ipc_send_and_free(struct ipc *ipc, uint32_t type, struct buf *body);
 /* One byte that carries a descriptor, as OpenSSH passes them. */
 bool ipc_pass_fd(struct ipc *ipc, int fd);
 

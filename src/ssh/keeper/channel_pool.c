@@ -1,5 +1,4 @@
-/* Handing out channels, keeping unused ones open (warm), and sharing out a server's few sessions.
- */
+/* Handing out channels within a server's limit, and keeping unused ones open (warm). */
 #include "ccsync/ssh/keeper/channel_pool.h"
 
 #include <stdlib.h>
@@ -220,8 +219,7 @@ static void report_exit(struct channel_pool *pool, struct channel_pool_slot *slo
 
 	if (status != SSH_NO_STATUS)
 		buf_u32(&body, (uint32_t)status);
-	(void)ipc_send(&slot->control, PROTOCOL_EXIT, &body);
-	buf_free(&body);
+	(void)ipc_send_and_free(&slot->control, PROTOCOL_EXIT, &body);
 	finish(pool, slot);
 }
 

@@ -73,8 +73,7 @@ static void report_failure(struct dialog *dialog, const struct error *err)
 	buf_u8(&body, (uint8_t)err->kind);
 	buf_text(&body, err->message);
 	buf_text(&body, err->hint);
-	(void)ipc_send(&dialog->ipc, PROTOCOL_FAILED, &body);
-	buf_free(&body);
+	(void)ipc_send_and_free(&dialog->ipc, PROTOCOL_FAILED, &body);
 }
 
 static bool log_in_and_serve(struct transport_login *login, struct error *err)

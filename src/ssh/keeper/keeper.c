@@ -100,10 +100,9 @@ static void welcome(struct server *s, struct client *client)
 	buf_text(&body, keeper->why);
 	buf_u32(&body, (uint32_t)getpid());
 	buf_u32(&body, keeper->idle_seconds);
-	(void)ipc_send(&client->ipc, PROTOCOL_WELCOME, &body);
+	(void)ipc_send_and_free(&client->ipc, PROTOCOL_WELCOME, &body);
 	client->state = CLIENT_WELCOME;
 	s->served = true;
-	buf_free(&body);
 }
 
 static struct note *find_note(struct server *s, const char *name)
@@ -133,10 +132,7 @@ static bool handle_note(struct server *s, struct client *client, struct ipc_mess
 	}
 	if (note->text != NULL)
 		buf_text(&body, note->text);
-
-	const bool ok = ipc_send(&client->ipc, PROTOCOL_NOTE, &body);
-	buf_free(&body);
-	return ok;
+	return ipc_send_and_free(&client->ipc, PROTOCOL_NOTE, &body);
 }
 
 static bool handle_stop(struct server *s, struct client *client)
@@ -145,8 +141,7 @@ static bool handle_stop(struct server *s, struct client *client)
 
 	buf_printf(&body, "%s@%s", s->keeper->user, s->keeper->hostname);
 	buf_u8(&body, 0);
-	(void)ipc_send(&client->ipc, PROTOCOL_STOP, &body);
-	buf_free(&body);
+	(void)ipc_send_and_free(&client->ipc, PROTOCOL_STOP, &body);
 	s->stopping = true;
 	return true;
 }

@@ -97,10 +97,7 @@ static bool send_number(struct ipc *control, uint32_t type, uint32_t number)
 	struct buf body = {0};
 
 	buf_u32(&body, number);
-
-	const bool ok = ipc_send(control, type, &body);
-	buf_free(&body);
-	return ok;
+	return ipc_send_and_free(control, type, &body);
 }
 
 /*

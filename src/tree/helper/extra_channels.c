@@ -100,8 +100,7 @@ void extra_channels_close(struct extra_channels *extras)
 	extras->count = 0;
 }
 
-/* An abstract socket leaves no file behind. Any user could reach it, so each end checks the other.
- */
+/* An abstract socket leaves no file. Any user could reach it, so each end checks the other. */
 static int open_socket(
 	struct reader *request, int (*attach)(int, const struct sockaddr *, socklen_t))
 {

@@ -298,7 +298,7 @@ static bool was_asked_for(const struct scanning *s, const struct entry *entry)
 		depth++) {
 		if (s->scan->skip_private && path_is_private(path_name(walked)))
 			break;
-		walked[path_parent_len(walked)] = '\0';
+		(void)path_to_parent(walked);
 		found = listing_find(&s->folders, walked) != NULL;
 	}
 	free(walked);

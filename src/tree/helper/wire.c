@@ -12,8 +12,7 @@
 
 /* A block is its packing, its stored size, its plain size, and its bytes. */
 enum { HEADER_BYTES = 9, MESSAGE_HEADER_BYTES = 5 };
-/* Single bytes between blocks. MARK_EXTRA plus an extra stream's number: the next block comes
- * through it. */
+/* Single bytes between blocks. MARK_EXTRA + N: the next block comes through extra stream N. */
 enum { MARK_EXTRA = 0x80, MARK_EXTRA_END = 0xfe, MARK_HEARTBEAT = 0xff };
 /* The first blocks are small, so that the connection is busy while the next are made. */
 enum { FIRST_BLOCK_BYTES = 64 * 1024, BLOCK_BYTES = 256 * 1024 };

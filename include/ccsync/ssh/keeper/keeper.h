@@ -11,6 +11,5 @@ struct keeper {
 	uint32_t idle_seconds;
 };
 
-/* Returns when the connection is dead or idle, or the keeper is told to stop. Frees the transport.
- */
+/* Returns when the connection is dead or idle, or on a request to stop. Frees the transport. */
 void keeper_serve(struct keeper *keeper);

@@ -47,7 +47,7 @@ bool wire_flush(struct wire *wire, struct error *err);
 /* Ends the message that was begun and with it the request or reply, and sends it. */
 bool wire_finish(struct wire *wire, struct error *err);
 
-/* Waits for a message, whose content is lent until the next one is received. */
+/* Waits for a message, whose content is valid until the next one is received. */
 bool wire_receive(
 	struct wire *wire, enum wire_message *type, struct reader *content, struct error *err);
 /* True if a message has begun to arrive. Does not wait. */
