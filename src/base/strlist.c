@@ -17,6 +17,12 @@ void strlist_add(struct strlist *list, const char *text)
 	strlist_take(list, xstrdup(text));
 }
 
+void strlist_add_all(struct strlist *list, const struct strlist *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		strlist_add(list, more->items[i]);
+}
+
 bool strlist_has(const struct strlist *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -1,9 +1,10 @@
-/* Looking up the options that were typed. */
+/* What the typed options and operands stand for. */
 #include "ccsync/cli/invocation.h"
 
 #include <string.h>
 
 #include "ccsync/cli/command.h"
+#include "ccsync/ops/session.h"
 
 static const struct given_option *last_given(const struct invocation *call, const char *name)
 {
@@ -23,4 +24,12 @@ const char *invocation_value(const struct invocation *call, const char *name)
 	const struct given_option *given = last_given(call, name);
 
 	return given != NULL ? given->value : NULL;
+}
+
+bool invocation_connect(const struct invocation *call, struct session *session,
+	struct strlist *paths, struct error *err)
+{
+	return session_select(session, call->remote, SESSION_PROJECT, err) &&
+		session_paths(session, &call->operands, paths, err) &&
+		session_connect(session, err);
 }

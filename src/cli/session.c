@@ -15,14 +15,6 @@ bool session_open(struct session *session, const struct invocation *call, enum s
 	return session_start(session, call->remote, scope, err);
 }
 
-bool session_open_for(struct session *session, const struct invocation *call, struct strlist *paths,
-	struct error *err)
-{
-	return session_select(session, call->remote, SESSION_PROJECT, err) &&
-		session_paths(session, &call->operands, paths, err) &&
-		session_connect(session, err);
-}
-
 int session_push(
 	struct session *session, const struct sync_options *options, struct sync_report *report)
 {

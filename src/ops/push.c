@@ -5,7 +5,9 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/link_check.h"
+#include "ccsync/storage/write_check.h"
 
 struct push_call {
 	struct sync_options options;

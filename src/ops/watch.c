@@ -33,12 +33,6 @@ struct watch {
 	struct error scan_error; /* the last one, so that it is told once */
 };
 
-static void add_all(struct strlist *list, const struct strlist *more)
-{
-	for (size_t i = 0; i < more->count; i++)
-		strlist_add(list, more->items[i]);
-}
-
 /* Earlier pushes may have named ignored files and links, which are kept up to date since. */
 static void choose_paths(struct watch *watch, const struct sync_report *report)
 {
@@ -47,11 +41,11 @@ static void choose_paths(struct watch *watch, const struct sync_report *report)
 	strlist_free(&watch->named);
 	strlist_free(&watch->local->follow);
 	if (watch->options->paths != NULL)
-		add_all(&watch->named, watch->options->paths);
+		strlist_add_all(&watch->named, watch->options->paths);
 	else
 		strlist_add(&watch->named, "");
-	add_all(&watch->named, &report->named);
-	add_all(&watch->local->follow, &report->followed);
+	strlist_add_all(&watch->named, &report->named);
+	strlist_add_all(&watch->local->follow, &report->followed);
 	if (watch->watcher != NULL && watch->named.count + watch->local->follow.count != before)
 		watcher_look_again(watch->watcher);
 }

@@ -10,6 +10,7 @@ struct strlist {
 };
 
 void strlist_add(struct strlist *list, const char *text);
+void strlist_add_all(struct strlist *list, const struct strlist *more);
 /* Adds an allocated string and takes it over. */
 void strlist_take(struct strlist *list, char *text);
 bool strlist_has(const struct strlist *list, const char *text);

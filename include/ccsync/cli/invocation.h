@@ -1,7 +1,10 @@
 /* A command line that has been parsed. */
 #pragma once
 
+#include "ccsync/base/error.h"
 #include "ccsync/base/strlist.h"
+
+struct session;
 
 struct given_option {
 	const struct option_spec *spec;
@@ -23,3 +26,8 @@ struct invocation {
 bool invocation_has(const struct invocation *call, const char *name);
 /* The last value given, or NULL. */
 const char *invocation_value(const struct invocation *call, const char *name);
+
+/* Starts a session in a project. Before it logs in, adds the operands to `paths`, relative to it.
+ */
+bool invocation_connect(const struct invocation *call, struct session *session,
+	struct strlist *paths, struct error *err);

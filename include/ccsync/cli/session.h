@@ -8,9 +8,6 @@ bool session_open(struct session *session, const struct invocation *call, enum s
 	struct error *err);
 bool session_find(struct session *session, const struct invocation *call, enum session_scope scope,
 	struct error *err);
-/* Connects in a project, having added the operands to `paths` as session_paths does. */
-bool session_open_for(struct session *session, const struct invocation *call, struct strlist *paths,
-	struct error *err);
 /* report_push for the paths alone. */
 int session_push(
 	struct session *session, const struct sync_options *options, struct sync_report *report);

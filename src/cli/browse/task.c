@@ -11,6 +11,7 @@
 #include "ccsync/files/view.h"
 #include "ccsync/ops/push.h"
 #include "ccsync/os/userdirs.h"
+#include "ccsync/storage/layout.h"
 
 struct browse_task *task_new(enum task_kind kind, enum side side, const char *path)
 {

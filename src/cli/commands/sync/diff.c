@@ -1,10 +1,9 @@
 /* ccsync diff */
-#include "ccsync/sync/diff.h"
+#include "ccsync/ops/diff.h"
 
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/cli/session.h"
-#include "ccsync/tree/local.h"
 
 static void show(void *files, const struct sync_item *item, const struct buf *text)
 {
@@ -20,40 +19,25 @@ static void show(void *files, const struct sync_item *item, const struct buf *te
 	}
 }
 
-static bool show_all(struct session *session, const struct sync_report *report, struct error *err)
-{
-	struct tree *here = local_tree_new(session->project.root), *there = NULL;
-	json_t *files = output_wants_json() ? json_array() : NULL;
-	bool ok = remote_tree(session->remote, session->destination->path, &there, err);
-
-	for (size_t i = 0; ok && i < report->followed.count; i++) {
-		strlist_add(&here->follow, report->followed.items[i]);
-		strlist_add(&there->follow, report->followed.items[i]);
-	}
-	ok = ok && diff_report(here, there, report, show, files, err);
-	if (ok && files != NULL)
-		output_json(json_pack("{s:o, s:O}", "remote", json_text(session->destination->name),
-			"files", files));
-	json_decref(files);
-	tree_free(there);
-	tree_free(here);
-	return ok;
-}
-
 static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
 	struct sync_result result = {0};
-	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL};
+	json_t *files = output_wants_json() ? json_array() : NULL;
 	int status = STATUS_OK;
 
-	if (!session_open_for(&session, call, &paths, &result.err) ||
-		!push_preview(&session, &options, &result) ||
-		!show_all(&session, &result.report, &result.err))
+	if (invocation_connect(call, &session, &paths, &result.err) &&
+		diff_run(
+			&session, call->operands.count > 0 ? &paths : NULL, show, files, &result)) {
+		if (files != NULL)
+			output_json(json_pack("{s:o, s:O}", "remote",
+				json_text(session.destination->name), "files", files));
+		status = report_failures(&result.report) ? STATUS_FAILED : STATUS_OK;
+	} else {
 		status = output_error(&result.err);
-	else if (report_failures(&result.report))
-		status = STATUS_FAILED;
+	}
+	json_decref(files);
 	sync_result_free(&result);
 	strlist_free(&paths);
 	session_close(&session);

@@ -1,10 +1,10 @@
 /* ccsync pull */
 #include "ccsync/ops/pull.h"
 #include "ccsync/base/text.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/cli/session.h"
 
 static bool read_max_size(const char *typed, uint64_t *bytes, struct error *err)
 {
@@ -42,7 +42,7 @@ static int run(const struct invocation *call)
 	int status = STATUS_OK;
 
 	if (!read_max_size(invocation_value(call, "max-size"), &options.max_size, &err) ||
-		!session_open_for(&session, call, &paths, &err))
+		!invocation_connect(call, &session, &paths, &err))
 		status = output_error(&err);
 	else
 		status = pull(&session, options);

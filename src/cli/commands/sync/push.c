@@ -1,8 +1,8 @@
 /* ccsync push */
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/cli/session.h"
 #include "ccsync/jobs/queued.h"
 #include "ccsync/ops/watch.h"
 
@@ -100,7 +100,7 @@ static int run(const struct invocation *call)
 	int status = STATUS_OK;
 
 	if (!check_options(&options, watch, &err) ||
-		!session_open_for(&session, call, &paths, &err))
+		!invocation_connect(call, &session, &paths, &err))
 		status = output_error(&err);
 	else
 		status = watch ? push_and_watch(&session, &options) : push_once(&session, &options);

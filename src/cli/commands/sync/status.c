@@ -1,7 +1,7 @@
 /* ccsync status */
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/cli/session.h"
 
 static int run(const struct invocation *call)
 {
@@ -10,7 +10,7 @@ static int run(const struct invocation *call)
 	struct sync_result result = {0};
 	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL};
 
-	if (session_open_for(&session, call, &paths, &result.err))
+	if (invocation_connect(call, &session, &paths, &result.err))
 		(void)push_preview(&session, &options, &result);
 
 	const int status = report_preview(&session, &result, REPORT_PUSH);
