@@ -61,18 +61,22 @@ bool storage_admit(const struct storage *storage, const char *path, uint64_t byt
 /* True if new files at the path would not belong to the group whose space this is. */
 static bool group_is_wrong(struct remote *remote, const struct path_info *info)
 {
+	enum { GROUP, NEAREST, PARENT };
 	char *parent = path_parent(info->probe.there.resolved);
-	const char *const paths[] = {info->root->resolved, info->probe.there.resolved, parent};
+	const char *const paths[] = {[GROUP] = info->root->resolved,
+		[NEAREST] = info->probe.there.resolved,
+		[PARENT] = parent};
 	struct entry found[COUNT_OF(paths)];
 	struct error ignored;
 	const bool ok = probe_stat(remote, paths, COUNT_OF(paths), found, &ignored);
 
 	free(parent);
-	if (!ok || (found[0].stamp.mode & S_ISGID) == 0)
+	if (!ok || (found[GROUP].stamp.mode & S_ISGID) == 0)
 		return false;
 
-	const struct entry *folder = &found[found[1].stamp.type == ENTRY_FOLDER ? 1 : 2];
-	return folder->gid != found[0].gid || (folder->stamp.mode & S_ISGID) == 0;
+	const struct entry *folder =
+		&found[found[NEAREST].stamp.type == ENTRY_FOLDER ? NEAREST : PARENT];
+	return folder->gid != found[GROUP].gid || (folder->stamp.mode & S_ISGID) == 0;
 }
 
 static void explain_wrong_group(

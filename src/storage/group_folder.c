@@ -65,13 +65,14 @@ static bool create_user_folder(struct remote *remote, const struct layout_root *
 bool group_folder_add_user(const struct layout *layout, struct remote *remote,
 	const struct layout_root *group, struct error *err)
 {
+	enum { GROUP, USER };
 	char *folder = path_join(group->path, layout->user), *shown = layout_show(layout, folder);
-	const char *const paths[] = {group->path, folder};
+	const char *const paths[] = {[GROUP] = group->path, [USER] = folder};
 	struct entry found[COUNT_OF(paths)];
 	bool ok = probe_stat(remote, paths, COUNT_OF(paths), found, err);
 
-	if (ok && found[1].stamp.type != ENTRY_FOLDER) {
-		ok = create_user_folder(remote, group, layout->user, &found[0], err);
+	if (ok && found[USER].stamp.type != ENTRY_FOLDER) {
+		ok = create_user_folder(remote, group, layout->user, &found[GROUP], err);
 		if (ok)
 			log_note("made your folder in the group, %s", shown);
 	}

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ccsync/base/path.h"
-
 enum { FIGURE_MAX = 32 };
 
 /* Reads "479GB", "0  B" or "1.5 TiB". `*step` is what its last digit is worth, or 0 if exact. */
@@ -69,13 +67,12 @@ bool quota_parse_row(const char *line, struct quota *row)
 
 static void read_report(struct quota_report *quotas, const struct path_info *info, char *text)
 {
-	const struct layout_root *root = info->root;
 	const char *user = info->layout.user;
-	const char *owner = root->area == LAYOUT_GROUP ? path_name(root->path) : user;
+	const char *owner = info->area == LAYOUT_GROUP ? path_info_group(info) : user;
 	struct quota row;
 
 	for (const char *line; (line = text_next_line(&text)) != NULL;) {
-		if (!quota_parse_row(line, &row) || row.area != root->area)
+		if (!quota_parse_row(line, &row) || row.area != info->area)
 			continue;
 		if (strcmp(row.owner, owner) == 0)
 			quotas->site = row;

@@ -76,7 +76,7 @@ static bool is_due(const struct project *project, const char *topic)
 	return due;
 }
 
-/* Returns whether it logged. A note that -q would hide does not use up the day's turn. */
+/* Returns whether it logged. A note that -q would hide does not count as given. */
 static bool log_daily(const struct storage *storage, const struct site *site, const char *topic,
 	const char *start)
 {

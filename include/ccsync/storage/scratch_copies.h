@@ -1,5 +1,4 @@
-/* Which files on scratch have a copy in the project, here or at a destination that is not purged.
- */
+/* Which files on scratch have a copy in the project, here or at a destination off scratch. */
 #pragma once
 
 #include "ccsync/storage/path_info.h"

@@ -25,8 +25,8 @@ bool write_check_again(const struct storage *storage, struct short_text *brief, 
 void storage_after_push(const struct storage *storage, bool moved);
 
 /*
- * The same check for any path that is about to be written: absolute or relative to the home
- * folder, existing or not. Only a `whole_tree` is refused on nearline. One round trip.
+ * Like storage_before_push, for any path that is about to be written: absolute or relative to the
+ * home folder, existing or not. Only a `whole_tree` is refused on nearline. One round trip.
  */
 bool storage_check_write(const struct storage *storage, const char *path, bool whole_tree,
 	struct short_text *brief, struct error *err);

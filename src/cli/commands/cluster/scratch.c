@@ -4,10 +4,11 @@
 #include <time.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/cli/session.h"
 #include "ccsync/ops/scratch.h"
+#include "ccsync/ops/session.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/purge.h"
 
@@ -186,7 +187,7 @@ static int run(const struct invocation *call)
 	struct scratch_report report = {0};
 	struct error err;
 	bool ok = read_limit(invocation_value(call, "limit"), &request.limit, &err) &&
-		session_open(&session, call, SESSION_ANY_HOST, &err);
+		session_start(&session, call->remote, SESSION_ANY_HOST, &err);
 
 	if (ok) {
 		const struct storage storage = {.project = &session.project,
