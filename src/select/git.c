@@ -34,14 +34,16 @@ static bool is_installed(void)
 static bool run(const char *folder, const char *const *argv, struct buf *out, struct error *err)
 {
 	struct process_result result = {0};
-	bool ok = process_capture(&(struct process_spec){argv, folder, unset}, NULL, &result, err);
+	bool ok = process_capture(
+		&(struct process_spec){.argv = argv, .folder = folder, .env = unset}, NULL, &result,
+		err);
 	/* That is how `git config` says that nothing is set. */
 	const bool found_nothing =
 		strcmp(argv[1], "config") == 0 && result.status == 1 && result.errors.len == 0;
 
 	if (ok && result.status != 0 && !found_nothing) {
-		char *said = buf_string(&result.errors);
-		const char *line = text_next_line(&said);
+		char *errors = buf_string(&result.errors);
+		const char *line = text_next_line(&errors);
 
 		ok = error_set(err, ERROR_FAILED, "run `git status` there, and fix what it reports",
 			"cannot tell what git ignores in %s: git ended with status %d%s%s", folder,
@@ -92,7 +94,7 @@ static bool is_true(const char *value)
 }
 
 /* Each answer is a key, a newline and a value, and later ones win. */
-static bool ask(
+static bool run_config(
 	const char *folder, bool in_repository, struct git_settings *settings, struct error *err)
 {
 	const char *const argv[] = {"git", "config", "-z", "--path", "--get-regexp",
@@ -126,7 +128,7 @@ bool git_read_settings(
 {
 	*settings = (struct git_settings){.excludes_file = user_file("ignore")};
 	if (!(in_repository || has_settings()) || !is_installed() ||
-		ask(folder, in_repository, settings, err))
+		run_config(folder, in_repository, settings, err))
 		return true;
 	free(settings->excludes_file);
 	*settings = (struct git_settings){0};

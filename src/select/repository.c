@@ -70,9 +70,7 @@ char *repository_top(const char *folder)
 	for (bool go = stat(at, &first) == 0; go;) {
 		if (repository_is_at(at))
 			return at;
-		go = strcmp(at, "/") != 0;
-		at[path_parent_len(at)] = '\0';
-		go = go && stat(at, &st) == 0 && st.st_dev == first.st_dev;
+		go = path_to_parent(at) && stat(at, &st) == 0 && st.st_dev == first.st_dev;
 	}
 	free(at);
 	return NULL;
@@ -97,7 +95,7 @@ static void list_tracked(struct repository *repository)
 	}
 	for (struct reader paths = reader_of(&repository->listing); reader_text(&paths, &path);)
 		*ARRAY_PUSH(&repository->tracked) = path;
-	if (repository->fold)
+	if (repository->ignore_case)
 		array_sort((void *)repository->tracked.items, repository->tracked.count,
 			sizeof(path), compare_folded);
 }
@@ -117,7 +115,7 @@ static int compare_start(
 {
 	const char *path = repository->tracked.items[index];
 
-	return repository->fold ? strncasecmp(path, key, len) : strncmp(path, key, len);
+	return repository->ignore_case ? strncasecmp(path, key, len) : strncmp(path, key, len);
 }
 
 /* The number of tracked paths for which compare_start is less than `limit`. */
@@ -146,7 +144,7 @@ bool repository_tracks(struct repository *repository, const char *path)
 		compare_start(repository, index, path, len) == 0;
 }
 
-struct tracked repository_tracked_below(struct repository *repository, const char *folder)
+struct repository_paths repository_tracked_below(struct repository *repository, const char *folder)
 {
 	repository_prepare(repository);
 
@@ -155,8 +153,9 @@ struct tracked repository_tracked_below(struct repository *repository, const cha
 	const size_t end = count_before(repository, key, strlen(key), 1);
 
 	free(key);
-	return (struct tracked){
-		end > first ? repository->tracked.items + first : NULL, end - first};
+	return (struct repository_paths){
+		.items = end > first ? repository->tracked.items + first : NULL,
+		.count = end - first};
 }
 
 /* ---- Opening ---- */
@@ -169,7 +168,8 @@ static bool read_local_rules(struct repository *repository, struct error *err)
 	free(shared);
 	strlist_take(&repository->sources, path_join(repository->git_folder, "index"));
 	strlist_take(&repository->sources, path);
-	return rules_read(&repository->local, path, ".git/info/exclude", repository->fold, err);
+	return rules_read(
+		&repository->local, path, ".git/info/exclude", repository->ignore_case, err);
 }
 
 static bool read_global_rules(
@@ -178,8 +178,8 @@ static bool read_global_rules(
 	char *path = path_from(top != NULL ? top : repository->folder, setting);
 
 	strlist_take(&repository->sources, path);
-	return rules_read(
-		&repository->global, path, "git's global ignore file", repository->fold, err);
+	return rules_read(&repository->global, path, "git's global ignore file",
+		repository->ignore_case, err);
 }
 
 bool repository_open(
@@ -194,7 +194,7 @@ bool repository_open(
 	opened->git_folder = top != NULL ? find_git_folder(top) : NULL;
 	if (!git_read_settings(folder, opened->git_folder != NULL, &settings, err))
 		return false;
-	opened->fold = settings.ignore_case;
+	opened->ignore_case = settings.ignore_case;
 
 	const bool ok = read_global_rules(opened, top, settings.excludes_file, err) &&
 		(opened->git_folder == NULL || read_local_rules(opened, err));

@@ -56,7 +56,7 @@ static void parse_line(struct rules *rules, char *line, const char *source)
 	/* The slash after two stars need not be in the path. */
 	if (ending > line && *ending == '/')
 		ending++;
-	if (rules->fold)
+	if (rules->ignore_case)
 		lower(ending);
 	rule.pattern = line;
 	rule.ending = ending;
@@ -71,7 +71,7 @@ static void index_rule(struct rules *rules, size_t number)
 	size_t same = 0;
 
 	if (rule->negated && strchr(rule->pattern, '/') && !text_starts_with(rule->pattern, "**/"))
-		*ARRAY_PUSH(&rules->openings) = rule;
+		*ARRAY_PUSH(&rules->negated_paths) = rule;
 	if (rule->ending != rule->pattern) {
 		rule->earlier = rules->last_wildcard;
 		rules->last_wildcard = rule;
@@ -82,10 +82,10 @@ static void index_rule(struct rules *rules, size_t number)
 	map_put(plain, rule->pattern, rule->ending_len, number);
 }
 
-void rules_parse(struct rules *rules, const char *text, const char *source, bool fold)
+void rules_parse(struct rules *rules, const char *text, const char *source, bool ignore_case)
 {
 	rules->text = xstrdup(text);
-	rules->fold = fold;
+	rules->ignore_case = ignore_case;
 
 	char *rest = text_skip_bom(rules->text);
 	for (char *line = text_next_line(&rest); line != NULL; line = text_next_line(&rest))
@@ -110,8 +110,8 @@ static bool check_text(struct buf *content, const char *path, struct error *err)
 		"cannot read %s: line %zu has a zero byte, as UTF-16 text does", path, line);
 }
 
-bool rules_read(
-	struct rules *rules, const char *path, const char *source, bool fold, struct error *err)
+bool rules_read(struct rules *rules, const char *path, const char *source, bool ignore_case,
+	struct error *err)
 {
 	struct buf content = {0};
 	struct stat st;
@@ -124,7 +124,7 @@ bool rules_read(
 	const bool ok = file_read(&content, path, FILE_BYTES_MAX, NULL, err) &&
 		check_text(&content, path, err);
 	if (ok)
-		rules_parse(rules, buf_string(&content), source, fold);
+		rules_parse(rules, buf_string(&content), source, ignore_case);
 	buf_free(&content);
 	return ok;
 }
@@ -132,23 +132,23 @@ bool rules_read(
 void rules_free(struct rules *rules)
 {
 	free(rules->items);
-	free((void *)rules->openings.items);
+	free((void *)rules->negated_paths.items);
 	free(rules->text);
 	map_free(&rules->plain_names);
 	map_free(&rules->plain_paths);
 	*rules = (struct rules){0};
 }
 
-static bool applies(const struct rule *rule, bool is_folder, const struct rule_list *lifted)
+static bool applies(const struct rule *rule, bool is_folder, const struct rule_list *overridden)
 {
-	for (size_t i = 0; i < lifted->count; i++)
-		if (lifted->items[i] == rule)
+	for (size_t i = 0; i < overridden->count; i++)
+		if (overridden->items[i] == rule)
 			return false;
 	return is_folder || !rule->folders_only;
 }
 
 static const struct rule *match_plain(const struct rules *rules, const struct map *plain,
-	const char *text, bool is_folder, const struct rule_list *lifted)
+	const char *text, bool is_folder, const struct rule_list *overridden)
 {
 	size_t last = 0;
 
@@ -156,7 +156,7 @@ static const struct rule *match_plain(const struct rules *rules, const struct ma
 		return NULL;
 
 	const struct rule *rule = &rules->items[last];
-	while (rule != NULL && !applies(rule, is_folder, lifted))
+	while (rule != NULL && !applies(rule, is_folder, overridden))
 		rule = rule->earlier;
 	return rule;
 }
@@ -166,7 +166,7 @@ static const struct rule *later_of(const struct rule *a, const struct rule *b)
 	return a == NULL || (b != NULL && b > a) ? b : a;
 }
 
-/* Settles most rules at a glance. */
+/* A quick test that excludes most rules. */
 static bool has_ending(const struct rule *rule, const char *path, size_t len)
 {
 	const size_t n = rule->ending_len;
@@ -176,51 +176,52 @@ static bool has_ending(const struct rule *rule, const char *path, size_t len)
 			memcmp(path + len - n, rule->ending, n) == 0);
 }
 
-/* With `fold`, `path` is in lower case. */
-static const struct rule *match(
-	const struct rules *rules, const char *path, bool is_folder, const struct rule_list *lifted)
+/* With `ignore_case`, `path` is in lower case. */
+static const struct rule *match(const struct rules *rules, const char *path, bool is_folder,
+	const struct rule_list *overridden)
 {
 	const char *name = path_name(path);
 	const size_t len = strlen(path);
 	const struct rule *plain =
-		later_of(match_plain(rules, &rules->plain_names, name, is_folder, lifted),
-			match_plain(rules, &rules->plain_paths, path, is_folder, lifted));
+		later_of(match_plain(rules, &rules->plain_names, name, is_folder, overridden),
+			match_plain(rules, &rules->plain_paths, path, is_folder, overridden));
 
 	for (const struct rule *rule = rules->last_wildcard;
 		rule != NULL && later_of(plain, rule) == rule; rule = rule->earlier)
-		if (has_ending(rule, path, len) && applies(rule, is_folder, lifted) &&
-			wildcard_matches(rule->pattern, rule->anchored ? path : name, rules->fold))
+		if (has_ending(rule, path, len) && applies(rule, is_folder, overridden) &&
+			wildcard_matches(
+				rule->pattern, rule->anchored ? path : name, rules->ignore_case))
 			return rule;
 	return plain;
 }
 
-const struct rule *rules_match(
-	const struct rules *rules, const char *path, bool is_folder, const struct rule_list *lifted)
+const struct rule *rules_match(const struct rules *rules, const char *path, bool is_folder,
+	const struct rule_list *overridden)
 {
 	if (rules->count == 0)
 		return NULL;
-	if (!rules->fold)
-		return match(rules, path, is_folder, lifted);
+	if (!rules->ignore_case)
+		return match(rules, path, is_folder, overridden);
 
 	char *folded = xstrdup(path);
 	lower(folded);
 
-	const struct rule *rule = match(rules, folded, is_folder, lifted);
+	const struct rule *rule = match(rules, folded, is_folder, overridden);
 	free(folded);
 	return rule;
 }
 
-bool rules_open_below(const struct rules *rules, const char *folder)
+bool rules_unignore_below(const struct rules *rules, const char *folder)
 {
-	if (rules->openings.count == 0)
+	if (rules->negated_paths.count == 0)
 		return false;
 
 	char *start = xasprintf("%s/", folder);
 	bool open = false;
 
-	for (size_t i = 0; !open && i < rules->openings.count; i++)
+	for (size_t i = 0; !open && i < rules->negated_paths.count; i++)
 		open = wildcard_reaches_below(
-			rules->openings.items[i]->pattern, start, rules->fold);
+			rules->negated_paths.items[i]->pattern, start, rules->ignore_case);
 	free(start);
 	return open;
 }

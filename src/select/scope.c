@@ -1,4 +1,4 @@
-/* Reads each folder's ignore files once, and keeps them for the walk and for later questions. */
+/* Each folder's ignore files are read once, and kept for the walk and for later questions. */
 #include "ccsync/select/scope.h"
 
 #include <stdlib.h>
@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/select/precedence.h"
 
 /* WSL shows the colon in a Windows name as U+F03A. */
 static const char litter[] =
@@ -23,8 +22,238 @@ static const char root_environment[] =
 
 static const char python_environment[] = "Python environment";
 
+struct scope_cache {
+	char *root; /* resolved */
+	struct rules litter, root_environment;
+	char *outer_path; /* the root, relative to the top of its repository */
+	/* The .gitignore of each folder above the root, the top first. */
+	struct {
+		struct rules *items;
+		size_t count, capacity;
+	} outer;
+	const struct scope *last_asked; /* for the one thread that asks after a scan */
+	pthread_mutex_t lock;           /* guards the rest */
+	struct scope **items;           /* the root first */
+	size_t count, capacity;
+	struct map by_key;
+	struct arena keys;
+};
+
+bool scope_is_closed(const struct scope *scope)
+{
+	return scope->decision.visibility == SCOPE_HIDDEN ||
+		scope->decision.visibility == SCOPE_ALWAYS_HIDDEN || scope->failure != NULL;
+}
+
+const char *scope_git_path(const struct scope *scope, const char *path)
+{
+	return path_below(path, scope->top->path);
+}
+
+/* ---- Which rule wins: what is never sent, .ccsyncignore, what git tracks, litter, git's rules
+ * ---- */
+
+static const struct scope_decision shown = {.visibility = SCOPE_SHOWN};
+
+static struct scope_decision always_hidden(const char *why, bool is_litter)
+{
+	return (struct scope_decision){
+		.visibility = SCOPE_ALWAYS_HIDDEN, .why = why, .litter = is_litter};
+}
+
+static struct scope_decision hidden_by(const struct rule *rule, bool is_litter)
+{
+	return (struct scope_decision){
+		.visibility = SCOPE_HIDDEN, .rule = rule, .why = rule->source, .litter = is_litter};
+}
+
+static struct scope_decision never_sent(const struct scope *scope, const char *path, bool is_folder)
+{
+	const char *name = path_name(path);
+
+	if (path_is_private(name))
+		return always_hidden("private to this machine", true);
+	if (tree_is_temporary_name(name))
+		return always_hidden("unfinished transfer", true);
+	if (strcmp(path, "slurm-logs") == 0)
+		return always_hidden("fetched logs", true);
+	if (is_folder && scope->holds_renv && strcmp(name, "library") == 0)
+		return always_hidden("renv library", false);
+	return shown;
+}
+
+/* The deciding rule among the .ccsyncignore files alone, or NULL. */
+static const struct rule *ccsyncignore_rule(const struct scope *scope, const char *path,
+	bool is_folder, const struct rule_list *overridden)
+{
+	const struct rule *rule = NULL;
+
+	for (; rule == NULL && scope != NULL; scope = scope->parent)
+		if (scope->ccsyncignore.count > 0)
+			rule = rules_match(&scope->ccsyncignore, path_below(path, scope->path),
+				is_folder, overridden);
+	return rule;
+}
+
+static bool unignores_below(const struct scope *scope, const char *folder)
+{
+	for (; scope != NULL; scope = scope->parent)
+		if (rules_unignore_below(&scope->ccsyncignore, path_below(folder, scope->path)))
+			return true;
+	return false;
+}
+
+/*
+ * The deciding rule from outside the project, for a path relative to the top of the repository:
+ * from the first `count` outer .gitignore files, else from the repository's own files; or NULL.
+ */
+static const struct rule *outer_rule(const struct scope_cache *scopes,
+	const struct repository *repository, size_t count, const char *path, bool is_folder,
+	const struct rule_list *overridden)
+{
+	const struct rule *rule = NULL;
+	const char *rest = path;
+
+	for (size_t i = 0; i < count; i++, rest = strchr(rest, '/') + 1) {
+		const struct rule *deeper =
+			rules_match(&scopes->outer.items[i], rest, is_folder, overridden);
+
+		rule = deeper != NULL ? deeper : rule;
+	}
+	if (rule == NULL)
+		rule = rules_match(&repository->local, path, is_folder, overridden);
+	return rule != NULL ? rule : rules_match(&repository->global, path, is_folder, overridden);
+}
+
+static const struct rule *git_rule(const struct scope_cache *scopes, const struct scope *scope,
+	const char *path, bool is_folder, const struct rule_list *overridden)
+{
+	const struct rule *rule = NULL;
+
+	for (const struct scope *at = scope; rule == NULL && at != scope->top->parent;
+		at = at->parent)
+		if (at->gitignore.count > 0)
+			rule = rules_match(
+				&at->gitignore, path_below(path, at->path), is_folder, overridden);
+	if (rule != NULL)
+		return rule;
+	if (scope->top->parent != NULL || scopes->outer.count == 0)
+		return outer_rule(scopes, scope->repository, 0, scope_git_path(scope, path),
+			is_folder, overridden);
+
+	char *whole = path_join(scopes->outer_path, path);
+	rule = outer_rule(
+		scopes, scope->repository, scopes->outer.count, whole, is_folder, overridden);
+	free(whole);
+	return rule;
+}
+
+/* By the rules that yield to what git tracks. */
+static struct scope_decision decide_untracked(const struct scope_cache *scopes,
+	const struct scope *scope, const char *path, bool is_folder,
+	const struct rule_list *overridden)
+{
+	const struct rule *rule = rules_match(&scopes->litter, path, is_folder, overridden);
+
+	if (scope->decision.visibility != SCOPE_SHOWN)
+		return scope->decision;
+	if (rule != NULL)
+		return hidden_by(rule, true);
+	rule = rules_match(&scopes->root_environment, path, is_folder, overridden);
+	if (rule == NULL)
+		rule = git_rule(scopes, scope, path, is_folder, overridden);
+	if (rule == NULL || rule->negated)
+		return shown;
+	return hidden_by(rule, false);
+}
+
+/* A tracked folder is a submodule, unless it has replaced a tracked file. */
+static bool is_tracked(const struct scope_cache *scopes, const struct scope *scope,
+	const char *path, bool is_folder)
+{
+	const bool tracked = repository_tracks(scope->repository, scope_git_path(scope, path));
+
+	if (!tracked || !is_folder)
+		return tracked;
+
+	char *folder = path_join(scopes->root, path);
+	const bool submodule = repository_is_at(folder);
+	free(folder);
+	return submodule;
+}
+
+static enum scope_visibility hidden_folder_visibility(const struct scope *scope, const char *path)
+{
+	if (scope->decision.visibility != SCOPE_SOME_TRACKED && unignores_below(scope, path))
+		return SCOPE_SOME_UNIGNORED;
+	if (repository_tracked_below(scope->repository, scope_git_path(scope, path)).count > 0)
+		return SCOPE_SOME_TRACKED;
+	return SCOPE_HIDDEN;
+}
+
+static struct scope_decision decide(const struct scope_cache *scopes, const struct scope *scope,
+	const char *path, bool is_folder, const struct rule_list *overridden)
+{
+	struct scope_decision decision = never_sent(scope, path, is_folder);
+
+	if (decision.visibility == SCOPE_ALWAYS_HIDDEN)
+		return decision;
+
+	const struct rule *own = ccsyncignore_rule(scope, path, is_folder, overridden);
+	if (own != NULL && !own->negated)
+		return hidden_by(own, false);
+	/* Nobody reads the names in a SCOPE_SOME_TRACKED folder, so no rule can let them in. */
+	if (own != NULL && scope->decision.visibility != SCOPE_SOME_TRACKED)
+		return shown;
+	decision = decide_untracked(scopes, scope, path, is_folder, overridden);
+	if (decision.visibility == SCOPE_SHOWN || is_tracked(scopes, scope, path, is_folder))
+		return shown;
+	decision.visibility = is_folder ? hidden_folder_visibility(scope, path) : SCOPE_HIDDEN;
+	return decision;
+}
+
+/* For a path that the user named: adds each rule that hides it to `overridden`. */
+static struct scope_decision decide_named(const struct scope_cache *scopes,
+	const struct scope *scope, const char *path, bool is_folder, struct rule_list *overridden)
+{
+	for (;;) {
+		const struct scope_decision decision =
+			decide(scopes, scope, path, is_folder, overridden);
+
+		if (decision.rule == NULL)
+			return decision;
+		*ARRAY_PUSH(overridden) = decision.rule;
+	}
+}
+
+struct scope_decision scope_decide(const struct scope_cache *scopes, const struct scope *scope,
+	const char *path, bool is_folder)
+{
+	return decide(scopes, scope, path, is_folder, &scope->overridden);
+}
+
+bool scope_ccsyncignore_hides(const struct scope *scope, const char *path, bool is_folder)
+{
+	const struct rule *rule = ccsyncignore_rule(scope, path, is_folder, &(struct rule_list){0});
+
+	return rule != NULL && !rule->negated;
+}
+
+/* ---- Reading one folder's rules ---- */
+
+bool scope_depends_on(const char *name)
+{
+	static const char *const names[] = {
+		".gitignore", ".ccsyncignore", ".git", "pyvenv.cfg", "conda-meta", "activate.R"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
 /* The absolute path of `name` in a folder, or NULL if `names` shows that it is not there. */
-static char *locate(const struct scopes *scopes, const char *folder, const char *name,
+static char *path_if_listed(const struct scope_cache *scopes, const char *folder, const char *name,
 	const struct walk_folder *names)
 {
 	if (names != NULL && !walk_folder_may_have(names, name))
@@ -33,10 +262,10 @@ static char *locate(const struct scopes *scopes, const char *folder, const char 
 }
 
 /* The S_IFMT bits, or 0. */
-static mode_t type_in(const struct scopes *scopes, const char *folder, const char *name,
+static mode_t type_in(const struct scope_cache *scopes, const char *folder, const char *name,
 	const struct walk_folder *names)
 {
-	char *path = locate(scopes, folder, name, names);
+	char *path = path_if_listed(scopes, folder, name, names);
 	struct stat st;
 	const mode_t type = path != NULL && stat(path, &st) == 0 ? st.st_mode & S_IFMT : 0;
 
@@ -46,7 +275,7 @@ static mode_t type_in(const struct scopes *scopes, const char *folder, const cha
 
 /* The kind of environment that the folder is, or NULL. */
 static const char *environment_in(
-	const struct scopes *scopes, const char *path, const struct walk_folder *names)
+	const struct scope_cache *scopes, const char *path, const struct walk_folder *names)
 {
 	if (type_in(scopes, path, "pyvenv.cfg", names) == S_IFREG)
 		return python_environment;
@@ -54,22 +283,24 @@ static const char *environment_in(
 }
 
 /* Git does not follow a link of this name. */
-static bool read_gitignore(struct rules *rules, const char *path, bool fold, struct error *err)
+static bool read_gitignore(
+	struct rules *rules, const char *path, bool ignore_case, struct error *err)
 {
 	struct stat st;
 
 	return (lstat(path, &st) == 0 && S_ISLNK(st.st_mode)) ||
-		rules_read(rules, path, ".gitignore", fold, err);
+		rules_read(rules, path, ".gitignore", ignore_case, err);
 }
 
-static bool read_ignore_files(const struct scopes *scopes, struct scope *scope,
+static bool read_ignore_files(const struct scope_cache *scopes, struct scope *scope,
 	const struct walk_folder *names, struct error *err)
 {
-	char *git = locate(scopes, scope->path, ".gitignore", names);
-	char *own = locate(scopes, scope->path, ".ccsyncignore", names);
-	const bool fold = scope->repository->fold;
-	const bool ok = (git == NULL || read_gitignore(&scope->gitignore, git, fold, err)) &&
-		(own == NULL || rules_read(&scope->ccsyncignore, own, ".ccsyncignore", fold, err));
+	char *git = path_if_listed(scopes, scope->path, ".gitignore", names);
+	char *own = path_if_listed(scopes, scope->path, ".ccsyncignore", names);
+	const bool ignore_case = scope->repository->ignore_case;
+	const bool ok = (git == NULL || read_gitignore(&scope->gitignore, git, ignore_case, err)) &&
+		(own == NULL ||
+			rules_read(&scope->ccsyncignore, own, ".ccsyncignore", ignore_case, err));
 
 	scope->holds_renv = strcmp(path_name(scope->path), "renv") == 0 ||
 		type_in(scopes, scope->path, "activate.R", names) == S_IFREG;
@@ -79,10 +310,11 @@ static bool read_ignore_files(const struct scopes *scopes, struct scope *scope,
 }
 
 /* A repository within the project has its own rules, unless the outer one tracks files in it. */
-static bool enter_repository(const struct scopes *scopes, struct scope *scope,
+static bool enter_repository(const struct scope_cache *scopes, struct scope *scope,
 	const struct walk_folder *names, struct error *err)
 {
-	if (scope->verdict.sight != SIGHT_SHOWN || type_in(scopes, scope->path, ".git", names) == 0)
+	if (scope->decision.visibility != SCOPE_SHOWN ||
+		type_in(scopes, scope->path, ".git", names) == 0)
 		return true;
 
 	char *folder = path_join(scopes->root, scope->path);
@@ -98,23 +330,26 @@ static bool enter_repository(const struct scopes *scopes, struct scope *scope,
 	return ok;
 }
 
-static struct scope *scope_new(const struct scopes *scopes, const struct scope *parent,
+static struct scope *scope_new(const struct scope_cache *scopes, const struct scope *parent,
 	const char *path, size_t named_len, const struct walk_folder *names)
 {
 	struct scope *scope = xmalloc(sizeof(*scope));
 	struct error err;
 
-	*scope = (struct scope){parent, xstrdup(path), named_len, .top = parent->top,
+	*scope = (struct scope){.parent = parent,
+		.path = xstrdup(path),
+		.named_len = named_len,
+		.top = parent->top,
 		.repository = parent->repository};
-	for (size_t i = 0; i < parent->lifted.count; i++)
-		*ARRAY_PUSH(&scope->lifted) = parent->lifted.items[i];
-	scope->verdict = named_len == strlen(path)
-		? verdict_on_named(scopes, parent, path, true, &scope->lifted)
-		: verdict_on(scopes, parent, path, true, &scope->lifted);
+	for (size_t i = 0; i < parent->overridden.count; i++)
+		*ARRAY_PUSH(&scope->overridden) = parent->overridden.items[i];
+	scope->decision = named_len == strlen(path)
+		? decide_named(scopes, parent, path, true, &scope->overridden)
+		: decide(scopes, parent, path, true, &scope->overridden);
 
 	const char *environment = environment_in(scopes, path, names);
-	if (environment != NULL && scope->verdict.sight != SIGHT_NEVER)
-		scope->verdict = (struct scope_decision){SIGHT_NEVER, NULL, environment, false};
+	if (environment != NULL && scope->decision.visibility != SCOPE_ALWAYS_HIDDEN)
+		scope->decision = always_hidden(environment, false);
 	if (!scope_is_closed(scope) &&
 		!(enter_repository(scopes, scope, names, &err) &&
 			read_ignore_files(scopes, scope, names, &err))) {
@@ -124,7 +359,9 @@ static struct scope *scope_new(const struct scopes *scopes, const struct scope *
 	return scope;
 }
 
-static const struct scope *recall(struct scopes *scopes, const char *key)
+/* ---- The cache ---- */
+
+static const struct scope *cache_find(struct scope_cache *scopes, const char *key)
 {
 	size_t index = 0;
 
@@ -135,7 +372,8 @@ static const struct scope *recall(struct scopes *scopes, const char *key)
 	return scope;
 }
 
-static const struct scope *keep(struct scopes *scopes, const char *key, struct scope *scope)
+static const struct scope *cache_add(
+	struct scope_cache *scopes, const char *key, struct scope *scope)
 {
 	const size_t len = strlen(key);
 
@@ -146,82 +384,81 @@ static const struct scope *keep(struct scopes *scopes, const char *key, struct s
 	return scope;
 }
 
-const struct scope *scopes_get(
-	struct scopes *scopes, const char *path, size_t named_len, const struct walk_folder *names)
+const struct scope *scope_cache_get(struct scope_cache *scopes, const char *path, size_t named_len,
+	const struct walk_folder *names)
 {
 	named_len = MIN_OF(named_len, strlen(path));
 
 	char *key = xasprintf("%zu:%s", named_len, path);
-	const struct scope *scope = recall(scopes, key);
+	const struct scope *scope = cache_find(scopes, key);
 
 	if (scope == NULL) {
 		char *above = path_parent(path);
 
-		scope = scopes_get(scopes, above, named_len, NULL);
+		scope = scope_cache_get(scopes, above, named_len, NULL);
 		if (!scope_is_closed(scope))
-			scope = keep(scopes, key, scope_new(scopes, scope, path, named_len, names));
+			scope = cache_add(
+				scopes, key, scope_new(scopes, scope, path, named_len, names));
 		free(above);
 	}
 	free(key);
 	return scope;
 }
 
-bool scope_is_closed(const struct scope *scope)
+/* Questions come in the order of their paths, so the folder is mostly that of the last one. */
+const struct scope *scope_cache_get_parent(struct scope_cache *scopes, const char *path)
 {
-	return scope->verdict.sight == SIGHT_HIDDEN || scope->verdict.sight == SIGHT_NEVER ||
-		scope->failure != NULL;
+	const size_t len = path_parent_len(path);
+
+	if (scopes->last_asked == NULL || strncmp(scopes->last_asked->path, path, len) != 0 ||
+		scopes->last_asked->path[len] != '\0') {
+		char *parent = path_parent(path);
+
+		scopes->last_asked = scope_cache_get(scopes, parent, 0, NULL);
+		free(parent);
+	}
+	return scopes->last_asked;
 }
 
-bool scope_reads(const char *name)
+const struct scope *scope_cache_at(const struct scope_cache *scopes, size_t index)
 {
-	static const char *const names[] = {
-		".gitignore", ".ccsyncignore", ".git", "pyvenv.cfg", "conda-meta", "activate.R"};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	return false;
-}
-
-const char *scope_git_path(const struct scope *scope, const char *path)
-{
-	return path_below(path, scope->top->path);
+	return index < scopes->count ? scopes->items[index] : NULL;
 }
 
 /*
- * Reads the .gitignore in `folder`, which lies above the root, and lifts what hides `next`, the
+ * Reads the .gitignore in `folder`, which lies above the root, and overrides what hides `next`, the
  * following folder on the way there: whoever made it a project has named it.
  */
-static bool read_outer_folder(struct scopes *scopes, struct scope *root, const char *folder,
+static bool read_outer_folder(struct scope_cache *scopes, struct scope *root, const char *folder,
 	const char *next, struct error *err)
 {
 	char *path = path_join(folder, ".gitignore");
-	const bool ok =
-		read_gitignore(ARRAY_PUSH(&scopes->outer), path, root->repository->fold, err);
+	const bool ok = read_gitignore(
+		ARRAY_PUSH(&scopes->outer), path, root->repository->ignore_case, err);
 
 	strlist_take(&root->repository->sources, path);
 	for (;;) {
-		const struct rule *rule = verdict_outer_rule(
-			scopes, root->repository, scopes->outer.count, next, true, &root->lifted);
+		const struct rule *rule = outer_rule(scopes, root->repository, scopes->outer.count,
+			next, true, &root->overridden);
 
 		if (rule == NULL || rule->negated)
 			return ok;
-		*ARRAY_PUSH(&root->lifted) = rule;
+		*ARRAY_PUSH(&root->overridden) = rule;
 	}
 }
 
 static bool read_outer_folders(
-	struct scopes *scopes, struct scope *root, const char *top, struct error *err)
+	struct scope_cache *scopes, struct scope *root, const char *top, struct error *err)
 {
-	const char *way = path_below(scopes->root, top);
+	const char *to_root = path_below(scopes->root, top);
 	char *folder = xstrdup(top);
 	bool ok = true;
 
-	scopes->outer_path = xstrdup(way);
-	for (size_t end = 0; ok && way[end] != '\0';) {
-		end += 1 + strcspn(way + end + 1, "/");
+	scopes->outer_path = xstrdup(to_root);
+	for (size_t end = 0; ok && to_root[end] != '\0';) {
+		end += 1 + strcspn(to_root + end + 1, "/");
 
-		char *next = xstrndup(way, end);
+		char *next = xstrndup(to_root, end);
 		ok = read_outer_folder(scopes, root, folder, next, err);
 		free(folder);
 		folder = path_join(top, next);
@@ -231,14 +468,15 @@ static bool read_outer_folders(
 	return ok;
 }
 
-bool scopes_open(struct scopes *scopes, const char *root, struct error *err)
+bool scope_cache_open(struct scope_cache **opened, const char *root, struct error *err)
 {
+	struct scope_cache *scopes = xcalloc(1, sizeof(*scopes));
 	struct scope *scope = xmalloc(sizeof(*scope));
 
-	*scopes = (struct scopes){0};
+	*opened = scopes;
 	*scope = (struct scope){.path = xstrdup(""), .top = scope};
 	pthread_mutex_init(&scopes->lock, NULL);
-	(void)keep(scopes, "0:", scope);
+	(void)cache_add(scopes, "0:", scope);
 	scopes->root = realpath(root, NULL);
 	if (scopes->root == NULL)
 		return errno_error(err, "read", root);
@@ -260,14 +498,16 @@ static void scope_free(struct scope *scope)
 		repository_free(scope->repository);
 	rules_free(&scope->gitignore);
 	rules_free(&scope->ccsyncignore);
-	free((void *)scope->lifted.items);
+	free((void *)scope->overridden.items);
 	free(scope->failure);
 	free(scope->path);
 	free(scope);
 }
 
-void scopes_free(struct scopes *scopes)
+void scope_cache_free(struct scope_cache *scopes)
 {
+	if (scopes == NULL)
+		return;
 	for (size_t i = 0; i < scopes->count; i++)
 		scope_free(scopes->items[i]);
 	for (size_t i = 0; i < scopes->outer.count; i++)
@@ -281,4 +521,5 @@ void scopes_free(struct scopes *scopes)
 	free((void *)scopes->items);
 	free(scopes->outer_path);
 	free(scopes->root);
+	free(scopes);
 }

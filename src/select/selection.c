@@ -1,6 +1,6 @@
 /*
- * Paths that are known beforehand (named ones, and tracked ones in an ignored folder) are picked
- * one by one; the folders among them are then walked, which may turn up more paths to pick.
+ * Paths that are known beforehand (named ones, and tracked ones in an ignored folder) are looked up
+ * one by one; the folders among them are then walked, which may turn up more paths to look up.
  */
 #include "ccsync/select/selection.h"
 
@@ -13,63 +13,68 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/select/precedence.h"
+#include "ccsync/select/scope.h"
 
 struct scope_list {
 	const struct scope **items;
 	size_t count, capacity;
 };
 
-struct layout {
+struct scanner {
 	struct selection *selection;
-	struct scopes *scopes;
+	struct scope_cache *scopes;
 	const struct tree *tree;
 	int root;
-	const struct scope *last_parent; /* of the path picked last; it is listed already */
+	const struct scope *last_parent; /* of the path looked up last; it is listed already */
 	struct scope_list to_walk;
-	pthread_mutex_t lock;      /* guards the rest, and the selection's `left_out` */
-	struct scope_list to_pick; /* SIGHT_TRACKED folders */
-	struct strlist passages;   /* listed folders that belong only if something in them does */
+	pthread_mutex_t lock;         /* guards the rest, and the selection's `left_out` */
+	struct scope_list to_look_up; /* SCOPE_SOME_TRACKED folders */
+	struct strlist
+		hidden_folders; /* listed folders that belong only if something in them does */
 };
 
-static void leave_out(struct layout *survey, const struct scope *above, const char *path,
-	bool is_folder, struct scope_decision verdict)
+static void leave_out(struct scanner *scanner, const struct scope *above, const char *path,
+	bool is_folder, struct scope_decision decision)
 {
-	if (above->verdict.sight != SIGHT_SHOWN)
+	if (above->decision.visibility != SCOPE_SHOWN)
 		return;
-	pthread_mutex_lock(&survey->lock);
-	*ARRAY_PUSH(&survey->selection->left_out) = (struct left_out){xstrdup(path), verdict.why,
-		is_folder, verdict.litter, .final = verdict.sight == SIGHT_NEVER,
-		.partly = verdict.sight == SIGHT_SEARCHED || verdict.sight == SIGHT_TRACKED};
-	pthread_mutex_unlock(&survey->lock);
+	pthread_mutex_lock(&scanner->lock);
+	*ARRAY_PUSH(&scanner->selection->left_out) = (struct left_out){.path = xstrdup(path),
+		.why = decision.why,
+		.folder = is_folder,
+		.litter = decision.litter,
+		.final = decision.visibility == SCOPE_ALWAYS_HIDDEN,
+		.partly = decision.visibility == SCOPE_SOME_UNIGNORED ||
+			decision.visibility == SCOPE_SOME_TRACKED};
+	pthread_mutex_unlock(&scanner->lock);
 }
 
 /* Notes a folder that has been listed, and returns true if something in it may belong. */
-static bool pass_into(struct layout *survey, const struct scope *scope)
+static bool note_folder(struct scanner *scanner, const struct scope *scope)
 {
-	if (scope->verdict.sight != SIGHT_SHOWN) {
-		leave_out(survey, scope->parent, scope->path, true, scope->verdict);
-		pthread_mutex_lock(&survey->lock);
-		strlist_add(&survey->passages, scope->path);
-		pthread_mutex_unlock(&survey->lock);
+	if (scope->decision.visibility != SCOPE_SHOWN) {
+		leave_out(scanner, scope->parent, scope->path, true, scope->decision);
+		pthread_mutex_lock(&scanner->lock);
+		strlist_add(&scanner->hidden_folders, scope->path);
+		pthread_mutex_unlock(&scanner->lock);
 	}
 	return !scope_is_closed(scope);
 }
 
-static void pick_later(struct layout *survey, const struct scope *scope)
+static void queue_tracked(struct scanner *scanner, const struct scope *scope)
 {
-	pthread_mutex_lock(&survey->lock);
-	*ARRAY_PUSH(&survey->to_pick) = scope;
-	pthread_mutex_unlock(&survey->lock);
+	pthread_mutex_lock(&scanner->lock);
+	*ARRAY_PUSH(&scanner->to_look_up) = scope;
+	pthread_mutex_unlock(&scanner->lock);
 }
 
 /* What lies behind a followed link is no part of the project, so only naming leads there. */
-static bool is_followed_link(const struct layout *survey, const char *path)
+static bool is_followed_link(const struct scanner *scanner, const char *path)
 {
 	struct stat st;
 
-	return tree_follows(survey->tree, path) &&
-		fstatat(survey->root, path, &st, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(st.st_mode);
+	return tree_follows(scanner->tree, path) &&
+		fstatat(scanner->root, path, &st, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(st.st_mode);
 }
 
 /* ---- Walking ---- */
@@ -77,146 +82,150 @@ static bool is_followed_link(const struct layout *survey, const char *path)
 static const void *enter(
 	void *context, const void *state, const char *path, const struct walk_folder *names)
 {
-	struct layout *survey = context;
+	struct scanner *scanner = context;
 	const struct scope *above = state;
 
 	if (strcmp(above->path, path) == 0)
 		return above;
 
-	const struct scope *scope = scopes_get(survey->scopes, path, above->named_len, names);
-	return pass_into(survey, scope) ? scope : NULL;
+	const struct scope *scope = scope_cache_get(scanner->scopes, path, above->named_len, names);
+	return note_folder(scanner, scope) ? scope : NULL;
 }
 
 static bool admit(void *context, const void *state, const char *path, bool is_folder)
 {
-	struct layout *survey = context;
+	struct scanner *scanner = context;
 	const struct scope *above = state;
 
-	if (is_followed_link(survey, path))
+	if (is_followed_link(scanner, path))
 		return false;
 
-	struct scope_decision verdict =
-		verdict_on(survey->scopes, above, path, is_folder, &above->lifted);
-	if (verdict.sight == SIGHT_SHOWN || verdict.sight == SIGHT_SEARCHED)
+	struct scope_decision decision = scope_decide(scanner->scopes, above, path, is_folder);
+	if (decision.visibility == SCOPE_SHOWN || decision.visibility == SCOPE_SOME_UNIGNORED)
 		return true;
 	/* The scope knows whether it is an environment too, which is the better reason to give. */
-	if (is_folder && (verdict.sight == SIGHT_TRACKED || !verdict.litter)) {
+	if (is_folder && (decision.visibility == SCOPE_SOME_TRACKED || !decision.litter)) {
 		const struct scope *scope =
-			scopes_get(survey->scopes, path, above->named_len, NULL);
+			scope_cache_get(scanner->scopes, path, above->named_len, NULL);
 
-		verdict = scope->verdict;
-		if (verdict.sight == SIGHT_TRACKED)
-			pick_later(survey, scope);
+		decision = scope->decision;
+		if (decision.visibility == SCOPE_SOME_TRACKED)
+			queue_tracked(scanner, scope);
 	}
-	leave_out(survey, above, path, is_folder, verdict);
+	leave_out(scanner, above, path, is_folder, decision);
 	return false;
 }
 
-static void list(void *context, const struct entry *entry)
+static void list_entry(void *context, const struct entry *entry)
 {
-	const struct layout *survey = context;
+	const struct scanner *scanner = context;
 
-	(void)listing_add(&survey->selection->entries, entry);
+	(void)listing_add(&scanner->selection->entries, entry);
 }
 
-static void walk_folders(struct layout *survey, struct pool *pool)
+static void walk_folders(struct scanner *scanner, struct pool *pool)
 {
-	const size_t count = survey->to_walk.count;
+	const size_t count = scanner->to_walk.count;
 	const char **paths = (const char **)xcalloc(count, sizeof(*paths));
 	const void **states = (const void **)xcalloc(count, sizeof(*states));
 
 	for (size_t i = 0; i < count; i++) {
-		paths[i] = survey->to_walk.items[i]->path;
-		states[i] = survey->to_walk.items[i];
+		paths[i] = scanner->to_walk.items[i]->path;
+		states[i] = scanner->to_walk.items[i];
 	}
-	survey->to_walk.count = 0;
-	walk_filtered(survey->tree, survey->root, pool,
-		&(struct scan){paths, count, .limit = LISTING_ENTRIES_MAX + 1},
-		&(struct walk_filter){enter, admit, states}, list, survey);
+	scanner->to_walk.count = 0;
+	walk_filtered(scanner->tree, scanner->root, pool,
+		&(struct scan){
+			.folders = paths, .folder_count = count, .limit = LISTING_ENTRIES_MAX + 1},
+		&(struct walk_filter){.enter = enter, .admit = admit, .states = states}, list_entry,
+		scanner);
 	free((void *)paths);
 	free((void *)states);
 }
 
-/* ---- Picking ---- */
+/* ---- Looking up single paths ---- */
 
-static void take_file(
-	struct layout *survey, const struct scope *above, const struct entry *entry, bool named)
+static void list_file(
+	struct scanner *scanner, const struct scope *above, const struct entry *entry, bool named)
 {
-	const struct scope_decision verdict =
-		verdict_on(survey->scopes, above, entry->path, false, &above->lifted);
+	const struct scope_decision decision =
+		scope_decide(scanner->scopes, above, entry->path, false);
 
-	if (verdict.sight == SIGHT_SHOWN || (named && verdict.sight != SIGHT_NEVER))
-		list(survey, entry);
+	if (decision.visibility == SCOPE_SHOWN ||
+		(named && decision.visibility != SCOPE_ALWAYS_HIDDEN))
+		list_entry(scanner, entry);
 	else
-		leave_out(survey, above, entry->path, false, verdict);
+		leave_out(scanner, above, entry->path, false, decision);
 }
 
 /* Lists the path and its parents. Returns its scope if it is a folder that may be looked into. */
-static const struct scope *take(struct layout *survey, const char *path, size_t named_len)
+static const struct scope *list_with_parents(
+	struct scanner *scanner, const char *path, size_t named_len)
 {
 	if (path[0] == '\0')
-		return survey->scopes->items[0];
-	if (strlen(path) > named_len && is_followed_link(survey, path))
+		return scope_cache_at(scanner->scopes, 0);
+	if (strlen(path) > named_len && is_followed_link(scanner, path))
 		return NULL;
 
 	char *parent = path_parent(path);
-	const struct scope *above = survey->last_parent;
+	const struct scope *above = scanner->last_parent;
 	struct entry entry = {.path = path};
 	char link[PATH_BYTES_MAX];
 
 	if (above == NULL || strcmp(above->path, parent) != 0 ||
 		above->named_len != MIN_OF(named_len, strlen(parent)))
-		above = survey->last_parent = take(survey, parent, named_len);
+		above = scanner->last_parent = list_with_parents(scanner, parent, named_len);
 	free(parent);
 	if (above != NULL)
-		walk_examine(survey->root, path, tree_follows(survey->tree, path), &entry, link);
+		walk_examine(scanner->root, path, tree_follows(scanner->tree, path), &entry, link);
 	if (above == NULL || entry.stamp.type == ENTRY_ABSENT)
 		return NULL;
 	if (entry.stamp.type != ENTRY_FOLDER) {
-		take_file(survey, above, &entry, strlen(path) <= named_len);
+		list_file(scanner, above, &entry, strlen(path) <= named_len);
 		return NULL;
 	}
 
-	const struct scope *scope = scopes_get(survey->scopes, path, named_len, NULL);
-	list(survey, &entry);
-	return pass_into(survey, scope) ? scope : NULL;
+	const struct scope *scope = scope_cache_get(scanner->scopes, path, named_len, NULL);
+	list_entry(scanner, &entry);
+	return note_folder(scanner, scope) ? scope : NULL;
 }
 
 /* The folders in the first `named_len` bytes of the path count as named. */
-static void pick(struct layout *survey, const char *path, size_t named_len)
+static void look_up(struct scanner *scanner, const char *path, size_t named_len)
 {
-	const struct scope *scope = path_is_safe(path) ? take(survey, path, named_len) : NULL;
+	const struct scope *scope =
+		path_is_safe(path) ? list_with_parents(scanner, path, named_len) : NULL;
 
-	if (scope != NULL && scope->verdict.sight == SIGHT_TRACKED)
-		pick_later(survey, scope);
+	if (scope != NULL && scope->decision.visibility == SCOPE_SOME_TRACKED)
+		queue_tracked(scanner, scope);
 	else if (scope != NULL)
-		*ARRAY_PUSH(&survey->to_walk) = scope;
+		*ARRAY_PUSH(&scanner->to_walk) = scope;
 }
 
-static void pick_tracked(struct layout *survey, const struct scope *scope)
+static void look_up_tracked(struct scanner *scanner, const struct scope *scope)
 {
 	const char *folder = scope_git_path(scope, scope->path);
-	const struct tracked tracked = repository_tracked_below(scope->repository, folder);
+	const struct repository_paths tracked = repository_tracked_below(scope->repository, folder);
 
 	/* The folder itself is listed even if it cannot be read, to carry the fault. */
-	(void)take(survey, scope->path, scope->named_len);
+	(void)list_with_parents(scanner, scope->path, scope->named_len);
 	for (size_t i = 0; i < tracked.count; i++) {
 		char *path = path_join(scope->path, tracked.items[i] + strlen(folder) + 1);
 
-		pick(survey, path, scope->named_len);
+		look_up(scanner, path, scope->named_len);
 		free(path);
 	}
 }
 
-static void pick_named(struct layout *survey, const char *named, const struct strlist *only)
+static void look_up_named(struct scanner *scanner, const char *named, const struct strlist *only)
 {
 	if (only == NULL || only->count == 0 || path_below_any(named, only)) {
-		pick(survey, named, strlen(named));
+		look_up(scanner, named, strlen(named));
 		return;
 	}
 	for (size_t i = 0; i < only->count; i++)
 		if (path_below(only->items[i], named) != NULL)
-			pick(survey, only->items[i], strlen(named));
+			look_up(scanner, only->items[i], strlen(named));
 }
 
 static void ask_git(void *repository)
@@ -224,21 +233,23 @@ static void ask_git(void *repository)
 	repository_prepare(repository);
 }
 
-static void gather(struct layout *survey, const struct strlist *named, const struct strlist *only)
+static void scan_all(
+	struct scanner *scanner, const struct strlist *named, const struct strlist *only)
 {
 	struct pool *pool = pool_new();
 
 	/* A scan of this size will need the answer, so git may as well work beside it. */
 	if (only == NULL || only->count == 0)
-		pool_submit(pool, ask_git, survey->scopes->items[0]->repository, 1, 0);
+		pool_submit(pool, ask_git, scope_cache_at(scanner->scopes, 0)->repository, 1, 0);
 	if (named == NULL || named->count == 0)
-		pick_named(survey, "", only);
+		look_up_named(scanner, "", only);
 	for (size_t i = 0; named != NULL && i < named->count; i++)
-		pick_named(survey, named->items[i], only);
-	while (survey->to_walk.count > 0 || survey->to_pick.count > 0) {
-		walk_folders(survey, pool);
-		while (survey->to_pick.count > 0)
-			pick_tracked(survey, survey->to_pick.items[--survey->to_pick.count]);
+		look_up_named(scanner, named->items[i], only);
+	while (scanner->to_walk.count > 0 || scanner->to_look_up.count > 0) {
+		walk_folders(scanner, pool);
+		while (scanner->to_look_up.count > 0)
+			look_up_tracked(
+				scanner, scanner->to_look_up.items[--scanner->to_look_up.count]);
 	}
 	pool_free(pool);
 }
@@ -246,12 +257,12 @@ static void gather(struct layout *survey, const struct strlist *named, const str
 /* ---- Finishing ---- */
 
 /* Marks each folder whose rules are unknown. For the root, that is the end of the scan. */
-static bool mark_failures(struct layout *survey, struct error *err)
+static bool mark_failures(struct scanner *scanner, struct error *err)
 {
-	const struct listing *entries = &survey->selection->entries;
+	const struct listing *entries = &scanner->selection->entries;
+	const struct scope *scope = NULL;
 
-	for (size_t i = 0; i < survey->scopes->count; i++) {
-		const struct scope *scope = survey->scopes->items[i];
+	for (size_t i = 0; (scope = scope_cache_at(scanner->scopes, i)) != NULL; i++) {
 		const struct error *failure = scope->failure == NULL && scope->top == scope
 			? scope->repository->failure
 			: scope->failure;
@@ -262,32 +273,32 @@ static bool mark_failures(struct layout *survey, struct error *err)
 			return false;
 		}
 		if (entry != NULL && entry->fault == FAULT_NONE) {
-			strlist_take(&survey->selection->problems,
+			strlist_take(&scanner->selection->problems,
 				xasprintf("%s; %s", failure->message, failure->hint));
 			entry->fault = FAULT_SKIPPED;
 		}
 	}
 	if (entries->count > LISTING_ENTRIES_MAX)
 		return error_set(err, ERROR_FAILED, "list its data folders in .ccsyncignore",
-			"%s holds more than %d files", survey->tree->root, LISTING_ENTRIES_MAX);
+			"%s holds more than %d files", scanner->tree->root, LISTING_ENTRIES_MAX);
 	return entries->count == 0 || entries->items[0].path[0] != '\0' ||
-		tree_error(survey->tree, entries->items[0].fault, "read", "", err);
+		tree_error(scanner->tree, entries->items[0].fault, "read", "", err);
 }
 
-static void drop_empty_passages(struct listing *entries, const struct strlist *passages)
+static void drop_empty_hidden_folders(struct listing *entries, const struct strlist *hidden_folders)
 {
-	bool *is_passage = xcalloc(entries->count, sizeof(bool));
+	bool *is_hidden = xcalloc(entries->count, sizeof(bool));
 	size_t first = entries->count;
 
-	for (size_t i = 0; i < passages->count; i++) {
-		const struct entry *entry = listing_find(entries, passages->items[i]);
+	for (size_t i = 0; i < hidden_folders->count; i++) {
+		const struct entry *entry = listing_find(entries, hidden_folders->items[i]);
 
 		if (entry != NULL && entry->fault == FAULT_NONE)
-			is_passage[entry - entries->items] = true;
+			is_hidden[entry - entries->items] = true;
 	}
 	/* Backwards, so that a folder's content is settled before the folder. */
 	for (size_t i = entries->count; i-- > 0;)
-		if (!is_passage[i] ||
+		if (!is_hidden[i] ||
 			(first < entries->count &&
 				path_below(entries->items[first].path, entries->items[i].path) !=
 					NULL))
@@ -296,7 +307,7 @@ static void drop_empty_passages(struct listing *entries, const struct strlist *p
 	if (first > 0)
 		memmove(entries->items, entries->items + first,
 			entries->count * sizeof(struct entry));
-	free(is_passage);
+	free(is_hidden);
 }
 
 static int compare_left_out(const void *a, const void *b)
@@ -327,26 +338,28 @@ static void tidy_left_out(struct selection *selection)
 bool selection_scan_quietly(struct selection *selection, const struct tree *local,
 	const struct strlist *named, const struct strlist *only, struct error *err)
 {
-	*selection = (struct selection){.scopes = xmalloc(sizeof(struct scopes))};
-	if (!scopes_open(selection->scopes, local->root, err))
+	*selection = (struct selection){0};
+	if (!scope_cache_open(&selection->scopes, local->root, err))
 		return false;
 
-	struct layout survey = {selection, selection->scopes, local,
-		platform_open_folder(AT_FDCWD, local->root, true)};
-	if (survey.root < 0)
+	struct scanner scanner = {.selection = selection,
+		.scopes = selection->scopes,
+		.tree = local,
+		.root = platform_open_folder(AT_FDCWD, local->root, true)};
+	if (scanner.root < 0)
 		return errno_error(err, "read", local->root);
-	pthread_mutex_init(&survey.lock, NULL);
-	gather(&survey, named, only);
+	pthread_mutex_init(&scanner.lock, NULL);
+	scan_all(&scanner, named, only);
 	listing_sort(&selection->entries);
 
-	const bool ok = mark_failures(&survey, err);
-	drop_empty_passages(&selection->entries, &survey.passages);
+	const bool ok = mark_failures(&scanner, err);
+	drop_empty_hidden_folders(&selection->entries, &scanner.hidden_folders);
 	tidy_left_out(selection);
-	pthread_mutex_destroy(&survey.lock);
-	strlist_free(&survey.passages);
-	free((void *)survey.to_walk.items);
-	free((void *)survey.to_pick.items);
-	fd_close(&survey.root);
+	pthread_mutex_destroy(&scanner.lock);
+	strlist_free(&scanner.hidden_folders);
+	free((void *)scanner.to_walk.items);
+	free((void *)scanner.to_look_up.items);
+	fd_close(&scanner.root);
 	return ok;
 }
 
@@ -367,8 +380,61 @@ void selection_free(struct selection *selection)
 	free(selection->left_out.items);
 	listing_free(&selection->entries);
 	strlist_free(&selection->problems);
-	if (selection->scopes != NULL)
-		scopes_free(selection->scopes);
-	free(selection->scopes);
+	scope_cache_free(selection->scopes);
 	*selection = (struct selection){0};
+}
+
+/* ---- Questions after a scan ---- */
+
+bool selection_hides(struct selection *selection, const char *path, bool folder)
+{
+	if (folder)
+		return scope_is_closed(scope_cache_get(selection->scopes, path, 0, NULL));
+
+	const struct scope *above = scope_cache_get_parent(selection->scopes, path);
+	return scope_is_closed(above) ||
+		scope_decide(selection->scopes, above, path, false).visibility != SCOPE_SHOWN;
+}
+
+bool selection_bars(const struct selection *selection, const char *path, bool folder)
+{
+	const struct scope *scope = scope_cache_get_parent(selection->scopes, path);
+	char *part = xstrdup(path);
+	bool hidden = scope->failure != NULL;
+
+	for (; !hidden && part[0] != '\0'; folder = true) {
+		if (strcmp(scope->path, part) == 0)
+			scope = scope->parent;
+		hidden = scope_ccsyncignore_hides(scope, part, folder);
+		(void)path_to_parent(part);
+	}
+	free(part);
+	return hidden;
+}
+
+bool selection_tracks(const struct selection *selection, const char *path)
+{
+	const struct scope *above = scope_cache_get_parent(selection->scopes, path);
+
+	return repository_tracks(above->repository, scope_git_path(above, path));
+}
+
+void selection_sources(
+	const struct selection *selection, struct strlist *folders, struct strlist *files)
+{
+	const struct scope *scope = NULL;
+
+	for (size_t i = 0; (scope = scope_cache_at(selection->scopes, i)) != NULL; i++) {
+		const struct strlist *sources = &scope->repository->sources;
+
+		if (scope->failure != NULL || !scope_is_closed(scope))
+			strlist_add(folders, scope->path);
+		for (size_t j = 0; scope->top == scope && j < sources->count; j++)
+			strlist_add(files, sources->items[j]);
+	}
+}
+
+bool selection_depends_on(const char *name)
+{
+	return scope_depends_on(name);
 }

@@ -37,11 +37,12 @@ struct retry {
 	const char *pattern, *path;
 };
 
-static struct letter letter_of(char c, bool fold)
+static struct letter letter_of(char c, bool ignore_case)
 {
 	const unsigned char byte = (unsigned char)c, lower = byte | 0x20;
 
-	return (struct letter){byte, fold && lower >= 'a' && lower <= 'z' ? byte ^ 0x20 : byte};
+	return (struct letter){
+		byte, ignore_case && lower >= 'a' && lower <= 'z' ? byte ^ 0x20 : byte};
 }
 
 static bool in_range(struct letter letter, char first, char last)
@@ -103,15 +104,15 @@ static const char *match_set(const char *at, struct letter letter)
 }
 
 /* What follows the pattern's next element, if that matches the byte; else NULL. */
-static const char *match_one(const char *at, char c, bool fold)
+static const char *match_one(const char *at, char c, bool ignore_case)
 {
 	if (*at == '?' || *at == '[') {
 		if (c == '/')
 			return NULL;
-		return *at == '?' ? at + 1 : match_set(at + 1, letter_of(c, fold));
+		return *at == '?' ? at + 1 : match_set(at + 1, letter_of(c, ignore_case));
 	}
 	at += *at == '\\';
-	return in_range(letter_of(c, fold), *at, *at) ? at + 1 : NULL;
+	return in_range(letter_of(c, ignore_case), *at, *at) ? at + 1 : NULL;
 }
 
 /* The length of the stars at `at` if they stand for any number of folders; else 0. */
@@ -141,7 +142,7 @@ static bool take_more(struct retry *star, struct retry *deep, struct retry *now)
 	return true;
 }
 
-static bool match(const char *pattern, const char *path, bool fold, bool whole_pattern)
+static bool match(const char *pattern, const char *path, bool ignore_case, bool whole_pattern)
 {
 	struct retry now = {pattern, path}, star = {0}, deep = {0};
 
@@ -159,7 +160,8 @@ static bool match(const char *pattern, const char *path, bool fold, bool whole_p
 		if (*now.path == '\0' && (*now.pattern == '\0' || !whole_pattern))
 			return true;
 
-		const char *next = *now.path ? match_one(now.pattern, *now.path, fold) : NULL;
+		const char *next =
+			*now.path ? match_one(now.pattern, *now.path, ignore_case) : NULL;
 		if (next != NULL)
 			now = (struct retry){next, now.path + 1};
 		else if (!take_more(&star, &deep, &now))
@@ -167,12 +169,12 @@ static bool match(const char *pattern, const char *path, bool fold, bool whole_p
 	}
 }
 
-bool wildcard_matches(const char *pattern, const char *path, bool fold)
+bool wildcard_matches(const char *pattern, const char *path, bool ignore_case)
 {
-	return match(pattern, path, fold, true);
+	return match(pattern, path, ignore_case, true);
 }
 
-bool wildcard_reaches_below(const char *pattern, const char *folder, bool fold)
+bool wildcard_reaches_below(const char *pattern, const char *folder, bool ignore_case)
 {
-	return match(pattern, folder, fold, false);
+	return match(pattern, folder, ignore_case, false);
 }

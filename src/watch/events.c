@@ -10,7 +10,7 @@ static bool wait_for_input(int fd, double seconds)
 {
 	const int ms = isinf(seconds) ? -1 : (int)(MIN_OF(seconds, 3600) * 1000 + 0.999);
 
-	return poll(&(struct pollfd){fd, POLLIN, 0}, 1, seconds > 0 ? ms : 0) > 0;
+	return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, seconds > 0 ? ms : 0) > 0;
 }
 
 #ifdef __linux__
@@ -33,15 +33,15 @@ static bool wait_for_input(int fd, double seconds)
 
 struct watch {
 	int number;
-	unsigned round; /* the last call to events_watch that asked for it */
-	char *folder;   /* NULL for a file */
+	unsigned generation; /* the last call to events_watch that asked for it */
+	char *folder;        /* NULL for a file */
 };
 
 struct events {
 	int fd; /* -1 once a limit has been reached */
 	char *root;
 	bool shared_disk;
-	unsigned round;
+	unsigned generation;
 	struct watch *items; /* sorted by number */
 	size_t count, capacity;
 };
@@ -71,7 +71,8 @@ struct events *events_open(const char *root)
 	}
 
 	struct events *events = xmalloc(sizeof(*events));
-	*events = (struct events){fd, xstrdup(root), is_on_shared_disk(root)};
+	*events = (struct events){
+		.fd = fd, .root = xstrdup(root), .shared_disk = is_on_shared_disk(root)};
 	return events;
 }
 
@@ -104,8 +105,8 @@ static struct watch *find(const struct events *events, int number)
 {
 	if (events->count == 0)
 		return NULL;
-	return bsearch(&(struct watch){number}, events->items, events->count, sizeof(struct watch),
-		compare_numbers);
+	return bsearch(&(struct watch){.number = number}, events->items, events->count,
+		sizeof(struct watch), compare_numbers);
 }
 
 /* NULL if the path is gone or unreadable, which its parent's watch will tell when it changes. */
@@ -133,9 +134,9 @@ static bool add_folder(struct events *events, const char *folder)
 	struct watch *watch = add(events, path, FOLDER_EVENTS);
 
 	free(path);
-	if (watch == NULL || watch->round == events->round)
+	if (watch == NULL || watch->generation == events->generation)
 		return false;
-	watch->round = events->round;
+	watch->generation = events->generation;
 	if (watch->folder != NULL && strcmp(watch->folder, folder) == 0)
 		return false;
 	free(watch->folder);
@@ -150,7 +151,7 @@ static void drop_unwanted(struct events *events, const struct strlist *region)
 	for (size_t i = 0; i < events->count; i++) {
 		const struct watch watch = events->items[i];
 
-		if (watch.round == events->round ||
+		if (watch.generation == events->generation ||
 			!path_below_any(watch.folder != NULL ? watch.folder : "", region)) {
 			events->items[kept++] = watch;
 		} else {
@@ -168,14 +169,14 @@ bool events_watch(struct events *events, const struct strlist *region,
 
 	if (events == NULL || events->fd < 0)
 		return false;
-	events->round++;
+	events->generation++;
 	for (size_t i = 0; i < folders->count; i++)
 		any_new = add_folder(events, folders->items[i]) || any_new;
 	for (size_t i = 0; i < files->count; i++) {
 		struct watch *watch = add(events, files->items[i], SELF_EVENTS | IN_MASK_ADD);
 
 		if (watch != NULL)
-			watch->round = events->round;
+			watch->generation = events->generation;
 	}
 	drop_unwanted(events, region);
 	return any_new;
@@ -192,14 +193,14 @@ static bool is_link(const struct events *events, const char *path)
 }
 
 static void report(const struct events *events, const struct inotify_event *event,
-	event_visitor *visit, void *context)
+	events_visitor *visit, void *context)
 {
 	const struct watch *watch = find(events, event->wd);
 	const bool is_folder = (event->mask & IN_ISDIR) != 0;
 
 	if ((event->mask & (IN_Q_OVERFLOW | IN_UNMOUNT)) != 0 ||
 		(watch != NULL && event->len == 0 && (watch->folder == NULL || !watch->folder[0])))
-		visit(context, EVENT_LOST, "", true);
+		visit(context, EVENTS_LOST, "", true);
 	if (watch == NULL || watch->folder == NULL || event->len == 0)
 		return;
 
@@ -208,11 +209,11 @@ static void report(const struct events *events, const struct inotify_event *even
 		((event->mask & IN_MODIFY) ||
 			((event->mask & IN_CREATE) && !is_link(events, path)));
 
-	visit(context, writing ? EVENT_WRITING : EVENT_CHANGED, path, is_folder);
+	visit(context, writing ? EVENTS_WRITING : EVENTS_CHANGED, path, is_folder);
 	free(path);
 }
 
-void events_wait(struct events *events, double seconds, event_visitor *visit, void *context)
+void events_wait(struct events *events, double seconds, events_visitor *visit, void *context)
 {
 	alignas(struct inotify_event) char bytes[64 * 1024];
 
@@ -258,7 +259,7 @@ bool events_watch(struct events *events, const struct strlist *region,
 	return false;
 }
 
-void events_wait(struct events *events, double seconds, event_visitor *visit, void *context)
+void events_wait(struct events *events, double seconds, events_visitor *visit, void *context)
 {
 	(void)events;
 	(void)visit;

@@ -12,9 +12,9 @@
 static const struct {
 	double quiet, longest;
 } waits[] = {
-	[PENDING_CHANGED] = {0.01, 1},
-	[PENDING_WRITING] = {1, 30},
-	[PENDING_RULES] = {0.3, 5},
+	[PENDING_CHANGED] = {.quiet = 0.01, .longest = 1},
+	[PENDING_WRITING] = {.quiet = 1, .longest = 30},
+	[PENDING_RULES] = {.quiet = 0.3, .longest = 5},
 };
 
 /* An editor's backup lives while the text is written, so a write holds back the rest this long. */
@@ -45,7 +45,8 @@ void pending_note(struct pending *pending, enum pending_kind kind, const char *p
 			return;
 		}
 	}
-	*ARRAY_PUSH(pending) = (struct pending_path){xstrdup(path), kind, now, now};
+	*ARRAY_PUSH(pending) = (struct pending_path){
+		.path = xstrdup(path), .kind = kind, .first = now, .last = now};
 }
 
 static double due_alone(const struct pending_path *item)

@@ -1,6 +1,6 @@
 /*
  * Events only say where to look. What changed is the difference between a scan of those places and
- * a snapshot, so an editor's passing files count for nothing, and a lack of events only means
+ * a snapshot, so an editor's temporary files count for nothing, and a lack of events only means
  * looking everywhere.
  */
 #include "ccsync/watch/watcher.h"
@@ -16,7 +16,7 @@
 #include "ccsync/watch/region.h"
 
 /* Between rescans: long enough for them to take a small share of one core. */
-static const double REST_SECONDS_MIN = 0.25, REST_SECONDS_MAX = 10, REST_PER_SCAN = 25;
+static const double PAUSE_SECONDS_MIN = 0.25, PAUSE_SECONDS_MAX = 10, PAUSE_PER_SCAN = 25;
 
 struct watcher {
 	const struct tree *local;
@@ -26,7 +26,7 @@ struct watcher {
 	struct selection rules; /* the latest scan, less its entries */
 	struct listing snapshot;
 	double rescan_at; /* if events are not enough */
-	bool behind;      /* a scan failed */
+	bool scan_failed; /* so the next one covers everything */
 };
 
 static bool are_nested(const char *a, const char *b)
@@ -45,12 +45,12 @@ static bool is_named(const struct watcher *watcher, const char *path)
 	return false;
 }
 
-static void note_event(void *context, enum event_kind kind, const char *path, bool is_folder)
+static void note_event(void *context, enum events_kind kind, const char *path, bool is_folder)
 {
 	struct watcher *watcher = context;
 	const double now = clock_elapsed();
 
-	if (kind == EVENT_LOST || selection_depends_on(path_name(path))) {
+	if (kind == EVENTS_LOST || selection_depends_on(path_name(path))) {
 		char *folder = path_parent(path);
 
 		pending_note(&watcher->pending, PENDING_RULES, folder, now);
@@ -58,7 +58,7 @@ static void note_event(void *context, enum event_kind kind, const char *path, bo
 	} else if (listing_find(&watcher->snapshot, path) != NULL ||
 		!selection_hides(&watcher->rules, path, is_folder) || is_named(watcher, path)) {
 		pending_note(&watcher->pending,
-			kind == EVENT_WRITING ? PENDING_WRITING : PENDING_CHANGED, path, now);
+			kind == EVENTS_WRITING ? PENDING_WRITING : PENDING_CHANGED, path, now);
 	}
 }
 
@@ -71,7 +71,7 @@ static bool differs(const struct entry *old, const struct entry *now, const stru
 }
 
 /* Negative if only `old` has the next path, positive if only `now` has it, and zero if both do. */
-static int next_of(const struct listing *old, size_t i, const struct listing *now, size_t j)
+static int compare_next(const struct listing *old, size_t i, const struct listing *now, size_t j)
 {
 	if (i == old->count || j == now->count)
 		return i == old->count ? 1 : -1;
@@ -79,13 +79,13 @@ static int next_of(const struct listing *old, size_t i, const struct listing *no
 }
 
 /* Replaces the region in the snapshot with `found`, which also has the folders above it. */
-static void compare(struct listing *snapshot, const struct strlist *region,
+static void update_snapshot(struct listing *snapshot, const struct strlist *region,
 	const struct listing *found, struct watched_changes *changes)
 {
 	struct listing merged = {0};
 
 	for (size_t i = 0, j = 0; i < snapshot->count || j < found->count;) {
-		const int order = next_of(snapshot, i, found, j);
+		const int order = compare_next(snapshot, i, found, j);
 
 		if (order < 0) {
 			const struct entry *old = &snapshot->items[i++];
@@ -128,19 +128,19 @@ static void watch_sources(
 	strlist_free(&files);
 }
 
-static bool look(struct watcher *watcher, struct strlist *region, struct watched_changes *changes,
-	struct error *err)
+static bool scan_region(struct watcher *watcher, struct strlist *region,
+	struct watched_changes *changes, struct error *err)
 {
 	const double start = clock_elapsed();
 	struct selection selection;
 
-	if (watcher->behind)
+	if (watcher->scan_failed)
 		region_add(region, "");
-	watcher->behind =
+	watcher->scan_failed =
 		!selection_scan_quietly(&selection, watcher->local, watcher->named, region, err);
-	if (!watcher->behind) {
+	if (!watcher->scan_failed) {
 		watch_sources(watcher, region, &selection);
-		compare(&watcher->snapshot, region, &selection.entries, changes);
+		update_snapshot(&watcher->snapshot, region, &selection.entries, changes);
 		listing_free(&selection.entries);
 		selection_free(&watcher->rules);
 		watcher->rules = selection;
@@ -148,10 +148,11 @@ static bool look(struct watcher *watcher, struct strlist *region, struct watched
 		selection_free(&selection);
 	}
 
-	const double now = clock_elapsed(), rest = (now - start) * REST_PER_SCAN;
-	if (watcher->behind || region_is_everything(region))
-		watcher->rescan_at = now + MIN_OF(MAX_OF(rest, REST_SECONDS_MIN), REST_SECONDS_MAX);
-	return !watcher->behind;
+	const double now = clock_elapsed(), pause_seconds = (now - start) * PAUSE_PER_SCAN;
+	if (watcher->scan_failed || region_is_everything(region))
+		watcher->rescan_at =
+			now + MIN_OF(MAX_OF(pause_seconds, PAUSE_SECONDS_MIN), PAUSE_SECONDS_MAX);
+	return !watcher->scan_failed;
 }
 
 bool watcher_open(struct watcher **watcher, const struct tree *local, const struct strlist *named,
@@ -161,10 +162,11 @@ bool watcher_open(struct watcher **watcher, const struct tree *local, const stru
 	struct strlist region = {0};
 
 	*watcher = xmalloc(sizeof(**watcher));
-	**watcher = (struct watcher){local, named, events_open(local->root)};
+	**watcher = (struct watcher){
+		.local = local, .named = named, .events = events_open(local->root)};
 	region_add(&region, "");
 
-	const bool ok = look(*watcher, &region, &all, err);
+	const bool ok = scan_region(*watcher, &region, &all, err);
 	watched_changes_free(&all);
 	strlist_free(&region);
 	return ok;
@@ -186,10 +188,11 @@ void watcher_look_again(struct watcher *watcher)
 	pending_note(&watcher->pending, PENDING_CHANGED, "", clock_elapsed());
 }
 
-/* Adds the places that are due for a look. Without events, only a rescan shows a quiet spell. */
+/* Adds the places that are due for a scan. Without events, only a rescan shows that nothing
+ * changed. */
 static void wait_for_region(struct watcher *watcher, double deadline, struct strlist *region)
 {
-	const bool rescans = watcher->behind || !events_are_complete(watcher->events);
+	const bool rescans = watcher->scan_failed || !events_are_complete(watcher->events);
 	const double rescan_at = rescans ? MIN_OF(watcher->rescan_at, deadline) : INFINITY;
 	const double due = pending_due(&watcher->pending);
 
@@ -211,7 +214,7 @@ bool watcher_wait(
 		struct strlist region = {0};
 
 		wait_for_region(watcher, deadline, &region);
-		ok = region.count == 0 || look(watcher, &region, changes, err);
+		ok = region.count == 0 || scan_region(watcher, &region, changes, err);
 		strlist_free(&region);
 	} while (ok && changes->written.count + changes->removed.count == 0 &&
 		clock_elapsed() < deadline);

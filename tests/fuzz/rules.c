@@ -14,7 +14,7 @@ static const struct rule *match_slowly(const struct rules *rules, const char *pa
 
 		if ((is_folder || !rule->folders_only) &&
 			wildcard_matches(rule->pattern, rule->anchored ? path : path_name(path),
-				rules->fold))
+				rules->ignore_case))
 			return rule;
 	}
 	return NULL;
@@ -23,15 +23,15 @@ static const struct rule *match_slowly(const struct rules *rules, const char *pa
 static void run(struct reader input)
 {
 	const uint8_t flags = input_byte(&input);
-	const bool fold = flags & 1, is_folder = flags & 2;
+	const bool ignore_case = flags & 1, is_folder = flags & 2;
 	char *path = input_text(&input), *text = input_text(&input);
 	struct rules rules = {0};
 
-	rules_parse(&rules, text, ".gitignore", fold);
+	rules_parse(&rules, text, ".gitignore", ignore_case);
 	if (path[0] != '\0' && path_is_safe(path)) {
 		PROMISE(rules_match(&rules, path, is_folder, &(struct rule_list){0}) ==
 			match_slowly(&rules, path, is_folder));
-		(void)rules_open_below(&rules, path);
+		(void)rules_unignore_below(&rules, path);
 	}
 	rules_free(&rules);
 	free(text);
@@ -47,4 +47,5 @@ static void sow(void)
 	seed_text("0a/b/c" PART_END "a/**\n[!x]\n/a/b/c\n\\!c\n");
 }
 
-const struct target rules_target = {"ignore-rules", run, sow, 20000};
+const struct target rules_target = {
+	.name = "ignore-rules", .run = run, .sow = sow, .quick_runs = 20000};

@@ -3,7 +3,7 @@
 
 #include "ccsync/jobs/logs/report.h"
 #include "ccsync/jobs/logs/tail.h"
-#include "ccsync/transfer/transfer.h"
+#include "ccsync/transfer/meter.h"
 
 struct logs_options {
 	const struct job_ids *ids; /* none: the project's jobs whose logs are not complete here */

@@ -5,8 +5,8 @@
 #include "ccsync/base/error.h"
 
 struct git_settings {
-	char *excludes_file; /* absolute, or relative to the top of the work tree; the caller frees
-				it */
+	/* Absolute, or relative to the top of the work tree. The caller frees it. */
+	char *excludes_file;
 	bool ignore_case;
 };
 
@@ -14,6 +14,5 @@ struct git_settings {
 bool git_read_settings(
 	const char *folder, bool in_repository, struct git_settings *settings, struct error *err);
 
-/* Fills `paths` with those tracked below `folder`: relative to it, sorted, each with a terminator.
- */
+/* Fills `paths` with those tracked below `folder`: relative to it, sorted, each ended by NUL. */
 bool git_list_tracked(const char *folder, struct buf *paths, struct error *err);

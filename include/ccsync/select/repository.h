@@ -8,7 +8,7 @@
 #include "ccsync/select/rules.h"
 
 /* Paths in the order of git's index, or without regard to case if git has none. */
-struct tracked {
+struct repository_paths {
 	const char **items;
 	size_t count, capacity;
 };
@@ -16,14 +16,14 @@ struct tracked {
 struct repository {
 	char *folder;           /* absolute. Tracked paths are relative to it */
 	char *git_folder;       /* where the index is; NULL if there is no repository */
-	bool fold;              /* core.ignoreCase */
+	bool ignore_case;       /* core.ignoreCase */
 	struct rules local;     /* info/exclude */
 	struct rules global;    /* core.excludesFile */
 	struct strlist sources; /* the absolute paths of those two, the index and the like */
 	pthread_mutex_t lock;   /* guards the rest, which is filled in on first use */
 	bool asked;
 	struct buf listing;
-	struct tracked tracked;
+	struct repository_paths tracked;
 	struct error *failure; /* why git could not list them; or NULL */
 };
 
@@ -47,4 +47,4 @@ void repository_free(struct repository *repository);
 void repository_prepare(struct repository *repository);
 bool repository_tracks(struct repository *repository, const char *path);
 /* A borrowed part of the tracked paths. */
-struct tracked repository_tracked_below(struct repository *repository, const char *folder);
+struct repository_paths repository_tracked_below(struct repository *repository, const char *folder);

@@ -9,8 +9,8 @@ struct rule {
 	const char *source;  /* for messages: ".gitignore" */
 	const char *ending;  /* the plain text at the end of the pattern */
 	size_t ending_len;
-	const struct rule
-		*earlier; /* the next to try: a wildcard, or one with the same plain text */
+	/* The next to try: a wildcard, or one with the same plain text. */
+	const struct rule *earlier;
 	bool negated, folders_only, anchored;
 };
 
@@ -25,22 +25,22 @@ struct rules {
 	char *text;
 	struct map plain_names, plain_paths; /* rules with no wildcard: the last for each text */
 	const struct rule *last_wildcard;
-	struct rule_list openings; /* negations that start with a folder's name */
-	bool fold;                 /* ASCII letters match in either case */
+	struct rule_list negated_paths; /* negations that start with a folder's name */
+	bool ignore_case;               /* ASCII letters match in either case */
 };
 
 /* Each borrows `source`. A file that is missing, or is no regular file, has no rules. */
-void rules_parse(struct rules *rules, const char *text, const char *source, bool fold);
-bool rules_read(
-	struct rules *rules, const char *path, const char *source, bool fold, struct error *err);
+void rules_parse(struct rules *rules, const char *text, const char *source, bool ignore_case);
+bool rules_read(struct rules *rules, const char *path, const char *source, bool ignore_case,
+	struct error *err);
 void rules_free(struct rules *rules);
 
 /*
  * The last rule that matches `path`, which is relative to the file's folder, or NULL. Those in
- * `lifted` count as absent. The folders above `path` play no part.
+ * `overridden` count as absent. The folders above `path` play no part.
  */
 const struct rule *rules_match(const struct rules *rules, const char *path, bool is_folder,
-	const struct rule_list *lifted);
+	const struct rule_list *overridden);
 
-/* True if a negation spells out a way to something below `folder`, as "!data/small.csv" does. */
-bool rules_open_below(const struct rules *rules, const char *folder);
+/* True if a negation names the path of something below `folder`, as "!data/small.csv" does. */
+bool rules_unignore_below(const struct rules *rules, const char *folder);

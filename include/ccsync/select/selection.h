@@ -22,20 +22,20 @@ struct selection {
 		struct left_out *items; /* sorted */
 		size_t count, capacity;
 	} left_out;
-	struct strlist problems; /* why the rules of some folders could not be read */
-	struct scopes *scopes;   /* the rules */
+	struct strlist problems;    /* why the rules of some folders could not be read */
+	struct scope_cache *scopes; /* the rules */
 };
 
 /*
  * Scans the project at the root of `local`. A link that the tree follows is looked through on the
  * way to a named path, and is otherwise not listed. With `named` paths, only those and their
- * parents are scanned ("" is everything), and each lifts the rule that hides that very path or a
- * folder above it: other rules still hold inside it. Naming lifts nothing for .git, .ccsync and
- * environments. A named path that is missing gives no entry.
+ * parents are scanned ("" is everything), and each overrides the rule that hides that very path or
+ * a folder above it: other rules still hold inside it. Naming overrides nothing for .git, .ccsync
+ * and environments. A named path that is missing gives no entry.
  *
- * `only` narrows the scan further, to those paths and their parents, and lifts nothing. Either list
- * may be NULL or empty, for no limit. Fails if the root, or the rules for it, cannot be read. Free
- * the selection either way.
+ * `only` narrows the scan further, to those paths and their parents, and overrides nothing. Either
+ * list may be NULL or empty, for no limit. Fails if the root, or the rules for it, cannot be read.
+ * Free the selection either way.
  */
 bool selection_scan(struct selection *selection, const struct tree *local,
 	const struct strlist *named, const struct strlist *only, struct error *err);

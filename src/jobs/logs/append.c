@@ -78,9 +78,9 @@ static bool compare_and_append(struct batch *batch, const struct op *op, struct 
 	const size_t old = (size_t)MIN_OF(op->length, copy->size - batch->position);
 
 	batch->done += op->length;
-	if (batch->total > 0 && batch->meter->update != NULL)
-		(void)batch->meter->update(batch->meter->context, MIN_OF(batch->done, batch->total),
-			batch->total, copy->append->from);
+	if (batch->total > 0)
+		(void)meter_update(batch->meter, MIN_OF(batch->done, batch->total), batch->total,
+			copy->append->from);
 	if (!open_copy(copy, &batch->fd, err))
 		return false;
 	copy->differs = copy->differs || !has_bytes(batch->fd, op->bytes, old, batch->position);
@@ -183,8 +183,8 @@ static bool fetch_pending(struct tree *tree, struct copy *copies, size_t count,
 	struct batch batch = {.owners = (struct copy **)xcalloc(2 * count, sizeof(struct copy *)),
 		.fetches = xcalloc(2 * count, sizeof(struct fetch)),
 		.meter = meter,
-		.first_bytes =
-			MAX_OF(FIRST_BYTES_EACH, tree->deltas ? FIRST_BYTES_IN_ALL / count : 0),
+		.first_bytes = MAX_OF(
+			FIRST_BYTES_EACH, tree->makes_deltas ? FIRST_BYTES_IN_ALL / count : 0),
 		.umask = umask(0077),
 		.fd = -1};
 
@@ -284,14 +284,15 @@ static bool restart_copy(struct copy *copy, struct error *err)
 	return true;
 }
 
-static bool stat_copy(struct copy *copy, struct log_append *append, bool deltas, struct error *err)
+static bool stat_copy(
+	struct copy *copy, struct log_append *append, bool can_hash, struct error *err)
 {
 	struct stat st;
 
 	*copy = (struct copy){.append = append,
 		.pending = true,
 		.compare_all =
-			append->check >= (deltas ? LOG_APPEND_CHECK_HASH : LOG_APPEND_CHECK_ALL)};
+			append->check >= (can_hash ? LOG_APPEND_CHECK_HASH : LOG_APPEND_CHECK_ALL)};
 	append->fault = FAULT_NONE;
 	append->changed = false;
 	copy->is_new = lstat(append->to, &st) != 0;
@@ -309,9 +310,9 @@ bool log_append_run(struct tree *tree, struct log_append *appends, size_t count,
 	bool ok = true, more = count > 0;
 
 	for (size_t i = 0; ok && i < count; i++)
-		ok = stat_copy(&copies[i], &appends[i], tree->deltas, err);
+		ok = stat_copy(&copies[i], &appends[i], tree->hashes_in_place, err);
 	for (int tries = 0; ok && more && tries < BATCHES_MAX; tries++) {
-		ok = (!tree->deltas || compare_hashes(tree, copies, count, err)) &&
+		ok = (!tree->hashes_in_place || compare_hashes(tree, copies, count, err)) &&
 			fetch_pending(tree, copies, count, meter, err);
 		more = false;
 		for (size_t i = 0; ok && i < count; i++) {

@@ -49,14 +49,14 @@ static const char *last_names(const char *path, size_t depth)
 static size_t distinguishing_depth(const struct job *job, enum log_stream stream)
 {
 	const char *own = job->patterns[stream], *other = job->patterns[STREAM_ERR - stream];
-	const bool by_task = job->kind == JOB_ARRAY && pattern_uses(own, "ajJ");
+	const bool by_task = job->kind == JOB_ARRAY && pattern_has(own, PATTERN_PER_TASK);
 
 	for (size_t depth = 1;; depth++) {
 		const char *tail = last_names(own, depth);
 
 		if (tail == own ||
 			(strcmp(tail, last_names(other, depth)) != 0 &&
-				(!by_task || pattern_uses(tail, "ajJ"))))
+				(!by_task || pattern_has(tail, PATTERN_PER_TASK))))
 			return depth;
 	}
 }

@@ -201,7 +201,7 @@ static bool is_all_here(const struct job *job)
 /* A task that has logs, and that the controller does not list, has ended somehow. */
 static void infer_tasks(struct job *job)
 {
-	struct job_task unlisted = {.ran = true, .state = {TASK_UNKNOWN}};
+	struct job_task unlisted = {.ran = true, .state = task_state_name(TASK_STATE_UNKNOWN)};
 	const size_t known = job->tasks.count;
 
 	if (job->queue != REPLY_GIVEN || (known > 0 && job->counted))

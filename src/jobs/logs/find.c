@@ -12,9 +12,10 @@
 #include "ccsync/jobs/logs/copy_names.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/batch_script.h"
-#include "ccsync/jobs/slurm/sbatch.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/jobs/slurm/submit_line.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
 
 enum { SLACK_BEFORE_SECONDS = 60, SLACK_AFTER_SECONDS = 120 };
@@ -24,15 +25,6 @@ enum { FOLDERS_MAX = 200, ENTRIES_MAX = 20000 };
 enum { INDEX_LIKE_MAX = 100000 };
 
 /* ---- Guessing the patterns ---- */
-
-/* Accounting has lost the line's quoting. */
-static void split_submit_line(const char *line, struct strlist *words)
-{
-	for (size_t len = 0; *(line += strspn(line, " ")) != '\0'; line += len) {
-		len = strcspn(line, " ");
-		strlist_take(words, xstrndup(line, len));
-	}
-}
 
 static bool read_script(const struct cluster *cluster, struct tree *tree, const struct job *job,
 	const char *name, struct buf *text, struct error *err)
@@ -60,22 +52,12 @@ bool log_find_guess_patterns(
 		job->interactive)
 		return true;
 
-	struct strlist words = {0};
-	struct sbatch_options options = {0};
+	char *script = submit_line_script(job->submit_line), *out = NULL, *error = NULL;
 	struct buf text = {0};
-	struct script script = {0};
-	const char *out = NULL, *error = NULL;
+	const bool ok = script == NULL || read_script(cluster, tree, job, script, &text, err);
 
-	split_submit_line(job->submit_line, &words);
-
-	const size_t at = sbatch_parse(&options, &words, 1);
-	const bool ok = at >= words.count || words.items == NULL || options.wrap != NULL ||
-		read_script(cluster, tree, job, words.items[at], &text, err);
 	if (ok) {
-		script_parse(&script, buf_string(&text), text.len);
-		(void)sbatch_parse(&options, &script.directives, 0);
-		(void)sbatch_parse(&options, &words, 1);
-		sbatch_streams(&options, job->kind == JOB_ARRAY, &out, &error);
+		submit_line_streams(job->submit_line, &text, job->kind == JOB_ARRAY, &out, &error);
 		job->patterns[STREAM_OUT] = job_keep(job, out);
 		job->patterns[STREAM_ERR] = job_keep(job, error);
 		job->naming = NAMING_GUESSED;
@@ -83,9 +65,10 @@ bool log_find_guess_patterns(
 			 "suggest %s",
 			job_id_text(job_id_whole(job->number)).text, out);
 	}
-	script_free(&script);
 	buf_free(&text);
-	strlist_free(&words);
+	free(error);
+	free(out);
+	free(script);
 	return ok;
 }
 
@@ -94,7 +77,8 @@ bool log_find_guess_patterns(
 static void expect_stream(struct copy_names *names, enum log_stream stream)
 {
 	const struct job *job = names->job;
-	const bool shared = job->kind == JOB_ARRAY && !pattern_uses(job->patterns[stream], "ajJ");
+	const bool shared =
+		job->kind == JOB_ARRAY && !pattern_has(job->patterns[stream], PATTERN_PER_TASK);
 	/* A task may have started unseen, and then a name with its id can only be its own. */
 	const bool may_have_started =
 		job_is_unheard(job) && pattern_is_unique(job->patterns[stream]);
@@ -287,7 +271,7 @@ static void add_matches_for_task(
 {
 	const struct job *job = names->job;
 	const char *pattern = job->patterns[gap.stream];
-	const bool has_id = pattern_uses(pattern, "A") ||
+	const bool has_id = pattern_has(pattern, PATTERN_ARRAY_ID) ||
 		(pattern_is_unique(pattern) && log_paths_values(job, gap.task).raw != 0);
 	char *glob = stream_glob(job, gap.task, gap.stream);
 	const struct entry *newest = NULL;
@@ -307,7 +291,8 @@ static void add_matches_for_task(
 			newest = entry;
 	}
 	if (newest != NULL)
-		add_found(names, newest, pattern_uses(pattern, "a") ? gap.task->index : TASK_ANY,
+		add_found(names, newest,
+			pattern_has(pattern, PATTERN_INDEX) ? gap.task->index : TASK_ANY,
 			gap.stream);
 	free(glob);
 }
@@ -315,7 +300,8 @@ static void add_matches_for_task(
 /* With no accounting, tasks that the controller has forgotten are known only by their files. */
 static bool has_unseen_tasks(const struct job *job, enum log_stream stream)
 {
-	return job->kind == JOB_ARRAY && !job->counted && pattern_uses(job->patterns[stream], "A");
+	return job->kind == JOB_ARRAY && !job->counted &&
+		pattern_has(job->patterns[stream], PATTERN_ARRAY_ID);
 }
 
 static void add_unseen_tasks(

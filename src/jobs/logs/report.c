@@ -131,7 +131,7 @@ static void explain_absence(const struct job *job, struct job_id id, struct erro
 	else if (!task->ran)
 		(void)error_set(why, ERROR_FAILED, "submit it again",
 			"job %s has no log: it %s before it started", name.text,
-			task_is(task, "CANCELLED") ? "was cancelled" : "ended");
+			task_state(task) == TASK_STATE_CANCELLED ? "was cancelled" : "ended");
 	else if (!log_paths_task_has_logs(job, task))
 		(void)error_set(why, ERROR_FAILED, "ask for the whole job",
 			"job %s has no log: only the first component writes one", name.text);

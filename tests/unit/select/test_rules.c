@@ -23,7 +23,7 @@ static const char *const pieces[] = {"a", "b", "ab", "A", "*", "*", "**", "**", 
 
 static uint64_t state;
 
-static size_t below(size_t limit)
+static size_t random_below(size_t limit)
 {
 	state = state * 6364136223846793005U + 1442695040888963407U;
 	return (size_t)(state >> 33) % limit;
@@ -34,32 +34,33 @@ static void write_rules(const char *folder, const char *name)
 	struct buf text = {0};
 	char *path = path_join(folder, name);
 
-	for (size_t lines = below(6); lines > 0; lines--) {
-		buf_add_text(&text, below(4) == 0 ? "!" : "");
-		buf_add_text(&text, below(4) == 0 ? "/" : "");
-		for (size_t more = below(3) * below(2); more > 0; more--)
-			buf_printf(&text, "%s/", pieces[below(12)]);
-		buf_add_text(&text, pieces[below(COUNT_OF(pieces))]);
-		buf_add_text(&text, below(5) == 0 ? "/" : "");
-		buf_add_text(&text, below(5) == 0 ? "\r\n" : "\n");
+	for (size_t lines = random_below(6); lines > 0; lines--) {
+		buf_add_text(&text, random_below(4) == 0 ? "!" : "");
+		buf_add_text(&text, random_below(4) == 0 ? "/" : "");
+		for (size_t more = random_below(3) * random_below(2); more > 0; more--)
+			buf_printf(&text, "%s/", pieces[random_below(12)]);
+		buf_add_text(&text, pieces[random_below(COUNT_OF(pieces))]);
+		buf_add_text(&text, random_below(5) == 0 ? "/" : "");
+		buf_add_text(&text, random_below(5) == 0 ? "\r\n" : "\n");
 	}
 	temp_folder_write(path, buf_string(&text));
 	buf_free(&text);
 	free(path);
 }
 
-static void grow(const char *folder, size_t depth, struct strlist *files)
+static void make_tree(const char *folder, size_t depth, struct strlist *files)
 {
-	if (depth == 0 || below(3) == 0) {
+	if (depth == 0 || random_below(3) == 0) {
 		write_rules(folder, ".gitignore");
 		strlist_take(files, path_join(folder, ".gitignore"));
 	}
 	for (size_t i = 0; i < 5; i++) {
-		char *path = path_join(folder, names[below(below(2) ? 4 : COUNT_OF(names))]);
+		char *path = path_join(
+			folder, names[random_below(random_below(2) ? 4 : COUNT_OF(names))]);
 
-		if (access(path, F_OK) != 0 && depth < 3 && below(2) == 0) {
+		if (access(path, F_OK) != 0 && depth < 3 && random_below(2) == 0) {
 			cr_assert_eq(mkdir(path, 0777), 0);
-			grow(path, depth + 1, files);
+			make_tree(path, depth + 1, files);
 		} else if (access(path, F_OK) != 0) {
 			temp_folder_write(path, "");
 			strlist_add(files, path);
@@ -84,7 +85,7 @@ static void track_a_few(const struct strlist *files)
 	struct buf paths = {0};
 
 	for (size_t i = 0; i < files->count; i++)
-		if (below(10) == 0)
+		if (random_below(10) == 0)
 			buf_text(&paths, files->items[i]);
 
 	struct buf out =
@@ -136,7 +137,7 @@ static void try_seed(unsigned seed)
 		     : "[core]\nrepositoryformatversion = 0\n");
 	write_rules(".git/info", "exclude");
 	write_rules("../home/.config/git", "ignore");
-	grow("", 0, &files);
+	make_tree("", 0, &files);
 	if (!fold)
 		track_a_few(&files);
 	free(temp_folder_tree.root);

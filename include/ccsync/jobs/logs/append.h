@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "ccsync/transfer/transfer.h"
+#include "ccsync/transfer/meter.h"
+#include "ccsync/tree/tree.h"
 
 /* How much of a copy is compared with the file. */
 enum log_append_check {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccsync/jobs/logs/folder.h"
-#include "ccsync/transfer/transfer.h"
+#include "ccsync/transfer/meter.h"
 
 struct log_fetch {
 	struct cluster *cluster;

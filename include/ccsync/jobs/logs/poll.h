@@ -4,7 +4,7 @@
 
 #include "ccsync/jobs/logs/report.h"
 #include "ccsync/jobs/logs/tail.h"
-#include "ccsync/transfer/transfer.h"
+#include "ccsync/transfer/meter.h"
 
 struct log_poll_options {
 	struct cluster *cluster;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ccsync/cli/output.h"
+#include "ccsync/ops/session.h"
 
 struct route {
 	const char *remote; /* NULL for the default */
@@ -77,17 +78,14 @@ static bool plan_routes(const struct invocation *call, const struct project *pro
 	return ok;
 }
 
-static int run_on_remote(
-	const struct invocation *call, struct route *route, job_session_work *work, void *context)
+static int run_on_remote(struct route *route, job_session_work *work, void *context)
 {
-	struct invocation routed = *call;
 	struct session session = {0};
 	struct cluster cluster;
 	struct error err;
 	int status = STATUS_OK;
 
-	routed.remote = route->remote;
-	if (session_open(&session, &routed, SESSION_ANY_HOST, &err)) {
+	if (session_start(&session, route->remote, SESSION_ANY_HOST, &err)) {
 		cluster_open(&cluster, &session.project, session.destination, session.remote);
 		status = work(&cluster, &route->ids, context);
 		cluster_close(&cluster);
@@ -108,8 +106,7 @@ int job_session_each(const struct invocation *call, job_session_work *work, void
 		: output_error(&err);
 
 	for (size_t i = 0; i < routes.count; i++) {
-		status = job_session_worse(
-			status, run_on_remote(call, &routes.items[i], work, context));
+		status = job_session_worse(status, run_on_remote(&routes.items[i], work, context));
 		free(routes.items[i].ids.items);
 	}
 	free(routes.items);

@@ -1,6 +1,7 @@
 /* What the commands on jobs share: finding each job's remote, and their JSON. */
 #pragma once
 
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/json.h"
 #include "ccsync/cli/session.h"
 #include "ccsync/jobs/cluster.h"
