@@ -17,6 +17,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
+#include "ccsync/tree/query.h"
 
 enum {
 	SAMPLE_BYTES = 4096,
@@ -35,6 +36,8 @@ struct copy {
 	bool compare_all; /* compare all of it in this batch */
 	bool verified;    /* all of it is known to match */
 	bool differs;
+	bool hashed; /* `source_hash` is that of the first `size` bytes of the file */
+	struct hash source_hash;
 };
 
 struct batch {
@@ -218,35 +221,30 @@ static bool has_hash(const struct copy *copy, struct hash hash)
 	return same;
 }
 
-static bool needs_hash(const struct copy *copy)
-{
-	return copy->pending && copy->compare_all && copy->size > 2 * SAMPLE_BYTES;
-}
-
 /* Where a copy is to be compared in full, a hash saves sending its bytes. */
 static bool compare_hashes(struct tree *tree, struct copy *copies, size_t count, struct error *err)
 {
-	struct description *items = xcalloc(count, sizeof(*items));
-	size_t asked = 0;
+	struct tree_hash_requests requests = {0};
 
-	for (size_t i = 0; i < count; i++)
-		if (needs_hash(&copies[i]))
-			items[asked++] = (struct description){
-				.path = copies[i].append->from, .length = copies[i].size};
+	for (struct copy *copy = copies; copy < copies + count; copy++) {
+		copy->hashed = false;
+		if (copy->pending && copy->compare_all && copy->size > 2 * SAMPLE_BYTES)
+			*ARRAY_PUSH(&requests) =
+				(struct tree_hash_request){.path = copy->append->from,
+					.length = copy->size,
+					.hash = &copy->source_hash,
+					.hashed = &copy->hashed};
+	}
 
-	const bool ok = tree_describe(tree, items, asked, err);
-	for (size_t i = 0, at = 0; ok && i < count; i++) {
-		if (!needs_hash(&copies[i]))
-			continue;
-
-		const struct description *item = &items[at++];
-		if (item->fault == FAULT_NONE) {
-			copies[i].verified = has_hash(&copies[i], item->hash);
-			copies[i].differs = !copies[i].verified;
-			copies[i].compare_all = false;
+	const bool ok = tree_hash_files(tree, &requests, err);
+	for (struct copy *copy = copies; ok && copy < copies + count; copy++) {
+		if (copy->hashed) {
+			copy->verified = has_hash(copy, copy->source_hash);
+			copy->differs = !copy->verified;
+			copy->compare_all = false;
 		}
 	}
-	free(items);
+	free(requests.items);
 	return ok;
 }
 

@@ -264,7 +264,7 @@ static void mark_complete(const struct log_fetch *fetch, struct job *job)
 	}
 }
 
-/* A job that Slurm says has yet to run needs no look at any file. */
+/* A job that Slurm says has yet to run needs no access to any file. */
 static bool needs_files(const struct jobs *jobs)
 {
 	for (size_t j = 0; j < jobs->count; j++) {

@@ -1,4 +1,4 @@
-/* From the cheapest way to the dearest: patterns, wildcards, and a search for the job's id. */
+/* In order of cost: patterns, wildcards, and a search for the job's id. */
 #include "ccsync/jobs/logs/find.h"
 
 #include <ctype.h>
@@ -264,8 +264,7 @@ static void add_found(
 	free(path);
 }
 
-/* Without the job's id in a name, only the time at which the file was written ties it to the job.
- */
+/* Without the job's id in its name, only a file's mtime ties it to the job. */
 static void add_matches_for_task(
 	struct copy_names *names, const struct listing *found, struct log_find_gap gap)
 {
@@ -365,15 +364,17 @@ static bool is_promising(const struct search *search, const char *path)
 static void choose_folders(struct search *search, const struct listing *level)
 {
 	strlist_free(&search->folders);
-	for (int round = 0; round < 2; round++) {
+	/* The promising folders come first. */
+	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < level->count && search->folders.count < FOLDERS_MAX; i++) {
 			const struct entry *entry = &level->items[i];
 			const char *name = path_name(entry->path);
 
-			/* Any other link may lead to tape, or to all of a group's files. */
+			/* A link that is not promising may lead to tape, or to all of a group's
+			 * files. */
 			if (entry->stamp.type == ENTRY_FOLDER && entry->fault == FAULT_NONE &&
-				name[0] != '.' && (round == 0 || !entry->followed) &&
-				is_promising(search, entry->path) == (round == 0))
+				name[0] != '.' && (pass == 0 || !entry->followed) &&
+				is_promising(search, entry->path) == (pass == 0))
 				strlist_add(&search->folders, entry->path);
 		}
 	}

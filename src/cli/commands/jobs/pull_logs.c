@@ -146,6 +146,28 @@ static int run(const struct invocation *call)
 	return job_session_finish(status, pulling.jobs);
 }
 
+static const struct option_spec option_specs[] = {
+	{.name = "wait", .help = "wait until the jobs have ended"},
+	{.name = "follow", .letter = 'f', .help = "wait, and print the logs' text as it comes"},
+	{.name = "output",
+		.letter = 'o',
+		.value = "DIR",
+		.help = "put the logs in this folder",
+		.kind = ARGUMENT_LOCAL_PATH},
+	{.name = "hook",
+		.value = "CMD",
+		.help = "run this shell command for each job that has ended"},
+	{0},
+};
+
+static const struct example examples[] = {
+	{"ccsync pull-logs 4811023", "fetch what the job has written so far"},
+	{"ccsync pull-logs 4811023 --follow", "watch its log until it ends"},
+	{"ccsync pull-logs --wait --hook 'ccsync pull results'",
+		"wait for all jobs, and fetch results after each"},
+	{0},
+};
+
 const struct command command_pull_logs = {
 	.name = "pull-logs",
 	.operands = "[JOBID...]",
@@ -160,24 +182,8 @@ const struct command command_pull_logs = {
 		"Once a job has ended and its logs are here, the executable "
 		"`.ccsync/hooks/post-job` runs, once for each job. With `--wait` or `--follow`, "
 		"the exit status is 5 unless every task completed; Ctrl-C leaves the job running.",
-	.options =
-		(const struct option_spec[]){
-			{"wait", 0, NULL, "wait until the jobs have ended", ARGUMENT_TEXT},
-			{"follow", 'f', NULL, "wait, and print the logs' text as it comes",
-				ARGUMENT_TEXT},
-			{"output", 'o', "DIR", "put the logs in this folder", ARGUMENT_LOCAL_PATH},
-			{"hook", 0, "CMD", "run this shell command for each job that has ended",
-				ARGUMENT_TEXT},
-			{0},
-		},
-	.examples =
-		(const struct example[]){
-			{"ccsync pull-logs 4811023", "fetch what the job has written so far"},
-			{"ccsync pull-logs 4811023 --follow", "watch its log until it ends"},
-			{"ccsync pull-logs --wait --hook 'ccsync pull results'",
-				"wait for all jobs, and fetch results after each"},
-			{0},
-		},
+	.options = option_specs,
+	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_JOB,
 	.run = run,
