@@ -89,16 +89,24 @@ enum weight {
 
 static enum weight weigh(const struct job_task *task)
 {
-	if (task_is(task, "RUNNING"))
+	switch (task_state(task)) {
+	case TASK_STATE_RUNNING:
 		return WEIGHT_RUNNING;
-	if (!task_is_final(task))
-		return strcmp(task->reason, "DependencyNeverSatisfied") == 0 ? WEIGHT_STUCK
-									     : WEIGHT_WAITING;
-	if (task_is(task, "COMPLETED"))
+	case TASK_STATE_OTHER:
+	case TASK_STATE_PENDING:
+	case TASK_STATE_CONFIGURING:
+		return task_is_stuck(task) ? WEIGHT_STUCK : WEIGHT_WAITING;
+	case TASK_STATE_COMPLETED:
 		return WEIGHT_COMPLETED;
-	if (task_is(task, TASK_UNKNOWN))
+	case TASK_STATE_UNKNOWN:
 		return WEIGHT_UNKNOWN;
-	return task_is(task, "CANCELLED") ? WEIGHT_CANCELLED : WEIGHT_FAILED;
+	case TASK_STATE_CANCELLED:
+		return WEIGHT_CANCELLED;
+	case TASK_STATE_FAILED:
+	case TASK_STATE_ABORTED:
+		break;
+	}
+	return WEIGHT_FAILED;
 }
 
 struct job_verdict job_verdict(const struct job *job, uint32_t index)

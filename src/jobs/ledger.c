@@ -2,11 +2,9 @@
 #include "ccsync/jobs/ledger.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
@@ -14,6 +12,7 @@
 #include "ccsync/jobs/job_record.h"
 #include "ccsync/jobs/logs/names.h"
 #include "ccsync/os/file.h"
+#include "ccsync/os/state_file.h"
 #include "ccsync/os/userdirs.h"
 
 enum { RECORD_BYTES_MAX = 256 << 20, COMPLETED_IDS_MAX = 30 };
@@ -58,13 +57,10 @@ bool ledger_try_lock(struct ledger *ledger)
 {
 	char *path = path_join(ledger->folder, "lock");
 	struct error ignored;
+	const bool locked = make_folders(ledger, &ignored) && file_try_lock(path, &ledger->lock);
 
-	if (make_folders(ledger, &ignored))
-		ledger->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (ledger->lock >= 0 && flock(ledger->lock, LOCK_EX | LOCK_NB) != 0)
-		ledger_unlock(ledger);
 	free(path);
-	return ledger->lock >= 0;
+	return locked;
 }
 
 void ledger_unlock(struct ledger *ledger)
@@ -114,8 +110,7 @@ static bool decode(struct job *job, const char *path, struct error *err)
 	const enum record_reading reading = job_record_read(job, reader_of(&job->stored));
 
 	if (reading == RECORD_NEWER)
-		return error_set(err, ERROR_USAGE, "upgrade ccsync",
-			"%s was written by a newer version of ccsync", path);
+		return state_file_newer_error(path, err) || error_hint(err, "upgrade ccsync");
 	if (reading == RECORD_DAMAGED) {
 		log_warning("%s is damaged; the job is looked up afresh", path);
 		job_free(job);
@@ -138,6 +133,22 @@ bool ledger_load(const struct ledger *ledger, uint32_t number, struct jobs *jobs
 	const bool ok = file_read(&job->stored, path, RECORD_BYTES_MAX, &found, err) &&
 		(!found || decode(job, path, err));
 	free(path);
+	return ok;
+}
+
+bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t most,
+	bool (*passes)(const struct job *), struct jobs *jobs, struct error *err)
+{
+	struct job_ids ids = {0};
+	bool ok = true;
+
+	ledger_list(ledger, scope, &ids);
+	for (size_t i = ids.count - MIN_OF(ids.count, most); ok && i < ids.count; i++) {
+		ok = ledger_load(ledger, ids.items[i].number, jobs, err);
+		if (!passes(&jobs->items[jobs->count - 1]))
+			job_free(&jobs->items[--jobs->count]);
+	}
+	free(ids.items);
 	return ok;
 }
 

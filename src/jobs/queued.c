@@ -2,7 +2,6 @@
 #include "ccsync/jobs/queued.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "ccsync/base/log.h"
@@ -27,26 +26,9 @@ static bool is_unfinished(const struct job_task *task)
 	return !task_is_final(task);
 }
 
-static bool is_queued(const struct job_task *task)
+static bool may_be_queued(const struct job *job)
 {
-	return task_is(task, "PENDING") || text_starts_with(task->state.text, "REQUEUE");
-}
-
-static bool load_unfinished(const struct cluster *cluster, struct jobs *jobs, struct error *err)
-{
-	struct job_ids open = {0};
-	bool ok = true;
-
-	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
-	for (size_t i = 0; ok && i < open.count; i++) {
-		ok = ledger_load(&cluster->ledger, open.items[i].number, jobs, err);
-
-		struct job *job = &jobs->items[jobs->count - 1];
-		if (job->forgotten || !has_task(job, is_unfinished))
-			job_free(&jobs->items[--jobs->count]);
-	}
-	free(open.items);
-	return ok;
+	return !job->forgotten && has_task(job, is_unfinished);
 }
 
 /* The mtime of an empty file says when Slurm was last asked. */
@@ -72,7 +54,7 @@ static void warn(const struct jobs *jobs, bool fresh)
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct job *job = &jobs->items[i];
 
-		if (!job->forgotten && has_task(job, is_queued) && count++ < IDS_SHOWN)
+		if (!job->forgotten && has_task(job, task_is_queued) && count++ < IDS_SHOWN)
 			buf_printf(&ids, "%s%s", count > 1 ? ", " : "",
 				job_id_text(job_id_whole(job->number)).text);
 	}
@@ -102,7 +84,8 @@ void queued_warn(
 
 	/* A push never waits for a pull-logs, which keeps the records fresh anyway. */
 	const bool locked = open.count > 0 && ledger_try_lock(&cluster.ledger);
-	bool ok = load_unfinished(&cluster, &jobs, &err);
+	bool ok =
+		ledger_load_if(&cluster.ledger, LEDGER_OPEN, SIZE_MAX, may_be_queued, &jobs, &err);
 	const bool asks = ok && locked && jobs.count > 0 && take_turn(&cluster);
 
 	if (asks)

@@ -26,7 +26,7 @@ static bool lists(const struct rows *rows, uint32_t number)
 }
 
 /*
- * Accounting was asked by id about the first `asked` jobs. Its silence on others means nothing: a
+ * Accounting was asked by id about the first `asked` jobs. That it lists no others means nothing: a
  * list by date lacks those that were never free to start. Adds the jobs of which it could say more.
  */
 static void update_all(const char *name, const struct slurm_answer *answer, struct jobs *jobs,
@@ -53,7 +53,7 @@ static void update_all(const char *name, const struct slurm_answer *answer, stru
 	}
 }
 
-/* Accounting's second answer is only on some jobs, so its silence on others means nothing. */
+/* Accounting's second answer is only on some jobs, so it must not be applied to the others. */
 static void update_some(
 	const struct job_ids *ids, const struct slurm_answer *answer, struct jobs *jobs)
 {
@@ -195,7 +195,9 @@ bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, stru
 		const struct job *job = jobs_find(jobs, ids[i].number);
 
 		if (job->tasks.count == 0 && job->belongs_to != 0) {
-			ids[i] = (struct job_id){job->belongs_to, job->belongs_at, JOB_ARRAY};
+			ids[i] = (struct job_id){.number = job->belongs_to,
+				.index = job->belongs_at,
+				.kind = JOB_ARRAY};
 			renamed = true;
 		}
 	}

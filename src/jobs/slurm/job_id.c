@@ -80,3 +80,27 @@ bool job_ids_add_typed(struct job_ids *ids, const char *text)
 	free(copy);
 	return ok;
 }
+
+void job_ids_words(struct strlist *words, const struct job_ids *ids, bool ranges)
+{
+	struct tasks tasks = {0};
+
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct job_id id = ids->items[i];
+
+		if (ranges && id.kind == JOB_ARRAY)
+			ARRAY_PUSH(&tasks)->index = id.index;
+		else
+			strlist_add(words, job_id_text(id).text);
+		if (tasks.count == 0 ||
+			(i + 1 < ids->count && ids->items[i + 1].number == id.number))
+			continue;
+		tasks_sort(&tasks);
+
+		char *range = tasks_range_text(&tasks);
+		strlist_take(words, xasprintf("%" PRIu32 "_[%s]", id.number, range));
+		free(range);
+		tasks.count = 0;
+	}
+	free(tasks.items);
+}

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ccsync/base/alloc.h"
-#include "ccsync/base/text.h"
+#include "ccsync/base/path.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
 
 /* Listing these, which are few and seldom added to, lets any newer option pass with its value. */
 static const char *const long_flags[] = {"consolidate-segments", "contiguous", "exclusive",
@@ -15,7 +15,7 @@ static const char *const long_flags[] = {"consolidate-segments", "contiguous", "
 	"use-min-nodes", "verbose", "version", "wait"};
 static const char short_flags[] = "hHOQsvVW";
 
-struct known {
+struct known_option {
 	const char *name;
 	size_t shortest; /* abbreviation that is no other option's */
 	char letter;
@@ -44,7 +44,7 @@ bool sbatch_takes_value(const char *option)
 	return strchr(option, '=') == NULL;
 }
 
-static void match_long(const struct known *known, const char *name, const char *next)
+static void match_long(const struct known_option *known, const char *name, const char *next)
 {
 	const size_t len = strcspn(name, "=");
 
@@ -56,7 +56,7 @@ static void match_long(const struct known *known, const char *name, const char *
 		*known->value = name[len] == '=' ? name + len + 1 : next;
 }
 
-static void match_short(const struct known *known, const char *bundle, const char *next)
+static void match_short(const struct known_option *known, const char *bundle, const char *next)
 {
 	const char *letter = valued_letter(bundle);
 
@@ -70,21 +70,21 @@ static void match_short(const struct known *known, const char *bundle, const cha
 
 static void read_option(struct sbatch_options *o, const char *option, const char *next)
 {
-	const struct known known[] = {
-		{"output", 2, 'o', &o->output, NULL},
-		{"error", 2, 'e', &o->error, NULL},
-		{"job-name", 1, 'J', &o->name, NULL},
-		{"chdir", 2, 'D', &o->chdir, NULL},
-		{"array", 3, 'a', &o->array, NULL},
-		{"comment", 3, 0, &o->comment, NULL},
-		{"wrap", 2, 0, &o->wrap, NULL},
-		{"open-mode", 2, 0, &o->open_mode, NULL},
-		{"clusters", 7, 'M', &o->clusters, NULL},
-		{"hold", 2, 'H', NULL, &o->hold},
-		{"wait", 4, 'W', NULL, &o->wait},
-		{"test-only", 2, 0, NULL, &o->submits_nothing},
-		{"version", 4, 'V', NULL, &o->submits_nothing},
-		{"usage", 3, 'h', NULL, &o->submits_nothing},
+	const struct known_option known[] = {
+		{.name = "output", .shortest = 2, .letter = 'o', .value = &o->output},
+		{.name = "error", .shortest = 2, .letter = 'e', .value = &o->error},
+		{.name = "job-name", .shortest = 1, .letter = 'J', .value = &o->name},
+		{.name = "chdir", .shortest = 2, .letter = 'D', .value = &o->chdir},
+		{.name = "array", .shortest = 3, .letter = 'a', .value = &o->array},
+		{.name = "comment", .shortest = 3, .value = &o->comment},
+		{.name = "wrap", .shortest = 2, .value = &o->wrap},
+		{.name = "open-mode", .shortest = 2, .value = &o->open_mode},
+		{.name = "clusters", .shortest = 7, .letter = 'M', .value = &o->clusters},
+		{.name = "hold", .shortest = 2, .letter = 'H', .flag = &o->hold},
+		{.name = "wait", .shortest = 4, .letter = 'W', .flag = &o->wait},
+		{.name = "test-only", .shortest = 2, .flag = &o->submits_nothing},
+		{.name = "version", .shortest = 4, .letter = 'V', .flag = &o->submits_nothing},
+		{.name = "usage", .shortest = 3, .letter = 'h', .flag = &o->submits_nothing},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
@@ -129,10 +129,112 @@ static const char *stream_path(const char *given)
 void sbatch_streams(
 	const struct sbatch_options *options, bool array, const char **out, const char **err)
 {
-	*out = array ? "slurm-%A_%a.out" : "slurm-%j.out";
+	*out = pattern_default(array);
 	*err = "";
 	if (options->output != NULL && options->output[0] != '\0')
 		*out = stream_path(options->output);
 	if (options->error != NULL && strcmp(stream_path(options->error), *out) != 0)
 		*err = stream_path(options->error);
+}
+
+const char *sbatch_job_name(const struct sbatch_options *options, const char *script)
+{
+	if (options->name != NULL)
+		return options->name;
+	return script != NULL ? path_name(script) : "wrap";
+}
+
+bool sbatch_appends(const struct sbatch_options *options)
+{
+	return options->open_mode != NULL && strncasecmp(options->open_mode, "a", 1) == 0;
+}
+
+/* Such a folder would be made under that very name, and `rm -r ~` is how people remove it. */
+static bool refuse_shell_syntax(const char *option, const char *path, size_t len, struct error *err)
+{
+	if (path == NULL || len == 0 || (path[0] != '~' && memchr(path, '$', len) == NULL))
+		return true;
+	return error_set(err, ERROR_FAILED,
+		"write the folder out in full; %u stands for the user's name in a log's path",
+		"%s=%s would fail: Slurm expands neither ~ nor variables", option, path);
+}
+
+bool sbatch_check_folders(const struct sbatch_options *options, struct error *err)
+{
+	const char *out = options->output != NULL ? options->output : "";
+	const char *error = options->error != NULL ? options->error : "";
+	const char *work = options->chdir != NULL ? options->chdir : "";
+
+	return refuse_shell_syntax("--output", out, path_parent_len(out), err) &&
+		refuse_shell_syntax("--error", error, path_parent_len(error), err) &&
+		refuse_shell_syntax("--chdir", work, strlen(work), err);
+}
+
+static bool is_left_out(const char *option)
+{
+	return strcmp(option, "--") == 0 || strcmp(option, "-Q") == 0 ||
+		strcmp(option, "--quiet") == 0;
+}
+
+bool sbatch_copy_options(struct strlist *options, const struct strlist *words, size_t count)
+{
+	bool wait = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *word = words->items[i];
+
+		if (strcmp(word, "-W") == 0)
+			wait = true;
+		else if (!is_left_out(word))
+			strlist_add(options, word);
+		if (sbatch_takes_value(word) && strcmp(word, "--") != 0 && i + 1 < count)
+			strlist_add(options, words->items[++i]);
+	}
+	return wait;
+}
+
+void sbatch_words(struct strlist *argv, const struct sbatch_command *command)
+{
+	strlist_add(argv, "sbatch");
+	strlist_add(argv, "--parsable");
+	if (command->comment != NULL)
+		strlist_take(argv, xasprintf("--comment=%s", command->comment));
+	if (command->hold)
+		strlist_add(argv, "--hold");
+	for (size_t i = 0; i < command->options->count; i++)
+		strlist_add(argv, command->options->items[i]);
+	if (command->chdir != NULL)
+		strlist_take(argv, xasprintf("--chdir=%s", command->chdir));
+	if (command->script != NULL)
+		strlist_add(argv, command->script);
+	for (size_t i = 0; i < command->arguments->count; i++)
+		strlist_add(argv, command->arguments->items[i]);
+}
+
+/* "123" or "123;cluster". A site's own sbatch may drop --parsable. */
+bool sbatch_read_id(char *line, struct job_id *id, const char **cluster)
+{
+	static const char sentence[] = "Submitted batch job ";
+	char *number = line + (text_starts_with(line, sentence) ? strlen(sentence) : 0);
+	char *mark = strchr(number, ';');
+
+	if (mark != NULL)
+		*mark = '\0';
+	*cluster = mark != NULL ? mark + 1 : "";
+	return job_id_parse(number, id);
+}
+
+enum sbatch_failure sbatch_failure(struct process_result *result)
+{
+	const char *words = buf_string(&result->errors);
+	/* 255 is how sbatch refuses an option. */
+	const bool killed = result->status > 128 && result->status != 255;
+
+	if (result->status == 0 || killed || strstr(words, "timed out") != NULL ||
+		strstr(words, "Zero Bytes") != NULL || strstr(words, "Connection reset") != NULL ||
+		strstr(words, "receive failure") != NULL)
+		return SBATCH_UNDECIDED;
+	if (result->status == 127)
+		return SBATCH_NOT_FOUND;
+	return strstr(words, "Unable to contact") != NULL ? SBATCH_NO_CONTROLLER : SBATCH_REFUSED;
 }

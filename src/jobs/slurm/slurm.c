@@ -141,8 +141,9 @@ static bool ask_in_shell(struct remote *remote, const struct slurm_query *query,
 	return ok;
 }
 
-/* A wrapper admits squeue alone, and no setting that would keep long ranges of tasks whole. */
-static bool ask_plainly(struct remote *remote, const struct slurm_query *query,
+/* A restricted account may run squeue alone, and no setting that would keep long ranges of tasks
+ * whole. */
+static bool ask_restricted(struct remote *remote, const struct slurm_query *query,
 	struct slurm_answer *answer, struct error *err)
 {
 	const struct short_text separator = new_separator();
@@ -171,7 +172,7 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 		answer->accounting.reply = REPLY_NEVER;
 	if (access == REMOTE_ACCESS_SHELL
 			? ask_in_shell(remote, query, answer, err)
-			: !query->queue || ask_plainly(remote, query, answer, err))
+			: !query->queue || ask_restricted(remote, query, answer, err))
 		return true;
 	if (slurm_lost_link(err))
 		return false;
@@ -278,7 +279,8 @@ bool slurm_ping(struct remote *remote, struct process_result *result, struct err
 	return remote_run(remote, &(struct process_spec){.argv = argv}, NULL, result, err);
 }
 
-bool slurm_act(struct remote *remote, const char *const *command, const char *cluster,
+/* Runs a command on some jobs. */
+static bool run_on_jobs(struct remote *remote, const char *const *command, const char *cluster,
 	const struct strlist *ids, struct error *err)
 {
 	struct process_result result = {0};
@@ -294,5 +296,34 @@ bool slurm_act(struct remote *remote, const char *const *command, const char *cl
 			slurm_error(remote, command[0], &result, err));
 	process_result_free(&result);
 	strlist_free(&argv);
+	return ok;
+}
+
+bool slurm_cancel(
+	struct remote *remote, const char *cluster, const struct job_ids *ids, struct error *err)
+{
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+	struct strlist words = {0};
+
+	if (!remote_access(remote, &access, err))
+		return false;
+	/* Each word is a request to the controller, but only a shell passes brackets. */
+	job_ids_words(&words, ids, access == REMOTE_ACCESS_SHELL);
+
+	const bool ok =
+		run_on_jobs(remote, (const char *[]){"scancel", NULL}, cluster, &words, err);
+	strlist_free(&words);
+	return ok;
+}
+
+bool slurm_release(struct remote *remote, const char *cluster, uint32_t number, struct error *err)
+{
+	struct strlist words = {0};
+
+	strlist_add(&words, job_id_text(job_id_whole(number)).text);
+
+	const bool ok = run_on_jobs(
+		remote, (const char *[]){"scontrol", "release", NULL}, cluster, &words, err);
+	strlist_free(&words);
 	return ok;
 }

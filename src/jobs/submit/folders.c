@@ -29,9 +29,9 @@ static void add_log_folder(struct strlist *paths, const struct job *job,
 	char *path = pattern_expand(pattern, &values);
 
 	if (path != NULL)
-		path[path_parent_len(path)] = '\0';
+		(void)path_to_parent(path);
 	while (path == NULL) {
-		pattern[path_parent_len(pattern)] = '\0';
+		(void)path_to_parent(pattern);
 		path = pattern_expand(pattern, &values);
 	}
 	add_folder(paths, job->folder, path);
@@ -87,7 +87,7 @@ static char *common_root(const struct probe *probes, size_t count)
 			root = xstrdup(probe->there.resolved);
 		while (path_below(probe->there.resolved, root) == NULL ||
 			path_below(probe->resolved, root) == NULL)
-			root[path_parent_len(root)] = '\0';
+			(void)path_to_parent(root);
 	}
 	return root;
 }
@@ -99,7 +99,7 @@ static void add_missing(struct listing *folders, const struct probe *probe, cons
 
 	do {
 		(void)listing_add_path(folders, path_below(path, root));
-		path[path_parent_len(path)] = '\0';
+		(void)path_to_parent(path);
 	} while (path_below(probe->there.resolved, path) == NULL);
 	free(path);
 }
@@ -117,7 +117,8 @@ static bool make_all(struct tree *tree, struct listing *folders, struct error *e
 			.mode_rule = MODE_MASKED,
 			.mode = 0777};
 
-	const bool ok = tree_apply(tree, &(struct apply){changes, folders->count, run.text}, err);
+	const bool ok = tree_apply(tree,
+		&(struct apply){.changes = changes, .count = folders->count, .run = run.text}, err);
 	for (size_t i = 0; i < folders->count; i++)
 		folders->items[i].fault = changes[i].fault;
 	free(changes);
@@ -134,9 +135,8 @@ static bool was_made(const struct tree *tree, const struct listing *folders, con
 	for (const struct entry *entry; (entry = listing_find(folders, path)) != NULL;) {
 		if (entry->fault != FAULT_NONE)
 			made = tree_error(tree, entry->fault, "create the folder", path, err);
-		if (path[0] == '\0')
+		if (!path_to_parent(path))
 			break;
-		path[path_parent_len(path)] = '\0';
 	}
 	free(path);
 	return made;

@@ -1,4 +1,6 @@
 /* Runs sbatch, and finds out what it did when its answer is lost. */
+#include "ccsync/jobs/submit/send.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,8 +8,8 @@
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/job_update.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
+#include "ccsync/jobs/slurm/slurm.h"
 #include "ccsync/jobs/submit/folders.h"
-#include "ccsync/jobs/submit/submission.h"
 #include "ccsync/os/clock.h"
 
 /* A busy controller may take a moment to list a job whose submission timed out. */
@@ -38,43 +40,33 @@ static bool has_folder_named_by_id(const struct submission *s)
 	return found && !s->blind;
 }
 
-/* Through a wrapper sbatch starts in the home folder, so paths are given in full. */
-static void sbatch_words(struct strlist *argv, const struct sending *sending, bool restricted)
+/* A restricted account's sbatch starts in the home folder, so paths are given in full. */
+static void build_command(struct strlist *argv, const struct sending *sending, bool restricted)
 {
 	const struct submission *s = sending->submission;
+	char *script = s->script != NULL ? path_from(restricted ? s->folder : "", s->script) : NULL;
 
-	strlist_add(argv, "sbatch");
-	strlist_add(argv, "--parsable");
-	if (sending->tag != NULL)
-		strlist_take(argv, xasprintf("--comment=%s", sending->tag));
-	if (sending->held && !s->asked.hold)
-		strlist_add(argv, "--hold");
-	for (size_t i = 0; i < s->options.count; i++)
-		strlist_add(argv, s->options.items[i]);
-	if (restricted)
-		strlist_take(argv, xasprintf("--chdir=%s", s->work));
-	if (s->script != NULL)
-		strlist_take(argv, path_from(restricted ? s->folder : "", s->script));
-	for (size_t i = 0; i < s->arguments.count; i++)
-		strlist_add(argv, s->arguments.items[i]);
+	sbatch_words(argv,
+		&(struct sbatch_command){.options = &s->options,
+			.arguments = &s->arguments,
+			.script = script,
+			.comment = sending->tag,
+			.chdir = restricted ? s->work : NULL,
+			.hold = sending->held && !s->asked.hold});
+	free(script);
 }
 
-/* "123" or "123;cluster". A site's own sbatch may print more, and may drop --parsable. */
+/* A site's own sbatch may print more than the id. */
 static void read_answer(struct sending *sending, char *text)
 {
-	static const char sentence[] = "Submitted batch job ";
+	const char *cluster = NULL;
 	struct job_id id;
 
 	for (char *line; (line = text_next_line(&text)) != NULL;) {
-		char *number = line + (text_starts_with(line, sentence) ? strlen(sentence) : 0);
-		char *mark = strchr(number, ';');
-
-		if (mark != NULL)
-			*mark = '\0';
-		if (job_id_parse(number, &id)) {
+		if (sbatch_read_id(line, &id, &cluster)) {
 			sending->number = id.number;
 			free(sending->where);
-			sending->where = xstrdup(mark != NULL ? mark + 1 : "");
+			sending->where = xstrdup(cluster);
 		} else if (line[0] != '\0') {
 			log_note("%s", line);
 		}
@@ -113,17 +105,6 @@ static bool find_out(struct sending *sending, struct error *err)
 			"the job may or may not have been submitted: %s", err->message);
 }
 
-static bool is_undecided(struct process_result *result)
-{
-	const char *words = buf_string(&result->errors);
-	/* 255 is how sbatch refuses an option. */
-	const bool killed = result->status > 128 && result->status != 255;
-
-	return result->status == 0 || killed || strstr(words, "timed out") != NULL ||
-		strstr(words, "Zero Bytes") != NULL || strstr(words, "Connection reset") != NULL ||
-		strstr(words, "receive failure") != NULL;
-}
-
 static bool judge(struct sending *sending, struct process_result *result, struct error *err)
 {
 	read_answer(sending, buf_string(&result->out));
@@ -136,17 +117,17 @@ static bool judge(struct sending *sending, struct process_result *result, struct
 		return true;
 	}
 
-	const bool undecided = is_undecided(result);
-	const bool unheard = strstr(buf_string(&result->errors), "Unable to contact") != NULL;
+	const enum sbatch_failure failure = sbatch_failure(result);
 
 	(void)slurm_error(sending->cluster->remote, "sbatch", result, err);
-	if (undecided)
+	if (failure == SBATCH_UNDECIDED)
 		return find_out(sending, err);
-	return result->status == 127 ? false
-		: unheard
-		? error_hint(err, "nothing was submitted; try again when Slurm answers")
-		: error_hint(err,
-			  "nothing was submitted; mend the options or the script's #SBATCH lines");
+	if (failure == SBATCH_NO_CONTROLLER)
+		return error_hint(err, "nothing was submitted; try again when Slurm answers");
+	if (failure == SBATCH_REFUSED)
+		return error_hint(err,
+			"nothing was submitted; mend the options or the script's #SBATCH lines");
+	return false;
 }
 
 static bool run_sbatch(struct sending *sending, struct error *err)
@@ -158,7 +139,7 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 
 	if (!remote_access(remote, &access, err))
 		return false;
-	sbatch_words(&argv, sending, access != REMOTE_ACCESS_SHELL);
+	build_command(&argv, sending, access != REMOTE_ACCESS_SHELL);
 
 	const struct process_spec spec = {.argv = (const char *const *)argv.items,
 		.folder = access == REMOTE_ACCESS_SHELL ? sending->submission->folder : NULL};
@@ -178,8 +159,9 @@ static bool ask_for_job(struct remote *remote, void *context, struct error *err)
 {
 	struct sending *sending = context;
 	struct job_id id = job_id_whole(sending->number);
-	const struct slurm_query query = {
-		.cluster = sending->where, .ids = &(struct job_ids){&id, 1, 1}, .queue = true};
+	const struct slurm_query query = {.cluster = sending->where,
+		.ids = &(struct job_ids){.items = &id, .count = 1},
+		.queue = true};
 
 	slurm_answer_free(&sending->answer);
 	return slurm_ask(remote, &query, &sending->answer, err);
@@ -192,7 +174,7 @@ static bool is_described(const struct sending *sending)
 	return rows->count > 0 && rows->items[0].id.number == sending->number;
 }
 
-/* The controller knows the patterns better: the cluster's environment and plugins have a say. */
+/* Takes the controller's patterns, since the cluster's environment and plugins may change them. */
 static void confirm(struct sending *sending)
 {
 	const struct slurm_answer *answer = &sending->answer;
@@ -207,21 +189,16 @@ static void confirm(struct sending *sending)
 static bool release(struct remote *remote, void *context, struct error *err)
 {
 	const struct sending *sending = context;
-	struct strlist ids = {0};
+	const struct short_text id = job_id_text(job_id_whole(sending->number));
 
-	strlist_add(&ids, job_id_text(job_id_whole(sending->number)).text);
-
-	const bool ok = folders_make_for_logs(sending->cluster, &sending->job, err) &&
+	if (folders_make_for_logs(sending->cluster, &sending->job, err) &&
 		(sending->submission->asked.hold ||
-			slurm_act(remote, (const char *[]){"scontrol", "release", NULL},
-				sending->where, &ids, err));
-	if (!ok)
-		(void)error_hint(err,
-			"job %s is held; when the folder of its log exists, run `ccsync run "
-			"scontrol release %s`",
-			ids.items[0], ids.items[0]);
-	strlist_free(&ids);
-	return ok;
+			slurm_release(remote, sending->where, sending->number, err)))
+		return true;
+	return error_hint(err,
+		"job %s is held; when the folder of its log exists, run `ccsync run "
+		"scontrol release %s`",
+		id.text, id.text);
 }
 
 /* The job is queued by now, so a failure here must not look like one of the submission. */
@@ -230,8 +207,7 @@ static void record(struct sending *sending)
 	struct cluster *cluster = sending->cluster;
 	struct error err;
 
-	submission_foresee(sending->submission, cluster, sending->submission->work, sending->number,
-		&sending->job);
+	submission_foresee(sending->submission, cluster, sending->number, &sending->job);
 	sending->job.cluster = job_keep(&sending->job, sending->where);
 
 	const bool ok = is_described(sending) ||

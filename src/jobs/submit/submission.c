@@ -1,13 +1,21 @@
-/* The command line of submit, and the job that it describes. */
+/* Reads submit's command line and the script, and checks all their paths in one round trip. */
 #include "ccsync/jobs/submit/submission.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/logs/discover.h"
+#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
+#include "ccsync/jobs/submit/folders.h"
+#include "ccsync/jobs/submit/path_warnings.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
+#include "ccsync/storage/storage.h"
+#include "ccsync/tree/query.h"
 
 /* The way from the folder `from` to `to`, both relative to the project. */
 static char *way_between(const char *from, const char *to)
@@ -16,7 +24,7 @@ static char *way_between(const char *from, const char *to)
 	struct buf way = {0};
 
 	while (path_below(to, folder) == NULL) {
-		folder[path_parent_len(folder)] = '\0';
+		(void)path_to_parent(folder);
 		buf_add_text(&way, "../");
 	}
 	if (way.len == 0 && path_below(to, folder)[0] == '-')
@@ -48,13 +56,6 @@ static bool place_script(
 	return true;
 }
 
-/* All that --quiet would hide is the job's id. */
-static bool is_left_out(const char *option)
-{
-	return strcmp(option, "--") == 0 || strcmp(option, "-Q") == 0 ||
-		strcmp(option, "--quiet") == 0;
-}
-
 bool submission_read(struct submission *s, const struct project *project,
 	const struct strlist *words, struct error *err)
 {
@@ -62,16 +63,7 @@ bool submission_read(struct submission *s, const struct project *project,
 	const size_t script = sbatch_parse(&options, words, 0);
 
 	*s = (struct submission){0};
-	for (size_t i = 0; i < script; i++) {
-		const char *word = words->items[i];
-
-		if (strcmp(word, "-W") == 0)
-			s->wait = true;
-		else if (!is_left_out(word))
-			strlist_add(&s->options, word);
-		if (sbatch_takes_value(word) && strcmp(word, "--") != 0 && i + 1 < script)
-			strlist_add(&s->options, words->items[++i]);
-	}
+	s->wait = sbatch_copy_options(&s->options, words, script);
 	for (size_t i = script + 1; i < words->count; i++)
 		strlist_add(&s->arguments, words->items[i]);
 	if (script < words->count)
@@ -99,12 +91,11 @@ void submission_free(struct submission *s)
 	*s = (struct submission){0};
 }
 
-void submission_foresee(const struct submission *s, const struct cluster *cluster, const char *work,
-	uint32_t number, struct job *job)
+void submission_foresee(
+	const struct submission *s, const struct cluster *cluster, uint32_t number, struct job *job)
 {
 	const struct sbatch_options *asked = &s->asked;
-	const char *name = s->script != NULL ? path_name(s->script) : "wrap";
-	const struct job_task pending = {.state = {"PENDING"}};
+	const struct job_task pending = {.state = task_state_name(TASK_STATE_PENDING)};
 	const char *out = NULL, *error = NULL;
 
 	job_init(job, number);
@@ -113,10 +104,10 @@ void submission_foresee(const struct submission *s, const struct cluster *cluste
 	job->patterns[STREAM_OUT] = job_keep(job, out);
 	job->patterns[STREAM_ERR] = job_keep(job, error);
 	job->naming = NAMING_KNOWN;
-	job->name = job->first_name = job_keep(job, asked->name != NULL ? asked->name : name);
+	job->name = job->first_name = job_keep(job, sbatch_job_name(asked, s->script));
 	job->user = job_keep(job, remote_user(cluster->remote));
-	job->folder = job_keep(job, work);
-	job->appends = asked->open_mode != NULL && strncasecmp(asked->open_mode, "a", 1) == 0;
+	job->folder = job_keep(job, s->work);
+	job->appends = sbatch_appends(asked);
 	job->followed = job->counted = true;
 	job->noted = clock_wall_seconds();
 	if (asked->array == NULL || !tasks_add_range(&job->tasks, &pending, asked->array) ||
@@ -125,4 +116,244 @@ void submission_foresee(const struct submission *s, const struct cluster *cluste
 		*ARRAY_PUSH(&job->tasks) = pending;
 	}
 	tasks_sort(&job->tasks);
+}
+
+/* The first of the paths that are probed. */
+enum { AT_TOP, AT_FOLDER, AT_WORK, AT_LOGS };
+
+static bool refuse_flaw(const struct submission *s, struct error *err)
+{
+	static const char *const flaws[][2] = {
+		[SCRIPT_NOT_TEXT] = {"is not plain text; it may have been saved as UTF-16",
+			"save it as UTF-8"},
+		[SCRIPT_BYTE_ORDER_MARK] =
+			{"starts with a byte order mark, which hides its #! line from Slurm",
+				"save it as UTF-8 without a BOM; `dos2unix` does that"},
+		[SCRIPT_CARRIAGE_RETURNS] =
+			{"has Windows line ends (CRLF), which Slurm and the shell refuse",
+				"save it with LF line ends; `dos2unix` does that"},
+		[SCRIPT_NO_INTERPRETER] = {"does not start with #!",
+			"make #!/bin/bash its very first line"},
+	};
+
+	if (s->text.flaw == SCRIPT_SOUND)
+		return true;
+	return error_set(err, ERROR_FAILED, flaws[s->text.flaw][1], "%s %s", s->script,
+		flaws[s->text.flaw][0]);
+}
+
+/* The cluster's copy is the one that will run, and it may have been edited there. */
+static bool read_remote_script(
+	struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	char *path = path_from(s->folder, s->script), *folder = path_parent(path);
+	struct reading reading = {.path = path_name(path), .length = SCRIPT_BYTES_MAX + 1};
+	struct tree *tree = NULL;
+	bool ok = path_is_safe(reading.path)
+		? remote_tree(cluster->remote, folder, &tree, err)
+		: error_set(err, ERROR_USAGE, "name a job script", "%s is not a file", s->script);
+
+	if (tree != NULL)
+		tree->follow_all = true;
+	ok = ok && tree_read(tree, &reading, 1, err);
+	if (ok && reading.fault != FAULT_NONE)
+		ok = tree_error(tree, reading.fault, "read the script", reading.path, err);
+	else if (ok && reading.data.len > SCRIPT_BYTES_MAX)
+		ok = error_set(err, ERROR_FAILED, "name a job script",
+			"%s is larger than Slurm's limit of 4 MiB", s->script);
+	if (!ok && err->fault == FAULT_MISSING)
+		(void)error_hint(
+			err, s->named.count > 0 ? "leave out --no-push" : "check its name");
+	if (ok)
+		script_parse(&s->text, buf_string(&reading.data), reading.data.len);
+	buf_free(&reading.data);
+	tree_free(tree);
+	free(folder);
+	free(path);
+	return ok;
+}
+
+static bool read_local_script(struct submission *s, struct error *err)
+{
+	struct buf text = {0};
+	const bool ok =
+		s->named.count == 0 || file_read(&text, s->script, SCRIPT_BYTES_MAX, NULL, err);
+
+	if (ok && s->named.count > 0)
+		script_parse(&s->text, buf_string(&text), text.len);
+	buf_free(&text);
+	return ok;
+}
+
+/* A link was pushed as a link, and may lead to something else on the cluster. */
+static bool is_same_here(const struct submission *s, const struct project *project)
+{
+	char *real = s->mirrored && s->named.count > 0 ? realpath(s->script, NULL) : NULL;
+	const char *below = real != NULL ? path_below(real, project->root) : NULL;
+	const bool same = below != NULL && strcmp(below, s->named.items[0]) == 0;
+
+	free(real);
+	return same;
+}
+
+static bool read_script(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	if (s->script == NULL)
+		return true;
+	return s->blind || is_same_here(s, cluster->project) ? read_local_script(s, err)
+							     : read_remote_script(s, cluster, err);
+}
+
+static void read_options(struct submission *s)
+{
+	s->asked = (struct sbatch_options){0};
+	(void)sbatch_parse(&s->asked, &s->text.directives, 0);
+	(void)sbatch_parse(&s->asked, &s->options, 0);
+	if (s->script == NULL)
+		batch_script_scan(&s->text, s->asked.wrap);
+
+	s->work = path_from(s->folder, s->asked.chdir != NULL ? s->asked.chdir : "");
+	if (s->text.ignored_line != 0)
+		log_warning("Slurm ignores line %zu of %s: a directive starts its line with "
+			    "#SBATCH, before the first command",
+			s->text.ignored_line, s->script);
+}
+
+/* Neither a node's name nor a task's own id is known before the job starts. */
+static void warn_of_unnamed_folders(const struct job *job)
+{
+	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++) {
+		char *folder = path_parent(job->patterns[stream]);
+
+		if (pattern_has(
+			    folder, PATTERN_HOST | (job->kind == JOB_ARRAY ? PATTERN_JOB_ID : 0)))
+			log_warning(
+				"the folder %s has no name yet, so it cannot be made; Slurm before "
+				"23.02 fails the job without it",
+				folder);
+		free(folder);
+	}
+}
+
+/* Relative to the folder of submission, unless it starts elsewhere. */
+static void add_from_work(const struct submission *s, struct strlist *to, const char *path)
+{
+	const bool anchored = path[0] == '~' || path[0] == '$' || s->asked.chdir == NULL;
+
+	strlist_take(to, path_from(anchored ? "" : s->asked.chdir, path));
+}
+
+static void list_writes(
+	struct job_places *places, const struct submission *s, const struct job *job)
+{
+	const struct script_paths *paths = &s->text.paths;
+
+	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
+		if (logs_has_stream(job, stream))
+			add_from_work(s, &places->logs, job->patterns[stream]);
+	for (size_t i = 0; i < paths->writes.count; i++)
+		add_from_work(s, &places->writes, paths->writes.items[i]);
+	for (size_t i = 0; i < paths->visits.count; i++)
+		add_from_work(s, &places->writes, paths->visits.items[i]);
+	for (size_t i = 0; i < s->arguments.count; i++)
+		add_from_work(s, &places->mentions, s->arguments.items[i]);
+	for (size_t i = 0; i < paths->mentions.count; i++)
+		add_from_work(s, &places->mentions, paths->mentions.items[i]);
+}
+
+static void replace(char **path, const struct probe *probe)
+{
+	free(*path);
+	*path = xstrdup(probe->resolved);
+}
+
+static bool take_places(struct submission *s, const struct cluster *cluster,
+	const struct probe *found, struct error *err)
+{
+	if (!found[AT_TOP].exists)
+		return error_set(err, ERROR_FAILED, "`ccsync push` creates it",
+			"%s does not exist on %s", s->top, remote_label(cluster->remote));
+	replace(&s->top, &found[AT_TOP]);
+	replace(&s->folder, &found[AT_FOLDER]);
+	replace(&s->work, &found[AT_WORK]);
+	return true;
+}
+
+/* Until the probe has answered, the submission's paths are as the settings give them. */
+static bool check_places(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	const struct storage storage = {.project = cluster->project,
+		.destination = cluster->destination,
+		.remote = cluster->remote};
+	struct job_places places = {.folder = s->folder};
+	struct strlist *paths = &places.also;
+	struct job_inquiry inquiry;
+	struct job job;
+
+	submission_foresee(s, cluster, 0, &job);
+	warn_of_unnamed_folders(&job);
+	list_writes(&places, s, &job);
+	strlist_add(paths, s->top);
+	strlist_add(paths, s->folder);
+	strlist_add(paths, s->work);
+	strlist_take(paths, path_join(s->folder, "."));
+	folders_of_logs(paths, &job);
+
+	const size_t needed = paths->count - AT_LOGS;
+	folders_of_script(paths, &s->text, s->work);
+
+	const size_t folders = s->asked.submits_nothing ? 0 : paths->count - AT_LOGS;
+	job_inquiry_begin(&inquiry, s, cluster, paths);
+	places.found = xcalloc(paths->count, sizeof(*places.found));
+
+	bool ok = storage_check_job(&storage, &places, err) &&
+		take_places(s, cluster, places.found, err);
+	if (ok) {
+		job_inquiry_warn(&inquiry, places.found);
+		job.folder = job_keep(&job, s->work);
+		discover_warn_of_reuse(cluster, &job);
+	}
+	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
+	for (size_t i = 0; i < paths->count; i++)
+		probe_free(&places.found[i]);
+	free(places.found);
+	strlist_free(&places.logs);
+	strlist_free(&places.writes);
+	strlist_free(&places.mentions);
+	strlist_free(paths);
+	job_inquiry_free(&inquiry);
+	job_free(&job);
+	return ok;
+}
+
+/* A key that may only run Slurm's commands gives no way to look at files. */
+static bool find_access(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+	struct tree *tree = NULL;
+
+	if (!remote_access(cluster->remote, &access, err))
+		return false;
+	if (access == REMOTE_ACCESS_SFTP)
+		return error_set(err, ERROR_FAILED, "use one of the cluster's login nodes for this",
+			"cannot submit a job: %s allows this account only SFTP",
+			remote_label(cluster->remote));
+	s->blind = !cluster_tree(cluster, &tree, err);
+	tree_free(tree);
+	return !s->blind || access == REMOTE_ACCESS_RESTRICTED;
+}
+
+bool submission_check(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	script_free(&s->text);
+	free(s->top);
+	free(s->folder);
+	free(s->work);
+	s->top = xstrdup(cluster->destination->path);
+	s->folder = path_join(s->top, cluster->project->here);
+	s->work = NULL;
+	if (!find_access(s, cluster, err) || !read_script(s, cluster, err) || !refuse_flaw(s, err))
+		return false;
+	read_options(s);
+	return sbatch_check_folders(&s->asked, err) && (s->blind || check_places(s, cluster, err));
 }

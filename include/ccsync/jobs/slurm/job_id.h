@@ -1,6 +1,7 @@
 /* Job ids, as Slurm and its users write them. */
 #pragma once
 
+#include "ccsync/base/strlist.h"
 #include "ccsync/jobs/slurm/task.h"
 
 enum job_kind { JOB_SINGLE, JOB_ARRAY, JOB_HETEROGENEOUS, JOB_KIND_COUNT };
@@ -25,3 +26,5 @@ struct short_text job_id_text(struct job_id id);
 
 /* Adds one id, or each of "123_[1-4,7]", unless `ids` has it already. */
 bool job_ids_add_typed(struct job_ids *ids, const char *text);
+/* Adds a word for each id. With `ranges`, adjacent tasks of one array make one: "123_[1-4,7]". */
+void job_ids_words(struct strlist *words, const struct job_ids *ids, bool ranges);

@@ -1,7 +1,9 @@
-/* As much of sbatch's options as ccsync must understand. Nothing here does I/O. */
+/* sbatch's options and answers, as far as ccsync must understand them. Nothing here does I/O. */
 #pragma once
 
 #include "ccsync/base/strlist.h"
+#include "ccsync/jobs/slurm/job_id.h"
+#include "ccsync/os/process.h"
 
 /* The strings borrow from the words, and are NULL for an option that was not given. */
 struct sbatch_options {
@@ -22,3 +24,37 @@ size_t sbatch_parse(struct sbatch_options *options, const struct strlist *words,
 /* The patterns of the job's logs: `*err` is "" if both streams go to one file. */
 void sbatch_streams(
 	const struct sbatch_options *options, bool array, const char **out, const char **err);
+/* The job's name. `script` is NULL with --wrap. */
+const char *sbatch_job_name(const struct sbatch_options *options, const char *script);
+/* True if the job adds to its logs in place of emptying them first. */
+bool sbatch_appends(const struct sbatch_options *options);
+/* Refuses ~ and variables in the folders that the options name, since Slurm expands neither. */
+bool sbatch_check_folders(const struct sbatch_options *options, struct error *err);
+
+/*
+ * Copies the first `count` words, which are options, but for those that would hide the job's id or
+ * hold it back. Returns true if one of those was -W.
+ */
+bool sbatch_copy_options(struct strlist *options, const struct strlist *words, size_t count);
+
+/* The strings are NULL for what is not to be given. */
+struct sbatch_command {
+	const struct strlist *options, *arguments; /* the user's */
+	const char *script, *comment, *chdir;
+	bool hold;
+};
+
+void sbatch_words(struct strlist *argv, const struct sbatch_command *command);
+
+/* Reads the job's id from a line of output, which it may cut. `*cluster` is "" without -M. */
+bool sbatch_read_id(char *line, struct job_id *id, const char **cluster);
+
+enum sbatch_failure {
+	SBATCH_UNDECIDED, /* the job may have been queued all the same */
+	SBATCH_NOT_FOUND,
+	SBATCH_NO_CONTROLLER,
+	SBATCH_REFUSED,
+};
+
+/* Why a run of sbatch printed no id. */
+enum sbatch_failure sbatch_failure(struct process_result *result);

@@ -53,9 +53,12 @@ bool slurm_result_span(struct remote *remote, uint32_t *seconds, struct error *e
 /* Lists the user's queue, only to see whether the controller answers. As remote_run. */
 bool slurm_ping(struct remote *remote, struct process_result *result, struct error *err);
 
-/* Runs a command such as "scancel" or "scontrol release" on some jobs, and shows its errors. */
-bool slurm_act(struct remote *remote, const char *const *command, const char *cluster,
-	const struct strlist *ids, struct error *err);
+/* The ids of one job's tasks stand together. scancel says nothing of an id that it does not know.
+ */
+bool slurm_cancel(
+	struct remote *remote, const char *cluster, const struct job_ids *ids, struct error *err);
+/* Lets a held job start. */
+bool slurm_release(struct remote *remote, const char *cluster, uint32_t number, struct error *err);
 
 /* Sets `err` from a command that ended badly, in its own words. Returns false. */
 bool slurm_error(const struct remote *remote, const char *program, struct process_result *result,

@@ -1,7 +1,7 @@
-/* Submitting a job: from the words that were typed to an id in the ledger. */
+/* A job that is to be submitted: the words that were typed, and the checks before sbatch runs. */
 #pragma once
 
-#include "ccsync/jobs/refresh.h"
+#include "ccsync/jobs/cluster.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/sbatch.h"
 
@@ -33,13 +33,6 @@ void submission_free(struct submission *submission);
 bool submission_check(
 	struct submission *submission, const struct cluster *cluster, struct error *err);
 
-/*
- * Runs sbatch once, whatever happens, and records the job. `*number` is 0 if sbatch was not to
- * submit one. It is set even if a later step fails.
- */
-bool submission_send(const struct submission *submission, struct cluster *cluster, uint32_t *number,
-	struct error *err);
-
-/* The job as it will be if it starts in `work`, by the options alone; `number` may be 0. */
+/* The job as it will be, by the options alone; `number` may be 0. */
 void submission_foresee(const struct submission *submission, const struct cluster *cluster,
-	const char *work, uint32_t number, struct job *job);
+	uint32_t number, struct job *job);

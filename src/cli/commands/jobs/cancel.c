@@ -3,21 +3,8 @@
 
 #include "ccsync/cli/commands/jobs/job_session.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/jobs/overview.h"
-
-struct cancelling {
-	struct cluster *cluster;
-	struct job_ids *ids;
-	enum cancel_result *results;
-};
-
-static bool cancel(struct remote *remote, void *context, struct error *err)
-{
-	const struct cancelling *c = context;
-
-	(void)remote;
-	return overview_cancel(c->cluster, c->ids, c->results, err);
-}
+#include "ccsync/jobs/refresh.h"
+#include "ccsync/ops/cancel.h"
 
 static int show(
 	const struct cluster *cluster, struct job_id id, enum cancel_result result, json_t *json)
@@ -42,15 +29,14 @@ static int show(
 
 static int cancel_on(struct cluster *cluster, struct job_ids *ids, void *json)
 {
-	struct cancelling c = {cluster, ids, xcalloc(ids->count, sizeof(*c.results))};
+	enum cancel_result *results = NULL;
 	struct error err;
-	const bool ok = remote_persist(cluster->remote, cancel, &c, &err);
+	const bool ok = cancel_run(cluster, ids, &results, &err);
 	int status = ok ? STATUS_OK : output_error(&err);
 
 	for (size_t i = 0; ok && i < ids->count; i++)
-		status =
-			job_session_worse(status, show(cluster, ids->items[i], c.results[i], json));
-	free(c.results);
+		status = job_session_worse(status, show(cluster, ids->items[i], results[i], json));
+	free(results);
 	return status;
 }
 

@@ -126,7 +126,7 @@ void job_view_list(const struct cluster *cluster, const struct jobs *jobs)
 		width = MAX_OF(width, width_of(jobs->items[i].name));
 	if (jobs->count == 0)
 		log_note("%s: no jobs in the queue or in the last %d days",
-			cluster->destination->name, OVERVIEW_DAYS);
+			cluster->destination->name, JOBS_LIST_DAYS);
 	else
 		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-11s %-11s %s", "ID", (int)width,
 			"NAME", "STATE", "TIME", "LIMIT", "DETAIL");

@@ -3,24 +3,28 @@
 #include "ccsync/cli/commands/jobs/job_view.h"
 #include "ccsync/cli/output.h"
 
-struct looking {
-	struct cluster *cluster;
-	const struct job_ids *ids;
-};
-
-static bool show(struct remote *remote, void *context, struct error *err)
+static bool show_all(struct cluster *cluster, struct error *err)
 {
-	const struct looking *looking = context;
-	const bool all = looking->ids->count == 0;
-	struct outcome_of_job outcome = {0};
-	const bool ok = all ? overview_list(looking->cluster, &outcome.jobs, err)
-			    : overview_job(looking->cluster, looking->ids->items[0], &outcome, err);
+	struct jobs jobs = {0};
+	const bool ok = jobs_list(cluster, &jobs, err);
 
-	(void)remote;
-	if (ok && all)
-		job_view_list(looking->cluster, &outcome.jobs);
-	else if (ok)
-		job_view_outcome(looking->cluster, &outcome);
+	if (ok)
+		job_view_list(cluster, &jobs);
+	jobs_free(&jobs);
+	return ok;
+}
+
+static bool show_one(struct cluster *cluster, const struct job_ids *ids, struct error *err)
+{
+	if (ids->count > 1)
+		return error_set(err, ERROR_USAGE, "name the whole array, or one task",
+			"jobs takes no range of tasks");
+
+	struct outcome_of_job outcome;
+	const bool ok = jobs_describe(cluster, ids->items[0], &outcome, err);
+
+	if (ok)
+		job_view_outcome(cluster, &outcome);
 	overview_job_free(&outcome);
 	return ok;
 }
@@ -28,10 +32,7 @@ static bool show(struct remote *remote, void *context, struct error *err)
 static int show_on(struct cluster *cluster, struct job_ids *ids, void *context)
 {
 	struct error err;
-	const bool ok = ids->count > 1
-		? error_set(&err, ERROR_USAGE, "name the whole array, or one task",
-			  "jobs takes no range of tasks")
-		: remote_persist(cluster->remote, show, &(struct looking){cluster, ids}, &err);
+	const bool ok = ids->count == 0 ? show_all(cluster, &err) : show_one(cluster, ids, &err);
 
 	(void)context;
 	return ok ? STATUS_OK : output_error(&err);

@@ -1,19 +1,12 @@
 /* ccsync submit */
+#include "ccsync/ops/submit.h"
 #include "ccsync/cli/commands/jobs/job_session.h"
+#include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/jobs/queued.h"
-#include "ccsync/jobs/submit/submission.h"
 
-struct submitting {
-	struct session session;
-	struct submission submission;
-	struct cluster cluster;
-};
-
-static bool read_words(struct submitting *s, const struct invocation *call, struct error *err)
+static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
 	struct strlist words = {0};
-	struct project project = {0};
 
 	for (size_t i = 0; i < call->foreign.count; i++)
 		strlist_add(&words, call->foreign.items[i]);
@@ -22,93 +15,64 @@ static bool read_words(struct submitting *s, const struct invocation *call, stru
 	for (size_t i = 0; i < call->operands.count; i++)
 		strlist_add(&words, call->operands.items[i]);
 
-	/* A mistake is found before it costs a login. Outside a project, session_open says so. */
-	const bool ok = project_open(&project, err) &&
-		(project.root == NULL || submission_read(&s->submission, &project, &words, err));
-	project_free(&project);
+	const bool ok = submit_open(submit, call->remote, &words, err);
 	strlist_free(&words);
 	return ok;
 }
 
-static int push(struct submitting *s)
+static int push(struct submit *submit)
 {
-	struct session *session = &s->session;
-	struct sync_report report = {0};
-	const int status = session_push(
-		session, &(struct sync_options){.also = &s->submission.named}, &report);
-	const size_t *totals = report.totals;
+	const struct sync_options options = submit_push_options(submit);
+	struct sync_result result;
+	struct error err;
+	const int status = report_push(&submit->session, &options, &result);
 
-	s->submission.mirrored = totals[OUTCOME_EDITED] + totals[OUTCOME_SKIPPED] == 0;
-	if (totals[OUTCOME_UPDATED] + totals[OUTCOME_MOVED] + totals[OUTCOME_REMOVED] > 0)
-		queued_warn(&session->project, session->destination, session->remote);
-	if (status != STATUS_OK) {
-		struct error err;
-
-		(void)error_set(&err, status == STATUS_CONFLICT ? ERROR_CONFLICT : ERROR_FAILED,
-			"see to it, or use --no-push to run the code that is there",
-			"the job was not submitted, since the push did not succeed");
+	if (!submit_accept_push(submit, &result, &err))
 		(void)output_error(&err);
-	}
-	sync_report_free(&report);
+	sync_result_free(&result);
 	return status;
 }
 
-static bool check(struct remote *remote, void *context, struct error *err)
+static int send_and_wait(struct submit *submit, const struct invocation *call)
 {
-	struct submitting *s = context;
-
-	(void)remote;
-	return submission_check(&s->submission, &s->cluster, err);
-}
-
-static int send_and_wait(struct submitting *s, const struct invocation *call)
-{
-	struct job_id id = job_id_whole(0);
+	struct submit_report report;
 	struct error err;
-	const bool ok = remote_persist(s->cluster.remote, check, s, &err) &&
-		submission_send(&s->submission, &s->cluster, &id.number, &err);
+	const bool ok = submit_run(submit, &report, &err);
+	const bool queued = report.id.number != 0;
 
-	if (id.number != 0)
-		output_line("%s", job_id_text(id).text);
+	if (queued)
+		output_line("%s", job_id_text(report.id).text);
 
 	int status = ok ? STATUS_OK : output_error(&err);
-	if (!ok && id.number == 0)
+	if (!ok && !queued)
 		return status;
 
-	const struct collect_options options = {.ids = &(struct job_ids){&id, 1, 1},
-		.wait = invocation_has(call, "wait") || s->submission.wait ||
-			s->submission.asked.wait,
+	const struct collect_options options = {
+		.ids = &(struct job_ids){.items = &report.id, .count = 1},
+		.wait = invocation_has(call, "wait") || report.wait,
 		.follow = invocation_has(call, "follow")};
 	json_t *jobs = json_array();
 
-	if (ok && id.number != 0 && (options.wait || options.follow))
-		status = job_session_collect(&s->cluster, options, jobs);
+	if (ok && queued && (options.wait || options.follow))
+		status = job_session_collect(&submit->cluster, options, jobs);
 	output_json(json_pack("{s:o, s:o, s:o, s:o}", "id",
-		json_text(id.number != 0 ? job_id_text(id).text : NULL), "remote",
-		json_text(s->cluster.destination->name), "folder", json_text(s->submission.work),
+		json_text(queued ? job_id_text(report.id).text : NULL), "remote",
+		json_text(submit->session.destination->name), "folder", json_text(report.folder),
 		"jobs", jobs));
 	return status;
 }
 
 static int run(const struct invocation *call)
 {
-	struct submitting s = {0};
+	struct submit submit;
 	struct error err;
-	int status =
-		read_words(&s, call, &err) && session_open(&s.session, call, SESSION_PROJECT, &err)
-		? STATUS_OK
-		: output_error(&err);
+	int status = open_submit(&submit, call, &err) ? STATUS_OK : output_error(&err);
 
 	if (status == STATUS_OK && !invocation_has(call, "no-push"))
-		status = push(&s);
-	if (status == STATUS_OK) {
-		cluster_open(
-			&s.cluster, &s.session.project, s.session.destination, s.session.remote);
-		status = send_and_wait(&s, call);
-		cluster_close(&s.cluster);
-	}
-	submission_free(&s.submission);
-	session_close(&s.session);
+		status = push(&submit);
+	if (status == STATUS_OK)
+		status = send_and_wait(&submit, call);
+	submit_close(&submit);
 	return status;
 }
 

@@ -1,7 +1,7 @@
 /* Jobs as text and as JSON. */
 #pragma once
 
-#include "ccsync/jobs/overview.h"
+#include "ccsync/ops/jobs.h"
 
 void job_view_list(const struct cluster *cluster, const struct jobs *jobs);
 void job_view_outcome(const struct cluster *cluster, const struct outcome_of_job *outcome);

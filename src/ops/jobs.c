@@ -1,18 +1,97 @@
-/* One job in detail: what it used, what to run again, and how its log ends. */
+/* Lists jobs, and describes one. */
+#include "ccsync/ops/jobs.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/logs/discover.h"
 #include "ccsync/jobs/logs/names.h"
-#include "ccsync/jobs/overview.h"
+#include "ccsync/jobs/refresh.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/tree/query.h"
 
-enum { LAST_LINES = 10, LAST_BYTES = 32 * 1024 };
+enum { RECORDS_LISTED_MAX = 100, LAST_LINES = 10, LAST_BYTES = 32 * 1024 };
+
+struct request {
+	struct cluster *cluster;
+	struct job_id id;
+	struct outcome_of_job *outcome;
+};
+
+/* Accounting's list does not reach back to an older job, which would look lost. */
+static bool is_recent(const struct job *job)
+{
+	return job->tasks.count > 0 &&
+		clock_wall_seconds() - job->noted < (int64_t)JOBS_LIST_DAYS * SECONDS_PER_DAY;
+}
+
+/* Without accounting, the ledger is all that knows of recent jobs. */
+static bool load_recent(const struct cluster *cluster, struct jobs *jobs, struct error *err)
+{
+	const bool ok = ledger_load_if(
+		&cluster->ledger, LEDGER_ALL, RECORDS_LISTED_MAX, is_recent, jobs, err);
+
+	for (size_t i = 0; i < jobs->count; i++)
+		jobs->items[i].forgotten = true;
+	return ok;
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+	const struct job *a = left, *b = right;
+
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+static bool list(struct remote *remote, void *context, struct error *err)
+{
+	const struct request *request = context;
+	struct cluster *cluster = request->cluster;
+	struct jobs *jobs = &request->outcome->jobs;
+	const struct census census = {.whole_queue = true, .adopt = true, .days = JOBS_LIST_DAYS};
+
+	jobs_free(jobs);
+
+	const bool locked = ledger_try_lock(&cluster->ledger);
+	bool ok = load_recent(cluster, jobs, err) && refresh_run(cluster, &census, jobs, err);
+
+	if (ok && cluster->silence.message[0] != '\0') {
+		*err = cluster->silence;
+		ok = false;
+	}
+	if (ok && cluster->accounting == REPLY_DOWN)
+		log_warning(
+			"Slurm's accounting on %s does not answer, so ended jobs may be missing",
+			remote_label(remote));
+	/* Only the controller's jobs are worth a new record: it knows the names of their logs. */
+	for (size_t i = 0; ok && locked && i < jobs->count; i++)
+		if (!jobs->items[i].forgotten || jobs->items[i].stored.len > 0)
+			ok = ledger_save(&cluster->ledger, &jobs->items[i], err);
+	ledger_unlock(&cluster->ledger);
+	for (size_t i = jobs->count; i-- > 0;) {
+		if (jobs->items[i].tasks.count == 0) {
+			job_free(&jobs->items[i]);
+			jobs->items[i] = jobs->items[--jobs->count];
+		}
+	}
+	array_sort(jobs->items, jobs->count, sizeof(struct job), compare_jobs);
+	return ok;
+}
+
+bool jobs_list(struct cluster *cluster, struct jobs *jobs, struct error *err)
+{
+	struct outcome_of_job outcome = {0};
+	const bool ok = remote_persist(cluster->remote, list,
+		&(struct request){.cluster = cluster, .outcome = &outcome}, err);
+
+	*jobs = outcome.jobs;
+	return ok;
+}
 
 static bool went_wrong(const struct job_task *task)
 {
-	return task_is_final(task) && !task_is(task, "COMPLETED");
+	return task_is_final(task) && task_state(task) != TASK_STATE_COMPLETED;
 }
 
 /* Returns the task whose log best shows what went wrong, or NULL. */
@@ -48,8 +127,8 @@ static bool pick_log(struct tree *tree, struct job *job, struct reading *pick, s
 
 	for (size_t i = 0; i < job->logs.count; i++)
 		if (job_wants(job, job->logs.items[i].index))
-			readings[count++] =
-				(struct reading){job->logs.items[i].path + 1, 0, LAST_BYTES};
+			readings[count++] = (struct reading){
+				.path = job->logs.items[i].path + 1, .length = LAST_BYTES};
 
 	const bool ok = tree_read(tree, readings, count, err);
 	for (size_t i = 0, at = 0; i < job->logs.count; i++) {
@@ -126,7 +205,7 @@ static bool read_last_lines(
 	return ok || !slurm_lost_link(err);
 }
 
-/* Without the controller, the ledger alone can vouch only for a job that it saw end. */
+/* Without the controller, the ledger is right only about a job that it saw end. */
 static bool is_known(
 	const struct cluster *cluster, const struct job *job, const struct job_task *task)
 {
@@ -134,9 +213,16 @@ static bool is_known(
 		(!job_is_unheard(job) || cluster->accounting == REPLY_GIVEN || task_is_final(task));
 }
 
-bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_job *outcome,
-	struct error *err)
+static bool describe(struct remote *remote, void *context, struct error *err)
 {
+	const struct request *request = context;
+	struct cluster *cluster = request->cluster;
+	struct outcome_of_job *outcome = request->outcome;
+	struct job_id id = request->id;
+
+	(void)remote;
+	overview_job_free(outcome);
+
 	const bool locked = ledger_try_lock(&cluster->ledger);
 	const bool ok = refresh_ids(cluster, &id, 1, &outcome->jobs, &outcome->usage, err) &&
 		(!locked || ledger_save_all(&cluster->ledger, &outcome->jobs, err));
@@ -157,8 +243,17 @@ bool overview_job(struct cluster *cluster, struct job_id id, struct outcome_of_j
 
 	const struct job_task *failed = sum_up(outcome);
 	if (failed != NULL)
-		*ARRAY_PUSH(&job->wanted) = (struct job_id){job->number, failed->index, job->kind};
+		*ARRAY_PUSH(&job->wanted) = (struct job_id){
+			.number = job->number, .index = failed->index, .kind = job->kind};
 	return failed == NULL || read_last_lines(cluster, job, outcome, err);
+}
+
+bool jobs_describe(struct cluster *cluster, struct job_id id, struct outcome_of_job *outcome,
+	struct error *err)
+{
+	*outcome = (struct outcome_of_job){0};
+	return remote_persist(cluster->remote, describe,
+		&(struct request){.cluster = cluster, .id = id, .outcome = outcome}, err);
 }
 
 void overview_job_free(struct outcome_of_job *outcome)

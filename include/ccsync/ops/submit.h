@@ -1,0 +1,33 @@
+/*
+ * Submitting a job: submit_open; unless the code is there already, push_run with
+ * submit_push_options and then submit_accept_push; submit_run. The caller can show the push's
+ * result before the job is sent.
+ */
+#pragma once
+
+#include "ccsync/jobs/submit/submission.h"
+#include "ccsync/ops/push.h"
+
+struct submit {
+	struct session session;
+	struct cluster cluster; /* once it is open */
+	struct submission submission;
+};
+
+struct submit_report {
+	struct job_id id;   /* its number is 0 if no job was queued */
+	const char *folder; /* where the job starts; valid until submit_close */
+	bool wait;          /* sbatch's own options ask to wait for the job */
+};
+
+/* `words` are sbatch's. `remote` is NULL for the default. Close it even after a failure. */
+bool submit_open(
+	struct submit *submit, const char *remote, const struct strlist *words, struct error *err);
+void submit_close(struct submit *submit);
+
+struct sync_options submit_push_options(const struct submit *submit);
+/* Warns of queued jobs whose code has changed, and fails unless the push succeeded in full. */
+bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err);
+
+/* Checks the job and runs sbatch once. The report has the id even if a later step fails. */
+bool submit_run(struct submit *submit, struct submit_report *report, struct error *err);

@@ -1,0 +1,74 @@
+/* The steps of a submission, in order. */
+#include "ccsync/ops/submit.h"
+
+#include "ccsync/jobs/queued.h"
+#include "ccsync/jobs/submit/send.h"
+
+bool submit_open(
+	struct submit *submit, const char *remote, const struct strlist *words, struct error *err)
+{
+	struct session *session = &submit->session;
+	struct project project = {0};
+
+	*submit = (struct submit){0};
+
+	/* A mistake is found before it costs a login. Outside a project, session_start says so. */
+	const bool ok = project_open(&project, err) &&
+		(project.root == NULL ||
+			submission_read(&submit->submission, &project, words, err));
+	project_free(&project);
+	if (!ok || !session_start(session, remote, SESSION_PROJECT, err))
+		return false;
+	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);
+	return true;
+}
+
+void submit_close(struct submit *submit)
+{
+	if (submit->cluster.remote != NULL)
+		cluster_close(&submit->cluster);
+	submission_free(&submit->submission);
+	session_close(&submit->session);
+}
+
+struct sync_options submit_push_options(const struct submit *submit)
+{
+	return (struct sync_options){.also = &submit->submission.named};
+}
+
+bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err)
+{
+	const struct session *session = &submit->session;
+	const size_t *totals = push->report.totals;
+	const bool failed =
+		push->ok ? sync_result_has_failures(push) : push->err.kind != ERROR_CONFLICT;
+
+	submit->submission.mirrored = totals[OUTCOME_EDITED] + totals[OUTCOME_SKIPPED] == 0;
+	if (totals[OUTCOME_UPDATED] + totals[OUTCOME_MOVED] + totals[OUTCOME_REMOVED] > 0)
+		queued_warn(&session->project, session->destination, session->remote);
+	return (push->ok && !failed && !sync_result_has_conflicts(push)) ||
+		error_set(err, failed ? ERROR_FAILED : ERROR_CONFLICT,
+			"see to it, or use --no-push to run the code that is there",
+			"the job was not submitted, since the push did not succeed");
+}
+
+static bool check(struct remote *remote, void *context, struct error *err)
+{
+	struct submit *submit = context;
+
+	(void)remote;
+	return submission_check(&submit->submission, &submit->cluster, err);
+}
+
+bool submit_run(struct submit *submit, struct submit_report *report, struct error *err)
+{
+	const struct submission *submission = &submit->submission;
+	uint32_t number = 0;
+	const bool ok = remote_persist(submit->cluster.remote, check, submit, err) &&
+		submission_send(submission, &submit->cluster, &number, err);
+
+	*report = (struct submit_report){.id = job_id_whole(number),
+		.folder = submission->work,
+		.wait = submission->wait || submission->asked.wait};
+	return ok;
+}
