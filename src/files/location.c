@@ -6,9 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/files/async_stat.h"
 #include "ccsync/tree/local.h"
-#include "ccsync/tree/query.h"
 
 bool location_tree(const struct location *root, struct tree **tree, struct error *err)
 {
@@ -86,39 +84,6 @@ bool location_has_name(const char *typed)
 bool location_wants_folder(const char *typed)
 {
 	return !location_has_name(typed) || text_ends_with(typed, "/");
-}
-
-/* A scan is silent about what is missing or no folder, so a stat goes along. */
-static enum fault listing_fault(const struct entry *folder, const struct listing *entries)
-{
-	const struct entry *itself = listing_find(entries, "");
-
-	if (itself != NULL)
-		return itself->fault;
-	if (entries->count > 0 || folder->stamp.type == ENTRY_FOLDER)
-		return FAULT_NONE;
-	if (folder->fault != FAULT_NONE)
-		return folder->fault;
-	return folder->stamp.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
-}
-
-bool location_list(const struct location *folder, struct listing *entries, struct error *err)
-{
-	const struct scan scan = {.folders = (const char *[]){""}, .folder_count = 1, .depth = 1};
-	struct async_stat itself = {0};
-	struct tree *tree = NULL;
-	bool ok = async_stat_send_for(&itself, folder, LINKS_FOLLOWED, err) &&
-		location_tree(folder, &tree, err) && tree_list(tree, &scan, entries, err);
-
-	ok = async_stat_wait(&itself, ok, err);
-	if (ok) {
-		const enum fault fault = listing_fault(itself.found.items, entries);
-
-		ok = fault == FAULT_NONE || location_error(folder, fault, "list", err);
-	}
-	tree_free(tree);
-	async_stat_free(&itself);
-	return ok;
 }
 
 bool location_resolve(const struct location *location, char **resolved, struct error *err)

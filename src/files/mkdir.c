@@ -1,9 +1,10 @@
 /* mkdir. */
+#include "ccsync/files/mkdir.h"
+
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/files/async_stat.h"
-#include "ccsync/files/manage.h"
 #include "ccsync/tree/query.h"
 
 static bool make(struct tree *tree, const char *path, struct error *err)
@@ -11,7 +12,7 @@ static bool make(struct tree *tree, const char *path, struct error *err)
 	struct change change = {
 		.kind = CHANGE_MKDIR, .path = path, .mode = 0777, .mode_rule = MODE_KEEP};
 
-	return tree_change(tree, &(struct changes){&change, 1, 1}, err);
+	return tree_change(tree, &(struct changes){.items = &change, .count = 1}, err);
 }
 
 static bool make_with_parents(const struct location *folder, struct error *err)
@@ -48,7 +49,7 @@ static bool make_new(const struct location *folder, const struct rooted *at, str
 	return ok && made;
 }
 
-bool manage_mkdir(const struct location *folder, bool parents, struct error *err)
+bool mkdir_folder(const struct location *folder, bool parents, struct error *err)
 {
 	struct rooted at = rooted_at_parent(folder->path);
 	const bool ok =

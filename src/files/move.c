@@ -1,28 +1,31 @@
-/* mv, which unlike the real one does not carry a group into another group's folder. */
+/* mv, which unlike the real one does not take a group into another group's folder. */
+#include "ccsync/files/move.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/files/async_stat.h"
+#include "ccsync/files/move_across_disks.h"
 #include "ccsync/files/operands.h"
 #include "ccsync/tree/query.h"
 
 struct moving {
-	const struct move *how;
-	struct subjects subjects;
+	const struct move_options *how;
+	struct operands operands;
 	struct rooted at; /* the target, in its parent */
 	char *folder;     /* where they go: absolute, without links */
 	const char *name; /* the new name of the only one, or NULL */
-	/* The folder, then the place of each subject in turn. */
+	/* The folder, then the place of each operand in turn. */
 	struct async_stat places;
 };
 
 enum { TARGET, TARGET_PARENT };
 
-/* Which of the two places the subjects go to, or why they cannot go there. */
+/* Which of the two places the operands go to, or why they cannot go there. */
 static enum fault choose_folder(struct moving *moving, enum entry_type type, struct place places[2])
 {
-	const struct listing *entries = &moving->subjects.entries;
+	const struct listing *entries = &moving->operands.entries;
 	const char *target = moving->how->target;
 	const bool into = moving->how->into_folder && type == ENTRY_FOLDER;
 	const bool renames = entries->count == 1 && location_has_name(target) &&
@@ -41,14 +44,15 @@ static enum fault choose_folder(struct moving *moving, enum entry_type type, str
 static bool find_both_ends(struct moving *moving, const struct location *target,
 	const struct strlist *paths, struct error *err)
 {
-	struct place places[] = {[TARGET] = {target->path}, [TARGET_PARENT] = {moving->at.root}};
-	const struct subject_rules rules = {.verb = "move",
-		.landmarks = moving->how->landmarks,
+	struct place places[] = {
+		[TARGET] = {.path = target->path}, [TARGET_PARENT] = {.path = moving->at.root}};
+	const struct operands_rules rules = {.verb = "move",
+		.protected_paths = moving->how->protected_paths,
 		.also = places,
 		.also_count = COUNT_OF(places)};
 	struct async_stat there = {0};
 	bool ok = async_stat_send_for(&there, target, LINKS_FOLLOWED, err) &&
-		subjects_find(&moving->subjects, target->remote, paths, &rules, err);
+		operands_find(&moving->operands, target->remote, paths, &rules, err);
 
 	ok = async_stat_wait(&there, ok, err);
 	if (ok) {
@@ -67,8 +71,8 @@ static bool find_both_ends(struct moving *moving, const struct location *target,
 
 static bool stat_places(struct moving *moving, struct remote *remote, struct error *err)
 {
-	const struct listing *entries = &moving->subjects.entries;
-	const struct move *how = moving->how;
+	const struct listing *entries = &moving->operands.entries;
+	const struct move_options *how = moving->how;
 	const char *folder = moving->folder + (moving->folder[0] == '/');
 	bool ok = true, tree = false;
 
@@ -80,13 +84,14 @@ static bool stat_places(struct moving *moving, struct remote *remote, struct err
 		tree |= entries->items[i].stamp.type == ENTRY_FOLDER;
 		listing_add_path(&moving->places.found, path);
 		ok = path_is_safe(path) ||
-			tree_error(moving->subjects.tree, FAULT_TOO_LONG, "move to", path, err);
+			tree_error(moving->operands.tree, FAULT_TOO_LONG, "move to", path, err);
 		free(path);
 	}
 	ok = ok &&
 		async_stat_send(
 			&moving->places, &(struct location){remote, "/"}, LINKS_KEPT, err) &&
-		(how->admit == NULL || how->admit(how->admit_context, moving->folder, tree, err));
+		(how->check.target == NULL ||
+			how->check.target(how->check.context, moving->folder, tree, err));
 	return async_stat_wait(&moving->places, ok, err);
 }
 
@@ -94,8 +99,8 @@ static bool check_place(const struct moving *moving, const struct entry *from,
 	const struct entry *to, struct error *err)
 {
 	const bool files = from->stamp.type != ENTRY_FOLDER && to->stamp.type != ENTRY_FOLDER;
-	char *shown_from = tree_display(moving->subjects.tree, from->path);
-	char *shown_to = tree_display(moving->subjects.tree, to->path);
+	char *shown_from = tree_display(moving->operands.tree, from->path);
+	char *shown_to = tree_display(moving->operands.tree, to->path);
 	bool ok = true;
 
 	if (path_below(to->path, from->path) != NULL)
@@ -116,8 +121,8 @@ static bool check_place(const struct moving *moving, const struct entry *from,
 
 static bool check_places(const struct moving *moving, struct error *err)
 {
-	const struct listing *entries = &moving->subjects.entries;
-	const struct move *how = moving->how;
+	const struct listing *entries = &moving->operands.entries;
+	const struct move_options *how = moving->how;
 	struct listing distinct = {0};
 	bool ok = true;
 
@@ -140,7 +145,7 @@ static bool adopt_group(
 {
 	struct listing contents = {0};
 	struct changes changes = {0};
-	bool ok = subjects_contents(tree, moved, &contents, err);
+	bool ok = operands_contents(tree, moved, &contents, err);
 
 	for (size_t i = 0; ok && i < contents.count; i++) {
 		const struct entry *entry = &contents.items[i];
@@ -165,12 +170,12 @@ static bool adopt_group(
 
 static bool finish_move(const struct moving *moving, const struct change *change, struct error *err)
 {
-	struct tree *tree = moving->subjects.tree;
+	struct tree *tree = moving->operands.tree;
 	const struct entry *folder = &moving->places.found.items[0];
-	struct entry entry = *listing_find(&moving->subjects.entries, change->from);
+	struct entry entry = *listing_find(&moving->operands.entries, change->from);
 
 	if (change->fault == FAULT_OTHER_DISK)
-		return subjects_carry(tree, &entry,
+		return move_across_disks(tree, &entry,
 			&(struct entry){.path = change->path, .stamp = change->expect}, err);
 	if (change->fault != FAULT_NONE)
 		return tree_error(tree, change->fault, "move", change->from, err);
@@ -181,7 +186,7 @@ static bool finish_move(const struct moving *moving, const struct change *change
 
 static bool rename_all(const struct moving *moving, struct error *err)
 {
-	const struct listing *entries = &moving->subjects.entries;
+	const struct listing *entries = &moving->operands.entries;
 	const struct run_id run = tree_new_run();
 	struct changes changes = {0};
 
@@ -194,7 +199,7 @@ static bool rename_all(const struct moving *moving, struct error *err)
 			.time_rule = TIME_SOURCE};
 	changes_sort(&changes);
 
-	const bool sent = tree_apply(moving->subjects.tree,
+	const bool sent = tree_apply(moving->operands.tree,
 		&(struct apply){.changes = changes.items, .count = changes.count, .run = run.text},
 		err);
 	bool ok = sent;
@@ -208,7 +213,7 @@ static bool rename_all(const struct moving *moving, struct error *err)
 	return ok;
 }
 
-bool manage_move(struct remote *remote, const struct strlist *paths, const struct move *how,
+bool move_paths(struct remote *remote, const struct strlist *paths, const struct move_options *how,
 	struct error *err)
 {
 	struct moving moving = {.how = how, .at = rooted_at_parent(how->target)};
@@ -220,6 +225,6 @@ bool manage_move(struct remote *remote, const struct strlist *paths, const struc
 	async_stat_free(&moving.places);
 	rooted_free(&moving.at);
 	free(moving.folder);
-	subjects_free(&moving.subjects);
+	operands_free(&moving.operands);
 	return ok;
 }

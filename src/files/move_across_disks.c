@@ -1,91 +1,55 @@
-/* A move between two disks of one machine, such as scratch and a group's folder. */
+/* Hashes the originals, has the tree copy and verify them, and removes them. */
+#include "ccsync/files/move_across_disks.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/files/operands.h"
+#include "ccsync/transfer/two_way.h"
 #include "ccsync/tree/query.h"
 
-struct carrying {
-	struct tree *tree;
-	struct listing contents;
-	struct arena strings;
-};
-
-static bool hash_files(struct carrying *carrying, struct error *err)
+static bool hash_files(struct tree *tree, struct listing *contents, struct error *err)
 {
-	struct listing *contents = &carrying->contents;
-	struct description *files = xcalloc(contents->count, sizeof(*files));
-	size_t count = 0;
+	struct tree_hash_requests files = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < contents->count; i++) {
-		const struct entry *entry = &contents->items[i];
+		struct entry *entry = &contents->items[i];
 
 		if (entry->stamp.type == ENTRY_FILE)
-			files[count++] =
-				(struct description){.path = entry->path, .length = WHOLE_FILE};
+			*ARRAY_PUSH(&files) = (struct tree_hash_request){
+				.path = entry->path, .hash = &entry->hash};
 		else if (entry->stamp.type == ENTRY_SPECIAL)
-			ok = tree_error(carrying->tree, FAULT_NOT_FILE, "move", entry->path, err);
+			ok = tree_error(tree, FAULT_NOT_FILE, "move", entry->path, err);
 	}
-	ok = ok && tree_describe(carrying->tree, files, count, err);
-	for (size_t i = 0; ok && i < count; i++) {
-		listing_find(contents, files[i].path)->hash = files[i].hash;
-		ok = files[i].fault == FAULT_NONE ||
-			tree_error(carrying->tree, files[i].fault, "read", files[i].path, err);
-	}
-	free(files);
+	ok = ok && tree_hash_files(tree, &files, err);
+	free(files.items);
 	return ok;
 }
 
-static void add_copy(struct changes *changes, const struct entry *entry, const char *path,
-	const struct stamp *expect)
-{
-	struct change change = {.kind = CHANGE_COPY,
-		.path = path,
-		.from = entry->path,
-		.expect = *expect,
-		.hash = entry->hash,
-		.size = entry->stamp.size,
-		.mode = entry->stamp.mode & 01777,
-		.mode_rule = MODE_EXACT,
-		.time_rule = TIME_SOURCE,
-		.mtime_ns = entry->stamp.mtime_ns,
-		.atime = entry->atime};
-
-	if (entry->stamp.type == ENTRY_LINK) {
-		change.kind = CHANGE_LINK;
-		change.from = entry->link;
-	} else if (entry->stamp.type == ENTRY_FOLDER) {
-		*ARRAY_PUSH(changes) = (struct change){.kind = CHANGE_MKDIR,
-			.path = path,
-			.mode = S_IRWXU,
-			.mode_rule = MODE_MASKED};
-		change.kind = CHANGE_ATTRS;
-		change.from = NULL;
-		change.expect.type = ENTRY_FOLDER;
-	}
-	*ARRAY_PUSH(changes) = change;
-}
-
 /* The originals go next, so the copies must have reached the disk. */
-static bool copy_all(struct carrying *carrying, const struct entry *to, struct error *err)
+static bool copy_all(struct tree *tree, const struct listing *contents, const struct entry *to,
+	struct error *err)
 {
-	const struct listing *contents = &carrying->contents;
+	const struct two_way_rules rules = {.one_tree = true,
+		.mode_rule = MODE_EXACT,
+		.file_mode_mask = 01777,
+		.private_folders = true};
 	const struct run_id run = tree_new_run();
+	struct strlist paths = {0};
 	struct changes changes = {0};
 
 	for (size_t i = 0; i < contents->count; i++) {
 		const struct entry *entry = &contents->items[i];
-		char *path = path_join(to->path, path_below(entry->path, contents->items[0].path));
 
-		add_copy(&changes, entry, arena_copy(&carrying->strings, path, strlen(path)),
-			i == 0 ? &to->stamp : &(struct stamp){0});
-		free(path);
+		strlist_take(&paths,
+			path_join(to->path, path_below(entry->path, contents->items[0].path)));
+		two_way_plan(entry, i == 0 ? to : &(struct entry){.path = paths.items[i]}, false,
+			&rules, &changes);
 	}
 	changes_sort(&changes);
 
-	bool ok = tree_apply(carrying->tree,
+	bool ok = tree_apply(tree,
 		&(struct apply){.changes = changes.items,
 			.count = changes.count,
 			.run = run.text,
@@ -93,21 +57,22 @@ static bool copy_all(struct carrying *carrying, const struct entry *to, struct e
 		err);
 	for (size_t i = 0; ok && i < changes.count; i++)
 		if (changes.items[i].fault != FAULT_NONE)
-			ok = tree_error(carrying->tree, changes.items[i].fault, "write",
-				changes.items[i].path, err);
+			ok = tree_error(
+				tree, changes.items[i].fault, "write", changes.items[i].path, err);
 	if (!ok)
 		(void)error_hint(
 			err, "the original is whole; remove what was copied, and try again");
 	free(changes.items);
+	strlist_free(&paths);
 	return ok;
 }
 
-static bool remove_originals(const struct carrying *carrying, struct error *err)
+static bool remove_originals(struct tree *tree, const struct listing *contents, struct error *err)
 {
 	struct changes changes = {0};
 
-	for (size_t i = 0; i < carrying->contents.count; i++) {
-		const struct entry *entry = &carrying->contents.items[i];
+	for (size_t i = 0; i < contents->count; i++) {
+		const struct entry *entry = &contents->items[i];
 
 		*ARRAY_PUSH(&changes) = (struct change){
 			.kind = entry->stamp.type == ENTRY_FOLDER ? CHANGE_RMDIR : CHANGE_REMOVE,
@@ -115,28 +80,27 @@ static bool remove_originals(const struct carrying *carrying, struct error *err)
 			.expect = entry->stamp};
 	}
 
-	const bool ok = tree_change(carrying->tree, &changes, err) ||
+	const bool ok = tree_change(tree, &changes, err) ||
 		error_hint(err,
 			"all was copied; compare the two, since something may be writing there");
 	free(changes.items);
 	return ok;
 }
 
-bool subjects_carry(
+bool move_across_disks(
 	struct tree *tree, const struct entry *from, const struct entry *to, struct error *err)
 {
-	struct carrying carrying = {.tree = tree};
+	struct listing contents = {0};
 
-	if (!tree->deltas) {
+	if (!tree->copies_in_place) {
 		(void)tree_error(tree, FAULT_OTHER_DISK, "move", from->path, err);
 		return error_hint(
 			err, "SFTP cannot do that: use `ccsync cp -rp`, then `ccsync rm -r`");
 	}
 
-	const bool ok = subjects_contents(tree, from, &carrying.contents, err) &&
-		hash_files(&carrying, err) && copy_all(&carrying, to, err) &&
-		remove_originals(&carrying, err);
-	listing_free(&carrying.contents);
-	arena_free(&carrying.strings);
+	const bool ok = operands_contents(tree, from, &contents, err) &&
+		hash_files(tree, &contents, err) && copy_all(tree, &contents, to, err) &&
+		remove_originals(tree, &contents, err);
+	listing_free(&contents);
 	return ok;
 }

@@ -1,4 +1,4 @@
-/* Pins down the paths that are to be removed or moved, and refuses the dangerous ones. */
+/* Resolves the paths that are to be removed or moved, and refuses the dangerous ones. */
 #include "ccsync/files/operands.h"
 
 #include <stdlib.h>
@@ -21,56 +21,56 @@ static bool refuse(
 }
 
 /* A folder at the top of a disk, such as /home or /project, counts even if none is listed. */
-static bool holds_landmark(const char *path, const struct strlist *landmarks)
+static bool holds_protected(const char *path, const struct strlist *protected_paths)
 {
-	for (size_t i = 0; landmarks != NULL && i < landmarks->count; i++)
-		if (path_below(landmarks->items[i], path) != NULL)
+	for (size_t i = 0; protected_paths != NULL && i < protected_paths->count; i++)
+		if (path_below(protected_paths->items[i], path) != NULL)
 			return true;
 	return path_parent_len(path) == 1;
 }
 
-struct subject {
+struct typed_path {
 	struct rooted typed;
-	size_t parent,
-		name; /* its folder among the parents, and its place among that one's names */
+	size_t parent; /* the index of its folder among the parents */
+	size_t name;   /* its index among that folder's names */
 };
 
 /* Each distinct folder is looked at once: the matches of a pattern mostly share theirs. */
 struct parents {
-	struct subject *subjects; /* one for each path */
-	struct place *places;     /* one for each folder, then the rules' own */
-	struct async_stat *names; /* one for each folder */
+	struct typed_path *operands; /* one for each path */
+	struct place *places;        /* one for each folder, then the rules' own */
+	struct async_stat *names;    /* one for each folder */
 	size_t count;
 };
 
-static void group_by_parent(struct parents *parents, const struct strlist *paths, size_t spare)
+static void group_by_parent(struct parents *parents, const struct strlist *paths, size_t extra)
 {
 	struct map index = {0};
 
-	parents->subjects = xcalloc(paths->count, sizeof(*parents->subjects));
-	parents->places = xcalloc(paths->count + spare, sizeof(*parents->places));
+	parents->operands = xcalloc(paths->count, sizeof(*parents->operands));
+	parents->places = xcalloc(paths->count + extra, sizeof(*parents->places));
 	parents->names = xcalloc(paths->count, sizeof(*parents->names));
 	for (size_t i = 0; i < paths->count; i++) {
-		struct subject *subject = &parents->subjects[i];
+		struct typed_path *operand = &parents->operands[i];
 
-		subject->typed = rooted_at_parent(paths->items[i]);
+		operand->typed = rooted_at_parent(paths->items[i]);
 
-		const char *root = subject->typed.root, *name = subject->typed.path;
-		if (!map_get(&index, root, strlen(root), &subject->parent)) {
-			subject->parent = parents->count++;
-			map_put(&index, root, strlen(root), subject->parent);
-			parents->places[subject->parent].path = root;
+		const char *root = operand->typed.root, *name = operand->typed.path;
+		if (!map_get(&index, root, strlen(root), &operand->parent)) {
+			operand->parent = parents->count++;
+			map_put(&index, root, strlen(root), operand->parent);
+			parents->places[operand->parent].path = root;
 		}
 
-		struct listing *names = &parents->names[subject->parent].found;
-		subject->name = names->count;
+		struct listing *names = &parents->names[operand->parent].found;
+		operand->name = names->count;
 		listing_add_path(names, path_is_safe(name) ? name : "");
 	}
 	map_free(&index);
 }
 
-static bool look(struct parents *parents, struct remote *remote, const struct subject_rules *rules,
-	struct error *err)
+static bool examine_parents(struct parents *parents, struct remote *remote,
+	const struct operands_rules *rules, struct error *err)
 {
 	struct place *also = parents->places + parents->count;
 	struct tree *home = NULL;
@@ -94,26 +94,27 @@ static bool look(struct parents *parents, struct remote *remote, const struct su
 static void parents_free(struct parents *parents, size_t path_count)
 {
 	for (size_t i = 0; i < path_count; i++)
-		rooted_free(&parents->subjects[i].typed);
+		rooted_free(&parents->operands[i].typed);
 	for (size_t i = 0; i < parents->count; i++) {
 		free(parents->places[i].resolved);
 		async_stat_free(&parents->names[i]);
 	}
-	free(parents->subjects);
+	free(parents->operands);
 	free(parents->places);
 	free(parents->names);
 }
 
 /* The absolute path, which the caller frees; or NULL, with the cause in `fault`. */
-static char *pinned(const struct parents *parents, const struct subject *subject, enum fault *fault)
+static char *resolved_path(
+	const struct parents *parents, const struct typed_path *operand, enum fault *fault)
 {
-	const struct place *parent = &parents->places[subject->parent];
+	const struct place *parent = &parents->places[operand->parent];
 
 	*fault = parent->fault;
 	if (*fault != FAULT_NONE)
 		return NULL;
 
-	char *path = path_join(parent->resolved, subject->typed.path);
+	char *path = path_join(parent->resolved, operand->typed.path);
 	if (path[0] == '/' && path_is_safe(path + 1))
 		return path;
 	*fault = FAULT_TOO_LONG;
@@ -121,13 +122,13 @@ static char *pinned(const struct parents *parents, const struct subject *subject
 	return NULL;
 }
 
-static bool add_subject(struct subjects *subjects, const struct parents *parents,
-	const struct subject *subject, const struct location *typed,
-	const struct subject_rules *rules, struct error *err)
+static bool add_operand(struct operands *operands, const struct parents *parents,
+	const struct typed_path *operand, const struct location *typed,
+	const struct operands_rules *rules, struct error *err)
 {
-	struct entry entry = parents->names[subject->parent].found.items[subject->name];
+	struct entry entry = parents->names[operand->parent].found.items[operand->name];
 	enum fault fault = FAULT_NONE;
-	char *path = pinned(parents, subject, &fault);
+	char *path = resolved_path(parents, operand, &fault);
 	bool ok = true;
 
 	if (fault == FAULT_NONE)
@@ -137,13 +138,13 @@ static bool add_subject(struct subjects *subjects, const struct parents *parents
 	if (!location_has_name(typed->path)) {
 		ok = refuse(typed, rules->verb, "the path does not end in a name of its own", err);
 	} else if (path != NULL && fault != FAULT_MISSING &&
-		holds_landmark(path, rules->landmarks)) {
+		holds_protected(path, rules->protected_paths)) {
 		ok = refuse(typed, rules->verb,
 			"it is or holds a home, a group's folder or a whole file system", err);
 	} else if (path != NULL && fault == FAULT_NONE) {
 		entry.path = path + 1;
-		listing_add(&subjects->entries, &entry);
-		strlist_add(&subjects->present, typed->path);
+		listing_add(&operands->entries, &entry);
+		strlist_add(&operands->present, typed->path);
 	} else if (fault != FAULT_MISSING || !rules->missing_ok) {
 		ok = location_error(typed, fault, rules->verb, err);
 	}
@@ -151,30 +152,30 @@ static bool add_subject(struct subjects *subjects, const struct parents *parents
 	return ok;
 }
 
-bool subjects_find(struct subjects *subjects, struct remote *remote, const struct strlist *paths,
-	const struct subject_rules *rules, struct error *err)
+bool operands_find(struct operands *operands, struct remote *remote, const struct strlist *paths,
+	const struct operands_rules *rules, struct error *err)
 {
 	struct parents parents = {0};
 
 	group_by_parent(&parents, paths, rules->also_count);
 
-	bool ok = look(&parents, remote, rules, err);
+	bool ok = examine_parents(&parents, remote, rules, err);
 	for (size_t i = 0; ok && i < paths->count; i++)
-		ok = add_subject(subjects, &parents, &parents.subjects[i],
+		ok = add_operand(operands, &parents, &parents.operands[i],
 			&(struct location){remote, paths->items[i]}, rules, err);
 	parents_free(&parents, paths->count);
-	listing_sort(&subjects->entries);
-	return ok && location_tree(&(struct location){remote, "/"}, &subjects->tree, err);
+	listing_sort(&operands->entries);
+	return ok && location_tree(&(struct location){remote, "/"}, &operands->tree, err);
 }
 
-void subjects_free(struct subjects *subjects)
+void operands_free(struct operands *operands)
 {
-	tree_free(subjects->tree);
-	listing_free(&subjects->entries);
-	strlist_free(&subjects->present);
+	tree_free(operands->tree);
+	listing_free(&operands->entries);
+	strlist_free(&operands->present);
 }
 
-bool subjects_contents(
+bool operands_contents(
 	struct tree *tree, const struct entry *top, struct listing *contents, struct error *err)
 {
 	const struct scan scan = {

@@ -11,56 +11,46 @@
 #include "ccsync/files/copy/state.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
+#include "ccsync/tree/query.h"
 
 /* One file, in the tree of its folder. */
-struct held {
+struct tree_file {
 	struct rooted at;
 	struct tree *tree;
 	struct stamp stamp;
 };
 
-static bool hold(struct held *held, const struct location *file, struct error *err)
+static bool open_file(struct tree_file *opened, const struct location *file, struct error *err)
 {
-	held->at = rooted_at_parent(file->path);
-	if (!location_tree(&(struct location){file->remote, held->at.root}, &held->tree, err))
+	opened->at = rooted_at_parent(file->path);
+	if (!location_tree(&(struct location){file->remote, opened->at.root}, &opened->tree, err))
 		return false;
-	held->tree->follow_all = true;
+	opened->tree->follow_all = true;
 	return true;
 }
 
-static void release(struct held *held)
+static void close_file(struct tree_file *opened)
 {
-	tree_free(held->tree);
-	rooted_free(&held->at);
+	tree_free(opened->tree);
+	rooted_free(&opened->at);
 }
 
 static bool stat_file(const struct location *file, struct stamp *stamp, struct error *err)
 {
-	struct async_stat glance = {0};
+	struct async_stat query = {0};
 	const bool ok = async_stat_wait(
-		&glance, async_stat_send_for(&glance, file, LINKS_FOLLOWED, err), err);
+		&query, async_stat_send_for(&query, file, LINKS_FOLLOWED, err), err);
 
-	*stamp = glance.found.items[0].stamp;
-	async_stat_free(&glance);
+	*stamp = query.found.items[0].stamp;
+	async_stat_free(&query);
 	if (!ok || stamp->type == ENTRY_FILE)
 		return ok;
 	return location_error(
 		file, stamp->type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FILE, "edit", err);
 }
 
-static bool hash_file(const struct held *held, struct hash *hash, struct error *err)
-{
-	struct description file = {.path = held->at.path, .length = WHOLE_FILE};
-
-	if (!tree_describe(held->tree, &file, 1, err))
-		return false;
-	*hash = file.hash;
-	return file.fault == FAULT_NONE ||
-		tree_error(held->tree, file.fault, "read", file.path, err);
-}
-
-static bool send_file(const struct held *from, const struct held *to, const struct remote *receiver,
-	struct hash *hash, struct error *err)
+static bool send_file(const struct tree_file *from, const struct tree_file *to,
+	const struct remote *receiver, struct hash *hash, struct error *err)
 {
 	struct change change = {.kind = CHANGE_FILE,
 		.path = to->at.path,
@@ -71,7 +61,7 @@ static bool send_file(const struct held *from, const struct held *to, const stru
 		.mode = 0600};
 	struct transfer transfer = {.source = from->tree,
 		.target = to->tree,
-		.changes = &(struct changes){&change, 1, 1},
+		.changes = &(struct changes){.items = &change, .count = 1},
 		.durable = true};
 
 	if (!copy_transfer(&transfer, receiver, err))
@@ -80,85 +70,85 @@ static bool send_file(const struct held *from, const struct held *to, const stru
 	return change.fault == FAULT_NONE || transfer_error(&transfer, &change, err);
 }
 
-static void remove_copy(const struct remote_edit *draft)
+static void remove_copy(const struct remote_edit *edit)
 {
-	char *folder = path_parent(draft->path);
+	char *folder = path_parent(edit->path);
 
-	(void)unlink(draft->path);
+	(void)unlink(edit->path);
 	(void)rmdir(folder);
 	free(folder);
 }
 
-bool remote_edit_take(struct remote_edit *draft, const struct location *original, struct error *err)
+bool remote_edit_take(struct remote_edit *edit, const struct location *original, struct error *err)
 {
 	char *name = xasprintf("drafts/%s", tree_new_run().text);
 	char *folder = userdirs_state(name);
-	struct held theirs = {0}, ours = {0};
+	struct tree_file remote = {0}, local = {0};
 
-	*draft = (struct remote_edit){path_join(folder, path_name(original->path))};
+	*edit = (struct remote_edit){.path = path_join(folder, path_name(original->path))};
 
-	bool ok = stat_file(original, &theirs.stamp, err);
-	if (ok && theirs.stamp.size > DRAFT_BYTES_MAX)
+	bool ok = stat_file(original, &remote.stamp, err);
+	if (ok && remote.stamp.size > REMOTE_EDIT_BYTES_MAX)
 		ok = error_set(err, ERROR_FAILED, "copy it here instead",
 			"cannot edit %s: it is larger than %s", path_name(original->path),
-			text_size(DRAFT_BYTES_MAX).text);
-	ok = ok && file_make_folders(folder, 0700, err) && hold(&theirs, original, err) &&
-		hold(&ours, &(struct location){NULL, draft->path}, err) &&
-		send_file(&theirs, &ours, NULL, &draft->taken, err);
+			text_size(REMOTE_EDIT_BYTES_MAX).text);
+	ok = ok && file_make_folders(folder, 0700, err) && open_file(&remote, original, err) &&
+		open_file(&local, &(struct location){NULL, edit->path}, err) &&
+		send_file(&remote, &local, NULL, &edit->original_hash, err);
 	if (!ok) {
-		remove_copy(draft);
-		remote_edit_free(draft);
+		remove_copy(edit);
+		remote_edit_free(edit);
 	}
-	release(&ours);
-	release(&theirs);
+	close_file(&local);
+	close_file(&remote);
 	free(folder);
 	free(name);
 	return ok;
 }
 
 /* The stamp is taken before the hash, so that no change can slip in between the two unseen. */
-static bool put_back(const struct remote_edit *draft, const struct held *ours, struct hash edited,
-	const struct location *original, struct error *err)
+static bool put_back(const struct remote_edit *edit, const struct tree_file *local,
+	struct hash edited, const struct location *original, struct error *err)
 {
-	struct held theirs = {0};
+	struct tree_file remote = {0};
 	struct hash present = {0};
-	bool ok = stat_file(original, &theirs.stamp, err) && hold(&theirs, original, err) &&
-		hash_file(&theirs, &present, err);
+	bool ok = stat_file(original, &remote.stamp, err) && open_file(&remote, original, err) &&
+		tree_hash_file(remote.tree, remote.at.path, &present, err);
 
 	if (ok && !hash_equal(present, edited)) {
-		if (!hash_equal(present, draft->taken))
+		if (!hash_equal(present, edit->original_hash))
 			ok = error_set(err, ERROR_CONFLICT, NULL,
 				"%s changed on %s while you edited it, and was left alone",
-				theirs.at.path, theirs.tree->host);
-		else if ((theirs.stamp.mode & 0222) == 0)
+				remote.at.path, remote.tree->host);
+		else if ((remote.stamp.mode & 0222) == 0)
 			ok = location_error(original, FAULT_DENIED, "write", err);
 		else
-			ok = send_file(ours, &theirs, original->remote, &present, err);
+			ok = send_file(local, &remote, original->remote, &present, err);
 	}
-	release(&theirs);
+	close_file(&remote);
 	return ok;
 }
 
-bool remote_edit_return(const struct remote_edit *draft, const struct location *original,
+bool remote_edit_return(const struct remote_edit *edit, const struct location *original,
 	bool *changed, struct error *err)
 {
-	const struct location copy = {NULL, draft->path};
-	struct held ours = {0};
+	const struct location copy = {NULL, edit->path};
+	struct tree_file local = {0};
 	struct hash edited = {0};
-	bool ok = stat_file(&copy, &ours.stamp, err) && hold(&ours, &copy, err) &&
-		hash_file(&ours, &edited, err);
+	bool ok = stat_file(&copy, &local.stamp, err) && open_file(&local, &copy, err) &&
+		tree_hash_file(local.tree, local.at.path, &edited, err);
 
-	*changed = !hash_equal(edited, draft->taken);
-	ok = ok && (!*changed || put_back(draft, &ours, edited, original, err));
-	release(&ours);
+	*changed = !hash_equal(edited, edit->original_hash);
+	ok = ok && (!*changed || put_back(edit, &local, edited, original, err));
+	close_file(&local);
 	if (!ok)
-		return error_hint(err, "your version is kept as %s", draft->path);
-	remove_copy(draft);
+		return error_hint(err, "your version is kept as %s", edit->path);
+	remove_copy(edit);
 	return true;
 }
 
-void remote_edit_free(struct remote_edit *draft)
+void remote_edit_free(struct remote_edit *edit)
 {
-	free(draft->path);
-	*draft = (struct remote_edit){0};
+	free(edit->path);
+	*edit = (struct remote_edit){0};
 }

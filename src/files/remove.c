@@ -1,4 +1,6 @@
 /* rm. */
+#include "ccsync/files/remove.h"
+
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
@@ -15,28 +17,30 @@ static bool refuse_folder(const struct tree *tree, const char *path, struct erro
 	return false;
 }
 
-bool manage_remove(struct remote *remote, const struct strlist *paths,
+bool remove_paths(struct remote *remote, const struct strlist *paths,
 	const struct remove_options *how, struct error *err)
 {
-	const struct subject_rules rules = {"remove", how->landmarks, how->missing_ok};
-	struct subjects subjects = {0};
-	struct listing doomed = {0};
-	bool ok = subjects_find(&subjects, remote, paths, &rules, err);
+	const struct operands_rules rules = {.verb = "remove",
+		.protected_paths = how->protected_paths,
+		.missing_ok = how->missing_ok};
+	struct operands operands = {0};
+	struct listing tops = {0};
+	bool ok = operands_find(&operands, remote, paths, &rules, err);
 
-	for (size_t i = 0; ok && i < subjects.entries.count; i++) {
-		const struct entry *entry = &subjects.entries.items[i];
-		const bool covered = doomed.count > 0 &&
-			path_below(entry->path, doomed.items[doomed.count - 1].path) != NULL;
+	for (size_t i = 0; ok && i < operands.entries.count; i++) {
+		const struct entry *entry = &operands.entries.items[i];
+		const bool covered = tops.count > 0 &&
+			path_below(entry->path, tops.items[tops.count - 1].path) != NULL;
 
 		if (entry->stamp.type == ENTRY_FOLDER && !how->recursive)
-			ok = refuse_folder(subjects.tree, entry->path, err);
+			ok = refuse_folder(operands.tree, entry->path, err);
 		else if (!covered)
-			listing_add(&doomed, entry);
+			listing_add(&tops, entry);
 	}
-	ok = ok && tree_erase_found(subjects.tree, &doomed, err);
-	for (size_t i = 0; ok && how->removed != NULL && i < subjects.present.count; i++)
-		strlist_add(how->removed, subjects.present.items[i]);
-	listing_free(&doomed);
-	subjects_free(&subjects);
+	ok = ok && tree_erase_found(operands.tree, &tops, err);
+	for (size_t i = 0; ok && how->removed != NULL && i < operands.present.count; i++)
+		strlist_add(how->removed, operands.present.items[i]);
+	listing_free(&tops);
+	operands_free(&operands);
 	return ok;
 }

@@ -6,29 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/files/async_stat.h"
-#include "ccsync/tree/query.h"
-
-static char *unquote(const char *typed)
-{
-	struct buf out = {0};
-
-	for (const char *at = typed; *at != '\0'; at++) {
-		at += at[0] == '\\' && at[1] != '\0';
-		buf_u8(&out, (uint8_t)*at);
-	}
-	return buf_detach(&out);
-}
-
-/* To scp and to a plain shell, "**" does not reach into folders. */
-static void fold_stars(char *pattern)
-{
-	for (char *at = pattern; *at != '\0';) {
-		if (at[0] == '*' && at[1] == '*')
-			memmove(at, at + 1, strlen(at));
-		else
-			at += at[0] == '\\' && at[1] != '\0' ? 2 : 1;
-	}
-}
+#include "ccsync/tree/glob.h"
 
 static void add_as(struct listing *listing, const struct entry *entry, const char *path)
 {
@@ -49,7 +27,8 @@ static struct rooted rooted_at_wildcard(const char *typed)
 	plain[len] = '\0';
 
 	char *quoted = path_join(top.root, plain);
-	const struct rooted result = {unquote(quoted), xstrdup(top.path + len + (slash != NULL))};
+	const struct rooted result = {
+		tree_glob_unescape(quoted), xstrdup(top.path + len + (slash != NULL))};
 	free(quoted);
 	free(plain);
 	rooted_free(&top);
@@ -63,21 +42,20 @@ static bool add_matches(const struct location *location, enum link_rule matched,
 		return true;
 
 	struct rooted at = rooted_at_wildcard(location->path);
-	const bool folders_only = location_wants_folder(location->path);
+	const struct tree_glob_options options = {
+		.flat_stars = true, .folders_only = location_wants_folder(location->path)};
 	struct listing matches = {0};
 	struct tree *tree = NULL;
 	bool ok = location_tree(&(struct location){location->remote, at.root}, &tree, err);
 
 	if (ok) {
 		tree->follow_all = matched == LINKS_FOLLOWED;
-		fold_stars(at.path);
-		ok = tree_glob(tree, at.path, &matches, err);
+		ok = tree_glob_with(tree, at.path, options, &matches, err);
 	}
 	for (size_t i = 0; ok && i < matches.count; i++) {
 		char *path = path_join(at.root, matches.items[i].path);
 
-		if (!folders_only || matches.items[i].stamp.type == ENTRY_FOLDER)
-			add_as(found, &matches.items[i], path);
+		add_as(found, &matches.items[i], path);
 		free(path);
 	}
 	listing_free(&matches);
@@ -100,7 +78,7 @@ bool wildcards_glob(const struct location *pattern, struct strlist *paths, struc
 	const bool ok = add_matches(pattern, LINKS_FOLLOWED, &found, err);
 
 	if (found.count == 0)
-		strlist_take(paths, unquote(pattern->path));
+		strlist_take(paths, tree_glob_unescape(pattern->path));
 	add_paths(paths, &found);
 	return ok;
 }

@@ -1,11 +1,13 @@
 /* Bringing versions back from either trash into the local project. */
+#include "ccsync/sync/restore.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
-#include "ccsync/sync/trash.h"
 #include "ccsync/transfer/journal.h"
+#include "ccsync/transfer/two_way.h"
 #include "ccsync/tree/local.h"
 
 struct restoration {
@@ -15,8 +17,7 @@ struct restoration {
 	} chosen;
 	struct listing present; /* what stands at those paths, and at their parents */
 	struct tree *local;
-	struct journal *journal;
-	char *batch;
+	struct changes changes[SIDE_COUNT]; /* by the side that has their content */
 };
 
 /* Where a path was once a file and once a folder, the newer of the two wins. */
@@ -68,12 +69,12 @@ static bool is_parent(const struct listing *present, size_t index)
 		path_below(present->items[index + 1].path, present->items[index].path) != NULL;
 }
 
-static bool look(struct restoration *r, const struct tree *project, struct error *err)
+static bool stat_targets(struct restoration *r, const struct tree *project, struct error *err)
 {
 	for (size_t i = 0; i < r->chosen.count; i++) {
 		char *path = xstrdup(r->chosen.items[i]->path);
 
-		for (; path[0] != '\0'; path[path_parent_len(path)] = '\0')
+		for (; path[0] != '\0'; (void)path_to_parent(path))
 			(void)listing_add_path(&r->present, path);
 		free(path);
 	}
@@ -95,88 +96,92 @@ static bool look(struct restoration *r, const struct tree *project, struct error
 	return true;
 }
 
-/* Makes the parents, and moves aside what a rename cannot replace. */
-static void add_groundwork(struct restoration *r, struct changes *changes)
+/* The local side goes first, so it makes the parents and clears the way for both. */
+static void plan(struct restoration *r)
 {
-	for (size_t i = 0; i < r->present.count; i++) {
-		struct entry *entry = &r->present.items[i];
-		const bool parent = is_parent(&r->present, i),
-			   folder = entry->stamp.type == ENTRY_FOLDER;
+	const struct two_way_rules rules = {
+		.trash = true, .mode_rule = MODE_MASKED, .file_mode_mask = 07777};
+	const struct entry folder = {.stamp = {.type = ENTRY_FOLDER, .mode = 0777}};
+	struct changes *local = &r->changes[SIDE_LOCAL];
 
-		if (entry->stamp.type != ENTRY_ABSENT && parent != folder) {
-			*ARRAY_PUSH(changes) = (struct change){
-				CHANGE_REMOVE, entry->path, .expect = entry->stamp, .trash = true};
-			entry->stamp = (struct stamp){0};
-		}
-		if (parent && !folder)
-			*ARRAY_PUSH(changes) =
-				(struct change){CHANGE_MKDIR, entry->path, .mode = 0777};
+	for (size_t i = 0, next = 0; i < r->present.count; i++) {
+		const struct trashed *version =
+			is_parent(&r->present, i) ? NULL : r->chosen.items[next++];
+
+		two_way_plan(version != NULL ? &version->entry : &folder, &r->present.items[i],
+			false, &rules, local);
+		if (version != NULL && version->side == SIDE_REMOTE)
+			*ARRAY_PUSH(&r->changes[SIDE_REMOTE]) = local->items[--local->count];
 	}
 }
 
-static void add_versions(const struct restoration *r, enum side side, struct changes *changes)
+static bool apply(struct transfer *transfer, struct error *err)
 {
-	for (size_t i = 0; i < r->chosen.count; i++) {
-		const struct trashed *version = r->chosen.items[i];
-		const struct entry *entry = &version->entry;
-		const bool link = entry->stamp.type == ENTRY_LINK;
+	const struct changes *changes = transfer->changes;
+	bool ok = changes->count == 0 || transfer_run(transfer, err);
 
-		if (version->side == side)
-			*ARRAY_PUSH(changes) = (struct change){link ? CHANGE_LINK : CHANGE_FILE,
-				version->path, link ? entry->link : entry->path,
-				listing_find(&r->present, version->path)->stamp, entry->stamp,
-				.size = entry->stamp.size, .mode = entry->stamp.mode,
-				.mode_rule = MODE_MASKED, .trash = true};
-	}
-}
-
-static bool bring(struct restoration *r, struct tree *source, enum side side, struct meter meter,
-	struct error *err)
-{
-	struct changes changes = {0};
-	struct transfer transfer = {source, r->local, &changes, r->journal, .trash = r->batch,
-		.meter = meter, .durable = true};
-
-	if (side == SIDE_LOCAL)
-		add_groundwork(r, &changes);
-	add_versions(r, side, &changes);
-
-	bool ok = changes.count == 0 || transfer_run(&transfer, err);
-	for (size_t i = 0; ok && i < changes.count; i++)
-		if (changes.items[i].fault != FAULT_NONE && changes.items[i].fault != FAULT_SKIPPED)
-			ok = transfer_error(&transfer, &changes.items[i], err);
-	free(changes.items);
+	for (size_t i = 0; ok && i < changes->count; i++)
+		if (changes->items[i].fault != FAULT_NONE &&
+			changes->items[i].fault != FAULT_SKIPPED)
+			ok = transfer_error(transfer, &changes->items[i], err);
 	return ok;
 }
 
-bool trash_restore(struct tree *const trees[SIDE_COUNT], const struct trash *trash,
-	const struct strlist *paths, struct meter meter,
-	void (*restored)(void *context, const struct trashed *), void *context, struct error *err)
+static bool restore_paths(struct tree *const trees[SIDE_COUNT], const struct trash *trash,
+	const struct strlist *paths, struct meter meter, restore_visitor *visit, void *context,
+	struct error *err)
 {
 	const char *root = trees[SIDE_LOCAL]->root;
-	struct restoration r = {.local = local_tree_new(root), .batch = trash_new_batch()};
+	struct restoration r = {.local = local_tree_new(root)};
+	char *batch = trash_new_batch();
 	char *lock_file = path_join(root, TREE_STATE "/restore.lock");
 	char *journal_file = path_join(root, TREE_STATE "/restore.journal");
+	struct transfer transfer = {
+		.target = r.local, .trash = batch, .meter = meter, .durable = true};
 	int lock = -1;
 
 	choose(&r, trash, paths);
 
 	bool ok = check_found(&r, paths, err) && file_lock(lock_file, &lock, err) &&
-		journal_open(&r.journal, journal_file, err) && look(&r, trees[SIDE_LOCAL], err);
-	for (enum side side = SIDE_LOCAL; ok && side < SIDE_COUNT; side++) {
-		ok = bring(&r, trees[side], side, meter, err);
+		journal_open(&transfer.journal, journal_file, err) &&
+		stat_targets(&r, trees[SIDE_LOCAL], err);
+	if (ok)
+		plan(&r);
+	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++) {
+		transfer.source = trees[side];
+		transfer.changes = &r.changes[side];
+		ok = ok && apply(&transfer, err);
 		for (size_t i = 0; ok && i < r.chosen.count; i++)
 			if (r.chosen.items[i]->side == side)
-				restored(context, r.chosen.items[i]);
+				visit(context, r.chosen.items[i]);
+		free(r.changes[side].items);
 	}
-	ok = ok && journal_settle(r.journal, err);
-	journal_free(r.journal);
+	ok = ok && journal_settle(transfer.journal, err);
+	journal_free(transfer.journal);
 	fd_close(&lock);
 	free(journal_file);
 	free(lock_file);
-	free(r.batch);
+	free(batch);
 	free(r.chosen.items);
 	listing_free(&r.present);
 	tree_free(r.local);
+	return ok;
+}
+
+bool restore_run(const struct sync_pair *pair, const struct strlist *paths, struct meter meter,
+	restore_visitor *visit, void *context, struct error *err)
+{
+	struct tree *const trees[SIDE_COUNT] = {
+		[SIDE_LOCAL] = local_tree_new(pair->root), [SIDE_REMOTE] = pair->remote};
+	struct trash trash = {0};
+	bool ok = trash_list(trees, &trash, err);
+
+	for (size_t i = 0; ok && paths->count == 0 && i < trash.count; i++)
+		visit(context, &trash.items[i]);
+	if (ok && paths->count > 0)
+		ok = sync_follow_as_before(pair, trees[SIDE_LOCAL], err) &&
+			restore_paths(trees, &trash, paths, meter, visit, context, err);
+	trash_free(&trash);
+	tree_free(trees[SIDE_LOCAL]);
 	return ok;
 }

@@ -10,11 +10,11 @@ struct async_stat {
 };
 
 /* Asks about the paths in `found`, relative to `root`. Until the wait, it may not move. */
-bool async_stat_send(struct async_stat *glance, const struct location *root, enum link_rule links,
+bool async_stat_send(struct async_stat *query, const struct location *root, enum link_rule links,
 	struct error *err);
 /* Asks about the location itself. Its entry is the first, and has the last name for a path. */
-bool async_stat_send_for(struct async_stat *glance, const struct location *location,
+bool async_stat_send_for(struct async_stat *query, const struct location *location,
 	enum link_rule last, struct error *err);
 /* Must follow a send whatever came of the calls between, which `ok` says. Their error is kept. */
-bool async_stat_wait(struct async_stat *glance, bool ok, struct error *err);
-void async_stat_free(struct async_stat *glance);
+bool async_stat_wait(struct async_stat *query, bool ok, struct error *err);
+void async_stat_free(struct async_stat *query);

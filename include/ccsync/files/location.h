@@ -35,8 +35,18 @@ bool location_wants_folder(const char *typed);
 
 enum link_rule { LINKS_KEPT, LINKS_FOLLOWED };
 
-/* Adds the entries of a folder by name, sorted. Links stay links. One round trip. */
-bool location_list(const struct location *folder, struct listing *entries, struct error *err);
+/* Lets the caller refuse what a copy or a move is about to write. Either function may be NULL. */
+struct location_check {
+	/* `tree`: folders will be written. It is called during a stat: see tree_stat_send. */
+	bool (*target)(void *context, const char *path, bool tree, struct error *err);
+	/* What a copy will add below the folder `root`. */
+	bool (*room)(
+		void *context, const char *root, uint64_t bytes, uint64_t files, struct error *err);
+	void *context;
+};
+
+#define location_list list_entries
+bool list_entries(const struct location *folder, struct listing *entries, struct error *err);
 
 /* The absolute path without links, which the caller frees. */
 bool location_resolve(const struct location *location, char **resolved, struct error *err);

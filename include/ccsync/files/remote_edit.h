@@ -3,21 +3,20 @@
 
 #include "ccsync/files/location.h"
 
-enum { DRAFT_BYTES_MAX = 64 * 1000 * 1000 };
+enum { REMOTE_EDIT_BYTES_MAX = 64 * 1000 * 1000 };
 
 struct remote_edit {
-	char *path;        /* of the copy, in a private folder of the user's state */
-	struct hash taken; /* what the original held */
+	char *path;                /* of the copy, in a private folder of the user's state */
+	struct hash original_hash; /* what the original held */
 };
 
-bool remote_edit_take(
-	struct remote_edit *draft, const struct location *original, struct error *err);
+bool remote_edit_take(struct remote_edit *edit, const struct location *original, struct error *err);
 
 /*
  * Replaces the original if the copy was changed, and then removes the copy. If the original has
  * changed too, that is an ERROR_CONFLICT. After any failure the copy stays, and the hint names it.
  */
-bool remote_edit_return(const struct remote_edit *draft, const struct location *original,
+bool remote_edit_return(const struct remote_edit *edit, const struct location *original,
 	bool *changed, struct error *err);
 
-void remote_edit_free(struct remote_edit *draft);
+void remote_edit_free(struct remote_edit *edit);

@@ -1,7 +1,8 @@
 /* Hashes files on both sides at once, to find those that need not be sent. */
+#include "ccsync/files/copy/compare.h"
+
 #include <stdlib.h>
 
-#include "ccsync/files/copy/batch.h"
 #include "ccsync/os/pool.h"
 
 struct hashing {
@@ -40,8 +41,7 @@ static bool take_op(void *context, const struct op *op, struct error *err)
 		file->hash = op->hash;
 	else if (op->kind == OP_FAIL)
 		file->fault = op->fault;
-	return reading->meter.update(
-		       reading->meter.context, reading->done, reading->total, file->path) ||
+	return meter_update(&reading->meter, reading->done, reading->total, file->path) ||
 		error_set(err, ERROR_FAILED, NULL, "the copy was cancelled");
 }
 
@@ -65,11 +65,11 @@ static void read_side(struct hashing *side, struct meter meter)
 
 static bool hash_both(struct hashing sides[2], struct meter meter, struct error *err)
 {
-	const size_t mine = sides[0].tree->deltas ? 1 : 0;
+	const size_t mine = sides[0].tree->hashes_in_place ? 1 : 0;
 	struct pool *pool = pool_new();
 
 	pool_submit(pool, hash_side, &sides[1 - mine], 0, 0);
-	if (sides[mine].tree->deltas)
+	if (sides[mine].tree->hashes_in_place)
 		hash_side(&sides[mine]);
 	else
 		read_side(&sides[mine], meter);
@@ -86,32 +86,33 @@ static void add_file(struct hashing *side, const char *path, uint64_t size)
 		(struct description){.path = path, .length = WHOLE_FILE, .size = size};
 }
 
-bool copy_compare(struct copy_batch *batch, struct error *err)
+bool copy_compare(struct tree *source, struct tree *target, struct copy_items *items,
+	const struct copy_policy *policy, struct meter meter, struct error *err)
 {
-	const size_t most = batch->items.count;
+	const size_t most = items->count;
 	struct copy_item **chosen = xcalloc(most, sizeof(struct copy_item *));
 	struct hashing sides[2] = {
-		{batch->source, xcalloc(most, sizeof(struct description))},
-		{batch->target, xcalloc(most, sizeof(struct description))},
+		{.tree = source, .files = xcalloc(most, sizeof(struct description))},
+		{.tree = target, .files = xcalloc(most, sizeof(struct description))},
 	};
 
 	for (size_t i = 0; i < most; i++) {
-		struct copy_item *item = &batch->items.items[i];
+		struct copy_item *item = &items->items[i];
 
-		if (!copy_worth_comparing(item, &batch->policy))
+		if (!copy_worth_comparing(item, policy))
 			continue;
 		chosen[sides[0].count] = item;
 		add_file(&sides[0], item->from, item->source.size);
 		add_file(&sides[1], item->to, item->target.size);
 	}
 
-	const bool ok = sides[0].count == 0 || hash_both(sides, batch->meter, err);
+	const bool ok = sides[0].count == 0 || hash_both(sides, meter, err);
 	for (size_t i = 0; ok && i < sides[0].count; i++) {
-		const struct description *source = &sides[0].files[i], *target = &sides[1].files[i];
+		const struct description *from = &sides[0].files[i], *to = &sides[1].files[i];
 
-		if (source->fault == FAULT_NONE && target->fault == FAULT_NONE) {
-			chosen[i]->target_hash = target->hash;
-			chosen[i]->same = hash_equal(source->hash, target->hash);
+		if (from->fault == FAULT_NONE && to->fault == FAULT_NONE) {
+			chosen[i]->target_hash = to->hash;
+			chosen[i]->same = hash_equal(from->hash, to->hash);
 		}
 	}
 	free(sides[0].files);

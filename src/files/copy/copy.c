@@ -1,11 +1,17 @@
-/* Expands the sources, and copies them in batches, again if a link drops. */
+/* The course of a copy: expand the operands; then for each source tree list, compare, plan, apply.
+ */
 #include "ccsync/files/copy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/files/copy/batch.h"
+#include "ccsync/files/copy/compare.h"
+#include "ccsync/files/copy/sources.h"
+#include "ccsync/files/copy/state.h"
+#include "ccsync/files/copy/target.h"
+#include "ccsync/files/copy/to_stream.h"
 #include "ccsync/files/wildcards.h"
+#include "ccsync/transfer/growth.h"
 
 struct operands {
 	struct copy_operand *items;
@@ -33,39 +39,135 @@ static bool add_operands(const struct copy_request *request, const struct locati
 	return ok;
 }
 
-/* Each try finds the problems afresh. */
-struct attempt {
-	struct copy_batch batch;
+/* Operands that share a tree, and are copied together. */
+struct batch {
+	const struct copy_request *request;
+	const struct copy_operand *operands;
+	size_t operand_count;
+	bool several; /* the whole copy has more than one operand */
+	struct copy_report *report;
+	/* The report's counts before this batch: each try finds its problems afresh. */
 	size_t earlier_problems;
 	uint64_t earlier_failures;
 };
 
+static void mark_new_folders(
+	const struct copy_sources *sources, const struct location *root, bool unfinished)
+{
+	for (size_t i = 0; i < sources->items.count; i++) {
+		const struct copy_item *item = &sources->items.items[i];
+		const struct copy_route route = {.source = sources->tree,
+			.from = item->from,
+			.target = root,
+			.to = item->to};
+
+		if (item->top && item->source.type == ENTRY_FOLDER &&
+			(item->resumed || item->verdict == COPY_WRITE))
+			copy_mark_unfinished(&route, unfinished);
+	}
+}
+
+static bool was_cut_short(const struct changes *changes)
+{
+	for (size_t i = 0; i < changes->count; i++)
+		if (changes->items[i].fault == FAULT_SKIPPED ||
+			fault_is_full(changes->items[i].fault))
+			return true;
+	return false;
+}
+
+/* What an interrupted copy has sent would count twice, so its continuation is not checked. */
+static bool check_room(const struct location_check *check, const struct location *root,
+	const struct changes *changes, struct error *err)
+{
+	const struct growth growth = growth_of(changes, NULL);
+
+	return check->room == NULL || copy_has_leftovers(root->remote, root->path) ||
+		check->room(check->context, root->path, growth.bytes, growth.files, err);
+}
+
+static bool plan_and_apply(const struct batch *batch, struct copy_sources *sources,
+	struct tree *target, struct meter meter, struct error *err)
+{
+	const struct copy_request *request = batch->request;
+	const struct location root = {request->target.remote, target->root};
+	const struct copy_policy policy = {
+		.preserve = request->preserve,
+		.download = batch->operands[0].remote != NULL && root.remote == NULL,
+		.hash_in_place = sources->tree->hashes_in_place && target->hashes_in_place,
+	};
+	struct changes changes = {0};
+	struct transfer transfer = {.source = sources->tree,
+		.target = target,
+		.changes = &changes,
+		.meter = meter,
+		.durable = policy.download};
+
+	if (!copy_compare(sources->tree, target, &sources->items, &policy, meter, err))
+		return false;
+	copy_plan(&sources->items, &policy, &changes);
+
+	bool ok = check_room(&request->check, &root, &changes, err);
+	if (ok) {
+		mark_new_folders(sources, &root, true);
+		ok = copy_transfer(&transfer, root.remote, err);
+	}
+	if (ok) {
+		if (!was_cut_short(&changes))
+			mark_new_folders(sources, &root, false);
+		copy_report_plan(batch->report, sources->tree, target, &sources->items);
+		copy_report_transfer(batch->report, &transfer);
+	}
+	free(changes.items);
+	return ok;
+}
+
+static bool copy_listed(const struct batch *batch, struct copy_sources *sources, struct error *err)
+{
+	const struct copy_request *request = batch->request;
+	const struct copy_item *first = &sources->items.items[0];
+	struct meter_limit limit = {
+		.source = sources->tree, .rate = request->rate, .next = request->meter};
+	struct tree *target = NULL;
+
+	if (request->target.remote == NULL && !batch->several && first->source.type == ENTRY_FILE &&
+		copy_to_stream_applies(request->target.path))
+		return copy_to_stream(sources->tree, first, request->target.path,
+			meter_limited(&limit), batch->report, err);
+	if (!copy_target_open(
+		    &target, request, sources->tree, batch->several, &sources->items, err))
+		return false;
+	limit.target = target;
+
+	const bool ok = plan_and_apply(batch, sources, target, meter_limited(&limit), err);
+	tree_free(target);
+	return ok;
+}
+
 static bool try_batch(struct remote *remote, void *context, struct error *err)
 {
-	struct attempt *attempt = context;
+	const struct batch *batch = context;
+	struct copy_sources sources = {0};
 
 	(void)remote;
-	attempt->batch.report->problems.count = attempt->earlier_problems;
-	attempt->batch.report->failed = attempt->earlier_failures;
-	return copy_batch_run(&attempt->batch, err);
+	batch->report->problems.count = batch->earlier_problems;
+	batch->report->failed = batch->earlier_failures;
+
+	const bool ok = copy_sources_list(&sources, batch->operands, batch->operand_count,
+				batch->request->recursive, batch->report, err) &&
+		(sources.items.count == 0 || copy_listed(batch, &sources, err));
+	copy_sources_free(&sources);
+	return ok;
 }
 
+/* The batch is tried again if the link to either host drops. */
 static bool persist_with_source(struct remote *target, void *context, struct error *err)
 {
-	struct attempt *attempt = context;
-	struct remote *source = attempt->batch.operands[0].remote;
+	struct batch *batch = context;
+	struct remote *source = batch->operands[0].remote;
 
-	return source != NULL ? remote_persist(source, try_batch, attempt, err)
-			      : try_batch(target, attempt, err);
-}
-
-static bool persist(const struct copy_batch *batch, struct error *err)
-{
-	struct attempt attempt = {*batch, batch->report->problems.count, batch->report->failed};
-	struct remote *target = batch->request->target.remote;
-
-	return target != NULL ? remote_persist(target, persist_with_source, &attempt, err)
-			      : persist_with_source(NULL, &attempt, err);
+	return source != NULL ? remote_persist(source, try_batch, batch, err)
+			      : try_batch(target, batch, err);
 }
 
 static bool share_tree(const struct copy_operand *a, const struct copy_operand *b)
@@ -81,16 +183,20 @@ bool copy_run(const struct copy_request *request, struct copy_report *report, st
 	for (size_t i = 0; ok && i < request->source_count; i++)
 		ok = add_operands(request, &request->sources[i], &operands, err);
 	for (size_t at = 0; ok && at < operands.count && report->full == FAULT_NONE;) {
-		struct copy_batch batch = {
+		struct batch batch = {
 			.request = request,
 			.operands = &operands.items[at],
 			.several = operands.count > 1,
 			.report = report,
+			.earlier_problems = report->problems.count,
+			.earlier_failures = report->failed,
 		};
 
 		for (; at < operands.count && share_tree(batch.operands, &operands.items[at]); at++)
 			batch.operand_count++;
-		ok = persist(&batch, err);
+		ok = request->target.remote != NULL
+			? remote_persist(request->target.remote, persist_with_source, &batch, err)
+			: persist_with_source(NULL, &batch, err);
 	}
 	for (size_t i = 0; i < operands.count; i++)
 		rooted_free(&operands.items[i].at);

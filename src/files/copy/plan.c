@@ -75,7 +75,7 @@ static enum fault obstacle(const struct copy_item *item)
 	return is_read_only(target) && !item->same ? FAULT_DENIED : FAULT_NONE;
 }
 
-static enum copy_verdict judge(struct copy_item *item)
+static enum copy_verdict verdict_for(struct copy_item *item)
 {
 	const enum entry_type type = item->source.type;
 
@@ -109,8 +109,8 @@ static void add_changes(
 
 /* The topmost folders above the item at hand that are of each kind, or NULL. */
 struct ancestors {
-	struct copy_item *settled; /* its verdict covers all below it */
-	struct copy_item *fresh;   /* this copy makes it */
+	struct copy_item *decided; /* its verdict covers all below it */
+	struct copy_item *created; /* this copy makes it */
 	struct copy_item *guarded; /* nothing in it may change */
 };
 
@@ -130,23 +130,23 @@ static bool needs_guard(const struct copy_item *item, const struct ancestors *ab
 		return true;
 	if (!path_is_private(path_name(item->to)))
 		return false;
-	return above->fresh == NULL || above->fresh == item;
+	return above->created == NULL || above->created == item;
 }
 
-static enum copy_verdict judge_download(struct copy_item *item, struct ancestors *above)
+static enum copy_verdict download_verdict_for(struct copy_item *item, struct ancestors *above)
 {
 	if (strcasecmp(path_name(item->to), TREE_STATE) == 0)
 		return item->top ? COPY_GUARDED : COPY_STATE;
-	if (above->fresh == NULL && (item->resumed || item->target.type == ENTRY_ABSENT))
-		above->fresh = item;
+	if (above->created == NULL && (item->resumed || item->target.type == ENTRY_ABSENT))
+		above->created = item;
 	if (above->guarded == NULL && needs_guard(item, above))
 		above->guarded = item;
 
-	const enum copy_verdict verdict = judge(item);
+	const enum copy_verdict verdict = verdict_for(item);
 	if (above->guarded == NULL || (verdict != COPY_WRITE && verdict != COPY_UNWRITABLE))
 		return verdict;
 	above->guarded->verdict = COPY_GUARDED;
-	above->settled = above->guarded;
+	above->decided = above->guarded;
 	return above->guarded == item ? COPY_GUARDED : COPY_WITH_PARENT;
 }
 
@@ -157,17 +157,18 @@ void copy_plan(struct copy_items *items, const struct copy_policy *policy, struc
 	for (size_t i = 0; i < items->count; i++) {
 		struct copy_item *item = &items->items[i];
 
-		leave_unless_above(&above.settled, item);
-		leave_unless_above(&above.fresh, item);
+		leave_unless_above(&above.decided, item);
+		leave_unless_above(&above.created, item);
 		leave_unless_above(&above.guarded, item);
-		if (above.settled != NULL) {
+		if (above.decided != NULL) {
 			item->verdict = COPY_WITH_PARENT;
 			continue;
 		}
-		item->verdict = policy->download ? judge_download(item, &above) : judge(item);
+		item->verdict =
+			policy->download ? download_verdict_for(item, &above) : verdict_for(item);
 		if (item->verdict != COPY_WRITE && item->verdict != COPY_PRESENT) {
-			if (above.settled == NULL)
-				above.settled = item;
+			if (above.decided == NULL)
+				above.decided = item;
 		} else if (above.guarded == NULL) {
 			add_changes(item, policy, changes);
 		}

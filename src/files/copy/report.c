@@ -1,36 +1,26 @@
 /* Counts what a copy did, and puts into words what it did not. */
-#include <inttypes.h>
+#include "ccsync/files/copy/report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/base/text.h"
-#include "ccsync/files/copy/batch.h"
+#include "ccsync/files/copy/plan.h"
 
-void copy_report_add(struct copy_report *report, const struct error *problem)
+static void add_problem(struct copy_report *report, const struct error *problem)
 {
 	*ARRAY_PUSH(&report->problems) = (struct copy_problem){
-		problem->kind,
-		arena_copy(&report->strings, problem->message, strlen(problem->message)),
-		arena_copy(&report->strings, problem->hint, strlen(problem->hint)),
+		.kind = problem->kind,
+		.message = arena_copy(&report->strings, problem->message, strlen(problem->message)),
+		.hint = arena_copy(&report->strings, problem->hint, strlen(problem->hint)),
 	};
 }
 
-char *copy_report_summary(const struct copy_report *report)
+void copy_report_failure(struct copy_report *report, const struct error *problem)
 {
-	struct buf text = {0};
-
-	buf_printf(&text, "%" PRIu64 " file%s copied", report->copied, text_plural(report->copied));
-	if (report->unchanged > 0)
-		buf_printf(&text, ", %" PRIu64 " already there", report->unchanged);
-	if (report->failed > 0)
-		buf_printf(&text, ", %" PRIu64 " not copied", report->failed);
-	if (report->copied > 0)
-		buf_printf(&text, ", %s", text_size(report->content_bytes).text);
-	if (report->copied > 0 && report->wire_bytes > 0)
-		buf_printf(&text, " (%s sent)", text_size(report->wire_bytes).text);
-	return buf_detach(&text);
+	add_problem(report, problem);
+	report->failed++;
 }
 
 void copy_report_free(struct copy_report *report)
@@ -56,10 +46,11 @@ static void explain_unwritable(const struct copy_item *item, const char *to, str
 		(void)fault_error(problem, item->fault, "write", to);
 }
 
-static void report_refusal(const struct copy_batch *batch, const struct copy_item *item)
+static void report_refusal(struct copy_report *report, const struct tree *source,
+	const struct tree *target, const struct copy_item *item)
 {
-	char *from = tree_display(batch->source, item->from);
-	char *to = tree_display(batch->target, item->to);
+	char *from = tree_display(source, item->from);
+	char *to = tree_display(target, item->to);
 	struct error problem;
 
 	if (item->verdict == COPY_SPECIAL) {
@@ -76,22 +67,22 @@ static void report_refusal(const struct copy_batch *batch, const struct copy_ite
 			(void)fault_error(&problem, item->fault, "copy", from);
 		else
 			explain_unwritable(item, to, &problem);
-		copy_report_add(batch->report, &problem);
-		batch->report->failed++;
+		copy_report_failure(report, &problem);
 	}
 	free(to);
 	free(from);
 }
 
-void copy_report_plan(const struct copy_batch *batch)
+void copy_report_plan(struct copy_report *report, const struct tree *source,
+	const struct tree *target, const struct copy_items *items)
 {
-	for (size_t i = 0; i < batch->items.count; i++) {
-		const struct copy_item *item = &batch->items.items[i];
+	for (size_t i = 0; i < items->count; i++) {
+		const struct copy_item *item = &items->items[i];
 
 		if (item->verdict == COPY_PRESENT)
-			batch->report->unchanged += item->source.type == ENTRY_FILE;
+			report->unchanged += item->source.type == ENTRY_FILE;
 		else if (item->verdict != COPY_WRITE && item->verdict != COPY_WITH_PARENT)
-			report_refusal(batch, item);
+			report_refusal(report, source, target, item);
 	}
 }
 
@@ -107,7 +98,7 @@ static void report_written(
 
 void copy_report_transfer(struct copy_report *report, const struct transfer *transfer)
 {
-	struct strlist unmade = {0}; /* what fails below these needs no word of its own */
+	struct strlist unmade = {0}; /* what fails below these needs no message of its own */
 
 	for (size_t i = 0; i < transfer->changes->count; i++) {
 		const struct change *change = &transfer->changes->items[i];
@@ -123,7 +114,7 @@ void copy_report_transfer(struct copy_report *report, const struct transfer *tra
 			path_below_any(change->path, &unmade))
 			continue;
 		(void)transfer_error(transfer, change, &problem);
-		copy_report_add(report, &problem);
+		add_problem(report, &problem);
 		if (change->kind == CHANGE_MKDIR)
 			strlist_add(&unmade, change->path);
 		if (fault_is_full(change->fault))

@@ -1,16 +1,13 @@
 /* Journals, and notes on folders that are half made, in the "copies" folder of the user's state. */
 #include "ccsync/files/copy/state.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
+#include "ccsync/os/state_file.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/transfer/journal.h"
 
@@ -43,21 +40,12 @@ static void add_target(
 /* Frees the key. */
 static char *path_for(struct buf *key, const char *suffix)
 {
-	char *name = xasprintf("copies/%s%s", hash_hex(hash_of(key->data, key->len)).text, suffix);
-	char *path = userdirs_state(name);
+	char *stem = state_file_user_path("copies", key->data, key->len);
+	char *path = xasprintf("%s%s", stem, suffix);
 
-	free(name);
+	free(stem);
 	buf_free(key);
 	return path;
-}
-
-static bool make_folder_for(const char *path, struct error *err)
-{
-	char *folder = path_parent(path);
-	const bool ok = file_make_folders(folder, 0700, err);
-
-	free(folder);
-	return ok;
 }
 
 static char *mark_path(const struct copy_route *route)
@@ -76,7 +64,7 @@ void copy_mark_unfinished(const struct copy_route *route, bool unfinished)
 
 	if (!unfinished)
 		(void)unlink(path);
-	else if (make_folder_for(path, &ignored))
+	else if (file_make_parents(path, 0700, &ignored))
 		(void)file_replace(path, &(struct buf){0}, WRITE_QUICK, &ignored);
 	free(path);
 }
@@ -86,12 +74,12 @@ bool copy_is_unfinished(const struct copy_route *route)
 	char *path = mark_path(route);
 	struct stat st;
 	const bool found = stat(path, &st) == 0;
-	const bool lapsed = found && clock_wall_seconds() - st.st_mtime > SECONDS_PER_DAY;
+	const bool expired = found && clock_wall_seconds() - st.st_mtime > SECONDS_PER_DAY;
 
-	if (lapsed)
+	if (expired)
 		(void)unlink(path);
 	free(path);
-	return found && !lapsed;
+	return found && !expired;
 }
 
 /* One of the journals for a target folder, and the lock that goes with it. */
@@ -127,14 +115,12 @@ static bool lock_is_current(int fd)
 
 static bool slot_try(struct slot *slot)
 {
-	slot->lock = open(slot->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (slot->lock >= 0 &&
-		(flock(slot->lock, LOCK_EX | LOCK_NB) != 0 || !lock_is_current(slot->lock)))
+	if (file_try_lock(slot->lock_path, &slot->lock) && !lock_is_current(slot->lock))
 		fd_close(&slot->lock);
 	return slot->lock >= 0;
 }
 
-/* A slot with a journal comes first, since that has something to resume or to sweep away. */
+/* A slot with a journal comes first, since that has something to resume or to remove. */
 static bool slot_take(struct slot *slot, const char *stem, struct error *err)
 {
 	for (unsigned turn = 0; turn < 2 * SLOT_COUNT; turn++) {
@@ -178,7 +164,7 @@ bool copy_transfer(struct transfer *transfer, const struct remote *remote, struc
 	transfer->chunk_folder = chunk_folder;
 
 	char *stem = path_for(&key, "");
-	const bool ok = make_folder_for(stem, err) && slot_take(&slot, stem, err) &&
+	const bool ok = file_make_parents(stem, 0700, err) && slot_take(&slot, stem, err) &&
 		journal_open(&transfer->journal, slot.journal_path, err) &&
 		transfer_run(transfer, err) && journal_settle(transfer->journal, err);
 

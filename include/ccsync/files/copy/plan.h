@@ -33,6 +33,7 @@ struct copy_item {
 struct copy_items {
 	struct copy_item *items;
 	size_t count, capacity;
+	struct arena strings; /* owns each `to` */
 };
 
 struct copy_policy {

@@ -20,6 +20,6 @@ struct copy_route {
 	const char *to;
 };
 
-/* Notes that a copy is making that folder, or has finished it. A note lapses after a day. */
+/* Notes that a copy is making that folder, or has finished it. A note expires after a day. */
 void copy_mark_unfinished(const struct copy_route *route, bool unfinished);
 bool copy_is_unfinished(const struct copy_route *route);

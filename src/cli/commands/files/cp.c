@@ -1,14 +1,13 @@
 /* ccsync cp: scp's command line over the copy engine. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/commands/files/endpoints.h"
+#include "ccsync/cli/command.h"
+#include "ccsync/cli/commands/files/copy_summary.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/config/private_paths.h"
-#include "ccsync/files/copy.h"
+#include "ccsync/ops/files.h"
 #include "ccsync/os/clock.h"
 
 #define REFUSED "refused: "
@@ -19,7 +18,7 @@ struct copying {
 	struct endpoints endpoints;
 	struct copy_request request;
 	struct copy_report report;
-	struct admission admission;
+	struct short_text note;
 };
 
 static bool take_option(
@@ -56,22 +55,10 @@ static const struct operand *target_of(const struct copying *copying)
 	return &copying->endpoints.operands[copying->endpoints.count - 1];
 }
 
-static bool check_downloads(const struct copying *copying, struct error *err)
-{
-	const struct operand *target = target_of(copying);
-
-	for (const struct operand *source = copying->endpoints.operands; source < target; source++)
-		if (source->endpoint != NULL && target->endpoint == NULL &&
-			!guard_check_download(source->location.path, target->location.path, err))
-			return false;
-	return true;
-}
-
 static bool copy(struct copying *copying, struct error *err)
 {
 	const size_t count = copying->endpoints.count - 1;
 	struct location *sources = xcalloc(count, sizeof(*sources));
-	const struct endpoint *host = target_of(copying)->endpoint;
 	struct progress *progress = progress_new();
 	struct copy_request request = copying->request;
 
@@ -81,32 +68,12 @@ static bool copy(struct copying *copying, struct error *err)
 	request.source_count = count;
 	request.target = target_of(copying)->location;
 	request.meter = progress_meter(progress);
-	request.admit = host != NULL ? admission_check : NULL;
-	request.fits = host != NULL ? admission_fits : NULL;
-	request.admit_context = &copying->admission;
 
-	const bool ok = (host == NULL || admission_open(&copying->admission, host, err)) &&
-		copy_run(&request, &copying->report, err);
+	const bool ok = files_copy(
+		&request, target_of(copying)->endpoint, &copying->report, &copying->note, err);
 	progress_free(progress);
 	free(sources);
 	return ok;
-}
-
-/* A full disk ends the copy, so it is the last problem. The host can say which limit it was. */
-static void describe_problem(const struct copying *copying, size_t number, struct error *err)
-{
-	const struct copy_report *report = &copying->report;
-	const struct copy_problem *problem = &report->problems.items[number];
-	const struct operand *target = target_of(copying);
-
-	if (number + 1 == report->problems.count && report->full != FAULT_NONE &&
-		target->endpoint != NULL) {
-		const struct storage storage = endpoint_storage(target->endpoint);
-
-		(void)storage_explain_full(&storage, target->location.path, report->full, err);
-	} else {
-		(void)error_set(err, problem->kind, problem->hint, "%s", problem->message);
-	}
 }
 
 /* Returns the exit status. A failure outranks a conflict. */
@@ -116,7 +83,7 @@ static int print_problems(const struct copying *copying, json_t *list)
 	struct error err;
 
 	for (size_t i = 0; i < copying->report.problems.count; i++) {
-		describe_problem(copying, i, &err);
+		files_copy_problem(&copying->report, i, target_of(copying), &err);
 
 		const int own = output_error(&err);
 		status = status == STATUS_FAILED ? status : own;
@@ -130,8 +97,8 @@ static int print_report(const struct copying *copying, double seconds)
 	const struct copy_report *report = &copying->report;
 	json_t *problems = json_array();
 	const int status = print_problems(copying, problems);
-	char *summary = copy_report_summary(report);
-	const char *note = copying->admission.note.text;
+	char *summary = copy_summary(report);
+	const char *note = copying->note.text;
 
 	if (status == STATUS_OK || report->copied + report->unchanged > 0)
 		log_note("%s in %s%s%s", summary, text_duration(seconds).text,
@@ -159,8 +126,9 @@ static int run(const struct invocation *call)
 
 	for (size_t i = 0; ok && i < call->options.count; i++)
 		ok = take_option(&copying, &call->options.items[i], &err);
-	ok = ok && endpoints_open(&copying.endpoints, call, OPERANDS_COPY, &err) &&
-		check_downloads(&copying, &err);
+	ok = ok &&
+		endpoints_connect(
+			&copying.endpoints, &call->operands, call->remote, OPERANDS_COPY, &err);
 
 	const double start = clock_elapsed();
 	const int status = ok && copy(&copying, &err)

@@ -4,17 +4,16 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/commands/files/columns.h"
-#include "ccsync/cli/commands/files/endpoints.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/files/async_stat.h"
-#include "ccsync/files/wildcards.h"
+#include "ccsync/files/list.h"
+#include "ccsync/ops/files/endpoints.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/remote/accounts.h"
-#include "ccsync/tree/query.h"
 
 struct lister {
-	bool all, itself, long_form, human, by_time, reverse, json;
+	bool long_form, human, by_time, reverse, json;
 	json_t *entries;
 	/* For the operand at hand. */
 	const struct location *place;
@@ -105,71 +104,11 @@ static void print_listing(struct lister *lister, struct listing *listing)
 	accounts_free(&lister->groups);
 }
 
-static void drop_hidden(struct listing *listing)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < listing->count; i++)
-		if (listing->items[i].path[0] != '.')
-			listing->items[kept++] = listing->items[i];
-	listing->count = kept;
-}
-
-/* A folder, or a link to one, gives its entries. Anything else gives itself. */
-static bool gather_plain(struct lister *lister, struct listing *listing, struct error *err)
-{
-	const struct location *place = lister->place;
-	struct async_stat itself = {0};
-	const bool sent = async_stat_send_for(&itself, place, LINKS_KEPT, err);
-	const bool listed = sent && location_list(place, listing, err);
-	bool ok = async_stat_wait(&itself, sent, err);
-	struct entry entry = itself.found.items[0];
-
-	if (ok && listed) {
-		lister->folder = place->path;
-		if (!lister->all)
-			drop_hidden(listing);
-	} else if (ok) {
-		ok = (err->fault == FAULT_NOT_FOLDER || err->fault == FAULT_MISSING ||
-			     err->fault == FAULT_LOOP) &&
-			entry.stamp.type != ENTRY_ABSENT && entry.stamp.type != ENTRY_UNKNOWN;
-		entry.path = place->path;
-		listing_free(listing);
-		listing_add(listing, &entry);
-	}
-	async_stat_free(&itself);
-	return ok;
-}
-
-/* Each match of a pattern gives itself. Only a pattern that goes on past a link follows it. */
-static bool gather(struct lister *lister, struct listing *listing, struct error *err)
-{
-	const struct location *place = lister->place;
-	const char *wildcard = strpbrk(place->path, "*?[");
-
-	lister->folder = "";
-	if (wildcard == NULL && !lister->itself)
-		return gather_plain(lister, listing, err);
-
-	const bool goes_on = wildcard != NULL && strchr(wildcard, '/') != NULL;
-	if (!wildcards_match(place, goes_on ? LINKS_FOLLOWED : LINKS_KEPT, listing, err))
-		return false;
-	if (listing->count == 0)
-		return location_error(place, FAULT_MISSING, "list", err);
-	if (listing->items[0].path[0] == '\0')
-		listing->items[0].path = ".";
-	if (lister->itself || listing->count > 1 ||
-		strcmp(listing->items[0].path, place->path) != 0)
-		return true;
-	listing_free(listing);
-	return gather_plain(lister, listing, err);
-}
-
 static int run(const struct invocation *call)
 {
+	const struct list_options options = {
+		.all = invocation_has(call, "all"), .itself = invocation_has(call, "directory")};
 	struct lister lister = {
-		.all = invocation_has(call, "all"),
-		.itself = invocation_has(call, "directory"),
 		.long_form = invocation_has(call, "long"),
 		.human = invocation_has(call, "human"),
 		.by_time = invocation_has(call, "time"),
@@ -179,17 +118,20 @@ static int run(const struct invocation *call)
 	};
 	struct endpoints endpoints = {0};
 	struct error err;
-	const bool opened = endpoints_open(&endpoints, call, OPERANDS_REMOTE, &err);
+	const bool opened =
+		endpoints_connect(&endpoints, &call->operands, call->remote, OPERANDS_REMOTE, &err);
 	int status = opened ? STATUS_OK : output_error(&err);
 
 	for (size_t i = 0; opened && i < endpoints.count; i++) {
 		struct listing listing = {0};
+		bool inside = false;
 
 		lister.place = &endpoints.operands[i].location;
-		if (!gather(&lister, &listing, &err)) {
+		if (!list_operand(lister.place, options, &listing, &inside, &err)) {
 			status = output_error(&err);
 		} else {
-			if (endpoints.count > 1 && lister.folder == lister.place->path)
+			lister.folder = inside ? lister.place->path : "";
+			if (endpoints.count > 1 && inside)
 				output_coloured(COLOUR_BOLD, "%s:", call->operands.items[i]);
 			print_listing(&lister, &listing);
 		}

@@ -1,8 +1,9 @@
 /* ccsync mkdir. */
+#include "ccsync/files/mkdir.h"
 #include "ccsync/base/log.h"
-#include "ccsync/cli/commands/files/endpoints.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/files/manage.h"
+#include "ccsync/ops/files/endpoints.h"
 
 static int run(const struct invocation *call)
 {
@@ -10,10 +11,11 @@ static int run(const struct invocation *call)
 	struct endpoints endpoints = {0};
 	json_t *made = json_array();
 	struct error err;
-	bool ok = endpoints_open(&endpoints, call, OPERANDS_REMOTE, &err);
+	bool ok =
+		endpoints_connect(&endpoints, &call->operands, call->remote, OPERANDS_REMOTE, &err);
 
 	for (size_t i = 0; ok && i < endpoints.count; i++) {
-		ok = manage_mkdir(&endpoints.operands[i].location, parents, &err);
+		ok = mkdir_folder(&endpoints.operands[i].location, parents, &err);
 		if (ok) {
 			log_verbose("made %s", call->operands.items[i]);
 			json_array_append_new(made, json_text(endpoints.operands[i].location.path));

@@ -1,36 +1,24 @@
 /* ccsync mv. */
 #include "ccsync/base/log.h"
-#include "ccsync/cli/commands/files/endpoints.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/files/manage.h"
+#include "ccsync/ops/files.h"
 
 static bool move_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
 {
 	const struct operand *target = &endpoints->operands[endpoints->count - 1];
-	struct admission admission = {0};
-	struct strlist paths = {0}, landmarks = {0};
-	const struct move how = {
-		.target = target->location.path,
-		.into_folder = true,
-		.replace = invocation_has(call, "force"),
-		.landmarks = &landmarks,
-		.admit = admission_check,
-		.admit_context = &admission,
-	};
-	const bool ok = endpoints_expand(endpoints, endpoints->count - 1, &paths, err) &&
-		admission_open(&admission, target->endpoint, err) &&
-		storage_landmarks(&admission.storage, &landmarks, err) &&
-		manage_move(target->location.remote, &paths, &how, err);
+	struct strlist paths = {0};
+	struct short_text note = {0};
+	const bool ok = files_move(endpoints, invocation_has(call, "force"), &paths, &note, err);
 
 	for (size_t i = 0; ok && i < paths.count; i++)
 		log_verbose("moved %s:%s", remote_label(target->location.remote), paths.items[i]);
-	if (ok && admission.note.text[0] != '\0')
-		log_note("moved; %s", admission.note.text);
+	if (ok && note.text[0] != '\0')
+		log_note("moved; %s", note.text);
 	if (ok)
-		output_json(json_pack(
-			"{s:o,s:o}", "moved", json_texts(&paths), "to", json_text(how.target)));
-	strlist_free(&landmarks);
+		output_json(json_pack("{s:o,s:o}", "moved", json_texts(&paths), "to",
+			json_text(target->location.path)));
 	strlist_free(&paths);
 	return ok;
 }
@@ -39,7 +27,8 @@ static int run(const struct invocation *call)
 {
 	struct endpoints endpoints = {0};
 	struct error err;
-	const bool ok = endpoints_open(&endpoints, call, OPERANDS_ONE_HOST, &err) &&
+	const bool ok = endpoints_connect(&endpoints, &call->operands, call->remote,
+				OPERANDS_ONE_HOST, &err) &&
 		move_all(call, &endpoints, &err);
 
 	endpoints_close(&endpoints);

@@ -1,31 +1,22 @@
 /* ccsync rm. */
 #include "ccsync/base/log.h"
-#include "ccsync/cli/commands/files/endpoints.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
-#include "ccsync/files/manage.h"
+#include "ccsync/ops/files.h"
 
 static bool remove_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
 {
-	const struct storage storage = endpoint_storage(endpoints->operands[0].endpoint);
-	struct strlist paths = {0}, landmarks = {0}, removed = {0};
-	const struct remove_options how = {
-		.recursive = invocation_has(call, "recursive"),
-		.missing_ok = invocation_has(call, "force"),
-		.landmarks = &landmarks,
-		.removed = &removed,
-	};
-	const bool ok = endpoints_expand(endpoints, endpoints->count, &paths, err) &&
-		storage_landmarks(&storage, &landmarks, err) &&
-		manage_remove(storage.remote, &paths, &how, err);
+	const struct remote *remote = endpoints->operands[0].location.remote;
+	struct strlist removed = {0};
+	const bool ok = files_remove(endpoints, invocation_has(call, "recursive"),
+		invocation_has(call, "force"), &removed, err);
 
 	for (size_t i = 0; ok && i < removed.count; i++)
-		log_verbose("removed %s:%s", remote_label(storage.remote), removed.items[i]);
+		log_verbose("removed %s:%s", remote_label(remote), removed.items[i]);
 	if (ok)
 		output_json(json_pack("{s:o}", "removed", json_texts(&removed)));
 	strlist_free(&removed);
-	strlist_free(&landmarks);
-	strlist_free(&paths);
 	return ok;
 }
 
@@ -33,7 +24,8 @@ static int run(const struct invocation *call)
 {
 	struct endpoints endpoints = {0};
 	struct error err;
-	const bool ok = endpoints_open(&endpoints, call, OPERANDS_ONE_HOST, &err) &&
+	const bool ok = endpoints_connect(&endpoints, &call->operands, call->remote,
+				OPERANDS_ONE_HOST, &err) &&
 		remove_all(call, &endpoints, &err);
 
 	endpoints_close(&endpoints);

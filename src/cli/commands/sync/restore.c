@@ -4,12 +4,12 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/progress.h"
-#include "ccsync/cli/session.h"
 #include "ccsync/config/destination.h"
-#include "ccsync/sync/trash.h"
-#include "ccsync/tree/local.h"
+#include "ccsync/ops/session.h"
+#include "ccsync/sync/restore.h"
 
 struct shown {
 	const char *remote;
@@ -34,51 +34,32 @@ static void show(void *context, const struct trashed *version)
 			"stored_as", json_text(version->entry.path)));
 }
 
-static bool restore(const struct session *session, struct tree *const trees[SIDE_COUNT],
-	const struct trash *trash, const struct strlist *paths, struct shown *shown,
+static bool restore(const struct session *session, struct tree *remote, const struct strlist *paths,
 	struct error *err)
 {
 	char *address = destination_address(session->destination);
-	const struct sync_pair pair = {session->project.root, session->destination->name,
-		session->project.checkout, address};
+	const struct sync_pair pair = {.root = session->project.root,
+		.name = session->destination->name,
+		.checkout = session->project.checkout,
+		.address = address,
+		.remote = remote};
+	struct shown shown = {pair.name, json_array()};
 	struct progress *progress = progress_new();
-	const bool ok = sync_follow_as_before(&pair, trees[SIDE_LOCAL], err) &&
-		trash_restore(trees, trash, paths, progress_meter(progress), show, shown, err);
-	const size_t count = json_array_size(shown->versions);
+	const bool ok = restore_run(&pair, paths, progress_meter(progress), show, &shown, err);
+	const size_t count = json_array_size(shown.versions);
 
 	progress_free(progress);
-	if (ok)
+	if (ok && paths->count > 0)
 		log_note("restored %zu file%s; anything that was in the way is in the project's "
 			 "trash",
 			count, text_plural(count));
-	free(address);
-	return ok;
-}
-
-static void list(const struct trash *trash, struct shown *shown)
-{
-	for (size_t i = 0; i < trash->count; i++)
-		show(shown, &trash->items[i]);
-	if (trash->count == 0)
+	else if (ok && count == 0)
 		log_note("the trash is empty");
-}
-
-static bool act(const struct session *session, struct tree *const trees[SIDE_COUNT],
-	const struct strlist *paths, struct error *err)
-{
-	struct shown shown = {session->destination->name, json_array()};
-	struct trash trash = {0};
-	bool ok = trash_list(trees, &trash, err);
-
-	if (ok && paths->count == 0)
-		list(&trash, &shown);
-	else if (ok)
-		ok = restore(session, trees, &trash, paths, &shown, err);
 	if (ok)
 		output_json(json_pack("{s:o, s:O}", "remote", json_text(shown.remote),
 			paths->count > 0 ? "restored" : "trash", shown.versions));
 	json_decref(shown.versions);
-	trash_free(&trash);
+	free(address);
 	return ok;
 }
 
@@ -86,30 +67,27 @@ static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
-	struct tree *trees[SIDE_COUNT] = {0};
+	struct tree *remote = NULL;
 	struct error err;
 	int status = STATUS_OK;
 
-	if (!session_find(&session, call, SESSION_PROJECT, &err) ||
+	if (!session_select(&session, call->remote, SESSION_PROJECT, &err) ||
 		!session_paths(&session, &call->operands, &paths, &err)) {
 		status = output_error(&err);
 	} else {
-		trees[SIDE_LOCAL] = local_tree_new(session.project.root);
 		if (!session_connect(&session, &err) ||
-			!remote_tree(session.remote, session.destination->path, &trees[SIDE_REMOTE],
-				&err)) {
+			!remote_tree(session.remote, session.destination->path, &remote, &err)) {
 			status = output_error(&err);
 			log_warning(
 				"using the local trash alone; the cluster's may hold newer copies");
 		}
-		if (!act(&session, trees, &paths, &err)) {
+		if (!restore(&session, remote, &paths, &err)) {
 			const int failure = output_error(&err);
 
 			status = status != STATUS_OK ? status : failure;
 		}
 	}
-	tree_free(trees[SIDE_LOCAL]);
-	tree_free(trees[SIDE_REMOTE]);
+	tree_free(remote);
 	strlist_free(&paths);
 	session_close(&session);
 	return status;

@@ -24,14 +24,16 @@ static void forget_changes(void)
 
 TestSuite(copy_plan, .fini = forget_changes);
 
-#define PLAN(items, policy)                                                                        \
+#define PLAN(array, policy)                                                                        \
 	(forget_changes(),                                                                         \
-		copy_plan(&(struct copy_items){items, COUNT_OF(items)}, policy, &changes))
+		copy_plan(&(struct copy_items){.items = (array), .count = COUNT_OF(array)},        \
+			policy, &changes))
 
 Test(copy_plan, replaces_what_differs_and_skips_what_is_known_to_be_equal)
 {
 	struct copy_item items[] = {
-		{"s/a", "a", A_FILE, A_FILE, .same = true}, {"s/b", "b", A_FILE, A_FILE}};
+		{.from = "s/a", .to = "a", .source = A_FILE, .target = A_FILE, .same = true},
+		{.from = "s/b", .to = "b", .source = A_FILE, .target = A_FILE}};
 
 	PLAN(items, &upload);
 	cr_assert_eq(items[0].verdict, COPY_PRESENT);
@@ -43,8 +45,11 @@ Test(copy_plan, replaces_what_differs_and_skips_what_is_known_to_be_equal)
 
 Test(copy_plan, preserving_corrects_the_mode_of_an_equal_file)
 {
-	struct copy_item items[] = {
-		{"a", "a", {.type = ENTRY_FILE, .mode = 04755}, A_FILE, .same = true}};
+	struct copy_item items[] = {{.from = "a",
+		.to = "a",
+		.source = {.type = ENTRY_FILE, .mode = 04755},
+		.target = A_FILE,
+		.same = true}};
 
 	PLAN(items, &(struct copy_policy){.preserve = true});
 	cr_assert_eq(changes.count, 1);
@@ -55,12 +60,21 @@ Test(copy_plan, preserving_corrects_the_mode_of_an_equal_file)
 Test(copy_plan, never_replaces_another_type_or_a_read_only_file)
 {
 	struct copy_item items[] = {
-		{"a", "a", A_FOLDER, A_FILE},
-		{"a/x", "a/x", A_FILE},
-		{"b", "b", A_FILE, A_FOLDER},
-		{"c", "c", A_FILE, {.type = ENTRY_SPECIAL, .mode = 0666}},
-		{"d", "d", A_FILE, {.type = ENTRY_LINK, .mode = 0777}},
-		{"e", "e", A_FILE, {.type = ENTRY_FILE, .mode = 0444}},
+		{.from = "a", .to = "a", .source = A_FOLDER, .target = A_FILE},
+		{.from = "a/x", .to = "a/x", .source = A_FILE},
+		{.from = "b", .to = "b", .source = A_FILE, .target = A_FOLDER},
+		{.from = "c",
+			.to = "c",
+			.source = A_FILE,
+			.target = {.type = ENTRY_SPECIAL, .mode = 0666}},
+		{.from = "d",
+			.to = "d",
+			.source = A_FILE,
+			.target = {.type = ENTRY_LINK, .mode = 0777}},
+		{.from = "e",
+			.to = "e",
+			.source = A_FILE,
+			.target = {.type = ENTRY_FILE, .mode = 0444}},
 	};
 
 	PLAN(items, &upload);
@@ -71,7 +85,8 @@ Test(copy_plan, never_replaces_another_type_or_a_read_only_file)
 
 Test(copy_plan, a_read_only_folder_is_closed_after_it_is_filled)
 {
-	struct copy_item items[] = {{"a", "a", {.type = ENTRY_FOLDER, .mode = 0555}}};
+	struct copy_item items[] = {
+		{.from = "a", .to = "a", .source = {.type = ENTRY_FOLDER, .mode = 0555}}};
 
 	PLAN(items, &upload);
 	cr_assert_eq(changes.count, 2);
@@ -83,17 +98,25 @@ Test(copy_plan, a_read_only_folder_is_closed_after_it_is_filled)
 Test(copy_plan, a_git_folder_comes_down_only_inside_a_new_folder)
 {
 	struct copy_item items[] = {
-		{"", "new", A_FOLDER},
-		{"", "new/.git", A_FOLDER},
-		{"", "new/.git/config", A_FILE},
-		{"", "old", A_FOLDER, A_FOLDER},
-		{"", "old/.GIT", A_FOLDER},
-		{"", "old/.GIT/config", A_FILE},
-		{"", "repo", A_FOLDER, A_FOLDER},
-		{"", "repo/.git", A_FOLDER, A_FOLDER},
-		{"", "repo/.git/HEAD", A_FILE, A_FILE, .same = true},
-		{"", "repo/.git/hooks", A_FOLDER},
-		{"", "repo/link", A_FILE, A_FILE, .leads_to_private = true},
+		{.from = "", .to = "new", .source = A_FOLDER},
+		{.from = "", .to = "new/.git", .source = A_FOLDER},
+		{.from = "", .to = "new/.git/config", .source = A_FILE},
+		{.from = "", .to = "old", .source = A_FOLDER, .target = A_FOLDER},
+		{.from = "", .to = "old/.GIT", .source = A_FOLDER},
+		{.from = "", .to = "old/.GIT/config", .source = A_FILE},
+		{.from = "", .to = "repo", .source = A_FOLDER, .target = A_FOLDER},
+		{.from = "", .to = "repo/.git", .source = A_FOLDER, .target = A_FOLDER},
+		{.from = "",
+			.to = "repo/.git/HEAD",
+			.source = A_FILE,
+			.target = A_FILE,
+			.same = true},
+		{.from = "", .to = "repo/.git/hooks", .source = A_FOLDER},
+		{.from = "",
+			.to = "repo/link",
+			.source = A_FILE,
+			.target = A_FILE,
+			.leads_to_private = true},
 	};
 
 	PLAN(items, &download);
@@ -106,7 +129,7 @@ Test(copy_plan, a_git_folder_comes_down_only_inside_a_new_folder)
 
 Test(copy_plan, a_git_folder_does_not_arrive_by_itself)
 {
-	struct copy_item items[] = {{"", ".git", A_FOLDER, .top = true}};
+	struct copy_item items[] = {{.from = "", .to = ".git", .source = A_FOLDER, .top = true}};
 
 	PLAN(items, &download);
 	cr_assert_eq(items[0].verdict, COPY_GUARDED);
@@ -114,8 +137,9 @@ Test(copy_plan, a_git_folder_does_not_arrive_by_itself)
 
 Test(copy_plan, the_clusters_state_never_comes_down)
 {
-	struct copy_item items[] = {{"", "new", A_FOLDER}, {"", "new/.ccsync", A_FOLDER},
-		{"", "new/.ccsync/config", A_FILE}};
+	struct copy_item items[] = {{.from = "", .to = "new", .source = A_FOLDER},
+		{.from = "", .to = "new/.ccsync", .source = A_FOLDER},
+		{.from = "", .to = "new/.ccsync/config", .source = A_FILE}};
 
 	PLAN(items, &download);
 	cr_assert_eq(changes.count, 1);
@@ -124,10 +148,11 @@ Test(copy_plan, the_clusters_state_never_comes_down)
 
 Test(copy_plan, of_two_sources_with_one_name_the_last_wins_unless_the_types_differ)
 {
-	struct copy_item items[] = {{"2/a", "a", A_FILE, .order = 2},
-		{"1/a", "a", A_FILE, .order = 1}, {"3/b", "b", A_FOLDER, .order = 3},
-		{"4/b", "b", A_FILE, .order = 4}};
-	struct copy_items list = {items, COUNT_OF(items)};
+	struct copy_item items[] = {{.from = "2/a", .to = "a", .source = A_FILE, .order = 2},
+		{.from = "1/a", .to = "a", .source = A_FILE, .order = 1},
+		{.from = "3/b", .to = "b", .source = A_FOLDER, .order = 3},
+		{.from = "4/b", .to = "b", .source = A_FILE, .order = 4}};
+	struct copy_items list = {.items = items, .count = COUNT_OF(items)};
 
 	copy_items_sort(&list);
 	copy_plan(&list, &upload, &changes);
@@ -138,7 +163,7 @@ Test(copy_plan, of_two_sources_with_one_name_the_last_wins_unless_the_types_diff
 
 Test(copy_plan, over_sftp_a_large_file_is_compared_only_if_it_is_likely_to_be_equal)
 {
-	struct copy_item item = {"a", "a", A_FILE, A_FILE};
+	struct copy_item item = {.from = "a", .to = "a", .source = A_FILE, .target = A_FILE};
 
 	item.source.size = item.target.size = 1 << 20;
 	cr_assert(copy_worth_comparing(&item, &upload));

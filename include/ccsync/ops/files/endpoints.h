@@ -1,0 +1,46 @@
+/* Turns the operands of cp, ls, mkdir, mv, rm and browse into locations, connecting as needed. */
+#pragma once
+
+#include "ccsync/files/location.h"
+#include "ccsync/remote/address.h"
+#include "ccsync/storage/context.h"
+
+/* A host with its settings, and a connection to it. */
+struct endpoint {
+	struct project project;
+	struct destination destination; /* the project's, with the typed ssh options added */
+	struct remote *remote;
+	const struct address *address; /* the first that led here */
+};
+
+struct operand {
+	struct address address;
+	struct endpoint *endpoint; /* NULL: this machine */
+	struct location location;
+};
+
+enum operand_rule {
+	OPERANDS_REMOTE,   /* each is HOST:PATH or :PATH */
+	OPERANDS_ONE_HOST, /* likewise, and all name the same host */
+	OPERANDS_COPY,     /* any may be local, and the last has a connection of its own */
+};
+
+struct endpoints {
+	/* The caller may set these first. They win over the settings. */
+	struct strlist ssh_args;
+	const char *ssh_config;
+	enum remote_login login; /* unless it is REMOTE_LOGIN_ASK */
+	/* One for each typed operand. */
+	struct operand *operands;
+	size_t count;
+};
+
+/*
+ * Checks every operand before it connects for any. No operand is the same as ":". `chosen_remote`
+ * is the one that ":" stands for, or NULL for the default. Close it even after a failure.
+ */
+bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
+	const char *chosen_remote, enum operand_rule rule, struct error *err);
+void endpoints_close(struct endpoints *endpoints);
+
+struct storage endpoint_storage(const struct endpoint *endpoint);

@@ -1,0 +1,135 @@
+/* Examines and scans the operands of a copy, in one round trip. */
+#include "ccsync/files/copy/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/files/async_stat.h"
+#include "ccsync/tree/query.h"
+
+static enum fault operand_fault(const struct copy_operand *operand, const struct entry *entry)
+{
+	const enum entry_type type = entry->stamp.type;
+
+	if (entry->fault != FAULT_NONE)
+		return entry->fault;
+	if (type == ENTRY_ABSENT || type == ENTRY_LINK)
+		return FAULT_MISSING;
+	return operand->wants_folder && type != ENTRY_FOLDER ? FAULT_NOT_FOLDER : FAULT_NONE;
+}
+
+static bool check_operand(const struct tree *tree, bool recursive,
+	const struct copy_operand *operand, const struct entry *entry, struct error *err)
+{
+	const enum fault fault = operand_fault(operand, entry);
+
+	if (fault != FAULT_NONE)
+		return tree_error(tree, fault, "copy", entry->path, err);
+	if (entry->stamp.type != ENTRY_FOLDER || recursive)
+		return true;
+
+	char *shown = tree_display(tree, entry->path);
+	(void)error_set(err, ERROR_FAILED, "add -r to copy folders",
+		"cannot copy %s: it is a folder", shown[0] != '\0' ? shown : ".");
+	free(shown);
+	return false;
+}
+
+static void add_items(struct copy_sources *sources, const struct copy_operand *operand,
+	size_t order, const struct entry *top)
+{
+	const char *folder = operand->named ? path_name(top->path) : "";
+	const struct entry *end = sources->found.items + sources->found.count;
+
+	for (const struct entry *entry = top; entry < end; entry++) {
+		const char *below = path_below(entry->path, top->path);
+
+		if (below == NULL)
+			break;
+		if (entry != top && tree_is_temporary_name(path_name(below)))
+			continue;
+
+		char *to = path_join(folder, below);
+		*ARRAY_PUSH(&sources->items) = (struct copy_item){
+			.from = entry->path,
+			.to = arena_copy(&sources->items.strings, to, strlen(to)),
+			.source = entry->stamp,
+			.atime = entry->atime,
+			.fault = entry->fault,
+			.order = order,
+			.top = entry == top,
+		};
+		free(to);
+	}
+}
+
+/* A recursive copy scans every operand at once, on the chance that it is a folder. */
+static bool stat_and_scan(struct copy_sources *sources, const struct copy_operand *operands,
+	size_t count, bool recursive, struct async_stat *tops, struct error *err)
+{
+	const struct location root = {operands[0].remote, operands[0].at.root};
+	const char **paths = xcalloc(count, sizeof(*paths));
+	const struct scan scan = {.folders = paths, .folder_count = recursive ? count : 0};
+	bool ok = location_tree(&root, &sources->tree, err);
+
+	if (ok)
+		sources->tree->follow_all = true;
+	for (size_t i = 0; ok && i < count; i++) {
+		paths[i] = operands[i].at.path;
+		listing_add_path(&tops->found, paths[i]);
+		ok = path_is_safe(paths[i]) ||
+			tree_error(sources->tree, FAULT_TOO_LONG, "copy", paths[i], err);
+	}
+	ok = ok && async_stat_send(tops, &root, LINKS_FOLLOWED, err) &&
+		tree_list(sources->tree, &scan, &sources->found, err);
+	free(paths);
+	return async_stat_wait(tops, ok, err);
+}
+
+/* That a file could not be scanned is no fault of the file. */
+static void forget_scans_of_files(struct listing *found)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < found->count; i++)
+		if (found->items[i].fault != FAULT_NOT_FOLDER)
+			found->items[kept++] = found->items[i];
+	found->count = kept;
+}
+
+bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *operands,
+	size_t count, bool recursive, struct copy_report *report, struct error *err)
+{
+	struct async_stat query = {0};
+	const struct listing *tops = &query.found;
+	const bool ok = stat_and_scan(sources, operands, count, recursive, &query, err);
+
+	forget_scans_of_files(&sources->found);
+	for (size_t i = 0; ok && i < tops->count; i++) {
+		struct entry *top = &tops->items[i];
+		struct error problem;
+
+		if (check_operand(sources->tree, recursive, &operands[i], top, &problem)) {
+			listing_add(&sources->found, top);
+			continue;
+		}
+		copy_report_failure(report, &problem);
+		top->stamp.type = ENTRY_ABSENT;
+	}
+	listing_sort(&sources->found);
+	for (size_t i = 0; ok && i < tops->count; i++)
+		if (tops->items[i].stamp.type != ENTRY_ABSENT)
+			add_items(sources, &operands[i], i,
+				listing_find(&sources->found, tops->items[i].path));
+	async_stat_free(&query);
+	return ok;
+}
+
+void copy_sources_free(struct copy_sources *sources)
+{
+	tree_free(sources->tree);
+	listing_free(&sources->found);
+	free(sources->items.items);
+	arena_free(&sources->items.strings);
+}

@@ -1,0 +1,129 @@
+/* Joins files/ to the rules of storage/ and config/. */
+#include "ccsync/ops/files.h"
+
+#include "ccsync/config/private_paths.h"
+#include "ccsync/files/move.h"
+#include "ccsync/files/remove.h"
+#include "ccsync/files/wildcards.h"
+#include "ccsync/storage/disk_space.h"
+#include "ccsync/storage/write_check.h"
+
+struct target_check {
+	struct storage storage;
+	struct short_text *note;
+	bool passed[2]; /* for files, and for a tree */
+};
+
+static bool check_target(void *context, const char *path, bool tree, struct error *err)
+{
+	struct target_check *check = context;
+
+	check->passed[tree] = check->passed[tree] ||
+		storage_check_write(&check->storage, path, tree, check->note, err);
+	return check->passed[tree];
+}
+
+static bool check_room(
+	void *context, const char *root, uint64_t bytes, uint64_t files, struct error *err)
+{
+	const struct target_check *check = context;
+
+	return storage_admit(&check->storage, root, bytes, files, err);
+}
+
+/* Finding the layout may need the channel for a command, so it cannot wait until a stat is on it.
+ */
+static bool load_layout(const struct storage *storage, struct error *err)
+{
+	struct layout layout = {0};
+	const bool ok = layout_get(&layout, storage, err);
+
+	layout_free(&layout);
+	return ok;
+}
+
+bool files_copy(const struct copy_request *request, const struct endpoint *host,
+	struct copy_report *report, struct short_text *note, struct error *err)
+{
+	if (host == NULL) {
+		for (size_t i = 0; i < request->source_count; i++)
+			if (request->sources[i].remote != NULL &&
+				!guard_check_download(
+					request->sources[i].path, request->target.path, err))
+				return false;
+		return copy_run(request, report, err);
+	}
+
+	struct target_check check = {.storage = endpoint_storage(host), .note = note};
+	struct copy_request checked = *request;
+
+	checked.check = (struct location_check){
+		.target = check_target, .room = check_room, .context = &check};
+	return load_layout(&check.storage, err) && copy_run(&checked, report, err);
+}
+
+/* A full disk ends the copy, so it is the last problem. */
+void files_copy_problem(const struct copy_report *report, size_t number,
+	const struct operand *target, struct error *err)
+{
+	const struct copy_problem *problem = &report->problems.items[number];
+
+	if (number + 1 == report->problems.count && report->full != FAULT_NONE &&
+		target->endpoint != NULL) {
+		const struct storage storage = endpoint_storage(target->endpoint);
+
+		(void)storage_explain_full(&storage, target->location.path, report->full, err);
+	} else {
+		(void)error_set(err, problem->kind, problem->hint, "%s", problem->message);
+	}
+}
+
+/* Adds what the first `count` operands match. */
+static bool expand(
+	const struct endpoints *endpoints, size_t count, struct strlist *paths, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!wildcards_expand(&endpoints->operands[i].location, paths, err))
+			return false;
+	return true;
+}
+
+bool files_move(const struct endpoints *endpoints, bool replace, struct strlist *moved,
+	struct short_text *note, struct error *err)
+{
+	const struct operand *target = &endpoints->operands[endpoints->count - 1];
+	struct target_check check = {.storage = endpoint_storage(target->endpoint), .note = note};
+	struct strlist protected_paths = {0};
+	const struct move_options how = {
+		.target = target->location.path,
+		.into_folder = true,
+		.replace = replace,
+		.protected_paths = &protected_paths,
+		.check = {.target = check_target, .context = &check},
+	};
+	const bool ok = expand(endpoints, endpoints->count - 1, moved, err) &&
+		load_layout(&check.storage, err) &&
+		storage_landmarks(&check.storage, &protected_paths, err) &&
+		move_paths(target->location.remote, moved, &how, err);
+
+	strlist_free(&protected_paths);
+	return ok;
+}
+
+bool files_remove(const struct endpoints *endpoints, bool recursive, bool missing_ok,
+	struct strlist *removed, struct error *err)
+{
+	const struct storage storage = endpoint_storage(endpoints->operands[0].endpoint);
+	struct strlist paths = {0}, protected_paths = {0};
+	const struct remove_options how = {.recursive = recursive,
+		.missing_ok = missing_ok,
+		.protected_paths = &protected_paths,
+		.removed = removed};
+	const bool ok = expand(endpoints, endpoints->count, &paths, err) &&
+		storage_landmarks(&storage, &protected_paths, err) &&
+		remove_paths(storage.remote, &paths, &how, err);
+
+	strlist_free(&protected_paths);
+	strlist_free(&paths);
+	return ok;
+}
