@@ -72,7 +72,7 @@ void job_record_write(struct buf *out, const struct job *job)
 		buf_text(out, *texts[i]);
 	buf_u64(out, (uint64_t)job->submitted);
 	buf_u64(out, (uint64_t)job->noted);
-	buf_u64(out, (uint64_t)job->vanished);
+	buf_u64(out, (uint64_t)job->gone_since);
 	buf_u32(out, (uint32_t)job->tasks.count);
 	for (size_t i = 0; i < job->tasks.count; i++)
 		write_task(out, &job->tasks.items[i]);
@@ -156,18 +156,18 @@ static bool read_head(struct reader *in, struct job *job)
 	for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
 		ok = read_kept(in, job, texts[i]);
 	return ok && read_time(in, &job->submitted) && read_time(in, &job->noted) &&
-		read_time(in, &job->vanished);
+		read_time(in, &job->gone_since);
 }
 
-enum record_reading job_record_read(struct job *job, struct reader in)
+enum job_record_result job_record_read(struct job *job, struct reader in)
 {
 	const char *magic = NULL;
 	uint32_t version = 0, count = 0;
 
 	if (!reader_text(&in, &magic) || strcmp(magic, MAGIC) != 0 || !reader_u32(&in, &version))
-		return RECORD_DAMAGED;
+		return JOB_RECORD_DAMAGED;
 	if (version > VERSION)
-		return RECORD_NEWER;
+		return JOB_RECORD_NEWER;
 
 	bool ok = read_head(&in, job) && reader_u32(&in, &count) && count <= TASKS_MAX;
 	for (size_t i = 0; ok && i < count; i++)
@@ -175,5 +175,5 @@ enum record_reading job_record_read(struct job *job, struct reader in)
 			(i == 0 || job->tasks.items[i - 1].index < job->tasks.items[i].index);
 	while (ok && in.left > 0)
 		ok = read_log(&in, job, ARRAY_PUSH(&job->logs));
-	return ok ? RECORD_READ : RECORD_DAMAGED;
+	return ok ? JOB_RECORD_READ : JOB_RECORD_DAMAGED;
 }

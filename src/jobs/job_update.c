@@ -1,5 +1,5 @@
 /*
- * Merges three accounts of a job. The controller is right but forgets, task by task. Accounting is
+ * Merges three sources on a job. The controller is right but forgets, task by task. Accounting is
  * late at the start and early at the end, or absent. The record holds what was seen before.
  */
 #include "ccsync/jobs/job_update.h"
@@ -11,9 +11,10 @@
 enum { GRACE_STALE_SECONDS = 60, GRACE_DOWN_SECONDS = 600 };
 
 /* The most trusted first. */
-enum source { FROM_QUEUE, FROM_QUEUE_RANGE, FROM_BOOKS, FROM_BOOKS_RANGE, FROM_RECORD };
+enum source { FROM_QUEUE, FROM_QUEUE_RANGE, FROM_ACCOUNTING, FROM_ACCOUNTING_RANGE, FROM_RECORD };
 
-struct path_info {
+/* A task as one source has it. */
+struct version {
 	struct job_task task;
 	enum source source;
 };
@@ -22,9 +23,9 @@ struct merge {
 	struct job *job;
 	enum reply queue, accounting;
 	struct {
-		struct path_info *items;
+		struct version *items;
 		size_t count, capacity;
-	} sightings;
+	} versions;
 	size_t queue_rows, accounting_rows;
 	bool live;       /* the controller has a task that is not final */
 	bool unresolved; /* it has dropped a task that nobody has seen end */
@@ -36,8 +37,8 @@ static void set_text(struct job *job, const char **field, const char *text)
 		*field = job_keep(job, text);
 }
 
-/* Ids come round again, and a job that is requeued keeps its folder and its kind. */
-static bool is_newer_holder(const struct job *job, const struct slurm_row *row)
+/* Slurm reuses ids, but a job that is requeued keeps its folder and its kind. */
+static bool is_reused_id(const struct job *job, const struct slurm_row *row)
 {
 	if (job->tasks.count == 0 || job->tasks.items[0].submitted == 0 || row->folder[0] == '\0')
 		return false;
@@ -45,9 +46,9 @@ static bool is_newer_holder(const struct job *job, const struct slurm_row *row)
 		(row->id.kind != job->kind || strcmp(row->folder, job->folder) != 0);
 }
 
-static void learn(struct job *job, const struct slurm_row *row)
+static void copy_row_fields(struct job *job, const struct slurm_row *row)
 {
-	if (is_newer_holder(job, row)) {
+	if (is_reused_id(job, row)) {
 		job->tasks.count = job->logs.count = 0;
 		job->first_name = job->submit_line = job->patterns[0] = job->patterns[1] = "";
 		job->naming = NAMING_NONE;
@@ -77,20 +78,21 @@ static void learn(struct job *job, const struct slurm_row *row)
 	}
 }
 
-static void sight_row(struct merge *m, const struct slurm_row *row, enum source source)
+static void add_row(struct merge *m, const struct slurm_row *row, enum source source)
 {
 	struct tasks range = {0};
 
 	if (row->range == NULL)
-		*ARRAY_PUSH(&m->sightings) = (struct path_info){row->task, source};
-	else if (m->sightings.count < 2 * (size_t)TASKS_MAX)
+		*ARRAY_PUSH(&m->versions) = (struct version){.task = row->task, .source = source};
+	else if (m->versions.count < 2 * (size_t)TASKS_MAX)
 		(void)tasks_add_range(&range, &row->task, row->range);
 	for (size_t i = 0; i < range.count; i++)
-		*ARRAY_PUSH(&m->sightings) = (struct path_info){range.items[i], source + 1};
+		*ARRAY_PUSH(&m->versions) =
+			(struct version){.task = range.items[i], .source = source + 1};
 	free(range.items);
 }
 
-static size_t sight_rows(struct merge *m, const struct rows *rows, enum source source)
+static size_t add_rows(struct merge *m, const struct slurm_rows *rows, enum source source)
 {
 	struct job *job = m->job;
 	size_t count = 0;
@@ -99,25 +101,25 @@ static size_t sight_rows(struct merge *m, const struct rows *rows, enum source s
 		const struct slurm_row *row = &rows->items[i];
 
 		if (row->id.number != job->number && row->task.raw == job->number) {
-			job->belongs_to = row->id.number;
-			job->belongs_at = row->task.index;
+			job->array_number = row->id.number;
+			job->array_index = row->task.index;
 		}
-		/* Just after a submission, accounting may still show the id's last holder. */
+		/* Just after a submission, accounting may still show an older job with this id. */
 		if (row->id.number != job->number ||
-			(source == FROM_BOOKS && row->task.submitted < job->submitted))
+			(source == FROM_ACCOUNTING && row->task.submitted < job->submitted))
 			continue;
 		if (source == FROM_QUEUE || m->queue_rows == 0)
-			learn(job, row);
+			copy_row_fields(job, row);
 		if (row->id.kind == job->kind)
-			sight_row(m, row, source);
+			add_row(m, row, source);
 		count++;
 	}
 	return count;
 }
 
-static int compare_sightings(const void *left, const void *right)
+static int compare_versions(const void *left, const void *right)
 {
-	const struct path_info *a = left, *b = right;
+	const struct version *a = left, *b = right;
 
 	if (a->task.index != b->task.index)
 		return a->task.index < b->task.index ? -1 : 1;
@@ -138,7 +140,7 @@ static void note_requeue(struct job *job, uint32_t index)
 	}
 }
 
-/* True if the recorded end may have been inferred from silence, and `task` tells better. */
+/* True if the recorded end may have been inferred from a missing row, and `task` tells better. */
 static bool corrects(const struct job_task *task, const struct job_task *old)
 {
 	if (task_state(old) == TASK_STATE_UNKNOWN)
@@ -148,16 +150,16 @@ static bool corrects(const struct job_task *task, const struct job_task *old)
 
 /* `old` is the task as recorded. */
 static struct job_task reconcile(
-	struct job *job, const struct path_info *best, const struct job_task *old)
+	struct job *job, const struct version *best, const struct job_task *old)
 {
 	struct job_task task = best->task;
 	const bool requeued = task.restarts > old->restarts ||
 		(old->submitted != 0 && task.submitted > old->submitted) ||
-		(best->source < FROM_BOOKS && task_is_final(old) && !task_is_final(&task));
+		(best->source < FROM_ACCOUNTING && task_is_final(old) && !task_is_final(&task));
 
 	if (requeued)
 		note_requeue(job, task.index);
-	else if (best->source >= FROM_BOOKS && task_is_final(old) && !corrects(&task, old))
+	else if (best->source >= FROM_ACCOUNTING && task_is_final(old) && !corrects(&task, old))
 		return *old;
 	job->fetched = job->fetched && (old->ran || !task.ran);
 	task.ran = task.ran || (old->ran && task_state(old) != TASK_STATE_UNKNOWN);
@@ -166,7 +168,7 @@ static struct job_task reconcile(
 	return task;
 }
 
-static void give_up(struct job_task *task, enum task_state state)
+static void assume_ended(struct job_task *task, enum task_state state)
 {
 	task->state = task_state_name(state);
 	task->ran = task->ran || state == TASK_STATE_UNKNOWN;
@@ -174,20 +176,20 @@ static void give_up(struct job_task *task, enum task_state state)
 }
 
 /* The controller has dropped a task that is not known to have ended. */
-static void resolve(struct merge *m, struct job_task *task, enum source source)
+static void resolve_dropped(struct merge *m, struct job_task *task, enum source source)
 {
-	const bool unbooked = m->accounting == REPLY_GIVEN && source == FROM_RECORD;
+	const bool not_in_accounting = m->accounting == REPLY_GIVEN && source == FROM_RECORD;
 	/*
 	 * A task that is cancelled while it waits in its array gets no row anywhere, and
 	 * accounting's row for the waiting tasks may still include it.
 	 */
-	const bool rowless = (unbooked && m->accounting_rows > 0) ||
-		(source == FROM_BOOKS_RANGE && m->queue_rows > 0);
+	const bool has_no_row = (not_in_accounting && m->accounting_rows > 0) ||
+		(source == FROM_ACCOUNTING_RANGE && m->queue_rows > 0);
 
-	if (rowless && task_state(task) == TASK_STATE_PENDING)
-		give_up(task, TASK_STATE_CANCELLED);
-	else if (unbooked || m->accounting == REPLY_NEVER)
-		give_up(task, TASK_STATE_UNKNOWN);
+	if (has_no_row && task_state(task) == TASK_STATE_PENDING)
+		assume_ended(task, TASK_STATE_CANCELLED);
+	else if (not_in_accounting || m->accounting == REPLY_NEVER)
+		assume_ended(task, TASK_STATE_UNKNOWN);
 	else
 		m->unresolved = true;
 }
@@ -195,41 +197,42 @@ static void resolve(struct merge *m, struct job_task *task, enum source source)
 static void merge_tasks(struct merge *m)
 {
 	struct job *job = m->job;
-	const struct path_info *all = m->sightings.items;
+	const struct version *all = m->versions.items;
 
 	job->tasks.count = 0;
-	for (size_t first = 0, last = 0; first < m->sightings.count; first = ++last) {
-		while (last + 1 < m->sightings.count &&
+	for (size_t first = 0, last = 0; first < m->versions.count; first = ++last) {
+		while (last + 1 < m->versions.count &&
 			all[last + 1].task.index == all[first].task.index)
 			last++;
 
 		struct job_task task = all[first].task;
 		if (last > first && all[last].source == FROM_RECORD)
 			task = reconcile(job, &all[first], &all[last].task);
-		if (!task_is_final(&task) && all[first].source < FROM_BOOKS)
+		if (!task_is_final(&task) && all[first].source < FROM_ACCOUNTING)
 			m->live = true;
 		else if (!task_is_final(&task) && m->queue == REPLY_GIVEN)
-			resolve(m, &task, all[first].source);
+			resolve_dropped(m, &task, all[first].source);
 		if (job->tasks.count < TASKS_MAX)
 			*ARRAY_PUSH(&job->tasks) = task;
 	}
 }
 
-static void limit_patience(const struct merge *m, int64_t now)
+static void end_after_grace(const struct merge *m, int64_t now)
 {
 	struct job *job = m->job;
 	const int64_t grace =
 		m->accounting == REPLY_DOWN ? GRACE_DOWN_SECONDS : GRACE_STALE_SECONDS;
 
 	if (!m->unresolved || m->live)
-		job->vanished = 0;
-	else if (job->vanished == 0)
-		job->vanished = now;
-	if (job->vanished == 0 || m->accounting == REPLY_NOT_ASKED || now - grace < job->vanished)
+		job->gone_since = 0;
+	else if (job->gone_since == 0)
+		job->gone_since = now;
+	if (job->gone_since == 0 || m->accounting == REPLY_NOT_ASKED ||
+		now - grace < job->gone_since)
 		return;
 	for (size_t i = 0; i < job->tasks.count; i++)
 		if (!task_is_final(&job->tasks.items[i]))
-			give_up(&job->tasks.items[i], TASK_STATE_UNKNOWN);
+			assume_ended(&job->tasks.items[i], TASK_STATE_UNKNOWN);
 }
 
 bool job_update(struct job *job, const struct slurm_part *queue,
@@ -239,17 +242,17 @@ bool job_update(struct job *job, const struct slurm_part *queue,
 
 	job->queue = queue->reply;
 	job->noted = job->noted != 0 ? job->noted : now;
-	m.queue_rows = sight_rows(&m, &queue->rows, FROM_QUEUE);
-	m.accounting_rows = sight_rows(&m, &accounting->rows, FROM_BOOKS);
+	m.queue_rows = add_rows(&m, &queue->rows, FROM_QUEUE);
+	m.accounting_rows = add_rows(&m, &accounting->rows, FROM_ACCOUNTING);
 	for (size_t i = 0; i < job->tasks.count; i++)
-		*ARRAY_PUSH(&m.sightings) = (struct path_info){job->tasks.items[i], FROM_RECORD};
-	array_sort(
-		m.sightings.items, m.sightings.count, sizeof(struct path_info), compare_sightings);
+		*ARRAY_PUSH(&m.versions) =
+			(struct version){.task = job->tasks.items[i], .source = FROM_RECORD};
+	array_sort(m.versions.items, m.versions.count, sizeof(struct version), compare_versions);
 	merge_tasks(&m);
-	free(m.sightings.items);
+	free(m.versions.items);
 	if (m.queue != REPLY_GIVEN)
 		return false;
-	limit_patience(&m, now);
+	end_after_grace(&m, now);
 	job->forgotten = m.queue_rows == 0;
 	job->counted = job->counted || m.accounting_rows > 0 ||
 		(m.queue_rows > 0 && job->kind != JOB_ARRAY);

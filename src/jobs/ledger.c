@@ -10,7 +10,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/job_record.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/copy_names.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
 #include "ccsync/os/userdirs.h"
@@ -22,7 +22,7 @@ void ledger_open(struct ledger *ledger, const struct project *project, const cha
 	char *top = project->root != NULL ? path_join(project->root, TREE_STATE "/jobs")
 					  : userdirs_state("jobs");
 
-	*ledger = (struct ledger){.remote = logs_safe_name(remote), .lock = -1};
+	*ledger = (struct ledger){.remote = copy_names_safe(remote), .lock = -1};
 	ledger->folder = path_join(top, ledger->remote);
 	free(top);
 }
@@ -107,11 +107,11 @@ static bool has_record(const struct ledger *ledger, uint32_t number)
 
 static bool decode(struct job *job, const char *path, struct error *err)
 {
-	const enum record_reading reading = job_record_read(job, reader_of(&job->stored));
+	const enum job_record_result reading = job_record_read(job, reader_of(&job->stored));
 
-	if (reading == RECORD_NEWER)
+	if (reading == JOB_RECORD_NEWER)
 		return state_file_newer_error(path, err) || error_hint(err, "upgrade ccsync");
-	if (reading == RECORD_DAMAGED) {
+	if (reading == JOB_RECORD_DAMAGED) {
 		log_warning("%s is damaged; the job is looked up afresh", path);
 		job_free(job);
 		job->followed = true;
@@ -182,7 +182,7 @@ bool ledger_save(const struct ledger *ledger, struct job *job, struct error *err
 	return same || store(ledger, job, err);
 }
 
-static bool is_worth_keeping(const struct ledger *ledger, const struct job *job)
+static bool needs_record(const struct ledger *ledger, const struct job *job)
 {
 	return job->tasks.count > 0 || job->logs.count > 0 || has_record(ledger, job->number);
 }
@@ -190,30 +190,30 @@ static bool is_worth_keeping(const struct ledger *ledger, const struct job *job)
 bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err)
 {
 	for (size_t i = 0; i < jobs->count; i++)
-		if (is_worth_keeping(ledger, &jobs->items[i]) &&
+		if (needs_record(ledger, &jobs->items[i]) &&
 			!ledger_save(ledger, &jobs->items[i], err))
 			return false;
 	return true;
 }
 
 /* Each cluster counts its jobs by itself, so several ledgers may have the number. */
-static int64_t claim_to(const struct project *project, const char *remote, uint32_t number)
+static int64_t rank_remote(const struct project *project, const char *remote, uint32_t number)
 {
 	struct ledger ledger;
 	struct jobs jobs = {0};
 	struct error ignored;
-	int64_t claim = 0;
+	int64_t rank = 0;
 
 	ledger_open(&ledger, project, remote);
 	if (has_record(&ledger, number)) {
 		(void)ledger_load(&ledger, number, &jobs, &ignored);
 
 		const struct job *job = jobs_find(&jobs, number);
-		claim = 1 + (job->followed ? job->noted : 0);
+		rank = 1 + (job->followed ? job->noted : 0);
 	}
 	jobs_free(&jobs);
 	ledger_close(&ledger);
-	return claim;
+	return rank;
 }
 
 const char *ledger_remote_of(const struct project *project, uint32_t number)
@@ -224,10 +224,10 @@ const char *ledger_remote_of(const struct project *project, uint32_t number)
 
 	for (size_t i = 0; count > 1 && i < count; i++) {
 		const char *remote = project->destinations.items[i].name;
-		const int64_t claim = claim_to(project, remote, number);
+		const int64_t rank = rank_remote(project, remote, number);
 
-		if (claim > best) {
-			best = claim;
+		if (rank > best) {
+			best = rank;
 			found = remote;
 		}
 	}

@@ -32,7 +32,7 @@ static bool may_be_queued(const struct job *job)
 }
 
 /* The mtime of an empty file says when Slurm was last asked. */
-static bool take_turn(const struct cluster *cluster)
+static bool note_asking_if_due(const struct cluster *cluster)
 {
 	char *path = path_join(cluster->ledger.folder, "asked");
 	struct stat st;
@@ -86,7 +86,7 @@ void queued_warn(
 	const bool locked = open.count > 0 && ledger_try_lock(&cluster.ledger);
 	bool ok =
 		ledger_load_if(&cluster.ledger, LEDGER_OPEN, SIZE_MAX, may_be_queued, &jobs, &err);
-	const bool asks = ok && locked && jobs.count > 0 && take_turn(&cluster);
+	const bool asks = ok && locked && jobs.count > 0 && note_asking_if_due(&cluster);
 
 	if (asks)
 		ok = refresh_run(&cluster, &(struct census){.queue_only = true}, &jobs, &err) &&

@@ -8,8 +8,8 @@
 #include "ccsync/jobs/job_update.h"
 #include "ccsync/os/clock.h"
 
-static bool load_listed(const struct cluster *cluster, const struct rows *rows, struct jobs *jobs,
-	struct error *err)
+static bool load_listed(const struct cluster *cluster, const struct slurm_rows *rows,
+	struct jobs *jobs, struct error *err)
 {
 	for (size_t i = 0; i < rows->count; i++)
 		if (!ledger_load(&cluster->ledger, rows->items[i].id.number, jobs, err))
@@ -17,7 +17,7 @@ static bool load_listed(const struct cluster *cluster, const struct rows *rows, 
 	return true;
 }
 
-static bool lists(const struct rows *rows, uint32_t number)
+static bool has_row_of(const struct slurm_rows *rows, uint32_t number)
 {
 	for (size_t i = 0; i < rows->count; i++)
 		if (rows->items[i].id.number == number)
@@ -30,26 +30,27 @@ static bool lists(const struct rows *rows, uint32_t number)
  * list by date lacks those that were never free to start. Adds the jobs of which it could say more.
  */
 static void update_all(const char *name, const struct slurm_answer *answer, struct jobs *jobs,
-	size_t asked, struct job_ids *unsure)
+	size_t asked, struct job_ids *incomplete)
 {
-	const struct slurm_part *books = &answer->accounting;
+	const struct slurm_part *accounting = &answer->accounting;
 	const struct slurm_part unasked = {
-		.reply = books->reply == REPLY_GIVEN ? REPLY_NOT_ASKED : books->reply};
+		.reply = accounting->reply == REPLY_GIVEN ? REPLY_NOT_ASKED : accounting->reply};
 	const int64_t now = clock_wall_seconds();
 
-	unsure->count = 0;
+	incomplete->count = 0;
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
 		const struct job_task *before = job_verdict(job, TASK_ANY).task;
 		const bool settled =
 			i >= asked && job->counted && before != NULL && task_is_final(before);
-		const bool booked = i < asked || lists(&books->rows, job->number);
+		const bool covered = i < asked || has_row_of(&accounting->rows, job->number);
 
 		if (strcmp(job->cluster, name) != 0)
 			continue;
 		job->now = answer->now;
-		if (job_update(job, &answer->queue, booked ? books : &unasked, now) && !settled)
-			*ARRAY_PUSH(unsure) = job_id_whole(job->number);
+		if (job_update(job, &answer->queue, covered ? accounting : &unasked, now) &&
+			!settled)
+			*ARRAY_PUSH(incomplete) = job_id_whole(job->number);
 	}
 }
 
@@ -63,37 +64,39 @@ static void update_some(
 }
 
 /* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
-static struct slurm_query plan_query(const struct cluster *cluster, const struct census *census,
+static struct slurm_query plan_query(const struct cluster *cluster, const struct census *options,
 	const char *name, const struct jobs *jobs, struct job_ids *ids)
 {
 	struct slurm_query query = {.cluster = name,
 		.ids = ids,
 		.queue = true,
-		.whole_queue = census->whole_queue && name[0] == '\0',
-		.days = name[0] == '\0' ? census->days : 0,
+		.whole_queue = options->whole_queue && name[0] == '\0',
+		.days = name[0] == '\0' ? options->days : 0,
 		.old_sacct = cluster_has_old_sacct(cluster),
-		.usage = census->usage_of};
-	bool surely = query.days > 0;
+		.usage = options->usage_of};
+	bool needs_accounting = query.days > 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct job *job = &jobs->items[i];
 
 		if (strcmp(job->cluster, name) == 0) {
 			*ARRAY_PUSH(ids) = job_id_whole(job->number);
-			surely = surely || !job->counted || job->forgotten;
+			needs_accounting = needs_accounting || !job->counted || job->forgotten;
 		}
 	}
-	if (!census->queue_only && cluster->accounting != REPLY_NEVER && (surely || ids->count > 0))
-		query.accounting = surely ? ACCOUNTING_YES : ACCOUNTING_IF_FORGOTTEN;
+	if (!options->queue_only && cluster->accounting != REPLY_NEVER &&
+		(needs_accounting || ids->count > 0))
+		query.accounting =
+			needs_accounting ? SLURM_ACCOUNTING_YES : SLURM_ACCOUNTING_IF_FORGOTTEN;
 	return query;
 }
 
-static bool refresh_one(struct cluster *cluster, const struct census *census, const char *name,
+static bool refresh_one(struct cluster *cluster, const struct census *options, const char *name,
 	struct jobs *jobs, struct error *err)
 {
 	struct job_ids ids = {0};
 	struct slurm_answer answer = {0};
-	struct slurm_query query = plan_query(cluster, census, name, jobs, &ids);
+	struct slurm_query query = plan_query(cluster, options, name, jobs, &ids);
 	const size_t asked = query.days > 0 ? 0 : jobs->count;
 
 	if (cluster->accounting == REPLY_NEVER)
@@ -104,10 +107,10 @@ static bool refresh_one(struct cluster *cluster, const struct census *census, co
 		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
 		update_all(name, &answer, jobs, asked, &ids);
-	if (ok && ids.count > 0 && !census->queue_only) {
+	if (ok && ids.count > 0 && !options->queue_only) {
 		const struct slurm_query more = {.cluster = name,
 			.ids = &ids,
-			.accounting = ACCOUNTING_YES,
+			.accounting = SLURM_ACCOUNTING_YES,
 			.old_sacct = query.old_sacct};
 
 		answer.accounting.rows.count = 0;
@@ -119,15 +122,15 @@ static bool refresh_one(struct cluster *cluster, const struct census *census, co
 		cluster->silence = answer.why;
 	if (answer.old_sacct && !query.old_sacct)
 		cluster_note_old_sacct(cluster);
-	if (census->usage_of != NULL)
-		*census->usage = answer.usage;
+	if (options->usage_of != NULL)
+		*options->usage = answer.usage;
 	cluster->accounting = answer.accounting.reply;
 	slurm_answer_free(&answer);
 	free(ids.items);
 	return ok;
 }
 
-static bool is_newcomer(const struct job *job)
+static bool is_unrecorded(const struct job *job)
 {
 	return job->stored.len == 0 && !job->followed && !job->forgotten && !job->interactive;
 }
@@ -138,7 +141,7 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 	char *top = NULL;
 	size_t first = 0;
 
-	while (first < jobs->count && !is_newcomer(&jobs->items[first]))
+	while (first < jobs->count && !is_unrecorded(&jobs->items[first]))
 		first++;
 	if (first == jobs->count || cluster->destination->path[0] == '\0')
 		return true;
@@ -147,7 +150,7 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 	for (size_t i = first; top != NULL && i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
 
-		if (is_newcomer(job))
+		if (is_unrecorded(job))
 			job->followed = path_below(job->folder, top) != NULL ||
 				path_below(job->folder, cluster->destination->path) != NULL;
 	}
@@ -156,52 +159,52 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 }
 
 bool refresh_run(
-	struct cluster *cluster, const struct census *census, struct jobs *jobs, struct error *err)
+	struct cluster *cluster, const struct census *options, struct jobs *jobs, struct error *err)
 {
 	struct strlist names = {0};
 	bool ok = true;
 
 	cluster->silence.message[0] = '\0';
-	if (census->whole_queue)
+	if (options->whole_queue)
 		strlist_add(&names, "");
 	for (size_t i = 0; i < jobs->count; i++)
 		if (!strlist_has(&names, jobs->items[i].cluster))
 			strlist_add(&names, jobs->items[i].cluster);
 	for (size_t i = 0; ok && i < names.count; i++)
-		ok = refresh_one(cluster, census, names.items[i], jobs, err);
+		ok = refresh_one(cluster, options, names.items[i], jobs, err);
 	strlist_free(&names);
-	return ok && (!census->adopt || adopt(cluster, jobs, err));
+	return ok && (!options->adopt || adopt(cluster, jobs, err));
 }
 
-static bool refresh_named(struct cluster *cluster, const struct job_id *ids, size_t count,
-	struct jobs *jobs, struct usage *usage, struct error *err)
+static bool load_and_refresh(struct cluster *cluster, const struct job_id *ids, size_t count,
+	struct jobs *jobs, struct slurm_usage *usage, struct error *err)
 {
-	const struct census census = {.usage_of = usage != NULL ? ids : NULL, .usage = usage};
+	const struct census options = {.usage_of = usage != NULL ? ids : NULL, .usage = usage};
 
 	for (size_t i = 0; i < count; i++)
 		if (!ledger_load(&cluster->ledger, ids[i].number, jobs, err))
 			return false;
-	return refresh_run(cluster, &census, jobs, err);
+	return refresh_run(cluster, &options, jobs, err);
 }
 
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
-	struct usage *usage, struct error *err)
+	struct slurm_usage *usage, struct error *err)
 {
 	bool renamed = false;
 
-	if (!refresh_named(cluster, ids, count, jobs, usage, err))
+	if (!load_and_refresh(cluster, ids, count, jobs, usage, err))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const struct job *job = jobs_find(jobs, ids[i].number);
 
-		if (job->tasks.count == 0 && job->belongs_to != 0) {
-			ids[i] = (struct job_id){.number = job->belongs_to,
-				.index = job->belongs_at,
+		if (job->tasks.count == 0 && job->array_number != 0) {
+			ids[i] = (struct job_id){.number = job->array_number,
+				.index = job->array_index,
 				.kind = JOB_ARRAY};
 			renamed = true;
 		}
 	}
-	return !renamed || refresh_named(cluster, ids, count, jobs, usage, err);
+	return !renamed || load_and_refresh(cluster, ids, count, jobs, usage, err);
 }
 
 bool refresh_unknown(

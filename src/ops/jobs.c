@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/logs/discover.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/find.h"
+#include "ccsync/jobs/logs/overwritten.h"
+#include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/query.h"
@@ -16,7 +17,7 @@ enum { RECORDS_LISTED_MAX = 100, LAST_LINES = 10, LAST_BYTES = 32 * 1024 };
 struct request {
 	struct cluster *cluster;
 	struct job_id id;
-	struct outcome_of_job *outcome;
+	struct jobs_detail *detail;
 };
 
 /* Accounting's list does not reach back to an older job, which would look lost. */
@@ -48,13 +49,13 @@ static bool list(struct remote *remote, void *context, struct error *err)
 {
 	const struct request *request = context;
 	struct cluster *cluster = request->cluster;
-	struct jobs *jobs = &request->outcome->jobs;
-	const struct census census = {.whole_queue = true, .adopt = true, .days = JOBS_LIST_DAYS};
+	struct jobs *jobs = &request->detail->jobs;
+	const struct census options = {.whole_queue = true, .adopt = true, .days = JOBS_LIST_DAYS};
 
 	jobs_free(jobs);
 
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	bool ok = load_recent(cluster, jobs, err) && refresh_run(cluster, &census, jobs, err);
+	bool ok = load_recent(cluster, jobs, err) && refresh_run(cluster, &options, jobs, err);
 
 	if (ok && cluster->silence.message[0] != '\0') {
 		*err = cluster->silence;
@@ -81,40 +82,40 @@ static bool list(struct remote *remote, void *context, struct error *err)
 
 bool jobs_list(struct cluster *cluster, struct jobs *jobs, struct error *err)
 {
-	struct outcome_of_job outcome = {0};
+	struct jobs_detail detail = {0};
 	const bool ok = remote_persist(cluster->remote, list,
-		&(struct request){.cluster = cluster, .outcome = &outcome}, err);
+		&(struct request){.cluster = cluster, .detail = &detail}, err);
 
-	*jobs = outcome.jobs;
+	*jobs = detail.jobs;
 	return ok;
 }
 
-static bool went_wrong(const struct job_task *task)
+static bool ended_badly(const struct job_task *task)
 {
 	return task_is_final(task) && task_state(task) != TASK_STATE_COMPLETED;
 }
 
 /* Returns the task whose log best shows what went wrong, or NULL. */
-static const struct job_task *sum_up(struct outcome_of_job *outcome)
+static const struct job_task *sum_up(struct jobs_detail *detail)
 {
-	const struct job *job = outcome->job;
+	const struct job *job = detail->job;
 	const struct job_task *shown = NULL;
 	struct tasks again = {0};
 
 	for (size_t i = 0; i < job->tasks.count; i++) {
 		const struct job_task *task = &job->tasks.items[i];
 
-		if (outcome->id.index != TASK_ANY && outcome->id.index != task->index)
+		if (detail->id.index != TASK_ANY && detail->id.index != task->index)
 			continue;
-		outcome->longest = MAX_OF(outcome->longest, task->elapsed);
-		if (went_wrong(task))
+		detail->longest = MAX_OF(detail->longest, task->elapsed);
+		if (ended_badly(task))
 			*ARRAY_PUSH(&again) = *task;
-		if (went_wrong(task) && logs_are_due(job, task) &&
-			(shown == NULL || task == outcome->verdict.task))
+		if (ended_badly(task) && log_paths_task_has_logs(job, task) &&
+			(shown == NULL || task == detail->verdict.task))
 			shown = task;
 	}
 	if (job->kind == JOB_ARRAY && again.count > 0)
-		outcome->rerun = tasks_range_text(&again);
+		detail->rerun = tasks_range_text(&again);
 	free(again.items);
 	return shown;
 }
@@ -180,27 +181,29 @@ static void keep_last_lines(struct strlist *lines, struct reading *reading)
 }
 
 static bool read_last_lines(
-	struct cluster *cluster, struct job *job, struct outcome_of_job *outcome, struct error *err)
+	struct cluster *cluster, struct job *job, struct jobs_detail *detail, struct error *err)
 {
 	struct tree *tree = NULL;
 	struct reading reading = {0};
-	struct rivals rivals = {0};
-	bool ok = cluster_tree(cluster, &tree, err) && discover_patterns(cluster, tree, job, err);
+	struct log_overwritten_cache sharers = {0};
+	bool ok = cluster_tree(cluster, &tree, err) &&
+		log_find_guess_patterns(cluster, tree, job, err);
 
-	logs_expect(job);
+	log_find_by_patterns(job);
 	for (size_t i = 0; i < job->logs.count; i++)
 		job->logs.items[i].complete = false; /* it is the cluster's file that is read */
-	ok = ok && discover_overwritten(cluster, &rivals, job, err) &&
+	ok = ok && log_overwritten_check(cluster, &sharers, job, err) &&
 		pick_log(tree, job, &reading, err);
 	if (ok && reading.path == NULL)
-		ok = discover_logs(cluster, tree, job, err) && pick_log(tree, job, &reading, err);
+		ok = log_find_by_search(cluster, tree, job, err) &&
+			pick_log(tree, job, &reading, err);
 	if (ok && reading.path != NULL) {
 		ok = read_end(tree, &reading, err);
-		outcome->log = xasprintf("/%s", reading.path);
-		keep_last_lines(&outcome->last_lines, &reading);
+		detail->log = xasprintf("/%s", reading.path);
+		keep_last_lines(&detail->last_lines, &reading);
 	}
 	buf_free(&reading.data);
-	jobs_free(&rivals.jobs);
+	jobs_free(&sharers.jobs);
 	tree_free(tree);
 	return ok || !slurm_lost_link(err);
 }
@@ -217,50 +220,50 @@ static bool describe(struct remote *remote, void *context, struct error *err)
 {
 	const struct request *request = context;
 	struct cluster *cluster = request->cluster;
-	struct outcome_of_job *outcome = request->outcome;
+	struct jobs_detail *detail = request->detail;
 	struct job_id id = request->id;
 
 	(void)remote;
-	overview_job_free(outcome);
+	jobs_detail_free(detail);
 
 	const bool locked = ledger_try_lock(&cluster->ledger);
-	const bool ok = refresh_ids(cluster, &id, 1, &outcome->jobs, &outcome->usage, err) &&
-		(!locked || ledger_save_all(&cluster->ledger, &outcome->jobs, err));
+	const bool ok = refresh_ids(cluster, &id, 1, &detail->jobs, &detail->usage, err) &&
+		(!locked || ledger_save_all(&cluster->ledger, &detail->jobs, err));
 
 	ledger_unlock(&cluster->ledger);
 	if (!ok)
 		return false;
 
-	struct job *job = jobs_find(&outcome->jobs, id.number);
-	outcome->id = id;
-	outcome->job = job;
-	outcome->verdict = job_verdict(job, id.index);
-	if (!is_known(cluster, job, outcome->verdict.task))
+	struct job *job = jobs_find(&detail->jobs, id.number);
+	detail->id = id;
+	detail->job = job;
+	detail->verdict = job_verdict(job, id.index);
+	if (!is_known(cluster, job, detail->verdict.task))
 		return refresh_unknown(cluster, job, id, err);
 	if (job_is_unheard(job))
 		log_warning(
 			"%s; this is the job as it was last recorded", cluster->silence.message);
 
-	const struct job_task *failed = sum_up(outcome);
+	const struct job_task *failed = sum_up(detail);
 	if (failed != NULL)
 		*ARRAY_PUSH(&job->wanted) = (struct job_id){
 			.number = job->number, .index = failed->index, .kind = job->kind};
-	return failed == NULL || read_last_lines(cluster, job, outcome, err);
+	return failed == NULL || read_last_lines(cluster, job, detail, err);
 }
 
-bool jobs_describe(struct cluster *cluster, struct job_id id, struct outcome_of_job *outcome,
-	struct error *err)
+bool jobs_describe(
+	struct cluster *cluster, struct job_id id, struct jobs_detail *detail, struct error *err)
 {
-	*outcome = (struct outcome_of_job){0};
+	*detail = (struct jobs_detail){0};
 	return remote_persist(cluster->remote, describe,
-		&(struct request){.cluster = cluster, .id = id, .outcome = outcome}, err);
+		&(struct request){.cluster = cluster, .id = id, .detail = detail}, err);
 }
 
-void overview_job_free(struct outcome_of_job *outcome)
+void jobs_detail_free(struct jobs_detail *detail)
 {
-	free(outcome->rerun);
-	free(outcome->log);
-	strlist_free(&outcome->last_lines);
-	jobs_free(&outcome->jobs);
-	*outcome = (struct outcome_of_job){0};
+	free(detail->rerun);
+	free(detail->log);
+	strlist_free(&detail->last_lines);
+	jobs_free(&detail->jobs);
+	*detail = (struct jobs_detail){0};
 }

@@ -43,7 +43,7 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 	const bool failed =
 		push->ok ? sync_result_has_failures(push) : push->err.kind != ERROR_CONFLICT;
 
-	submit->submission.mirrored = totals[OUTCOME_EDITED] + totals[OUTCOME_SKIPPED] == 0;
+	submit->submission.just_pushed = totals[OUTCOME_EDITED] + totals[OUTCOME_SKIPPED] == 0;
 	if (totals[OUTCOME_UPDATED] + totals[OUTCOME_MOVED] + totals[OUTCOME_REMOVED] > 0)
 		queued_warn(&session->project, session->destination, session->remote);
 	return (push->ok && !failed && !sync_result_has_conflicts(push)) ||
@@ -65,7 +65,7 @@ bool submit_run(struct submit *submit, struct submit_report *report, struct erro
 	const struct submission *submission = &submit->submission;
 	uint32_t number = 0;
 	const bool ok = remote_persist(submit->cluster.remote, check, submit, err) &&
-		submission_send(submission, &submit->cluster, &number, err);
+		send_submission(submission, &submit->cluster, &number, err);
 
 	*report = (struct submit_report){.id = job_id_whole(number),
 		.folder = submission->work,

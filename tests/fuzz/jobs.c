@@ -6,9 +6,11 @@
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/job_record.h"
 #include "ccsync/jobs/job_update.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/copy_names.h"
+#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/figures.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/slurm/sbatch.h"
 #include "fuzz.h"
 
@@ -18,7 +20,7 @@
 /* A larger array takes long and shows nothing new. */
 enum { TASKS_WORTH_TRYING = 300, JOB_NUMBER = 65 };
 
-static bool is_small(const struct rows *rows)
+static bool is_small(const struct slurm_rows *rows)
 {
 	for (size_t i = 0; i < rows->count; i++)
 		for (const char *at = rows->items[i].range; at != NULL && *at != '\0'; at++)
@@ -35,7 +37,7 @@ static void check_job(struct job *job)
 
 	(void)job_verdict(job, TASK_ANY);
 	*ARRAY_PUSH(&job->wanted) = job_id_whole(job->number);
-	logs_expect(job);
+	log_find_by_patterns(job);
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 
@@ -44,7 +46,7 @@ static void check_job(struct job *job)
 	}
 	job_record_write(&record, job);
 	job_init(&again, job->number);
-	PROMISE(job_record_read(&again, reader_of(&record)) == RECORD_READ);
+	PROMISE(job_record_read(&again, reader_of(&record)) == JOB_RECORD_READ);
 	job_free(&again);
 	buf_free(&record);
 }
@@ -54,7 +56,7 @@ static void run_slurm(struct reader input)
 	char *queue_text = input_text(&input), *accounting_text = input_text(&input);
 	char *usage_text = input_text(&input);
 	struct slurm_part queue = {REPLY_DOWN}, accounting = {REPLY_DOWN};
-	struct usage usage = {0};
+	struct slurm_usage usage = {0};
 	struct job job;
 
 	if (rows_parse_queue(queue_text, SEPARATOR, &queue.rows))
@@ -63,7 +65,7 @@ static void run_slurm(struct reader input)
 		accounting.reply = REPLY_GIVEN;
 	if (rows_parse_usage(usage_text, SEPARATOR, &usage)) {
 		PROMISE(usage.cpu_used >= 0 && usage.cpu_held >= 0);
-		(void)figure_memory_text(usage.memory_used);
+		(void)figures_memory_text(usage.memory_used);
 	}
 	job_init(&job, JOB_NUMBER);
 	if (is_small(&queue.rows) && is_small(&accounting.rows)) {
@@ -98,7 +100,13 @@ static void run_pattern(struct reader input)
 {
 	const uint8_t known = input_byte(&input);
 	char *pattern = input_text(&input), *name = input_text(&input), *path = input_text(&input);
-	const struct pattern_values all = {JOB_NUMBER, 67, 2, 0, known & 1, name, "alice", "n1"};
+	const struct pattern_values all = {.number = JOB_NUMBER,
+		.raw = 67,
+		.index = 2,
+		.array = known & 1,
+		.name = name,
+		.user = "alice",
+		.host = "n1"};
 	struct pattern_values some = all;
 	struct job job;
 
@@ -107,7 +115,7 @@ static void run_pattern(struct reader input)
 	some.host = known & 8 ? all.host : NULL;
 
 	char *expanded = pattern_expand(pattern, &all), *glob = pattern_glob(pattern, &some);
-	char *literal = pattern_literal_glob(name), *safe = logs_safe_name(name);
+	char *literal = pattern_literal_glob(name), *safe = copy_names_safe(name);
 	PROMISE(expanded == NULL || fnmatch(glob, expanded, 0) == 0);
 	PROMISE(fnmatch(literal, name, 0) == 0);
 	PROMISE(safe[0] != '\0' && safe[0] != '.' && strpbrk(safe, "/\n") == NULL);
@@ -116,8 +124,8 @@ static void run_pattern(struct reader input)
 	job_init(&job, JOB_NUMBER);
 	job.kind = all.array ? JOB_ARRAY : JOB_SINGLE;
 	job.name = job.first_name = name;
-	*ARRAY_PUSH(&job.tasks) = (struct job_task){all.index, all.raw};
-	(void)logs_match_name(&job, path, &(uint32_t){0});
+	*ARRAY_PUSH(&job.tasks) = (struct job_task){.index = all.index, .raw = all.raw};
+	(void)log_find_matches_name(&job, path, &(uint32_t){0});
 	job_free(&job);
 	free(safe);
 	free(literal);
@@ -139,18 +147,18 @@ static void sow_pattern(void)
 static void run_script(struct reader input)
 {
 	struct sbatch_options options = {0};
-	struct script script = {0};
+	struct batch_script script = {0};
 	struct buf text = {0};
 	const char *out = NULL, *errors = NULL;
 
 	buf_add(&text, input.next, input.left);
-	script_parse(&script, buf_string(&text), input.left);
+	batch_script_parse(&script, buf_string(&text), input.left);
 	PROMISE(sbatch_parse(&options, &script.directives, 0) <= script.directives.count);
 	sbatch_streams(&options, options.array != NULL, &out, &errors);
 	PROMISE(out != NULL && errors != NULL);
 	for (size_t i = 0; i < script.paths.writes.count; i++)
-		(void)script_path_is_plain(script.paths.writes.items[i]);
-	script_free(&script);
+		(void)script_paths_is_plain(script.paths.writes.items[i]);
+	batch_script_free(&script);
 	buf_free(&text);
 }
 
@@ -171,13 +179,13 @@ static void run_job_record(struct reader input)
 
 	job_init(&job, 1);
 	job_init(&again, 1);
-	if (job_record_read(&job, input) == RECORD_READ) {
+	if (job_record_read(&job, input) == JOB_RECORD_READ) {
 		for (size_t i = 0; i < job.logs.count; i++)
 			PROMISE(path_is_safe(job.logs.items[i].name) &&
 				path_parent_len(job.logs.items[i].name) == 0);
 		(void)job_verdict(&job, TASK_ANY);
 		job_record_write(&written, &job);
-		PROMISE(job_record_read(&again, reader_of(&written)) == RECORD_READ);
+		PROMISE(job_record_read(&again, reader_of(&written)) == JOB_RECORD_READ);
 		PROMISE(again.tasks.count == job.tasks.count && again.logs.count == job.logs.count);
 	}
 	buf_free(&written);

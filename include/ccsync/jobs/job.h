@@ -50,7 +50,7 @@ struct job {
 	bool fetched;       /* it has ended, and no more logs will come */
 	int64_t submitted;  /* by the cluster's clock, if ccsync submitted it; or 0 */
 	int64_t noted;      /* when ccsync first saw it */
-	int64_t vanished;   /* when it was first found gone from the queue with no final state */
+	int64_t gone_since; /* when it was first found gone from the queue with no final state */
 	struct tasks tasks; /* sorted by index */
 	struct {
 		struct job_log *items;
@@ -59,8 +59,8 @@ struct job {
 	/* Not stored. */
 	enum reply queue;      /* how the controller answered this command */
 	int64_t now;           /* the cluster's clock at that time, or 0 */
-	uint32_t belongs_to;   /* the array whose task has this number as its own, or 0 */
-	uint32_t belongs_at;   /* the index of that task */
+	uint32_t array_number; /* the array whose task has this number as its own, or 0 */
+	uint32_t array_index;  /* the index of that task */
 	struct job_ids wanted; /* the parts whose logs are asked for */
 	struct buf stored;     /* the record as it was read */
 	struct arena strings;
@@ -79,7 +79,7 @@ const char *job_keep(struct job *job, const char *text);
 bool job_wants(const struct job *job, uint32_t index);
 /* True if any of its tasks has been on a node. */
 bool job_has_run(const struct job *job);
-/* True if the controller was asked in vain, so that what is recorded may be out of date. */
+/* True if the controller was asked and did not answer, so the record may be out of date. */
 bool job_is_unheard(const struct job *job);
 /* True while a bare pull-logs has something to do for it. */
 bool job_is_open(const struct job *job);
@@ -89,7 +89,7 @@ void jobs_free(struct jobs *jobs);
 
 /* One task, or with TASK_ANY all of them taken together. */
 struct job_verdict {
-	/* The task that speaks for all: one that runs, waits or failed. NULL if none. */
+	/* The task that decides the whole: one that runs, waits or failed. NULL if none. */
 	const struct job_task *task;
 	bool ended;     /* never true unless the controller has answered */
 	bool succeeded; /* ended, and every task COMPLETED */

@@ -3,8 +3,8 @@
 
 #include "ccsync/jobs/job.h"
 
-enum record_reading { RECORD_READ, RECORD_DAMAGED, RECORD_NEWER };
+enum job_record_result { JOB_RECORD_READ, JOB_RECORD_DAMAGED, JOB_RECORD_NEWER };
 
 void job_record_write(struct buf *out, const struct job *job);
 /* Fills in a job that job_init has made. The caller frees it whatever the result. */
-enum record_reading job_record_read(struct job *job, struct reader in);
+enum job_record_result job_record_read(struct job *job, struct reader in);

@@ -10,22 +10,22 @@ struct census {
 	bool queue_only;  /* never ask accounting */
 	unsigned days;    /* also add every job that accounting has from so many days back */
 	const struct job_id *usage_of; /* if set, what this one has used goes into `usage` */
-	struct usage *usage;
+	struct slurm_usage *usage;
 };
 
 /*
  * Updates `jobs`, with one query unless accounting turns out to be needed. It saves nothing, and
  * fails only if the connection or the ledger does: each job's `queue` says if Slurm answered.
  */
-bool refresh_run(
-	struct cluster *cluster, const struct census *census, struct jobs *jobs, struct error *err);
+bool refresh_run(struct cluster *cluster, const struct census *options, struct jobs *jobs,
+	struct error *err);
 
 /*
  * Loads and updates the jobs that `ids` name. An id that is a task's own number is changed to that
  * task's id in its array. `usage`, unless it is NULL, gets that of the first.
  */
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
-	struct usage *usage, struct error *err);
+	struct slurm_usage *usage, struct error *err);
 
 /* Says that Slurm does not know the job or the task, or why it could not be asked. False. */
 bool refresh_unknown(

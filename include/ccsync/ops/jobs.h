@@ -8,11 +8,11 @@ enum { JOBS_LIST_DAYS = 7 };
 /* The jobs that are in the queue or ended in the last days, in rising order. */
 bool jobs_list(struct cluster *cluster, struct jobs *jobs, struct error *err);
 
-struct outcome_of_job {
+struct jobs_detail {
 	struct job_id id;
 	const struct job *job;
 	struct job_verdict verdict;
-	struct usage usage;
+	struct slurm_usage usage;
 	int64_t longest; /* the most time that any of its tasks has taken */
 	char *rerun;     /* for an array, the tasks that ended without success; or NULL */
 	char *log;       /* the log of a task that failed, or NULL; and its last lines */
@@ -21,6 +21,6 @@ struct outcome_of_job {
 };
 
 /* What a job used, what to run again, and how its log ends. Free it even after a failure. */
-bool jobs_describe(struct cluster *cluster, struct job_id id, struct outcome_of_job *outcome,
-	struct error *err);
-void overview_job_free(struct outcome_of_job *outcome);
+bool jobs_describe(
+	struct cluster *cluster, struct job_id id, struct jobs_detail *detail, struct error *err);
+void jobs_detail_free(struct jobs_detail *detail);

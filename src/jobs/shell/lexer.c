@@ -118,7 +118,7 @@ static void skip_here_document(struct lexer *lexer)
 }
 
 /* Gives an empty word for what names no file. */
-static enum token read_redirection(struct lexer *lexer)
+static enum lexer_token read_redirection(struct lexer *lexer)
 {
 	const char *sign = lexer->next;
 	const size_t len = strspn(sign, "<>&|");
@@ -135,11 +135,11 @@ static enum token read_redirection(struct lexer *lexer)
 	if (text_starts_with(sign, "<<") ||
 		(sign[len - 1] == '&' && word[strspn(word, "0123456789-")] == '\0'))
 		lexer->word.len = 0;
-	return sign[0] == '<' ? TOKEN_WORD : TOKEN_WRITE;
+	return sign[0] == '<' ? LEXER_WORD : LEXER_WRITE;
 }
 
 /* Comments, and the tests and sums in which > compares. */
-static bool skip_inert(struct lexer *lexer)
+static bool skip_ignored(struct lexer *lexer)
 {
 	const char *text = lexer->next;
 
@@ -156,24 +156,24 @@ static bool skip_inert(struct lexer *lexer)
 	return lexer->next != text;
 }
 
-enum token lexer_next(struct lexer *lexer)
+enum lexer_token lexer_next(struct lexer *lexer)
 {
-	while (skip_inert(lexer))
+	while (skip_ignored(lexer))
 		continue;
 
 	const char c = *lexer->next;
 	if (c == '\0')
-		return TOKEN_END;
+		return LEXER_END;
 	if (c == '<' || c == '>' || text_starts_with(lexer->next, "&>"))
 		return read_redirection(lexer);
 	if (strchr("\n;&|()", c) == NULL) {
 		read_word(lexer);
-		return TOKEN_WORD;
+		return LEXER_WORD;
 	}
 	lexer->next++;
 	if (c == '\n')
 		skip_here_document(lexer);
-	return c == '(' ? TOKEN_OPEN : TOKEN_BREAK;
+	return c == '(' ? LEXER_OPEN : LEXER_BREAK;
 }
 
 void lexer_free(struct lexer *lexer)

@@ -10,14 +10,14 @@
 
 enum { PATHS_MAX = 500 };
 
-#define SOMEWHERE "$PWD"
+#define UNKNOWN_FOLDER "$PWD"
 
 enum role {
 	ROLE_NONE,  /* the command's name is yet to come */
 	ROLE_READS, /* any program */
-	ROLE_MAKES,
-	ROLE_GOES,
-	ROLE_TALKS,
+	ROLE_CREATES,
+	ROLE_CHANGES_FOLDER,
+	ROLE_TAKES_TEXT,
 };
 
 struct walk {
@@ -30,12 +30,12 @@ struct walk {
 	bool in_subshell;
 };
 
-bool script_path_is_plain(const char *path)
+bool script_paths_is_plain(const char *path)
 {
 	return path[0] != '~' && path[strcspn(path, "$*?[{")] == '\0';
 }
 
-static void note(struct strlist *list, const char *path)
+static void add_once(struct strlist *list, const char *path)
 {
 	if (list->count < PATHS_MAX && path[0] != '\0' && !strlist_has(list, path))
 		strlist_add(list, path);
@@ -49,10 +49,10 @@ static char *resolve(const struct walk *walk, const char *word)
 
 	if (strlen(joined) >= PATH_BYTES_MAX) {
 		free(joined);
-		return xstrdup(SOMEWHERE);
+		return xstrdup(UNKNOWN_FOLDER);
 	}
 	/* A .. after a variable cannot be worked out. */
-	if (!script_path_is_plain(joined) && strstr(joined, "..") != NULL)
+	if (!script_paths_is_plain(joined) && strstr(joined, "..") != NULL)
 		return joined;
 
 	char *tidy = path_tidy(joined);
@@ -72,21 +72,21 @@ static enum role role_of(const char *command)
 {
 	static const char *const prefixes[] = {"if", "then", "elif", "else", "while", "until", "do",
 		"{", "!", "time", "export", "local", "readonly", "declare", NULL};
-	static const char *const makers[] = {
+	static const char *const creating[] = {
 		"mkdir", "ln", "cp", "mv", "git", "rsync", "virtualenv", "touch", "rm", NULL};
-	static const char *const goers[] = {"cd", "pushd", NULL};
-	static const char *const talkers[] = {"echo", "printf", "module", "for", NULL};
+	static const char *const changing_folder[] = {"cd", "pushd", NULL};
+	static const char *const taking_text[] = {"echo", "printf", "module", "for", NULL};
 
 	if (is_one_of(command, prefixes))
 		return ROLE_NONE;
-	if (is_one_of(command, makers))
-		return ROLE_MAKES;
-	if (is_one_of(command, goers))
-		return ROLE_GOES;
-	return is_one_of(command, talkers) ? ROLE_TALKS : ROLE_READS;
+	if (is_one_of(command, creating))
+		return ROLE_CREATES;
+	if (is_one_of(command, changing_folder))
+		return ROLE_CHANGES_FOLDER;
+	return is_one_of(command, taking_text) ? ROLE_TAKES_TEXT : ROLE_READS;
 }
 
-static void go(struct walk *walk, const char *folder)
+static void change_folder(struct walk *walk, const char *folder)
 {
 	char *copy = xstrdup(folder);
 
@@ -94,20 +94,20 @@ static void go(struct walk *walk, const char *folder)
 	walk->folder = copy;
 }
 
-static void see_write(struct walk *walk, const char *word)
+static void scan_write(struct walk *walk, const char *word)
 {
 	char *path = resolve(walk, word);
 	char *folder = path_parent(path);
 
-	note(&walk->paths->writes, path);
+	add_once(&walk->paths->writes, path);
 	/* Making the folder first would break a later mkdir, ln -s or git clone. */
 	if (!path_below_any(folder, &walk->made))
-		note(&walk->paths->folders, folder);
+		add_once(&walk->paths->folders, folder);
 	free(folder);
 	free(path);
 }
 
-static void see_argument(struct walk *walk, const char *word)
+static void scan_argument(struct walk *walk, const char *word)
 {
 	const char *equals = strchr(word, '=');
 
@@ -115,32 +115,32 @@ static void see_argument(struct walk *walk, const char *word)
 		return;
 
 	char *path = resolve(walk, equals != NULL ? equals + 1 : word);
-	if (walk->role == ROLE_GOES) {
-		note(&walk->paths->visits, path);
-		go(walk, walk->in_subshell ? SOMEWHERE : path);
-	} else if (walk->role != ROLE_TALKS && !strlist_has(&walk->paths->writes, path)) {
-		note(&walk->paths->mentions, path);
+	if (walk->role == ROLE_CHANGES_FOLDER) {
+		add_once(&walk->paths->cd_targets, path);
+		change_folder(walk, walk->in_subshell ? UNKNOWN_FOLDER : path);
+	} else if (walk->role != ROLE_TAKES_TEXT && !strlist_has(&walk->paths->writes, path)) {
+		add_once(&walk->paths->mentions, path);
 	}
-	if (walk->role == ROLE_MAKES)
-		note(&walk->made, path);
+	if (walk->role == ROLE_CREATES)
+		add_once(&walk->made, path);
 	free(path);
 }
 
-static void see_word(struct walk *walk, const char *word)
+static void scan_word(struct walk *walk, const char *word)
 {
 	const size_t name_len = lexer_name_len(word);
 
 	if (walk->role != ROLE_NONE) {
-		see_argument(walk, word);
+		scan_argument(walk, word);
 	} else if (name_len > 0 && word[name_len] == '=') {
 		lexer_assign(&walk->lexer, word, name_len, word + name_len + 1);
-		see_argument(walk, word);
+		scan_argument(walk, word);
 	} else {
 		walk->role = role_of(word);
 		if (strchr(word, '/') != NULL)
-			see_argument(walk, word);
+			scan_argument(walk, word);
 		if (strcmp(word, "popd") == 0)
-			go(walk, SOMEWHERE);
+			change_folder(walk, UNKNOWN_FOLDER);
 	}
 }
 
@@ -148,24 +148,24 @@ void script_paths_scan(struct script_paths *paths, const char *text, const char 
 {
 	struct walk walk = {
 		.paths = paths, .start = start, .lexer = {.next = text}, .folder = xstrdup("")};
-	bool going = false; /* the last word was cd, which alone or with "-" leads elsewhere */
+	bool after_cd = false; /* the last word was cd, which alone or with "-" leads elsewhere */
 
-	for (enum token token; (token = lexer_next(&walk.lexer)) != TOKEN_END;) {
+	for (enum lexer_token token; (token = lexer_next(&walk.lexer)) != LEXER_END;) {
 		const char *word = buf_string(&walk.lexer.word);
 		const enum role before = walk.role;
 
-		if (going && (token != TOKEN_WORD || word[0] == '-'))
-			go(&walk, SOMEWHERE);
-		if (token == TOKEN_WORD && word[0] != '\0') {
-			see_word(&walk, word);
-		} else if (token == TOKEN_WRITE && word[0] != '\0') {
-			see_write(&walk, word);
-		} else if (token == TOKEN_OPEN || token == TOKEN_BREAK) {
+		if (after_cd && (token != LEXER_WORD || word[0] == '-'))
+			change_folder(&walk, UNKNOWN_FOLDER);
+		if (token == LEXER_WORD && word[0] != '\0') {
+			scan_word(&walk, word);
+		} else if (token == LEXER_WRITE && word[0] != '\0') {
+			scan_write(&walk, word);
+		} else if (token == LEXER_OPEN || token == LEXER_BREAK) {
 			walk.role = ROLE_NONE;
-			if (token == TOKEN_OPEN || walk.lexer.next[-1] == ')')
-				walk.in_subshell = token == TOKEN_OPEN;
+			if (token == LEXER_OPEN || walk.lexer.next[-1] == ')')
+				walk.in_subshell = token == LEXER_OPEN;
 		}
-		going = walk.role == ROLE_GOES && before != ROLE_GOES;
+		after_cd = walk.role == ROLE_CHANGES_FOLDER && before != ROLE_CHANGES_FOLDER;
 	}
 	lexer_free(&walk.lexer);
 	strlist_free(&walk.made);
@@ -176,6 +176,6 @@ void script_paths_free(struct script_paths *paths)
 {
 	strlist_free(&paths->writes);
 	strlist_free(&paths->folders);
-	strlist_free(&paths->visits);
+	strlist_free(&paths->cd_targets);
 	strlist_free(&paths->mentions);
 }

@@ -10,15 +10,15 @@
 
 static const char blanks[] = " \t\r\v\f";
 
-static enum script_flaw find_flaw(char *text, size_t len)
+static enum batch_script_flaw find_flaw(char *text, size_t len)
 {
 	if (strlen(text) != len)
-		return SCRIPT_NOT_TEXT;
+		return BATCH_SCRIPT_NOT_TEXT;
 	if (text_skip_bom(text) != text)
-		return SCRIPT_BYTE_ORDER_MARK;
+		return BATCH_SCRIPT_BYTE_ORDER_MARK;
 	if (strstr(text, "\r\n") != NULL || text[strcspn(text, "\r\n")] == '\r')
-		return SCRIPT_CARRIAGE_RETURNS;
-	return text_starts_with(text, "#!") ? SCRIPT_SOUND : SCRIPT_NO_INTERPRETER;
+		return BATCH_SCRIPT_CARRIAGE_RETURNS;
+	return text_starts_with(text, "#!") ? BATCH_SCRIPT_OK : BATCH_SCRIPT_NO_INTERPRETER;
 }
 
 /* Quotes group, a backslash escapes, and a bare # ends the line. */
@@ -72,7 +72,7 @@ static bool looks_like_directive(const char *text)
 		text[len + strspn(text + len, blanks)] == '-';
 }
 
-static void read_directives(struct script *script, char *rest)
+static void read_directives(struct batch_script *script, char *rest)
 {
 	bool in_header = true;
 	size_t number = 0;
@@ -104,25 +104,25 @@ static bool is_for_a_shell(const char *text)
 	return false;
 }
 
-void batch_script_scan(struct script *script, const char *commands)
+void batch_script_scan(struct batch_script *script, const char *commands)
 {
 	script_paths_scan(&script->paths, commands, "$SLURM_SUBMIT_DIR");
 }
 
-void script_parse(struct script *script, const char *text, size_t len)
+void batch_script_parse(struct batch_script *script, const char *text, size_t len)
 {
 	char *copy = xstrndup(len > 0 ? text : "", len);
 
-	*script = (struct script){.flaw = find_flaw(copy, len)};
+	*script = (struct batch_script){.flaw = find_flaw(copy, len)};
 	if (is_for_a_shell(copy))
 		batch_script_scan(script, copy);
 	read_directives(script, text_skip_bom(copy));
 	free(copy);
 }
 
-void script_free(struct script *script)
+void batch_script_free(struct batch_script *script)
 {
 	strlist_free(&script->directives);
 	script_paths_free(&script->paths);
-	*script = (struct script){0};
+	*script = (struct batch_script){0};
 }

@@ -33,7 +33,7 @@ static size_t split_numbers(const char *text, const char *marks, int *parts, siz
 	return count;
 }
 
-bool figure_take_number(const char **text, uint32_t *number)
+bool figures_take_number(const char **text, uint32_t *number)
 {
 	uint64_t value = 0;
 
@@ -45,22 +45,22 @@ bool figure_take_number(const char **text, uint32_t *number)
 	return value < TASK_ANY;
 }
 
-bool figure_take_marked(const char **text, char mark, uint32_t *number)
+bool figures_take_marked(const char **text, char mark, uint32_t *number)
 {
 	if (**text != mark)
 		return true;
 	(*text)++;
-	return figure_take_number(text, number);
+	return figures_take_number(text, number);
 }
 
-uint32_t figure_count(const char *text)
+uint32_t figures_count(const char *text)
 {
 	uint64_t value = 0;
 
 	return text_parse_u64(text, &value) && value < UINT32_MAX ? (uint32_t)value : 0;
 }
 
-int64_t figure_time(const char *text)
+int64_t figures_time(const char *text)
 {
 	uint64_t seconds = 0;
 	int parts[6] = {0};
@@ -80,7 +80,7 @@ int64_t figure_time(const char *text)
 	return seconds < TIME_MAX ? (int64_t)seconds : 0;
 }
 
-int64_t figure_span(const char *text)
+int64_t figures_span(const char *text)
 {
 	static const int64_t units[] = {1, 60, 3600, SECONDS_PER_DAY};
 	int parts[COUNT_OF(units)] = {0};
@@ -92,7 +92,7 @@ int64_t figure_span(const char *text)
 	return seconds;
 }
 
-struct short_text figure_span_text(int64_t seconds)
+struct short_text figures_span_text(int64_t seconds)
 {
 	const int days = (int)(seconds / SECONDS_PER_DAY), rest = (int)(seconds % SECONDS_PER_DAY);
 	const int hours = rest / 3600, minutes = rest / 60 % 60;
@@ -109,14 +109,14 @@ struct short_text figure_span_text(int64_t seconds)
 	return out;
 }
 
-int64_t figure_limit(const char *text)
+int64_t figures_limit(const char *text)
 {
-	const int64_t seconds = figure_span(text);
+	const int64_t seconds = figures_span(text);
 
 	return seconds == (int64_t)365 * SECONDS_PER_DAY ? 0 : seconds;
 }
 
-uint64_t figure_memory(const char *text)
+uint64_t figures_memory(const char *text)
 {
 	const size_t len = strspn(text, "0123456789.");
 	const bool has_unit = text[len] != '\0' && strchr("KMGTP", text[len]) != NULL;
@@ -130,7 +130,7 @@ uint64_t figure_memory(const char *text)
 	return bytes;
 }
 
-struct short_text figure_memory_text(uint64_t bytes)
+struct short_text figures_memory_text(uint64_t bytes)
 {
 	double value = (double)bytes / 1024;
 	const char *unit = "KMGTPE";
@@ -142,7 +142,7 @@ struct short_text figure_memory_text(uint64_t bytes)
 	return out;
 }
 
-void figure_exit(const char *text, struct job_task *task)
+void figures_exit(const char *text, struct job_task *task)
 {
 	int parts[2] = {0};
 

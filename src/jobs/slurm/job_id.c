@@ -16,12 +16,12 @@ struct job_id job_id_whole(uint32_t number)
 bool job_id_parse(const char *text, struct job_id *id)
 {
 	*id = job_id_whole(0);
-	if (!figure_take_number(&text, &id->number) || id->number == 0)
+	if (!figures_take_number(&text, &id->number) || id->number == 0)
 		return false;
 	if (*text == '\0')
 		return true;
 	id->kind = *text == '+' ? JOB_HETEROGENEOUS : JOB_ARRAY;
-	return figure_take_marked(&text, *text == '+' ? '+' : '_', &id->index) && *text == '\0';
+	return figures_take_marked(&text, *text == '+' ? '+' : '_', &id->index) && *text == '\0';
 }
 
 const char *job_id_cut_range(char *text)

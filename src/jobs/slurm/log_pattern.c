@@ -166,7 +166,24 @@ char *pattern_literal_glob(const char *text)
 	return buf_detach(&e.out);
 }
 
-bool pattern_uses(const char *pattern, const char *letters)
+static unsigned field_of(char letter)
+{
+	switch (letter) {
+	case 'A':
+		return PATTERN_ARRAY_ID;
+	case 'a':
+		return PATTERN_INDEX;
+	case 'j':
+	case 'J':
+		return PATTERN_JOB_ID;
+	case 'N':
+		return PATTERN_HOST;
+	default:
+		return 0;
+	}
+}
+
+bool pattern_has(const char *pattern, unsigned fields)
 {
 	if (strchr(pattern, '\\') != NULL)
 		return false;
@@ -174,18 +191,10 @@ bool pattern_uses(const char *pattern, const char *letters)
 		pattern++;
 		if (read_specifier(&pattern).letter == '\0')
 			return false;
-		if (strchr(letters, *pattern++) != NULL)
+		if ((field_of(*pattern++) & fields) != 0)
 			return true;
 	}
 	return false;
-}
-
-bool pattern_has(const char *pattern, unsigned fields)
-{
-	return ((fields & PATTERN_ARRAY_ID) != 0 && pattern_uses(pattern, "A")) ||
-		((fields & PATTERN_INDEX) != 0 && pattern_uses(pattern, "a")) ||
-		((fields & PATTERN_JOB_ID) != 0 && pattern_uses(pattern, "jJ")) ||
-		((fields & PATTERN_HOST) != 0 && pattern_uses(pattern, "N"));
 }
 
 const char *pattern_default(bool array)

@@ -123,13 +123,13 @@ char *query_script(const struct slurm_query *query, const char *separator, const
 	if (query->usage != NULL)
 		add_usage(&script, query, separator);
 	buf_printf(&script, "echo %s$?; ", end);
-	if (query->accounting == ACCOUNTING_YES)
+	if (query->accounting == SLURM_ACCOUNTING_YES)
 		add_accounting(&script, query, separator, end);
 	buf_add_text(&script, "} | { date +%s; rows=$(");
 	if (query->queue)
 		add_squeue(&script, query, separator);
 	buf_printf(&script, "); printf '%%s%%s\\n' \"$rows\" %s$?; cat; ", end);
-	if (query->accounting == ACCOUNTING_IF_FORGOTTEN)
+	if (query->accounting == SLURM_ACCOUNTING_IF_FORGOTTEN)
 		add_if_forgotten(&script, query, separator, end);
 	buf_add_text(&script, "}");
 	return buf_detach(&script);

@@ -111,7 +111,7 @@ static bool read_id(struct slurm_row *row, char *id, const char *raw)
 	if (row->range != NULL)
 		row->id.kind = JOB_ARRAY;
 	else
-		row->task.raw = figure_count(raw);
+		row->task.raw = figures_count(raw);
 	row->task.index = row->id.index == TASK_ANY ? 0 : row->id.index;
 	return true;
 }
@@ -124,7 +124,7 @@ static const char *read_pattern(const struct slurm_row *row, const char *field, 
 	char invented[sizeof("slurm-4294967295.out")];
 
 	/* Before 24.05 squeue makes this name up for the default, and wrongly for an array. */
-	(void)snprintf(invented, sizeof(invented), "slurm-%" PRIu32 ".out", figure_count(raw));
+	(void)snprintf(invented, sizeof(invented), "slurm-%" PRIu32 ".out", figures_count(raw));
 	if (strcmp(pattern, invented) != 0)
 		return pattern;
 	return pattern_default(row->id.kind == JOB_ARRAY);
@@ -143,8 +143,8 @@ static void read_run(struct job_task *task, const char *host, const char *start,
 {
 	(void)snprintf(task->host, sizeof(task->host), "%s", given(host));
 	task->ran = task->host[0] != '\0' && !task_is_yet_to_start(task);
-	task->started = task->ran ? figure_time(start) : 0;
-	task->ended = task_is_final(task) ? figure_time(end) : 0;
+	task->started = task->ran ? figures_time(start) : 0;
+	task->ended = task_is_final(task) ? figures_time(end) : 0;
 	task->ran = task->ran || task->restarts > 0;
 }
 
@@ -163,17 +163,17 @@ static bool read_queue_row(struct slurm_row *row, char **field)
 	task_set_state(task, field[Q_STATE]);
 	if (strcmp(field[Q_REASON], "None") != 0)
 		(void)snprintf(task->reason, sizeof(task->reason), "%s", field[Q_REASON]);
-	figure_exit(field[Q_EXIT], task);
-	task->restarts = figure_count(field[Q_RESTARTS]);
-	task->submitted = figure_time(field[Q_SUBMIT]);
-	task->elapsed = figure_span(field[Q_ELAPSED]);
-	task->limit = figure_limit(field[Q_LIMIT]);
+	figures_exit(field[Q_EXIT], task);
+	task->restarts = figures_count(field[Q_RESTARTS]);
+	task->submitted = figures_time(field[Q_SUBMIT]);
+	task->elapsed = figures_span(field[Q_ELAPSED]);
+	task->limit = figures_limit(field[Q_LIMIT]);
 	read_run(task, field[Q_HOST], field[Q_START], field[Q_END]);
 	read_streams(row, field[Q_OUT], field[Q_ERR], field[Q_RAW]);
 	return true;
 }
 
-bool rows_parse_queue(char *text, const char *separator, struct rows *rows)
+bool rows_parse_queue(char *text, const char *separator, struct slurm_rows *rows)
 {
 	char *field[Q_COUNT];
 	struct slurm_row row;
@@ -209,17 +209,17 @@ static bool read_accounting_row(struct slurm_row *row, char **field, bool has_st
 	if (!read_id(row, field[A_ID], field[A_RAW]))
 		return false;
 	task_set_state(task, field[A_STATE]);
-	figure_exit(field[A_EXIT], task);
-	task->submitted = figure_time(field[A_SUBMIT]);
-	task->elapsed = figure_span(field[A_ELAPSED]);
-	task->limit = figure_limit(field[A_LIMIT]);
+	figures_exit(field[A_EXIT], task);
+	task->submitted = figures_time(field[A_SUBMIT]);
+	task->elapsed = figures_span(field[A_ELAPSED]);
+	task->limit = figures_limit(field[A_LIMIT]);
 	read_run(task, field[A_NODES], field[A_START], field[A_END]);
 	if (has_streams)
 		read_streams(row, field[A_OUT], field[A_ERR], field[A_RAW]);
 	return true;
 }
 
-bool rows_parse_accounting(char *text, const char *separator, struct rows *rows)
+bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows *rows)
 {
 	const size_t count = cut_header(&text, separator);
 	char *field[A_COUNT];
@@ -237,20 +237,20 @@ bool rows_parse_accounting(char *text, const char *separator, struct rows *rows)
 }
 
 /* MaxRSS is that of one process on one node, so it is set against one node's share. */
-static void add_allocation(struct usage *usage, char **field)
+static void add_allocation(struct slurm_usage *usage, char **field)
 {
-	const uint32_t cpus = MIN_OF(figure_count(field[U_CPUS]), 1U << 20);
-	const uint32_t nodes = MAX_OF(figure_count(field[U_NODES]), 1);
-	const uint64_t asked = figure_memory(field[U_ASKED]) / nodes;
-	const int64_t held = figure_span(field[U_ELAPSED]) * cpus;
+	const uint32_t cpus = MIN_OF(figures_count(field[U_CPUS]), 1U << 20);
+	const uint32_t nodes = MAX_OF(figures_count(field[U_NODES]), 1);
+	const uint64_t asked = figures_memory(field[U_ASKED]) / nodes;
+	const int64_t held = figures_span(field[U_ELAPSED]) * cpus;
 
 	usage->memory_asked = MAX_OF(usage->memory_asked, asked);
 	usage->cpus = MAX_OF(usage->cpus, cpus);
-	usage->cpu_used += figure_span(field[U_CPU_TIME]);
+	usage->cpu_used += figures_span(field[U_CPU_TIME]);
 	usage->cpu_held += MIN_OF(held, INT64_MAX - usage->cpu_held);
 }
 
-bool rows_parse_usage(char *text, const char *separator, struct usage *usage)
+bool rows_parse_usage(char *text, const char *separator, struct slurm_usage *usage)
 {
 	char *field[U_COUNT];
 
@@ -260,7 +260,7 @@ bool rows_parse_usage(char *text, const char *separator, struct usage *usage)
 		if (!cut_row(&text, separator, field, U_COUNT))
 			return false;
 
-		const uint64_t used = figure_memory(field[U_USED]);
+		const uint64_t used = figures_memory(field[U_USED]);
 		usage->memory_used = MAX_OF(usage->memory_used, used);
 		if (strchr(field[U_ID], '.') == NULL)
 			add_allocation(usage, field);

@@ -51,7 +51,7 @@ static char *cut_part(char **rest, const char *end, int *status)
 		*rest = mark + strlen(end);
 
 		const char *line = text_next_line(rest);
-		*status = line != NULL ? (int)(figure_count(line) & 0xff) : 1;
+		*status = line != NULL ? (int)(figures_count(line) & 0xff) : 1;
 	}
 	return part;
 }
@@ -126,14 +126,15 @@ static bool ask_in_shell(struct remote *remote, const struct slurm_query *query,
 	char *queue = cut_part(&rest, end.text, &result.status);
 	int status = 0;
 	char *usage = cut_part(&rest, end.text, &status);
-	const bool asked = query->accounting == ACCOUNTING_YES || strstr(rest, end.text) != NULL;
+	const bool asked =
+		query->accounting == SLURM_ACCOUNTING_YES || strstr(rest, end.text) != NULL;
 	char *accounting = cut_part(&rest, end.text, &status);
 
-	answer->now = now != NULL ? figure_time(now) : 0;
+	answer->now = now != NULL ? figures_time(now) : 0;
 	if (ok && query->queue)
 		read_queue(remote, queue, separator.text, &result, answer);
 	if (ok && query->usage != NULL && !rows_parse_usage(usage, separator.text, &answer->usage))
-		answer->usage = (struct usage){0};
+		answer->usage = (struct slurm_usage){0};
 	if (ok && asked)
 		read_accounting(accounting, separator.text, status, answer);
 	process_result_free(&result);
@@ -266,7 +267,7 @@ bool slurm_result_span(struct remote *remote, uint32_t *seconds, struct error *e
 	if (setting != NULL && !accounted) {
 		setting += strcspn(setting, "0123456789");
 		setting[strspn(setting, "0123456789")] = '\0';
-		*seconds = figure_count(setting);
+		*seconds = figures_count(setting);
 	}
 	buf_free(&text);
 	return ok;

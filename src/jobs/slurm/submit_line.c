@@ -34,15 +34,15 @@ void submit_line_streams(const char *line, struct buf *text, bool array, char **
 {
 	struct strlist words = split(line);
 	struct sbatch_options options = {0};
-	struct script script;
+	struct batch_script script;
 	const char *output = NULL, *error = NULL;
 
-	script_parse(&script, buf_string(text), text->len);
+	batch_script_parse(&script, buf_string(text), text->len);
 	(void)sbatch_parse(&options, &script.directives, 0);
 	(void)sbatch_parse(&options, &words, 1);
 	sbatch_streams(&options, array, &output, &error);
 	*out = xstrdup(output);
 	*err = xstrdup(error);
-	script_free(&script);
+	batch_script_free(&script);
 	strlist_free(&words);
 }

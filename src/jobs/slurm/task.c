@@ -106,11 +106,11 @@ static bool add_span(struct tasks *tasks, const struct job_task *model, const ch
 {
 	uint32_t first = 0, step = 1;
 
-	if (!figure_take_number(list, &first))
+	if (!figures_take_number(list, &first))
 		return false;
 
 	uint32_t last = first;
-	if (!figure_take_marked(list, '-', &last) || !figure_take_marked(list, ':', &step) ||
+	if (!figures_take_marked(list, '-', &last) || !figures_take_marked(list, ':', &step) ||
 		last < first || step == 0 || tasks->count + (last - first) / step >= TASKS_MAX)
 		return false;
 	for (uint64_t index = first; index <= last; index += step) {
@@ -128,7 +128,7 @@ bool tasks_add_range(struct tasks *tasks, const struct job_task *model, const ch
 
 	while (add_span(tasks, model, &list)) {
 		if (*list != ',')
-			return figure_take_marked(&list, '%', &at_once) && *list == '\0';
+			return figures_take_marked(&list, '%', &at_once) && *list == '\0';
 		list++;
 	}
 	return false;

@@ -6,7 +6,8 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/paths.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
 
 /* With "." at its end, a path exists only if it is a folder. */
 static void add_folder(struct strlist *paths, const char *base, const char *name)
@@ -24,7 +25,7 @@ static void add_folder(struct strlist *paths, const char *base, const char *name
 static void add_log_folder(struct strlist *paths, const struct job *job,
 	const struct job_task *task, enum log_stream stream)
 {
-	struct pattern_values values = logs_values(job, task);
+	struct pattern_values values = log_paths_values(job, task);
 	char *pattern = xstrdup(job->patterns[stream]);
 	char *path = pattern_expand(pattern, &values);
 
@@ -43,7 +44,7 @@ void folders_of_logs(struct strlist *paths, const struct job *job)
 {
 	add_folder(paths, job->folder, "");
 	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
-		for (size_t i = 0; logs_has_stream(job, stream) && i < job->tasks.count; i++)
+		for (size_t i = 0; log_paths_has_stream(job, stream) && i < job->tasks.count; i++)
 			add_log_folder(paths, job, &job->tasks.items[i], stream);
 }
 
@@ -59,12 +60,12 @@ static bool is_on_the_node(const char *path)
 	return false;
 }
 
-void folders_of_script(struct strlist *paths, const struct script *script, const char *work)
+void folders_of_script(struct strlist *paths, const struct batch_script *script, const char *work)
 {
 	const struct strlist *named = &script->paths.folders;
 
 	for (size_t i = 0; i < named->count; i++)
-		if (script_path_is_plain(named->items[i]) && !is_on_the_node(named->items[i]))
+		if (script_paths_is_plain(named->items[i]) && !is_on_the_node(named->items[i]))
 			add_folder(paths, work, named->items[i]);
 }
 

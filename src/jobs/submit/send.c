@@ -13,14 +13,14 @@
 #include "ccsync/os/clock.h"
 
 /* A busy controller may take a moment to list a job whose submission timed out. */
-enum { LOOKS = 3, LOOK_PAUSE_SECONDS = 2 };
+enum { TRIES = 3, PAUSE_SECONDS = 2 };
 
 struct sending {
 	const struct submission *submission;
 	struct cluster *cluster;
-	char *tag;   /* the job's comment, by which it can be found; NULL if the user has one */
-	char *where; /* the cluster that -M chose, or "" */
-	bool held;   /* until the folders that are named after its id exist */
+	char *tag; /* the job's comment, by which it can be found; NULL if the user has one */
+	char *cluster_name; /* the cluster that -M chose, or "" */
+	bool held;          /* until the folders that are named after its id exist */
 	uint32_t number;
 	struct slurm_answer answer; /* what the controller says of the job */
 	struct job job;
@@ -37,7 +37,7 @@ static bool has_folder_named_by_id(const struct submission *s)
 		found = found || pattern_is_unique(folder);
 		free(folder);
 	}
-	return found && !s->blind;
+	return found && !s->no_file_access;
 }
 
 /* A restricted account's sbatch starts in the home folder, so paths are given in full. */
@@ -65,8 +65,8 @@ static void read_answer(struct sending *sending, char *text)
 	for (char *line; (line = text_next_line(&text)) != NULL;) {
 		if (sbatch_read_id(line, &id, &cluster)) {
 			sending->number = id.number;
-			free(sending->where);
-			sending->where = xstrdup(cluster);
+			free(sending->cluster_name);
+			sending->cluster_name = xstrdup(cluster);
 		} else if (line[0] != '\0') {
 			log_note("%s", line);
 		}
@@ -77,7 +77,7 @@ static bool look_for_tag(struct remote *remote, void *context, struct error *err
 {
 	struct sending *sending = context;
 	const struct slurm_query query = {
-		.cluster = sending->where, .queue = true, .whole_queue = true};
+		.cluster = sending->cluster_name, .queue = true, .whole_queue = true};
 	struct slurm_answer answer = {0};
 	const bool ok = slurm_ask(remote, &query, &answer, err);
 
@@ -89,13 +89,14 @@ static bool look_for_tag(struct remote *remote, void *context, struct error *err
 }
 
 /* `err` says why there is no answer. */
-static bool find_out(struct sending *sending, struct error *err)
+static bool recover_id(struct sending *sending, struct error *err)
 {
 	struct error ignored;
 
-	for (int look = 0; sending->tag != NULL && sending->number == 0 && look < LOOKS; look++) {
-		if (look > 0)
-			clock_sleep(LOOK_PAUSE_SECONDS);
+	for (int tries = 0; sending->tag != NULL && sending->number == 0 && tries < TRIES;
+		tries++) {
+		if (tries > 0)
+			clock_sleep(PAUSE_SECONDS);
 		if (!remote_persist(sending->cluster->remote, look_for_tag, sending, &ignored))
 			break;
 	}
@@ -105,7 +106,7 @@ static bool find_out(struct sending *sending, struct error *err)
 			"the job may or may not have been submitted: %s", err->message);
 }
 
-static bool judge(struct sending *sending, struct process_result *result, struct error *err)
+static bool read_result(struct sending *sending, struct process_result *result, struct error *err)
 {
 	read_answer(sending, buf_string(&result->out));
 	if (sending->number != 0 ||
@@ -121,7 +122,7 @@ static bool judge(struct sending *sending, struct process_result *result, struct
 
 	(void)slurm_error(sending->cluster->remote, "sbatch", result, err);
 	if (failure == SBATCH_UNDECIDED)
-		return find_out(sending, err);
+		return recover_id(sending, err);
 	if (failure == SBATCH_NO_CONTROLLER)
 		return error_hint(err, "nothing was submitted; try again when Slurm answers");
 	if (failure == SBATCH_REFUSED)
@@ -143,13 +144,13 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 
 	const struct process_spec spec = {.argv = (const char *const *)argv.items,
 		.folder = access == REMOTE_ACCESS_SHELL ? sending->submission->folder : NULL};
-	const bool ran = access == REMOTE_ACCESS_SHELL && sending->where[0] == '\0' &&
+	const bool ran = access == REMOTE_ACCESS_SHELL && sending->cluster_name[0] == '\0' &&
 			!sending->submission->asked.submits_nothing
 		? slurm_submit(remote, &spec, &result, &sending->answer, err)
 		: remote_run(remote, &spec, NULL, &result, err);
-	const bool ok = ran
-		? judge(sending, &result, err)
-		: (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) && find_out(sending, err);
+	const bool ok = ran ? read_result(sending, &result, err)
+			    : (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) &&
+			recover_id(sending, err);
 	process_result_free(&result);
 	strlist_free(&argv);
 	return ok;
@@ -159,7 +160,7 @@ static bool ask_for_job(struct remote *remote, void *context, struct error *err)
 {
 	struct sending *sending = context;
 	struct job_id id = job_id_whole(sending->number);
-	const struct slurm_query query = {.cluster = sending->where,
+	const struct slurm_query query = {.cluster = sending->cluster_name,
 		.ids = &(struct job_ids){.items = &id, .count = 1},
 		.queue = true};
 
@@ -169,13 +170,13 @@ static bool ask_for_job(struct remote *remote, void *context, struct error *err)
 
 static bool is_described(const struct sending *sending)
 {
-	const struct rows *rows = &sending->answer.queue.rows;
+	const struct slurm_rows *rows = &sending->answer.queue.rows;
 
 	return rows->count > 0 && rows->items[0].id.number == sending->number;
 }
 
 /* Takes the controller's patterns, since the cluster's environment and plugins may change them. */
-static void confirm(struct sending *sending)
+static void update_from_queue(struct sending *sending)
 {
 	const struct slurm_answer *answer = &sending->answer;
 	struct job *job = &sending->job;
@@ -193,7 +194,7 @@ static bool release(struct remote *remote, void *context, struct error *err)
 
 	if (folders_make_for_logs(sending->cluster, &sending->job, err) &&
 		(sending->submission->asked.hold ||
-			slurm_release(remote, sending->where, sending->number, err)))
+			slurm_release(remote, sending->cluster_name, sending->number, err)))
 		return true;
 	return error_hint(err,
 		"job %s is held; when the folder of its log exists, run `ccsync run "
@@ -207,24 +208,24 @@ static void record(struct sending *sending)
 	struct cluster *cluster = sending->cluster;
 	struct error err;
 
-	submission_foresee(sending->submission, cluster, sending->number, &sending->job);
-	sending->job.cluster = job_keep(&sending->job, sending->where);
+	submission_predict_job(sending->submission, cluster, sending->number, &sending->job);
+	sending->job.cluster = job_keep(&sending->job, sending->cluster_name);
 
 	const bool ok = is_described(sending) ||
 		(ledger_save(&cluster->ledger, &sending->job, &err) &&
 			remote_persist(cluster->remote, ask_for_job, sending, &err));
 	if (is_described(sending))
-		confirm(sending);
+		update_from_queue(sending);
 	if (!ok || !ledger_save(&cluster->ledger, &sending->job, &err))
 		log_warning("the job is queued, but was not recorded in full: %s", err.message);
 }
 
-bool submission_send(
+bool send_submission(
 	const struct submission *s, struct cluster *cluster, uint32_t *number, struct error *err)
 {
 	struct sending sending = {.submission = s,
 		.cluster = cluster,
-		.where = xstrdup(s->asked.clusters != NULL ? s->asked.clusters : ""),
+		.cluster_name = xstrdup(s->asked.clusters != NULL ? s->asked.clusters : ""),
 		.held = has_folder_named_by_id(s)};
 
 	if (s->asked.comment == NULL)
@@ -238,7 +239,7 @@ bool submission_send(
 	}
 	job_free(&sending.job);
 	slurm_answer_free(&sending.answer);
-	free(sending.where);
+	free(sending.cluster_name);
 	free(sending.tag);
 	return ok;
 }

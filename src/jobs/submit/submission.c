@@ -7,35 +7,35 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/logs/discover.h"
-#include "ccsync/jobs/logs/names.h"
+#include "ccsync/jobs/logs/overwritten.h"
+#include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/submit/folders.h"
 #include "ccsync/jobs/submit/path_warnings.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
-#include "ccsync/storage/storage.h"
+#include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
 
 /* The way from the folder `from` to `to`, both relative to the project. */
-static char *way_between(const char *from, const char *to)
+static char *relative_path(const char *from, const char *to)
 {
 	char *folder = xstrdup(from);
-	struct buf way = {0};
+	struct buf path = {0};
 
 	while (path_below(to, folder) == NULL) {
 		(void)path_to_parent(folder);
-		buf_add_text(&way, "../");
+		buf_add_text(&path, "../");
 	}
-	if (way.len == 0 && path_below(to, folder)[0] == '-')
-		buf_add_text(&way, "./");
-	buf_add_text(&way, path_below(to, folder));
+	if (path.len == 0 && path_below(to, folder)[0] == '-')
+		buf_add_text(&path, "./");
+	buf_add_text(&path, path_below(to, folder));
 	free(folder);
-	return buf_detach(&way);
+	return buf_detach(&path);
 }
 
 /* A script that the laptop lacks may still be on the cluster. */
-static bool place_script(
+static bool locate_script(
 	struct submission *s, const struct project *project, const char *typed, struct error *err)
 {
 	struct stat st;
@@ -49,7 +49,7 @@ static bool place_script(
 		return !here ||
 			error_hint(err, "move the script into the project, so that it is pushed");
 	}
-	s->script = way_between(project->here, relative);
+	s->script = relative_path(project->here, relative);
 	if (here)
 		strlist_add(&s->named, relative);
 	free(relative);
@@ -67,7 +67,7 @@ bool submission_read(struct submission *s, const struct project *project,
 	for (size_t i = script + 1; i < words->count; i++)
 		strlist_add(&s->arguments, words->items[i]);
 	if (script < words->count)
-		return place_script(s, project, words->items[script], err);
+		return locate_script(s, project, words->items[script], err);
 	if (options.wrap != NULL)
 		return true;
 	if (script >= 2 && sbatch_takes_value(words->items[script - 2]))
@@ -83,7 +83,7 @@ void submission_free(struct submission *s)
 	strlist_free(&s->options);
 	strlist_free(&s->arguments);
 	strlist_free(&s->named);
-	script_free(&s->text);
+	batch_script_free(&s->text);
 	free(s->script);
 	free(s->top);
 	free(s->folder);
@@ -91,7 +91,7 @@ void submission_free(struct submission *s)
 	*s = (struct submission){0};
 }
 
-void submission_foresee(
+void submission_predict_job(
 	const struct submission *s, const struct cluster *cluster, uint32_t number, struct job *job)
 {
 	const struct sbatch_options *asked = &s->asked;
@@ -124,19 +124,19 @@ enum { AT_TOP, AT_FOLDER, AT_WORK, AT_LOGS };
 static bool refuse_flaw(const struct submission *s, struct error *err)
 {
 	static const char *const flaws[][2] = {
-		[SCRIPT_NOT_TEXT] = {"is not plain text; it may have been saved as UTF-16",
+		[BATCH_SCRIPT_NOT_TEXT] = {"is not plain text; it may have been saved as UTF-16",
 			"save it as UTF-8"},
-		[SCRIPT_BYTE_ORDER_MARK] =
+		[BATCH_SCRIPT_BYTE_ORDER_MARK] =
 			{"starts with a byte order mark, which hides its #! line from Slurm",
 				"save it as UTF-8 without a BOM; `dos2unix` does that"},
-		[SCRIPT_CARRIAGE_RETURNS] =
+		[BATCH_SCRIPT_CARRIAGE_RETURNS] =
 			{"has Windows line ends (CRLF), which Slurm and the shell refuse",
 				"save it with LF line ends; `dos2unix` does that"},
-		[SCRIPT_NO_INTERPRETER] = {"does not start with #!",
+		[BATCH_SCRIPT_NO_INTERPRETER] = {"does not start with #!",
 			"make #!/bin/bash its very first line"},
 	};
 
-	if (s->text.flaw == SCRIPT_SOUND)
+	if (s->text.flaw == BATCH_SCRIPT_OK)
 		return true;
 	return error_set(err, ERROR_FAILED, flaws[s->text.flaw][1], "%s %s", s->script,
 		flaws[s->text.flaw][0]);
@@ -165,7 +165,7 @@ static bool read_remote_script(
 		(void)error_hint(
 			err, s->named.count > 0 ? "leave out --no-push" : "check its name");
 	if (ok)
-		script_parse(&s->text, buf_string(&reading.data), reading.data.len);
+		batch_script_parse(&s->text, buf_string(&reading.data), reading.data.len);
 	buf_free(&reading.data);
 	tree_free(tree);
 	free(folder);
@@ -180,7 +180,7 @@ static bool read_local_script(struct submission *s, struct error *err)
 		s->named.count == 0 || file_read(&text, s->script, SCRIPT_BYTES_MAX, NULL, err);
 
 	if (ok && s->named.count > 0)
-		script_parse(&s->text, buf_string(&text), text.len);
+		batch_script_parse(&s->text, buf_string(&text), text.len);
 	buf_free(&text);
 	return ok;
 }
@@ -188,7 +188,7 @@ static bool read_local_script(struct submission *s, struct error *err)
 /* A link was pushed as a link, and may lead to something else on the cluster. */
 static bool is_same_here(const struct submission *s, const struct project *project)
 {
-	char *real = s->mirrored && s->named.count > 0 ? realpath(s->script, NULL) : NULL;
+	char *real = s->just_pushed && s->named.count > 0 ? realpath(s->script, NULL) : NULL;
 	const char *below = real != NULL ? path_below(real, project->root) : NULL;
 	const bool same = below != NULL && strcmp(below, s->named.items[0]) == 0;
 
@@ -200,8 +200,9 @@ static bool read_script(struct submission *s, const struct cluster *cluster, str
 {
 	if (s->script == NULL)
 		return true;
-	return s->blind || is_same_here(s, cluster->project) ? read_local_script(s, err)
-							     : read_remote_script(s, cluster, err);
+	return s->no_file_access || is_same_here(s, cluster->project)
+		? read_local_script(s, err)
+		: read_remote_script(s, cluster, err);
 }
 
 static void read_options(struct submission *s)
@@ -249,12 +250,12 @@ static void list_writes(
 	const struct script_paths *paths = &s->text.paths;
 
 	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
-		if (logs_has_stream(job, stream))
+		if (log_paths_has_stream(job, stream))
 			add_from_work(s, &places->logs, job->patterns[stream]);
 	for (size_t i = 0; i < paths->writes.count; i++)
 		add_from_work(s, &places->writes, paths->writes.items[i]);
-	for (size_t i = 0; i < paths->visits.count; i++)
-		add_from_work(s, &places->writes, paths->visits.items[i]);
+	for (size_t i = 0; i < paths->cd_targets.count; i++)
+		add_from_work(s, &places->writes, paths->cd_targets.items[i]);
 	for (size_t i = 0; i < s->arguments.count; i++)
 		add_from_work(s, &places->mentions, s->arguments.items[i]);
 	for (size_t i = 0; i < paths->mentions.count; i++)
@@ -267,7 +268,7 @@ static void replace(char **path, const struct probe *probe)
 	*path = xstrdup(probe->resolved);
 }
 
-static bool take_places(struct submission *s, const struct cluster *cluster,
+static bool use_resolved_paths(struct submission *s, const struct cluster *cluster,
 	const struct probe *found, struct error *err)
 {
 	if (!found[AT_TOP].exists)
@@ -287,10 +288,10 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 		.remote = cluster->remote};
 	struct job_places places = {.folder = s->folder};
 	struct strlist *paths = &places.also;
-	struct job_inquiry inquiry;
+	struct path_warnings warnings;
 	struct job job;
 
-	submission_foresee(s, cluster, 0, &job);
+	submission_predict_job(s, cluster, 0, &job);
 	warn_of_unnamed_folders(&job);
 	list_writes(&places, s, &job);
 	strlist_add(paths, s->top);
@@ -303,15 +304,15 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	folders_of_script(paths, &s->text, s->work);
 
 	const size_t folders = s->asked.submits_nothing ? 0 : paths->count - AT_LOGS;
-	job_inquiry_begin(&inquiry, s, cluster, paths);
+	path_warnings_begin(&warnings, s, cluster, paths);
 	places.found = xcalloc(paths->count, sizeof(*places.found));
 
 	bool ok = storage_check_job(&storage, &places, err) &&
-		take_places(s, cluster, places.found, err);
+		use_resolved_paths(s, cluster, places.found, err);
 	if (ok) {
-		job_inquiry_warn(&inquiry, places.found);
+		path_warnings_emit(&warnings, places.found);
 		job.folder = job_keep(&job, s->work);
-		discover_warn_of_reuse(cluster, &job);
+		log_overwritten_warn_before_submit(cluster, &job);
 	}
 	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
 	for (size_t i = 0; i < paths->count; i++)
@@ -321,7 +322,7 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	strlist_free(&places.writes);
 	strlist_free(&places.mentions);
 	strlist_free(paths);
-	job_inquiry_free(&inquiry);
+	path_warnings_free(&warnings);
 	job_free(&job);
 	return ok;
 }
@@ -338,14 +339,14 @@ static bool find_access(struct submission *s, const struct cluster *cluster, str
 		return error_set(err, ERROR_FAILED, "use one of the cluster's login nodes for this",
 			"cannot submit a job: %s allows this account only SFTP",
 			remote_label(cluster->remote));
-	s->blind = !cluster_tree(cluster, &tree, err);
+	s->no_file_access = !cluster_tree(cluster, &tree, err);
 	tree_free(tree);
-	return !s->blind || access == REMOTE_ACCESS_RESTRICTED;
+	return !s->no_file_access || access == REMOTE_ACCESS_RESTRICTED;
 }
 
 bool submission_check(struct submission *s, const struct cluster *cluster, struct error *err)
 {
-	script_free(&s->text);
+	batch_script_free(&s->text);
 	free(s->top);
 	free(s->folder);
 	free(s->work);
@@ -355,5 +356,6 @@ bool submission_check(struct submission *s, const struct cluster *cluster, struc
 	if (!find_access(s, cluster, err) || !read_script(s, cluster, err) || !refuse_flaw(s, err))
 		return false;
 	read_options(s);
-	return sbatch_check_folders(&s->asked, err) && (s->blind || check_places(s, cluster, err));
+	return sbatch_check_folders(&s->asked, err) &&
+		(s->no_file_access || check_places(s, cluster, err));
 }

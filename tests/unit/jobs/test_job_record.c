@@ -13,7 +13,7 @@ Test(job_record, the_sample_of_version_1_is_read_whole)
 
 	job_init(&job, 4811023);
 	cr_assert(file_read(&sample, FIXTURES "job-record-1", SIZE_MAX / 2, NULL, &err));
-	cr_assert_eq(job_record_read(&job, reader_of(&sample)), RECORD_READ);
+	cr_assert_eq(job_record_read(&job, reader_of(&sample)), JOB_RECORD_READ);
 	cr_assert(job.kind == JOB_ARRAY && job.tasks.count == 2 && job.logs.count == 2);
 	cr_assert_str_eq(job.patterns[STREAM_OUT], "slurm-%A_%a.out");
 	cr_assert_eq(task_exit_code(&job.tasks.items[1]), 3);

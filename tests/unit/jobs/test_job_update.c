@@ -5,7 +5,7 @@
 #include "ccsync/jobs/job_update.h"
 
 static struct job job;
-static struct slurm_part queue, books;
+static struct slurm_part queue, accounting;
 
 static void begin(void)
 {
@@ -16,18 +16,20 @@ static void end(void)
 {
 	job_free(&job);
 	free(queue.rows.items);
-	free(books.rows.items);
+	free(accounting.rows.items);
 }
 
 TestSuite(job_update, .init = begin, .fini = end);
 
 /* `range` makes it part of an array. */
-static struct slurm_row *say(
+static struct slurm_row *add_row(
 	struct slurm_part *part, const char *range, const char *state, int64_t submitted)
 {
 	struct slurm_row *row = ARRAY_PUSH(&part->rows);
 
-	*row = (struct slurm_row){.id = {7, TASK_ANY, range != NULL ? JOB_ARRAY : JOB_SINGLE},
+	*row = (struct slurm_row){.id = {.number = 7,
+					  .index = TASK_ANY,
+					  .kind = range != NULL ? JOB_ARRAY : JOB_SINGLE},
 		.range = range,
 		.task = {.submitted = submitted},
 		.name = "j",
@@ -40,62 +42,62 @@ static struct slurm_row *say(
 	return row;
 }
 
-static struct job_verdict update(enum reply from_queue, enum reply from_books, int64_t now)
+static struct job_verdict update(enum reply from_queue, enum reply from_accounting, int64_t now)
 {
 	queue.reply = from_queue;
-	books.reply = from_books;
-	(void)job_update(&job, &queue, &books, now);
-	queue.rows.count = books.rows.count = 0;
+	accounting.reply = from_accounting;
+	(void)job_update(&job, &queue, &accounting, now);
+	queue.rows.count = accounting.rows.count = 0;
 	return job_verdict(&job, TASK_ANY);
 }
 
 Test(job_update, accounting_does_not_end_a_job_that_the_controller_still_has)
 {
-	say(&queue, NULL, "COMPLETING", 100);
-	say(&books, NULL, "CANCELLED", 100);
+	add_row(&queue, NULL, "COMPLETING", 100);
+	add_row(&accounting, NULL, "CANCELLED", 100);
 	cr_assert_not(update(REPLY_GIVEN, REPLY_GIVEN, 1).ended);
-	say(&books, NULL, "NODE_FAIL", 100);
+	add_row(&accounting, NULL, "NODE_FAIL", 100);
 	cr_assert_not(update(REPLY_DOWN, REPLY_GIVEN, 2).ended);
 }
 
 Test(job_update, an_ids_previous_holder_is_ignored)
 {
 	job.submitted = 500;
-	say(&queue, NULL, "RUNNING", 500);
+	add_row(&queue, NULL, "RUNNING", 500);
 	(void)update(REPLY_GIVEN, REPLY_NOT_ASKED, 1);
-	say(&books, NULL, "COMPLETED", 100);
+	add_row(&accounting, NULL, "COMPLETED", 100);
 	cr_assert(task_is(update(REPLY_GIVEN, REPLY_GIVEN, 2).task, TASK_UNKNOWN));
 }
 
 Test(job_update, an_ids_next_holder_starts_afresh)
 {
-	say(&queue, NULL, "COMPLETED", 100)->out = "old.log";
+	add_row(&queue, NULL, "COMPLETED", 100)->out = "old.log";
 	(void)update(REPLY_GIVEN, REPLY_NEVER, 1);
 	job.hook = HOOK_DONE;
-	say(&books, NULL, "FAILED", 900)->folder = "/other";
+	add_row(&accounting, NULL, "FAILED", 900)->folder = "/other";
 	cr_assert(task_is(update(REPLY_GIVEN, REPLY_GIVEN, 2).task, "FAILED"));
 	cr_assert(job.naming == NAMING_NONE && job.hook == HOOK_DUE);
 }
 
 Test(job_update, accounting_that_is_down_is_waited_for_but_not_for_ever)
 {
-	say(&queue, NULL, "RUNNING", 100);
+	add_row(&queue, NULL, "RUNNING", 100);
 	(void)update(REPLY_GIVEN, REPLY_NOT_ASKED, 1000);
 	cr_assert_not(update(REPLY_GIVEN, REPLY_DOWN, 1001).ended);
 	cr_assert_not(update(REPLY_GIVEN, REPLY_DOWN, 1300).ended);
 
 	const struct job_verdict late = update(REPLY_GIVEN, REPLY_DOWN, 2000);
 	cr_assert(late.ended && !late.succeeded);
-	say(&books, NULL, "COMPLETED", 100);
+	add_row(&accounting, NULL, "COMPLETED", 100);
 	cr_assert(update(REPLY_GIVEN, REPLY_GIVEN, 2001).succeeded);
 }
 
 Test(job_update, tasks_that_are_forgotten_one_by_one_keep_their_results)
 {
-	say(&queue, "1", "FAILED", 100);
-	say(&queue, "2-3", "PENDING", 100);
+	add_row(&queue, "1", "FAILED", 100);
+	add_row(&queue, "2-3", "PENDING", 100);
 	cr_assert_not(update(REPLY_GIVEN, REPLY_NEVER, 1).ended);
-	say(&queue, "2-3", "COMPLETED", 100);
+	add_row(&queue, "2-3", "COMPLETED", 100);
 
 	const struct job_verdict verdict = update(REPLY_GIVEN, REPLY_NEVER, 2);
 	cr_assert(verdict.ended && task_is(verdict.task, "FAILED") && job.tasks.count == 3);
@@ -103,10 +105,10 @@ Test(job_update, tasks_that_are_forgotten_one_by_one_keep_their_results)
 
 Test(job_update, a_task_that_vanishes_while_pending_was_cancelled)
 {
-	say(&queue, "1-2", "PENDING", 100);
+	add_row(&queue, "1-2", "PENDING", 100);
 	(void)update(REPLY_GIVEN, REPLY_NOT_ASKED, 1);
-	say(&queue, "1", "COMPLETED", 100);
-	say(&books, "1", "COMPLETED", 100);
+	add_row(&queue, "1", "COMPLETED", 100);
+	add_row(&accounting, "1", "COMPLETED", 100);
 
 	const struct job_verdict verdict = update(REPLY_GIVEN, REPLY_GIVEN, 2);
 	cr_assert(verdict.ended && task_is(verdict.task, "CANCELLED") && verdict.task->index == 2);
@@ -114,25 +116,25 @@ Test(job_update, a_task_that_vanishes_while_pending_was_cancelled)
 
 Test(job_update, a_stale_range_in_accounting_keeps_no_task_pending_and_its_own_row_corrects_that)
 {
-	say(&queue, "1", "PENDING", 100);
-	say(&books, "1-2", "PENDING", 100);
+	add_row(&queue, "1", "PENDING", 100);
+	add_row(&accounting, "1-2", "PENDING", 100);
 	(void)update(REPLY_GIVEN, REPLY_GIVEN, 1);
 	cr_assert(task_is(job_verdict(&job, 2).task, "CANCELLED"));
 
 	job.fetched = true;
-	say(&books, "1-2", "COMPLETED", 100)->task.ran = true;
+	add_row(&accounting, "1-2", "COMPLETED", 100)->task.ran = true;
 	cr_assert(update(REPLY_GIVEN, REPLY_GIVEN, 2).succeeded && !job.fetched);
 }
 
 Test(job_update, a_requeue_that_only_accounting_shows_reopens_the_job)
 {
-	say(&queue, NULL, "FAILED", 100);
+	add_row(&queue, NULL, "FAILED", 100);
 	(void)update(REPLY_GIVEN, REPLY_NOT_ASKED, 1);
 	job.fetched = true;
 	job.hook = HOOK_DONE;
-	say(&books, NULL, "RUNNING", 100);
+	add_row(&accounting, NULL, "RUNNING", 100);
 	cr_assert(update(REPLY_GIVEN, REPLY_GIVEN, 2).ended && job.fetched, "that is only stale");
-	say(&books, NULL, "COMPLETED", 200);
+	add_row(&accounting, NULL, "COMPLETED", 200);
 	cr_assert(update(REPLY_GIVEN, REPLY_GIVEN, 3).succeeded);
 	cr_assert(!job.fetched && job.hook == HOOK_DUE);
 }
@@ -142,20 +144,20 @@ Test(job_update, a_record_reads_back_and_no_part_of_one_is_taken_for_tasks)
 	struct buf record = {0}, again = {0};
 	struct job copy;
 
-	say(&queue, "1-2", "RUNNING", 100)->out = "caf\xe9-%j";
+	add_row(&queue, "1-2", "RUNNING", 100)->out = "caf\xe9-%j";
 	(void)update(REPLY_GIVEN, REPLY_NOT_ASKED, 1);
 	job_record_write(&record, &job);
 	for (size_t len = 0; len < record.len; len++) {
 		job_init(&copy, 7);
-		cr_assert_eq(
-			job_record_read(&copy, (struct reader){record.data, len}), RECORD_DAMAGED);
+		cr_assert_eq(job_record_read(&copy, (struct reader){record.data, len}),
+			JOB_RECORD_DAMAGED);
 		job_free(&copy);
 	}
 	*ARRAY_PUSH(&job.logs) =
 		(struct job_log){.path = "/w/a", .name = "a", .size = 5, .complete = true};
 	record.len = 0;
 	job_record_write(&record, &job);
-	cr_assert_eq(job_record_read(&copy, reader_of(&record)), RECORD_READ);
+	cr_assert_eq(job_record_read(&copy, reader_of(&record)), JOB_RECORD_READ);
 	job_record_write(&again, &copy);
 	cr_assert_eq(again.len, record.len);
 	cr_assert_arr_eq(again.data, record.data, record.len);

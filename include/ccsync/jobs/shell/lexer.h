@@ -4,12 +4,12 @@
 #include "ccsync/base/buf.h"
 #include "ccsync/base/strlist.h"
 
-enum token {
-	TOKEN_END,
-	TOKEN_WORD,
-	TOKEN_WRITE, /* a word after > or >> */
-	TOKEN_OPEN,  /* the start of a subshell */
-	TOKEN_BREAK, /* whatever else ends a command */
+enum lexer_token {
+	LEXER_END,
+	LEXER_WORD,
+	LEXER_WRITE, /* a word after > or >> */
+	LEXER_OPEN,  /* the start of a subshell */
+	LEXER_BREAK, /* whatever else ends a command */
 };
 
 /* Start it with `next` alone set. */
@@ -20,7 +20,7 @@ struct lexer {
 	char *here_end;               /* of the here-document that starts after this line */
 };
 
-enum token lexer_next(struct lexer *lexer);
+enum lexer_token lexer_next(struct lexer *lexer);
 /* Notes that the script sets a variable. One that is set twice is no longer known. */
 void lexer_assign(struct lexer *lexer, const char *name, size_t len, const char *value);
 /* The length of the variable's name that `text` starts with. */

@@ -8,10 +8,10 @@
  * variable. Variables that the script sets once are filled in, and the others stay as $NAME.
  */
 struct script_paths {
-	struct strlist writes;   /* the targets of > and >> */
-	struct strlist folders;  /* those that they lie in, unless the script makes them itself */
-	struct strlist visits;   /* the targets of cd */
-	struct strlist mentions; /* every other word that could be a path */
+	struct strlist writes;     /* the targets of > and >> */
+	struct strlist folders;    /* those that they lie in, unless the script makes them itself */
+	struct strlist cd_targets; /* the targets of cd */
+	struct strlist mentions;   /* every other word that could be a path */
 };
 
 /* Adds what these commands name. `start` is a "$NAME" for the folder in which they start. */
@@ -19,4 +19,4 @@ void script_paths_scan(struct script_paths *paths, const char *text, const char 
 void script_paths_free(struct script_paths *paths);
 
 /* True if a shell would take the path as it stands. */
-bool script_path_is_plain(const char *path);
+bool script_paths_is_plain(const char *path);

@@ -6,23 +6,23 @@
 /* Slurm's own default limit. */
 enum { SCRIPT_BYTES_MAX = 4 << 20 };
 
-enum script_flaw {
-	SCRIPT_SOUND,
-	SCRIPT_NOT_TEXT, /* a NUL byte, as UTF-16 has */
-	SCRIPT_BYTE_ORDER_MARK,
-	SCRIPT_CARRIAGE_RETURNS,
-	SCRIPT_NO_INTERPRETER,
+enum batch_script_flaw {
+	BATCH_SCRIPT_OK,
+	BATCH_SCRIPT_NOT_TEXT, /* a NUL byte, as UTF-16 has */
+	BATCH_SCRIPT_BYTE_ORDER_MARK,
+	BATCH_SCRIPT_CARRIAGE_RETURNS,
+	BATCH_SCRIPT_NO_INTERPRETER,
 };
 
-struct script {
-	enum script_flaw flaw;
+struct batch_script {
+	enum batch_script_flaw flaw;
 	struct strlist directives; /* the words of its #SBATCH lines, as options for sbatch */
 	size_t ignored_line;       /* of the first directive that Slurm will not see, or 0 */
 	struct script_paths paths; /* only for a shell script */
 };
 
-void script_parse(struct script *script, const char *text, size_t len);
-void script_free(struct script *script);
+void batch_script_parse(struct batch_script *script, const char *text, size_t len);
+void batch_script_free(struct batch_script *script);
 
 /* Adds the paths that these shell commands name, such as those of --wrap. */
-void batch_script_scan(struct script *script, const char *commands);
+void batch_script_scan(struct batch_script *script, const char *commands);

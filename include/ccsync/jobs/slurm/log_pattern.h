@@ -22,9 +22,6 @@ char *pattern_glob(const char *pattern, const struct pattern_values *values);
 /* A glob that matches this very text. */
 char *pattern_literal_glob(const char *text);
 
-/* True if the pattern has a % with one of these letters. */
-bool pattern_uses(const char *pattern, const char *letters);
-
 enum pattern_field {
 	PATTERN_ARRAY_ID = 1 << 0, /* %A: the id of the whole job */
 	PATTERN_INDEX = 1 << 1,    /* %a */

@@ -27,7 +27,7 @@ struct slurm_row {
 	bool interactive;      /* started by srun or salloc, so it has no log */
 };
 
-struct rows {
+struct slurm_rows {
 	struct slurm_row *items;
 	size_t count, capacity;
 };
@@ -42,17 +42,17 @@ enum reply {
 /* What the controller or accounting answered. */
 struct slurm_part {
 	enum reply reply;
-	struct rows rows;
+	struct slurm_rows rows;
 };
 
 /* The most that any one of the chosen tasks used, and what each asked for. 0 if unknown. */
-struct usage {
+struct slurm_usage {
 	uint64_t memory_used, memory_asked;
 	uint32_t cpus;
 	int64_t cpu_used, cpu_held; /* seconds, summed over the tasks */
 };
 
 /* Each cuts up `text` in place, and fails if it is not whole rows. sacct's starts with a header. */
-bool rows_parse_queue(char *text, const char *separator, struct rows *rows);
-bool rows_parse_accounting(char *text, const char *separator, struct rows *rows);
-bool rows_parse_usage(char *text, const char *separator, struct usage *usage);
+bool rows_parse_queue(char *text, const char *separator, struct slurm_rows *rows);
+bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows *rows);
+bool rows_parse_usage(char *text, const char *separator, struct slurm_usage *usage);

@@ -4,10 +4,11 @@
 #include "ccsync/jobs/slurm/rows.h"
 #include "ccsync/remote/remote.h"
 
-enum accounting_need {
-	ACCOUNTING_NO,
-	ACCOUNTING_IF_FORGOTTEN, /* only if the controller turns out to lack one of the jobs */
-	ACCOUNTING_YES,
+enum slurm_accounting_need {
+	SLURM_ACCOUNTING_NO,
+	SLURM_ACCOUNTING_IF_FORGOTTEN, /* only if the controller turns out to lack one of the jobs
+					*/
+	SLURM_ACCOUNTING_YES,
 };
 
 /* Only the user's own jobs are ever asked for. */
@@ -16,7 +17,7 @@ struct slurm_query {
 	const struct job_ids *ids; /* whole jobs */
 	bool queue;
 	bool whole_queue; /* every job that the controller has, whatever `ids` holds */
-	enum accounting_need accounting;
+	enum slurm_accounting_need accounting;
 	unsigned days;  /* if not 0, every job that accounting has from so many days back */
 	bool old_sacct; /* it is known to lack the names of logs */
 	const struct job_id *usage; /* if set, also what this job or task has used */
@@ -24,7 +25,7 @@ struct slurm_query {
 
 struct slurm_answer {
 	struct slurm_part queue, accounting;
-	struct usage usage;
+	struct slurm_usage usage;
 	bool old_sacct;
 	int64_t now;          /* the cluster's clock; 0 if unknown, and then so is its time zone */
 	struct error why;     /* the controller gave no answer */

@@ -7,7 +7,7 @@
 
 /* Each adds the paths to probe. Of the logs' folders, as much as has a known name. */
 void folders_of_logs(struct strlist *paths, const struct job *job);
-void folders_of_script(struct strlist *paths, const struct script *script, const char *work);
+void folders_of_script(struct strlist *paths, const struct batch_script *script, const char *work);
 
 /*
  * Makes those that the probes found missing, in one batch. The job cannot start without the first

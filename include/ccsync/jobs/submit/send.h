@@ -7,5 +7,5 @@
  * Runs sbatch once, whatever happens, and records the job. `*number` is 0 if sbatch was not to
  * submit one. It is set even if a later step fails.
  */
-bool submission_send(const struct submission *submission, struct cluster *cluster, uint32_t *number,
+bool send_submission(const struct submission *submission, struct cluster *cluster, uint32_t *number,
 	struct error *err);

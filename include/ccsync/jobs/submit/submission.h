@@ -11,13 +11,14 @@ struct submission {
 	char *script;             /* as sbatch gets it; NULL with --wrap */
 	struct strlist named;     /* the script's path in the project, if it is there */
 	bool wait;                /* -W was given, which would have sbatch itself wait */
-	bool mirrored;            /* a push has just left the cluster's files as they are here */
+	bool just_pushed;         /* the cluster's files are as they are here */
 	/* Set by submission_check; all are resolved. */
-	char *top;    /* the destination */
-	char *folder; /* it is submitted from here */
-	char *work;   /* it starts here */
-	bool blind;   /* the account cannot reach files, and these may be relative to its home */
-	struct script text;
+	char *top;           /* the destination */
+	char *folder;        /* it is submitted from here */
+	char *work;          /* it starts here */
+	bool no_file_access; /* the account cannot reach files, and these may be relative to its
+				home */
+	struct batch_script text;
 	struct sbatch_options asked; /* by the directives and the options together */
 };
 
@@ -34,5 +35,5 @@ bool submission_check(
 	struct submission *submission, const struct cluster *cluster, struct error *err);
 
 /* The job as it will be, by the options alone; `number` may be 0. */
-void submission_foresee(const struct submission *submission, const struct cluster *cluster,
+void submission_predict_job(const struct submission *submission, const struct cluster *cluster,
 	uint32_t number, struct job *job);

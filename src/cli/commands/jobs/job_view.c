@@ -22,7 +22,7 @@ static enum colour colour_of(const struct job_task *task)
 
 static struct short_text span_text(int64_t seconds, bool known)
 {
-	return known ? figure_span_text(seconds) : (struct short_text){"-"};
+	return known ? figures_span_text(seconds) : (struct short_text){"-"};
 }
 
 /* "3 COMPLETED, 1 FAILED" for an array; "" for any other job. The caller frees it. */
@@ -53,7 +53,7 @@ static json_t *counts_json(const struct job *job)
 }
 
 /* Why it waits, or how it ended. The caller frees it. */
-static char *detail_text(const struct job_task *task)
+static char *note_text(const struct job_task *task)
 {
 	if (!task_is_final(task))
 		return xstrdup(task->reason[0] != '\0' || !task->ran ? task->reason : task->host);
@@ -102,17 +102,17 @@ static size_t width_of(const char *name)
 static void print_row(const struct job *job, size_t name_width)
 {
 	const struct job_task *task = job_verdict(job, TASK_ANY).task;
-	char *counts = counts_text(job), *detail = detail_text(task);
-	const bool both = counts[0] != '\0' && detail[0] != '\0';
+	char *counts = counts_text(job), *note = note_text(task);
+	const bool both = counts[0] != '\0' && note[0] != '\0';
 	char *line = xasprintf("%-9s %s%*s %-13s %-11s %-11s %s%s%s",
 		job_id_text(job_id_whole(job->number)).text, job->name,
 		(int)(name_width - width_of(job->name)), "", task->state.text,
 		span_text(task->elapsed, task->ran).text,
-		span_text(task->limit, task->limit > 0).text, counts, both ? "; " : "", detail);
+		span_text(task->limit, task->limit > 0).text, counts, both ? "; " : "", note);
 
 	output_coloured(colour_of(task), "%s", text_trim(line));
 	free(line);
-	free(detail);
+	free(note);
 	free(counts);
 }
 
@@ -150,48 +150,48 @@ static int percent(double part, double whole)
 	return (int)MIN_OF(part * 100 / whole + 0.5, 9999);
 }
 
-static void print_usage(const struct outcome_of_job *outcome, const char *most)
+static void print_usage(const struct jobs_detail *detail, const char *most)
 {
-	const struct usage *usage = &outcome->usage;
-	const int64_t limit = outcome->verdict.task->limit;
+	const struct slurm_usage *usage = &detail->usage;
+	const int64_t limit = detail->verdict.task->limit;
 
 	if (limit > 0)
 		output_line("time     %s%s of %s (%d%%)", most,
-			figure_span_text(outcome->longest).text, figure_span_text(limit).text,
-			percent((double)outcome->longest, (double)limit));
+			figures_span_text(detail->longest).text, figures_span_text(limit).text,
+			percent((double)detail->longest, (double)limit));
 	else
 		output_line("time     %s%s, with no limit", most,
-			figure_span_text(outcome->longest).text);
+			figures_span_text(detail->longest).text);
 	if (usage->memory_used > 0 && usage->memory_asked > 0)
 		output_line("memory   %s%s of %s (%d%%)", most,
-			figure_memory_text(usage->memory_used).text,
-			figure_memory_text(usage->memory_asked).text,
+			figures_memory_text(usage->memory_used).text,
+			figures_memory_text(usage->memory_asked).text,
 			percent((double)usage->memory_used, (double)usage->memory_asked));
 	else if (usage->memory_asked > 0)
 		output_line("memory   %s asked for; Slurm has no figure for its use",
-			figure_memory_text(usage->memory_asked).text);
+			figures_memory_text(usage->memory_asked).text);
 	else if (usage->memory_used > 0)
-		output_line("memory   %s%s", most, figure_memory_text(usage->memory_used).text);
+		output_line("memory   %s%s", most, figures_memory_text(usage->memory_used).text);
 	if (usage->cpu_used > 0 && usage->cpu_held > 0)
 		output_line("cpu      %d%% of %u core%s",
 			percent((double)usage->cpu_used, (double)usage->cpu_held), usage->cpus,
 			text_plural(usage->cpus));
 }
 
-static json_t *outcome_json(const struct cluster *cluster, const struct outcome_of_job *outcome)
+static json_t *detail_json(const struct cluster *cluster, const struct jobs_detail *detail)
 {
-	const struct usage *usage = &outcome->usage;
-	json_t *json = job_json(cluster, outcome->job, outcome->id);
+	const struct slurm_usage *usage = &detail->usage;
+	json_t *json = job_json(cluster, detail->job, detail->id);
 
 	(void)json_object_update_new(json,
 		json_pack("{s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "elapsed",
-			(json_int_t)outcome->longest, "memory_used",
+			(json_int_t)detail->longest, "memory_used",
 			job_session_number((int64_t)usage->memory_used, 0), "memory_asked",
 			job_session_number((int64_t)usage->memory_asked, 0), "cpus",
 			job_session_number(usage->cpus, 0), "cpu_time",
-			job_session_number(usage->cpu_used, 0), "rerun", json_text(outcome->rerun),
-			"log", json_text(outcome->log), "last_lines",
-			json_texts(&outcome->last_lines)));
+			job_session_number(usage->cpu_used, 0), "rerun", json_text(detail->rerun),
+			"log", json_text(detail->log), "last_lines",
+			json_texts(&detail->last_lines)));
 	return json;
 }
 
@@ -215,27 +215,27 @@ static void print_log_line(const char *line)
 	buf_free(&plain);
 }
 
-void job_view_outcome(const struct cluster *cluster, const struct outcome_of_job *outcome)
+void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail)
 {
-	const struct job *job = outcome->job;
-	const struct job_task *task = outcome->verdict.task;
-	const bool whole_array = job->kind == JOB_ARRAY && outcome->id.index == TASK_ANY;
-	char *counts = counts_text(job), *detail = detail_text(task);
+	const struct job *job = detail->job;
+	const struct job_task *task = detail->verdict.task;
+	const bool whole_array = job->kind == JOB_ARRAY && detail->id.index == TASK_ANY;
+	char *counts = counts_text(job), *note = note_text(task);
 
-	output_coloured(colour_of(task), "%s %s: %s%s%s", job_id_text(outcome->id).text, job->name,
-		task->state.text, detail[0] != '\0' ? ", " : "", detail);
+	output_coloured(colour_of(task), "%s %s: %s%s%s", job_id_text(detail->id).text, job->name,
+		task->state.text, note[0] != '\0' ? ", " : "", note);
 	if (whole_array)
 		output_line("tasks    %s", counts);
-	if (whole_array && outcome->rerun != NULL)
-		output_line("rerun    --array=%s", outcome->rerun);
-	print_usage(outcome, whole_array ? "at most " : "");
+	if (whole_array && detail->rerun != NULL)
+		output_line("rerun    --array=%s", detail->rerun);
+	print_usage(detail, whole_array ? "at most " : "");
 	if (job->folder[0] != '\0')
 		output_line("folder   %s", job->folder);
-	if (outcome->log != NULL)
-		output_line("log      %s ends with:", outcome->log);
-	for (size_t i = 0; i < outcome->last_lines.count; i++)
-		print_log_line(outcome->last_lines.items[i]);
-	output_json(outcome_json(cluster, outcome));
-	free(detail);
+	if (detail->log != NULL)
+		output_line("log      %s ends with:", detail->log);
+	for (size_t i = 0; i < detail->last_lines.count; i++)
+		print_log_line(detail->last_lines.items[i]);
+	output_json(detail_json(cluster, detail));
+	free(note);
 	free(counts);
 }

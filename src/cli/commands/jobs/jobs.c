@@ -20,12 +20,12 @@ static bool show_one(struct cluster *cluster, const struct job_ids *ids, struct 
 		return error_set(err, ERROR_USAGE, "name the whole array, or one task",
 			"jobs takes no range of tasks");
 
-	struct outcome_of_job outcome;
-	const bool ok = jobs_describe(cluster, ids->items[0], &outcome, err);
+	struct jobs_detail detail;
+	const bool ok = jobs_describe(cluster, ids->items[0], &detail, err);
 
 	if (ok)
-		job_view_outcome(cluster, &outcome);
-	overview_job_free(&outcome);
+		job_view_detail(cluster, &detail);
+	jobs_detail_free(&detail);
 	return ok;
 }
 

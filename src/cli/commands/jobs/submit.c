@@ -1,6 +1,7 @@
 /* ccsync submit */
 #include "ccsync/ops/submit.h"
 #include "ccsync/cli/commands/jobs/job_session.h"
+#include "ccsync/cli/commands/jobs/pull_logs.h"
 #include "ccsync/cli/commands/sync/report.h"
 #include "ccsync/cli/output.h"
 
@@ -47,14 +48,14 @@ static int send_and_wait(struct submit *submit, const struct invocation *call)
 	if (!ok && !queued)
 		return status;
 
-	const struct collect_options options = {
+	const struct logs_options options = {
 		.ids = &(struct job_ids){.items = &report.id, .count = 1},
 		.wait = invocation_has(call, "wait") || report.wait,
 		.follow = invocation_has(call, "follow")};
 	json_t *jobs = json_array();
 
 	if (ok && queued && (options.wait || options.follow))
-		status = job_session_collect(&submit->cluster, options, jobs);
+		status = pull_logs_run(&submit->cluster, options, jobs);
 	output_json(json_pack("{s:o, s:o, s:o, s:o}", "id",
 		json_text(queued ? job_id_text(report.id).text : NULL), "remote",
 		json_text(submit->session.destination->name), "folder", json_text(report.folder),

@@ -6,11 +6,11 @@
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/sbatch.h"
 
-static struct script script;
+static struct batch_script script;
 
 static void release(void)
 {
-	script_free(&script);
+	batch_script_free(&script);
 }
 
 TestSuite(job_script, .fini = release);
@@ -18,7 +18,7 @@ TestSuite(job_script, .fini = release);
 static void parse(const char *text)
 {
 	release();
-	script_parse(&script, text, strlen(text));
+	batch_script_parse(&script, text, strlen(text));
 }
 
 static void assert_list(const struct strlist *list, const char *expected)
@@ -33,20 +33,20 @@ Test(job_script, what_sbatch_would_refuse_is_told_apart)
 {
 	const struct {
 		const char *text;
-		enum script_flaw flaw;
-	} cases[] = {{"#!/bin/sh\nprintf '\r'\n", SCRIPT_SOUND},
-		{"#!/bin/sh\ntrue\r\n", SCRIPT_CARRIAGE_RETURNS},
-		{"#!/bin/sh\rtrue\r", SCRIPT_CARRIAGE_RETURNS},
-		{"\xef\xbb\xbf#!/bin/sh\n", SCRIPT_BYTE_ORDER_MARK},
-		{"\n#!/bin/sh\n", SCRIPT_NO_INTERPRETER}, {"", SCRIPT_NO_INTERPRETER}};
+		enum batch_script_flaw flaw;
+	} cases[] = {{"#!/bin/sh\nprintf '\r'\n", BATCH_SCRIPT_OK},
+		{"#!/bin/sh\ntrue\r\n", BATCH_SCRIPT_CARRIAGE_RETURNS},
+		{"#!/bin/sh\rtrue\r", BATCH_SCRIPT_CARRIAGE_RETURNS},
+		{"\xef\xbb\xbf#!/bin/sh\n", BATCH_SCRIPT_BYTE_ORDER_MARK},
+		{"\n#!/bin/sh\n", BATCH_SCRIPT_NO_INTERPRETER}, {"", BATCH_SCRIPT_NO_INTERPRETER}};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		parse(cases[i].text);
 		cr_assert_eq(script.flaw, cases[i].flaw, "case %zu", i);
 	}
 	release();
-	script_parse(&script, "\xff\xfe#\0!\0", 6);
-	cr_assert_eq(script.flaw, SCRIPT_NOT_TEXT);
+	batch_script_parse(&script, "\xff\xfe#\0!\0", 6);
+	cr_assert_eq(script.flaw, BATCH_SCRIPT_NOT_TEXT);
 }
 
 Test(job_script, directives_end_at_the_first_command)
@@ -91,15 +91,15 @@ Test(job_script, only_real_redirections_give_folders)
 	      "cd sub; echo > deep/x; cd $TMP; echo > far/x; cd \"$SLURM_SUBMIT_DIR\"; echo > "
 	      "back/x\n");
 	assert_list(&script.paths.folders, "res/a b|err|both|here|sub/deep|$TMP/far|back");
-	assert_list(&script.paths.visits, "sub|$TMP");
+	assert_list(&script.paths.cd_targets, "sub|$TMP");
 }
 
 Test(job_script, a_variable_or_folder_that_is_in_doubt_is_not_plain)
 {
 	parse("#!/bin/sh\nif t; then D=a; else D=b; fi\necho > $D/x\n(cd sub)\necho > out/x\n");
 	cr_assert_eq(script.paths.folders.count, 2);
-	cr_assert_not(script_path_is_plain(script.paths.folders.items[0]) ||
-		script_path_is_plain(script.paths.folders.items[1]));
+	cr_assert_not(script_paths_is_plain(script.paths.folders.items[0]) ||
+		script_paths_is_plain(script.paths.folders.items[1]));
 	parse("#!/usr/bin/env python3\n#SBATCH -t 5\nprint(a > b/c)\n");
 	cr_assert(script.paths.folders.count == 0 && script.directives.count == 2);
 }

@@ -5,13 +5,13 @@
 #include "ccsync/jobs/slurm/figures.h"
 #include "ccsync/jobs/slurm/rows.h"
 
-#define BOOKS                                                                                      \
+#define ACCOUNTING_HEADER                                                                          \
 	"JobID|JobIDRaw|State|ExitCode|Submit|Start|End|Elapsed|Timelimit|User|NodeList|JobName|"  \
 	"WorkDir|SubmitLine|"
 
 static struct slurm_row queue_row(char *text)
 {
-	struct rows rows = {0};
+	struct slurm_rows rows = {0};
 
 	cr_assert(rows_parse_queue(text, "|", &rows));
 	cr_assert_eq(rows.count, 1);
@@ -76,7 +76,7 @@ Test(job_rows, output_that_is_cut_anywhere_is_refused)
 
 	for (size_t len = 1; len < strlen(whole); len++) {
 		char *text = xstrndup(whole, len);
-		struct rows rows = {0};
+		struct slurm_rows rows = {0};
 
 		cr_assert_not(rows_parse_queue(text, "|", &rows), "at %zu", len);
 		free(text);
@@ -85,17 +85,18 @@ Test(job_rows, output_that_is_cut_anywhere_is_refused)
 
 Test(job_rows, accounting_is_read_with_and_without_the_stream_columns)
 {
-	char old[] = BOOKS "\n"
-			   "5|5|CANCELLED by 1001|0:0|100|None|130|00:00:00|00:05:00|alice|None "
-			   "assigned|j|/w|sbatch j.sh|\n"
-			   "6+1|7|COMPLETED|0:0|100|110|130|00:00:20|Partition_Limit|alice|n[1-2]|"
-			   "j|/w|/bin/srun hostname|\n";
-	char new[] = BOOKS
+	char old[] = ACCOUNTING_HEADER
+		"\n"
+		"5|5|CANCELLED by 1001|0:0|100|None|130|00:00:00|00:05:00|alice|None "
+		"assigned|j|/w|sbatch j.sh|\n"
+		"6+1|7|COMPLETED|0:0|100|110|130|00:00:20|Partition_Limit|alice|n[1-2]|"
+		"j|/w|/bin/srun hostname|\n";
+	char new[] = ACCOUNTING_HEADER
 		"StdOut|StdErr|\n"
 		"8_1|9|OUT_OF_MEMORY|0:125|100|110|130|00:00:20|00:05:00|alice|n1|j|/w|sbatch "
 		"j.sh|/w/logs/%x-%j.out|/e/%j|\n"
 		"10|10|COMPLETED|0:0|100|110|130|00:00:20|00:05:00|alice|n1|j|/w|sbatch j.sh|||\n";
-	struct rows rows = {0};
+	struct slurm_rows rows = {0};
 
 	cr_assert(rows_parse_accounting(old, "|", &rows) && rows_parse_accounting(new, "|", &rows));
 	cr_assert_eq(rows.count, 4);
@@ -114,19 +115,19 @@ Test(job_rows, usage_takes_the_largest_step_against_one_nodes_share)
 		      "5||8G|01:40.500|00:01:00|4|2|\n"
 		      "5.batch|1536K||01:00|00:01:00|2|1|\n"
 		      "5.0|1.50G||00:40|00:01:00|4|2|\n";
-	struct usage usage = {0};
+	struct slurm_usage usage = {0};
 
 	cr_assert(rows_parse_usage(text, "|", &usage));
-	cr_assert_str_eq(figure_memory_text(usage.memory_used).text, "1.5G");
-	cr_assert_str_eq(figure_memory_text(usage.memory_asked).text, "4G");
+	cr_assert_str_eq(figures_memory_text(usage.memory_used).text, "1.5G");
+	cr_assert_str_eq(figures_memory_text(usage.memory_asked).text, "4G");
 	cr_assert(usage.cpu_used == 100 && usage.cpu_held == 240);
 }
 
 Test(job_rows, times_are_read_in_both_forms)
 {
-	cr_assert_eq(figure_time("1970-01-02T00:01:05"), 86465);
-	cr_assert_eq(figure_time("1798789622"), 1798789622);
-	cr_assert(figure_time("Unknown") == 0 && figure_time("99999999999999") == 0);
+	cr_assert_eq(figures_time("1970-01-02T00:01:05"), 86465);
+	cr_assert_eq(figures_time("1798789622"), 1798789622);
+	cr_assert(figures_time("Unknown") == 0 && figures_time("99999999999999") == 0);
 }
 
 Test(job_rows, ranges_of_tasks_go_both_ways)
@@ -166,10 +167,10 @@ Test(job_rows, spans_are_shown_as_slurm_takes_them_and_a_year_is_no_limit)
 	static const char *const spans[] = {"0:05", "59:59", "2:00:00", "1-00:00:07"};
 
 	for (size_t i = 0; i < COUNT_OF(spans); i++) {
-		const struct short_text shown = figure_span_text(figure_span(spans[i]));
+		const struct short_text shown = figures_span_text(figures_span(spans[i]));
 
 		cr_assert_str_eq(shown.text, spans[i]);
 	}
-	cr_assert_eq(figure_limit("365-00:00:00"), 0);
-	cr_assert_eq(figure_limit("7-00:00:00"), 604800);
+	cr_assert_eq(figures_limit("365-00:00:00"), 0);
+	cr_assert_eq(figures_limit("7-00:00:00"), 604800);
 }

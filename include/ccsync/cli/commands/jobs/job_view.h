@@ -4,4 +4,4 @@
 #include "ccsync/ops/jobs.h"
 
 void job_view_list(const struct cluster *cluster, const struct jobs *jobs);
-void job_view_outcome(const struct cluster *cluster, const struct outcome_of_job *outcome);
+void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail);
