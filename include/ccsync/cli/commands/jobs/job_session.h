@@ -3,7 +3,6 @@
 
 #include "ccsync/cli/command.h"
 #include "ccsync/cli/json.h"
-#include "ccsync/cli/session.h"
 #include "ccsync/jobs/cluster.h"
 
 /* Works on the jobs of one remote, and returns an exit status. */
