@@ -13,13 +13,13 @@
 #include "ccsync/files/wildcards.h"
 #include "ccsync/transfer/growth.h"
 
-struct operands {
+struct operand_list {
 	struct copy_operand *items;
 	size_t count, capacity;
 };
 
 static bool add_operands(const struct copy_request *request, const struct location *source,
-	struct operands *operands, struct error *err)
+	struct operand_list *operands, struct error *err)
 {
 	struct strlist paths = {0};
 	bool ok = true;
@@ -177,7 +177,7 @@ static bool share_tree(const struct copy_operand *a, const struct copy_operand *
 
 bool copy_run(const struct copy_request *request, struct copy_report *report, struct error *err)
 {
-	struct operands operands = {0};
+	struct operand_list operands = {0};
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < request->source_count; i++)
