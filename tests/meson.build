@@ -20,7 +20,7 @@ unit_sources = files(
   'unit/ssh/keeper/test_keepalive.c',
   'unit/storage/test_layout.c', 'unit/storage/test_purge.c', 'unit/storage/test_quota.c',
   'unit/sync/plan/test_plan.c',
-  'unit/sync/state/test_formats.c',
+  'unit/sync/state/test_formats.c', 'unit/sync/state/test_record_row.c',
   'unit/transfer/test_two_way.c',
   'unit/tree/meddler.c', 'unit/tree/rig.c', 'unit/tree/test_contract_edit.c',
   'unit/tree/test_contract_look.c', 'unit/tree/test_contract_read.c',

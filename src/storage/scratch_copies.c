@@ -59,7 +59,7 @@ static bool is_synced(
 
 	free(local);
 	/* A result that came from there is matched like any other file, by its size and mtime. */
-	return present && (row->flags & ROW_MADE_THERE) == 0;
+	return present && !record_row_made_by(row, SIDE_REMOTE);
 }
 
 /* What ccsync keeps in a destination needs no copy. */

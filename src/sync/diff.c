@@ -50,8 +50,8 @@ static bool run_diff(
 							: xstrdup("/dev/null");
 	const char *const argv[] = {"diff", "-u", "-L", from, "-L", to, "-", local, NULL};
 	struct process_result result = {0};
-	const bool ok =
-		process_capture(&(struct process_spec){argv}, c->their_content, &result, err) &&
+	const bool ok = process_capture(&(struct process_spec){.argv = argv}, c->their_content,
+				&result, err) &&
 		(result.status < DIFF_STATUS_TROUBLE ||
 			error_set(err, ERROR_FAILED, "check that the file can be read",
 				"cannot compare %s: %s", local,
@@ -119,15 +119,17 @@ static bool show_batch(const struct differ *d, size_t *next, struct error *err)
 		const struct entry *theirs = &d->theirs.items[end];
 
 		if (is_small_file(theirs)) {
-			readings[count++] = (struct reading){theirs->path, 0, theirs->stamp.size};
+			readings[count++] = (struct reading){
+				.path = theirs->path, .length = theirs->stamp.size};
 			bytes += theirs->stamp.size;
 		}
 	}
 
 	bool ok = tree_read(d->there, readings, count, err);
 	for (struct reading *reading = readings; *next < end; ++*next) {
-		struct comparison c = {
-			d->items[*next], &d->ours.items[*next], &d->theirs.items[*next]};
+		struct comparison c = {.item = d->items[*next],
+			.ours = &d->ours.items[*next],
+			.theirs = &d->theirs.items[*next]};
 		struct reading *own = is_small_file(c.theirs) ? reading++ : NULL;
 		struct buf text = {0};
 
@@ -144,7 +146,7 @@ static bool show_batch(const struct differ *d, size_t *next, struct error *err)
 }
 
 /* A tree may have described what lies behind a link, and a move needs no content to be shown. */
-static void discount_absent(const struct differ *d)
+static void mark_absent(const struct differ *d)
 {
 	for (size_t i = 0; i < d->ours.count; i++) {
 		const enum outcome outcome = d->items[i]->outcome;
@@ -160,8 +162,11 @@ static void discount_absent(const struct differ *d)
 bool diff_report(struct tree *here, struct tree *there, const struct sync_report *report,
 	diff_visitor *visit, void *context, struct error *err)
 {
-	struct differ d = {here, there, .items = xcalloc(report->count, sizeof(struct sync_item *)),
-		visit, context};
+	struct differ d = {.here = here,
+		.there = there,
+		.items = xcalloc(report->count, sizeof(struct sync_item *)),
+		.visit = visit,
+		.context = context};
 
 	for (size_t i = 0; i < report->count; i++) {
 		if (is_shown(&report->items[i])) {
@@ -172,7 +177,7 @@ bool diff_report(struct tree *here, struct tree *there, const struct sync_report
 	}
 
 	bool ok = tree_stat(here, &d.ours, err) && tree_stat(there, &d.theirs, err);
-	discount_absent(&d);
+	mark_absent(&d);
 	for (size_t next = 0; ok && next < d.theirs.count;)
 		ok = show_batch(&d, &next, err);
 	listing_free(&d.ours);

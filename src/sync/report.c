@@ -1,11 +1,11 @@
-/* The report of a push or pull. */
-#include <stdlib.h>
+/* The items of a report, across the rounds of one run. */
+#include "ccsync/sync/report.h"
+
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/round.h"
 
-void report_add(struct sync_report *report, struct sync_item item)
+void sync_report_add(struct sync_report *report, struct sync_item item)
 {
 	item.path = arena_copy(&report->strings, item.path, strlen(item.path));
 	if (item.detail != NULL)
@@ -13,16 +13,20 @@ void report_add(struct sync_report *report, struct sync_item item)
 	*ARRAY_PUSH(report) = item;
 }
 
-void report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,
+void sync_report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,
 	const char *verb, const char *path)
 {
 	struct error why;
 
 	(void)tree_error(tree, fault, verb, path, &why);
-	report_add(report, (struct sync_item){OUTCOME_FAILED, path, why.message, .fault = fault});
+	sync_report_add(report,
+		(struct sync_item){.outcome = OUTCOME_FAILED,
+			.path = path,
+			.detail = why.message,
+			.fault = fault});
 }
 
-void report_keep_deeds(struct sync_report *report)
+void sync_report_start_round(struct sync_report *report)
 {
 	size_t kept = 0;
 
@@ -44,7 +48,7 @@ static int compare_items(const void *left, const void *right)
 	return order != 0 ? order : (int)a->outcome - (int)b->outcome;
 }
 
-void report_finish(struct sync_report *report)
+void sync_report_finish(struct sync_report *report)
 {
 	array_sort(report->items, report->count, sizeof(struct sync_item), compare_items);
 	memset(report->totals, 0, sizeof(report->totals));
@@ -55,15 +59,4 @@ void report_finish(struct sync_report *report)
 			item->outcome == OUTCOME_MODE)
 			report->totals[item->outcome]++;
 	}
-}
-
-void sync_report_free(struct sync_report *report)
-{
-	free(report->items);
-	strlist_free(&report->left_out);
-	strlist_free(&report->named);
-	strlist_free(&report->followed);
-	strlist_free(&report->leaving_links);
-	arena_free(&report->strings);
-	*report = (struct sync_report){0};
 }

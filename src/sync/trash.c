@@ -68,13 +68,17 @@ static bool list_trash(
 {
 	const char *const folder = TREE_TRASH;
 
-	return tree_list(tree, &(struct scan){&folder, 1, depth}, listing, err);
+	return tree_list(tree,
+		&(struct scan){.folders = &folder, .folder_count = 1, .depth = depth}, listing,
+		err);
 }
 
 /* A folder that went to the trash whole may hold read-only ones, as Go's and git-annex's are. */
-static bool unlock(struct tree *tree, const struct strlist *batches, struct error *err)
+static bool make_folders_writable(
+	struct tree *tree, const struct strlist *batches, struct error *err)
 {
-	const struct scan scan = {(const char *const *)batches->items, batches->count};
+	const struct scan scan = {
+		.folders = (const char *const *)batches->items, .folder_count = batches->count};
 	struct listing inside = {0};
 	struct changes changes = {0};
 	bool ok = tree_list(tree, &scan, &inside, err);
@@ -83,8 +87,11 @@ static bool unlock(struct tree *tree, const struct strlist *batches, struct erro
 		const struct entry *entry = &inside.items[i];
 
 		if (entry->stamp.type == ENTRY_FOLDER && (entry->stamp.mode & S_IRWXU) != S_IRWXU)
-			*ARRAY_PUSH(&changes) = (struct change){CHANGE_ATTRS, entry->path,
-				.expect = entry->stamp, .mode_rule = MODE_EXACT, .mode = S_IRWXU};
+			*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,
+				.path = entry->path,
+				.expect = entry->stamp,
+				.mode_rule = MODE_EXACT,
+				.mode = S_IRWXU};
 	}
 	ok = ok && tree_change(tree, &changes, err);
 	free(changes.items);
@@ -95,7 +102,7 @@ static bool unlock(struct tree *tree, const struct strlist *batches, struct erro
 static bool erase(struct tree *tree, const struct strlist *batches, struct error *err)
 {
 	return batches->count == 0 || tree_erase(tree, batches, err) ||
-		(err->fault == FAULT_DENIED && unlock(tree, batches, err) &&
+		(err->fault == FAULT_DENIED && make_folders_writable(tree, batches, err) &&
 			tree_erase(tree, batches, err));
 }
 
@@ -179,7 +186,8 @@ static void take_entry(
 				entry->path);
 	} else if (slash != NULL && (type == ENTRY_FILE || type == ENTRY_LINK) &&
 		!path_is_private(slash + 1)) {
-		*ARRAY_PUSH(trash) = (struct trashed){slash + 1, *entry, time, side};
+		*ARRAY_PUSH(trash) = (struct trashed){
+			.path = slash + 1, .entry = *entry, .time = time, .side = side};
 	}
 }
 

@@ -37,15 +37,15 @@ static void check_saved(struct record *record)
 		record_load(&again, "record", ADDRESS, &err));
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i],
-					*twin = record_find(&again, row->path);
+					*loaded = record_find(&again, row->path);
 
-		PROMISE((twin != NULL) == record_keeps(row));
-		kept += twin != NULL;
-		for (size_t side = 0; twin != NULL && side < SIDE_COUNT; side++)
-			PROMISE(twin->flags == row->flags &&
-				hash_equal(twin->base.hash, row->base.hash) &&
-				twin->base.mode[side] == row->base.mode[side] &&
-				stamp_equal(&twin->seen[side].stamp, &row->seen[side].stamp));
+		PROMISE((loaded != NULL) == record_row_is_stored(row));
+		kept += loaded != NULL;
+		for (size_t side = 0; loaded != NULL && side < SIDE_COUNT; side++)
+			PROMISE(record_history_equal(loaded->history, row->history) &&
+				hash_equal(loaded->base.hash, row->base.hash) &&
+				loaded->base.mode[side] == row->base.mode[side] &&
+				stamp_equal(&loaded->seen[side].stamp, &row->seen[side].stamp));
 	}
 	PROMISE(again.count == kept && again.removals.count == record->removals.count);
 	record_free(&again);
@@ -59,7 +59,7 @@ static void run_record(struct reader input)
 		check_saved(&record);
 		for (size_t i = 0; i < record.count; i++) {
 			PROMISE(path_is_safe(record.items[i].path));
-			record.items[i].flags |= ROW_ACTIVE;
+			record.items[i].run.active = true;
 		}
 		record_link(&record);
 		for (size_t i = 1; i < record.count; i++)
@@ -69,7 +69,7 @@ static void run_record(struct reader input)
 	record_free(&record);
 }
 
-static void sow_record(void)
+static void seed_record(void)
 {
 	seed_body(FIXTURES "sync/record-v1", CHECKSUM_BYTES);
 }
@@ -90,7 +90,8 @@ static void run_journal(struct reader input)
 		free(temporary);
 	}
 	/* A note that is added after a torn end must not be lost in it. */
-	journal_add(journal, &(struct note){NOTE_INTENT, "new", {"0123abcd"}});
+	journal_add(
+		journal, &(struct note){.kind = NOTE_INTENT, .path = "new", .run = {"0123abcd"}});
 	PROMISE(journal_flush(journal, &err) && journal_open(&again, path, &err));
 	PROMISE(again->count == journal->count + 1);
 	journal_free(again);
@@ -98,7 +99,7 @@ static void run_journal(struct reader input)
 	free(path);
 }
 
-static void sow_journal(void)
+static void seed_journal(void)
 {
 	seed_body(FIXTURES "sync/journal-v1", 0);
 }
@@ -116,33 +117,33 @@ static void run_results(struct reader input)
 	listing_free(&results);
 }
 
-static void sow_results(void)
+static void seed_results(void)
 {
 	seed_file(FIXTURES "sync/results-v1");
 }
 
-static void run_survey(struct reader input)
+static void run_layout(struct reader input)
 {
 	char *path = scratch_write("survey", "ccsync survey 1\n", input);
-	struct layout survey = {0};
+	struct layout layout = {0};
 	bool whole = true;
 
-	layout_load(&survey, path);
-	if (survey.home != NULL) {
-		free(layout_expand(&survey, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
-		free(layout_show(&survey, "/cluster/home/alice/thesis"));
-		PROMISE(layout_area(&survey, "/cluster/scratch/alice/t") < AREA_COUNT);
+	layout_load(&layout, path);
+	if (layout.home != NULL) {
+		free(layout_expand(&layout, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
+		free(layout_show(&layout, "/cluster/home/alice/thesis"));
+		PROMISE(layout_area(&layout, "/cluster/scratch/alice/t") < AREA_COUNT);
 	}
-	layout_free(&survey);
+	layout_free(&layout);
 	free(path);
 }
 
-static void sow_survey(void)
+static void seed_layout(void)
 {
 	seed_body(FIXTURES "project/survey-v1", 0);
 }
 
-const struct target record_target = {"record", run_record, sow_record, 10000};
-const struct target journal_target = {"journal", run_journal, sow_journal, 10000};
-const struct target results_target = {"results", run_results, sow_results, 10000};
-const struct target layout_target = {"survey", run_survey, sow_survey, 6000};
+const struct target record_target = {"record", run_record, seed_record, 10000};
+const struct target journal_target = {"journal", run_journal, seed_journal, 10000};
+const struct target results_target = {"results", run_results, seed_results, 10000};
+const struct target layout_target = {"survey", run_layout, seed_layout, 6000};

@@ -1,8 +1,7 @@
 /* Each side's trash: a folder for each run, named after its time, that mirrors the project. */
 #pragma once
 
-#include "ccsync/sync/state/record.h"
-#include "ccsync/transfer/transfer.h"
+#include "ccsync/tree/tree.h"
 
 enum { TRASH_DAYS = 30 };
 
@@ -28,12 +27,3 @@ struct trash {
 /* A tree may be NULL, to leave that side out. */
 bool trash_list(struct tree *const trees[SIDE_COUNT], struct trash *trash, struct error *err);
 void trash_free(struct trash *trash);
-
-/*
- * Copies the newest version of each path, or of all below it, into the local tree; what that
- * replaces goes to the local trash. The links that the local tree follows are written through.
- * `restored` gets each version that is now in place.
- */
-bool trash_restore(struct tree *const trees[SIDE_COUNT], const struct trash *trash,
-	const struct strlist *paths, struct meter meter,
-	void (*restored)(void *context, const struct trashed *), void *context, struct error *err);

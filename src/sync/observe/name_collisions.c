@@ -7,7 +7,15 @@
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
+#include "ccsync/sync/report.h"
 #include "ccsync/tree/query.h"
+
+struct collisions {
+	struct record *record;
+	struct tree *const *trees;
+	enum side source, target;
+	struct sync_report *report;
+};
 
 /* How many rows have each path, in lower case, and each identity. */
 struct tally {
@@ -69,73 +77,70 @@ static bool has(const struct record_row *row, enum side side)
 	return row->seen[side].stamp.type != ENTRY_ABSENT;
 }
 
-/* The first row after `top` that is not inside it. */
-static struct record_row *end_of(const struct record *record, struct record_row *top)
+static struct record_row *end_of(const struct record *record, const struct record_row *top)
 {
-	struct record_row *row = top + 1;
-
-	while (row < record->items + record->count && path_below(row->path, top->path) != NULL)
-		row++;
-	return row;
+	return record->items + record_folder_end(record, (size_t)(top - record->items));
 }
 
-static void take_out(struct round *round, struct record_row *top)
+static void deactivate(const struct record *record, enum side target, struct record_row *top)
 {
-	for (struct record_row *row = top, *end = end_of(&round->record, top); row < end; row++) {
-		row->flags &= ~(uint32_t)ROW_ACTIVE;
-		row->seen[round->target] = (struct seen){0};
+	for (struct record_row *row = top, *end = end_of(record, top); row < end; row++) {
+		row->run.active = false;
+		record_row_update(
+			row, (struct record_event){.kind = RECORD_SEEN_ABSENT, .side = target});
 	}
 }
 
-/* Two new folders would be merged without a sign, so the second waits until the first is there. */
-static void stagger_new_folders(struct round *round)
+bool name_collisions_postpone(struct record *record, enum side source)
 {
 	struct tally tally = {0};
+	bool any = false;
 
-	for (size_t i = 1; i < round->record.count; i++) {
-		struct record_row *row = &round->record.items[i];
+	for (size_t i = 1; i < record->count; i++) {
+		struct record_row *row = &record->items[i];
 
-		if ((row->flags & ROW_ACTIVE) && !has(row, round->target) &&
-			row->seen[round->source].stamp.type == ENTRY_FOLDER &&
+		if (row->run.active && !has(row, side_other(source)) &&
+			row->seen[source].stamp.type == ENTRY_FOLDER &&
 			count_path(&tally, row->path, true) > 1) {
-			take_out(round, row);
-			round->again = true;
+			deactivate(record, side_other(source), row);
+			any = true;
 		}
 	}
 	tally_free(&tally);
+	return any;
 }
 
 /* A push forgets a name that was respelled. A pull removes nothing, so there it may come back. */
-static bool needs_proof(const struct round *round, const struct record_row *row)
+static bool may_collide(const struct collisions *c, const struct record_row *row)
 {
-	return (row->flags & ROW_ACTIVE) && row->path[0] != '\0' && has(row, round->source) &&
-		has(row, round->target) && row->seen[round->target].stamp.type != ENTRY_UNKNOWN &&
-		(row->base.type == ENTRY_ABSENT || round->source == SIDE_REMOTE);
+	return row->run.active && row->path[0] != '\0' && has(row, c->source) &&
+		has(row, c->target) && row->seen[c->target].stamp.type != ENTRY_UNKNOWN &&
+		(row->base.type == ENTRY_ABSENT || c->source == SIDE_REMOTE);
 }
 
-static void find_suspects(const struct round *round, struct strlist *suspects)
+static void find_candidates(const struct collisions *c, struct strlist *candidates)
 {
-	const struct record *record = &round->record;
+	const struct record *record = c->record;
 	struct tally tally = {0};
 	size_t first = 0;
 
-	while (first < record->count && !needs_proof(round, &record->items[first]))
+	while (first < record->count && !may_collide(c, &record->items[first]))
 		first++;
 	for (size_t i = 0; first < record->count && i < record->count; i++)
-		if (has(&record->items[i], round->target))
-			(void)count_row(&tally, &record->items[i], round->target, true);
+		if (has(&record->items[i], c->target))
+			(void)count_row(&tally, &record->items[i], c->target, true);
 	for (size_t i = first; i < record->count; i++) {
 		const struct record_row *row = &record->items[i];
 
-		if (needs_proof(round, row) &&
-			((round->target == SIDE_LOCAL && row->seen[SIDE_LOCAL].followed) ||
-				count_row(&tally, row, round->target, false) > 1))
-			strlist_add(suspects, row->path);
+		if (may_collide(c, row) &&
+			((c->target == SIDE_LOCAL && row->seen[SIDE_LOCAL].followed) ||
+				count_row(&tally, row, c->target, false) > 1))
+			strlist_add(candidates, row->path);
 	}
 	tally_free(&tally);
 }
 
-static bool list_beside(
+static bool list_parents(
 	struct tree *tree, const struct strlist *paths, struct listing *names, struct error *err)
 {
 	struct listing parents = {0};
@@ -151,7 +156,9 @@ static bool list_beside(
 	for (size_t i = 0; i < parents.count; i++)
 		strlist_add(&folders, parents.items[i].path);
 
-	const struct scan scan = {(const char *const *)folders.items, folders.count, .depth = 1};
+	const struct scan scan = {.folders = (const char *const *)folders.items,
+		.folder_count = folders.count,
+		.depth = 1};
 	const bool ok = tree_list(tree, &scan, names, err);
 	strlist_free(&folders);
 	listing_free(&parents);
@@ -169,13 +176,13 @@ static bool are_alike(const struct record_row *a, const struct record_row *b, en
 }
 
 /* The row that has the better right to the file which `alias` reaches, or NULL. */
-static struct record_row *find_twin(
-	const struct round *round, const struct record_row *alias, const struct listing *names)
+static struct record_row *find_original(
+	const struct collisions *c, const struct record_row *alias, const struct listing *names)
 {
-	for (size_t i = 1; i < round->record.count; i++) {
-		struct record_row *row = &round->record.items[i];
+	for (size_t i = 1; i < c->record->count; i++) {
+		struct record_row *row = &c->record->items[i];
 
-		if (are_alike(alias, row, round->target) &&
+		if (are_alike(alias, row, c->target) &&
 			(listing_find(names, row->path) != NULL ||
 				(row->base.type != ENTRY_ABSENT &&
 					alias->base.type == ENTRY_ABSENT)))
@@ -185,85 +192,95 @@ static struct record_row *find_twin(
 }
 
 static bool is_on_source(
-	struct round *round, const struct record_row *row, bool *there, struct error *err)
+	const struct collisions *c, const struct record_row *row, bool *there, struct error *err)
 {
 	struct listing one = {0};
 	const struct entry *entry = listing_add_path(&one, row->path);
-	const bool known = (row->flags & ROW_ACTIVE) != 0;
-	const bool ok = known || tree_stat(round->trees[round->source], &one, err);
+	const bool known = row->run.active;
+	const bool ok = known || tree_stat(c->trees[c->source], &one, err);
 
-	*there = known ? has(row, round->source) : entry->stamp.type != ENTRY_ABSENT;
+	*there = known ? has(row, c->source) : entry->stamp.type != ENTRY_ABSENT;
 	listing_free(&one);
 	return ok;
 }
 
-static void inherit(struct round *round, const struct record_row *alias, struct record_row *twin)
+static void take_over_history(
+	const struct collisions *c, const struct record_row *alias, struct record_row *original)
 {
-	const uint32_t past = ROW_MADE_HERE | ROW_MADE_THERE | ROW_DISPUTED |
-		(round->source == SIDE_LOCAL ? ROW_SENT : 0);
-
-	for (struct record_row *old = twin, *end = end_of(&round->record, twin); old < end; old++) {
-		char *path = xasprintf("%s%s", alias->path, old->path + strlen(twin->path));
-		struct record_row *heir = record_find(&round->record, path);
+	for (struct record_row *old = original, *end = end_of(c->record, original); old < end;
+		old++) {
+		char *path = xasprintf("%s%s", alias->path, old->path + strlen(original->path));
+		struct record_row *renamed = record_find(c->record, path);
 
 		free(path);
-		if (heir == NULL || heir->base.type != ENTRY_ABSENT)
+		if (renamed == NULL || renamed->base.type != ENTRY_ABSENT)
 			continue;
-		heir->base = old->base;
-		heir->flags |= old->flags & past;
+		record_row_update(renamed,
+			(struct record_event){
+				.kind = RECORD_RESPELLED, .source = c->source, .other = old});
 		/* Removing the old name would remove the file. */
-		if (round->source == SIDE_LOCAL)
-			old->flags |= ROW_ON_THE_WAY | ROW_FORGOTTEN;
+		if (c->source == SIDE_LOCAL) {
+			old->run.parent_only = true;
+			record_row_update(old, (struct record_event){.kind = RECORD_FORGOTTEN});
+		}
 	}
 }
 
-static void report_clash(
-	struct round *round, struct record_row *alias, const struct record_row *twin)
+static void report_collision(
+	const struct collisions *c, struct record_row *alias, const struct record_row *original)
 {
-	const struct stamp *stamp = &alias->seen[round->source].stamp;
+	const struct stamp *stamp = &alias->seen[c->source].stamp;
 	char *why = xasprintf("to the disk %s it is the same name as %s; rename one of them",
-		round->target == SIDE_LOCAL ? "here" : "there",
-		twin != NULL ? path_name(twin->path) : "that of a link");
+		c->target == SIDE_LOCAL ? "here" : "there",
+		original != NULL ? path_name(original->path) : "that of a link");
 
-	report_add(round->report,
-		(struct sync_item){OUTCOME_CONFLICT, alias->path, why, stamp->type, stamp->size});
-	take_out(round, alias);
+	sync_report_add(c->report,
+		(struct sync_item){.outcome = OUTCOME_CONFLICT,
+			.path = alias->path,
+			.detail = why,
+			.type = stamp->type,
+			.size = stamp->size});
+	deactivate(c->record, c->target, alias);
 	free(why);
 }
 
-static bool settle(struct round *round, struct record_row *alias, const struct listing *names,
-	struct error *err)
+static bool resolve(const struct collisions *c, struct record_row *alias,
+	const struct listing *names, struct error *err)
 {
-	struct record_row *twin = find_twin(round, alias, names);
-	bool clashes = alias->seen[round->target].followed;
+	struct record_row *original = find_original(c, alias, names);
+	bool collides = alias->seen[c->target].followed;
 
-	if (!clashes && twin != NULL && !is_on_source(round, twin, &clashes, err))
+	if (!collides && original != NULL && !is_on_source(c, original, &collides, err))
 		return false;
-	if (clashes)
-		report_clash(round, alias, twin);
-	else if (twin != NULL)
-		inherit(round, alias, twin);
+	if (collides)
+		report_collision(c, alias, original);
+	else if (original != NULL)
+		take_over_history(c, alias, original);
 	return true;
 }
 
-bool twins_settle(struct round *round, struct error *err)
+bool name_collisions_resolve(struct record *record, struct tree *const trees[SIDE_COUNT],
+	enum side source, struct sync_report *report, struct error *err)
 {
-	struct strlist suspects = {0};
+	const struct collisions *c = &(struct collisions){.record = record,
+		.trees = trees,
+		.source = source,
+		.target = side_other(source),
+		.report = report};
+	struct strlist candidates = {0};
 	struct listing names = {0};
 
-	if (!round->last && !round->options->dry_run)
-		stagger_new_folders(round);
-	find_suspects(round, &suspects);
+	find_candidates(c, &candidates);
 
-	bool ok = suspects.count == 0 ||
-		list_beside(round->trees[round->target], &suspects, &names, err);
-	for (size_t i = 0; ok && i < suspects.count; i++) {
-		struct record_row *row = record_find(&round->record, suspects.items[i]);
+	bool ok = candidates.count == 0 ||
+		list_parents(c->trees[c->target], &candidates, &names, err);
+	for (size_t i = 0; ok && i < candidates.count; i++) {
+		struct record_row *row = record_find(c->record, candidates.items[i]);
 
-		if ((row->flags & ROW_ACTIVE) && listing_find(&names, row->path) == NULL)
-			ok = settle(round, row, &names, err);
+		if (row->run.active && listing_find(&names, row->path) == NULL)
+			ok = resolve(c, row, &names, err);
 	}
 	listing_free(&names);
-	strlist_free(&suspects);
+	strlist_free(&candidates);
 	return ok;
 }

@@ -1,6 +1,7 @@
-/* Large removals wait for the user: people delete data from a laptop because the cluster has it. */
+/* The last day's removals count with this push's, so that many small ones are held too. */
+#include "ccsync/sync/plan/hold_removals.h"
+
 #include "ccsync/os/clock.h"
-#include "ccsync/sync/plan/plan.h"
 
 static bool is_too_much(const struct record *record, const struct plan_step *steps, int64_t now)
 {
@@ -18,32 +19,33 @@ static bool is_too_much(const struct record *record, const struct plan_step *ste
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i];
 
-		if (row->base.type == ENTRY_FOLDER || !(row->flags & ROW_SENT))
+		if (row->base.type == ENTRY_FOLDER || !row->history.sent)
 			continue;
 		pushed++;
-		if (steps[i].action == ACTION_REMOVE) {
+		if (steps[i].action == PLAN_REMOVE) {
 			files++;
 			bytes += row->base.size;
 		}
 	}
-	return bytes > HOLD_BYTES || (files > HOLD_FILES_MIN && files * 2 > pushed);
+	return bytes > HOLD_REMOVALS_BYTES ||
+		(files > HOLD_REMOVALS_FILES_MIN && files * 2 > pushed);
 }
 
-static enum plan_action judge(
+static enum plan_action decide(
 	const struct record_row *row, const struct plan_policy *policy, bool too_much)
 {
 	if (policy->keep_held)
-		return ACTION_LEAVE;
+		return PLAN_LEAVE;
 	if (policy->delete_held)
-		return ACTION_REMOVE;
+		return PLAN_REMOVE;
 	if (policy->defer)
-		return ACTION_NONE;
-	if (too_much || (row->flags & ROW_HELD) || ((row->flags & ROW_DISPUTED) && !policy->force))
-		return ACTION_HOLD;
-	return ACTION_REMOVE;
+		return PLAN_NONE;
+	if (too_much || row->history.held || (row->history.disputed && !policy->force))
+		return PLAN_HOLD;
+	return PLAN_REMOVE;
 }
 
-void plan_hold(
+void hold_removals(
 	const struct record *record, const struct plan_policy *policy, struct plan_step *steps)
 {
 	const bool too_much = is_too_much(record, steps, policy->now);
@@ -51,17 +53,17 @@ void plan_hold(
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i];
 
-		if (steps[i].action == ACTION_REMOVE &&
+		if (steps[i].action == PLAN_REMOVE &&
 			(row->base.type != ENTRY_FOLDER || policy->keep_held))
-			steps[i].action = judge(row, policy, too_much);
+			steps[i].action = decide(row, policy, too_much);
 	}
 	/* A folder stays, and stays on the record, while a removal inside it is put off. */
 	for (size_t i = record->count; i-- > 1;) {
 		const struct record_row *row = &record->items[i];
-		const bool put_off = steps[i].action == ACTION_HOLD ||
-			(steps[i].action == ACTION_NONE && (row->flags & ROW_ACTIVE));
+		const bool put_off = steps[i].action == PLAN_HOLD ||
+			(steps[i].action == PLAN_NONE && row->run.active);
 
-		if (put_off && steps[row->parent].action == ACTION_REMOVE)
-			steps[row->parent].action = ACTION_NONE;
+		if (put_off && steps[row->parent].action == PLAN_REMOVE)
+			steps[row->parent].action = PLAN_NONE;
 	}
 }

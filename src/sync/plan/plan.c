@@ -3,29 +3,21 @@
 
 #include <stdlib.h>
 
-static bool holds(const struct seen *seen, enum entry_type type, struct hash hash)
-{
-	return seen->stamp.type == type &&
-		(type == ENTRY_FOLDER || (seen->hashed && hash_equal(seen->hash, hash)));
-}
-
-bool plan_is_base(const struct record_row *row, enum side side)
-{
-	return row->base.type != ENTRY_ABSENT &&
-		holds(&row->seen[side], row->base.type, row->base.hash);
-}
+#include "ccsync/sync/plan/hold_removals.h"
+#include "ccsync/sync/plan/replace_folders.h"
+#include "ccsync/sync/plan/reuse_content.h"
 
 static bool sides_agree(const struct record_row *row)
 {
-	const struct seen *here = &row->seen[SIDE_LOCAL];
+	const struct record_seen *here = &row->seen[SIDE_LOCAL];
 
 	return (here->hashed || here->stamp.type == ENTRY_FOLDER) &&
-		holds(&row->seen[SIDE_REMOTE], here->stamp.type, here->hash);
+		record_row_holds(row, SIDE_REMOTE, here->stamp.type, here->hash);
 }
 
 bool plan_needs_hash(const struct record_row *row, enum side side)
 {
-	const struct seen *seen = &row->seen[side];
+	const struct record_seen *seen = &row->seen[side];
 	const struct stamp *other = &row->seen[side_other(side)].stamp;
 
 	if (seen->stamp.type != ENTRY_FILE || seen->hashed)
@@ -36,7 +28,7 @@ bool plan_needs_hash(const struct record_row *row, enum side side)
 
 static bool is_disputed(const struct record_row *row, const struct plan_policy *policy)
 {
-	return policy->source == SIDE_LOCAL && (row->flags & ROW_DISPUTED) != 0;
+	return policy->source == SIDE_LOCAL && row->history.disputed;
 }
 
 static enum plan_action decide_removal(
@@ -45,12 +37,12 @@ static enum plan_action decide_removal(
 	const enum side target = side_other(policy->source);
 
 	if (row->seen[target].stamp.type == ENTRY_ABSENT)
-		return ACTION_FORGET;
-	if (!policy->removes || (row->flags & ROW_NAMED))
-		return ACTION_NONE;
-	if (!(row->flags & ROW_SENT) || !plan_is_base(row, target))
-		return ACTION_LEAVE;
-	return ACTION_REMOVE;
+		return PLAN_FORGET;
+	if (!policy->removes || row->history.named)
+		return PLAN_NONE;
+	if (!row->history.sent || !record_row_holds_base(row, target))
+		return PLAN_LEAVE;
+	return PLAN_REMOVE;
 }
 
 static enum plan_action decide_agreement(
@@ -60,7 +52,7 @@ static enum plan_action decide_agreement(
 	const bool new_mode = row->base.type == source->type && source->type != ENTRY_LINK &&
 		(source->mode & 0777) != (row->base.mode[policy->source] & 0777);
 
-	return new_mode && row->path[0] != '\0' ? ACTION_MODE : ACTION_AGREE;
+	return new_mode && row->path[0] != '\0' ? PLAN_MODE : PLAN_AGREE;
 }
 
 /* The sides differ, and the source has something. */
@@ -72,16 +64,15 @@ static enum plan_action decide_difference(
 			      theirs = row->seen[target].stamp.type;
 
 	if (theirs == ENTRY_ABSENT)
-		return is_disputed(row, policy) && ours != ENTRY_FOLDER ? ACTION_CONFLICT
-									: ACTION_SEND;
+		return is_disputed(row, policy) && ours != ENTRY_FOLDER ? PLAN_CONFLICT : PLAN_SEND;
 	if (is_disputed(row, policy))
-		return ACTION_CONFLICT;
-	/* Only a push empties a folder to make way. */
-	if (plan_is_base(row, target))
-		return theirs == ENTRY_FOLDER && source != SIDE_LOCAL ? ACTION_CONFLICT
-								      : ACTION_SEND;
+		return PLAN_CONFLICT;
+	/* Only a push empties a folder in order to replace it. */
+	if (record_row_holds_base(row, target))
+		return theirs == ENTRY_FOLDER && source != SIDE_LOCAL ? PLAN_CONFLICT : PLAN_SEND;
 	/* A folder that was replaced keeps all that belongs in it from arriving. */
-	return plan_is_base(row, source) && ours != ENTRY_FOLDER ? ACTION_KEEP : ACTION_CONFLICT;
+	return record_row_holds_base(row, source) && ours != ENTRY_FOLDER ? PLAN_KEEP
+									  : PLAN_CONFLICT;
 }
 
 /* A link that was followed, or stands for what was sent by name, never replaces that content. */
@@ -91,86 +82,79 @@ static bool must_be_named(const struct record_row *row, const struct plan_policy
 			      there = row->seen[SIDE_REMOTE].stamp.type;
 
 	if (policy->source == SIDE_REMOTE)
-		return (row->flags & ROW_PULLED_THROUGH) && here != ENTRY_ABSENT &&
+		return row->history.pulled_through && here != ENTRY_ABSENT &&
 			(here == ENTRY_LINK) != (there == ENTRY_LINK);
 	return here == ENTRY_LINK && row->base.type != ENTRY_LINK &&
 		row->base.type != ENTRY_ABSENT &&
-		((row->flags & (ROW_FOLLOWED_HERE | ROW_PULLED_THROUGH)) ||
-			(row->flags & (ROW_NAMED | ROW_LIFTED)) == ROW_NAMED);
+		(row->history.followed_local || row->history.pulled_through ||
+			(row->history.named && !row->run.needs_naming));
 }
 
 struct plan_step plan_decide(const struct record_row *row, const struct plan_policy *policy)
 {
 	const enum side source = policy->source, target = side_other(source);
 	const struct stamp *ours = &row->seen[source].stamp, *theirs = &row->seen[target].stamp;
-	struct plan_step step = {.reuse = NO_ROW};
+	struct plan_step step = plan_step_of(PLAN_NONE);
 
 	if (ours->type == ENTRY_UNKNOWN || theirs->type == ENTRY_UNKNOWN)
-		step.action = ACTION_FAIL;
+		step.action = PLAN_FAIL;
 	else if (ours->type == ENTRY_ABSENT)
 		step.action = decide_removal(row, policy);
 	else if (sides_agree(row))
 		step.action = decide_agreement(row, policy);
 	else if (ours->type == ENTRY_SPECIAL || must_be_named(row, policy) ||
 		(ours->type == ENTRY_FILE && policy->max_size > 0 && ours->size > policy->max_size))
-		step.action = ACTION_SKIP;
+		step.action = PLAN_SKIP;
 	else
 		step.action = decide_difference(row, policy);
 
 	step.forced = policy->force &&
-		(step.action == ACTION_KEEP || step.action == ACTION_CONFLICT ||
-			(step.action == ACTION_SEND && theirs->type == ENTRY_FOLDER));
+		(step.action == PLAN_KEEP || step.action == PLAN_CONFLICT ||
+			(step.action == PLAN_SEND && theirs->type == ENTRY_FOLDER));
 	if (step.forced)
-		step.action = ACTION_SEND;
+		step.action = PLAN_SEND;
 
 	/* A version is dropped only when the side that made it has replaced it. */
-	const bool replaced_by_maker = !step.forced &&
-		(row->flags & (uint32_t)ROW_MADE_HERE << source) && ours->type != ENTRY_FOLDER;
-	step.trash = step.action == ACTION_REMOVE ||
-		(step.action == ACTION_SEND && theirs->type != ENTRY_ABSENT && !replaced_by_maker);
+	const bool replaced_by_maker =
+		!step.forced && record_row_made_by(row, source) && ours->type != ENTRY_FOLDER;
+	step.trash = step.action == PLAN_REMOVE ||
+		(step.action == PLAN_SEND && theirs->type != ENTRY_ABSENT && !replaced_by_maker);
 	if (theirs->type == ENTRY_FOLDER)
 		step.trash = step.forced;
 	return step;
 }
 
-bool plan_replaces_folder(
-	const struct record_row *row, const struct plan_step *step, enum side source)
-{
-	return step->action == ACTION_SEND &&
-		row->seen[side_other(source)].stamp.type == ENTRY_FOLDER;
-}
-
 /* True if the row is left as it is, with all that is inside it. */
-static bool decides_for_content(enum plan_action action)
+static bool leaves_content_alone(enum plan_action action)
 {
-	return action == ACTION_CONFLICT || action == ACTION_FAIL || action == ACTION_SKIP ||
-		action == ACTION_KEEP;
+	return action == PLAN_CONFLICT || action == PLAN_FAIL || action == PLAN_SKIP ||
+		action == PLAN_KEEP;
 }
 
 struct plan_step *plan_make(const struct record *record, const struct plan_policy *policy)
 {
 	struct plan_step *steps = xcalloc(record->count, sizeof(*steps));
-	bool *closed = xcalloc(record->count, sizeof(*closed));
+	bool *left_alone = xcalloc(record->count, sizeof(*left_alone));
 
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i];
 
-		steps[i].reuse = NO_ROW;
-		if (!(row->flags & ROW_ACTIVE))
+		steps[i] = plan_step_of(PLAN_NONE);
+		if (!row->run.active)
 			continue;
-		closed[i] = closed[row->parent];
-		if (!closed[i] && !(row->flags & ROW_ON_THE_WAY)) {
+		left_alone[i] = left_alone[row->parent];
+		if (!left_alone[i] && !row->run.parent_only) {
 			steps[i] = plan_decide(row, policy);
-			closed[i] = decides_for_content(steps[i].action);
+			left_alone[i] = leaves_content_alone(steps[i].action);
 		}
 		/* What takes a folder's place waits for the removals that empty it. */
-		if (policy->defer && steps[i].action == ACTION_REMOVE &&
-			steps[row->parent].action == ACTION_SEND)
-			steps[row->parent].action = ACTION_NONE;
+		if (policy->defer && steps[i].action == PLAN_REMOVE &&
+			steps[row->parent].action == PLAN_SEND)
+			steps[row->parent].action = PLAN_NONE;
 	}
-	free(closed);
-	plan_reuse(record, policy, steps);
-	plan_hold(record, policy, steps);
-	plan_ways(record, policy, steps);
+	free(left_alone);
+	reuse_content(record, policy, steps);
+	hold_removals(record, policy, steps);
+	replace_folders(record, policy, steps);
 	return steps;
 }

@@ -1,6 +1,5 @@
-/* A folder makes way for a file or link only once all that is in it has been accounted for. */
-#include "ccsync/base/path.h"
-#include "ccsync/sync/plan/plan.h"
+/* Weighing the steps inside each folder that a step would replace. */
+#include "ccsync/sync/plan/replace_folders.h"
 
 /* What the plan does with the rows inside a folder. */
 struct content {
@@ -11,63 +10,63 @@ struct content {
 	bool moves_out;
 };
 
-static struct content survey(const struct record *record, const struct plan_policy *policy,
+static struct content summarise(const struct record *record, const struct plan_policy *policy,
 	const struct plan_step *steps, size_t folder)
 {
-	const struct record_row *top = &record->items[folder];
-	struct content content = {folder + 1, .stays = (top->flags & ROW_OCCUPIED) != 0};
 
-	for (; content.end < record->count; content.end++) {
-		const struct record_row *row = &record->items[content.end];
-		const enum plan_action action = steps[content.end].action;
+	struct content content = {.end = record_folder_end(record, folder),
+		.stays = record->items[folder].run.occupied};
 
-		if (path_below(row->path, top->path) == NULL)
-			break;
-		if (!(row->flags & ROW_ACTIVE))
+	for (size_t i = folder + 1; i < content.end; i++) {
+		const struct record_row *row = &record->items[i];
+		const enum plan_action action = steps[i].action;
+
+		if (!row->run.active)
 			continue;
-		content.held |= action == ACTION_HOLD;
-		content.deferred |= action == ACTION_NONE && policy->defer;
-		content.moves_out |= action == ACTION_MOVED;
-		content.stays |= (row->flags & ROW_OCCUPIED) ||
-			(action != ACTION_REMOVE && action != ACTION_MOVED &&
-				action != ACTION_FORGET);
+		content.held |= action == PLAN_HOLD;
+		content.deferred |= action == PLAN_NONE && policy->defer;
+		content.moves_out |= action == PLAN_MOVED;
+		content.stays |= row->run.occupied ||
+			(action != PLAN_REMOVE && action != PLAN_MOVED && action != PLAN_FORGET);
 	}
 	return content;
 }
 
-static void settle(const struct plan_policy *policy, struct plan_step *steps, size_t folder,
+static void decide(const struct plan_policy *policy, struct plan_step *steps, size_t folder,
 	const struct content *content)
 {
 	const bool forced = steps[folder].forced;
 
 	if (content->deferred) {
-		steps[folder] = (struct plan_step){ACTION_NONE, NO_ROW};
+		steps[folder] = plan_step_of(PLAN_NONE);
 		return;
 	}
 	if (content->held || (content->stays && !forced)) {
-		steps[folder] = (struct plan_step){ACTION_CONFLICT, NO_ROW};
+		steps[folder] = plan_step_of(PLAN_CONFLICT);
 		return;
 	}
 
-	/* Within one round, ways are cleared before anything is moved. */
+	/* Within one round, folders are removed before anything is moved. */
 	const bool waits = content->moves_out && policy->may_wait;
 	if (waits)
-		steps[folder] = (struct plan_step){ACTION_WAIT, NO_ROW};
+		steps[folder] = plan_step_of(PLAN_WAIT);
 	for (size_t i = folder + 1; i < content->end; i++) {
-		if (steps[i].action != ACTION_MOVED && (waits || forced))
-			steps[i] = (struct plan_step){waits ? ACTION_NONE : ACTION_FORGET, NO_ROW};
+		if (steps[i].action != PLAN_MOVED && (waits || forced))
+			steps[i] = plan_step_of(waits ? PLAN_NONE : PLAN_FORGET);
 		steps[i].early = true;
 	}
 }
 
-void plan_ways(
+void replace_folders(
 	const struct record *record, const struct plan_policy *policy, struct plan_step *steps)
 {
 	for (size_t i = 0; i < record->count; i++) {
-		if (plan_replaces_folder(&record->items[i], &steps[i], policy->source)) {
-			const struct content content = survey(record, policy, steps, i);
+		if (steps[i].action == PLAN_SEND &&
+			record->items[i].seen[side_other(policy->source)].stamp.type ==
+				ENTRY_FOLDER) {
+			const struct content content = summarise(record, policy, steps, i);
 
-			settle(policy, steps, i, &content);
+			decide(policy, steps, i, &content);
 		}
 	}
 }

@@ -1,84 +1,87 @@
-/* Content that the target already has is moved or copied there, not sent. */
+/* Matching the files to send with the target's files, by their hashes. */
+#include "ccsync/sync/plan/reuse_content.h"
+
 #include <stdlib.h>
 
 #include "ccsync/base/map.h"
-#include "ccsync/sync/plan/plan.h"
 
 /* A copy of less than this saves nothing. */
 enum { COPY_BYTES_MIN = 4096 };
 
 /* The target's files by content. `next` chains the rows that have the same. */
-struct stock {
+struct content_index {
 	struct map removed, staying;
 	int32_t *next;
 };
 
-static void take_stock(const struct record *record, enum side source, const struct plan_step *steps,
-	struct stock *stock)
+static void index_target(const struct record *record, enum side source,
+	const struct plan_step *steps, struct content_index *index)
 {
 	for (size_t i = record->count; i-- > 0;) {
 		const struct record_row *row = &record->items[i];
-		const struct seen *theirs = &row->seen[side_other(source)];
+		const struct record_seen *theirs = &row->seen[side_other(source)];
 		size_t first = 0;
 
-		/* A file that gives way to a folder is gone before the copies. */
-		if (!(row->flags & ROW_ACTIVE) || theirs->stamp.type != ENTRY_FILE ||
-			!theirs->hashed || row->seen[source].stamp.type == ENTRY_FOLDER)
+		/* A file that a folder replaces is gone before the copies. */
+		if (!row->run.active || theirs->stamp.type != ENTRY_FILE || !theirs->hashed ||
+			row->seen[source].stamp.type == ENTRY_FOLDER)
 			continue;
-		if (steps[i].action == ACTION_REMOVE && !(row->flags & ROW_DISPUTED)) {
+		if (steps[i].action == PLAN_REMOVE && !row->history.disputed) {
 			const bool more = map_get(
-				&stock->removed, &theirs->hash, sizeof(theirs->hash), &first);
+				&index->removed, &theirs->hash, sizeof(theirs->hash), &first);
 
-			stock->next[i] = more ? (int32_t)first : NO_ROW;
-			map_put(&stock->removed, &theirs->hash, sizeof(theirs->hash), i);
+			index->next[i] = more ? (int32_t)first : PLAN_NO_ROW;
+			map_put(&index->removed, &theirs->hash, sizeof(theirs->hash), i);
 		}
 		/* A removal that is not a move is carried out before the copies. */
-		if (steps[i].action != ACTION_REMOVE)
-			map_put(&stock->staying, &theirs->hash, sizeof(theirs->hash), i);
+		if (steps[i].action != PLAN_REMOVE)
+			map_put(&index->staying, &theirs->hash, sizeof(theirs->hash), i);
 	}
 }
 
-static void find_reuse(const struct seen *ours, struct stock *stock, struct plan_step *steps,
-	struct plan_step *step)
+static void find_reuse(const struct record_seen *ours, struct content_index *index,
+	struct plan_step *steps, struct plan_step *step)
 {
 	size_t found = 0;
 
-	if (map_get(&stock->removed, &ours->hash, sizeof(ours->hash), &found)) {
-		step->move = steps[found].action == ACTION_REMOVE;
+	if (map_get(&index->removed, &ours->hash, sizeof(ours->hash), &found)) {
+		step->move = steps[found].action == PLAN_REMOVE;
 		if (step->move)
-			steps[found] = (struct plan_step){ACTION_MOVED, NO_ROW};
-		if (step->move && stock->next[found] != NO_ROW)
-			map_put(&stock->removed, &ours->hash, sizeof(ours->hash),
-				(size_t)stock->next[found]);
-	} else if (!map_get(&stock->staying, &ours->hash, sizeof(ours->hash), &found)) {
+			steps[found] = plan_step_of(PLAN_MOVED);
+		if (step->move && index->next[found] != PLAN_NO_ROW)
+			map_put(&index->removed, &ours->hash, sizeof(ours->hash),
+				(size_t)index->next[found]);
+	} else if (!map_get(&index->staying, &ours->hash, sizeof(ours->hash), &found)) {
 		return;
 	}
 	if (step->move || ours->stamp.size >= COPY_BYTES_MIN)
 		step->reuse = (int32_t)found;
 }
 
-/* Whether a folder makes way is known only once the moves are, so no move leads into its place. */
+/* Whether a folder can be replaced is known only once the moves are, so no move leads into its
+ * place. */
 static bool can_reuse(const struct record_row *row, const struct plan_step *step, enum side source)
 {
-	return step->action == ACTION_SEND && row->seen[source].stamp.type == ENTRY_FILE &&
-		row->seen[source].hashed && !plan_replaces_folder(row, step, source);
+	return step->action == PLAN_SEND && row->seen[source].stamp.type == ENTRY_FILE &&
+		row->seen[source].hashed &&
+		row->seen[side_other(source)].stamp.type != ENTRY_FOLDER;
 }
 
-void plan_reuse(
+void reuse_content(
 	const struct record *record, const struct plan_policy *policy, struct plan_step *steps)
 {
-	struct stock stock = {0};
+	struct content_index index = {0};
 
 	for (size_t i = 0; i < record->count; i++) {
 		if (!can_reuse(&record->items[i], &steps[i], policy->source))
 			continue;
-		if (stock.next == NULL) {
-			stock.next = xcalloc(record->count, sizeof(*stock.next));
-			take_stock(record, policy->source, steps, &stock);
+		if (index.next == NULL) {
+			index.next = xcalloc(record->count, sizeof(*index.next));
+			index_target(record, policy->source, steps, &index);
 		}
-		find_reuse(&record->items[i].seen[policy->source], &stock, steps, &steps[i]);
+		find_reuse(&record->items[i].seen[policy->source], &index, steps, &steps[i]);
 	}
-	map_free(&stock.removed);
-	map_free(&stock.staying);
-	free(stock.next);
+	map_free(&index.removed);
+	map_free(&index.staying);
+	free(index.next);
 }

@@ -1,14 +1,29 @@
-/* The destination's lease and owner, which say what checkout is pushing or pushed last. */
+/* Learning which checkout pushed last, and what follows from it for the record. */
+#include "ccsync/sync/state/ownership.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/sync/round.h"
 #include "ccsync/tree/query.h"
 
-static void insert_mark(struct listing *listing, const char *path)
+/* A lease's text is this, which holds the version of the destination's state, and a checkout. */
+#define LEASE_PREFIX "ccsync-1-"
+
+struct ownership ownership_new(const char *checkout, const char *address)
+{
+	return (struct ownership){
+		.lease = xasprintf(LEASE_PREFIX "%s", checkout), .address = address};
+}
+
+void ownership_free(struct ownership *ownership)
+{
+	free(ownership->lease);
+}
+
+static void insert_link(struct listing *listing, const char *path)
 {
 	size_t at = 0;
 
@@ -17,60 +32,69 @@ static void insert_mark(struct listing *listing, const char *path)
 	(void)ARRAY_PUSH(listing);
 	memmove(&listing->items[at + 1], &listing->items[at],
 		(listing->count - 1 - at) * sizeof(struct entry));
-	listing->items[at] = (struct entry){path, .stamp.type = ENTRY_LINK};
+	listing->items[at] = (struct entry){.path = path, .stamp.type = ENTRY_LINK};
 }
 
-void marks_add(struct listing *listing)
+void ownership_add_paths(struct listing *listing)
 {
-	insert_mark(listing, TREE_LEASE);
-	insert_mark(listing, TREE_OWNER);
+	insert_link(listing, TREE_LEASE);
+	insert_link(listing, TREE_OWNER);
+}
+
+bool ownership_is_path(const char *path)
+{
+	return strcmp(path, TREE_LEASE) == 0 || strcmp(path, TREE_OWNER) == 0;
 }
 
 /* After another checkout's push, no base version can be relied on until the sides agree again. */
-static void dispute(struct round *round, const struct entry *mark)
+static void dispute(struct record *record, const struct entry *link)
 {
 	char *token =
-		xasprintf("%s %lld", mark->link, (long long)(mark->stamp.mtime_ns / NS_PER_SECOND));
-	const struct hash rival = hash_of(token, strlen(token));
+		xasprintf("%s %lld", link->link, (long long)(link->stamp.mtime_ns / NS_PER_SECOND));
+	const struct hash push = hash_of(token, strlen(token));
 
 	free(token);
-	round->report->other_checkout = true;
-	if (hash_equal(rival, round->record.rival))
+	if (hash_equal(push, record->other_push))
 		return;
-	round->record.rival = rival;
-	for (size_t i = 0; i < round->record.count; i++)
-		if (round->record.items[i].base.type != ENTRY_ABSENT)
-			round->record.items[i].flags |= ROW_DISPUTED;
+	record->other_push = push;
+	for (size_t i = 0; i < record->count; i++)
+		record_row_update(
+			&record->items[i], (struct record_event){.kind = RECORD_DISPUTED});
 }
 
-bool marks_learn(struct round *round, const struct entry *lease, const struct entry *owner,
-	struct error *err)
+bool ownership_read(struct ownership *ownership, const struct listing *listing,
+	struct record *record, struct error *err)
 {
-	const struct entry *const marks[] = {lease, owner};
+	const struct entry *lease = listing_find(listing, TREE_LEASE),
+			   *owner = listing_find(listing, TREE_OWNER);
+	const struct entry *const links[] = {lease, owner};
 
-	round->owns = lease->stamp.type != ENTRY_LINK && owner->stamp.type == ENTRY_LINK;
-	for (size_t i = 0; i < COUNT_OF(marks); i++) {
-		const char *text = marks[i]->stamp.type == ENTRY_LINK ? marks[i]->link : NULL;
+	ownership->ours = lease->stamp.type != ENTRY_LINK && owner->stamp.type == ENTRY_LINK;
+	for (size_t i = 0; i < COUNT_OF(links); i++) {
+		const char *text = links[i]->stamp.type == ENTRY_LINK ? links[i]->link : NULL;
 
-		if (text == NULL || strcmp(text, round->lease) == 0)
+		if (text == NULL || strcmp(text, ownership->lease) == 0)
 			continue;
 		if (text_starts_with(text, "ccsync-") && !text_starts_with(text, LEASE_PREFIX))
 			return error_set(err, ERROR_USAGE, "upgrade ccsync; nothing was changed",
-				"a newer version of ccsync has pushed to %s", round->pair->address);
-		round->owns = false;
-		dispute(round, marks[i]);
+				"a newer version of ccsync has pushed to %s", ownership->address);
+		ownership->ours = false;
+		ownership->other_checkout = true;
+		dispute(record, links[i]);
 		break;
 	}
 	return true;
 }
 
-/* The owner is a link. With an empty folder to lead to, it upsets no copy of the destination. */
-void marks_anchor(const struct round *round)
+void ownership_taken(const struct ownership *ownership, struct tree *remote, struct record *record)
 {
-	char *path = path_join(TREE_STATE, round->lease);
-	struct change folder = {CHANGE_MKDIR, path, .mode = 0777};
+	char *path = path_join(TREE_STATE, ownership->lease);
+	struct change folder = {.kind = CHANGE_MKDIR, .path = path, .mode = 0777};
 	struct error ignored;
 
-	(void)tree_change(round->trees[SIDE_REMOTE], &(struct changes){&folder, 1}, &ignored);
+	/* The owner link gets an empty folder to lead to, since a broken link upsets copy tools. */
+	(void)tree_change(remote, &(struct changes){.items = &folder, .count = 1}, &ignored);
 	free(path);
+	/* Any other checkout's link is now a new push, even one of the same second. */
+	record->other_push = (struct hash){0};
 }

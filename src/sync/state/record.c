@@ -1,10 +1,13 @@
-/* The record in memory. */
+/* The record in memory, and then on disk as docs/formats.md describes it. */
 #include "ccsync/sync/state/record.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/file.h"
+#include "ccsync/os/state_file.h"
 
 static int compare_rows(const void *a, const void *b)
 {
@@ -21,7 +24,7 @@ struct record_row *record_find(const struct record *record, const char *path)
 	return bsearch(&key, record->items, record->sorted, sizeof(key), compare_rows);
 }
 
-struct record_row *record_row(struct record *record, const char *path, size_t *cursor)
+struct record_row *record_find_or_add(struct record *record, const char *path, size_t *cursor)
 {
 	for (; *cursor < record->sorted; ++*cursor) {
 		const int order = path_compare(record->items[*cursor].path, path);
@@ -70,7 +73,7 @@ static void link_rows(struct record *record, struct listing *missing)
 			path_below(row->path, record->items[folders[depth - 1]].path) == NULL)
 			depth--;
 		row->parent = depth > 0 ? folders[depth - 1] : 0;
-		if ((row->flags & ROW_ACTIVE) && row->path[0] != '\0') {
+		if (row->run.active && row->path[0] != '\0') {
 			char *parent = NULL;
 
 			if (depth == 0 ||
@@ -79,7 +82,7 @@ static void link_rows(struct record *record, struct listing *missing)
 				(void)listing_add_path(missing, parent = path_parent(row->path));
 			free(parent);
 			for (size_t up = depth; up > 0; up--)
-				record->items[folders[up - 1]].flags |= ROW_ACTIVE;
+				record->items[folders[up - 1]].run.active = true;
 		}
 		if (depth < COUNT_OF(folders))
 			folders[depth++] = (uint32_t)i;
@@ -96,69 +99,40 @@ void record_link(struct record *record)
 		complete = missing.count == 0;
 		listing_sort(&missing);
 		for (size_t i = 0; i < missing.count; i++)
-			record_row(record, missing.items[i].path, &cursor)->flags |= ROW_ACTIVE;
+			record_find_or_add(record, missing.items[i].path, &cursor)->run.active =
+				true;
 		record_sort(record);
 		listing_free(&missing);
 	}
 }
 
-void record_observe(struct record *record, struct seen *seen, const struct entry *entry)
+size_t record_folder_end(const struct record *record, size_t folder)
 {
-	const struct seen before = *seen;
+	size_t end = folder + 1;
 
-	*seen = (struct seen){entry->stamp, entry->hash, .fault = entry->fault,
-		.hashed = entry->hashed, .followed = entry->followed};
-	if (entry->stamp.type == ENTRY_LINK && entry->link != NULL) {
-		seen->link = arena_copy(&record->strings, entry->link, strlen(entry->link));
-		seen->hash = hash_of(entry->link, strlen(entry->link));
-		seen->hashed = true;
-	} else if (entry->stamp.type == ENTRY_FOLDER) {
-		/* Its times say nothing. Its inode shows when two names lead to it. */
-		*seen = (struct seen){{.inode = entry->stamp.inode,
-					      .type = ENTRY_FOLDER,
-					      .mode = entry->stamp.mode},
-			.fault = entry->fault, .followed = entry->followed};
-	} else if (!seen->hashed && before.hashed && !before.stamp.racy &&
-		before.stamp.type == ENTRY_FILE && stamp_matches(&before.stamp, &entry->stamp)) {
-		seen->hash = before.hash;
-		seen->hashed = true;
-		seen->stamp.racy = false;
-	}
+	while (end < record->count &&
+		path_below(record->items[end].path, record->items[folder].path) != NULL)
+		end++;
+	return end;
 }
 
-uint32_t record_followed(const struct record_row *row)
+void record_list(
+	const struct record *record, enum side side, record_filter *wanted, struct listing *listing)
 {
-	if (row->path[0] == '\0')
-		return 0;
-	return (row->seen[SIDE_LOCAL].followed ? ROW_FOLLOWED_HERE : 0U) |
-		(row->seen[SIDE_REMOTE].followed ? ROW_FOLLOWED_THERE : 0U);
+	for (size_t i = 0; i < record->count; i++)
+		if (wanted(&record->items[i]))
+			*ARRAY_PUSH(listing) = record_row_entry(&record->items[i], side);
 }
 
-bool record_is_named(const struct record_row *row)
+void record_observe(
+	struct record *record, struct record_row *row, enum side side, const struct entry *entry)
 {
-	return (row->flags & (ROW_LIFTED | ROW_RESULT)) == ROW_LIFTED;
-}
+	struct entry owned = *entry;
 
-struct entry record_entry(const struct record_row *row, enum side side)
-{
-	const struct seen *seen = &row->seen[side];
-
-	return (struct entry){row->path, .stamp = seen->stamp, .hash = seen->hash,
-		.hashed = seen->hashed || seen->stamp.type == ENTRY_FOLDER};
-}
-
-void record_agree(struct record_row *row, enum side maker)
-{
-	const struct seen *seen = &row->seen[maker == SIDE_COUNT ? SIDE_LOCAL : maker];
-	const struct hash hash = seen->stamp.type == ENTRY_FOLDER ? (struct hash){0} : seen->hash;
-
-	if (row->base.type != seen->stamp.type || !hash_equal(row->base.hash, hash)) {
-		row->flags &= ~(uint32_t)(ROW_MADE_HERE | ROW_MADE_THERE);
-		row->flags |= maker == SIDE_COUNT ? 0 : (uint32_t)ROW_MADE_HERE << maker;
-	}
-	row->base = (struct base){hash, seen->stamp.size, seen->stamp.type,
-		{row->seen[SIDE_LOCAL].stamp.mode, row->seen[SIDE_REMOTE].stamp.mode}};
-	row->flags &= ~(uint32_t)(ROW_DISPUTED | ROW_HELD | ROW_FORGOTTEN);
+	if (entry->link != NULL)
+		owned.link = arena_copy(&record->strings, entry->link, strlen(entry->link));
+	record_row_update(
+		row, (struct record_event){.kind = RECORD_SEEN, .side = side, .entry = &owned});
 }
 
 void record_free(struct record *record)
@@ -167,4 +141,205 @@ void record_free(struct record *record)
 	free(record->removals.items);
 	arena_free(&record->strings);
 	*record = (struct record){0};
+}
+
+/* ---- On disk ---- */
+
+static const struct state_format format = {"record", 1};
+
+enum { CHECKSUM_BYTES = 16 };
+enum hash_place { HASH_UNKNOWN, HASH_AS_BASE, HASH_FOLLOWS, HASH_PLACE_COUNT };
+
+/* The bits of a row's history. */
+enum {
+	BIT_MADE_LOCAL = 1 << 0,
+	BIT_MADE_REMOTE = 1 << 1,
+	BIT_FOLLOWED_LOCAL = 1 << 2,
+	BIT_FOLLOWED_REMOTE = 1 << 3,
+	BIT_SENT = 1 << 4,
+	BIT_NAMED = 1 << 5,
+	BIT_PUSHED = 1 << 6,
+	BIT_DISPUTED = 1 << 7,
+	BIT_HELD = 1 << 8,
+	BIT_PULLED_THROUGH = 1 << 9,
+	BIT_OVERRIDES_IGNORE = 1 << 10,
+};
+
+static uint32_t history_to_bits(struct record_history history)
+{
+	return (history.maker == RECORD_MAKER_LOCAL ? BIT_MADE_LOCAL : 0U) |
+		(history.maker == RECORD_MAKER_REMOTE ? BIT_MADE_REMOTE : 0U) |
+		(history.followed_local ? BIT_FOLLOWED_LOCAL : 0U) |
+		(history.followed_remote ? BIT_FOLLOWED_REMOTE : 0U) |
+		(history.sent ? BIT_SENT : 0U) | (history.named ? BIT_NAMED : 0U) |
+		(history.pushed ? BIT_PUSHED : 0U) | (history.disputed ? BIT_DISPUTED : 0U) |
+		(history.held ? BIT_HELD : 0U) |
+		(history.pulled_through ? BIT_PULLED_THROUGH : 0U) |
+		(history.overrides_ignore ? BIT_OVERRIDES_IGNORE : 0U);
+}
+
+static struct record_history history_from_bits(uint32_t bits)
+{
+	return (struct record_history){
+		.maker = bits & BIT_MADE_REMOTE ? RECORD_MAKER_REMOTE
+			: bits & BIT_MADE_LOCAL ? RECORD_MAKER_LOCAL
+						: RECORD_MAKER_NONE,
+		.followed_local = (bits & BIT_FOLLOWED_LOCAL) != 0,
+		.followed_remote = (bits & BIT_FOLLOWED_REMOTE) != 0,
+		.sent = (bits & BIT_SENT) != 0,
+		.named = (bits & BIT_NAMED) != 0,
+		.pushed = (bits & BIT_PUSHED) != 0,
+		.disputed = (bits & BIT_DISPUTED) != 0,
+		.held = (bits & BIT_HELD) != 0,
+		.pulled_through = (bits & BIT_PULLED_THROUGH) != 0,
+		.overrides_ignore = (bits & BIT_OVERRIDES_IGNORE) != 0,
+	};
+}
+
+bool record_history_equal(struct record_history a, struct record_history b)
+{
+	return history_to_bits(a) == history_to_bits(b);
+}
+
+static void write_seen(
+	struct buf *b, const struct record_seen *seen, const struct record_base *base)
+{
+	const bool as_base = hash_equal(seen->hash, base->hash);
+
+	stamp_write(b, &seen->stamp);
+	buf_u8(b, !seen->hashed ? HASH_UNKNOWN : as_base ? HASH_AS_BASE : HASH_FOLLOWS);
+	if (seen->hashed && !as_base)
+		hash_write(b, seen->hash);
+}
+
+static bool read_seen(struct reader *r, struct record_seen *seen, const struct record_base *base)
+{
+	uint8_t place = 0;
+
+	if (!stamp_read(r, &seen->stamp) || !reader_below(r, HASH_PLACE_COUNT, &place))
+		return false;
+	seen->hashed = place != HASH_UNKNOWN;
+	seen->hash = base->hash;
+	return place != HASH_FOLLOWS || hash_read(r, &seen->hash);
+}
+
+static void write_row(struct buf *b, const struct record_row *row)
+{
+	buf_text(b, row->path);
+	buf_u32(b, history_to_bits(row->history));
+	buf_u8(b, (uint8_t)row->base.type);
+	hash_write(b, row->base.hash);
+	buf_u64(b, row->base.size);
+	buf_u32(b, (uint32_t)row->base.mode[SIDE_LOCAL] << 16 | row->base.mode[SIDE_REMOTE]);
+	write_seen(b, &row->seen[SIDE_LOCAL], &row->base);
+	write_seen(b, &row->seen[SIDE_REMOTE], &row->base);
+}
+
+static bool read_row(struct reader *r, struct record *record)
+{
+	struct record_row *row = ARRAY_PUSH(record);
+	const char *path = NULL;
+	uint32_t bits = 0, modes = 0;
+	uint8_t type = 0;
+
+	if (!reader_text(r, &path) || !path_is_safe(path) ||
+		(record->count > 1 && path_compare(row[-1].path, path) >= 0) ||
+		!reader_u32(r, &bits) || !reader_below(r, ENTRY_SPECIAL, &type) ||
+		!hash_read(r, &row->base.hash) || !reader_u64(r, &row->base.size) ||
+		!reader_u32(r, &modes))
+		return false;
+	row->path = arena_copy(&record->strings, path, strlen(path));
+	row->history = history_from_bits(bits);
+	row->base.type = (enum entry_type)type;
+	row->base.mode[SIDE_LOCAL] = modes >> 16 & 07777;
+	row->base.mode[SIDE_REMOTE] = modes & 07777;
+	return read_seen(r, &row->seen[SIDE_LOCAL], &row->base) &&
+		read_seen(r, &row->seen[SIDE_REMOTE], &row->base);
+}
+
+static bool read_header(struct reader *r, struct record *record)
+{
+	uint32_t removals = 0;
+
+	if (!hash_read(r, &record->other_push) || !reader_i64(r, &record->sweep_at) ||
+		!reader_u32(r, &removals))
+		return false;
+	while (removals-- > 0) {
+		struct record_removal *removal = ARRAY_PUSH(&record->removals);
+
+		if (!reader_i64(r, &removal->time) || !reader_u64(r, &removal->files) ||
+			!reader_u64(r, &removal->bytes))
+			return false;
+	}
+	return true;
+}
+
+bool record_parse(struct record *record, struct reader body, const char *address)
+{
+	const char *made_for = NULL;
+
+	if (!reader_text(&body, &made_for))
+		return false;
+	if (strcmp(made_for, address) != 0)
+		return true;
+
+	bool ok = read_header(&body, record);
+	while (ok && body.left > 0)
+		ok = read_row(&body, record);
+	record->sorted = record->count;
+	if (!ok)
+		record_free(record);
+	return ok;
+}
+
+bool record_load(struct record *record, const char *path, const char *address, struct error *err)
+{
+	struct buf raw = {0};
+	struct reader body = {0};
+	struct hash checksum = {0};
+	const bool ok = state_file_read(path, &format, &raw, &body, err);
+
+	if (ok && hash_read(&body, &checksum) &&
+		hash_equal(checksum, hash_of(body.next, body.left)) &&
+		record_parse(record, body, address))
+		record->checksum = record->count > 0 ? checksum : (struct hash){0};
+	else if (ok && raw.len > 0)
+		log_warning(
+			"%s is damaged, so files are compared afresh and nothing is removed", path);
+	buf_free(&raw);
+	return ok;
+}
+
+bool record_save(struct record *record, const char *path, const char *address, struct error *err)
+{
+	struct buf b = {0}, sum = {0};
+
+	state_file_begin(&b, &format);
+	hash_write(&b, (struct hash){0});
+
+	const size_t start = b.len;
+	buf_text(&b, address);
+	hash_write(&b, record->other_push);
+	buf_u64(&b, (uint64_t)record->sweep_at);
+	buf_u32(&b, (uint32_t)record->removals.count);
+	for (size_t i = 0; i < record->removals.count; i++) {
+		buf_u64(&b, (uint64_t)record->removals.items[i].time);
+		buf_u64(&b, record->removals.items[i].files);
+		buf_u64(&b, record->removals.items[i].bytes);
+	}
+	for (size_t i = 0; i < record->count; i++)
+		if (record_row_is_stored(&record->items[i]))
+			write_row(&b, &record->items[i]);
+
+	const struct hash checksum = hash_of(b.data + start, b.len - start);
+	hash_write(&sum, checksum);
+	memcpy(b.data + start - CHECKSUM_BYTES, sum.data, CHECKSUM_BYTES);
+
+	const bool ok =
+		hash_equal(checksum, record->checksum) || file_replace(path, &b, WRITE_QUICK, err);
+	if (ok)
+		record->checksum = checksum;
+	buf_free(&sum);
+	buf_free(&b);
+	return ok;
 }

@@ -4,31 +4,31 @@
 #include "ccsync/sync/state/record.h"
 
 enum plan_action {
-	ACTION_NONE,   /* not looked at, or not reached */
-	ACTION_AGREE,  /* both sides hold the same */
-	ACTION_SEND,   /* make the target hold what the source does */
-	ACTION_MODE,   /* the same content; pass on a new mode */
-	ACTION_REMOVE, /* to the trash; a folder, only if it is empty */
-	ACTION_MOVED,  /* removed, by becoming another step's content */
-	ACTION_HOLD,   /* a removal that waits for the user */
-	ACTION_FORGET, /* gone from both sides */
-	ACTION_LEAVE,  /* removed from the source; it stays on the target for good */
-	ACTION_KEEP,   /* only the target changed it */
-	ACTION_CONFLICT,
-	ACTION_SKIP, /* a special file, one that is too large, or a link that must be named */
-	ACTION_FAIL, /* a side could not be examined */
-	ACTION_WAIT, /* for the next round, since files must first move out of its way */
+	PLAN_NONE,   /* not looked at, or not reached */
+	PLAN_AGREE,  /* both sides hold the same */
+	PLAN_SEND,   /* make the target hold what the source does */
+	PLAN_MODE,   /* the same content; pass on a new mode */
+	PLAN_REMOVE, /* to the trash; a folder, only if it is empty */
+	PLAN_MOVED,  /* removed, by becoming another step's content */
+	PLAN_HOLD,   /* a removal that waits for the user */
+	PLAN_FORGET, /* gone from both sides */
+	PLAN_LEAVE,  /* removed from the source; it stays on the target for good */
+	PLAN_KEEP,   /* only the target changed it */
+	PLAN_CONFLICT,
+	PLAN_SKIP, /* a special file, one that is too large, or a link that must be named */
+	PLAN_FAIL, /* a side could not be examined */
+	PLAN_WAIT, /* for the next round, since files must first move out of its way */
 };
 
-enum { NO_ROW = -1 };
+enum { PLAN_NO_ROW = -1 };
 
 struct plan_step {
 	enum plan_action action;
-	int32_t reuse; /* ACTION_SEND: the row whose content on the target is moved or copied */
+	int32_t reuse; /* PLAN_SEND: the row whose content on the target is moved or copied */
 	bool move;
 	bool trash;  /* what the target holds is saved */
 	bool forced; /* it would have been kept, or a conflict */
-	bool early;  /* ACTION_REMOVE: before anything is written, as a folder above makes way */
+	bool early;  /* PLAN_REMOVE: before anything is written, as a folder above it is replaced */
 };
 
 struct plan_policy {
@@ -43,26 +43,21 @@ struct plan_policy {
 	bool may_wait; /* another round can follow */
 };
 
-enum { HOLD_BYTES = 100 * 1000 * 1000, HOLD_FILES_MIN = 10 };
+struct plan {
+	enum side source;
+	struct plan_step *steps; /* one for each row of the record */
+};
 
-/* True if what was seen is known to be the base version. */
-bool plan_is_base(const struct record_row *row, enum side side);
+static inline struct plan_step plan_step_of(enum plan_action action)
+{
+	return (struct plan_step){.action = action, .reuse = PLAN_NO_ROW};
+}
+
 /* True if the plan depends on the hash of this side's file, and that is not known. */
 bool plan_needs_hash(const struct record_row *row, enum side side);
-/* True if the step puts a file or link where the target has a folder. */
-bool plan_replaces_folder(
-	const struct record_row *row, const struct plan_step *step, enum side source);
 
 /* The table of docs/sync.md, for one row whose parents are folders on both sides. */
 struct plan_step plan_decide(const struct record_row *row, const struct plan_policy *policy);
 
 /* A step for each row of a linked record. The caller frees them. */
 struct plan_step *plan_make(const struct record *record, const struct plan_policy *policy);
-
-/* The parts of plan_make that weigh all rows together. */
-void plan_reuse(
-	const struct record *record, const struct plan_policy *policy, struct plan_step *steps);
-void plan_hold(
-	const struct record *record, const struct plan_policy *policy, struct plan_step *steps);
-void plan_ways(
-	const struct record *record, const struct plan_policy *policy, struct plan_step *steps);

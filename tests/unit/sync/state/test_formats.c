@@ -19,7 +19,8 @@
 static struct buf sample;
 static struct error err;
 
-/* The sample is read first, since the yard's user may not be able to reach the checkout. */
+/* The sample is read first, since the user that the test runs as may not be able to reach the
+ * checkout. */
 static void enter_with(const char *name, const char *path)
 {
 	char *fixture = path_join(FIXTURES "sync", name);
@@ -47,17 +48,25 @@ static bool is_hash_of(struct hash hash, const char *text)
 static bool is_file(struct stamp stamp, uint64_t size, uint64_t inode)
 {
 	return stamp_equal(&stamp,
-		&(struct stamp){size, THEN * NS_PER_SECOND + 1, THEN * NS_PER_SECOND + 2, inode,
-			ENTRY_FILE, 0644});
+		&(struct stamp){.size = size,
+			.mtime_ns = THEN * NS_PER_SECOND + 1,
+			.ctime_ns = THEN * NS_PER_SECOND + 2,
+			.inode = inode,
+			.type = ENTRY_FILE,
+			.mode = 0644});
 }
 
 static void check_unusual_row(const struct record_row *row)
 {
-	const struct seen *here = &row->seen[SIDE_LOCAL], *there = &row->seen[SIDE_REMOTE];
+	const struct record_seen *here = &row->seen[SIDE_LOCAL], *there = &row->seen[SIDE_REMOTE];
 
-	cr_assert_eq(row->flags,
-		ROW_MADE_THERE | ROW_FOLLOWED_HERE | ROW_FOLLOWED_THERE | ROW_NAMED | ROW_DISPUTED |
-			ROW_HELD);
+	cr_assert(record_history_equal(row->history,
+		(struct record_history){.maker = RECORD_MAKER_REMOTE,
+			.followed_local = true,
+			.followed_remote = true,
+			.named = true,
+			.disputed = true,
+			.held = true}));
 	cr_assert(row->base.size == 5 && is_hash_of(row->base.hash, "notes"));
 	cr_assert(row->base.mode[SIDE_LOCAL] == 0600 && row->base.mode[SIDE_REMOTE] == 0640);
 	cr_assert(here->stamp.racy && here->hashed && is_hash_of(here->hash, "edited"));
@@ -71,7 +80,7 @@ Test(formats, a_record_of_version_1_is_read_whole)
 	enter_with("record-v1", "record");
 	cr_assert(record_load(&record, "record", ADDRESS, &err));
 	cr_assert(record.count == 6 && record.removals.count == 1);
-	cr_assert(is_hash_of(record.rival, "rival") && record.sweep_at == 1702592000);
+	cr_assert(is_hash_of(record.other_push, "rival") && record.sweep_at == 1702592000);
 
 	const struct record_removal *removal = &record.removals.items[0];
 	cr_assert(removal->time == THEN && removal->files == 3 && removal->bytes == 4096);
@@ -80,7 +89,9 @@ Test(formats, a_record_of_version_1_is_read_whole)
 	check_unusual_row(record_find(&record, "notes"));
 
 	const struct record_row *last = record_find(&record, "src/removed");
-	cr_assert_eq(last->flags, ROW_MADE_HERE | ROW_SENT | ROW_PUSHED);
+	cr_assert(record_history_equal(last->history,
+		(struct record_history){
+			.maker = RECORD_MAKER_LOCAL, .sent = true, .pushed = true}));
 	cr_assert(is_file(last->seen[SIDE_LOCAL].stamp, 3, 6));
 	cr_assert(is_file(last->seen[SIDE_REMOTE].stamp, 3, 106));
 	cr_assert(

@@ -1,0 +1,124 @@
+/* One path's row in the record, and the events that change what is stored of it. Pure. */
+#pragma once
+
+#include "ccsync/tree/tree.h"
+
+/* What one side was last seen to hold. While the stamp stays the same, the hash holds. */
+struct record_seen {
+	struct stamp stamp;
+	struct hash hash;
+	/* Not stored, but for `hashed`. */
+	const char *link;
+	enum fault fault;
+	bool followed;
+	bool hashed;
+};
+
+/* The version that both sides had. ENTRY_ABSENT: they never agreed. */
+struct record_base {
+	struct hash hash;
+	uint64_t size;
+	enum entry_type type;
+	uint16_t mode[SIDE_COUNT];
+};
+
+/* The side that made the base version. */
+enum __attribute__((packed)) record_maker {
+	RECORD_MAKER_NONE, /* both held it already */
+	RECORD_MAKER_LOCAL,
+	RECORD_MAKER_REMOTE,
+};
+
+/* What earlier runs did with the path. */
+struct record_history {
+	enum record_maker maker : 2;
+	bool followed_local : 1; /* a link that was named to push, and stays followed */
+	bool followed_remote : 1;
+	bool sent : 1;     /* push sent it, or adopted it while git tracked it, so may remove it */
+	bool named : 1;    /* sent only because it was named: kept up to date, never removed */
+	bool pushed : 1;   /* the last push looked at it, so the next will ask about it at once */
+	bool disputed : 1; /* another checkout has pushed since the sides last agreed on it */
+	bool held : 1;     /* its removal waits for --delete or --keep */
+	bool pulled_through : 1;   /* a link on one side, which the last pull of it followed */
+	bool overrides_ignore : 1; /* .ccsyncignore hid it already when it was named */
+};
+
+/* What this round has found out about the path. */
+struct record_run {
+	bool active : 1;       /* it is looked at on both sides; its parents are active too */
+	bool tracked : 1;      /* by git */
+	bool result : 1;       /* an untracked file that pull created */
+	bool needs_naming : 1; /* only naming brings it into the push */
+	bool scanned : 1;      /* the scan of the project found it, or found it gone */
+	bool ignored : 1;      /* since it was last pushed */
+	bool parent_only : 1;  /* not part of the push: only a path below it is */
+	bool occupied : 1;     /* the target's folder holds something that has no active row */
+	bool forgotten : 1;    /* it will not be stored. Only an event changes this */
+};
+
+struct record_row {
+	const char *path;
+	/* Stored. Only record_row_after changes these. */
+	struct record_base base;
+	struct record_seen seen[SIDE_COUNT];
+	struct record_history history;
+	/* For one round. */
+	struct record_run run;
+	uint32_t parent; /* the index of its folder's row; set by record_link */
+};
+
+/* Each comment starts with the fields of the event that are read. */
+enum record_event_kind {
+	/* While observing. */
+	RECORD_SEEN,          /* side, entry: what the tree says now; the row borrows its link */
+	RECORD_SEEN_ABSENT,   /* side */
+	RECORD_HASHED,        /* side, entry: its `hash` and `hashed` */
+	RECORD_SELECTED,      /* in_ignore_file: the scan of a push gave the path */
+	RECORD_NAMED_CHECKED, /* a push looked here for a path that was named earlier */
+	RECORD_DISPUTED,      /* another checkout has pushed */
+	RECORD_RESPELLED,     /* source, other: it is the new spelling of that row's name */
+	/* source, entry, moved, is_result: an interrupted run did write that version */
+	RECORD_RECOVERED,
+	/* Before a push is applied. */
+	RECORD_WILL_SEND,
+	RECORD_WILL_AGREE,
+	/* Afterwards. */
+	RECORD_PUSH_ENDED,
+	RECORD_AGREED,    /* source: both sides held the same */
+	RECORD_SENT,      /* source, change, other: the row that was to be moved here, or NULL */
+	RECORD_MODE_SENT, /* source, change */
+	RECORD_HELD,
+	RECORD_FORGOTTEN,
+};
+
+struct record_event {
+	enum record_event_kind kind;
+	enum side side;
+	enum side source; /* SIDE_LOCAL for a push */
+	const struct entry *entry;
+	const struct change *change; /* one that succeeded */
+	const struct record_row *other;
+	bool in_ignore_file; /* .ccsyncignore hides it */
+	bool moved;          /* by a rename on the target */
+	bool is_result;
+};
+
+/* The row as it is after the event. */
+struct record_row record_row_after(struct record_row row, struct record_event event);
+
+static inline void record_row_update(struct record_row *row, struct record_event event)
+{
+	*row = record_row_after(*row, event);
+}
+
+/* True if the side was seen to hold this version. */
+bool record_row_holds(
+	const struct record_row *row, enum side side, enum entry_type type, struct hash hash);
+bool record_row_holds_base(const struct record_row *row, enum side side);
+bool record_row_made_by(const struct record_row *row, enum side side);
+/* True if this round went through a link at the path, on either side. */
+bool record_row_is_followed(const struct record_row *row);
+/* False for a forgotten row, and for one with nothing worth keeping. */
+bool record_row_is_stored(const struct record_row *row);
+/* What was seen, as the past for tree_stat. It borrows the path. */
+struct entry record_row_entry(const struct record_row *row, enum side side);

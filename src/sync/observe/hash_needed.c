@@ -1,0 +1,96 @@
+/* The target's files come first, since their hashes decide which of the source's matter. */
+#include "ccsync/sync/observe/hash_needed.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/map.h"
+#include "ccsync/sync/plan/plan.h"
+#include "ccsync/tree/query.h"
+
+/* Hashing a larger file over SFTP, to learn whether to fetch it, would double its download. */
+enum { HASH_BY_DOWNLOAD_BYTES_MAX = 4 << 20 };
+
+struct hashing {
+	struct record *record;
+	struct tree *const *trees;
+	enum side source;
+	struct map target_sizes; /* filled on first use */
+	bool sizes_known;
+};
+
+/* A new file with the size of one of the target's may be that file, moved or copied. */
+static bool target_has_size(struct hashing *h, uint64_t size)
+{
+	for (size_t i = 0; !h->sizes_known && i < h->record->count; i++) {
+		const struct record_row *row = &h->record->items[i];
+		const struct record_seen *theirs = &row->seen[side_other(h->source)];
+
+		if (row->run.active && theirs->stamp.type == ENTRY_FILE && theirs->hashed)
+			map_put(&h->target_sizes, &theirs->stamp.size, sizeof(size), i);
+	}
+	h->sizes_known = true;
+	return map_get(&h->target_sizes, &size, sizeof(size), NULL);
+}
+
+static bool wants_hash(struct hashing *h, const struct record_row *row, enum side side)
+{
+	const struct record_seen *seen = &row->seen[side];
+	const enum side target = side_other(h->source);
+
+	if (!row->run.active || seen->stamp.type != ENTRY_FILE || seen->hashed)
+		return false;
+	if (side == target)
+		return plan_needs_hash(row, side);
+	if (!h->trees[side]->hashes_in_place)
+		return plan_needs_hash(row, side) && row->seen[target].stamp.type != ENTRY_ABSENT &&
+			(seen->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX ||
+				!record_row_holds_base(row, target));
+	return plan_needs_hash(row, side) ||
+		(side == SIDE_LOCAL && target_has_size(h, seen->stamp.size));
+}
+
+static bool hash_side(struct hashing *h, enum side side, struct error *err)
+{
+	struct {
+		struct {
+			struct record_row *row;
+			struct hash hash;
+			bool hashed;
+		} * items;
+		size_t count, capacity;
+	} answers = {0};
+	struct tree_hash_requests requests = {0};
+
+	for (size_t i = 0; i < h->record->count; i++)
+		if (wants_hash(h, &h->record->items[i], side))
+			ARRAY_PUSH(&answers)->row = &h->record->items[i];
+	for (size_t i = 0; i < answers.count; i++)
+		*ARRAY_PUSH(&requests) =
+			(struct tree_hash_request){.path = answers.items[i].row->path,
+				.hash = &answers.items[i].hash,
+				.hashed = &answers.items[i].hashed,
+				.stamp = &answers.items[i].row->seen[side].stamp};
+
+	const bool ok = tree_hash_files(h->trees[side], &requests, err);
+	for (size_t i = 0; ok && i < answers.count; i++) {
+		const struct entry entry = {
+			.hash = answers.items[i].hash, .hashed = answers.items[i].hashed};
+
+		record_row_update(answers.items[i].row,
+			(struct record_event){
+				.kind = RECORD_HASHED, .side = side, .entry = &entry});
+	}
+	free(requests.items);
+	free(answers.items);
+	return ok;
+}
+
+bool hash_needed(struct record *record, struct tree *const trees[SIDE_COUNT], enum side source,
+	struct error *err)
+{
+	struct hashing h = {.record = record, .trees = trees, .source = source};
+	const bool ok = hash_side(&h, side_other(source), err) && hash_side(&h, source, err);
+
+	map_free(&h.target_sizes);
+	return ok;
+}

@@ -1,0 +1,132 @@
+/* A step needs one change, or two if what is at its path must first be removed. */
+#include "ccsync/sync/plan/step_changes.h"
+
+static struct change *add(struct changes *changes, enum change_kind kind,
+	const struct record_row *row, enum side target)
+{
+	struct change *change = ARRAY_PUSH(changes);
+
+	*change = (struct change){.kind = kind,
+		.path = row->path,
+		.expect = row->seen[target].stamp,
+		.mode = row->seen[side_other(target)].stamp.mode & 0777,
+		.mode_rule = MODE_MASKED};
+	return change;
+}
+
+static bool has_new_mode(
+	const struct record_row *from, const struct record_row *row, enum side source)
+{
+	return (row->seen[source].stamp.mode & 0777) != (from->base.mode[source] & 0777);
+}
+
+static void describe_file(const struct record *record, enum side source,
+	const struct record_row *row, const struct plan_step *step, struct change *change)
+{
+	const enum side target = side_other(source);
+	const struct record_seen *ours = &row->seen[source], *theirs = &row->seen[target];
+
+	change->kind = CHANGE_FILE;
+	change->size = ours->stamp.size;
+	change->from_expect = ours->stamp;
+	change->expect_hash = theirs->hashed ? theirs->hash : (struct hash){0};
+	change->time_rule = source == SIDE_LOCAL ? TIME_ARRIVAL : TIME_SOURCE;
+	change->mtime_ns = ours->stamp.mtime_ns;
+	if (change->expect.type == ENTRY_FILE && row->base.type == ENTRY_FILE &&
+		!has_new_mode(row, row, source))
+		change->mode_rule = MODE_KEEP;
+	if (step->reuse == PLAN_NO_ROW)
+		return;
+
+	const struct record_row *from = &record->items[step->reuse];
+	change->kind = step->move ? CHANGE_MOVE : CHANGE_COPY;
+	change->from = from->path;
+	change->from_expect = from->seen[target].stamp;
+	change->hash = ours->hash;
+	if (step->move)
+		change->mode_rule = has_new_mode(from, row, source) ? MODE_MASKED : MODE_KEEP;
+}
+
+static void add_send(const struct record *record, enum side source, const struct record_row *row,
+	const struct plan_step *step, struct changes *changes)
+{
+	const enum side target = side_other(source);
+	const struct record_seen *ours = &row->seen[source];
+	const enum entry_type theirs = row->seen[target].stamp.type;
+	/* A rename replaces a file or a link, but no folder, and a folder replaces nothing. */
+	const bool removes_first = theirs != ENTRY_ABSENT &&
+		(theirs == ENTRY_FOLDER || theirs == ENTRY_SPECIAL ||
+			ours->stamp.type == ENTRY_FOLDER);
+
+	if (removes_first)
+		add(changes, step->trash ? CHANGE_REMOVE : CHANGE_CLEAR, row, target)->trash =
+			step->trash;
+
+	struct change *change = add(changes, CHANGE_MKDIR, row, target);
+	change->trash = step->trash && !removes_first;
+	if (removes_first)
+		change->expect = (struct stamp){0};
+	if (ours->stamp.type == ENTRY_FILE) {
+		describe_file(record, source, row, step, change);
+	} else if (ours->stamp.type == ENTRY_LINK) {
+		change->kind = CHANGE_LINK;
+		change->from = ours->link;
+	}
+}
+
+void step_changes_make(
+	const struct record *record, const struct plan *plan, struct changes *changes)
+{
+	const enum side target = side_other(plan->source);
+
+	for (size_t i = 0; i < record->count; i++) {
+		const struct record_row *row = &record->items[i];
+		const struct plan_step *step = &plan->steps[i];
+		const bool folder = row->seen[target].stamp.type == ENTRY_FOLDER;
+
+		if (step->action == PLAN_SEND)
+			add_send(record, plan->source, row, step, changes);
+		else if (step->action == PLAN_MODE)
+			add(changes, CHANGE_ATTRS, row, target)->mode |= folder ? S_IRWXU : 0;
+		else if (step->action == PLAN_REMOVE && folder && step->early)
+			(void)add(changes, CHANGE_CLEAR, row, target);
+		else if (step->action == PLAN_REMOVE)
+			add(changes, folder ? CHANGE_RMDIR : CHANGE_REMOVE, row, target)->trash =
+				!folder;
+	}
+}
+
+const struct change **step_changes_by_row(
+	const struct record *record, const struct changes *changes)
+{
+	const struct change **done = xcalloc(record->count, sizeof(const struct change *));
+
+	/* They are sorted, so a removal comes first. If both changes fail, it is the cause. */
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+		const struct change **slot =
+			&done[record_find(record, change->path) - record->items];
+
+		if (*slot == NULL || (*slot)->fault == FAULT_NONE || change->fault == FAULT_NONE)
+			*slot = change;
+	}
+	return done;
+}
+
+bool step_changes_unfinished(
+	const struct record *record, const struct plan *plan, const struct change *const *done)
+{
+	for (size_t i = 0; i < record->count; i++) {
+		const struct plan_step *step = &plan->steps[i];
+		const struct change *change = done[i];
+
+		if (step->action == PLAN_WAIT || (change != NULL && change->fault == FAULT_STALE))
+			return true;
+		/* The file was sent in place of a move that failed, so the old path is still there.
+		 */
+		if (change != NULL && change->fault == FAULT_NONE && step->move &&
+			change->kind != CHANGE_MOVE)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,267 @@
+/*
+ * The course of a push or pull. A round loads the record, observes both sides, plans, applies the
+ * plan, and updates the record. If paths changed under it, another round follows.
+ */
+#include "ccsync/sync/sync.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/sync/observe/follow.h"
+#include "ccsync/sync/observe/observe_pull.h"
+#include "ccsync/sync/observe/observe_push.h"
+#include "ccsync/sync/plan/step_changes.h"
+#include "ccsync/sync/report.h"
+#include "ccsync/sync/report_steps.h"
+#include "ccsync/sync/state/recover.h"
+#include "ccsync/sync/state/update_record.h"
+#include "ccsync/sync/trash.h"
+#include "ccsync/transfer/growth.h"
+#include "ccsync/tree/local.h"
+
+enum { ROUNDS_MAX = 3 };
+
+struct run {
+	const struct sync_options *options;
+	struct sync_report *report;
+	enum side source, target;
+	struct tree *trees[SIDE_COUNT];
+	struct sync_state state;
+};
+
+/* Reads the record, and brings it up to date with the journals of interrupted runs. */
+static bool load(struct run *run, struct error *err)
+{
+	struct sync_state *state = &run->state;
+	struct journal *opposite = state->journals[run->source];
+
+	if (!sync_state_load(state, err))
+		return false;
+	follow_links(state, run->trees, run->source, run->options->paths);
+	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++)
+		if (!recover_intents(state, run->trees[side], side, err))
+			return false;
+	/* The other direction's intents are now in the record, and must not outlive this run. */
+	return run->options->dry_run || opposite->count == 0 ||
+		(sync_state_save(state, err) && journal_settle(opposite, err));
+}
+
+static bool observe(struct observation *observed, struct error *err)
+{
+	const bool ok = observed->source == SIDE_LOCAL ? observe_push(observed, err)
+						       : observe_pull(observed, err);
+
+	observed->report->other_checkout = observed->state->ownership.other_checkout;
+	return ok && observe_finish(observed, err);
+}
+
+static struct plan make_plan(const struct run *run, const struct observation *observed)
+{
+	const struct plan_policy policy = {
+		.source = run->source,
+		.force = run->options->force,
+		.removes = run->source == SIDE_LOCAL && !observed->incomplete,
+		.defer = run->options->defer_removals,
+		.delete_held = run->options->delete_held,
+		.keep_held = run->options->keep_held,
+		.max_size = run->options->max_size,
+		.now = clock_wall_seconds(),
+		.may_wait = observed->may_wait,
+	};
+
+	return (struct plan){
+		.source = run->source, .steps = plan_make(&run->state.record, &policy)};
+}
+
+/* `transfer` and `done` are NULL in a dry run. */
+static void report_round(const struct run *run, const struct plan *plan,
+	const struct transfer *transfer, const struct change *const *done, bool again)
+{
+	report_steps(run->report,
+		&(struct report_steps_input){.record = &run->state.record,
+			.plan = plan,
+			.trees = run->trees,
+			.max_size = run->options->max_size,
+			.transfer = transfer,
+			.done = done,
+			.another_round = again});
+}
+
+static bool check_room(const struct run *run, const struct changes *changes, struct error *err)
+{
+	const struct sync_options *options = run->options;
+	const struct growth growth = growth_of(changes, run->state.journals[run->target]);
+
+	return options->admit == NULL || (growth.written == 0 && growth.files == 0) ||
+		options->admit(options->admit_context, growth.bytes, growth.files, err);
+}
+
+/* An interrupted push named this file, and only naming it again would send it. */
+static bool awaits_naming(const struct run *run, const struct record_row *row)
+{
+	return run->source == SIDE_LOCAL && row != NULL && row->history.named && !row->run.active &&
+		!row->run.ignored && row->seen[SIDE_LOCAL].stamp.type == ENTRY_FILE;
+}
+
+/* Marks the partial files of interrupted runs that are resumed by this one or never. */
+static void cover_partial_files(const struct run *run, bool whole_project)
+{
+	const struct journal *journal = run->state.journals[run->target];
+	const struct strlist *paths =
+		run->options->only != NULL ? run->options->only : run->options->paths;
+
+	for (size_t i = 0; i < journal->count; i++) {
+		struct note *note = &journal->items[i];
+		const struct record_row *row = record_find(&run->state.record, note->path);
+
+		note->covered = !awaits_naming(run, row) &&
+			(whole_project || (paths != NULL && path_below_any(note->path, paths)) ||
+				(row != NULL && row->run.active));
+	}
+}
+
+/* Even if the transfer fails, what it did goes into the report and the record in memory. */
+static bool transfer_changes(struct run *run, const struct observation *observed,
+	const struct plan *plan, struct changes *changes, bool *again, struct error *err)
+{
+	struct sync_state *state = &run->state;
+	const bool needs_lease =
+		run->source == SIDE_LOCAL && (changes->count > 0 || !state->ownership.ours);
+	char *trash = trash_new_batch();
+	struct transfer transfer = {
+		.source = run->trees[run->source],
+		.target = run->trees[run->target],
+		.changes = changes,
+		.journal = state->journals[run->target],
+		.chunk_folder = state->chunk_folder,
+		.trash = trash,
+		.lease = needs_lease ? state->ownership.lease : NULL,
+		.meter = run->options->meter,
+		.durable = run->target == SIDE_LOCAL,
+		.resend = true,
+	};
+
+	cover_partial_files(run, observed->whole_project);
+
+	const bool ok = transfer_run(&transfer, err);
+	const struct change **done = step_changes_by_row(&state->record, changes);
+	*again = observed->may_wait &&
+		(observed->postponed || step_changes_unfinished(&state->record, plan, done));
+	report_round(run, plan, &transfer, done, *again);
+	update_record_after(state, plan, done,
+		(struct update_record_options){.whole_project = observed->whole_project,
+			.another_round = *again,
+			.removals_agreed = run->options->delete_held});
+	free(done);
+	free(trash);
+	return ok;
+}
+
+static bool apply(struct run *run, const struct observation *observed, const struct plan *plan,
+	bool *again, struct error *err)
+{
+	struct sync_state *state = &run->state;
+	struct changes changes = {0};
+	struct error unreported;
+
+	step_changes_make(&state->record, plan, &changes);
+
+	const bool ready = check_room(run, &changes, err) && update_record_before(state, plan, err);
+	const bool ok = ready && transfer_changes(run, observed, plan, &changes, again, err);
+	free(changes.items); /* before the record is written out, which takes much memory too */
+	if (ok && run->source == SIDE_LOCAL && !state->ownership.ours)
+		ownership_taken(&state->ownership, run->trees[SIDE_REMOTE], &state->record);
+	if (ok && !*again)
+		trash_sweep_if_due(run->trees, &state->record.sweep_at);
+	if (!ready || !sync_state_save(state, ok ? err : &unreported) || !ok)
+		return false;
+	sync_state_tell_destination(state);
+	return true;
+}
+
+static bool run_round(struct run *run, bool last, bool *again, struct error *err)
+{
+	const double start = clock_elapsed();
+	struct observation observed = {
+		.options = run->options,
+		.source = run->source,
+		.trees = run->trees,
+		.state = &run->state,
+		.report = run->report,
+		.may_wait = !last && !run->options->dry_run,
+	};
+	bool ok = load(run, err) && observe(&observed, err);
+
+	log_verbose(
+		"compared %zu paths in %.3f s", run->state.record.count, clock_elapsed() - start);
+	*again = false;
+	if (ok) {
+		const struct plan plan = make_plan(run, &observed);
+
+		if (run->options->dry_run)
+			report_round(run, &plan, NULL, NULL, false);
+		else
+			ok = apply(run, &observed, &plan, again, err);
+		free(plan.steps);
+	}
+	sync_state_unload(&run->state);
+	return ok;
+}
+
+static bool run_rounds(const struct sync_pair *pair, const struct sync_options *options,
+	enum side source, struct sync_report *report, struct error *err)
+{
+	struct run run = {
+		.options = options,
+		.report = report,
+		.source = source,
+		.target = side_other(source),
+		.trees = {[SIDE_LOCAL] = local_tree_new(pair->root), [SIDE_REMOTE] = pair->remote},
+	};
+	bool ok = sync_state_open(&run.state, pair, options->dry_run, err), again = true;
+
+	for (int round = 1; ok && again; round++) {
+		sync_report_start_round(report);
+		ok = run_round(&run, round == ROUNDS_MAX, &again, err);
+	}
+	ok = ok && (options->dry_run || journal_settle(run.state.journals[run.target], err));
+	sync_report_finish(report);
+	sync_state_close(&run.state);
+	tree_free(run.trees[SIDE_LOCAL]);
+	return ok;
+}
+
+bool sync_push(const struct sync_pair *pair, const struct sync_options *options,
+	struct sync_report *report, struct error *err)
+{
+	return run_rounds(pair, options, SIDE_LOCAL, report, err);
+}
+
+bool sync_pull(const struct sync_pair *pair, const struct sync_options *options,
+	struct sync_report *report, struct error *err)
+{
+	return run_rounds(pair, options, SIDE_REMOTE, report, err);
+}
+
+bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, struct error *err)
+{
+	struct record record = {0};
+	const bool ok = sync_state_load_record(pair, &record, err);
+
+	follow_recorded_folders(&record, local);
+	record_free(&record);
+	return ok;
+}
+
+void sync_report_free(struct sync_report *report)
+{
+	free(report->items);
+	strlist_free(&report->left_out);
+	strlist_free(&report->named);
+	strlist_free(&report->followed);
+	strlist_free(&report->leaving_links);
+	arena_free(&report->strings);
+	*report = (struct sync_report){0};
+}
