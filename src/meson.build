@@ -6,12 +6,13 @@ core_sources = files(
   'delta/chunks.c', 'delta/compress.c', 'delta/signature.c',
   'os/clock.c', 'os/fd.c', 'os/file.c', 'os/platform.c', 'os/pool.c', 'os/process.c',
   'os/state_file.c', 'os/stream.c', 'os/userdirs.c',
-  'tree/glob.c', 'tree/listing.c', 'tree/op.c', 'tree/query.c', 'tree/tree.c', 'tree/walk.c',
+  'tree/change.c', 'tree/glob.c', 'tree/listing.c', 'tree/op.c', 'tree/policy.c', 'tree/query.c',
+  'tree/stamp.c', 'tree/tree.c', 'tree/walk.c',
   'tree/helper/codec.c', 'tree/helper/expected.c', 'tree/helper/extra_channels.c',
   'tree/helper/heartbeat.c', 'tree/helper/helper.c', 'tree/helper/server.c', 'tree/helper/wire.c',
   'tree/local/apply.c', 'tree/local/at_path.c', 'tree/local/edit.c', 'tree/local/incoming.c',
-  'tree/local/install.c', 'tree/local/lease.c', 'tree/local/local.c', 'tree/local/produce.c',
-  'tree/local/read.c', 'tree/local/receive.c', 'tree/local/trash.c',
+  'tree/local/install.c', 'tree/local/lease.c', 'tree/local/local.c', 'tree/local/read.c',
+  'tree/local/trash.c',
 )
 
 sources = files(
@@ -86,12 +87,13 @@ sources = files(
   'sync/state/update_record.c',
   'transfer/attempt.c', 'transfer/delta_basis.c', 'transfer/growth.c', 'transfer/journal.c',
   'transfer/meter.c', 'transfer/resume.c', 'transfer/transfer.c', 'transfer/two_way.c',
-  'tree/sftp/apply.c', 'tree/sftp/attributes.c', 'tree/sftp/client.c', 'tree/sftp/diagnose.c',
-  'tree/sftp/download.c', 'tree/sftp/edits.c', 'tree/sftp/facts.c', 'tree/sftp/folders.c',
-  'tree/sftp/install.c', 'tree/sftp/lease.c', 'tree/sftp/packet.c', 'tree/sftp/probe.c',
-  'tree/sftp/produce.c', 'tree/sftp/request.c', 'tree/sftp/run.c', 'tree/sftp/scan.c',
-  'tree/sftp/session.c', 'tree/sftp/stage.c', 'tree/sftp/stat.c', 'tree/sftp/task.c',
-  'tree/sftp/trash.c', 'tree/sftp/tree.c', 'tree/sftp/upload.c',
+  'tree/sftp/client.c', 'tree/sftp/clock.c', 'tree/sftp/diagnose.c', 'tree/sftp/download.c',
+  'tree/sftp/facts.c', 'tree/sftp/folders.c', 'tree/sftp/packet.c', 'tree/sftp/probe.c',
+  'tree/sftp/produce.c', 'tree/sftp/request.c', 'tree/sftp/scan.c', 'tree/sftp/sftp.c',
+  'tree/sftp/stat.c', 'tree/sftp/tree.c',
+  'tree/sftp/apply/apply.c', 'tree/sftp/apply/attributes.c', 'tree/sftp/apply/lease.c',
+  'tree/sftp/apply/root.c', 'tree/sftp/apply/run.c', 'tree/sftp/apply/task.c',
+  'tree/sftp/apply/trash.c', 'tree/sftp/apply/upload.c',
   'watch/events.c', 'watch/pending.c', 'watch/region.c', 'watch/watcher.c',
 )
 

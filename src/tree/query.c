@@ -5,7 +5,7 @@
 
 #include "ccsync/base/path.h"
 
-static void collect(void *context, const struct entry *entry)
+static void add_entry(void *context, const struct entry *entry)
 {
 	struct listing *listing = context;
 
@@ -19,7 +19,7 @@ bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, 
 
 	if (bounded.limit == 0 || bounded.limit > LISTING_ENTRIES_MAX)
 		bounded.limit = LISTING_ENTRIES_MAX + 1;
-	if (!tree_scan(tree, &bounded, collect, out, err))
+	if (!tree_scan(tree, &bounded, add_entry, out, err))
 		return false;
 	if (out->count > LISTING_ENTRIES_MAX) {
 		char *shown = tree_display(tree, scan->folder_count > 0 ? scan->folders[0] : "");
@@ -70,13 +70,13 @@ bool tree_hash_file(struct tree *tree, const char *path, struct hash *hash, stru
 		tree, &(struct tree_hash_requests){.items = &request, .count = 1}, err);
 }
 
-struct gathering {
+struct read_state {
 	struct reading *readings, *current;
 };
 
-static bool gather(void *context, const struct op *op, struct error *err)
+static bool store_op(void *context, const struct op *op, struct error *err)
 {
-	struct gathering *g = context;
+	struct read_state *g = context;
 
 	if (op->kind == OP_BEGIN)
 		g->current = &g->readings[op->index];
@@ -98,7 +98,7 @@ static bool gather(void *context, const struct op *op, struct error *err)
 bool tree_read(struct tree *tree, struct reading *readings, size_t count, struct error *err)
 {
 	struct fetch *fetches = xcalloc(count, sizeof(*fetches));
-	struct gathering gathering = {readings, readings};
+	struct read_state state = {readings, readings};
 
 	for (size_t i = 0; i < count; i++) {
 		readings[i].fault = FAULT_SKIPPED;
@@ -108,7 +108,7 @@ bool tree_read(struct tree *tree, struct reading *readings, size_t count, struct
 			.length = readings[i].length};
 	}
 
-	const bool ok = tree_produce(tree, fetches, count, &(struct sink){gather, &gathering}, err);
+	const bool ok = tree_produce(tree, fetches, count, &(struct sink){store_op, &state}, err);
 	free(fetches);
 	return ok;
 }
@@ -118,7 +118,10 @@ bool tree_change(struct tree *tree, struct changes *changes, struct error *err)
 	const struct run_id run = tree_new_run();
 
 	changes_sort(changes);
-	if (!tree_apply(tree, &(struct apply){changes->items, changes->count, run.text}, err))
+	if (!tree_apply(tree,
+		    &(struct apply){
+			    .changes = changes->items, .count = changes->count, .run = run.text},
+		    err))
 		return false;
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
@@ -138,24 +141,28 @@ static bool add_contents(struct tree *tree, struct listing *tops, struct error *
 		if (tops->items[i].stamp.type == ENTRY_FOLDER)
 			strlist_add(&folders, tops->items[i].path);
 
-	const bool ok = tree_list(
-		tree, &(struct scan){(const char *const *)folders.items, folders.count}, tops, err);
+	const bool ok = tree_list(tree,
+		&(struct scan){.folders = (const char *const *)folders.items,
+			.folder_count = folders.count},
+		tops, err);
 	strlist_free(&folders);
 	return ok;
 }
 
-bool tree_erase_found(struct tree *tree, struct listing *doomed, struct error *err)
+bool tree_erase_found(struct tree *tree, struct listing *entries, struct error *err)
 {
 	struct changes changes = {0};
-	bool ok = add_contents(tree, doomed, err);
+	bool ok = add_contents(tree, entries, err);
 
-	for (size_t i = 0; ok && i < doomed->count; i++) {
-		const struct entry *entry = &doomed->items[i];
+	for (size_t i = 0; ok && i < entries->count; i++) {
+		const struct entry *entry = &entries->items[i];
 
 		if (entry->stamp.type != ENTRY_ABSENT)
 			*ARRAY_PUSH(&changes) = (struct change){
-				entry->stamp.type == ENTRY_FOLDER ? CHANGE_RMDIR : CHANGE_REMOVE,
-				entry->path, .expect.type = ENTRY_UNKNOWN};
+				.kind = entry->stamp.type == ENTRY_FOLDER ? CHANGE_RMDIR
+									  : CHANGE_REMOVE,
+				.path = entry->path,
+				.expect.type = ENTRY_UNKNOWN};
 	}
 	ok = ok && tree_change(tree, &changes, err);
 	free(changes.items);
@@ -164,18 +171,18 @@ bool tree_erase_found(struct tree *tree, struct listing *doomed, struct error *e
 
 bool tree_erase(struct tree *tree, const struct strlist *paths, struct error *err)
 {
-	struct listing doomed = {0};
+	struct listing entries = {0};
 	const struct strlist follow = tree->follow;
 	const bool follow_all = tree->follow_all;
 
 	tree->follow = (struct strlist){0};
 	tree->follow_all = false;
 	for (size_t i = 0; i < paths->count; i++)
-		(void)listing_add_path(&doomed, paths->items[i]);
+		(void)listing_add_path(&entries, paths->items[i]);
 
-	const bool ok = tree_stat(tree, &doomed, err) && tree_erase_found(tree, &doomed, err);
+	const bool ok = tree_stat(tree, &entries, err) && tree_erase_found(tree, &entries, err);
 	tree->follow = follow;
 	tree->follow_all = follow_all;
-	listing_free(&doomed);
+	listing_free(&entries);
 	return ok;
 }

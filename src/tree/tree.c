@@ -67,6 +67,16 @@ bool tree_error(const struct tree *tree, enum fault fault, const char *verb, con
 	return false;
 }
 
+bool tree_accept_op(
+	const struct apply *apply, struct op_order *order, const struct op *op, struct error *err)
+{
+	if (op_in_order(order, op, apply->count) &&
+		(op->kind != OP_BEGIN || apply->changes[op->index].kind == CHANGE_FILE))
+		return true;
+	return error_set(
+		err, ERROR_FAILED, "run the command again", "content arrived out of order");
+}
+
 bool tree_lease_error(const struct tree *tree, struct error *err)
 {
 	char *shown = tree_display(tree, "");
@@ -117,7 +127,7 @@ bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
 	return count == 0 || tree->ops->produce(tree, fetches, count, sink, err);
 }
 
-static bool shuts_others_out(const struct change *change)
+static bool restricts_folder(const struct change *change)
 {
 	return change->kind == CHANGE_ATTRS && change->mode_rule != MODE_KEEP &&
 		change->expect.type == ENTRY_FOLDER &&
@@ -125,25 +135,27 @@ static bool shuts_others_out(const struct change *change)
 }
 
 /* Modes are set last, but a folder that turns private must do so before anything is put in it. */
-static bool close_folders(struct tree *tree, const struct apply *apply, struct error *err)
+static bool restrict_folders_first(struct tree *tree, const struct apply *apply, struct error *err)
 {
-	struct changes closing = {0};
+	struct changes restricting = {0};
 	bool fills = false;
 
 	for (size_t i = 0; i < apply->count; i++) {
 		const struct change *change = &apply->changes[i];
 
 		fills = fills || (change->kind >= CHANGE_COPY && change->kind <= CHANGE_FILE);
-		if (fills && shuts_others_out(change)) {
-			*ARRAY_PUSH(&closing) = *change;
-			closing.items[closing.count - 1].mode |= S_IRWXU;
+		if (fills && restricts_folder(change)) {
+			*ARRAY_PUSH(&restricting) = *change;
+			restricting.items[restricting.count - 1].mode |= S_IRWXU;
 		}
 	}
 
-	const struct apply first = {
-		closing.items, closing.count, apply->run, .lease = apply->lease};
-	const bool ok = closing.count == 0 || tree->ops->apply(tree, &first, err);
-	free(closing.items);
+	const struct apply first = {.changes = restricting.items,
+		.count = restricting.count,
+		.run = apply->run,
+		.lease = apply->lease};
+	const bool ok = restricting.count == 0 || tree->ops->apply(tree, &first, err);
+	free(restricting.items);
 	return ok;
 }
 
@@ -152,43 +164,12 @@ bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err)
 	for (size_t i = 0; i < apply->count; i++)
 		apply->changes[i].fault = FAULT_SKIPPED;
 	return (apply->count == 0 && apply->lease == NULL) ||
-		(close_folders(tree, apply, err) && tree->ops->apply(tree, apply, err));
+		(restrict_folders_first(tree, apply, err) && tree->ops->apply(tree, apply, err));
 }
 
 bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err)
 {
 	return count == 0 || tree->ops->locate(tree, places, count, err);
-}
-
-int changes_compare(const void *left, const void *right)
-{
-	const struct change *a = left, *b = right;
-
-	if (a->kind != b->kind)
-		return a->kind < b->kind ? -1 : 1;
-	if (a->kind == CHANGE_CLEAR || a->kind == CHANGE_RMDIR || a->kind == CHANGE_ATTRS)
-		return path_compare(b->path, a->path);
-	return path_compare(a->path, b->path);
-}
-
-void changes_sort(struct changes *changes)
-{
-	array_sort(changes->items, changes->count, sizeof(struct change), changes_compare);
-}
-
-const char *change_verb(enum change_kind kind)
-{
-	static const char *const verbs[CHANGE_KIND_COUNT] = {[CHANGE_REMOVE] = "remove",
-		[CHANGE_CLEAR] = "remove",
-		[CHANGE_MKDIR] = "create",
-		[CHANGE_COPY] = "write",
-		[CHANGE_MOVE] = "move to",
-		[CHANGE_LINK] = "create",
-		[CHANGE_FILE] = "write",
-		[CHANGE_RMDIR] = "remove",
-		[CHANGE_ATTRS] = "change"};
-
-	return verbs[kind];
 }
 
 struct run_id tree_new_run(void)

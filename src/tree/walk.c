@@ -32,8 +32,8 @@ struct walk_folder {
 	struct walk_folder *next; /* in the walk's `open` or `waiting` */
 	char *path;
 	const void *state;
-	unsigned depth;           /* 0 for one of the scan's own folders */
-	struct identity *lineage; /* from the scan's folder down to this one */
+	unsigned depth;             /* 0 for one of the scan's own folders */
+	struct identity *ancestors; /* from the scan's folder down to this one */
 	struct stamp stamp;
 	DIR *stream;
 	struct buf names; /* for each: its d_type, the name, a terminator */
@@ -71,7 +71,7 @@ static bool read_link(int folder, const char *name, struct entry *entry, char *l
 	return true;
 }
 
-static bool leads_nowhere(int number)
+static bool is_missing(int number)
 {
 	return number == ENOENT || number == ENOTDIR || number == ELOOP;
 }
@@ -85,7 +85,7 @@ static bool stat_name(int folder, const char *name, bool follow, struct stat *st
 	if (!follow || !S_ISLNK(st->st_mode))
 		return true;
 	if (fstatat(folder, name, &behind, 0) != 0)
-		return leads_nowhere(errno);
+		return is_missing(errno);
 	*st = behind;
 	*followed = true;
 	return true;
@@ -100,7 +100,7 @@ static struct identity examine(
 	*entry = (struct entry){.path = entry->path};
 	if (!stat_name(folder, name, follow, &st, &entry->followed) ||
 		(S_ISLNK(st.st_mode) && !read_link(folder, name, entry, link))) {
-		if (!leads_nowhere(errno)) {
+		if (!is_missing(errno)) {
 			entry->stamp.type = ENTRY_UNKNOWN;
 			entry->fault = errno == EINVAL ? FAULT_STALE : fault_from_errno(errno);
 		}
@@ -175,7 +175,7 @@ static int open_stepwise(const struct walk *walk, const char *path)
 /* One call does, if it leads to the very folder that the walk has seen. */
 static int open_folder(const struct walk *walk, struct walk_folder *folder)
 {
-	struct identity *own = &folder->lineage[folder->depth];
+	struct identity *own = &folder->ancestors[folder->depth];
 	int fd = -1;
 
 	if (folder->depth > 0) {
@@ -237,7 +237,7 @@ static bool enter(struct walk *walk, struct walk_folder *folder)
 
 	folder->stream = fd >= 0 ? fdopendir(fd) : NULL;
 	if (folder->stream == NULL) {
-		if (!leads_nowhere(errno))
+		if (!is_missing(errno))
 			report_fault(walk, folder, fault_from_errno(errno));
 		fd_close(&fd);
 		return false;
@@ -282,7 +282,7 @@ static struct walk_folder *folder_new(const char *path, unsigned depth, const vo
 	folder->path = xstrdup(path);
 	folder->state = state;
 	folder->depth = depth;
-	folder->lineage = xcalloc(depth + 1, sizeof(*folder->lineage));
+	folder->ancestors = xcalloc(depth + 1, sizeof(*folder->ancestors));
 	folder->stamp.type = ENTRY_FOLDER;
 	return folder;
 }
@@ -294,7 +294,7 @@ static void folder_release(struct walk_folder *folder)
 	if (folder->stream != NULL)
 		(void)closedir(folder->stream);
 	buf_free(&folder->names);
-	free(folder->lineage);
+	free(folder->ancestors);
 	free(folder->path);
 	free(folder);
 }
@@ -329,7 +329,7 @@ static bool closes_a_loop(
 	if (!walk->tree->follow_all && walk->tree->follow.count == 0)
 		return false;
 	for (unsigned i = 0; i <= parent->depth; i++)
-		if (same_identity(parent->lineage[i], identity))
+		if (same_identity(parent->ancestors[i], identity))
 			return true;
 	return false;
 }
@@ -340,8 +340,8 @@ static void descend(struct walk *walk, const struct walk_folder *parent, const s
 	struct walk_folder *folder = folder_new(entry->path, parent->depth + 1, parent->state);
 
 	folder->stamp = entry->stamp;
-	memcpy(folder->lineage, parent->lineage, folder->depth * sizeof(identity));
-	folder->lineage[folder->depth] = identity;
+	memcpy(folder->ancestors, parent->ancestors, folder->depth * sizeof(identity));
+	folder->ancestors[folder->depth] = identity;
 	enqueue(walk, &walk->waiting, folder);
 }
 
@@ -375,10 +375,10 @@ static bool visit_name(struct walk *walk, const struct walk_folder *folder, uint
 
 	const struct identity identity = examine(dirfd(folder->stream), name, follow, entry, link);
 	const bool is_folder = entry->stamp.type == ENTRY_FOLDER;
-	const bool judged = typed && is_folder == (type == DT_DIR);
+	const bool filtered = typed && is_folder == (type == DT_DIR);
 
 	if (entry->stamp.type == ENTRY_ABSENT ||
-		(!judged && !admits(walk, folder, path, is_folder)))
+		(!filtered && !admits(walk, folder, path, is_folder)))
 		return false;
 	if (is_folder && deeper && closes_a_loop(walk, folder, identity))
 		entry->fault = FAULT_LOOP;
@@ -429,7 +429,13 @@ static void step(void *argument)
 void walk_filtered(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
 	const struct walk_filter *filter, scan_visitor *visit, void *context)
 {
-	struct walk walk = {tree, root, pool, scan, filter, visit, context};
+	struct walk walk = {.tree = tree,
+		.root = root,
+		.pool = pool,
+		.scan = scan,
+		.filter = filter,
+		.visit = visit,
+		.context = context};
 
 	pthread_mutex_init(&walk.queue_lock, NULL);
 	pthread_mutex_init(&walk.visit_lock, NULL);

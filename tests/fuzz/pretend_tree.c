@@ -6,7 +6,8 @@
 #include "ccsync/tree/op.h"
 #include "fuzz.h"
 
-static const struct entry found = {.link = "a", .stamp = {1, .type = ENTRY_LINK}, .hashed = true};
+static const struct entry found = {
+	.link = "a", .stamp = {.size = 1, .type = ENTRY_LINK}, .hashed = true};
 
 static bool do_stat(struct tree *tree, struct listing *listing, struct error *err)
 {
@@ -55,12 +56,12 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 	(void)tree;
 	for (size_t i = 0; ok && i < count; i++) {
 		const struct op literal = {
-			OP_LITERAL, .bytes = (const uint8_t *)"text", .length = 4};
-		const struct op copy = {OP_COPY, .length = 1};
-		const struct op end = {i == 0 ? OP_END : OP_FAIL, .fault = FAULT_IO};
+			.kind = OP_LITERAL, .bytes = (const uint8_t *)"text", .length = 4};
+		const struct op copy = {.kind = OP_COPY, .length = 1};
+		const struct op end = {.kind = i == 0 ? OP_END : OP_FAIL, .fault = FAULT_IO};
 
 		PROMISE(path_is_safe(fetches[i].path) && fetches[i].basis->kind < BASIS_KIND_COUNT);
-		ok = sink->put(sink->context, &(struct op){OP_BEGIN, i}, err) &&
+		ok = sink->put(sink->context, &(struct op){.kind = OP_BEGIN, .index = i}, err) &&
 			sink->put(sink->context, &literal, err) &&
 			sink->put(sink->context, &copy, err) && sink->put(sink->context, &end, err);
 	}

@@ -29,9 +29,10 @@ static void add_text(struct buf *b, const char *text)
 static void add_attrs(struct buf *b, uint32_t mode)
 {
 	sftp_write_attrs(b,
-		&(struct sftp_attrs){5,
-			SFTP_HAS_SIZE | SFTP_HAS_OWNER | SFTP_HAS_MODE | SFTP_HAS_TIMES,
-			.mode = mode, .mtime = 1});
+		&(struct sftp_attrs){.size = 5,
+			.fields = SFTP_HAS_SIZE | SFTP_HAS_OWNER | SFTP_HAS_MODE | SFTP_HAS_TIMES,
+			.mode = mode,
+			.mtime = 1});
 }
 
 static void add_name(struct buf *b, const char *name, uint32_t mode)
@@ -46,7 +47,7 @@ static void add_version(struct buf *b)
 	buf_u8(b, SFTP_TYPE_VERSION);
 	buf_u32(b, SFTP_VERSION);
 	for (size_t verb = SFTP_POSIX_RENAME; verb < SFTP_VERB_COUNT; verb++) {
-		add_text(b, sftp_grammar[verb].extension);
+		add_text(b, sftp_verb_info[verb].extension);
 		add_text(b, verb == SFTP_STATVFS ? "2" : "1");
 	}
 }
@@ -55,9 +56,9 @@ static void add_version(struct buf *b)
 static enum sftp_verb verb_of(uint8_t type, struct reader first)
 {
 	for (enum sftp_verb verb = 0; verb < SFTP_VERB_COUNT; verb++) {
-		const char *name = sftp_grammar[verb].extension;
+		const char *name = sftp_verb_info[verb].extension;
 
-		if (sftp_grammar[verb].request == type &&
+		if (sftp_verb_info[verb].request == type &&
 			(name == NULL ||
 				(first.left == strlen(name) &&
 					memcmp(first.next, name, first.left) == 0)))
@@ -85,7 +86,7 @@ static void add_dull_reply(struct buf *b, enum sftp_verb verb, struct reader fir
 {
 	static const char *const folders[] = {"root", "/d", "/empty", TREE_STATE, "/batch", NULL};
 	static const char *const missing[] = {"/new", "/copy", "/moved", "/link", NULL};
-	const enum sftp_type type = sftp_grammar[verb].reply;
+	const enum sftp_type type = sftp_verb_info[verb].reply;
 	const bool absent = type == SFTP_TYPE_ATTRS && ends_with_any(first, missing);
 	const bool at_end = verb == SFTP_READ || verb == SFTP_READDIR;
 
@@ -193,7 +194,7 @@ static struct buf begin_seed(unsigned number, enum sftp_verb verb)
 	struct buf seed = {0};
 
 	buf_u8(&seed, (uint8_t)number);
-	buf_u8(&seed, sftp_grammar[verb].request);
+	buf_u8(&seed, sftp_verb_info[verb].request);
 	return seed;
 }
 
@@ -209,7 +210,7 @@ static void sow_for(unsigned number)
 	add_name(&seed, "folder", FOLDER_MODE);
 	add_name(&seed, "pointer", LINK_MODE);
 	buf_add_text(&seed, PART_END);
-	buf_u8(&seed, sftp_grammar[SFTP_READ].request);
+	buf_u8(&seed, sftp_verb_info[SFTP_READ].request);
 	buf_u8(&seed, SFTP_TYPE_DATA);
 	add_text(&seed, "bytes");
 	buf_add_text(&seed, PART_END);
@@ -233,4 +234,5 @@ static void sow(void)
 		sow_for(number);
 }
 
-const struct target sftp_target = {"sftp-replies", run, sow, 6000};
+const struct target sftp_target = {
+	.name = "sftp-replies", .run = run, .sow = sow, .quick_runs = 6000};

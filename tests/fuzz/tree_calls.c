@@ -8,7 +8,8 @@
 
 enum { FILE_BYTES = 5, REMEMBERED_ENTRIES = 32 };
 
-static const struct stamp old_file = {FILE_BYTES, 1000000000, .type = ENTRY_FILE, .mode = 0644};
+static const struct stamp old_file = {
+	.size = FILE_BYTES, .mtime_ns = 1000000000, .type = ENTRY_FILE, .mode = 0644};
 
 static void check_entry(const struct entry *entry)
 {
@@ -24,8 +25,9 @@ static bool call_stat(struct tree *tree, size_t count, struct error *err)
 
 	for (size_t i = 0; i < count; i++)
 		(void)listing_add(&listing,
-			&(struct entry){(char[]){'d', '/', (char)('A' + i), '\0'},
-				.stamp = old_file, .hashed = i == 0});
+			&(struct entry){.path = (char[]){'d', '/', (char)('A' + i), '\0'},
+				.stamp = old_file,
+				.hashed = i == 0});
 
 	const bool ok = tree_stat(tree, &listing, err) &&
 		tree_remember(tree, &(struct listing){0}, &listing, err);
@@ -54,8 +56,10 @@ static bool call_scan(struct tree *tree, struct scan scan, struct error *err)
 
 static bool call_describe(struct tree *tree, struct error *err)
 {
-	const enum basis_kind kind = tree->deltas ? BASIS_CHUNKS : BASIS_NONE;
-	struct description items[] = {{"a", 0, WHOLE_FILE, {kind}}, {"d/b", 1, 3}};
+	const enum basis_kind kind = tree->makes_deltas ? BASIS_CHUNKS : BASIS_NONE;
+	struct description items[] = {
+		{.path = "a", .offset = 0, .length = WHOLE_FILE, .basis = {kind}},
+		{.path = "d/b", .offset = 1, .length = 3}};
 	const bool ok = tree_describe(tree, items, COUNT_OF(items), err);
 
 	for (size_t i = 0; i < COUNT_OF(items); i++) {
@@ -66,7 +70,8 @@ static bool call_describe(struct tree *tree, struct error *err)
 }
 
 static const struct fetch fetches[] = {
-	{"a", FILE_BYTES, 0, WHOLE_FILE, .want_chunks = true}, {"d/b", FILE_BYTES, 1, 3}};
+	{.path = "a", .size = FILE_BYTES, .offset = 0, .length = WHOLE_FILE, .want_chunks = true},
+	{.path = "d/b", .size = FILE_BYTES, .offset = 1, .length = 3}};
 
 static bool check_op(void *order, const struct op *op, struct error *err)
 {
@@ -97,9 +102,11 @@ static bool feed(void *context, const struct sink *sink, struct error *err)
 	bool ok = true;
 
 	for (size_t i = 0; i < changes->count; i++) {
-		const struct op ops[] = {{OP_BEGIN, i},
-			{OP_LITERAL, .bytes = content, .length = FILE_BYTES},
-			{OP_END, .length = FILE_BYTES, .hash = hash_of(content, FILE_BYTES)}};
+		const struct op ops[] = {{.kind = OP_BEGIN, .index = i},
+			{.kind = OP_LITERAL, .bytes = content, .length = FILE_BYTES},
+			{.kind = OP_END,
+				.length = FILE_BYTES,
+				.hash = hash_of(content, FILE_BYTES)}};
 
 		for (size_t j = 0; changes->items[i].kind == CHANGE_FILE && j < COUNT_OF(ops); j++)
 			ok = ok && sink->put(sink->context, &ops[j], err);
@@ -110,20 +117,38 @@ static bool feed(void *context, const struct sink *sink, struct error *err)
 static bool call_apply(struct tree *tree, struct error *err)
 {
 	struct change items[] = {
-		{CHANGE_REMOVE, "gone", .expect = old_file, .trash = true},
-		{CHANGE_MKDIR, "d", .mode = 0755},
-		{CHANGE_COPY, "copy", "a", .from_expect = old_file, .size = FILE_BYTES},
-		{CHANGE_MOVE, "moved", "b", .from_expect = old_file},
-		{CHANGE_LINK, "link", "a"},
-		{CHANGE_FILE, "a", .expect = old_file, .size = FILE_BYTES, .trash = true},
-		{CHANGE_FILE, "d/new", .size = FILE_BYTES, .mode = 0600},
-		{CHANGE_RMDIR, "empty", .expect.type = ENTRY_FOLDER},
-		{CHANGE_ATTRS, "c", .expect = old_file, .mode_rule = MODE_EXACT, .mode = 0700},
+		{.kind = CHANGE_REMOVE, .path = "gone", .expect = old_file, .trash = true},
+		{.kind = CHANGE_MKDIR, .path = "d", .mode = 0755},
+		{.kind = CHANGE_COPY,
+			.path = "copy",
+			.from = "a",
+			.from_expect = old_file,
+			.size = FILE_BYTES},
+		{.kind = CHANGE_MOVE, .path = "moved", .from = "b", .from_expect = old_file},
+		{.kind = CHANGE_LINK, .path = "link", .from = "a"},
+		{.kind = CHANGE_FILE,
+			.path = "a",
+			.expect = old_file,
+			.size = FILE_BYTES,
+			.trash = true},
+		{.kind = CHANGE_FILE, .path = "d/new", .size = FILE_BYTES, .mode = 0600},
+		{.kind = CHANGE_RMDIR, .path = "empty", .expect.type = ENTRY_FOLDER},
+		{.kind = CHANGE_ATTRS,
+			.path = "c",
+			.expect = old_file,
+			.mode_rule = MODE_EXACT,
+			.mode = 0700},
 	};
-	struct changes changes = {items, COUNT_OF(items)};
+	struct changes changes = {.items = items, .count = COUNT_OF(items)};
 	const bool ok = tree_apply(tree,
-		&(struct apply){items, changes.count, "0123abcd", TREE_TRASH "/batch", "lease",
-			true, feed, &changes},
+		&(struct apply){.changes = items,
+			.count = changes.count,
+			.run = "0123abcd",
+			.trash = TREE_TRASH "/batch",
+			.lease = "lease",
+			.durable = true,
+			.feed = feed,
+			.context = &changes},
 		err);
 
 	for (size_t i = 0; i < changes.count; i++)
@@ -133,7 +158,7 @@ static bool call_apply(struct tree *tree, struct error *err)
 
 static bool call_locate(struct tree *tree, struct error *err)
 {
-	struct place places[] = {{""}, {"/scratch"}};
+	struct place places[] = {{.path = ""}, {.path = "/scratch"}};
 	const bool ok = tree_locate(tree, places, COUNT_OF(places), err);
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -151,10 +176,16 @@ static bool call(struct tree *tree, unsigned number, struct error *err)
 	case 1:
 		return call_stat(tree, REMEMBERED_ENTRIES, err);
 	case 2:
-		return call_scan(tree, (struct scan){&(const char *){"d"}, 1, .depth = 1}, err);
+		return call_scan(tree,
+			(struct scan){
+				.folders = &(const char *){"d"}, .folder_count = 1, .depth = 1},
+			err);
 	case 3:
-		return call_scan(
-			tree, (struct scan){&(const char *){""}, 1, .skip_private = true}, err);
+		return call_scan(tree,
+			(struct scan){.folders = &(const char *){""},
+				.folder_count = 1,
+				.skip_private = true},
+			err);
 	case 4:
 		return call_describe(tree, err);
 	case 5:

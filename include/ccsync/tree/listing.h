@@ -1,36 +1,12 @@
 /* What a tree holds at a path, and sorted lists of that. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/stat.h>
-
 #include "ccsync/base/alloc.h"
 #include "ccsync/base/fault.h"
 #include "ccsync/base/hash.h"
+#include "ccsync/tree/stamp.h"
 
 enum { LISTING_ENTRIES_MAX = 5000000 };
-
-enum entry_type {
-	ENTRY_ABSENT,
-	ENTRY_FILE,
-	ENTRY_FOLDER,
-	ENTRY_LINK,
-	ENTRY_SPECIAL, /* a FIFO, socket or device */
-	ENTRY_UNKNOWN, /* it could not be examined; as an expectation, anything */
-	ENTRY_TYPE_COUNT,
-};
-
-/* A path's identity. While it stays the same, so does the content. */
-struct stamp {
-	uint64_t size;
-	int64_t mtime_ns, ctime_ns;
-	uint64_t inode;
-	enum entry_type type;
-	uint16_t mode; /* the twelve permission bits */
-	bool coarse;   /* from SFTP: whole seconds, and no ctime or inode */
-	bool racy;     /* taken so soon after a change that a further edit might not alter it */
-};
 
 struct entry {
 	const char *path;
@@ -44,21 +20,9 @@ struct entry {
 	bool followed; /* the path is a link, and the stamp is that of what it leads to */
 };
 
-/* `now_ns` is a reading of the wall clock from before the call to stat. */
-struct stamp stamp_from_stat(const struct stat *st, int64_t now_ns);
-
-/*
- * True if `now` is still `then`, by the fields that both have. Folders need only both be folders,
- * and ENTRY_UNKNOWN in `then` matches anything. `racy` plays no part.
+/* True if `past` has a file's hash, and its stamp proves that the file with stamp `now` has it too.
  */
-bool stamp_matches(const struct stamp *then, const struct stamp *now);
-
-void stamp_write(struct buf *b, const struct stamp *stamp);
-bool stamp_read(struct reader *r, struct stamp *stamp);
-/* True if every field is equal. */
-bool stamp_equal(const struct stamp *a, const struct stamp *b);
-/* How long the disk's clock may stand still, to judge by this stamp. */
-int64_t stamp_tick_ns(const struct stamp *stamp);
+bool listing_hash_is_current(const struct entry *past, const struct stamp *now);
 
 /* Owns the strings of its entries. */
 struct listing {

@@ -46,4 +46,4 @@ bool tree_change(struct tree *tree, struct changes *changes, struct error *err);
 /* Removes the paths and all below them for good, without following any link. */
 bool tree_erase(struct tree *tree, const struct strlist *paths, struct error *err);
 /* The same for entries that were just examined, in a tree that follows no link. Adds to them. */
-bool tree_erase_found(struct tree *tree, struct listing *doomed, struct error *err);
+bool tree_erase_found(struct tree *tree, struct listing *entries, struct error *err);

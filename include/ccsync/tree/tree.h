@@ -2,7 +2,7 @@
  * One interface to a file tree, wherever it is: on this machine, behind the helper, or behind SFTP.
  *
  * Every call takes a batch and pipelines it. A call returns false only when the whole of it failed
- * (the link broke, the lease is taken); what befell each path is in that path's `fault`. Paths are
+ * (the link broke, the lease is taken); how each path fared is in its `fault`. Paths are
  * relative to the root and pass path_is_safe; "" is the root. A tree serves one call at a time.
  *
  * Links in the root's own path are followed. Below it, nothing is read, written or removed through
@@ -14,16 +14,15 @@
 #include "ccsync/base/buf.h"
 #include "ccsync/base/strlist.h"
 #include "ccsync/os/stream.h"
+#include "ccsync/tree/change.h"
 #include "ccsync/tree/listing.h"
+#include "ccsync/tree/op.h"
 
 /* What ccsync keeps in a synced tree. */
 #define TREE_STATE ".ccsync"
 #define TREE_LEASE TREE_STATE "/lease" /* a link whose text names the checkout that is writing */
 #define TREE_OWNER TREE_STATE "/owner" /* the last writer's lease, renamed when it finished */
 #define TREE_TRASH TREE_STATE "/trash"
-
-/* Sticky: where a group shares the destination, none of its members can move another's batch. */
-enum { TRASH_MODE = 01777 };
 
 enum { LEASE_RENEW_SECONDS = 15, LEASE_EXPIRY_SECONDS = 60 };
 
@@ -74,33 +73,6 @@ struct description {
 
 /* ---- Producing content ---- */
 
-enum op_kind {
-	OP_BEGIN,   /* index */
-	OP_LITERAL, /* bytes, length: at most OP_LITERAL_MAX */
-	OP_COPY,    /* offset, length: from the basis */
-	OP_END,     /* hash, length, stamp, chunks */
-	OP_FAIL,    /* fault: drop what came since OP_BEGIN */
-	OP_KIND_COUNT,
-};
-
-enum { OP_LITERAL_MAX = 1 << 20 };
-
-/*
- * Files come one after another, each as OP_BEGIN, its content, and OP_END or OP_FAIL. OP_END has
- * the hash and length of the whole file, and the source's stamp from before it was read. If the
- * fetch asked for chunks, `chunks` may hold the file's BASIS_CHUNKS description. All is only lent.
- */
-struct op {
-	enum op_kind kind;
-	size_t index;
-	const uint8_t *bytes;
-	uint64_t offset, length;
-	struct hash hash;
-	struct stamp stamp;
-	struct reader chunks;
-	enum fault fault;
-};
-
 struct sink {
 	bool (*put)(void *context, const struct op *op, struct error *err);
 	void *context;
@@ -123,78 +95,6 @@ struct fetch {
 };
 
 /* ---- Applying changes ---- */
-
-/* In the order in which they are carried out. */
-enum change_kind {
-	CHANGE_REMOVE, /* a file or link; with `trash`, also a whole folder */
-	CHANGE_CLEAR,  /* CHANGE_RMDIR, early: the folder makes way for something else */
-	CHANGE_MKDIR,  /* succeeds if it is a folder already. On "", makes the root and its parents
-			*/
-	CHANGE_COPY,   /* from the file `from` in this tree, if that has `hash` */
-	CHANGE_MOVE,   /* rename `from`, of any type, if it still matches `from_expect` */
-	CHANGE_LINK,   /* `from` is the text */
-	CHANGE_FILE,   /* the content comes from the feed; OP_COPY reads the file at `path` */
-	CHANGE_RMDIR,  /* an empty folder, or FAULT_NOT_EMPTY */
-	CHANGE_ATTRS,  /* the mode, times or group of a file or folder */
-	CHANGE_KIND_COUNT,
-};
-
-enum mode_rule {
-	MODE_KEEP,   /* a path that exists keeps its mode; a new one is as MODE_MASKED */
-	MODE_MASKED, /* `mode` less the tree's umask */
-	MODE_EXACT,  /* `mode` */
-	MODE_RULE_COUNT,
-};
-
-enum time_rule {
-	TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times */
-	TIME_SOURCE,  /* `atime`, and the mtime of OP_END's stamp or else `mtime_ns`; moves keep
-			 theirs */
-	TIME_RULE_COUNT,
-};
-
-/*
- * A file is written beside its path under tree_temporary_name, never with wider permissions than
- * it will have, and is renamed into place only once it is whole. Below a setgid root, all that is
- * made takes the root's group. A folder never loses setgid.
- */
-struct change {
-	enum change_kind kind;
-	const char *path;
-	/*
-	 * Where the content comes from. CHANGE_FILE: a path in the source tree, or NULL for `path`.
-	 * CHANGE_COPY and CHANGE_MOVE: a path in this tree. CHANGE_LINK: the text.
-	 */
-	const char *from;
-	struct stamp expect; /* what must be at `path`, or it is left alone with FAULT_STALE */
-	/* As last seen: the stamp of `from`, and the hash and size of the new content. */
-	struct stamp from_expect;
-	struct hash hash;
-	uint64_t size;
-	/*
-	 * CHANGE_FILE: if not 0, `partial` is an earlier temporary file that starts with this many
-	 * bytes of the content. It is taken over, and the feed brings the rest.
-	 */
-	uint64_t resume;
-	const char *partial;
-	struct hash expect_hash; /* of what is at `path` now, or zero; no tree reads it */
-	int64_t mtime_ns, atime;
-	enum mode_rule mode_rule;
-	enum time_rule time_rule;
-	uint32_t gid; /* with `set_group` */
-	uint16_t mode;
-	bool set_group; /* CHANGE_ATTRS; the only attribute that a link takes */
-	bool trash;     /* what is removed or replaced goes to the trash */
-	/* Results. */
-	enum fault fault;
-	bool source_fault; /* the fault came from the feed; set by whoever feeds */
-	struct stamp result;
-};
-
-struct changes {
-	struct change *items;
-	size_t count, capacity;
-};
 
 struct apply {
 	struct change *changes; /* sorted by changes_sort; no path twice in one kind */
@@ -271,6 +171,9 @@ char *tree_display(const struct tree *tree, const char *path);
 /* fault_error, naming the path as tree_display does. */
 bool tree_error(const struct tree *tree, enum fault fault, const char *verb, const char *path,
 	struct error *err);
+/* For implementations: op_in_order for what a feed brings, which may only be for a CHANGE_FILE. */
+bool tree_accept_op(
+	const struct apply *apply, struct op_order *order, const struct op *op, struct error *err);
 /* For implementations: the ERROR_CONFLICT for a lease that another checkout holds. */
 bool tree_lease_error(const struct tree *tree, struct error *err);
 
@@ -310,12 +213,6 @@ bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
 bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err);
 /* realpath and statvfs. */
 bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err);
-
-/* By kind, then by path; within CHANGE_CLEAR, CHANGE_RMDIR and CHANGE_ATTRS, children first. */
-void changes_sort(struct changes *changes);
-int changes_compare(const void *left, const void *right);
-/* For "cannot VERB PATH". */
-const char *change_verb(enum change_kind kind);
 
 /* A run's word: eight random hexadecimal digits. */
 struct run_id {

@@ -139,7 +139,7 @@ void codec_write_change(struct buf *b, const struct change *c)
 
 	buf_u8(b, (uint8_t)c->kind);
 	buf_text(b, c->path);
-	buf_text(b, c->from);
+	buf_text(b, c->kind == CHANGE_FILE ? c->partial : c->from);
 	stamp_write(b, &c->expect);
 	stamp_write(b, reuses ? &c->from_expect : &(struct stamp){0});
 	if (c->kind == CHANGE_COPY)
@@ -177,6 +177,10 @@ bool codec_read_change(struct reader *r, struct arena *strings, struct change *c
 	c->mode = mode & 07777;
 	c->path = arena_copy(strings, c->path, strlen(c->path));
 	c->from = arena_copy(strings, c->from, strlen(c->from));
+	if (c->kind == CHANGE_FILE) {
+		c->partial = c->from;
+		c->from = "";
+	}
 	return true;
 }
 

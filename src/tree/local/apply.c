@@ -1,4 +1,6 @@
 /* Applying changes kind by kind, each kind in parallel. */
+#include "ccsync/tree/local/apply.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +8,18 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/local/applier.h"
+#include "ccsync/tree/local/edit.h"
+#include "ccsync/tree/local/incoming.h"
+#include "ccsync/tree/local/lease.h"
+#include "ccsync/tree/policy.h"
+
+struct applier {
+	struct local_install_context context;
+	struct pool *pool;
+	struct local_lease lease;
+	atomic_bool stopped; /* the disk is full, or the feed broke */
+	atomic_bool full;
+};
 
 static mode_t process_umask;
 
@@ -16,29 +29,33 @@ static void learn_umask(void)
 	(void)umask(process_umask);
 }
 
-enum fault applier_diagnose(const struct applier *applier, const char *path, enum fault fault)
+/* Tells a disk without inodes from one without space. */
+static enum fault diagnose(const struct at_path_root *root, const char *path, enum fault fault)
 {
 	struct statvfs disk;
-	struct spot spot;
+	struct at_path at;
 
 	if (fault != FAULT_NO_SPACE)
 		return fault;
 
-	const bool reached = spot_open(applier->local, path, true, &spot) == FAULT_NONE;
-	if (fstatvfs(reached ? spot.folder : applier->local->root, &disk) == 0 &&
-		disk.f_files > 0 && disk.f_favail == 0)
+	const bool reached = at_path_open(root, path, true, &at) == FAULT_NONE;
+	if (fstatvfs(reached ? at.folder : root->fd, &disk) == 0 && disk.f_files > 0 &&
+		disk.f_favail == 0)
 		fault = FAULT_NO_INODES;
-	spot_close(&spot);
+	at_path_close(&at);
 	return fault;
 }
 
-void applier_conclude(struct applier *applier, struct change *change, enum fault fault)
+/* Also stops the work if the disk is full. Thread-safe. */
+static void record_outcome(struct applier *applier, struct change *change, enum fault fault)
 {
 	if (fault_is_full(fault))
 		applier->stopped = applier->full = true;
-	change->fault = applier_diagnose(applier, change->path, fault);
-	lease_renew(applier);
+	change->fault = diagnose(applier->context.root, change->path, fault);
+	local_lease_renew(&applier->lease);
 }
+
+/* ---- Changes without content ---- */
 
 static size_t depth_of(const char *path)
 {
@@ -63,85 +80,215 @@ static void apply_one(void *context, size_t index)
 	struct change *change = &step->changes[index];
 
 	if (!step->applier->stopped && (!step->by_depth || depth_of(change->path) == step->depth))
-		applier_conclude(step->applier, change, edit_apply(step->applier, change));
+		record_outcome(
+			step->applier, change, local_edit_apply(&step->applier->context, change));
 }
 
 static void apply_kind(struct applier *applier, struct change *changes, size_t count)
 {
 	const enum change_kind kind = changes[0].kind;
-	const bool children_first =
-		kind == CHANGE_CLEAR || kind == CHANGE_RMDIR || kind == CHANGE_ATTRS;
-	struct step step = {applier, changes, children_first || kind == CHANGE_MKDIR};
+	const bool children_first = change_is_children_first(kind);
+	struct step step = {.applier = applier,
+		.changes = changes,
+		.by_depth = children_first || kind == CHANGE_MKDIR};
 	size_t deepest = 0;
 
 	for (size_t i = 0; step.by_depth && i < count; i++)
 		deepest = MAX_OF(deepest, depth_of(changes[i].path));
 	for (size_t level = 0; level <= deepest; level++) {
 		step.depth = children_first ? deepest - level : level;
-		pool_for(applier->local->pool, count, apply_one, &step);
+		pool_for(applier->pool, count, apply_one, &step);
 	}
 }
 
-static const struct change *root_change(const struct apply *apply)
+/*
+ * ---- Files from the feed ----
+ * A small file is gathered whole and handed to a worker. A large one is written as it comes, and
+ * only its last step goes to a worker.
+ */
+
+/* What a waiting file is taken to cost, so that the queue bounds their number as well. */
+enum { SMALL_FILE_BYTES = 1 << 20, SMALL_FILE_COST = 1024, OPEN_FILE_COST = 1 << 20 };
+
+struct queued_file {
+	struct applier *applier;
+	struct change *change;
+	struct local_incoming *file; /* NULL until some of it is written */
+	struct buf ops;              /* those not yet written */
+};
+
+struct receiver {
+	struct applier *applier;
+	struct op_order order;
+	struct queued_file *current;
+	bool refused; /* it stopped the feed because the disk is full */
+};
+
+/* Writes the gathered content, and returns the operation that ends it, if that has come. */
+static struct op write_gathered(struct queued_file *d)
 {
-	for (size_t i = 0; i < apply->count; i++)
-		if (apply->changes[i].kind == CHANGE_MKDIR)
-			return apply->changes[i].path[0] == '\0' ? &apply->changes[i] : NULL;
-	return NULL;
+	struct reader ops = reader_of(&d->ops);
+	struct op op = {0};
+
+	if (d->file == NULL)
+		d->file = local_incoming_open(&d->applier->context, d->change);
+	while (op_read(&ops, &op) && (op.kind == OP_LITERAL || op.kind == OP_COPY))
+		(void)local_incoming_write(d->file, &op);
+	d->ops.len = 0;
+	return op;
 }
 
-static void make_root(struct local *local, const struct change *change)
+static void queued_file_free(struct queued_file *d)
 {
-	const char *root = local->tree.root;
-	const mode_t mode = change != NULL ? (change->mode & 0777) | S_IRWXU : 0777;
-	char *parent = path_parent(root);
+	if (d == NULL)
+		return;
+	if (d->file != NULL)
+		local_incoming_abandon(d->file, d->applier->full);
+	buf_free(&d->ops);
+	free(d);
+}
+
+static void finish_file(void *argument)
+{
+	struct queued_file *d = argument;
+
+	if (!d->applier->stopped || d->file != NULL) {
+		const struct op end = write_gathered(d);
+
+		record_outcome(d->applier, d->change, local_incoming_finish(d->file, &end));
+		d->file = NULL;
+	}
+	queued_file_free(d);
+}
+
+static void queue_for_worker(struct receiver *r, const struct op *end)
+{
+	struct queued_file *d = r->current;
+	const char *path = d->change->path;
+	struct op bare = *end;
+
+	bare.chunks = (struct reader){0};
+	op_write(&d->ops, &bare);
+	r->current = NULL;
+	pool_submit(r->applier->pool, finish_file, d,
+		(size_t)hash_of(path, path_parent_len(path)).low,
+		d->ops.capacity + (d->file != NULL ? OPEN_FILE_COST : SMALL_FILE_COST));
+}
+
+static void take_content(struct receiver *r, const struct op *op)
+{
+	struct queued_file *d = r->current;
+
+	if (d->file == NULL && d->change->resume == 0 && d->change->size <= SMALL_FILE_BYTES &&
+		d->ops.len + op->length <= SMALL_FILE_BYTES) {
+		/* With room for the last operation, so that the buffer does not double for it. */
+		(void)buf_reserve(&d->ops, (op->kind == OP_LITERAL ? (size_t)op->length : 0) + 128);
+		op_write(&d->ops, op);
+		return;
+	}
+	if (d->file == NULL)
+		(void)write_gathered(d);
+
+	const enum fault fault = local_incoming_write(d->file, op);
+	if (fault_is_full(fault))
+		record_outcome(r->applier, d->change, fault);
+	local_lease_renew(&r->applier->lease);
+}
+
+static bool put(void *context, const struct op *op, struct error *err)
+{
+	struct receiver *r = context;
+	const struct apply *apply = r->applier->context.apply;
+
+	if (!tree_accept_op(apply, &r->order, op, err))
+		return false;
+	if (r->applier->stopped) {
+		r->refused = true;
+		return error_set(err, ERROR_FAILED, NULL, "the disk is full");
+	}
+	if (op->kind == OP_BEGIN) {
+		r->current = xcalloc(1, sizeof(*r->current));
+		*r->current = (struct queued_file){
+			.applier = r->applier, .change = &apply->changes[op->index]};
+	} else if (op->kind == OP_END || op->kind == OP_FAIL) {
+		queue_for_worker(r, op);
+	} else {
+		take_content(r, op);
+	}
+	return true;
+}
+
+static bool receive_files(struct applier *applier, struct error *err)
+{
+	const struct apply *apply = applier->context.apply;
+	struct receiver receiver = {.applier = applier};
+	const bool ok = apply->feed == NULL ||
+		apply->feed(apply->context, &(struct sink){put, &receiver}, err) ||
+		receiver.refused;
+
+	if (!ok)
+		applier->stopped = true;
+	queued_file_free(receiver.current);
+	pool_wait(applier->pool);
+	return ok;
+}
+
+/* ---- The whole call ---- */
+
+static void make_root(struct at_path_root *root, const struct change *change)
+{
+	const char *path = root->tree->root;
 	struct error why;
 	struct stat st;
 
-	if (!file_make_folders(parent, 0777, &why) || !file_make_folders(root, mode, &why))
-		local->root_fault = why.fault;
+	if (file_make_parents(path, 0777, &why) &&
+		file_make_folders(path, policy_mkdir_mode(change), &why))
+		*root = at_path_open_root(root->tree);
 	else
-		local_open_root(local);
-	if (change != NULL && change->mode_rule == MODE_EXACT && fstat(local->root, &st) == 0)
-		(void)chmod(root, change->mode | S_IRWXU | (st.st_mode & S_ISGID));
-	free(parent);
+		root->fault = why.fault;
+	if (change != NULL && change->mode_rule == MODE_EXACT && fstat(root->fd, &st) == 0)
+		(void)chmod(path, policy_new_folder_mode(change, st.st_mode, false));
 }
 
-static void prepare_root(struct applier *applier)
-{
-	struct local *local = applier->local;
-	const struct change *change = root_change(applier->apply);
-	struct stat st;
-
-	if (local->root_fault == FAULT_MISSING && (change != NULL || applier->apply->lease != NULL))
-		make_root(local, change);
-	if (local->root >= 0 && fstat(local->root, &st) == 0) {
-		applier->setgid = (st.st_mode & S_ISGID) != 0;
-		applier->group = st.st_gid;
-	}
-}
-
-bool local_apply(struct local *local, const struct apply *apply, struct error *err)
+static struct local_install_context prepare(struct at_path_root *root, const struct apply *apply)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct applier applier = {local, apply};
-	bool ok = true;
+	const struct change *change = policy_root_change(apply);
+	struct local_install_context context = {.root = root, .apply = apply};
+	struct stat st;
 
 	pthread_once(&once, learn_umask);
-	applier.umask = process_umask;
-	prepare_root(&applier);
-	if (!lease_take(&applier, err))
-		return false;
-	for (size_t from = 0, to = 0; ok && !applier.stopped && from < apply->count; from = to) {
-		const enum change_kind kind = apply->changes[from].kind;
+	context.umask = process_umask;
+	if (root->fault == FAULT_MISSING && (change != NULL || apply->lease != NULL))
+		make_root(root, change);
+	if (root->fd >= 0 && fstat(root->fd, &st) == 0) {
+		context.setgid = (st.st_mode & S_ISGID) != 0;
+		context.group = st.st_gid;
+	}
+	return context;
+}
 
-		while (to < apply->count && apply->changes[to].kind == kind)
-			to++;
-		if (kind == CHANGE_FILE)
+bool local_apply(
+	struct at_path_root *root, struct pool *pool, const struct apply *apply, struct error *err)
+{
+	struct applier applier = {.context = prepare(root, apply),
+		.pool = pool,
+		.lease = {.root = root, .apply = apply}};
+	const enum fault fault = local_lease_take(&applier.lease);
+	bool ok = true;
+
+	if (fault == FAULT_EXISTS)
+		return tree_lease_error(root->tree, err);
+	if (fault != FAULT_NONE)
+		return tree_error(
+			root->tree, diagnose(root, TREE_LEASE, fault), "write to", "", err);
+	for (size_t i = 0, count = 0; ok && !applier.stopped && i < apply->count; i += count) {
+		count = changes_count_same_kind(&apply->changes[i], apply->count - i);
+		if (apply->changes[i].kind == CHANGE_FILE)
 			ok = receive_files(&applier, err);
 		else
-			apply_kind(&applier, &apply->changes[from], to - from);
+			apply_kind(&applier, &apply->changes[i], count);
 	}
-	lease_release(&applier);
+	local_lease_release(&applier.lease);
 	return ok;
 }

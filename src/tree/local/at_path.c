@@ -1,4 +1,6 @@
 /* Reaching a path so that no link is followed unasked: at once, or else one name at a time. */
+#include "ccsync/tree/local/at_path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,15 +10,14 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/local/local.h"
 
-void local_open_root(struct local *local)
+struct at_path_root at_path_open_root(const struct tree *tree)
 {
-	const char *root = local->tree.root;
+	const int fd =
+		platform_open_folder(AT_FDCWD, tree->root[0] != '\0' ? tree->root : ".", true);
 
-	fd_close(&local->root);
-	local->root = platform_open_folder(AT_FDCWD, root[0] != '\0' ? root : ".", true);
-	local->root_fault = local->root >= 0 ? FAULT_NONE : fault_from_errno(errno);
+	return (struct at_path_root){
+		.tree = tree, .fd = fd, .fault = fd >= 0 ? FAULT_NONE : fault_from_errno(errno)};
 }
 
 static int open_folder(int parent, const char *name, bool follow, bool make)
@@ -30,95 +31,96 @@ static int open_folder(int parent, const char *name, bool follow, bool make)
 	return platform_open_folder(parent, name, follow);
 }
 
-static enum fault descend(const struct local *local, const char *path, bool make, struct spot *spot)
+static enum fault descend(
+	const struct at_path_root *root, const char *path, bool make, struct at_path *at)
 {
 	char walked[PATH_BYTES_MAX];
 	const size_t len = strlen(path);
 	char *name = walked;
 
-	*spot = (struct spot){.folder = -1, .name = len > 0 ? path_name(path) : "."};
-	if (local->root < 0)
-		return local->root_fault;
+	*at = (struct at_path){.folder = -1, .name = len > 0 ? path_name(path) : "."};
+	if (root->fd < 0)
+		return root->fault;
 	if (len >= sizeof(walked) || !path_is_safe(path))
 		return FAULT_TOO_LONG;
 	memcpy(walked, path, len + 1);
 	if (path_parent_len(path) > 0) {
 		walked[path_parent_len(path)] = '\0';
-		spot->folder = platform_open_linkless(local->root, walked);
-		if (spot->folder >= 0)
+		at->folder = platform_open_linkless(root->fd, walked);
+		if (at->folder >= 0)
 			return FAULT_NONE;
 		walked[path_parent_len(path)] = '/';
 	}
 	for (char *slash = NULL; (slash = strchr(name, '/')) != NULL; name = slash + 1) {
 		*slash = '\0';
 
-		const bool follow = tree_follows(&local->tree, walked);
-		const int next = open_folder(
-			spot->folder >= 0 ? spot->folder : local->root, name, follow, make);
-		fd_close(&spot->folder);
+		const bool follow = tree_follows(root->tree, walked);
+		const int next =
+			open_folder(at->folder >= 0 ? at->folder : root->fd, name, follow, make);
+		fd_close(&at->folder);
 		if (next < 0)
 			return errno == ELOOP && !follow ? FAULT_NOT_FOLDER
 							 : fault_from_errno(errno);
-		spot->folder = next;
+		at->folder = next;
 		*slash = '/';
 	}
-	if (spot->folder < 0)
-		spot->folder = fcntl(local->root, F_DUPFD_CLOEXEC, 0);
-	return spot->folder >= 0 ? FAULT_NONE : fault_from_errno(errno);
+	if (at->folder < 0)
+		at->folder = fcntl(root->fd, F_DUPFD_CLOEXEC, 0);
+	return at->folder >= 0 ? FAULT_NONE : fault_from_errno(errno);
 }
 
-/* Moves the spot to where its link leads, if it is a link that leads somewhere. */
-static enum fault pass_through(const struct local *local, const char *path, struct spot *spot)
+/* If the name is a link that leads somewhere, makes `at` name that place instead. */
+static enum fault follow_link(const struct at_path_root *root, const char *path, struct at_path *at)
 {
 	struct stat st;
 
-	if (fstatat(spot->folder, spot->name, &st, AT_SYMLINK_NOFOLLOW) != 0 ||
-		!S_ISLNK(st.st_mode))
+	if (fstatat(at->folder, at->name, &st, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISLNK(st.st_mode))
 		return FAULT_NONE;
 
-	char *whole = path_join(local->tree.root, path);
-	spot->resolved = realpath(whole, NULL);
+	char *whole = path_join(root->tree->root, path);
+	at->resolved = realpath(whole, NULL);
 	free(whole);
-	if (spot->resolved == NULL)
+	if (at->resolved == NULL)
 		return FAULT_NONE;
 
-	char *parent = path_parent(spot->resolved);
-	fd_close(&spot->folder);
-	spot->folder = platform_open_folder(AT_FDCWD, parent, true);
+	char *parent = path_parent(at->resolved);
+	fd_close(&at->folder);
+	at->folder = platform_open_folder(AT_FDCWD, parent, true);
 
-	const enum fault fault = spot->folder >= 0 ? FAULT_NONE : fault_from_errno(errno);
-	spot->name = spot->resolved[1] != '\0' ? path_name(spot->resolved) : ".";
+	const enum fault fault = at->folder >= 0 ? FAULT_NONE : fault_from_errno(errno);
+	at->name = at->resolved[1] != '\0' ? path_name(at->resolved) : ".";
 	free(parent);
 	return fault;
 }
 
-enum fault spot_open(const struct local *local, const char *path, bool through, struct spot *spot)
+enum fault at_path_open(
+	const struct at_path_root *root, const char *path, bool through, struct at_path *at)
 {
-	const enum fault fault = descend(local, path, false, spot);
+	const enum fault fault = descend(root, path, false, at);
 
-	if (fault != FAULT_NONE || !through || !tree_follows(&local->tree, path))
+	if (fault != FAULT_NONE || !through || !tree_follows(root->tree, path))
 		return fault;
-	return pass_through(local, path, spot);
+	return follow_link(root, path, at);
 }
 
-enum fault spot_make(const struct local *local, const char *path, struct spot *spot)
+enum fault at_path_make(const struct at_path_root *root, const char *path, struct at_path *at)
 {
-	return descend(local, path, true, spot);
+	return descend(root, path, true, at);
 }
 
-enum fault spot_stamp(const struct spot *spot, struct stamp *stamp)
+enum fault at_path_stamp(const struct at_path *at, struct stamp *stamp)
 {
 	const int64_t now = clock_wall_ns();
 	struct stat st;
 
 	*stamp = (struct stamp){0};
-	if (fstatat(spot->folder, spot->name, &st, AT_SYMLINK_NOFOLLOW) != 0)
+	if (fstatat(at->folder, at->name, &st, AT_SYMLINK_NOFOLLOW) != 0)
 		return errno == ENOENT ? FAULT_NONE : fault_from_errno(errno);
 	*stamp = stamp_from_stat(&st, now);
 	return FAULT_NONE;
 }
 
-enum fault local_stamp_of(int fd, struct stamp *stamp)
+enum fault at_path_stamp_fd(int fd, struct stamp *stamp)
 {
 	const int64_t now = clock_wall_ns();
 	struct stat st;
@@ -129,15 +131,15 @@ enum fault local_stamp_of(int fd, struct stamp *stamp)
 	return FAULT_NONE;
 }
 
-enum fault spot_read(const struct spot *spot, int *fd, struct stamp *stamp)
+enum fault at_path_read(const struct at_path *at, int *fd, struct stamp *stamp)
 {
 	/* Without O_NONBLOCK, a FIFO would wait for a writer. */
-	*fd = openat(spot->folder, spot->name,
-		O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	*fd = openat(
+		at->folder, at->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (*fd < 0)
 		return errno == ELOOP || errno == ENXIO ? FAULT_NOT_FILE : fault_from_errno(errno);
 
-	enum fault fault = local_stamp_of(*fd, stamp);
+	enum fault fault = at_path_stamp_fd(*fd, stamp);
 	if (fault == FAULT_NONE && stamp->type != ENTRY_FILE)
 		fault = FAULT_NOT_FILE;
 	if (fault != FAULT_NONE)
@@ -145,22 +147,22 @@ enum fault spot_read(const struct spot *spot, int *fd, struct stamp *stamp)
 	return fault;
 }
 
-void spot_close(struct spot *spot)
+void at_path_close(struct at_path *at)
 {
-	fd_close(&spot->folder);
-	free(spot->resolved);
-	spot->resolved = NULL;
+	fd_close(&at->folder);
+	free(at->resolved);
+	at->resolved = NULL;
 }
 
-enum fault local_open_file(
-	const struct local *local, const char *path, int *fd, struct stamp *stamp)
+enum fault at_path_open_file(
+	const struct at_path_root *root, const char *path, int *fd, struct stamp *stamp)
 {
-	struct spot spot;
-	enum fault fault = spot_open(local, path, true, &spot);
+	struct at_path at;
+	enum fault fault = at_path_open(root, path, true, &at);
 
 	*fd = -1;
 	if (fault == FAULT_NONE)
-		fault = spot_read(&spot, fd, stamp);
-	spot_close(&spot);
+		fault = at_path_read(&at, fd, stamp);
+	at_path_close(&at);
 	return fault;
 }

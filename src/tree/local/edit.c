@@ -1,192 +1,196 @@
-/* The changes that need no content from the feed. */
+/* Removing, moving and copying, making folders and links, and setting attributes. */
+#include "ccsync/tree/local/edit.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/local/applier.h"
+#include "ccsync/tree/local/incoming.h"
+#include "ccsync/tree/local/trash.h"
+#include "ccsync/tree/policy.h"
 
-static enum fault outcome_of(int result)
+static enum fault fault_of(int result)
 {
 	return result == 0 ? FAULT_NONE : fault_from_errno(errno);
 }
 
-static enum fault remove_file(
-	struct applier *applier, struct change *change, const struct spot *spot)
+static enum fault remove_file(const struct local_install_context *context, struct change *change,
+	const struct at_path *at)
 {
 	struct stamp found;
-	const enum fault fault = install_check(spot, &change->expect, &found);
+	const enum fault fault = local_install_check(at, &change->expect, &found);
 
 	if (found.type == ENTRY_ABSENT && fault == FAULT_STALE)
 		return FAULT_NONE;
 	if (found.type == ENTRY_ABSENT || fault != FAULT_NONE)
 		return fault;
 	if (change->trash)
-		return discard_move(applier, change->path, spot, &found);
+		return local_trash_move(
+			context->root, context->apply->trash, change->path, at, &found);
 	if (found.type == ENTRY_FOLDER)
 		return FAULT_NOT_FILE;
-	return outcome_of(unlinkat(spot->folder, spot->name, 0));
+	return fault_of(unlinkat(at->folder, at->name, 0));
 }
 
-static enum fault remove_folder(const struct spot *spot)
+static enum fault remove_folder(const struct at_path *at)
 {
-	if (unlinkat(spot->folder, spot->name, AT_REMOVEDIR) == 0 || errno == ENOENT)
+	if (unlinkat(at->folder, at->name, AT_REMOVEDIR) == 0 || errno == ENOENT)
 		return FAULT_NONE;
 	return errno == EEXIST ? FAULT_NOT_EMPTY : fault_from_errno(errno);
 }
 
-static void take_group(const struct applier *applier, const struct spot *spot)
+static void take_group(const struct local_install_context *context, const struct at_path *at)
 {
-	if (applier->setgid)
+	if (context->setgid)
 		(void)fchownat(
-			spot->folder, spot->name, (uid_t)-1, applier->group, AT_SYMLINK_NOFOLLOW);
+			at->folder, at->name, (uid_t)-1, context->group, AT_SYMLINK_NOFOLLOW);
 }
 
-static enum fault make_folder(
-	struct applier *applier, struct change *change, const struct spot *spot)
+static enum fault make_folder(const struct local_install_context *context, struct change *change,
+	const struct at_path *at)
 {
-	/* The owner must be able to fill it. */
-	const mode_t mode = (change->mode & 0777) | S_IRWXU;
-	const bool made = mkdirat(spot->folder, spot->name, mode) == 0;
+	const bool made = mkdirat(at->folder, at->name, policy_mkdir_mode(change)) == 0;
 	struct stat st;
 
 	if ((!made && errno != EEXIST) ||
-		fstatat(spot->folder, spot->name, &st, AT_SYMLINK_NOFOLLOW) != 0)
+		fstatat(at->folder, at->name, &st, AT_SYMLINK_NOFOLLOW) != 0)
 		return fault_from_errno(errno);
 	if (!S_ISDIR(st.st_mode))
 		return FAULT_STALE;
 	if (!made)
 		return FAULT_NONE;
 
-	mode_t wanted =
-		change->mode_rule == MODE_EXACT ? change->mode | S_IRWXU : st.st_mode & 07777;
-	wanted |= applier->setgid ? S_ISGID : st.st_mode & S_ISGID;
-	if (st.st_gid != applier->group)
-		take_group(applier, spot);
+	const mode_t wanted = policy_new_folder_mode(change, st.st_mode, context->setgid);
+	if (st.st_gid != context->group)
+		take_group(context, at);
 	if (wanted != (st.st_mode & 07777))
-		(void)fchmodat(spot->folder, spot->name, wanted, 0);
+		(void)fchmodat(at->folder, at->name, wanted, 0);
 	return FAULT_NONE;
 }
 
-static enum fault copy_file(struct applier *applier, struct change *change)
+static enum fault copy_file(const struct local_install_context *context, struct change *change)
 {
-	struct incoming *file = incoming_open(applier, change);
+	struct local_incoming *file = local_incoming_open(context, change);
 	const struct stamp source = {.mtime_ns = change->mtime_ns};
 
-	(void)incoming_write(file, &(struct op){OP_COPY, .length = change->size});
-	return incoming_finish(file,
-		&(struct op){
-			OP_END, .length = change->size, .hash = change->hash, .stamp = source});
+	(void)local_incoming_write(file, &(struct op){.kind = OP_COPY, .length = change->size});
+	return local_incoming_finish(file,
+		&(struct op){.kind = OP_END,
+			.length = change->size,
+			.hash = change->hash,
+			.stamp = source});
 }
 
 /* Gives a file that was moved, and had the stamp `was`, the mode and time of a new arrival. */
-static void dress(struct applier *applier, const struct change *change, const struct spot *spot,
-	const struct stamp *was)
+static void set_moved_attributes(const struct local_install_context *context,
+	const struct change *change, const struct at_path *at, const struct stamp *was)
 {
+	const mode_t mode = policy_existing_mode(change, was, context->umask);
 	struct stamp fresh;
 
-	if (change->mode_rule != MODE_KEEP && install_mode(applier, change) != was->mode)
-		(void)fchmodat(spot->folder, spot->name, install_mode(applier, change), 0);
+	if (mode != was->mode)
+		(void)fchmodat(at->folder, at->name, mode, 0);
 	if (change->time_rule == TIME_ARRIVAL &&
-		utimensat(spot->folder, spot->name, NULL, AT_SYMLINK_NOFOLLOW) == 0 &&
-		spot_stamp(spot, &fresh) == FAULT_NONE)
-		(void)install_date(change, spot, &fresh);
+		utimensat(at->folder, at->name, NULL, AT_SYMLINK_NOFOLLOW) == 0 &&
+		at_path_stamp(at, &fresh) == FAULT_NONE)
+		(void)local_install_date(change, at, &fresh);
 }
 
-static enum fault move(struct applier *applier, struct change *change, const struct spot *to)
+static enum fault move(const struct local_install_context *context, struct change *change,
+	const struct at_path *to)
 {
-	struct spot from;
+	struct at_path from;
 	struct stamp was = {0};
-	enum fault fault = spot_open(applier->local, change->from, false, &from);
+	enum fault fault = at_path_open(context->root, change->from, false, &from);
 
 	if (fault == FAULT_NONE)
-		fault = install_check(&from, &change->from_expect, &was);
+		fault = local_install_check(&from, &change->from_expect, &was);
 	if (fault == FAULT_NONE)
-		fault = install_rename(applier, change, &from, to);
+		fault = local_install_rename(context, change, &from, to);
 	if (fault == FAULT_NONE && was.type == ENTRY_FILE)
-		dress(applier, change, to, &was);
-	spot_close(&from);
+		set_moved_attributes(context, change, to, &was);
+	at_path_close(&from);
 	return fault;
 }
 
-static enum fault make_link(struct applier *applier, struct change *change, const struct spot *spot)
+static enum fault make_link(const struct local_install_context *context, struct change *change,
+	const struct at_path *at)
 {
-	char *name = tree_temporary_name(spot->name, applier->apply->run);
-	const struct spot temporary = {spot->folder, name};
-	enum fault fault = outcome_of(symlinkat(change->from, spot->folder, name));
+	char *name = tree_temporary_name(at->name, context->apply->run);
+	const struct at_path temporary = {.folder = at->folder, .name = name};
+	enum fault fault = fault_of(symlinkat(change->from, at->folder, name));
 
 	if (fault == FAULT_NONE) {
-		take_group(applier, &temporary);
-		fault = install_rename(applier, change, &temporary, spot);
+		take_group(context, &temporary);
+		fault = local_install_rename(context, change, &temporary, at);
 	}
 	if (fault != FAULT_NONE)
-		(void)unlinkat(spot->folder, name, 0);
+		(void)unlinkat(at->folder, name, 0);
 	free(name);
 	return fault;
 }
 
-static enum fault set_attributes(
-	struct applier *applier, struct change *change, const struct spot *spot)
+static enum fault set_attributes(const struct local_install_context *context, struct change *change,
+	const struct at_path *at)
 {
 	struct stamp found;
-	enum fault fault = install_check(spot, &change->expect, &found);
+	enum fault fault = local_install_check(at, &change->expect, &found);
 
 	if (fault == FAULT_NONE && found.type == ENTRY_ABSENT)
 		return FAULT_MISSING;
 	if (fault == FAULT_NONE && change->set_group)
-		fault = outcome_of(fchownat(
-			spot->folder, spot->name, (uid_t)-1, change->gid, AT_SYMLINK_NOFOLLOW));
+		fault = fault_of(fchownat(
+			at->folder, at->name, (uid_t)-1, change->gid, AT_SYMLINK_NOFOLLOW));
 	if (found.type == ENTRY_LINK)
 		return fault;
-	if (fault == FAULT_NONE && change->mode_rule != MODE_KEEP) {
-		const mode_t kept = found.type == ENTRY_FOLDER ? found.mode & S_ISGID : 0;
-
-		fault = outcome_of(fchmodat(
-			spot->folder, spot->name, install_mode(applier, change) | kept, 0));
-	}
+	if (fault == FAULT_NONE && change->mode_rule != MODE_KEEP)
+		fault = fault_of(fchmodat(at->folder, at->name,
+			policy_existing_mode(change, &found, context->umask), 0));
 	if (fault == FAULT_NONE && change->time_rule == TIME_SOURCE)
-		fault = install_times(change, spot, change->mtime_ns);
+		fault = local_install_times(change, at, change->mtime_ns);
 	return fault;
 }
 
-static enum fault edit_at(struct applier *applier, struct change *change, const struct spot *spot)
+static enum fault edit_at(const struct local_install_context *context, struct change *change,
+	const struct at_path *at)
 {
 	switch (change->kind) {
 	case CHANGE_REMOVE:
-		return remove_file(applier, change, spot);
+		return remove_file(context, change, at);
 	case CHANGE_CLEAR:
 	case CHANGE_RMDIR:
-		return remove_folder(spot);
+		return remove_folder(at);
 	case CHANGE_MKDIR:
-		return make_folder(applier, change, spot);
+		return make_folder(context, change, at);
 	case CHANGE_MOVE:
-		return move(applier, change, spot);
+		return move(context, change, at);
 	case CHANGE_LINK:
-		return make_link(applier, change, spot);
+		return make_link(context, change, at);
 	default:
-		return set_attributes(applier, change, spot);
+		return set_attributes(context, change, at);
 	}
 }
 
-enum fault edit_apply(struct applier *applier, struct change *change)
+enum fault local_edit_apply(const struct local_install_context *context, struct change *change)
 {
 	const enum change_kind kind = change->kind;
 	const bool removes = kind == CHANGE_REMOVE || kind == CHANGE_CLEAR || kind == CHANGE_RMDIR;
-	struct spot spot;
+	struct at_path at;
 
 	if (kind == CHANGE_COPY)
-		return copy_file(applier, change);
+		return copy_file(context, change);
 
-	enum fault fault = spot_open(
-		applier->local, change->path, kind == CHANGE_MKDIR || kind == CHANGE_ATTRS, &spot);
+	enum fault fault = at_path_open(
+		context->root, change->path, kind == CHANGE_MKDIR || kind == CHANGE_ATTRS, &at);
 	change->result = (struct stamp){0};
 	if (fault == FAULT_NONE)
-		fault = edit_at(applier, change, &spot);
+		fault = edit_at(context, change, &at);
 	else if (fault == FAULT_MISSING && removes)
 		fault = FAULT_NONE;
 	if (fault == FAULT_NONE && !removes)
-		fault = spot_stamp(&spot, &change->result);
-	spot_close(&spot);
+		fault = at_path_stamp(&at, &change->result);
+	at_path_close(&at);
 	return fault;
 }

@@ -1,4 +1,6 @@
 /* One file on its way in: written beside its path, verified, and renamed. */
+#include "ccsync/tree/local/incoming.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,21 +13,20 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/local/applier.h"
-#include "ccsync/tree/op.h"
+#include "ccsync/tree/local/read.h"
+#include "ccsync/tree/policy.h"
 
 enum {
 	COPY_STEP = 256 * 1024,
 	LOCK_TRIES = 100,
 	WRITEBACK_STEP = 8 << 20,
-	RESUMABLE_BYTES_MIN = 256 * 1024,
 };
 
-struct incoming {
-	struct applier *applier;
+struct local_incoming {
+	const struct local_install_context *context;
 	struct change *change;
-	struct spot spot;
-	char *temporary; /* its name in the spot's folder, while it exists */
+	struct at_path at;
+	char *temporary; /* its name in the folder of `at`, while it exists */
 	int fd, basis;
 	struct hasher *hasher;
 	uint64_t size, written_back;
@@ -34,11 +35,16 @@ struct incoming {
 	enum fault fault;
 };
 
+static mode_t wanted_mode(const struct local_incoming *file)
+{
+	return policy_file_mode(file->change, &file->change->expect, file->context->umask);
+}
+
 /*
  * The helper of an interrupted run may still be writing what it had been sent. Each writer of a
  * resumable file locks it, where the disk has locks.
  */
-static bool lock_out_others(int fd)
+static bool lock_exclusively(int fd)
 {
 	for (int tries = 0; flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
 		if (tries == LOCK_TRIES)
@@ -48,62 +54,66 @@ static bool lock_out_others(int fd)
 	return true;
 }
 
-static enum fault take_over(struct incoming *file, const char *name)
+static enum fault reopen_partial(struct local_incoming *file, const char *name)
 {
-	const char *earlier = path_name(file->change->from);
-	const int folder = file->spot.folder;
+	const char *earlier = path_name(file->change->partial);
+	const int folder = file->at.folder;
 
 	if (!tree_is_temporary_name(earlier) || renameat(folder, earlier, folder, name) != 0)
 		return FAULT_MISMATCH;
 	file->temporary = xstrdup(name);
 	file->size = file->change->resume;
 	file->fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	if (file->fd < 0 || !lock_out_others(file->fd) ||
+	if (file->fd < 0 || !lock_exclusively(file->fd) ||
 		ftruncate(file->fd, (off_t)file->size) != 0 ||
-		fchmod(file->fd, install_mode(file->applier, file->change) | S_IRUSR | S_IWUSR) !=
-			0)
+		fchmod(file->fd, wanted_mode(file) | S_IRUSR | S_IWUSR) != 0)
 		return FAULT_MISMATCH;
-	return local_hash_range(file->fd, 0, &file->size, file->hasher);
+	return local_read_hash_range(file->fd, 0, &file->size, file->hasher);
 }
 
-static enum fault create(struct incoming *file, const char *name)
+static enum fault create(struct local_incoming *file, const char *name)
 {
-	const mode_t mode = (install_mode(file->applier, file->change) & 0777) | S_IRUSR | S_IWUSR;
+	const mode_t mode = (wanted_mode(file) & 0777) | S_IRUSR | S_IWUSR;
 
-	file->fd = openat(file->spot.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	file->fd = openat(file->at.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (file->fd < 0)
 		return fault_from_errno(errno);
 	file->temporary = xstrdup(name);
-	if (file->change->size >= RESUMABLE_BYTES_MIN)
-		(void)lock_out_others(file->fd);
+	if (file->change->size >= POLICY_RESUMABLE_BYTES_MIN)
+		(void)lock_exclusively(file->fd);
 	return FAULT_NONE;
 }
 
 /* Before any content is written, so that the right quota is charged for it. */
-static void take_group(const struct incoming *file)
+static void take_group(const struct local_incoming *file)
 {
 	struct stat st;
 
-	if (file->applier->setgid && fstat(file->fd, &st) == 0 &&
-		st.st_gid != file->applier->group &&
-		fchown(file->fd, (uid_t)-1, file->applier->group) != 0)
+	if (file->context->setgid && fstat(file->fd, &st) == 0 &&
+		st.st_gid != file->context->group &&
+		fchown(file->fd, (uid_t)-1, file->context->group) != 0)
 		return; /* not a member of it: the folder's own group stands */
 }
 
-struct incoming *incoming_open(struct applier *applier, struct change *change)
+struct local_incoming *local_incoming_open(
+	const struct local_install_context *context, struct change *change)
 {
-	struct incoming *file = xmalloc(sizeof(*file));
-	char *name = tree_temporary_name(path_name(change->path), applier->apply->run);
+	struct local_incoming *file = xmalloc(sizeof(*file));
+	char *name = tree_temporary_name(path_name(change->path), context->apply->run);
 
-	*file = (struct incoming){applier, change, .fd = -1, .basis = -1, .hasher = hasher_new()};
-	file->fault = spot_open(
-		applier->local, change->path, change->expect.type != ENTRY_ABSENT, &file->spot);
+	*file = (struct local_incoming){.context = context,
+		.change = change,
+		.fd = -1,
+		.basis = -1,
+		.hasher = hasher_new()};
+	file->fault = at_path_open(
+		context->root, change->path, change->expect.type != ENTRY_ABSENT, &file->at);
 	/* Whatever is there now is what the new file takes its mode from, and replaces. */
 	if (file->fault == FAULT_NONE && change->expect.type == ENTRY_UNKNOWN)
-		file->fault = spot_stamp(&file->spot, &change->expect);
+		file->fault = at_path_stamp(&file->at, &change->expect);
 	if (file->fault == FAULT_NONE)
 		file->fault = change->kind == CHANGE_FILE && change->resume > 0
-			? take_over(file, name)
+			? reopen_partial(file, name)
 			: create(file, name);
 	if (file->fault == FAULT_NONE)
 		take_group(file);
@@ -111,12 +121,7 @@ struct incoming *incoming_open(struct applier *applier, struct change *change)
 	return file;
 }
 
-static bool must_reach_disk(const struct incoming *file)
-{
-	return file->applier->apply->durable && file->change->expect.type != ENTRY_ABSENT;
-}
-
-static enum fault append(struct incoming *file, const uint8_t *bytes, size_t n)
+static enum fault append(struct local_incoming *file, const uint8_t *bytes, size_t n)
 {
 	if (n == 0)
 		return FAULT_NONE;
@@ -135,14 +140,14 @@ static enum fault append(struct incoming *file, const uint8_t *bytes, size_t n)
 	return FAULT_NONE;
 }
 
-static enum fault append_from_basis(struct incoming *file, uint64_t offset, uint64_t len)
+static enum fault append_from_basis(struct local_incoming *file, uint64_t offset, uint64_t len)
 {
 	const struct change *change = file->change;
 	enum fault fault = FAULT_NONE;
 	struct stamp stamp;
 
 	if (file->basis < 0 &&
-		local_open_file(file->applier->local,
+		at_path_open_file(file->context->root,
 			change->kind == CHANGE_COPY ? change->from : change->path, &file->basis,
 			&stamp) != FAULT_NONE)
 		return FAULT_MISMATCH;
@@ -157,7 +162,7 @@ static enum fault append_from_basis(struct incoming *file, uint64_t offset, uint
 	return fault;
 }
 
-enum fault incoming_write(struct incoming *file, const struct op *op)
+enum fault local_incoming_write(struct local_incoming *file, const struct op *op)
 {
 	if (file->fault == FAULT_NONE)
 		file->fault = op->kind == OP_COPY ? append_from_basis(file, op->offset, op->length)
@@ -165,12 +170,11 @@ enum fault incoming_write(struct incoming *file, const struct op *op)
 	return file->fault;
 }
 
-/* A new file's mode is what the umask or a default ACL made of it, less what it needed meanwhile.
- */
-static enum fault settle_mode(const struct incoming *file, const struct stamp *fresh)
+/* A new file gets no permission that the umask or a default ACL withheld from it. */
+static enum fault set_final_mode(const struct local_incoming *file, const struct stamp *fresh)
 {
 	const struct change *change = file->change;
-	mode_t mode = install_mode(file->applier, change);
+	mode_t mode = wanted_mode(file);
 
 	if (change->mode_rule != MODE_EXACT && change->expect.type != ENTRY_FILE)
 		mode &= fresh->mode;
@@ -182,21 +186,21 @@ static enum fault settle_mode(const struct incoming *file, const struct stamp *f
 }
 
 /* Network file systems report a failed write only when a descriptor is closed. */
-static bool flush(const struct incoming *file)
+static bool flush(const struct local_incoming *file)
 {
 	if (file->ends_in_hole && ftruncate(file->fd, (off_t)file->size) != 0)
 		return false;
-	if (must_reach_disk(file))
+	if (policy_must_sync(file->context->apply, file->change))
 		return platform_sync(file->fd);
 
-	const int twin = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-	return twin >= 0 && close(twin) == 0;
+	const int duplicate = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	return duplicate >= 0 && close(duplicate) == 0;
 }
 
-static enum fault commit(struct incoming *file, const struct op *end)
+static enum fault commit(struct local_incoming *file, const struct op *end)
 {
 	struct change *change = file->change;
-	const struct spot temporary = {file->spot.folder, file->temporary};
+	const struct at_path temporary = {.folder = file->at.folder, .name = file->temporary};
 	struct stamp fresh = {0};
 
 	if (file->size != end->length || !hash_equal(hasher_result(file->hasher), end->hash))
@@ -204,40 +208,40 @@ static enum fault commit(struct incoming *file, const struct op *end)
 	if (!flush(file))
 		return fault_from_errno(errno);
 
-	enum fault fault = local_stamp_of(file->fd, &fresh);
+	enum fault fault = at_path_stamp_fd(file->fd, &fresh);
 	if (fault == FAULT_NONE)
-		fault = settle_mode(file, &fresh);
+		fault = set_final_mode(file, &fresh);
 	if (fault == FAULT_NONE && change->time_rule == TIME_SOURCE)
-		fault = install_times(change, &temporary, end->stamp.mtime_ns);
+		fault = local_install_times(change, &temporary, end->stamp.mtime_ns);
 	if (fault != FAULT_NONE)
 		return fault;
 
-	const bool settled = install_date(change, &temporary, &fresh);
-	fault = install_rename(file->applier, change, &temporary, &file->spot);
+	const bool edits_will_show = local_install_date(change, &temporary, &fresh);
+	fault = local_install_rename(file->context, change, &temporary, &file->at);
 	if (fault != FAULT_NONE)
 		return fault;
 	free(file->temporary);
 	file->temporary = NULL;
-	fault = local_stamp_of(file->fd, &change->result);
-	/* A size that is not ours shows a write that came between the rename and this look. */
-	change->result.racy = !settled || change->result.size != file->size;
+	fault = at_path_stamp_fd(file->fd, &change->result);
+	/* A size that is not ours shows a write that came between the rename and this stat. */
+	change->result.racy = !edits_will_show || change->result.size != file->size;
 	return fault;
 }
 
-static void release(struct incoming *file, bool keep_temporary)
+static void release(struct local_incoming *file, bool keep_temporary)
 {
 	fd_close(&file->fd);
 	fd_close(&file->basis);
 	if (file->temporary != NULL && !keep_temporary)
-		(void)unlinkat(file->spot.folder, file->temporary, 0);
+		(void)unlinkat(file->at.folder, file->temporary, 0);
 	free(file->temporary);
-	spot_close(&file->spot);
+	at_path_close(&file->at);
 	hasher_free(file->hasher);
 	buf_free(&file->scratch);
 	free(file);
 }
 
-enum fault incoming_finish(struct incoming *file, const struct op *op)
+enum fault local_incoming_finish(struct local_incoming *file, const struct op *op)
 {
 	enum fault fault = op->kind == OP_FAIL ? op->fault : file->fault;
 
@@ -247,9 +251,9 @@ enum fault incoming_finish(struct incoming *file, const struct op *op)
 	return fault;
 }
 
-void incoming_abandon(struct incoming *file)
+void local_incoming_abandon(struct local_incoming *file, bool disk_is_full)
 {
 	release(file,
-		file->fault == FAULT_NONE && !file->applier->full &&
-			file->size >= RESUMABLE_BYTES_MIN);
+		file->fault == FAULT_NONE && !disk_is_full &&
+			file->size >= POLICY_RESUMABLE_BYTES_MIN);
 }

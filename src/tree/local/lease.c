@@ -1,4 +1,6 @@
 /* The lease: a link, since making one is exclusive on every file system, network ones too. */
+#include "ccsync/tree/local/lease.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,110 +11,102 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/local/applier.h"
+#include "ccsync/tree/policy.h"
 
-static bool is_ours(const struct applier *applier, const struct spot *spot)
+static bool is_ours(const struct local_lease *lease, const struct at_path *at)
 {
 	char text[PATH_BYTES_MAX] = "";
 
-	return readlinkat(spot->folder, spot->name, text, sizeof(text) - 1) > 0 &&
-		strcmp(text, applier->apply->lease) == 0;
+	return readlinkat(at->folder, at->name, text, sizeof(text) - 1) > 0 &&
+		strcmp(text, lease->apply->lease) == 0;
 }
 
-/* The destination may be a git checkout. */
-static void hide_from_git(int state_folder)
+static void write_gitignore(int state_folder)
 {
-	int fd = openat(state_folder, ".gitignore", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int fd = openat(state_folder, path_name(POLICY_GITIGNORE),
+		O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
 	if (fd >= 0)
-		(void)fd_write(fd, "*\n", 2);
+		(void)fd_write(fd, POLICY_GITIGNORE_TEXT, strlen(POLICY_GITIGNORE_TEXT));
 	fd_close(&fd);
 }
 
-static enum fault open_lease(const struct local *local, struct spot *spot)
+static enum fault open_lease(const struct at_path_root *root, struct at_path *at)
 {
-	enum fault fault = spot_open(local, TREE_LEASE, false, spot);
+	enum fault fault = at_path_open(root, TREE_LEASE, false, at);
 
-	if (fault == FAULT_MISSING && (fault = spot_make(local, TREE_LEASE, spot)) == FAULT_NONE)
-		hide_from_git(spot->folder);
+	if (fault == FAULT_MISSING && (fault = at_path_make(root, TREE_LEASE, at)) == FAULT_NONE)
+		write_gitignore(at->folder);
 	return fault;
 }
 
 /* A lease is dated by the disk's clock, which on a network disk is not this machine's. */
-static int64_t disk_seconds(const struct applier *applier, int folder)
+static int64_t disk_seconds(const struct local_lease *lease, int folder)
 {
-	char *name = tree_temporary_name("probe", applier->apply->run);
+	char *name = tree_temporary_name("probe", lease->apply->run);
 	struct stamp probe = {0};
 
 	if (mkdirat(folder, name, 0700) == 0) {
-		(void)spot_stamp(&(struct spot){folder, name}, &probe);
+		(void)at_path_stamp(&(struct at_path){.folder = folder, .name = name}, &probe);
 		(void)unlinkat(folder, name, AT_REMOVEDIR);
 	}
 	free(name);
 	return probe.type != ENTRY_ABSENT ? probe.mtime_ns / NS_PER_SECOND : clock_wall_seconds();
 }
 
-/* FAULT_EXISTS means that another checkout holds it. */
-static enum fault claim(const struct applier *applier, const struct spot *spot)
+static enum fault claim(const struct local_lease *lease, const struct at_path *at)
 {
 	struct stamp held;
 
-	if (symlinkat(applier->apply->lease, spot->folder, spot->name) == 0)
+	if (symlinkat(lease->apply->lease, at->folder, at->name) == 0)
 		return FAULT_NONE;
 	if (errno != EEXIST)
 		return fault_from_errno(errno);
-	if (!is_ours(applier, spot) && spot_stamp(spot, &held) == FAULT_NONE &&
-		llabs(disk_seconds(applier, spot->folder) - held.mtime_ns / NS_PER_SECOND) <
-			LEASE_EXPIRY_SECONDS)
+	if (!is_ours(lease, at) && at_path_stamp(at, &held) == FAULT_NONE &&
+		!policy_lease_has_expired(
+			disk_seconds(lease, at->folder) - held.mtime_ns / NS_PER_SECOND))
 		return FAULT_EXISTS;
-	(void)unlinkat(spot->folder, spot->name, 0);
-	if (symlinkat(applier->apply->lease, spot->folder, spot->name) != 0)
+	(void)unlinkat(at->folder, at->name, 0);
+	if (symlinkat(lease->apply->lease, at->folder, at->name) != 0)
 		return fault_from_errno(errno);
 	return FAULT_NONE;
 }
 
-bool lease_take(struct applier *applier, struct error *err)
+enum fault local_lease_take(struct local_lease *lease)
 {
-	const struct tree *tree = &applier->local->tree;
-	struct spot spot;
+	struct at_path at;
 
-	if (applier->apply->lease == NULL)
-		return true;
+	if (lease->apply->lease == NULL)
+		return FAULT_NONE;
 
-	enum fault fault = open_lease(applier->local, &spot);
+	enum fault fault = open_lease(lease->root, &at);
 	if (fault == FAULT_NONE)
-		fault = claim(applier, &spot);
-	spot_close(&spot);
-	applier->renew_at = clock_wall_seconds() + LEASE_RENEW_SECONDS;
-	if (fault == FAULT_EXISTS)
-		return tree_lease_error(tree, err);
-	if (fault == FAULT_NONE)
-		return true;
-	return tree_error(tree, applier_diagnose(applier, TREE_LEASE, fault), "write to", "", err);
+		fault = claim(lease, &at);
+	at_path_close(&at);
+	lease->renewed_at = clock_wall_seconds();
+	return fault;
 }
 
-void lease_renew(struct applier *applier)
+void local_lease_renew(struct local_lease *lease)
 {
-	const int64_t now = clock_wall_seconds();
-	struct spot spot;
+	const int64_t now = clock_wall_seconds(), age = now - lease->renewed_at;
+	struct at_path at;
 
-	if (applier->apply->lease == NULL || now < applier->renew_at)
+	if (lease->apply->lease == NULL || !policy_lease_needs_renewal(MAX_OF(age, 0)))
 		return;
-	applier->renew_at = now + LEASE_RENEW_SECONDS;
-	if (spot_open(applier->local, TREE_LEASE, false, &spot) == FAULT_NONE &&
-		is_ours(applier, &spot))
-		(void)utimensat(spot.folder, spot.name, NULL, AT_SYMLINK_NOFOLLOW);
-	spot_close(&spot);
+	lease->renewed_at = now;
+	if (at_path_open(lease->root, TREE_LEASE, false, &at) == FAULT_NONE && is_ours(lease, &at))
+		(void)utimensat(at.folder, at.name, NULL, AT_SYMLINK_NOFOLLOW);
+	at_path_close(&at);
 }
 
-void lease_release(const struct applier *applier)
+void local_lease_release(const struct local_lease *lease)
 {
-	struct spot spot;
+	struct at_path at;
 
-	if (applier->apply->lease == NULL)
+	if (lease->apply->lease == NULL)
 		return;
-	if (spot_open(applier->local, TREE_LEASE, false, &spot) == FAULT_NONE &&
-		is_ours(applier, &spot))
-		(void)renameat(spot.folder, spot.name, spot.folder, path_name(TREE_OWNER));
-	spot_close(&spot);
+	if (at_path_open(lease->root, TREE_LEASE, false, &at) == FAULT_NONE && is_ours(lease, &at))
+		(void)renameat(at.folder, at.name, at.folder, path_name(TREE_OWNER));
+	at_path_close(&at);
 }

@@ -1,4 +1,4 @@
-/* The local tree's entry points, and the calls that only look. */
+/* The local tree's table of operations, and those that only examine paths. */
 #include "ccsync/tree/local.h"
 
 #include <errno.h>
@@ -8,36 +8,40 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/local/local.h"
+#include "ccsync/tree/local/apply.h"
+#include "ccsync/tree/local/read.h"
 #include "ccsync/tree/walk.h"
 
-/* The root is opened anew for each call, since it may have been made or replaced meanwhile. */
-static struct local *enter(struct tree *tree)
-{
-	struct local *local = (struct local *)tree;
+/* Each call opens the root anew, since it may have been made or replaced meanwhile. */
+struct local_tree {
+	struct tree tree;
+	struct pool *pool;
+};
 
-	local_open_root(local);
-	return local;
+static struct pool *pool_of(const struct tree *tree)
+{
+	return ((const struct local_tree *)tree)->pool;
 }
 
-static bool leave(struct local *local, bool ok)
+static bool close_root(struct at_path_root *root, bool ok)
 {
-	fd_close(&local->root);
+	fd_close(&root->fd);
 	return ok;
 }
 
 struct stat_work {
-	const struct local *local;
+	const struct at_path_root *root;
 	struct listing *listing;
 	pthread_mutex_t strings;
 };
 
-static void carry_hash(const struct local *local, const struct entry *before, struct entry *now)
+static void keep_or_renew_hash(
+	const struct at_path_root *root, const struct entry *before, struct entry *now)
 {
 	if (!before->hashed || before->stamp.type != ENTRY_FILE || now->stamp.type != ENTRY_FILE ||
 		before->stamp.size != now->stamp.size)
 		return;
-	if (!before->stamp.racy && stamp_matches(&before->stamp, &now->stamp)) {
+	if (listing_hash_is_current(before, &now->stamp)) {
 		now->hash = before->hash;
 		now->hashed = true;
 		now->stamp.racy = false;
@@ -45,7 +49,7 @@ static void carry_hash(const struct local *local, const struct entry *before, st
 	}
 
 	struct description content = {.path = now->path, .length = WHOLE_FILE};
-	local_describe_one(local, &content);
+	local_read_describe(root, &content);
 	now->hash = content.hash;
 	now->hashed = content.fault == FAULT_NONE;
 }
@@ -53,19 +57,19 @@ static void carry_hash(const struct local *local, const struct entry *before, st
 static void stat_one(void *context, size_t index)
 {
 	struct stat_work *work = context;
-	const struct local *local = work->local;
+	const struct at_path_root *root = work->root;
 	struct entry *entry = &work->listing->items[index];
 	struct entry now = {.path = entry->path};
 	char link[PATH_BYTES_MAX];
 
-	if (local->root >= 0) {
-		walk_examine(local->root, now.path[0] != '\0' ? now.path : ".",
-			tree_follows(&local->tree, now.path), &now, link);
-	} else if (local->root_fault != FAULT_MISSING) {
+	if (root->fd >= 0) {
+		walk_examine(root->fd, now.path[0] != '\0' ? now.path : ".",
+			tree_follows(root->tree, now.path), &now, link);
+	} else if (root->fault != FAULT_MISSING) {
 		now.stamp.type = ENTRY_UNKNOWN;
-		now.fault = local->root_fault;
+		now.fault = root->fault;
 	}
-	carry_hash(local, entry, &now);
+	keep_or_renew_hash(root, entry, &now);
 	if (now.link == NULL) {
 		*entry = now;
 		return;
@@ -77,28 +81,28 @@ static void stat_one(void *context, size_t index)
 
 static bool do_stat(struct tree *tree, struct listing *listing, struct error *err)
 {
-	struct local *local = enter(tree);
-	struct stat_work work = {local, listing, PTHREAD_MUTEX_INITIALIZER};
+	struct at_path_root root = at_path_open_root(tree);
+	struct stat_work work = {
+		.root = &root, .listing = listing, .strings = PTHREAD_MUTEX_INITIALIZER};
 
 	(void)err;
-	pool_for(local->pool, listing->count, stat_one, &work);
-	return leave(local, true);
+	pool_for(pool_of(tree), listing->count, stat_one, &work);
+	return close_root(&root, true);
 }
 
 static bool do_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
 	struct error *err)
 {
-	struct local *local = enter(tree);
+	struct at_path_root root = at_path_open_root(tree);
 
-	if (local->root < 0)
-		return local->root_fault == FAULT_MISSING ||
-			tree_error(tree, local->root_fault, "open", "", err);
-	walk_scan(tree, local->root, local->pool, scan, visit, context);
-	return leave(local, true);
+	if (root.fd < 0)
+		return root.fault == FAULT_MISSING || tree_error(tree, root.fault, "open", "", err);
+	walk_scan(tree, root.fd, pool_of(tree), scan, visit, context);
+	return close_root(&root, true);
 }
 
 struct describe_work {
-	const struct local *local;
+	const struct at_path_root *root;
 	struct description *items;
 };
 
@@ -106,32 +110,33 @@ static void describe_one(void *context, size_t index)
 {
 	const struct describe_work *work = context;
 
-	local_describe_one(work->local, &work->items[index]);
+	local_read_describe(work->root, &work->items[index]);
 }
 
 static bool do_describe(
 	struct tree *tree, struct description *items, size_t count, struct error *err)
 {
-	struct local *local = enter(tree);
+	struct at_path_root root = at_path_open_root(tree);
 
 	(void)err;
-	pool_for(local->pool, count, describe_one, &(struct describe_work){local, items});
-	return leave(local, true);
+	pool_for(pool_of(tree), count, describe_one, &(struct describe_work){&root, items});
+	return close_root(&root, true);
 }
 
 static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t count,
 	const struct sink *sink, struct error *err)
 {
-	struct local *local = enter(tree);
+	struct at_path_root root = at_path_open_root(tree);
 
-	return leave(local, local_produce(local, fetches, count, sink, err));
+	return close_root(
+		&root, local_read_produce(&root, pool_of(tree), fetches, count, sink, err));
 }
 
 static bool do_apply(struct tree *tree, const struct apply *apply, struct error *err)
 {
-	struct local *local = enter(tree);
+	struct at_path_root root = at_path_open_root(tree);
 
-	return leave(local, local_apply(local, apply, err));
+	return close_root(&root, local_apply(&root, pool_of(tree), apply, err));
 }
 
 static void locate_one(const struct tree *tree, struct place *place)
@@ -161,7 +166,7 @@ static bool do_locate(struct tree *tree, struct place *places, size_t count, str
 
 static void do_free(struct tree *tree)
 {
-	pool_free(((struct local *)tree)->pool);
+	pool_free(pool_of(tree));
 	free(tree);
 }
 
@@ -176,11 +181,10 @@ struct tree *local_tree_new(const char *root)
 		.locate = do_locate,
 		.free = do_free,
 	};
-	struct local *local = xcalloc(1, sizeof(*local));
+	struct local_tree *local = xcalloc(1, sizeof(*local));
 
 	tree_init(&local->tree, &ops, NULL, root);
 	tree_set_in_place(&local->tree);
 	local->pool = pool_new();
-	local->root = -1;
 	return &local->tree;
 }

@@ -1,4 +1,6 @@
 /* Putting old versions into the trash. */
+#include "ccsync/tree/local/trash.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,48 +9,48 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/local/applier.h"
+#include "ccsync/tree/policy.h"
 
-enum { COPY_STEP = 256 * 1024, NAMES_MAX = 100 };
+enum { COPY_STEP = 256 * 1024 };
 
-static enum fault make_folder(const struct local *local, const char *path, mode_t mode)
+static enum fault make_folder(const struct at_path_root *root, const char *path, mode_t mode)
 {
-	struct spot spot;
-	enum fault fault = spot_make(local, path, &spot);
+	struct at_path at;
+	enum fault fault = at_path_make(root, path, &at);
 
-	if (fault == FAULT_NONE && mkdirat(spot.folder, spot.name, mode) != 0 && errno != EEXIST)
+	if (fault == FAULT_NONE && mkdirat(at.folder, at.name, mode) != 0 && errno != EEXIST)
 		fault = fault_from_errno(errno);
-	spot_close(&spot);
+	at_path_close(&at);
 	return fault;
 }
 
 /* The path's place in this run's batch: under its own name, or else with a number. */
-static enum fault open_trash(const struct applier *applier, const char *path, struct spot *spot)
+static enum fault open_trash(
+	const struct at_path_root *root, const char *batch, const char *path, struct at_path *at)
 {
-	const char *batch = applier->apply->trash;
 	struct stamp taken = {.type = ENTRY_UNKNOWN};
 
-	*spot = (struct spot){.folder = -1};
+	*at = (struct at_path){.folder = -1};
 	if (batch == NULL)
 		return FAULT_UNSUPPORTED;
 
-	enum fault fault = make_folder(applier->local, TREE_TRASH, TRASH_MODE);
+	enum fault fault = make_folder(root, TREE_TRASH, POLICY_TRASH_MODE);
 	if (fault == FAULT_NONE)
-		fault = make_folder(applier->local, batch, 0700);
-	for (int n = 0; fault == FAULT_NONE && taken.type != ENTRY_ABSENT; n++) {
-		char *place =
-			n == 0 ? path_join(batch, path) : xasprintf("%s/%s.%d", batch, path, n);
+		fault = make_folder(root, batch, POLICY_TRASH_BATCH_MODE);
+	for (unsigned n = 0; fault == FAULT_NONE && taken.type != ENTRY_ABSENT; n++) {
+		char *place = policy_trash_path(batch, path, n);
 
-		spot_close(spot);
-		fault = spot_make(applier->local, place, spot);
-		spot->resolved = place;
+		at_path_close(at);
+		fault = at_path_make(root, place, at);
+		at->resolved = place;
 		if (fault == FAULT_NONE)
-			fault = n <= NAMES_MAX ? spot_stamp(spot, &taken) : FAULT_EXISTS;
+			fault = n <= POLICY_TRASH_NUMBER_MAX ? at_path_stamp(at, &taken)
+							     : FAULT_EXISTS;
 	}
 	return fault;
 }
 
-static enum fault copy_link(const struct spot *from, const struct spot *to)
+static enum fault copy_link(const struct at_path *from, const struct at_path *to)
 {
 	char text[PATH_BYTES_MAX] = "";
 
@@ -72,7 +74,7 @@ static bool copy_bytes(int in, int out)
 
 /* For a trash on another disk, or one without hard links. */
 static enum fault copy_to_trash(
-	const struct spot *from, const struct spot *to, enum entry_type type)
+	const struct at_path *from, const struct at_path *to, enum entry_type type)
 {
 	struct stamp stamp;
 	int in = -1;
@@ -80,7 +82,7 @@ static enum fault copy_to_trash(
 	if (type != ENTRY_FILE)
 		return type == ENTRY_LINK ? copy_link(from, to) : FAULT_OTHER_DISK;
 
-	enum fault fault = spot_read(from, &in, &stamp);
+	enum fault fault = at_path_read(from, &in, &stamp);
 	if (fault != FAULT_NONE)
 		return fault;
 
@@ -95,31 +97,30 @@ static enum fault copy_to_trash(
 	return fault;
 }
 
-enum fault discard_move(const struct applier *applier, const char *path, const struct spot *spot,
-	const struct stamp *stamp)
+enum fault local_trash_move(const struct at_path_root *root, const char *batch, const char *path,
+	const struct at_path *at, const struct stamp *stamp)
 {
-	struct spot trash;
-	enum fault fault = open_trash(applier, path, &trash);
+	struct at_path trash;
+	enum fault fault = open_trash(root, batch, path, &trash);
 
 	if (fault == FAULT_NONE &&
-		!platform_rename_new(spot->folder, spot->name, trash.folder, trash.name))
+		!platform_rename_new(at->folder, at->name, trash.folder, trash.name))
 		fault = fault_from_errno(errno);
 	if (fault == FAULT_OTHER_DISK) {
-		fault = copy_to_trash(spot, &trash, stamp->type);
-		if (fault == FAULT_NONE && unlinkat(spot->folder, spot->name, 0) != 0)
+		fault = copy_to_trash(at, &trash, stamp->type);
+		if (fault == FAULT_NONE && unlinkat(at->folder, at->name, 0) != 0)
 			fault = fault_from_errno(errno);
 	}
-	spot_close(&trash);
+	at_path_close(&trash);
 	return fault;
 }
 
-enum fault discard_copy(const struct applier *applier, const char *path, const struct spot *spot,
-	const struct stamp *stamp, struct spot *copy)
+enum fault local_trash_copy(const struct at_path_root *root, const char *batch, const char *path,
+	const struct at_path *at, const struct stamp *stamp, struct at_path *copy)
 {
-	const enum fault fault = open_trash(applier, path, copy);
+	const enum fault fault = open_trash(root, batch, path, copy);
 
-	if (fault != FAULT_NONE ||
-		linkat(spot->folder, spot->name, copy->folder, copy->name, 0) == 0)
+	if (fault != FAULT_NONE || linkat(at->folder, at->name, copy->folder, copy->name, 0) == 0)
 		return fault;
-	return copy_to_trash(spot, copy, stamp->type);
+	return copy_to_trash(at, copy, stamp->type);
 }

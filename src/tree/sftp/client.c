@@ -16,21 +16,23 @@ struct sftp_request {
 	bool answered; /* it waits for its turn: a server may answer out of order */
 };
 
-bool sftp_offers(const struct sftp *sftp, enum sftp_verb verb)
+bool sftp_client_offers(const struct sftp *sftp, enum sftp_verb verb)
 {
 	return (sftp->facts.verbs >> verb & 1) != 0;
 }
 
-void sftp_refuse(struct sftp *sftp, const char *what)
+void sftp_client_refuse(struct sftp *sftp, const char *what)
 {
-	if (!sftp->broken)
-		(void)error_set(&sftp->error, ERROR_FAILED,
-			"try again; if it stays, tell the cluster's administrators",
-			"the SFTP server of %s %s", sftp->stream->peer, what);
+	if (sftp->broken)
+		return;
+	(void)error_set(&sftp->error, ERROR_FAILED,
+		"try again; if it stays, tell the cluster's administrators",
+		"the SFTP server of %s %s", sftp->stream->peer, what);
+	sftp->error.side = SIDE_REMOTE;
 	sftp->broken = true;
 }
 
-bool sftp_check(const struct sftp *sftp, struct error *err)
+bool sftp_client_check(const struct sftp *sftp, struct error *err)
 {
 	if (sftp->broken)
 		*err = sftp->error;
@@ -54,16 +56,16 @@ static void grow_ring(struct sftp *sftp)
 	sftp->ring_size = size;
 }
 
-size_t sftp_begin(struct sftp *sftp, enum sftp_verb verb)
+size_t sftp_client_begin(struct sftp *sftp, enum sftp_verb verb)
 {
-	const struct sftp_grammar *grammar = &sftp_grammar[verb];
+	const struct sftp_verb_info *info = &sftp_verb_info[verb];
 	const size_t start = sftp->out.len;
 
 	buf_u32(&sftp->out, 0);
-	buf_u8(&sftp->out, grammar->request);
+	buf_u8(&sftp->out, info->request);
 	buf_u32(&sftp->out, sftp->next);
-	if (grammar->extension != NULL)
-		buf_bytes(&sftp->out, grammar->extension, strlen(grammar->extension));
+	if (info->extension != NULL)
+		buf_bytes(&sftp->out, info->extension, strlen(info->extension));
 	return start;
 }
 
@@ -78,7 +80,7 @@ static void note_status(struct sftp_request *request, enum sftp_status status)
 	}
 }
 
-void sftp_end(struct sftp *sftp, size_t start, enum sftp_verb verb, struct sftp_job *job,
+void sftp_client_end(struct sftp *sftp, size_t start, enum sftp_verb verb, struct sftp_job *job,
 	struct sftp_answer *answer)
 {
 	const size_t size = sftp->out.len - start - LENGTH_BYTES;
@@ -95,13 +97,14 @@ void sftp_end(struct sftp *sftp, size_t start, enum sftp_verb verb, struct sftp_
 		job->waiting++;
 		sftp->awaited++;
 	}
-	if (!sftp_offers(sftp, verb) || size > SFTP_PACKET_MAX) {
+	if (!sftp_client_offers(sftp, verb) || size > SFTP_PACKET_MAX) {
 		sftp->out.len = start;
-		note_status(request, sftp_offers(sftp, verb) ? SFTP_BAD_MESSAGE : SFTP_UNSUPPORTED);
+		note_status(request,
+			sftp_client_offers(sftp, verb) ? SFTP_BAD_MESSAGE : SFTP_UNSUPPORTED);
 	}
 }
 
-void sftp_flush(struct sftp *sftp)
+void sftp_client_flush(struct sftp *sftp)
 {
 	if (!sftp->broken && sftp->out.len > 0)
 		sftp->broken =
@@ -109,9 +112,9 @@ void sftp_flush(struct sftp *sftp)
 	sftp->out.len = 0;
 }
 
-static bool suits(const struct sftp_reply *reply, enum sftp_verb verb)
+static bool matches_request(const struct sftp_reply *reply, enum sftp_verb verb)
 {
-	return reply->type == sftp_grammar[verb].reply ||
+	return reply->type == sftp_verb_info[verb].reply ||
 		(reply->type == SFTP_TYPE_STATUS && reply->status != SFTP_OK);
 }
 
@@ -134,12 +137,12 @@ static void accept_packet(struct sftp *sftp, struct reader packet)
 	struct sftp_reply reply;
 
 	if (!sftp_decode_reply(packet, &reply))
-		sftp_refuse(sftp, "sent a malformed reply");
+		sftp_client_refuse(sftp, "sent a malformed reply");
 	else if (reply.id - sftp->oldest >= sftp->next - sftp->oldest ||
 		request_of(sftp, reply.id)->answered)
-		sftp_refuse(sftp, "answered a request that was not made");
-	else if (!suits(&reply, request_of(sftp, reply.id)->verb))
-		sftp_refuse(sftp, "sent a reply of the wrong kind");
+		sftp_client_refuse(sftp, "answered a request that was not made");
+	else if (!matches_request(&reply, request_of(sftp, reply.id)->verb))
+		sftp_client_refuse(sftp, "sent a reply of the wrong kind");
 	else
 		note_reply(request_of(sftp, reply.id), &reply);
 }
@@ -153,7 +156,7 @@ static size_t peek_size(struct sftp *sftp)
 	if (!stream_peek(sftp->stream, LENGTH_BYTES, &header.next, &sftp->error))
 		sftp->broken = true;
 	else if (!reader_u32(&header, &length) || length > SFTP_PACKET_MAX)
-		sftp_refuse(sftp, "sent a packet that is too long");
+		sftp_client_refuse(sftp, "sent a packet that is too long");
 	return sftp->broken ? 0 : LENGTH_BYTES + (size_t)length;
 }
 
@@ -170,7 +173,7 @@ static void receive(struct sftp *sftp)
 
 	/* Requests are gathered only while there are replies to work on. */
 	if (!packet_has_arrived(sftp) || sftp->out.len >= FLUSH_BYTES)
-		sftp_flush(sftp);
+		sftp_client_flush(sftp);
 
 	const size_t size = sftp->broken ? 0 : peek_size(sftp);
 	if (size == 0)
@@ -181,7 +184,7 @@ static void receive(struct sftp *sftp)
 		sftp->broken = true;
 }
 
-void sftp_pump(struct sftp *sftp)
+void sftp_client_step(struct sftp *sftp)
 {
 	assert(sftp->oldest != sftp->next);
 
@@ -203,22 +206,22 @@ void sftp_pump(struct sftp *sftp)
 		job->step(job);
 }
 
-void sftp_poll(struct sftp *sftp)
+void sftp_client_poll(struct sftp *sftp)
 {
 	(void)stream_available(sftp->stream);
 	while (!sftp->broken && sftp->oldest != sftp->next && packet_has_arrived(sftp))
-		sftp_pump(sftp);
-	sftp_flush(sftp);
+		sftp_client_step(sftp);
+	sftp_client_flush(sftp);
 }
 
-void sftp_wait(struct sftp *sftp, const struct sftp_job *job)
+void sftp_client_wait(struct sftp *sftp, const struct sftp_job *job)
 {
 	while (job->waiting > 0)
-		sftp_pump(sftp);
+		sftp_client_step(sftp);
 }
 
-void sftp_drain(struct sftp *sftp)
+void sftp_client_drain(struct sftp *sftp)
 {
 	while (sftp->oldest != sftp->next)
-		sftp_pump(sftp);
+		sftp_client_step(sftp);
 }

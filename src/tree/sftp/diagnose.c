@@ -23,7 +23,7 @@ enum fault sftp_diagnose(const struct sftp_answer *space, uint64_t bytes, enum f
 	return disk.files_total > 0 && disk.files_free < SPARE_FILES ? FAULT_NO_INODES : otherwise;
 }
 
-bool sftp_disks_differ(const struct sftp_answer *one, const struct sftp_answer *other)
+bool sftp_diagnose_other_disk(const struct sftp_answer *one, const struct sftp_answer *other)
 {
 	struct sftp_space a, b;
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
+#include "ccsync/tree/sftp/clock.h"
 #include "ccsync/tree/sftp/probe.h"
 
 enum { FILES_AHEAD = 2048, BYTES_AHEAD = 8 << 20, SHORT_READ_MIN = 4096 };
@@ -18,8 +19,8 @@ struct piece {
 
 struct download {
 	const struct fetch *fetch;
-	struct sftp_job looking, opening, measuring, finishing;
-	struct sftp_look look;
+	struct sftp_job examining, opening, measuring, finishing;
+	struct sftp_tree_stat answers;
 	struct sftp_answer handle, before, after;
 	struct piece *first, *last;
 	uint64_t position, end; /* what is still to be asked for */
@@ -29,26 +30,26 @@ struct download {
 	bool has_handle;
 };
 
-struct sftp_downloads {
+struct sftp_download {
 	struct sftp_tree *tree;
 	const struct fetch *fetches;
 	size_t count;
 	struct download *ring;
 	size_t ring_size;
-	size_t current, read, opened, looked; /* how many files have passed each stage */
+	size_t current, read, opened, examined; /* how many files have passed each stage */
 	size_t handles, bytes_asked;
 	struct buf lent;
 };
 
-static struct download *file_at(const struct sftp_downloads *all, size_t index)
+static struct download *file_at(const struct sftp_download *all, size_t index)
 {
 	return &all->ring[index % all->ring_size];
 }
 
-static struct sftp_to to(
-	const struct sftp_downloads *all, struct sftp_job *job, struct sftp_answer *answer)
+static struct sftp_requester to(
+	const struct sftp_download *all, struct sftp_job *job, struct sftp_answer *answer)
 {
-	return (struct sftp_to){all->tree->sftp, job, answer};
+	return sftp_requester(all->tree->sftp, job, answer);
 }
 
 static uint64_t end_of_range(const struct fetch *fetch, uint64_t size)
@@ -65,27 +66,27 @@ static enum fault fault_as_file(const struct sftp_answer *answer)
 	return sftp_answer_stamp(answer).type == ENTRY_FILE ? FAULT_NONE : FAULT_NOT_FILE;
 }
 
-static void look_at(struct sftp_downloads *all, size_t index)
+static void request_stat(struct sftp_download *all, size_t index)
 {
 	struct download *file = file_at(all, index);
 
 	*file = (struct download){.fetch = &all->fetches[index], .asked_ns = clock_wall_ns()};
 	sftp_folders_check(all->tree, file->fetch->path);
-	sftp_look_ask(all->tree, &file->looking, &file->look, file->fetch->path);
+	sftp_tree_stat_request(all->tree, &file->examining, &file->answers, file->fetch->path);
 }
 
-static void open_file(struct sftp_downloads *all, struct download *file)
+static void open_file(struct sftp_download *all, struct download *file)
 {
-	const struct sftp_answer *found = sftp_look_result(&file->look);
+	const struct sftp_answer *found = sftp_tree_stat_result(&file->answers);
 
-	file->fault = sftp_folders_verdict(all->tree, file->fetch->path);
+	file->fault = sftp_folders_fault(all->tree, file->fetch->path);
 	if (file->fault == FAULT_NONE)
 		file->fault = fault_as_file(found);
 	if (file->fault != FAULT_NONE)
 		return;
 
 	char *whole = sftp_tree_path(all->tree, file->fetch->path);
-	sftp_ask_open(to(all, &file->opening, &file->handle), whole, SFTP_OPEN_READ,
+	sftp_request_open(to(all, &file->opening, &file->handle), whole, SFTP_OPEN_READ,
 		(struct sftp_attrs){0});
 	free(whole);
 	all->handles++;
@@ -93,30 +94,30 @@ static void open_file(struct sftp_downloads *all, struct download *file)
 	file->end = end_of_range(file->fetch, found->attrs.size);
 }
 
-static void take_handle(struct sftp_downloads *all, struct download *file)
+static void take_handle(struct sftp_download *all, struct download *file)
 {
 	if (file->has_handle || file->fault != FAULT_NONE)
 		return;
 	file->fault = sftp_fault(file->handle.status);
 	file->has_handle = file->fault == FAULT_NONE;
 	if (file->has_handle)
-		sftp_ask_handle(
+		sftp_request_handle(
 			to(all, &file->measuring, &file->before), SFTP_FSTAT, &file->handle.bytes);
 	else
 		all->handles--;
 }
 
-static void ask_piece(struct sftp_downloads *all, struct download *file, struct piece *piece)
+static void ask_piece(struct sftp_download *all, struct download *file, struct piece *piece)
 {
-	sftp_ask_read(to(all, &piece->job, &piece->answer), &file->handle.bytes, piece->offset,
+	sftp_request_read(to(all, &piece->job, &piece->answer), &file->handle.bytes, piece->offset,
 		piece->length);
 	if (file->fetch->length == WHOLE_FILE && file->position == file->end)
-		sftp_ask_handle(
+		sftp_request_handle(
 			to(all, &file->finishing, &file->after), SFTP_FSTAT, &file->handle.bytes);
 }
 
 /* Asks for more while `*asked` allows. True once nothing is left to ask for. */
-static bool ask_pieces(struct sftp_downloads *all, struct download *file, const size_t *asked)
+static bool ask_pieces(struct sftp_download *all, struct download *file, const size_t *asked)
 {
 	while (file->has_handle && file->position < file->end) {
 		if (*asked >= BYTES_AHEAD)
@@ -136,11 +137,11 @@ static bool ask_pieces(struct sftp_downloads *all, struct download *file, const 
 	return true;
 }
 
-static void work_ahead(struct sftp_downloads *all)
+static void work_ahead(struct sftp_download *all)
 {
-	while (all->looked < MIN_OF(all->count, all->current + all->ring_size))
-		look_at(all, all->looked++);
-	while (all->opened < all->looked && file_at(all, all->opened)->looking.waiting == 0 &&
+	while (all->examined < MIN_OF(all->count, all->current + all->ring_size))
+		request_stat(all, all->examined++);
+	while (all->opened < all->examined && file_at(all, all->opened)->examining.waiting == 0 &&
 		all->handles < all->tree->sftp->facts.handles_max)
 		open_file(all, file_at(all, all->opened++));
 	for (; all->read < all->opened; all->read++) {
@@ -154,18 +155,18 @@ static void work_ahead(struct sftp_downloads *all)
 	}
 }
 
-static void await(struct sftp_downloads *all, const struct sftp_job *job)
+static void await(struct sftp_download *all, const struct sftp_job *job)
 {
 	for (work_ahead(all); job->waiting > 0; work_ahead(all))
-		sftp_pump(all->tree->sftp);
+		sftp_client_step(all->tree->sftp);
 }
 
-struct sftp_downloads *sftp_downloads_new(
+struct sftp_download *sftp_download_new(
 	struct sftp_tree *tree, const struct fetch *fetches, size_t count)
 {
-	struct sftp_downloads *all = xcalloc(1, sizeof(*all));
+	struct sftp_download *all = xcalloc(1, sizeof(*all));
 
-	*all = (struct sftp_downloads){.tree = tree,
+	*all = (struct sftp_download){.tree = tree,
 		.fetches = fetches,
 		.count = count,
 		.ring_size = MIN_OF(count, FILES_AHEAD)};
@@ -176,11 +177,11 @@ struct sftp_downloads *sftp_downloads_new(
 	return all;
 }
 
-static void drop_piece(struct sftp_downloads *all, struct download *file)
+static void drop_piece(struct sftp_download *all, struct download *file)
 {
 	struct piece *piece = file->first;
 
-	sftp_wait(all->tree->sftp, &piece->job);
+	sftp_client_wait(all->tree->sftp, &piece->job);
 	file->first = piece->next;
 	file->bytes_asked -= piece->length;
 	all->bytes_asked -= piece->length;
@@ -188,11 +189,11 @@ static void drop_piece(struct sftp_downloads *all, struct download *file)
 	free(piece);
 }
 
-enum fault sftp_downloads_open(struct sftp_downloads *all, struct stamp *stamp)
+enum fault sftp_download_open(struct sftp_download *all, struct stamp *stamp)
 {
 	struct download *file = file_at(all, all->current);
 
-	await(all, &file->looking);
+	await(all, &file->examining);
 	await(all, &file->opening);
 	await(all, &file->measuring);
 	if (file->fault == FAULT_NONE)
@@ -215,7 +216,7 @@ enum fault sftp_downloads_open(struct sftp_downloads *all, struct stamp *stamp)
 
 /* A server may give fewer bytes than were asked for; one that does so by habit is asked for fewer.
  */
-static void ask_rest(struct sftp_downloads *all, struct download *file, uint32_t got)
+static void ask_rest(struct sftp_download *all, struct download *file, uint32_t got)
 {
 	struct sftp_facts *facts = &all->tree->sftp->facts;
 	struct piece *piece = file->first;
@@ -229,7 +230,7 @@ static void ask_rest(struct sftp_downloads *all, struct download *file, uint32_t
 	ask_piece(all, file, piece);
 }
 
-enum fault sftp_downloads_read(struct sftp_downloads *all, struct reader *bytes)
+enum fault sftp_download_read(struct sftp_download *all, struct reader *bytes)
 {
 	struct download *file = file_at(all, all->current);
 
@@ -241,9 +242,9 @@ enum fault sftp_downloads_read(struct sftp_downloads *all, struct reader *bytes)
 	if (piece == NULL)
 		return FAULT_NONE;
 	await(all, &piece->job);
-	sftp_flush(all->tree->sftp);
+	sftp_client_flush(all->tree->sftp);
 	if (piece->answer.bytes.len > piece->length) {
-		sftp_refuse(all->tree->sftp, "sent more of a file than was asked for");
+		sftp_client_refuse(all->tree->sftp, "sent more of a file than was asked for");
 		return FAULT_IO;
 	}
 	if (piece->answer.status != SFTP_OK && piece->answer.status != SFTP_EOF)
@@ -261,7 +262,7 @@ enum fault sftp_downloads_read(struct sftp_downloads *all, struct reader *bytes)
 	return FAULT_NONE;
 }
 
-struct stamp sftp_downloads_stamp_after(struct sftp_downloads *all)
+struct stamp sftp_download_stamp_after(struct sftp_download *all)
 {
 	struct download *file = file_at(all, all->current);
 
@@ -269,25 +270,25 @@ struct stamp sftp_downloads_stamp_after(struct sftp_downloads *all)
 	return sftp_answer_stamp(file->end > file->fetch->offset ? &file->after : &file->before);
 }
 
-void sftp_downloads_rewind(struct sftp_downloads *all)
+void sftp_download_rewind(struct sftp_download *all)
 {
 	struct download *file = file_at(all, all->current);
 
 	file->position = file->fetch->offset;
 }
 
-void sftp_downloads_next(struct sftp_downloads *all)
+void sftp_download_next(struct sftp_download *all)
 {
 	struct sftp *sftp = all->tree->sftp;
 	struct download *file = file_at(all, all->current);
 
-	sftp_wait(sftp, &file->looking);
+	sftp_client_wait(sftp, &file->examining);
 	while (file->first != NULL)
 		drop_piece(all, file);
-	sftp_wait(sftp, &file->measuring);
-	sftp_wait(sftp, &file->finishing);
+	sftp_client_wait(sftp, &file->measuring);
+	sftp_client_wait(sftp, &file->finishing);
 	if (file->has_handle) {
-		sftp_ask_handle(to(all, NULL, NULL), SFTP_CLOSE, &file->handle.bytes);
+		sftp_request_handle(to(all, NULL, NULL), SFTP_CLOSE, &file->handle.bytes);
 		all->handles--;
 	}
 	buf_free(&file->handle.bytes);
@@ -295,15 +296,15 @@ void sftp_downloads_next(struct sftp_downloads *all)
 	all->read = MAX_OF(all->read, all->current);
 }
 
-void sftp_downloads_free(struct sftp_downloads *all)
+void sftp_download_free(struct sftp_download *all)
 {
 	for (size_t i = all->current; i < all->opened; i++) {
-		sftp_wait(all->tree->sftp, &file_at(all, i)->opening);
+		sftp_client_wait(all->tree->sftp, &file_at(all, i)->opening);
 		take_handle(all, file_at(all, i));
 	}
-	while (all->current < all->looked)
-		sftp_downloads_next(all);
-	sftp_flush(all->tree->sftp);
+	while (all->current < all->examined)
+		sftp_download_next(all);
+	sftp_client_flush(all->tree->sftp);
 	buf_free(&all->lent);
 	free(all->ring);
 	free(all);

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/tree/policy.h"
 #include "ccsync/tree/sftp/tree.h"
 
 #define CHECK_LASTS_SECONDS 1.0
@@ -96,7 +97,7 @@ static void ask(struct sftp_tree *tree, struct sftp_folder *folder)
 	const bool follow = tree_follows(&tree->tree, folder->path);
 
 	folder->asked_at = clock_elapsed();
-	sftp_tree_ask(
+	sftp_tree_request(
 		tree, &folder->job, &folder->answer, follow ? SFTP_STAT : SFTP_LSTAT, folder->path);
 }
 
@@ -113,7 +114,7 @@ void sftp_folders_check(struct sftp_tree *tree, const char *path)
 	}
 }
 
-enum fault sftp_folders_verdict(const struct sftp_tree *tree, const char *path)
+enum fault sftp_folders_fault(const struct sftp_tree *tree, const char *path)
 {
 	for (size_t len = next_folder(path, 0); len != 0; len = next_folder(path, len)) {
 		const struct sftp_folder *folder = find(tree, path, len);
@@ -158,9 +159,9 @@ void sftp_folders_make(struct sftp_tree *tree, const char *path, const char *pri
 		char *whole = sftp_tree_path(tree, folder->path);
 		const bool is_private = path_below(folder->path, private) != NULL;
 		const bool is_trash = strcmp(folder->path, TREE_TRASH) == 0;
-		sftp_ask_set((struct sftp_to){tree->sftp, &folder->job}, SFTP_MKDIR, whole,
-			sftp_attrs_mode(is_private ? 0700
-					: is_trash ? TRASH_MODE
+		sftp_request_set(sftp_requester(tree->sftp, &folder->job, NULL), SFTP_MKDIR, whole,
+			sftp_attrs_mode(is_private ? POLICY_TRASH_BATCH_MODE
+					: is_trash ? POLICY_TRASH_MODE
 						   : 0777));
 		free(whole);
 		note_made(tree, folder);
@@ -182,7 +183,7 @@ void sftp_folders_update(struct sftp_tree *tree)
 void sftp_folders_free(struct sftp_tree *tree)
 {
 	for (size_t i = 0; i < tree->folders.count; i++) {
-		sftp_wait(tree->sftp, &tree->folders.items[i]->job);
+		sftp_client_wait(tree->sftp, &tree->folders.items[i]->job);
 		free(tree->folders.items[i]->path);
 		free(tree->folders.items[i]);
 	}

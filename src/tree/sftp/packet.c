@@ -11,32 +11,46 @@
 enum { TYPE_MASK = 0170000, TYPE_FILE = 0100000, TYPE_FOLDER = 0040000, TYPE_LINK = 0120000 };
 enum { DISK_READ_ONLY = 0x1 };
 
-const struct sftp_grammar sftp_grammar[SFTP_VERB_COUNT] = {
-	[SFTP_OPEN] = {3, SFTP_TYPE_HANDLE},
-	[SFTP_CLOSE] = {4, SFTP_TYPE_STATUS},
-	[SFTP_READ] = {5, SFTP_TYPE_DATA},
-	[SFTP_WRITE] = {6, SFTP_TYPE_STATUS},
-	[SFTP_LSTAT] = {7, SFTP_TYPE_ATTRS},
-	[SFTP_FSTAT] = {8, SFTP_TYPE_ATTRS},
-	[SFTP_SETSTAT] = {9, SFTP_TYPE_STATUS},
-	[SFTP_FSETSTAT] = {10, SFTP_TYPE_STATUS},
-	[SFTP_OPENDIR] = {11, SFTP_TYPE_HANDLE},
-	[SFTP_READDIR] = {12, SFTP_TYPE_NAME},
-	[SFTP_REMOVE] = {13, SFTP_TYPE_STATUS},
-	[SFTP_MKDIR] = {14, SFTP_TYPE_STATUS},
-	[SFTP_RMDIR] = {15, SFTP_TYPE_STATUS},
-	[SFTP_REALPATH] = {16, SFTP_TYPE_NAME},
-	[SFTP_STAT] = {17, SFTP_TYPE_ATTRS},
-	[SFTP_RENAME] = {18, SFTP_TYPE_STATUS},
-	[SFTP_READLINK] = {19, SFTP_TYPE_NAME},
-	[SFTP_SYMLINK] = {20, SFTP_TYPE_STATUS},
-	[SFTP_POSIX_RENAME] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_STATUS, "posix-rename@openssh.com"},
-	[SFTP_STATVFS] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_EXTENDED_REPLY, "statvfs@openssh.com"},
-	[SFTP_HARDLINK] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_STATUS, "hardlink@openssh.com"},
-	[SFTP_FSYNC] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_STATUS, "fsync@openssh.com"},
-	[SFTP_LSETSTAT] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_STATUS, "lsetstat@openssh.com"},
-	[SFTP_LIMITS] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_EXTENDED_REPLY, "limits@openssh.com"},
-	[SFTP_COPY_DATA] = {SFTP_TYPE_EXTENDED, SFTP_TYPE_STATUS, "copy-data"},
+const struct sftp_verb_info sftp_verb_info[SFTP_VERB_COUNT] = {
+	[SFTP_OPEN] = {.request = 3, .reply = SFTP_TYPE_HANDLE},
+	[SFTP_CLOSE] = {.request = 4, .reply = SFTP_TYPE_STATUS},
+	[SFTP_READ] = {.request = 5, .reply = SFTP_TYPE_DATA},
+	[SFTP_WRITE] = {.request = 6, .reply = SFTP_TYPE_STATUS},
+	[SFTP_LSTAT] = {.request = 7, .reply = SFTP_TYPE_ATTRS},
+	[SFTP_FSTAT] = {.request = 8, .reply = SFTP_TYPE_ATTRS},
+	[SFTP_SETSTAT] = {.request = 9, .reply = SFTP_TYPE_STATUS},
+	[SFTP_FSETSTAT] = {.request = 10, .reply = SFTP_TYPE_STATUS},
+	[SFTP_OPENDIR] = {.request = 11, .reply = SFTP_TYPE_HANDLE},
+	[SFTP_READDIR] = {.request = 12, .reply = SFTP_TYPE_NAME},
+	[SFTP_REMOVE] = {.request = 13, .reply = SFTP_TYPE_STATUS},
+	[SFTP_MKDIR] = {.request = 14, .reply = SFTP_TYPE_STATUS},
+	[SFTP_RMDIR] = {.request = 15, .reply = SFTP_TYPE_STATUS},
+	[SFTP_REALPATH] = {.request = 16, .reply = SFTP_TYPE_NAME},
+	[SFTP_STAT] = {.request = 17, .reply = SFTP_TYPE_ATTRS},
+	[SFTP_RENAME] = {.request = 18, .reply = SFTP_TYPE_STATUS},
+	[SFTP_READLINK] = {.request = 19, .reply = SFTP_TYPE_NAME},
+	[SFTP_SYMLINK] = {.request = 20, .reply = SFTP_TYPE_STATUS},
+	[SFTP_POSIX_RENAME] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_STATUS,
+		.extension = "posix-rename@openssh.com"},
+	[SFTP_STATVFS] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_EXTENDED_REPLY,
+		.extension = "statvfs@openssh.com"},
+	[SFTP_HARDLINK] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_STATUS,
+		.extension = "hardlink@openssh.com"},
+	[SFTP_FSYNC] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_STATUS,
+		.extension = "fsync@openssh.com"},
+	[SFTP_LSETSTAT] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_STATUS,
+		.extension = "lsetstat@openssh.com"},
+	[SFTP_LIMITS] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_EXTENDED_REPLY,
+		.extension = "limits@openssh.com"},
+	[SFTP_COPY_DATA] = {.request = SFTP_TYPE_EXTENDED,
+		.reply = SFTP_TYPE_STATUS,
+		.extension = "copy-data"},
 };
 
 static bool skip_extensions(struct reader *r)
@@ -147,7 +161,7 @@ bool sftp_decode_reply(struct reader packet, struct sftp_reply *reply)
 static uint32_t extension_bit(struct reader name)
 {
 	for (unsigned verb = SFTP_POSIX_RENAME; verb < SFTP_VERB_COUNT; verb++) {
-		const char *known = sftp_grammar[verb].extension;
+		const char *known = sftp_verb_info[verb].extension;
 
 		if (strlen(known) == name.left && memcmp(known, name.next, name.left) == 0)
 			return UINT32_C(1) << verb;

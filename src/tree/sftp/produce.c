@@ -1,54 +1,56 @@
 /* Delivering files, each as one version, and hashing them. */
+#include "ccsync/tree/sftp/produce.h"
+
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
+#include "ccsync/tree/sftp/clock.h"
 #include "ccsync/tree/sftp/download.h"
-#include "ccsync/tree/sftp/probe.h"
 
 enum { WAITS_MAX = 50 };
 #define WAIT_SECONDS 0.1
 
 /* Where a file's bytes go: into a hash, and unless they are only being checked, into the sink. */
-struct outlet {
+struct output {
 	struct hasher *hasher;
 	const struct sink *sink;
 	struct error *err;
 	bool stopped; /* the sink failed */
 };
 
-static void put(struct outlet *outlet, const struct op *op)
+static void put(struct output *output, const struct op *op)
 {
-	if (outlet->sink != NULL && !outlet->stopped)
-		outlet->stopped = !outlet->sink->put(outlet->sink->context, op, outlet->err);
+	if (output->sink != NULL && !output->stopped)
+		output->stopped = !output->sink->put(output->sink->context, op, output->err);
 }
 
 /* Reads the file's range once. FAULT_UNSTABLE means that it ended early. */
-static enum fault pass(struct sftp_downloads *all, const struct fetch *fetch, struct outlet *outlet,
-	struct op *end)
+static enum fault read_once(
+	struct sftp_download *all, const struct fetch *fetch, struct output *output, struct op *end)
 {
 	const bool goes_on = fetch->length == WHOLE_FILE && fetch->before_offset != NULL;
 	enum fault fault = FAULT_NONE;
 	struct reader bytes = {0};
 
-	outlet->hasher = goes_on ? hasher_clone(fetch->before_offset) : hasher_new();
+	output->hasher = goes_on ? hasher_clone(fetch->before_offset) : hasher_new();
 	end->length = fetch->length == WHOLE_FILE ? fetch->offset : 0;
-	while (!outlet->stopped && (fault = sftp_downloads_read(all, &bytes)) == FAULT_NONE &&
+	while (!output->stopped && (fault = sftp_download_read(all, &bytes)) == FAULT_NONE &&
 		bytes.left > 0) {
-		hasher_add(outlet->hasher, bytes.next, bytes.left);
+		hasher_add(output->hasher, bytes.next, bytes.left);
 		end->length += bytes.left;
-		put(outlet,
+		put(output,
 			&(struct op){.kind = OP_LITERAL,
 				.index = end->index,
 				.bytes = bytes.next,
 				.length = bytes.left});
 	}
-	end->hash = hasher_result(outlet->hasher);
-	hasher_free(outlet->hasher);
+	end->hash = hasher_result(output->hasher);
+	hasher_free(output->hasher);
 	return fault;
 }
 
 /* Waits until an edit would alter the stamp, and says whether it would. */
-static bool outwait_tick(const struct sftp *sftp, const struct stamp *stamp)
+static bool wait_until_not_racy(const struct sftp *sftp, const struct stamp *stamp)
 {
 	for (int i = 0; i < WAITS_MAX && sftp_clock_is_racy(sftp, stamp, clock_wall_ns()); i++)
 		clock_sleep(WAIT_SECONDS);
@@ -59,10 +61,10 @@ static bool outwait_tick(const struct sftp *sftp, const struct stamp *stamp)
  * Size and mtime cannot tell an append from a rewrite, nor show a change within the second. Where
  * either may have happened, the bytes must come out the same a second time.
  */
-static enum fault verify(struct sftp_downloads *all, const struct fetch *fetch, struct op *end,
+static enum fault verify(struct sftp_download *all, const struct fetch *fetch, struct op *end,
 	const struct sftp *sftp)
 {
-	const struct stamp after = sftp_downloads_stamp_after(all);
+	const struct stamp after = sftp_download_stamp_after(all);
 	const bool one_read = end->length - fetch->offset <= sftp->facts.read_max;
 	struct op again = {0};
 
@@ -70,28 +72,28 @@ static enum fault verify(struct sftp_downloads *all, const struct fetch *fetch, 
 		return FAULT_NONE;
 	if (after.type != ENTRY_FILE || after.size < end->stamp.size)
 		return FAULT_UNSTABLE;
-	if (end->length > SFTP_REREAD_BYTES_MAX && stamp_matches(&end->stamp, &after) &&
-		outwait_tick(sftp, &end->stamp))
+	if (end->length > SFTP_CLOCK_REREAD_BYTES_MAX && stamp_matches(&end->stamp, &after) &&
+		wait_until_not_racy(sftp, &end->stamp))
 		end->stamp.racy = false;
-	sftp_downloads_rewind(all);
+	sftp_download_rewind(all);
 
-	const enum fault fault = pass(all, fetch, &(struct outlet){0}, &again);
+	const enum fault fault = read_once(all, fetch, &(struct output){0}, &again);
 	return fault != FAULT_NONE || hash_equal(again.hash, end->hash) ? fault : FAULT_UNSTABLE;
 }
 
-static enum fault send_content(struct sftp_tree *tree, struct sftp_downloads *all,
-	const struct fetch *fetch, struct outlet *outlet, struct op *end)
+static enum fault send_content(struct sftp_tree *tree, struct sftp_download *all,
+	const struct fetch *fetch, struct output *output, struct op *end)
 {
-	enum fault fault = sftp_downloads_open(all, &end->stamp);
+	enum fault fault = sftp_download_open(all, &end->stamp);
 
 	if (fault != FAULT_NONE)
 		return fault;
 	if (fetch->length == WHOLE_FILE && fetch->offset > end->stamp.size)
 		return FAULT_UNSTABLE;
-	fault = pass(all, fetch, outlet, end);
+	fault = read_once(all, fetch, output, end);
 	if (fetch->length != WHOLE_FILE)
 		return fault == FAULT_UNSTABLE ? FAULT_NONE : fault;
-	if (fault != FAULT_NONE || outlet->stopped)
+	if (fault != FAULT_NONE || output->stopped)
 		return fault;
 	return verify(all, fetch, end, tree->sftp);
 }
@@ -100,24 +102,24 @@ bool sftp_produce(struct tree *base, const struct fetch *fetches, size_t count,
 	const struct sink *sink, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
-	struct sftp_downloads *all = sftp_downloads_new(tree, fetches, count);
-	struct outlet outlet = {.sink = sink, .err = err};
+	struct sftp_download *all = sftp_download_new(tree, fetches, count);
+	struct output output = {.sink = sink, .err = err};
 
-	for (size_t i = 0; i < count && !outlet.stopped; i++) {
+	for (size_t i = 0; i < count && !output.stopped; i++) {
 		struct op end = {.kind = OP_END, .index = i};
 
-		put(&outlet, &(struct op){.kind = OP_BEGIN, .index = i});
-		end.fault = send_content(tree, all, &fetches[i], &outlet, &end);
-		/* A broken link is no verdict on the file, whose start may be worth keeping. */
+		put(&output, &(struct op){.kind = OP_BEGIN, .index = i});
+		end.fault = send_content(tree, all, &fetches[i], &output, &end);
+		/* A broken link is no fault of the file, whose start may be worth keeping. */
 		if (tree->sftp->broken)
 			break;
 		if (end.fault != FAULT_NONE)
 			end = (struct op){.kind = OP_FAIL, .index = i, .fault = end.fault};
-		sftp_downloads_next(all);
-		put(&outlet, &end);
+		sftp_download_next(all);
+		put(&output, &end);
 	}
-	sftp_downloads_free(all);
-	return !outlet.stopped && sftp_check(tree->sftp, err);
+	sftp_download_free(all);
+	return !output.stopped && sftp_client_check(tree->sftp, err);
 }
 
 static bool note_description(void *context, const struct op *op, struct error *err)
@@ -133,7 +135,8 @@ static bool note_description(void *context, const struct op *op, struct error *e
 	return true;
 }
 
-bool sftp_describe(struct tree *base, struct description *items, size_t count, struct error *err)
+bool sftp_produce_descriptions(
+	struct tree *base, struct description *items, size_t count, struct error *err)
 {
 	struct fetch *fetches = xcalloc(count, sizeof(*fetches));
 

@@ -3,39 +3,41 @@
 
 #include <string.h>
 
-static void add_text(struct sftp_to to, const char *text)
+static void add_text(struct sftp_requester to, const char *text)
 {
 	buf_bytes(&to.sftp->out, text, strlen(text));
 }
 
-static size_t begin_on_path(struct sftp_to to, enum sftp_verb verb, const char *path)
+static size_t begin_on_path(struct sftp_requester to, enum sftp_verb verb, const char *path)
 {
-	const size_t start = sftp_begin(to.sftp, verb);
+	const size_t start = sftp_client_begin(to.sftp, verb);
 
 	add_text(to, path);
 	return start;
 }
 
-static size_t begin_on_handle(struct sftp_to to, enum sftp_verb verb, const struct buf *handle)
+static size_t begin_on_handle(
+	struct sftp_requester to, enum sftp_verb verb, const struct buf *handle)
 {
-	const size_t start = sftp_begin(to.sftp, verb);
+	const size_t start = sftp_client_begin(to.sftp, verb);
 
 	buf_bytes(&to.sftp->out, handle->data, handle->len);
 	return start;
 }
 
-static void end(struct sftp_to to, enum sftp_verb verb, size_t start)
+static void end(struct sftp_requester to, enum sftp_verb verb, size_t start)
 {
-	sftp_end(to.sftp, start, verb, to.job, to.answer);
+	sftp_client_end(to.sftp, start, verb, to.job, to.answer);
 }
 
-void sftp_ask_path(struct sftp_to to, enum sftp_verb verb, const char *path)
+void sftp_request_path(struct sftp_requester to, enum sftp_verb verb, const char *path)
 {
 	end(to, verb, begin_on_path(to, verb, path));
 }
 
 /* SYMLINK has OpenSSH's order, which is the reverse of the draft's and which other servers copy. */
-void sftp_ask_pair(struct sftp_to to, enum sftp_verb verb, const char *from, const char *path)
+void sftp_request_pair(
+	struct sftp_requester to, enum sftp_verb verb, const char *from, const char *path)
 {
 	const size_t start = begin_on_path(to, verb, from);
 
@@ -43,7 +45,8 @@ void sftp_ask_pair(struct sftp_to to, enum sftp_verb verb, const char *from, con
 	end(to, verb, start);
 }
 
-void sftp_ask_set(struct sftp_to to, enum sftp_verb verb, const char *path, struct sftp_attrs attrs)
+void sftp_request_set(
+	struct sftp_requester to, enum sftp_verb verb, const char *path, struct sftp_attrs attrs)
 {
 	const size_t start = begin_on_path(to, verb, path);
 
@@ -51,7 +54,8 @@ void sftp_ask_set(struct sftp_to to, enum sftp_verb verb, const char *path, stru
 	end(to, verb, start);
 }
 
-void sftp_ask_open(struct sftp_to to, const char *path, uint32_t flags, struct sftp_attrs attrs)
+void sftp_request_open(
+	struct sftp_requester to, const char *path, uint32_t flags, struct sftp_attrs attrs)
 {
 	const size_t start = begin_on_path(to, SFTP_OPEN, path);
 
@@ -60,17 +64,17 @@ void sftp_ask_open(struct sftp_to to, const char *path, uint32_t flags, struct s
 	end(to, SFTP_OPEN, start);
 }
 
-void sftp_ask_limits(struct sftp_to to)
+void sftp_request_limits(struct sftp_requester to)
 {
-	end(to, SFTP_LIMITS, sftp_begin(to.sftp, SFTP_LIMITS));
+	end(to, SFTP_LIMITS, sftp_client_begin(to.sftp, SFTP_LIMITS));
 }
 
-void sftp_ask_handle(struct sftp_to to, enum sftp_verb verb, const struct buf *handle)
+void sftp_request_handle(struct sftp_requester to, enum sftp_verb verb, const struct buf *handle)
 {
 	end(to, verb, begin_on_handle(to, verb, handle));
 }
 
-void sftp_ask_fset(struct sftp_to to, const struct buf *handle, struct sftp_attrs attrs)
+void sftp_request_fset(struct sftp_requester to, const struct buf *handle, struct sftp_attrs attrs)
 {
 	const size_t start = begin_on_handle(to, SFTP_FSETSTAT, handle);
 
@@ -78,7 +82,8 @@ void sftp_ask_fset(struct sftp_to to, const struct buf *handle, struct sftp_attr
 	end(to, SFTP_FSETSTAT, start);
 }
 
-void sftp_ask_read(struct sftp_to to, const struct buf *handle, uint64_t offset, uint32_t length)
+void sftp_request_read(
+	struct sftp_requester to, const struct buf *handle, uint64_t offset, uint32_t length)
 {
 	const size_t start = begin_on_handle(to, SFTP_READ, handle);
 
@@ -87,8 +92,8 @@ void sftp_ask_read(struct sftp_to to, const struct buf *handle, uint64_t offset,
 	end(to, SFTP_READ, start);
 }
 
-void sftp_ask_write(
-	struct sftp_to to, const struct buf *handle, uint64_t offset, struct reader bytes)
+void sftp_request_write(
+	struct sftp_requester to, const struct buf *handle, uint64_t offset, struct reader bytes)
 {
 	const size_t start = begin_on_handle(to, SFTP_WRITE, handle);
 
@@ -97,7 +102,7 @@ void sftp_ask_write(
 	end(to, SFTP_WRITE, start);
 }
 
-void sftp_ask_copy(struct sftp_to to, const struct buf *from, const struct buf *handle,
+void sftp_request_copy(struct sftp_requester to, const struct buf *from, const struct buf *handle,
 	uint64_t offset, uint64_t length)
 {
 	const size_t start = begin_on_handle(to, SFTP_COPY_DATA, from);

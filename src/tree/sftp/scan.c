@@ -1,4 +1,6 @@
 /* Listing folders, many at once. The names that the server lists are untrusted. */
+#include "ccsync/tree/sftp/scan.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp/probe.h"
+#include "ccsync/tree/sftp/stat.h"
 
 /* OpenSSH gives 100 names a page, and a folder's end shows only on the page after its last. */
 enum { PAGES_FIRST = 4, PAGES_MAX = 32, FOLDERS_MAX = 128, REPEATS_MAX = 1000 };
@@ -36,7 +39,7 @@ struct lister {
 	struct sftp_job job;
 	struct scanner *scanner;
 	struct folder *folder;
-	struct sftp_look look;
+	struct sftp_tree_stat answers;
 	struct sftp_answer handle, resolved, pages[PAGES_MAX];
 	size_t page_count, repeats;
 	int64_t asked_ns;
@@ -49,7 +52,7 @@ struct link {
 	struct scanner *scanner;
 	const struct folder *folder;
 	char *path;
-	struct sftp_look look;
+	struct sftp_tree_stat answers;
 	struct sftp_answer text, resolved;
 	int64_t asked_ns;
 };
@@ -125,19 +128,23 @@ static void take_entry(struct scanner *scanner, const struct folder *parent, str
 	}
 
 	struct folder *folder = add_folder(scanner, entry->path);
-	*folder = (struct folder){parent, folder->path, resolved, entry->stamp, parent->depth + 1};
+	*folder = (struct folder){.parent = parent,
+		.path = folder->path,
+		.resolved = resolved,
+		.stamp = entry->stamp,
+		.depth = parent->depth + 1};
 }
 
 static void take_link(struct sftp_job *job)
 {
 	struct link *link = (struct link *)job;
-	const struct sftp_answer *answer = sftp_look_result(&link->look);
+	const struct sftp_answer *answer = sftp_tree_stat_result(&link->answers);
 	struct entry entry = {.path = link->path};
 
-	sftp_entry_fill(link->scanner->tree, &entry, answer, link->asked_ns);
-	entry.followed = answer == &link->look.behind;
+	sftp_stat_fill_entry(link->scanner->tree, &entry, answer, link->asked_ns);
+	entry.followed = answer == &link->answers.behind;
 	if (entry.stamp.type == ENTRY_LINK)
-		sftp_entry_link(&entry, &link->text);
+		sftp_stat_fill_link(&entry, &link->text);
 	if (entry.followed)
 		entry.fault = sftp_fault(link->resolved.status);
 	take_entry(link->scanner, link->folder, &entry,
@@ -157,12 +164,16 @@ static void examine_link(struct lister *lister, const char *path, const struct s
 		return;
 
 	struct link *link = xcalloc(1, sizeof(*link));
-	*link = (struct link){{take_link}, lister->scanner, lister->folder, xstrdup(path),
-		{*own, {SFTP_MISSING}}, .asked_ns = lister->asked_ns};
-	sftp_tree_ask(tree, &link->job, &link->text, SFTP_READLINK, path);
+	*link = (struct link){.job.step = take_link,
+		.scanner = lister->scanner,
+		.folder = lister->folder,
+		.path = xstrdup(path),
+		.answers = {.own = *own, .behind.status = SFTP_MISSING},
+		.asked_ns = lister->asked_ns};
+	sftp_tree_request(tree, &link->job, &link->text, SFTP_READLINK, path);
 	if (follow) {
-		sftp_tree_ask(tree, &link->job, &link->look.behind, SFTP_STAT, path);
-		sftp_tree_ask(tree, &link->job, &link->resolved, SFTP_REALPATH, path);
+		sftp_tree_request(tree, &link->job, &link->answers.behind, SFTP_STAT, path);
+		sftp_tree_request(tree, &link->job, &link->resolved, SFTP_REALPATH, path);
 	}
 }
 
@@ -173,7 +184,7 @@ static void take_name(struct lister *lister, const char *name, const struct sftp
 	char *path = path_join(lister->folder->path, name);
 	struct entry entry = {.path = path};
 
-	sftp_entry_fill(scanner->tree, &entry, &answer, lister->asked_ns);
+	sftp_stat_fill_entry(scanner->tree, &entry, &answer, lister->asked_ns);
 	if (!path_is_safe(path))
 		report_fault(scanner, lister->folder, FAULT_TOO_LONG);
 	else if (entry.stamp.type == ENTRY_LINK)
@@ -199,14 +210,14 @@ static void take_page(struct lister *lister, struct reader names)
 			arena_copy(&lister->names, (const char *)next.text.next, next.text.left);
 		map_put(&lister->seen, name, next.text.left, 0);
 		if (strchr(name, '/') != NULL)
-			sftp_refuse(scanner->tree->sftp, "listed a name that holds a slash");
+			sftp_client_refuse(scanner->tree->sftp, "listed a name that holds a slash");
 		else if (path_is_safe(name) &&
 			!(scanner->scan->skip_private && path_is_private(name)))
 			take_name(lister, name, &next.attrs);
 	}
 	if (lister->repeats > REPEATS_MAX || lister->seen.count > LISTING_ENTRIES_MAX ||
 		scanner->count > LISTING_ENTRIES_MAX)
-		sftp_refuse(scanner->tree->sftp, "lists more than ccsync can hold");
+		sftp_client_refuse(scanner->tree->sftp, "lists more than ccsync can hold");
 }
 
 static void finish(struct lister *lister, enum fault fault)
@@ -215,8 +226,8 @@ static void finish(struct lister *lister, enum fault fault)
 
 	report_fault(scanner, lister->folder, fault);
 	if (lister->handle.status == SFTP_OK)
-		sftp_ask_handle(
-			(struct sftp_to){scanner->tree->sftp}, SFTP_CLOSE, &lister->handle.bytes);
+		sftp_request_handle(sftp_requester(scanner->tree->sftp, NULL, NULL), SFTP_CLOSE,
+			&lister->handle.bytes);
 	scanner->open--;
 	for (size_t i = 0; i < PAGES_MAX; i++)
 		buf_free(&lister->pages[i].bytes);
@@ -227,7 +238,7 @@ static void finish(struct lister *lister, enum fault fault)
 	free(lister);
 }
 
-static void take_search_right(struct sftp_job *job)
+static void take_search_permission(struct sftp_job *job)
 {
 	finish((struct lister *)job, sftp_fault(job->status));
 }
@@ -259,8 +270,8 @@ static void take_pages(struct sftp_job *job)
 		/* OpenSSH leaves out what it may not examine, which is then even ".". */
 		char *dot = path_join(lister->folder->path, ".");
 
-		sftp_tree_ask(lister->scanner->tree, job, NULL, SFTP_STAT, dot);
-		job->step = take_search_right;
+		sftp_tree_request(lister->scanner->tree, job, NULL, SFTP_STAT, dot);
+		job->step = take_search_permission;
 		free(dot);
 	} else {
 		finish(lister, status == SFTP_EOF ? FAULT_NONE : sftp_fault(status));
@@ -273,16 +284,16 @@ static void ask_pages(struct lister *lister, size_t count)
 	lister->page_count = count;
 	lister->job.step = take_pages;
 	for (size_t i = 0; i < count; i++)
-		sftp_ask_handle((struct sftp_to){lister->scanner->tree->sftp, &lister->job,
-					&lister->pages[i]},
+		sftp_request_handle(sftp_requester(lister->scanner->tree->sftp, &lister->job,
+					    &lister->pages[i]),
 			SFTP_READDIR, &lister->handle.bytes);
 }
 
 /* For one of the scan's own folders, which no listing has vouched for. */
 static enum fault start_fault(struct lister *lister)
 {
-	const enum fault above = sftp_folders_verdict(lister->scanner->tree, lister->folder->path);
-	const struct sftp_answer *found = sftp_look_result(&lister->look);
+	const enum fault above = sftp_folders_fault(lister->scanner->tree, lister->folder->path);
+	const struct sftp_answer *found = sftp_tree_stat_result(&lister->answers);
 
 	lister->folder->resolved = buf_detach(&lister->resolved.bytes);
 	if (above != FAULT_NONE || found->status != SFTP_OK)
@@ -314,12 +325,12 @@ static void start(struct scanner *scanner, struct folder *folder)
 	scanner->open++;
 	if (folder->depth == 0) {
 		sftp_folders_check(tree, folder->path);
-		sftp_look_ask(tree, &lister->job, &lister->look, folder->path);
+		sftp_tree_stat_request(tree, &lister->job, &lister->answers, folder->path);
 		if (scanner->follows)
-			sftp_tree_ask(
+			sftp_tree_request(
 				tree, &lister->job, &lister->resolved, SFTP_REALPATH, folder->path);
 	}
-	sftp_tree_ask(tree, &lister->job, &lister->handle, SFTP_OPENDIR, folder->path);
+	sftp_tree_request(tree, &lister->job, &lister->handle, SFTP_OPENDIR, folder->path);
 }
 
 bool sftp_scan(struct tree *base, const struct scan *scan, scan_visitor *visit, void *context,
@@ -327,8 +338,11 @@ bool sftp_scan(struct tree *base, const struct scan *scan, scan_visitor *visit, 
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
 	struct sftp *sftp = tree->sftp;
-	struct scanner scanner = {
-		tree, scan, visit, context, .follows = base->follow_all || base->follow.count > 0};
+	struct scanner scanner = {.tree = tree,
+		.scan = scan,
+		.visit = visit,
+		.context = context,
+		.follows = base->follow_all || base->follow.count > 0};
 
 	sftp_folders_begin(tree);
 	sftp_probe_clock(tree);
@@ -340,14 +354,14 @@ bool sftp_scan(struct tree *base, const struct scan *scan, scan_visitor *visit, 
 			start(&scanner, scanner.items[scanner.started++]);
 		if (sftp->awaited == 0)
 			break;
-		sftp_pump(sftp);
+		sftp_client_step(sftp);
 	}
-	sftp_flush(sftp);
+	sftp_client_flush(sftp);
 	for (size_t i = 0; i < scanner.count; i++) {
 		free(scanner.items[i]->resolved);
 		free(scanner.items[i]);
 	}
 	free(scanner.items);
 	arena_free(&scanner.paths);
-	return sftp_check(sftp, err);
+	return sftp_client_check(sftp, err);
 }

@@ -84,9 +84,9 @@ static struct exchange parse(const struct buf *request)
 	(void)reader_u32(&r, &exchange.id);
 
 	char *extension = request->data[4] == SFTP_TYPE_EXTENDED ? read_string(&r) : NULL;
-	while (sftp_grammar[exchange.verb].request != request->data[4] ||
+	while (sftp_verb_info[exchange.verb].request != request->data[4] ||
 		(extension != NULL &&
-			strcmp(sftp_grammar[exchange.verb].extension, extension) != 0))
+			strcmp(sftp_verb_info[exchange.verb].extension, extension) != 0))
 		exchange.verb++;
 	free(extension);
 	exchange.path = read_string(&r);

@@ -88,7 +88,7 @@ int rig_spawn_server(const char *denied)
 	int ends[2];
 
 	cr_assert(platform_socketpair(ends));
-	WORKS(process_start(&(struct process_spec){argv, "../home"},
+	WORKS(process_start(&(struct process_spec){.argv = argv, .folder = "../home"},
 		(int[]){ends[1], ends[1], PROCESS_NULL}, &(pid_t){0}, &rig.err));
 	close(ends[1]);
 	return ends[0];
@@ -270,7 +270,9 @@ static bool receive(void *context, const struct op *op, struct error *err)
 
 struct delivered *rig_produce(const struct fetch *fetches, size_t count, const char *meanwhile)
 {
-	struct receiving r = {rig_keep(xcalloc(count, sizeof(*r.files))), 0, meanwhile};
+	struct receiving r = {.files = rig_keep(xcalloc(count, sizeof(*r.files))),
+		.begun = 0,
+		.meanwhile = meanwhile};
 
 	WORKS(tree_produce(rig.tree, fetches, count, &(struct sink){receive, &r}, &rig.err));
 	SAME(r.begun, count);
@@ -291,7 +293,7 @@ static struct content content_for(const char *path)
 	for (size_t i = 0; i < contents.count; i++)
 		if (strcmp(contents.items[i].path, path) == 0)
 			return contents.items[i];
-	return (struct content){path, rig_keep(xasprintf("new %s", path))};
+	return (struct content){.path = path, .text = rig_keep(xasprintf("new %s", path))};
 }
 
 static bool feed_one(
@@ -303,10 +305,12 @@ static bool feed_one(
 		return true;
 
 	const size_t size = strlen(content.text);
-	bool ok = sink->put(sink->context, &(struct op){OP_BEGIN, index}, err);
+	bool ok = sink->put(sink->context, &(struct op){.kind = OP_BEGIN, .index = index}, err);
 	for (size_t at = change->resume; ok && at < size; at += OP_LITERAL_MAX)
 		ok = sink->put(sink->context,
-			&(struct op){OP_LITERAL, index, (const uint8_t *)content.text + at,
+			&(struct op){.kind = OP_LITERAL,
+				.index = index,
+				.bytes = (const uint8_t *)content.text + at,
 				.length = MIN_OF(size - at, OP_LITERAL_MAX)},
 			err);
 	if (content.meanwhile != NULL)
@@ -314,9 +318,12 @@ static bool feed_one(
 	if (ok && content.breaks_feed)
 		return error_set(err, ERROR_FAILED, NULL, "the feed broke");
 
-	const struct op end = {content.fails != FAULT_NONE ? OP_FAIL : OP_END, index,
-		.length = size, .hash = hash_of(content.text, size - content.wrong_hash),
-		.stamp = {size, content.mtime_ns, .type = ENTRY_FILE}, .fault = content.fails};
+	const struct op end = {.kind = content.fails != FAULT_NONE ? OP_FAIL : OP_END,
+		.index = index,
+		.length = size,
+		.hash = hash_of(content.text, size - content.wrong_hash),
+		.stamp = {.size = size, .mtime_ns = content.mtime_ns, .type = ENTRY_FILE},
+		.fault = content.fails};
 	return ok && sink->put(sink->context, &end, err);
 }
 
@@ -333,7 +340,7 @@ static bool feed(void *context, const struct sink *sink, struct error *err)
 
 bool rig_apply_with(struct apply apply)
 {
-	changes_sort(&(struct changes){apply.changes, apply.count});
+	changes_sort(&(struct changes){.items = apply.changes, .count = apply.count});
 	apply.run = RIG_RUN;
 	apply.trash = RIG_TRASH;
 	apply.feed = feed;
@@ -346,13 +353,14 @@ bool rig_apply_with(struct apply apply)
 
 enum fault rig_apply(struct change *change)
 {
-	WORKS(rig_apply_with((struct apply){change, 1}));
+	WORKS(rig_apply_with((struct apply){.changes = change, .count = 1}));
 	return change->fault;
 }
 
 struct change rig_file(const char *path)
 {
-	return (struct change){CHANGE_FILE, path, .expect = rig_stamp(path), .mode = 0666};
+	return (struct change){
+		.kind = CHANGE_FILE, .path = path, .expect = rig_stamp(path), .mode = 0666};
 }
 
 /* ---- The disk ---- */

@@ -1,4 +1,5 @@
-/* A tree of any kind, whose root is the yard (see yard.h), and ways to work on it. */
+/* A tree of any kind, whose root is the temporary folder (see temp_folder.h), and ways to work on
+ * it. */
 #pragma once
 
 #include <criterion/criterion.h>
@@ -64,7 +65,7 @@ void rig_stop(void);
 int rig_spawn_server(const char *denied);
 /* Starts an SFTP client on the socket, which it takes over. */
 bool rig_connect(int socket);
-/* Replaces the tree with one at a path from the yard. */
+/* Replaces the tree with one at a path from the temporary folder. */
 void rig_reroot(const char *root);
 /* Ends the server and starts another, which inherits the limits that the test has set. */
 void rig_restart(void);

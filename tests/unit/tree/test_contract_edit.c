@@ -12,7 +12,7 @@
 
 static void apply_all(struct change *changes, size_t count)
 {
-	WORKS(rig_apply_with((struct apply){changes, count}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = count}));
 	for (size_t i = 0; i < count; i++)
 		cr_assert_eq(changes[i].fault, FAULT_NONE, "%s: %s: %s", rig_name(),
 			changes[i].path, fault_text(changes[i].fault));
@@ -20,10 +20,11 @@ static void apply_all(struct change *changes, size_t count)
 
 CONTRACT(contract_edit, makes_the_root_with_its_parents_and_its_mode)
 {
-	struct change changes[] = {{CHANGE_MKDIR, "", .mode = 0700},
-		{CHANGE_MKDIR, "a", .mode = 0777},
-		{CHANGE_MKDIR, "a/b", .mode = 0775, .mode_rule = MODE_EXACT},
-		{CHANGE_FILE, "a/b/f", .mode = 0666}, {CHANGE_FILE, "top", .mode = 0666}};
+	struct change changes[] = {{.kind = CHANGE_MKDIR, .path = "", .mode = 0700},
+		{.kind = CHANGE_MKDIR, .path = "a", .mode = 0777},
+		{.kind = CHANGE_MKDIR, .path = "a/b", .mode = 0775, .mode_rule = MODE_EXACT},
+		{.kind = CHANGE_FILE, .path = "a/b/f", .mode = 0666},
+		{.kind = CHANGE_FILE, .path = "top", .mode = 0666}};
 
 	rig_reroot("x/root");
 	apply_all(changes, COUNT_OF(changes));
@@ -39,26 +40,31 @@ CONTRACT(contract_edit, says_why_the_root_cannot_be_made)
 {
 	temp_folder_shell("mkdir -m 500 shut && touch file");
 	rig_reroot("shut/x/root");
-	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "", .mode = 0777}), FAULT_DENIED);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "", .mode = 0777}),
+		FAULT_DENIED);
 	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}));
 	HOLDS(strstr(rig.err.message, "shut/x/root: permission denied") != NULL);
 	rig_reroot("file/x/root");
-	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "", .mode = 0777}), FAULT_NOT_FOLDER);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "", .mode = 0777}),
+		FAULT_NOT_FOLDER);
 }
 
 CONTRACT(contract_edit, says_why_a_folder_cannot_be_made_or_removed)
 {
 	temp_folder_make("file full/f");
-	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "file", .mode = 0777}), FAULT_STALE);
-	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "file/d", .mode = 0777}), FAULT_NOT_FOLDER);
-	SAME(rig_apply(&(struct change){CHANGE_MKDIR, "gone/d", .mode = 0777}), FAULT_MISSING);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "file", .mode = 0777}),
+		FAULT_STALE);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "file/d", .mode = 0777}),
+		FAULT_NOT_FOLDER);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "gone/d", .mode = 0777}),
+		FAULT_MISSING);
 	SAME(rig_apply(&(struct change){
-		     CHANGE_MKDIR, rig_keep(xasprintf("%0300d", 0)), .mode = 0777}),
+		     .kind = CHANGE_MKDIR, .path = rig_keep(xasprintf("%0300d", 0)), .mode = 0777}),
 		FAULT_TOO_LONG);
-	SAME(rig_apply(&(struct change){CHANGE_RMDIR, "full"}), FAULT_NOT_EMPTY);
-	SAME(rig_apply(&(struct change){CHANGE_RMDIR, "file"}), FAULT_NOT_FOLDER);
-	SAME(rig_apply(&(struct change){CHANGE_RMDIR, "gone"}), FAULT_NONE);
-	SAME(rig_apply(&(struct change){CHANGE_REMOVE, "full", .expect = ANYTHING}),
+	SAME(rig_apply(&(struct change){.kind = CHANGE_RMDIR, .path = "full"}), FAULT_NOT_EMPTY);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_RMDIR, .path = "file"}), FAULT_NOT_FOLDER);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_RMDIR, .path = "gone"}), FAULT_NONE);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_REMOVE, .path = "full", .expect = ANYTHING}),
 		FAULT_NOT_FILE);
 	READS(disk_list("."), "file full/ full/f");
 }
@@ -67,11 +73,12 @@ CONTRACT(contract_edit, removes_only_what_is_expected)
 {
 	temp_folder_make("edited gone same");
 
-	struct change changes[] = {{CHANGE_REMOVE, "edited", .expect = rig_stamp("edited")},
-		{CHANGE_REMOVE, "gone", .expect = rig_stamp("gone")},
-		{CHANGE_REMOVE, "same", .expect = rig_stamp("same")}};
+	struct change changes[] = {
+		{.kind = CHANGE_REMOVE, .path = "edited", .expect = rig_stamp("edited")},
+		{.kind = CHANGE_REMOVE, .path = "gone", .expect = rig_stamp("gone")},
+		{.kind = CHANGE_REMOVE, .path = "same", .expect = rig_stamp("same")}};
 	temp_folder_shell("echo theirs >edited && rm gone");
-	WORKS(rig_apply_with((struct apply){changes, 3}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
 	SAME(changes[0].fault, FAULT_STALE);
 	SAME(changes[1].fault, FAULT_NONE);
 	SAME(changes[2].fault, FAULT_NONE);
@@ -84,16 +91,21 @@ CONTRACT(contract_edit, changes_every_type_into_every_other_at_once)
 	temp_folder_shell("ln -s ../outside l2d && ln -s ../outside l2f && ln -s old l2l");
 	(void)rig_stat("d2f d2f/sub d2l");
 
-	struct change changes[] = {{CHANGE_REMOVE, "f2d", .expect = rig_stamp("f2d")},
-		{CHANGE_MKDIR, "f2d", .mode = 0777}, {CHANGE_FILE, "f2d/x", .mode = 0666},
-		{CHANGE_LINK, "f2l", "text", rig_stamp("f2l")},
-		{CHANGE_REMOVE, "d2f/sub/x", .expect = ANYTHING}, {CHANGE_CLEAR, "d2f/sub"},
-		{CHANGE_CLEAR, "d2f"}, {CHANGE_FILE, "d2f", .mode = 0666},
-		{CHANGE_REMOVE, "d2l/x", .expect = ANYTHING}, {CHANGE_CLEAR, "d2l"},
-		{CHANGE_LINK, "d2l", "../outside"},
-		{CHANGE_REMOVE, "l2d", .expect = rig_stamp("l2d")},
-		{CHANGE_MKDIR, "l2d", .mode = 0777}, {CHANGE_FILE, "l2d/x", .mode = 0666},
-		rig_file("l2f"), {CHANGE_LINK, "l2l", "new", rig_stamp("l2l")}};
+	struct change changes[] = {
+		{.kind = CHANGE_REMOVE, .path = "f2d", .expect = rig_stamp("f2d")},
+		{.kind = CHANGE_MKDIR, .path = "f2d", .mode = 0777},
+		{.kind = CHANGE_FILE, .path = "f2d/x", .mode = 0666},
+		{.kind = CHANGE_LINK, .path = "f2l", .from = "text", .expect = rig_stamp("f2l")},
+		{.kind = CHANGE_REMOVE, .path = "d2f/sub/x", .expect = ANYTHING},
+		{.kind = CHANGE_CLEAR, .path = "d2f/sub"}, {.kind = CHANGE_CLEAR, .path = "d2f"},
+		{.kind = CHANGE_FILE, .path = "d2f", .mode = 0666},
+		{.kind = CHANGE_REMOVE, .path = "d2l/x", .expect = ANYTHING},
+		{.kind = CHANGE_CLEAR, .path = "d2l"},
+		{.kind = CHANGE_LINK, .path = "d2l", .from = "../outside"},
+		{.kind = CHANGE_REMOVE, .path = "l2d", .expect = rig_stamp("l2d")},
+		{.kind = CHANGE_MKDIR, .path = "l2d", .mode = 0777},
+		{.kind = CHANGE_FILE, .path = "l2d/x", .mode = 0666}, rig_file("l2f"),
+		{.kind = CHANGE_LINK, .path = "l2l", .from = "new", .expect = rig_stamp("l2l")}};
 	apply_all(changes, COUNT_OF(changes));
 	READS(disk_list("."), "d2f d2l@ f2d/ f2d/x f2l@ l2d/ l2d/x l2f l2l@");
 	READS(disk_text("l2l"), "-> new");
@@ -106,16 +118,22 @@ CONTRACT(contract_edit, does_nothing_through_a_folder_that_became_a_link)
 	(void)rig_stat("d d/sub");
 
 	const struct stamp file = rig_stamp("d/sub/f");
-	struct change changes[] = {{CHANGE_REMOVE, "d/sub/f", .expect = file},
-		{CHANGE_MKDIR, "d/sub/new", .mode = 0777},
-		{CHANGE_MKDIR, "d/sub/new/er", .mode = 0777},
-		{CHANGE_MOVE, "taken", "d/sub/f", .from_expect = file},
-		{CHANGE_MOVE, "d/given", "inside", .from_expect = ANYTHING},
-		{CHANGE_LINK, "d/link", "x"}, {CHANGE_FILE, "d/sub/f", .expect = file},
-		{CHANGE_FILE, "d/sub/g"}, {CHANGE_RMDIR, "d/sub/empty"},
-		{CHANGE_ATTRS, "d/sub", .expect = ANYTHING, .mode_rule = MODE_EXACT, .mode = 0777}};
+	struct change changes[] = {{.kind = CHANGE_REMOVE, .path = "d/sub/f", .expect = file},
+		{.kind = CHANGE_MKDIR, .path = "d/sub/new", .mode = 0777},
+		{.kind = CHANGE_MKDIR, .path = "d/sub/new/er", .mode = 0777},
+		{.kind = CHANGE_MOVE, .path = "taken", .from = "d/sub/f", .from_expect = file},
+		{.kind = CHANGE_MOVE, .path = "d/given", .from = "inside", .from_expect = ANYTHING},
+		{.kind = CHANGE_LINK, .path = "d/link", .from = "x"},
+		{.kind = CHANGE_FILE, .path = "d/sub/f", .expect = file},
+		{.kind = CHANGE_FILE, .path = "d/sub/g"},
+		{.kind = CHANGE_RMDIR, .path = "d/sub/empty"},
+		{.kind = CHANGE_ATTRS,
+			.path = "d/sub",
+			.expect = ANYTHING,
+			.mode_rule = MODE_EXACT,
+			.mode = 0777}};
 	temp_folder_shell("mv d/sub ../outside && rmdir d && ln -s ../outside d");
-	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes)}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		SAME(changes[i].fault, FAULT_NOT_FOLDER);
 	READS(disk_list("../outside"), "sub/ sub/empty/ sub/f");
@@ -128,9 +146,11 @@ CONTRACT(contract_edit, does_nothing_through_a_link_that_it_has_just_made)
 	temp_folder_make("d/");
 	(void)rig_stat("d");
 
-	struct change changes[] = {{CHANGE_CLEAR, "d"}, {CHANGE_LINK, "d", "../outside"},
-		{CHANGE_LINK, "d/link", "x"}, {CHANGE_FILE, "d/f", .mode = 0666}};
-	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes)}));
+	struct change changes[] = {{.kind = CHANGE_CLEAR, .path = "d"},
+		{.kind = CHANGE_LINK, .path = "d", .from = "../outside"},
+		{.kind = CHANGE_LINK, .path = "d/link", .from = "x"},
+		{.kind = CHANGE_FILE, .path = "d/f", .mode = 0666}};
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
 	HOLDS(changes[1].fault == FAULT_NONE && changes[2].fault != FAULT_NONE);
 	SAME(changes[3].fault, FAULT_NOT_FOLDER);
 	READS(disk_list("../outside"), "");
@@ -142,11 +162,23 @@ CONTRACT(contract_edit, moves_any_type_and_dates_files_by_arrival)
 	temp_folder_shell("ln -s x link && touch -d @1500000000 file kept && touch ../start");
 
 	const ino_t inode = disk_stat("file").st_ino;
-	struct change changes[] = {
-		{CHANGE_MOVE, "to/file", "file", .from_expect = rig_stamp("file")},
-		{CHANGE_MOVE, "to/folder", "folder", .from_expect = rig_stamp("folder")},
-		{CHANGE_MOVE, "to/kept", "kept", .from_expect = ANYTHING, .time_rule = TIME_SOURCE},
-		{CHANGE_MOVE, "to/link", "link", .from_expect = rig_stamp("link")}};
+	struct change changes[] = {{.kind = CHANGE_MOVE,
+					   .path = "to/file",
+					   .from = "file",
+					   .from_expect = rig_stamp("file")},
+		{.kind = CHANGE_MOVE,
+			.path = "to/folder",
+			.from = "folder",
+			.from_expect = rig_stamp("folder")},
+		{.kind = CHANGE_MOVE,
+			.path = "to/kept",
+			.from = "kept",
+			.from_expect = ANYTHING,
+			.time_rule = TIME_SOURCE},
+		{.kind = CHANGE_MOVE,
+			.path = "to/link",
+			.from = "link",
+			.from_expect = rig_stamp("link")}};
 	apply_all(changes, COUNT_OF(changes));
 	READS(disk_list("."), "to/ to/file to/folder/ to/folder/f to/kept to/link@");
 	SAME(disk_stat("to/file").st_ino, inode);
@@ -161,7 +193,8 @@ CONTRACT(contract_edit, moves_only_what_is_expected_onto_what_is_expected)
 {
 	temp_folder_shell("printf a >a && printf b >b && mkdir d e && touch e/f");
 
-	struct change move = {CHANGE_MOVE, "b", "a", .from_expect = rig_stamp("a")};
+	struct change move = {
+		.kind = CHANGE_MOVE, .path = "b", .from = "a", .from_expect = rig_stamp("a")};
 	SAME(rig_apply(&move), FAULT_STALE);
 	move.expect = rig_stamp("b");
 	move.from_expect.size++;
@@ -173,9 +206,18 @@ CONTRACT(contract_edit, moves_only_what_is_expected_onto_what_is_expected)
 	SAME(rig_apply(&move), FAULT_NONE);
 	READS(disk_text("b"), "a");
 	HOLDS(disk_stat("b").st_mtime > before);
-	SAME(rig_apply(&(struct change){CHANGE_MOVE, "e", "d", ANYTHING, ANYTHING}),
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MOVE,
+		     .path = "e",
+		     .from = "d",
+		     .expect = ANYTHING,
+		     .from_expect = ANYTHING}),
 		FAULT_NOT_EMPTY);
-	SAME(rig_apply(&(struct change){CHANGE_MOVE, "c", "a", ANYTHING, ANYTHING}), FAULT_MISSING);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MOVE,
+		     .path = "c",
+		     .from = "a",
+		     .expect = ANYTHING,
+		     .from_expect = ANYTHING}),
+		FAULT_MISSING);
 	READS(disk_list("."), "b d/ e/ e/f");
 }
 
@@ -185,10 +227,16 @@ CONTRACT(contract_edit, keeps_what_it_removes_or_replaces_in_a_private_trash)
 		"mkdir -p d whole/sub && for f in d/removed d/replaced moved over whole/sub/f; do "
 		"printf $f >$f; done && ln -s old link");
 
-	struct change changes[] = {{CHANGE_REMOVE, "d/removed", .expect = rig_stamp("d/removed")},
-		{CHANGE_REMOVE, "whole", .expect = rig_stamp("whole")}, rig_file("d/replaced"),
-		rig_file("d/new"), {CHANGE_LINK, "link", "new", rig_stamp("link")},
-		{CHANGE_MOVE, "over", "moved", rig_stamp("over"), rig_stamp("moved")}};
+	struct change changes[] = {
+		{.kind = CHANGE_REMOVE, .path = "d/removed", .expect = rig_stamp("d/removed")},
+		{.kind = CHANGE_REMOVE, .path = "whole", .expect = rig_stamp("whole")},
+		rig_file("d/replaced"), rig_file("d/new"),
+		{.kind = CHANGE_LINK, .path = "link", .from = "new", .expect = rig_stamp("link")},
+		{.kind = CHANGE_MOVE,
+			.path = "over",
+			.from = "moved",
+			.expect = rig_stamp("over"),
+			.from_expect = rig_stamp("moved")}};
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		changes[i].trash = true;
 	apply_all(changes, COUNT_OF(changes));
@@ -208,11 +256,12 @@ CONTRACT(contract_edit, destroys_nothing_that_cannot_go_to_the_trash)
 	temp_folder_shell(
 		"printf a >a && printf b >b && mkdir .ccsync && ln -s ../../outside " TREE_TRASH);
 
-	struct change changes[] = {{CHANGE_REMOVE, "a", .expect = ANYTHING}, rig_file("b")};
+	struct change changes[] = {
+		{.kind = CHANGE_REMOVE, .path = "a", .expect = ANYTHING}, rig_file("b")};
 	changes[0].trash = changes[1].trash = true;
-	WORKS(rig_apply_with((struct apply){changes, 2}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 2}));
 	HOLDS(changes[0].fault != FAULT_NONE && changes[1].fault != FAULT_NONE);
-	HOLDS(!tree_change(rig.tree, &(struct changes){changes, 1}, &rig.err));
+	HOLDS(!tree_change(rig.tree, &(struct changes){.items = changes, .count = 1}, &rig.err));
 	READS(disk_text("a"), "a");
 	READS(disk_text("b"), "b");
 	READS(disk_list("../outside"), "");
@@ -222,7 +271,8 @@ CONTRACT(contract_edit, never_replaces_what_is_in_the_trash)
 {
 	temp_folder_write("f", "second");
 	temp_folder_write(RIG_TRASH "/f", "first");
-	SAME(rig_apply(&(struct change){CHANGE_REMOVE, "f", .expect = ANYTHING, .trash = true}),
+	SAME(rig_apply(&(struct change){
+		     .kind = CHANGE_REMOVE, .path = "f", .expect = ANYTHING, .trash = true}),
 		FAULT_NONE);
 	READS(disk_text(RIG_TRASH "/f"), "first");
 	READS(disk_text(RIG_TRASH "/f.1"), "second");
@@ -233,15 +283,31 @@ CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)
 	temp_folder_make("d/ f g ../outside/f");
 	temp_folder_shell("chmod 2750 d && ln -s ../outside/f link");
 
-	struct change changes[] = {
-		{CHANGE_ATTRS, "d", .expect = ANYTHING, .mode_rule = MODE_EXACT, .mode = 0700},
-		{CHANGE_ATTRS, "f", .expect = rig_stamp("f"), .mode_rule = MODE_MASKED,
+	struct change changes[] = {{.kind = CHANGE_ATTRS,
+					   .path = "d",
+					   .expect = ANYTHING,
+					   .mode_rule = MODE_EXACT,
+					   .mode = 0700},
+		{.kind = CHANGE_ATTRS,
+			.path = "f",
+			.expect = rig_stamp("f"),
+			.mode_rule = MODE_MASKED,
 			.mode = 0777},
-		{CHANGE_ATTRS, "g", .expect = ANYTHING, .time_rule = TIME_SOURCE,
-			.atime = 1400000000, .mtime_ns = 1500000000 * NS_PER_SECOND,
-			.set_group = true, .gid = rig.other_group},
-		{CHANGE_ATTRS, "link", .expect = ANYTHING, .mode_rule = MODE_EXACT, .mode = 0777,
-			.set_group = rig.kind != RIG_PLAIN_SFTP, .gid = rig.other_group}};
+		{.kind = CHANGE_ATTRS,
+			.path = "g",
+			.expect = ANYTHING,
+			.time_rule = TIME_SOURCE,
+			.atime = 1400000000,
+			.mtime_ns = 1500000000 * NS_PER_SECOND,
+			.set_group = true,
+			.gid = rig.other_group},
+		{.kind = CHANGE_ATTRS,
+			.path = "link",
+			.expect = ANYTHING,
+			.mode_rule = MODE_EXACT,
+			.mode = 0777,
+			.set_group = rig.kind != RIG_PLAIN_SFTP,
+			.gid = rig.other_group}};
 	const struct stat before = disk_stat("f");
 	apply_all(changes, COUNT_OF(changes));
 	SAME(disk_mode("d"), 02700);
@@ -254,10 +320,14 @@ CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)
 
 CONTRACT(contract_edit, gives_all_that_it_makes_the_group_of_a_setgid_root)
 {
-	struct change changes[] = {{CHANGE_MKDIR, "exact", .mode_rule = MODE_EXACT, .mode = 0755},
-		{CHANGE_MKDIR, "lost/a", .mode = 0777}, {CHANGE_MKDIR, "lost/a/b", .mode = 0777},
-		{CHANGE_FILE, "exact/f"}, {CHANGE_FILE, "lost/a/b/f"}, {CHANGE_FILE, "lost/f"},
-		{CHANGE_FILE, "top"}, {CHANGE_LINK, "lost/link", "x"}};
+	struct change changes[] = {
+		{.kind = CHANGE_MKDIR, .path = "exact", .mode_rule = MODE_EXACT, .mode = 0755},
+		{.kind = CHANGE_MKDIR, .path = "lost/a", .mode = 0777},
+		{.kind = CHANGE_MKDIR, .path = "lost/a/b", .mode = 0777},
+		{.kind = CHANGE_FILE, .path = "exact/f"},
+		{.kind = CHANGE_FILE, .path = "lost/a/b/f"},
+		{.kind = CHANGE_FILE, .path = "lost/f"}, {.kind = CHANGE_FILE, .path = "top"},
+		{.kind = CHANGE_LINK, .path = "lost/link", .from = "x"}};
 
 	temp_folder_shell("mkdir lost && chgrp %u . && chmod 2770 .", (unsigned)rig.other_group);
 	apply_all(changes, COUNT_OF(changes) - (rig.kind == RIG_PLAIN_SFTP));
@@ -270,7 +340,9 @@ CONTRACT(contract_edit, gives_all_that_it_makes_the_group_of_a_setgid_root)
 static bool write_as(const char *checkout, const char *path)
 {
 	return rig_apply_with((struct apply){
-		&(struct change){CHANGE_FILE, path, .mode = 0666}, 1, .lease = checkout});
+		.changes = &(struct change){.kind = CHANGE_FILE, .path = path, .mode = 0666},
+		.count = 1,
+		.lease = checkout});
 }
 
 CONTRACT(contract_lease, makes_the_root_and_ends_as_the_owner)
@@ -291,10 +363,11 @@ CONTRACT(contract_lease, yields_to_another_checkout_and_changes_nothing)
 {
 	temp_folder_shell("mkdir .ccsync && touch old && ln -s theirs " TREE_LEASE);
 	for (int tries = 0; tries < 2; tries++) {
-		struct change changes[] = {
-			{CHANGE_FILE, "f"}, {CHANGE_REMOVE, "old", .expect = ANYTHING}};
+		struct change changes[] = {{.kind = CHANGE_FILE, .path = "f"},
+			{.kind = CHANGE_REMOVE, .path = "old", .expect = ANYTHING}};
 
-		HOLDS(!rig_apply_with((struct apply){changes, tries + 1, .lease = "ours"}));
+		HOLDS(!rig_apply_with(
+			(struct apply){.changes = changes, .count = tries + 1, .lease = "ours"}));
 		SAME(rig.err.kind, ERROR_CONFLICT);
 		SAME(changes[0].fault, FAULT_SKIPPED);
 		READS(disk_list("."), ".ccsync/ .ccsync/lease@ old");

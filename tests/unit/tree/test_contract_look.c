@@ -21,7 +21,7 @@ CONTRACT(contract_stat, tells_each_type_apart)
 	SAME(file->stamp.size, 6);
 	SAME(file->stamp.mode, 0751);
 	SAME(file->stamp.mtime_ns, 1500000000 * NS_PER_SECOND);
-	SAME(file->stamp.coarse, !rig.tree->deltas);
+	SAME(file->stamp.coarse, !rig.tree->hashes_in_place);
 	SAME(file->atime, 1400000000);
 	HOLDS(file->uid == geteuid() && file->gid == getegid() && !file->hashed);
 	READS(link->link, "nowhere");
@@ -38,7 +38,8 @@ CONTRACT(contract_stat, lets_other_calls_pass_between_its_halves)
 	listing_add_path(&before, "f");
 	listing_add_path(&before, "new");
 	WORKS(tree_stat_send(rig.tree, &before, &rig.err));
-	WORKS(tree_change(rig.tree, &(struct changes){&change, 1, 1}, &rig.err));
+	WORKS(tree_change(rig.tree, &(struct changes){.items = &change, .count = 1, .capacity = 1},
+		&rig.err));
 	READS(rig_scan("", (struct scan){0}), "f new/");
 	WORKS(tree_stat_wait(rig.tree, &before, &rig.err));
 	READS(temp_folder_show(&before), rig.tree->host != NULL ? "f new-" : "f new/");
@@ -91,9 +92,10 @@ CONTRACT(contract_stat, keeps_a_hash_only_while_the_stamp_vouches_for_it)
 	const struct entry *now = past->items;
 	HOLDS(now[3].hashed && hash_equal(now[3].hash, hash_of("past", 4)));
 	HOLDS(!now[1].hashed && now[1].stamp.size == 9);
-	HOLDS(now[0].hashed == rig.tree->deltas && now[2].hashed == rig.tree->deltas);
-	HOLDS(!rig.tree->deltas || hash_equal(now[0].hash, hash_of("new\n", 4)));
-	HOLDS(!rig.tree->deltas || hash_equal(now[2].hash, hash_of("old\n", 4)));
+	HOLDS(now[0].hashed == rig.tree->hashes_in_place &&
+		now[2].hashed == rig.tree->hashes_in_place);
+	HOLDS(!rig.tree->hashes_in_place || hash_equal(now[0].hash, hash_of("new\n", 4)));
+	HOLDS(!rig.tree->hashes_in_place || hash_equal(now[2].hash, hash_of("old\n", 4)));
 }
 
 CONTRACT(contract_stat, sees_a_change_to_a_remembered_listing)
@@ -178,7 +180,9 @@ CONTRACT(contract_scan, gives_every_name_of_a_large_folder_byte_for_byte)
 	for (size_t i = 0; i < COUNT_OF(odd); i++)
 		cr_assert_eq(symlink(odd[i], odd[i]), 0);
 	temp_folder_shell("seq 700 | xargs touch");
-	WORKS(tree_list(rig.tree, &(struct scan){(const char *[]){""}, 1}, &found, &rig.err));
+	WORKS(tree_list(rig.tree,
+		&(struct scan){.folders = (const char *[]){""}, .folder_count = 1}, &found,
+		&rig.err));
 	SAME(found.count, 700 + COUNT_OF(odd));
 	for (size_t i = 0; i < COUNT_OF(odd); i++)
 		READS(listing_find(&found, odd[i])->link, odd[i]);
@@ -228,10 +232,11 @@ CONTRACT(contract_query, erasing_follows_no_link)
 
 CONTRACT(contract_query, a_change_that_fails_names_its_path_and_cause)
 {
-	struct change edits[] = {{CHANGE_RMDIR, "full"}, {CHANGE_MKDIR, "made", .mode = 0777}};
+	struct change edits[] = {{.kind = CHANGE_RMDIR, .path = "full"},
+		{.kind = CHANGE_MKDIR, .path = "made", .mode = 0777}};
 
 	temp_folder_make("full/f");
-	HOLDS(!tree_change(rig.tree, &(struct changes){edits, 2}, &rig.err));
+	HOLDS(!tree_change(rig.tree, &(struct changes){.items = edits, .count = 2}, &rig.err));
 	HOLDS(text_ends_with(rig.err.message, "/project/full: the folder is not empty"));
 	READS(disk_list("."), "full/ full/f made/");
 }

@@ -19,9 +19,11 @@ static bool is_whole(const struct delivered *file, const char *text)
 CONTRACT(contract_produce, delivers_files_in_order_whatever_size_was_hinted)
 {
 	const char *large = rig_noise(3000001);
-	const struct fetch fetches[] = {{"small", 9999999, 0, WHOLE_FILE},
-		{"d/large", 1, 0, WHOLE_FILE}, {"empty", 5, 0, WHOLE_FILE},
-		{"small", 0, 0, WHOLE_FILE}};
+	const struct fetch fetches[] = {
+		{.path = "small", .size = 9999999, .offset = 0, .length = WHOLE_FILE},
+		{.path = "d/large", .size = 1, .offset = 0, .length = WHOLE_FILE},
+		{.path = "empty", .size = 5, .offset = 0, .length = WHOLE_FILE},
+		{.path = "small", .size = 0, .offset = 0, .length = WHOLE_FILE}};
 
 	temp_folder_write("small", "hello");
 	temp_folder_write("d/large", large);
@@ -41,7 +43,10 @@ CONTRACT(contract_produce, delivers_more_files_than_can_be_open)
 
 	temp_folder_shell("for i in 0 1 2 3 4 5 6; do printf $i >$i; done");
 	for (size_t i = 0; i < COUNT_OF(fetches); i++)
-		fetches[i] = (struct fetch){rig_keep(xasprintf("%zu", i % 7)), 1, 0, WHOLE_FILE};
+		fetches[i] = (struct fetch){.path = rig_keep(xasprintf("%zu", i % 7)),
+			.size = 1,
+			.offset = 0,
+			.length = WHOLE_FILE};
 
 	const struct delivered *files = rig_produce(fetches, COUNT_OF(fetches), NULL);
 	for (size_t i = 0; i < COUNT_OF(fetches); i++)
@@ -60,7 +65,7 @@ CONTRACT(contract_produce, fails_only_what_is_no_readable_file)
 		"mkdir d && mkfifo pipe && printf ok >good && ln -s good link && touch shut && "
 		"chmod 0 shut && printf secret >../outside/secret && ln -s ../outside out");
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
-		fetches[i] = (struct fetch){paths[i], .length = WHOLE_FILE};
+		fetches[i] = (struct fetch){.path = paths[i], .length = WHOLE_FILE};
 
 	const struct delivered *files = rig_produce(fetches, COUNT_OF(fetches), NULL);
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -77,8 +82,16 @@ CONTRACT(contract_produce, fails_only_what_is_no_readable_file)
 CONTRACT(contract_produce, hashes_the_whole_file_when_it_resumes)
 {
 	struct hasher *start = hasher_new();
-	const struct fetch fetches[] = {
-		{"f", 10, 4, WHOLE_FILE, start}, {"f", 10, 11, WHOLE_FILE, start}};
+	const struct fetch fetches[] = {{.path = "f",
+						.size = 10,
+						.offset = 4,
+						.length = WHOLE_FILE,
+						.before_offset = start},
+		{.path = "f",
+			.size = 10,
+			.offset = 11,
+			.length = WHOLE_FILE,
+			.before_offset = start}};
 
 	temp_folder_write("f", "0123456789");
 	hasher_add(start, "0123", 4);
@@ -95,7 +108,9 @@ static const struct delivered *read_during(const char *text, const char *command
 {
 	temp_folder_write("f", text);
 	temp_folder_shell("touch -d @1500000000 f");
-	return rig_produce(&(struct fetch){"f", LONG_READ, 0, WHOLE_FILE}, 1, command);
+	return rig_produce(
+		&(struct fetch){.path = "f", .size = LONG_READ, .offset = 0, .length = WHOLE_FILE},
+		1, command);
 }
 
 CONTRACT(contract_produce, a_changing_file_is_a_true_prefix_or_unstable)
@@ -116,7 +131,8 @@ static bool refuse_content(void *context, const struct op *op, struct error *err
 
 CONTRACT(contract_produce, stops_with_the_error_of_a_sink_that_fails)
 {
-	const struct fetch fetches[] = {{"f", 0, 0, WHOLE_FILE}, {"f", 0, 0, WHOLE_FILE}};
+	const struct fetch fetches[] = {{.path = "f", .size = 0, .offset = 0, .length = WHOLE_FILE},
+		{.path = "f", .size = 0, .offset = 0, .length = WHOLE_FILE}};
 
 	temp_folder_write("f", rig_noise(1 << 20));
 	HOLDS(!tree_produce(rig.tree, fetches, 2, &(struct sink){refuse_content}, &rig.err));
@@ -129,8 +145,11 @@ CONTRACT(contract_produce, stops_with_the_error_of_a_sink_that_fails)
 
 CONTRACT(contract_query, reads_ranges_that_may_pass_the_end)
 {
-	struct reading readings[] = {{"f", 2, 3}, {"f", 8, 100}, {"f", 50, 5}, {"f", 0, 0},
-		{"f", 0, WHOLE_FILE}, {"gone", 0, 5}};
+	struct reading readings[] = {{.path = "f", .offset = 2, .length = 3},
+		{.path = "f", .offset = 8, .length = 100}, {.path = "f", .offset = 50, .length = 5},
+		{.path = "f", .offset = 0, .length = 0},
+		{.path = "f", .offset = 0, .length = WHOLE_FILE},
+		{.path = "gone", .offset = 0, .length = 5}};
 	const char *const expected[] = {"234", "89", "", "", "0123456789", ""};
 
 	temp_folder_write("f", "0123456789");
@@ -145,8 +164,10 @@ CONTRACT(contract_query, reads_ranges_that_may_pass_the_end)
 
 CONTRACT(contract_describe, hashes_files_and_ranges)
 {
-	struct description items[] = {{"f", 0, WHOLE_FILE}, {"f", 2, 3}, {"f", 8, 100},
-		{"gone", 0, WHOLE_FILE}, {"f", 0, WHOLE_FILE, {BASIS_SIGNATURE}}};
+	struct description items[] = {{.path = "f", .offset = 0, .length = WHOLE_FILE},
+		{.path = "f", .offset = 2, .length = 3}, {.path = "f", .offset = 8, .length = 100},
+		{.path = "gone", .offset = 0, .length = WHOLE_FILE},
+		{.path = "f", .offset = 0, .length = WHOLE_FILE, .basis = {BASIS_SIGNATURE}}};
 
 	temp_folder_write("f", "0123456789");
 	WORKS(tree_describe(rig.tree, items, COUNT_OF(items), &rig.err));
@@ -154,8 +175,8 @@ CONTRACT(contract_describe, hashes_files_and_ranges)
 	HOLDS(items[1].size == 3 && hash_equal(items[1].hash, hash_of("234", 3)));
 	HOLDS(items[2].size == 2 && hash_equal(items[2].hash, hash_of("89", 2)));
 	SAME(items[3].fault, FAULT_MISSING);
-	SAME(items[4].fault, rig.tree->deltas ? FAULT_NONE : FAULT_UNSUPPORTED);
-	SAME(items[4].basis.data.len > 0, rig.tree->deltas);
+	SAME(items[4].fault, rig.tree->makes_deltas ? FAULT_NONE : FAULT_UNSUPPORTED);
+	SAME(items[4].basis.data.len > 0, rig.tree->makes_deltas);
 	for (size_t i = 0; i < COUNT_OF(items); i++)
 		buf_free(&items[i].basis.data);
 }

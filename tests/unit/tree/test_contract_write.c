@@ -17,9 +17,9 @@ CONTRACT(contract_write, makes_and_replaces_files_and_says_what_they_became)
 
 	struct change changes[] = {rig_file("d/old"), rig_file("empty"), rig_file("large")};
 	const ino_t running = disk_stat("d/old").st_ino;
-	rig_feed((struct content){"empty", ""});
-	rig_feed((struct content){"large", large});
-	WORKS(rig_apply_with((struct apply){changes, 3, .durable = true}));
+	rig_feed((struct content){.path = "empty", .text = ""});
+	rig_feed((struct content){.path = "large", .text = large});
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3, .durable = true}));
 	READS(disk_list("."), "d/ d/old empty large");
 	READS(disk_text("d/old"), "new d/old");
 	READS(disk_text("empty"), "");
@@ -40,11 +40,11 @@ CONTRACT(contract_write, writes_more_files_than_can_be_open)
 
 	cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){160, 160}), 0);
 	rig_restart();
-	changes[0] = (struct change){CHANGE_MKDIR, "d", .mode = 0777};
+	changes[0] = (struct change){.kind = CHANGE_MKDIR, .path = "d", .mode = 0777};
 	for (size_t i = 1; i < COUNT_OF(changes); i++)
-		changes[i] =
-			(struct change){CHANGE_FILE, rig_keep(xasprintf("d/%zu", i)), .mode = 0666};
-	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes)}));
+		changes[i] = (struct change){
+			.kind = CHANGE_FILE, .path = rig_keep(xasprintf("d/%zu", i)), .mode = 0666};
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
 	for (size_t i = 1; i < COUNT_OF(changes); i++)
 		if (changes[i].fault != FAULT_NONE ||
 			strcmp(disk_text(changes[i].path) + 4, changes[i].path) != 0)
@@ -57,10 +57,12 @@ CONTRACT(contract_write, leaves_what_changed_while_the_content_was_on_its_way)
 
 	struct change changes[] = {rig_file("appeared"), rig_file("edited"), rig_file("removed")};
 	changes[1].trash = true;
-	rig_feed((struct content){"appeared", "ours", "printf theirs >appeared"});
-	rig_feed((struct content){"edited", "ours", "printf theirs >edited"});
-	rig_feed((struct content){"removed", "ours", "rm removed"});
-	WORKS(rig_apply_with((struct apply){changes, 3}));
+	rig_feed((struct content){
+		.path = "appeared", .text = "ours", .meanwhile = "printf theirs >appeared"});
+	rig_feed((struct content){
+		.path = "edited", .text = "ours", .meanwhile = "printf theirs >edited"});
+	rig_feed((struct content){.path = "removed", .text = "ours", .meanwhile = "rm removed"});
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		SAME(changes[i].fault, FAULT_STALE);
 	READS(disk_list("."), "appeared edited");
@@ -74,10 +76,10 @@ CONTRACT(contract_write, installs_nothing_that_is_not_whole_and_right)
 
 	struct change changes[] = {
 		rig_file("a"), rig_file("b"), rig_file("c"), rig_file("d"), rig_file("gone/e")};
-	rig_feed((struct content){"a", "text", .fails = FAULT_UNSTABLE});
-	rig_feed((struct content){"b", "text", .wrong_hash = true});
-	rig_feed((struct content){"c", NULL});
-	WORKS(rig_apply_with((struct apply){changes, 5}));
+	rig_feed((struct content){.path = "a", .text = "text", .fails = FAULT_UNSTABLE});
+	rig_feed((struct content){.path = "b", .text = "text", .wrong_hash = true});
+	rig_feed((struct content){.path = "c", .text = NULL});
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 5}));
 	SAME(changes[0].fault, FAULT_UNSTABLE);
 	SAME(changes[1].fault, FAULT_MISMATCH);
 	SAME(changes[2].fault, FAULT_SKIPPED);
@@ -96,8 +98,10 @@ CONTRACT(contract_write, replaces_anything_but_a_folder_when_nothing_is_expected
 	const enum fault faults[] = {
 		FAULT_NONE, FAULT_NONE, FAULT_NONE, FAULT_NOT_FILE, FAULT_DENIED};
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
-		SAME(rig_apply(&(struct change){
-			     CHANGE_FILE, paths[i], .expect.type = ENTRY_UNKNOWN, .mode = 0666}),
+		SAME(rig_apply(&(struct change){.kind = CHANGE_FILE,
+			     .path = paths[i],
+			     .expect.type = ENTRY_UNKNOWN,
+			     .mode = 0666}),
 			faults[i]);
 	READS(disk_list("."), "absent file folder/ folder/f link shut/");
 	READS(disk_text("../outside/f"), "");
@@ -110,9 +114,9 @@ CONTRACT(contract_write, writes_through_a_link_that_is_followed)
 	strlist_add(&rig.tree->follow, "out");
 	strlist_add(&rig.tree->follow, "link");
 
-	struct change changes[] = {
-		{CHANGE_MKDIR, "out", .mode = 0777}, rig_file("link"), rig_file("out/g")};
-	WORKS(rig_apply_with((struct apply){changes, 3}));
+	struct change changes[] = {{.kind = CHANGE_MKDIR, .path = "out", .mode = 0777},
+		rig_file("link"), rig_file("out/g")};
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
 	SAME(changes[0].fault, FAULT_NONE);
 	READS(disk_list("."), "link@ out@");
 	READS(disk_list("../outside"), "f g");
@@ -145,7 +149,7 @@ CONTRACT(contract_write, a_private_file_stays_private_when_nothing_was_expected)
 {
 	temp_folder_shell("touch f && chmod 600 f");
 	SAME(rig_apply(&(struct change){
-		     CHANGE_FILE, "f", .expect.type = ENTRY_UNKNOWN, .mode = 0666}),
+		     .kind = CHANGE_FILE, .path = "f", .expect.type = ENTRY_UNKNOWN, .mode = 0666}),
 		FAULT_NONE);
 	SAME(disk_mode("f"), 0600);
 }
@@ -162,9 +166,10 @@ CONTRACT(contract_write, dates_files_by_arrival_or_by_source)
 	struct change changes[] = {rig_file("new"), rig_file("old"), rig_file("source")};
 	changes[2].time_rule = TIME_SOURCE;
 	changes[2].atime = 1400000000;
-	rig_feed((struct content){"new", "text", .mtime_ns = NS_PER_SECOND});
-	rig_feed((struct content){"source", "text", .mtime_ns = 1500000000 * NS_PER_SECOND});
-	WORKS(rig_apply_with((struct apply){changes, 3}));
+	rig_feed((struct content){.path = "new", .text = "text", .mtime_ns = NS_PER_SECOND});
+	rig_feed((struct content){
+		.path = "source", .text = "text", .mtime_ns = 1500000000 * NS_PER_SECOND});
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
 	HOLDS(mtime_of("new") >= mtime_of("start") - 2 && mtime_of("new") <= clock_wall_seconds());
 	HOLDS(mtime_of("old") >= mtime_of("start") && mtime_of("old") <= clock_wall_seconds());
 	SAME(mtime_of("source"), 1500000000);
@@ -193,8 +198,8 @@ CONTRACT(contract_write, keeps_a_large_temporary_file_private_and_resumes_from_i
 
 	struct change change = rig_file("f");
 	change.size = strlen(text);
-	rig_feed((struct content){"f", text, .breaks_feed = true});
-	HOLDS(!rig_apply_with((struct apply){&change, 1}));
+	rig_feed((struct content){.path = "f", .text = text, .breaks_feed = true});
+	HOLDS(!rig_apply_with((struct apply){.changes = &change, .count = 1}));
 	READS(rig.err.message, "the feed broke");
 	SAME(change.fault, FAULT_SKIPPED);
 	rig_restart();
@@ -203,9 +208,9 @@ CONTRACT(contract_write, keeps_a_large_temporary_file_private_and_resumes_from_i
 	HOLDS(disk_stat(left).st_size >= 1 << 20);
 
 	temp_folder_shell("mv %s %s && echo rubbish >>%s", left, earlier, earlier);
-	change.from = earlier;
+	change.partial = earlier;
 	change.resume = 1 << 20;
-	rig_feed((struct content){"f", text});
+	rig_feed((struct content){.path = "f", .text = text});
 	SAME(rig_apply(&change), FAULT_NONE);
 	READS(disk_text("f"), text);
 	READS(disk_list("."), "f");
@@ -221,7 +226,10 @@ CONTRACT(contract_write, resumes_only_from_a_temporary_file_that_is_long_enough)
 	temp_folder_shell("printf 'new ' >precious && printf n >%s && ln -s precious %s",
 		earlier[1], earlier[2]);
 	for (size_t i = 0; i < COUNT_OF(earlier); i++)
-		HOLDS(rig_apply(&(struct change){CHANGE_FILE, "f", earlier[i], .resume = 4,
+		HOLDS(rig_apply(&(struct change){.kind = CHANGE_FILE,
+			      .path = "f",
+			      .partial = earlier[i],
+			      .resume = 4,
 			      .mode = 0666}) != FAULT_NONE);
 	READS(disk_text("precious"), "new ");
 	READS(disk_text("f"), "absent");
@@ -237,7 +245,7 @@ CONTRACT(contract_write, stops_at_a_full_disk_and_keeps_the_old_file)
 	temp_folder_write("f", "old");
 
 	struct change change = rig_file("f");
-	rig_feed((struct content){"f", text});
+	rig_feed((struct content){.path = "f", .text = text});
 	HOLDS(fault_is_full(rig_apply(&change)));
 	READS(disk_list("."), "f");
 	READS(disk_text("f"), "old");
@@ -249,8 +257,13 @@ CONTRACT(contract_write, copies_a_file_that_is_what_it_should_be)
 
 	temp_folder_write("from", text);
 
-	struct change copy = {CHANGE_COPY, "to", "from", .from_expect = rig_stamp("from"),
-		.hash = hash_of(text, 600000), .size = 600000, .mode = 0777};
+	struct change copy = {.kind = CHANGE_COPY,
+		.path = "to",
+		.from = "from",
+		.from_expect = rig_stamp("from"),
+		.hash = hash_of(text, 600000),
+		.size = 600000,
+		.mode = 0777};
 	if (rig.kind == RIG_PLAIN_SFTP) {
 		SAME(rig_apply(&copy), FAULT_UNSUPPORTED);
 		READS(disk_list("."), "from");
@@ -282,18 +295,27 @@ CONTRACT(contract_write, takes_what_another_tree_produces_against_its_descriptio
 	const char *old = rig_noise(2 << 20), *new = rig_keep(xasprintf("inserted %s", old));
 
 	temp_folder_write("../outside/f", new);
-	for (enum basis_kind kind = 0; kind < (rig.tree->deltas ? BASIS_KIND_COUNT : 1); kind++) {
+	for (enum basis_kind kind = 0; kind < (rig.tree->makes_deltas ? BASIS_KIND_COUNT : 1);
+		kind++) {
 		temp_folder_write("f", old);
 
-		struct description basis = {"f", 0, WHOLE_FILE, {kind}};
+		struct description basis = {
+			.path = "f", .offset = 0, .length = WHOLE_FILE, .basis = {kind}};
 		struct change change = rig_file("f");
 		struct piping piping = {local_tree_new("../outside"),
-			&(struct fetch){"f", strlen(new), 0, WHOLE_FILE,
+			&(struct fetch){.path = "f",
+				.size = strlen(new),
+				.offset = 0,
+				.length = WHOLE_FILE,
 				.basis = kind != BASIS_NONE ? &basis.basis : NULL}};
 
 		WORKS(tree_describe(rig.tree, &basis, 1, &rig.err));
 		WORKS(tree_apply(rig.tree,
-			&(struct apply){&change, 1, RIG_RUN, .feed = pipe_in, .context = &piping},
+			&(struct apply){.changes = &change,
+				.count = 1,
+				.run = RIG_RUN,
+				.feed = pipe_in,
+				.context = &piping},
 			&rig.err));
 		SAME(change.fault, FAULT_NONE);
 		READS(disk_text("f"), new);

@@ -42,28 +42,28 @@ struct sftp {
 	struct error error; /* why */
 };
 
-bool sftp_offers(const struct sftp *sftp, enum sftp_verb verb);
+bool sftp_client_offers(const struct sftp *sftp, enum sftp_verb verb);
 
 /*
  * For request.c: starts a request in `out`, and after its fields were added, ends it. `job` may be
  * NULL, if nobody needs to know the outcome. A verb that is not offered gets SFTP_UNSUPPORTED.
  */
-size_t sftp_begin(struct sftp *sftp, enum sftp_verb verb);
-void sftp_end(struct sftp *sftp, size_t start, enum sftp_verb verb, struct sftp_job *job,
+size_t sftp_client_begin(struct sftp *sftp, enum sftp_verb verb);
+void sftp_client_end(struct sftp *sftp, size_t start, enum sftp_verb verb, struct sftp_job *job,
 	struct sftp_answer *answer);
 
 /* Sends what is queued. */
-void sftp_flush(struct sftp *sftp);
+void sftp_client_flush(struct sftp *sftp);
 /* Hands out the answers that have arrived, and sends what is queued, without waiting for more. */
-void sftp_poll(struct sftp *sftp);
+void sftp_client_poll(struct sftp *sftp);
 /* Hands out one answer. A request must be unanswered. */
-void sftp_pump(struct sftp *sftp);
+void sftp_client_step(struct sftp *sftp);
 /* Until the job, which must outlive its last step, waits for nothing. */
-void sftp_wait(struct sftp *sftp, const struct sftp_job *job);
+void sftp_client_wait(struct sftp *sftp, const struct sftp_job *job);
 /* Until no request is unanswered. */
-void sftp_drain(struct sftp *sftp);
+void sftp_client_drain(struct sftp *sftp);
 
 /* Gives up the stream because the server did `what`, which no sound server does. */
-void sftp_refuse(struct sftp *sftp, const char *what);
+void sftp_client_refuse(struct sftp *sftp, const char *what);
 /* False, with the cause, if the stream has broken. */
-bool sftp_check(const struct sftp *sftp, struct error *err);
+bool sftp_client_check(const struct sftp *sftp, struct error *err);

@@ -10,4 +10,4 @@
  */
 enum fault sftp_diagnose(const struct sftp_answer *space, uint64_t bytes, enum fault otherwise);
 /* True if two answers to STATVFS are known to speak of different disks. */
-bool sftp_disks_differ(const struct sftp_answer *one, const struct sftp_answer *other);
+bool sftp_diagnose_other_disk(const struct sftp_answer *one, const struct sftp_answer *other);

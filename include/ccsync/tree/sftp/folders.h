@@ -23,10 +23,10 @@ void sftp_folders_begin(struct sftp_tree *tree);
 /* Notes that a folder was seen at `path`, as a guess. */
 void sftp_folders_saw(struct sftp_tree *tree, const char *path);
 
-/* Asks about the folders above `path`. The verdict is ready when any later request is answered. */
+/* Asks about the folders above `path`. The result is ready when any later request is answered. */
 void sftp_folders_check(struct sftp_tree *tree, const char *path);
 /* FAULT_NONE if all above `path` are folders. Without a check, it is a guess. */
-enum fault sftp_folders_verdict(const struct sftp_tree *tree, const char *path);
+enum fault sftp_folders_fault(const struct sftp_tree *tree, const char *path);
 /* True if what is made at `path` is known to inherit this group. */
 bool sftp_folders_give_group(const struct sftp_tree *tree, const char *path, uint32_t gid);
 
@@ -36,7 +36,7 @@ void sftp_folders_made(struct sftp_tree *tree, const char *path);
 void sftp_folders_make(struct sftp_tree *tree, const char *path, const char *private);
 /* Notes that `path` is being removed or replaced. That takes effect at sftp_folders_update. */
 void sftp_folders_changed(struct sftp_tree *tree, const char *path);
-/* No job may be between a check and its verdict. */
+/* No job may be between a check and its sftp_folders_fault. */
 void sftp_folders_update(struct sftp_tree *tree);
 
 void sftp_folders_free(struct sftp_tree *tree);

@@ -48,13 +48,13 @@ enum sftp_verb {
 	SFTP_VERB_COUNT,
 };
 
-struct sftp_grammar {
+struct sftp_verb_info {
 	uint8_t request;       /* its packet type */
 	enum sftp_type reply;  /* on success */
 	const char *extension; /* or NULL */
 };
 
-extern const struct sftp_grammar sftp_grammar[SFTP_VERB_COUNT];
+extern const struct sftp_verb_info sftp_verb_info[SFTP_VERB_COUNT];
 
 enum sftp_status {
 	SFTP_OK,

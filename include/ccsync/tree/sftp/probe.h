@@ -1,26 +1,11 @@
-/* The server's clock and umask, which SFTP tells only through what is made there. */
+/* Learning the server's clock and umask, by making a folder there. */
 #pragma once
 
 #include "ccsync/tree/sftp/tree.h"
 
-/* An edit may leave a file's mtime as it is for this long: some disks round times to it. */
-enum { SFTP_TICK_SECONDS = 2 };
-/* An mtime further ahead of the server's clock than this is not of ccsync's making. */
-enum { SFTP_AHEAD_SECONDS = 60 };
-/* Up to this size, it is cheap to download a racy file once more in order to check it. */
-enum { SFTP_REREAD_BYTES_MAX = 4 << 20 };
-
-/* Learns from the attributes of something that was made just now. */
-void sftp_clock_learn(struct sftp *sftp, const struct sftp_answer *fresh);
-/* The same for something that may have been written a while ago. */
-void sftp_clock_advance(struct sftp *sftp, const struct sftp_answer *written);
-/* The second that the server's clock has at least reached. It may be one further. */
-int64_t sftp_clock_now(const struct sftp *sftp);
-/* True if a file, examined no earlier than `asked_ns` by our clock, could change unnoticed. */
-bool sftp_clock_is_racy(const struct sftp *sftp, const struct stamp *stamp, int64_t asked_ns);
-
-/* Makes, examines and removes a folder in `folder`, which is the server's path, in one flight. */
-void sftp_probe_ask(struct sftp_to to, const char *folder);
+/* Makes, examines and removes a folder in `folder`, which is the server's path, in one round trip.
+ */
+void sftp_probe_request(struct sftp_requester to, const char *folder);
 /* Learns from the answer to that. */
 void sftp_probe_learn(struct sftp *sftp, const struct sftp_answer *answer);
 

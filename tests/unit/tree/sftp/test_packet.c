@@ -117,6 +117,7 @@ Test(sftp_packet, a_failure_is_told_by_the_state_of_the_disk)
 	cr_assert_eq(diagnosis(500000, 0, 0, 0), FAULT_NO_INODES);
 	cr_assert_eq(diagnosis(500000, 100, 0, 10), FAULT_QUOTA);
 	cr_assert_eq(diagnosis(500000, 100, 1, 10), FAULT_READ_ONLY);
-	cr_assert_eq(sftp_diagnose(&(struct sftp_answer){SFTP_UNSUPPORTED}, 0, FAULT_QUOTA),
+	cr_assert_eq(
+		sftp_diagnose(&(struct sftp_answer){.status = SFTP_UNSUPPORTED}, 0, FAULT_QUOTA),
 		FAULT_NO_SPACE);
 }

@@ -66,7 +66,9 @@ static void list_names(struct exchange *exchange)
 
 static bool list_root(struct listing *found)
 {
-	return tree_list(rig.tree, &(struct scan){(const char *[]){""}, 1}, found, &rig.err);
+	return tree_list(rig.tree,
+		&(struct scan){.folders = (const char *[]){""}, .folder_count = 1}, found,
+		&rig.err);
 }
 
 Test(sftp_server, a_listed_name_with_a_slash_is_refused)
@@ -137,7 +139,7 @@ Test(sftp_server, replies_that_make_no_sense_end_the_call)
 
 	temp_folder_write("f", "text");
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct reading reading = {"f", 0, WHOLE_FILE};
+		struct reading reading = {.path = "f", .offset = 0, .length = WHOLE_FILE};
 
 		script.verb = cases[i].verb;
 		script.text = cases[i].bytes;
@@ -167,11 +169,11 @@ Test(sftp_server, short_reads_and_replies_out_of_order_change_nothing)
 		meddler_start((struct meddling){.after = shorten_reads, .reverse = true});
 
 		struct change change = rig_file("f");
-		rig_feed((struct content){"f", text});
+		rig_feed((struct content){.path = "f", .text = text});
 		SAME(rig_apply(&change), FAULT_NONE);
 
 		const struct delivered *file =
-			rig_produce(&(struct fetch){"f", .length = WHOLE_FILE}, 1, NULL);
+			rig_produce(&(struct fetch){.path = "f", .length = WHOLE_FILE}, 1, NULL);
 		READS((const char *)file->bytes.data, text);
 		HOLDS(hash_equal(file->end.hash, hash_of(text, strlen(text))));
 		rig_finish();
@@ -184,7 +186,8 @@ static void shell(const char *command)
 {
 	struct process_result result = {0};
 
-	if (!process_capture(&(struct process_spec){(const char *[]){"sh", "-c", command, NULL}},
+	if (!process_capture(
+		    &(struct process_spec){.argv = (const char *[]){"sh", "-c", command, NULL}},
 		    NULL, &result, &rig.err) ||
 		result.status != 0)
 		tally->alarm = true;
@@ -205,7 +208,7 @@ static const struct delivered *read_with(enum sftp_verb verb, size_t number, con
 	meddler_start((struct meddling){.before = run_command});
 
 	const struct delivered *file =
-		rig_produce(&(struct fetch){"f", .length = WHOLE_FILE}, 1, NULL);
+		rig_produce(&(struct fetch){.path = "f", .length = WHOLE_FILE}, 1, NULL);
 	rig_finish();
 	HOLDS(!tally->alarm && tally->handles == 0);
 	rig_stop();
@@ -235,7 +238,7 @@ Test(sftp_server, a_file_that_appears_after_the_last_check_is_not_replaced)
 	script.verb = SFTP_RENAME;
 	script.text = "printf theirs >f";
 	meddler_start((struct meddling){.before = run_command});
-	SAME(rig_apply(&(struct change){CHANGE_FILE, "f"}), FAULT_STALE);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_FILE, .path = "f"}), FAULT_STALE);
 	READS(disk_text("f"), "theirs");
 	READS(disk_list("."), "f");
 }
@@ -257,7 +260,8 @@ Test(sftp_server, what_was_not_confirmed_as_written_is_never_renamed)
 		meddler_start((struct meddling){.before = fail_verb});
 
 		struct change change = rig_file("f");
-		WORKS(rig_apply_with((struct apply){&change, 1, .durable = true}));
+		WORKS(rig_apply_with(
+			(struct apply){.changes = &change, .count = 1, .durable = true}));
 		HOLDS(fault_is_full(change.fault));
 		READS(disk_text("f"), "old");
 		READS(disk_list("."), "f");
@@ -267,14 +271,16 @@ Test(sftp_server, what_was_not_confirmed_as_written_is_never_renamed)
 
 Test(sftp_server, a_folder_that_finds_no_room_is_named_as_the_cause)
 {
-	struct change changes[] = {{CHANGE_MKDIR, "d", .mode = 0777}, {CHANGE_FILE, "d/f"}};
-	struct change removal = {CHANGE_REMOVE, "f", .expect.type = ENTRY_UNKNOWN, .trash = true};
+	struct change changes[] = {{.kind = CHANGE_MKDIR, .path = "d", .mode = 0777},
+		{.kind = CHANGE_FILE, .path = "d/f"}};
+	struct change removal = {
+		.kind = CHANGE_REMOVE, .path = "f", .expect.type = ENTRY_UNKNOWN, .trash = true};
 
 	temp_folder_make("f");
 	script.verb = SFTP_MKDIR;
 	script.status = SFTP_FAILURE;
 	meddler_start((struct meddling){.before = fail_verb});
-	WORKS(rig_apply_with((struct apply){changes, 2}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 2}));
 	HOLDS(fault_is_full(changes[0].fault) && changes[1].fault == FAULT_SKIPPED);
 	HOLDS(fault_is_full(rig_apply(&removal)));
 	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}));
@@ -286,7 +292,7 @@ Test(sftp_server, a_write_that_was_confirmed_but_dropped_is_noticed)
 {
 	script.verb = SFTP_WRITE;
 	meddler_start((struct meddling){.before = fail_verb});
-	SAME(rig_apply(&(struct change){CHANGE_FILE, "f"}), FAULT_MISMATCH);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_FILE, .path = "f"}), FAULT_MISMATCH);
 	READS(disk_list("."), "");
 }
 
@@ -302,7 +308,8 @@ Test(sftp_server, an_extension_that_is_offered_but_refused_is_done_without)
 
 		struct change change = rig_file("f");
 		change.trash = i % 2;
-		WORKS(rig_apply_with((struct apply){&change, 1, .lease = "ours"}));
+		WORKS(rig_apply_with(
+			(struct apply){.changes = &change, .count = 1, .lease = "ours"}));
 		SAME(change.fault, FAULT_NONE);
 		READS(disk_text("f"), "new f");
 		READS(disk_text(RIG_TRASH "/f"), change.trash ? "old" : "absent");
@@ -321,7 +328,7 @@ static void fail_second_rename(struct exchange *exchange)
 Test(sftp_server, a_replacement_in_two_steps_that_fails_puts_the_old_file_back)
 {
 	temp_folder_write("f", "old");
-	meddler_start((struct meddling){"posix-rename", fail_second_rename});
+	meddler_start((struct meddling){.denied = "posix-rename", .before = fail_second_rename});
 
 	struct change change = rig_file("f");
 	SAME(rig_apply(&change), FAULT_DENIED);
@@ -342,7 +349,8 @@ Test(sftp_server, a_private_file_is_private_after_every_request)
 {
 	script.text = rig_keep(tree_temporary_name("f", RIG_RUN));
 	meddler_start((struct meddling){.after = watch_modes});
-	SAME(rig_apply(&(struct change){CHANGE_FILE, "f", .mode = 0600}), FAULT_NONE);
+	SAME(rig_apply(&(struct change){.kind = CHANGE_FILE, .path = "f", .mode = 0600}),
+		FAULT_NONE);
 
 	struct change change = rig_file("f");
 	SAME(rig_apply(&change), FAULT_NONE);
@@ -361,14 +369,21 @@ Test(sftp_server, a_cut_after_any_request_leaves_each_path_old_or_new)
 	bool ok = false;
 
 	for (size_t cut = 1; !ok; cut++) {
-		struct change changes[] = {
-			{CHANGE_REMOVE, "gone", .expect.type = ENTRY_UNKNOWN, .trash = true},
-			{CHANGE_MKDIR, "d", .mode = 0777}, {CHANGE_FILE, "d/new", .mode = 0666},
-			{CHANGE_FILE, "f", .expect.type = ENTRY_UNKNOWN, .trash = true}};
+		struct change changes[] = {{.kind = CHANGE_REMOVE,
+						   .path = "gone",
+						   .expect.type = ENTRY_UNKNOWN,
+						   .trash = true},
+			{.kind = CHANGE_MKDIR, .path = "d", .mode = 0777},
+			{.kind = CHANGE_FILE, .path = "d/new", .mode = 0666},
+			{.kind = CHANGE_FILE,
+				.path = "f",
+				.expect.type = ENTRY_UNKNOWN,
+				.trash = true}};
 
 		temp_folder_shell("rm -rf d .ccsync*; printf old >f; printf old >gone");
 		meddler_start((struct meddling){.cut_after = cut});
-		ok = rig_apply_with((struct apply){changes, COUNT_OF(changes), .lease = "ours"});
+		ok = rig_apply_with((struct apply){
+			.changes = changes, .count = COUNT_OF(changes), .lease = "ours"});
 		HOLDS(ok || rig.err.kind == ERROR_LINK);
 		rig_stop();
 		HOLDS(is_one_of("d/new", "absent", "new d/new") && is_one_of("f", "old", "new f"));
@@ -388,7 +403,8 @@ Test(sftp_server, a_cut_while_looking_or_reading_is_an_error_and_no_verdict)
 
 	temp_folder_shell("mkdir d && echo a >d/a && echo b >b && ln -s b l");
 	for (size_t cut = 1; !ok; cut++) {
-		struct reading readings[] = {{"d/a", 0, WHOLE_FILE}, {"b", 0, WHOLE_FILE}};
+		struct reading readings[] = {{.path = "d/a", .offset = 0, .length = WHOLE_FILE},
+			{.path = "b", .offset = 0, .length = WHOLE_FILE}};
 		struct listing found = {0};
 
 		meddler_start((struct meddling){.cut_after = cut});
@@ -422,8 +438,10 @@ Test(sftp_server, ages_are_judged_by_the_servers_clock)
 	meddler_start((struct meddling){.after = turn_clock_back});
 	HOLDS(rig_stamp("fresh").racy && !rig_stamp("settled").racy && !rig_stamp("future").racy);
 	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}) && rig.err.kind == ERROR_CONFLICT);
-	SAME(rig_apply(&(struct change){
-		     CHANGE_MOVE, "moved", "settled", .from_expect.type = ENTRY_UNKNOWN}),
+	SAME(rig_apply(&(struct change){.kind = CHANGE_MOVE,
+		     .path = "moved",
+		     .from = "settled",
+		     .from_expect.type = ENTRY_UNKNOWN}),
 		FAULT_NONE);
 	HOLDS(llabs(disk_stat("moved").st_mtime - (clock_wall_seconds() - 7200)) < 60);
 	READS(disk_list(TREE_STATE), "lease@");

@@ -61,7 +61,7 @@ Test(sftp_speed, small_edits_take_three_round_trips_with_the_lease)
 
 	struct change changes[] = {rig_file("a"), rig_file("d/b"), rig_file("d/e/c")};
 	round_trips();
-	WORKS(rig_apply_with((struct apply){changes, 3, .lease = "ours"}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3, .lease = "ours"}));
 	rig_finish();
 	SAME(round_trips(), 3);
 	READS(disk_text("d/e/c"), "new d/e/c");
@@ -73,10 +73,12 @@ Test(sftp_speed, a_first_push_and_its_renaming_take_few_round_trips)
 
 	warm_up();
 	rig_reroot("new");
-	changes[0] = (struct change){CHANGE_MKDIR, "d", .mode = 0777};
+	changes[0] = (struct change){.kind = CHANGE_MKDIR, .path = "d", .mode = 0777};
 	for (size_t i = 1; i < COUNT_OF(changes); i++)
-		changes[i] = (struct change){CHANGE_FILE, numbered("d", i), .mode = 0666};
-	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes), .lease = "ours"}));
+		changes[i] = (struct change){
+			.kind = CHANGE_FILE, .path = numbered("d", i), .mode = 0666};
+	WORKS(rig_apply_with(
+		(struct apply){.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
 	SAME(round_trips(), 5);
 
 	changes[0].path = "e";
@@ -84,11 +86,14 @@ Test(sftp_speed, a_first_push_and_its_renaming_take_few_round_trips)
 		const struct change sent = changes[i];
 
 		HOLDS(sent.fault == FAULT_NONE && !sent.result.racy);
-		changes[i] = (struct change){
-			CHANGE_MOVE, numbered("e", i), sent.path, .from_expect = sent.result};
+		changes[i] = (struct change){.kind = CHANGE_MOVE,
+			.path = numbered("e", i),
+			.from = sent.path,
+			.from_expect = sent.result};
 	}
 	*tally = (struct tally){0};
-	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes), .lease = "ours"}));
+	WORKS(rig_apply_with(
+		(struct apply){.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
 	SAME(round_trips(), 4);
 	SAME(tally->verbs[SFTP_RENAME], COUNT_OF(changes) - 1);
 	HOLDS(!changes[1].result.racy && !rig_stamp(changes[1].path).racy);
@@ -105,7 +110,8 @@ Test(sftp_speed, listing_takes_two_round_trips_a_level_and_reading_three)
 	(void)rig_scan("t", (struct scan){0});
 	SAME(round_trips(), 4);
 	for (size_t i = 0; i < COUNT_OF(fetches); i++)
-		fetches[i] = (struct fetch){rig_keep(xasprintf("%zu", i)), .length = WHOLE_FILE};
+		fetches[i] =
+			(struct fetch){.path = rig_keep(xasprintf("%zu", i)), .length = WHOLE_FILE};
 	SAME(rig_produce(fetches, COUNT_OF(fetches), NULL)[39].end.length, 492);
 	SAME(round_trips(), 3);
 	rig_finish();
@@ -123,11 +129,14 @@ Test(sftp_speed, handles_stay_within_the_servers_limit)
 
 	const struct stamp from = rig_stamp("from");
 	for (size_t i = 0; i < COUNT_OF(changes); i++) {
-		changes[i] = (struct change){i % 2 ? CHANGE_FILE : CHANGE_COPY, numbered("d", i),
-			"from", .from_expect = from, .mode = 0666};
-		fetches[i] = (struct fetch){changes[i].path, .length = WHOLE_FILE};
+		changes[i] = (struct change){.kind = i % 2 ? CHANGE_FILE : CHANGE_COPY,
+			.path = numbered("d", i),
+			.from = "from",
+			.from_expect = from,
+			.mode = 0666};
+		fetches[i] = (struct fetch){.path = changes[i].path, .length = WHOLE_FILE};
 	}
-	WORKS(rig_apply_with((struct apply){changes, COUNT_OF(changes)}));
+	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
 
 	const struct delivered *files = rig_produce(fetches, COUNT_OF(fetches), NULL);
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
@@ -142,7 +151,7 @@ Test(sftp_speed, a_large_replacement_is_dated_back_so_that_it_need_not_be_read_a
 	warm_up();
 
 	struct change change = rig_file("f");
-	rig_feed((struct content){"f", rig_noise(5 << 20)});
+	rig_feed((struct content){.path = "f", .text = rig_noise(5 << 20)});
 	SAME(rig_apply(&change), FAULT_NONE);
 	HOLDS(!change.result.racy && !rig_stamp("f").racy);
 	HOLDS(disk_stat("f").st_mtime <= clock_wall_seconds() - 2);

@@ -2,10 +2,14 @@
  * Applying changes, one kind after another. The server works in order, so the next kind starts as
  * soon as the requests of this one are queued, and not when they are answered.
  */
+#include "ccsync/tree/sftp/apply.h"
+
 #include <string.h>
 
+#include "ccsync/tree/policy.h"
+#include "ccsync/tree/sftp/apply/task.h"
+#include "ccsync/tree/sftp/apply/upload.h"
 #include "ccsync/tree/sftp/probe.h"
-#include "ccsync/tree/sftp/task.h"
 
 enum { TASKS_MAX = 4096 };
 
@@ -47,7 +51,8 @@ static bool is_at_or_below(const struct map *paths, const char *path)
 }
 
 /* A move must not be checked while one that alters its paths is under way. */
-static void keep_apart(struct sftp_run *run, struct map *busy, const struct change *move)
+static void wait_for_overlapping_moves(
+	struct sftp_run *run, struct map *busy, const struct change *move)
 {
 	if (is_at_or_below(busy, move->path) || is_at_or_below(busy, move->from)) {
 		barrier(run);
@@ -68,15 +73,15 @@ static void edit_all(struct sftp_run *run, struct change *changes, size_t count)
 
 	/* A new folder may still be getting its group and mode. */
 	while (changes->kind == CHANGE_ATTRS && run->tasks > 0)
-		sftp_run_pump(run);
+		sftp_run_step(run);
 	for (size_t i = 0; i < count; i++) {
 		if (changes[i].kind == CHANGE_MOVE)
-			keep_apart(run, &busy, &changes[i]);
+			wait_for_overlapping_moves(run, &busy, &changes[i]);
 		while (!has_room(run))
-			sftp_run_pump(run);
+			sftp_run_step(run);
 		if (sftp_run_stopped(run))
 			break;
-		sftp_edit_start(run, &changes[i]);
+		sftp_task_start(run, &changes[i]);
 	}
 	map_free(&busy);
 }
@@ -86,37 +91,36 @@ static bool apply_all(struct sftp_run *run, struct error *err)
 	struct change *changes = run->apply->changes;
 	bool ok = true;
 
-	for (size_t first = 0, end = 0; ok && first < run->apply->count && !sftp_run_stopped(run);
-		first = end) {
-		while (end < run->apply->count && changes[end].kind == changes[first].kind)
-			end++;
+	for (size_t first = 0, count = 0; ok && first < run->apply->count && !sftp_run_stopped(run);
+		first += count) {
+		count = changes_count_same_kind(&changes[first], run->apply->count - first);
 		/* The limits decide how many files may be open. */
-		sftp_wait(run->sftp, &run->sftp->limits_job);
+		sftp_client_wait(run->sftp, &run->sftp->limits_job);
 		if (changes[first].kind != CHANGE_FILE)
-			edit_all(run, &changes[first], end - first);
+			edit_all(run, &changes[first], count);
 		else if (run->apply->feed != NULL)
-			ok = sftp_upload(run, &changes[first], end - first, err);
+			ok = sftp_upload(run, &changes[first], count, err);
 		barrier(run);
 	}
 	return ok;
 }
 
 /* What went into a folder that found no room was, in effect, never tried. */
-static void excuse_orphans(const struct apply *apply)
+static void mark_missing_as_skipped(const struct apply *apply)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		if (apply->changes[i].fault == FAULT_MISSING)
 			apply->changes[i].fault = FAULT_SKIPPED;
 }
 
-static void blame_root(struct sftp_run *run)
+static void report_root_fault(struct sftp_run *run)
 {
-	const enum fault fault = sftp_run_root_fault(run);
+	const enum fault fault = sftp_root_fault(&run->root);
 
 	if (fault == FAULT_NONE)
 		return;
 	if (run->apply->lease != NULL)
-		sftp_lease_refuse(run, fault);
+		sftp_lease_refuse(&run->lease, fault);
 	for (size_t i = 0; run->apply->lease == NULL && i < run->apply->count; i++)
 		if (run->apply->changes[i].path[0] == '\0')
 			run->apply->changes[i].fault = fault;
@@ -125,22 +129,25 @@ static void blame_root(struct sftp_run *run)
 bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
-	struct sftp_run run = {.tree = tree, .sftp = tree->sftp, .apply = apply};
+	struct sftp_run run = {.tree = tree,
+		.sftp = tree->sftp,
+		.apply = apply,
+		.root = {.tree = tree, .mode = policy_mkdir_mode(policy_root_change(apply))}};
 
 	sftp_folders_begin(tree);
-	sftp_tree_ask(tree, &run.root_job, &run.root, SFTP_STAT, "");
+	sftp_tree_request(tree, &run.root.job, &run.root.found, SFTP_STAT, "");
 	if (apply->lease != NULL)
-		sftp_lease_take(&run);
+		sftp_lease_take(&run.lease, &run.root, apply->lease);
 	learn_facts(&run);
 
 	bool ok = apply_all(&run, err);
 	if (apply->lease != NULL)
-		sftp_lease_release(&run);
-	sftp_drain(run.sftp);
-	if (run.root_asked_for && run.root.status == SFTP_MISSING)
-		blame_root(&run);
+		sftp_lease_release(&run.lease);
+	sftp_client_drain(run.sftp);
+	if (run.root.make_requested && run.root.found.status == SFTP_MISSING)
+		report_root_fault(&run);
 	if (run.full != FAULT_NONE)
-		excuse_orphans(apply);
+		mark_missing_as_skipped(apply);
 	if (run.lease.state == SFTP_LEASE_REFUSED) {
 		*err = run.lease.error;
 		ok = false;
@@ -148,5 +155,5 @@ bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
 	sftp_lease_free(&run.lease);
 	listing_free(&run.vacated);
 	map_free(&run.vacated_index);
-	return sftp_check(run.sftp, err) && ok;
+	return sftp_client_check(run.sftp, err) && ok;
 }

@@ -1,0 +1,86 @@
+/* One change to a tree, and the order in which changes are carried out. */
+#pragma once
+
+#include "ccsync/tree/listing.h"
+
+/* In the order in which they are carried out. */
+enum change_kind {
+	CHANGE_REMOVE, /* a file or link; with `trash`, also a whole folder */
+	CHANGE_CLEAR,  /* CHANGE_RMDIR, early: the folder makes way for something else */
+	CHANGE_MKDIR,  /* succeeds if it is a folder already. On "", makes the root and its parents
+			*/
+	CHANGE_COPY,   /* from the file `from` in this tree, if that has `hash` */
+	CHANGE_MOVE,   /* rename `from`, of any type, if it still matches `from_expect` */
+	CHANGE_LINK,   /* `from` is the text */
+	CHANGE_FILE,   /* the content comes from the feed; OP_COPY reads the file at `path` */
+	CHANGE_RMDIR,  /* an empty folder, or FAULT_NOT_EMPTY */
+	CHANGE_ATTRS,  /* the mode, times or group of a file or folder */
+	CHANGE_KIND_COUNT,
+};
+
+enum mode_rule {
+	MODE_KEEP,   /* a path that exists keeps its mode; a new one is as MODE_MASKED */
+	MODE_MASKED, /* `mode` less the tree's umask */
+	MODE_EXACT,  /* `mode` */
+	MODE_RULE_COUNT,
+};
+
+enum time_rule {
+	TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times */
+	TIME_SOURCE,  /* `atime`, and the mtime of OP_END's stamp or else `mtime_ns`; moves keep
+			 theirs */
+	TIME_RULE_COUNT,
+};
+
+/*
+ * A file is written beside its path under tree_temporary_name, never with wider permissions than
+ * it will have, and is renamed into place only once it is whole. Below a setgid root, all that is
+ * made takes the root's group. A folder never loses setgid.
+ */
+struct change {
+	enum change_kind kind;
+	const char *path;
+	/*
+	 * Where the content comes from. CHANGE_FILE: a path in the source tree, or NULL for `path`.
+	 * CHANGE_COPY and CHANGE_MOVE: a path in this tree. CHANGE_LINK: the text.
+	 */
+	const char *from;
+	struct stamp expect; /* what must be at `path`, or it is left alone with FAULT_STALE */
+	/* As last seen: the stamp of `from`, and the hash and size of the new content. */
+	struct stamp from_expect;
+	struct hash hash;
+	uint64_t size;
+	/*
+	 * CHANGE_FILE: if not 0, `partial` is an earlier temporary file that starts with this many
+	 * bytes of the content. It is taken over, and the feed brings the rest.
+	 */
+	uint64_t resume;
+	const char *partial;
+	struct hash expect_hash; /* of what is at `path` now, or zero; no tree reads it */
+	int64_t mtime_ns, atime;
+	enum mode_rule mode_rule;
+	enum time_rule time_rule;
+	uint32_t gid; /* with `set_group` */
+	uint16_t mode;
+	bool set_group; /* CHANGE_ATTRS; the only attribute that a link takes */
+	bool trash;     /* what is removed or replaced goes to the trash */
+	/* Results. */
+	enum fault fault;
+	bool source_fault; /* the fault came from the feed; set by whoever feeds */
+	struct stamp result;
+};
+
+struct changes {
+	struct change *items;
+	size_t count, capacity;
+};
+
+/* By kind, then by path. */
+void changes_sort(struct changes *changes);
+int changes_compare(const void *left, const void *right);
+/* For "cannot VERB PATH". */
+const char *change_verb(enum change_kind kind);
+/* True for the kinds in which what a folder holds comes before the folder. */
+bool change_is_children_first(enum change_kind kind);
+/* How many of these sorted changes, of which there is at least one, are of the first one's kind. */
+size_t changes_count_same_kind(const struct change *changes, size_t count);

@@ -1,0 +1,49 @@
+/* Ordering and naming changes. */
+#include "ccsync/tree/change.h"
+
+#include "ccsync/base/path.h"
+
+bool change_is_children_first(enum change_kind kind)
+{
+	return kind == CHANGE_CLEAR || kind == CHANGE_RMDIR || kind == CHANGE_ATTRS;
+}
+
+size_t changes_count_same_kind(const struct change *changes, size_t count)
+{
+	size_t same = 1;
+
+	while (same < count && changes[same].kind == changes[0].kind)
+		same++;
+	return same;
+}
+
+int changes_compare(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	if (a->kind != b->kind)
+		return a->kind < b->kind ? -1 : 1;
+	if (change_is_children_first(a->kind))
+		return path_compare(b->path, a->path);
+	return path_compare(a->path, b->path);
+}
+
+void changes_sort(struct changes *changes)
+{
+	array_sort(changes->items, changes->count, sizeof(struct change), changes_compare);
+}
+
+const char *change_verb(enum change_kind kind)
+{
+	static const char *const verbs[CHANGE_KIND_COUNT] = {[CHANGE_REMOVE] = "remove",
+		[CHANGE_CLEAR] = "remove",
+		[CHANGE_MKDIR] = "create",
+		[CHANGE_COPY] = "write",
+		[CHANGE_MOVE] = "move to",
+		[CHANGE_LINK] = "create",
+		[CHANGE_FILE] = "write",
+		[CHANGE_RMDIR] = "remove",
+		[CHANGE_ATTRS] = "change"};
+
+	return verbs[kind];
+}

@@ -1,0 +1,86 @@
+/* The rules that the local tree and the SFTP tree share. */
+#include "ccsync/tree/policy.h"
+
+#include <stdlib.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
+
+bool policy_lease_has_expired(int64_t age)
+{
+	return llabs(age) >= LEASE_EXPIRY_SECONDS;
+}
+
+bool policy_lease_needs_renewal(int64_t age)
+{
+	return llabs(age) >= LEASE_RENEW_SECONDS;
+}
+
+char *policy_trash_path(const char *batch, const char *path, unsigned taken)
+{
+	return taken == 0 ? path_join(batch, path) : xasprintf("%s/%s.%u", batch, path, taken);
+}
+
+const struct change *policy_root_change(const struct apply *apply)
+{
+	for (size_t i = 0; i < apply->count; i++)
+		if (apply->changes[i].kind == CHANGE_MKDIR)
+			return apply->changes[i].path[0] == '\0' ? &apply->changes[i] : NULL;
+	return NULL;
+}
+
+/* The owner must be able to fill a new folder. */
+mode_t policy_mkdir_mode(const struct change *change)
+{
+	return change != NULL ? (change->mode & 0777) | S_IRWXU : 0777;
+}
+
+mode_t policy_new_folder_mode(const struct change *change, mode_t made, bool root_is_setgid)
+{
+	const mode_t mode = change->mode_rule == MODE_EXACT ? change->mode | S_IRWXU : made & 07777;
+
+	return mode | (root_is_setgid ? S_ISGID : made & S_ISGID);
+}
+
+static mode_t requested_mode(const struct change *change, mode_t mask)
+{
+	return change->mode_rule == MODE_EXACT ? change->mode : change->mode & 0777 & ~mask;
+}
+
+static bool keeps_old_mode(const struct change *change, const struct stamp *old)
+{
+	return change->mode_rule == MODE_KEEP && old->type == ENTRY_FILE;
+}
+
+bool policy_file_mode_is_masked(const struct change *change, const struct stamp *old)
+{
+	return change->mode_rule != MODE_EXACT && !keeps_old_mode(change, old);
+}
+
+mode_t policy_file_mode(const struct change *change, const struct stamp *old, mode_t mask)
+{
+	return keeps_old_mode(change, old) ? old->mode & 0777 : requested_mode(change, mask);
+}
+
+mode_t policy_existing_mode(const struct change *change, const struct stamp *found, mode_t mask)
+{
+	if (change->mode_rule == MODE_KEEP)
+		return found->mode;
+	return requested_mode(change, mask) |
+		(found->type == ENTRY_FOLDER ? found->mode & S_ISGID : 0);
+}
+
+bool policy_must_sync(const struct apply *apply, const struct change *change)
+{
+	return apply->durable && change->expect.type != ENTRY_ABSENT;
+}
+
+int64_t policy_arrival_second(
+	const struct stamp *old, uint64_t size, int64_t second, int64_t too_late)
+{
+	const int64_t before = old->mtime_ns / NS_PER_SECOND;
+
+	if (old->type == ENTRY_FILE && old->size == size && second <= before && before < too_late)
+		return before + 1;
+	return second;
+}
