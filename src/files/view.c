@@ -1,6 +1,7 @@
 /* Listing a folder and reading part of a file, through links. */
 #include "ccsync/files/view.h"
 
+#include "ccsync/files/list.h"
 #include "ccsync/tree/query.h"
 
 bool view_list(const struct location *folder, struct listing *entries, struct error *err)
@@ -8,7 +9,7 @@ bool view_list(const struct location *folder, struct listing *entries, struct er
 	struct listing links = {0};
 	struct tree *tree = NULL;
 
-	if (!location_list(folder, entries, err))
+	if (!list_entries(folder, entries, err))
 		return false;
 	for (size_t i = 0; i < entries->count; i++)
 		if (entries->items[i].stamp.type == ENTRY_LINK)

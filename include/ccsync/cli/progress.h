@@ -1,7 +1,7 @@
 /* A progress bar on standard error, if that is a terminal, once work has taken half a second. */
 #pragma once
 
-#include "ccsync/transfer/transfer.h"
+#include "ccsync/transfer/meter.h"
 
 struct progress;
 

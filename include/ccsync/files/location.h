@@ -45,8 +45,5 @@ struct location_check {
 	void *context;
 };
 
-#define location_list list_entries
-bool list_entries(const struct location *folder, struct listing *entries, struct error *err);
-
 /* The absolute path without links, which the caller frees. */
 bool location_resolve(const struct location *location, char **resolved, struct error *err);

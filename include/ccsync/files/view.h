@@ -3,7 +3,7 @@
 
 #include "ccsync/files/location.h"
 
-/* As location_list, but a link has the stamp of what it leads to, if anything. */
+/* As list_entries, but a link has the stamp of what it leads to, if anything. */
 bool view_list(const struct location *folder, struct listing *entries, struct error *err);
 
 /* Replaces `data` with up to `length` bytes from `offset`, and sets `*size` to the file's. */

@@ -5,10 +5,13 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/config/private_paths.h"
-#include "ccsync/files/copy.h"
-#include "ccsync/files/manage.h"
+#include "ccsync/cli/commands/files/copy_summary.h"
+#include "ccsync/files/list.h"
+#include "ccsync/files/mkdir.h"
+#include "ccsync/files/move.h"
+#include "ccsync/files/remove.h"
 #include "ccsync/files/view.h"
+#include "ccsync/ops/files.h"
 #include "ccsync/ops/push.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/storage/layout.h"
@@ -88,7 +91,7 @@ static bool list(struct remote *remote, void *context, struct error *err)
 	if (!view_list(&run->location, &task->entries, err))
 		return false;
 	if (task->other != NULL)
-		(void)location_list(
+		(void)list_entries(
 			&(struct location){NULL, task->other}, &task->counterparts, &ignored);
 	return true;
 }
@@ -124,16 +127,17 @@ static bool save_edit(struct remote *remote, void *context, struct error *err)
 	return true;
 }
 
-static bool find_landmarks(const struct task_run *run, struct strlist *landmarks, struct error *err)
+static bool find_protected(
+	const struct task_run *run, struct strlist *protected_paths, struct error *err)
 {
 	const struct storage storage = endpoint_storage(run->endpoint);
 
 	if (run->location.remote != NULL)
-		return storage_landmarks(&storage, landmarks, err);
+		return storage_landmarks(&storage, protected_paths, err);
 
 	char *home = realpath(userdirs_home(), NULL);
 	if (home != NULL)
-		strlist_take(landmarks, home);
+		strlist_take(protected_paths, home);
 	return true;
 }
 
@@ -141,16 +145,20 @@ static bool rename_or_remove(const struct task_run *run, struct error *err)
 {
 	const struct browse_task *task = run->task;
 	struct remote *remote = run->location.remote;
-	struct strlist landmarks = {0};
-	bool ok = find_landmarks(run, &landmarks, err);
+	struct strlist protected_paths = {0};
+	bool ok = find_protected(run, &protected_paths, err);
 
 	if (ok && task->kind == TASK_RENAME)
-		ok = manage_move(remote, &task->paths,
-			&(struct move){.target = task->path, .landmarks = &landmarks}, err);
+		ok = move_paths(remote, &task->paths,
+			&(struct move_options){
+				.target = task->path, .protected_paths = &protected_paths},
+			err);
 	else if (ok)
-		ok = manage_remove(remote, &task->paths,
-			&(struct remove_options){.recursive = true, .landmarks = &landmarks}, err);
-	strlist_free(&landmarks);
+		ok = remove_paths(remote, &task->paths,
+			&(struct remove_options){
+				.recursive = true, .protected_paths = &protected_paths},
+			err);
+	strlist_free(&protected_paths);
 	return ok;
 }
 
@@ -161,29 +169,24 @@ static bool copy(struct task_run *run, struct error *err)
 	struct location *sources = xcalloc(task->paths.count, sizeof(*sources));
 	/* With the dot, a folder that has gone is an error and no new name for the source. */
 	char *folder = path_join(task->path, ".");
-	struct admission admission = {0};
+	struct short_text note = {0};
 	const struct copy_request request = {
 		.sources = sources,
 		.source_count = task->paths.count,
 		.target = {upload ? run->endpoint->remote : NULL, folder},
 		.recursive = true,
 		.meter = run->meter,
-		.admit = upload ? admission_check : NULL,
-		.fits = upload ? admission_fits : NULL,
-		.admit_context = &admission,
 	};
 	struct copy_report report = {0};
-	bool ok = !upload || admission_open(&admission, run->endpoint, err);
 
-	for (size_t i = 0; ok && i < task->paths.count; i++) {
+	for (size_t i = 0; i < task->paths.count; i++)
 		sources[i] = (struct location){run->location.remote, task->paths.items[i]};
-		ok = upload || guard_check_download(sources[i].path, folder, err);
-	}
-	ok = ok && copy_run(&request, &report, err);
+
+	bool ok = files_copy(&request, upload ? run->endpoint : NULL, &report, &note, err);
 	if (ok)
-		task->summary = copy_report_summary(&report);
-	if (admission.note.text[0] != '\0')
-		log_warning("%s", admission.note.text);
+		task->summary = copy_summary(&report);
+	if (note.text[0] != '\0')
+		log_warning("%s", note.text);
 	if (ok && report.problems.count > 0)
 		ok = error_set(err, report.problems.items[0].kind, report.problems.items[0].hint,
 			"%s", report.problems.items[0].message);
@@ -228,7 +231,7 @@ static bool perform(struct task_run *run, struct error *err)
 	case TASK_SAVE:
 		return with_retries(run, save_edit, err);
 	case TASK_MKDIR:
-		return manage_mkdir(&run->location, false, err);
+		return mkdir_folder(&run->location, false, err);
 	case TASK_RENAME:
 	case TASK_REMOVE:
 		return rename_or_remove(run, err);

@@ -6,10 +6,10 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/commands/files/endpoints.h"
 #include "ccsync/config/site.h"
 #include "ccsync/jobs/ledger.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/ops/files/endpoints.h"
 #include "ccsync/remote/aliases.h"
 #include "ccsync/tree/query.h"
 
@@ -70,12 +70,13 @@ static bool list_folder(const struct offers *offers, const char *operand, struct
 		.folder_count = 1,
 		.depth = 1,
 		.limit = FOLDER_ENTRIES_MAX};
-	struct invocation call = {.command = offers->call->command, .remote = offers->call->remote};
+	struct strlist operands = {0};
 	struct endpoints endpoints = {.login = REMOTE_LOGIN_EXISTING};
 	struct tree *tree = NULL;
 
-	strlist_add(&call.operands, operand);
-	bool ok = endpoints_open(&endpoints, &call, OPERANDS_REMOTE, err) &&
+	strlist_add(&operands, operand);
+	bool ok = endpoints_connect(
+			  &endpoints, &operands, offers->call->remote, OPERANDS_REMOTE, err) &&
 		location_tree(&endpoints.operands[0].location, &tree, err);
 	if (ok) {
 		/* The way to a cluster's project and scratch folders is through links. */
@@ -84,7 +85,7 @@ static bool list_folder(const struct offers *offers, const char *operand, struct
 		tree_free(tree);
 	}
 	endpoints_close(&endpoints);
-	strlist_free(&call.operands);
+	strlist_free(&operands);
 	return ok;
 }
 

@@ -4,8 +4,8 @@
 #include "ccsync/cli/browse/differences.h"
 #include "ccsync/cli/browse/pane.h"
 #include "ccsync/cli/browse/viewer.h"
-#include "ccsync/cli/commands/files/endpoints.h"
 #include "ccsync/files/remote_edit.h"
+#include "ccsync/ops/files/endpoints.h"
 
 enum task_kind {
 	TASK_LIST,    /* `path`; and `other`, if set, is the local folder that matches it */

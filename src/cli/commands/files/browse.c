@@ -4,6 +4,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/cli/browse/screen.h"
+#include "ccsync/cli/command.h"
 #include "ccsync/cli/output.h"
 #include "ccsync/cli/terminal.h"
 #include "ccsync/os/userdirs.h"
@@ -47,7 +48,9 @@ static int run(const struct invocation *call)
 		error_set(&err, ERROR_USAGE, "in a script, use `ccsync ls` and `ccsync cp`",
 			"browse needs a terminal, and prints no JSON");
 
-	ok = ok && endpoints_open(&endpoints, call, OPERANDS_REMOTE, &err) &&
+	ok = ok &&
+		endpoints_connect(
+			&endpoints, &call->operands, call->remote, OPERANDS_REMOTE, &err) &&
 		location_resolve(&(struct location){endpoints.operands[0].location.remote, ""},
 			&home, &err) &&
 		browse(&endpoints.operands[0], call->operands.count > 0, home, &err);
