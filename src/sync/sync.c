@@ -189,6 +189,7 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 		.source = run->source,
 		.trees = run->trees,
 		.state = &run->state,
+		.record = &run->state.record,
 		.report = run->report,
 		.may_wait = !last && !run->options->dry_run,
 	};

@@ -1,5 +1,4 @@
-/* The differences in a dry run's report as unified diffs, from the cluster's side to the laptop's.
- */
+/* A dry run's differences as unified diffs, from the cluster's side to the laptop's. */
 #pragma once
 
 #include "ccsync/sync/sync.h"

@@ -21,13 +21,12 @@ void observe_scanned(struct observation *o, const struct listing *listing)
 			continue;
 		}
 
-		struct record_row *row =
-			record_find_or_add(&o->state->record, entry->path, &cursor);
-		record_observe(&o->state->record, row, o->source, entry);
+		struct record_row *row = record_find_or_add(o->record, entry->path, &cursor);
+		record_observe(o->record, row, o->source, entry);
 		row->run.active = true;
 		o->incomplete = o->incomplete || entry->fault != FAULT_NONE;
 	}
-	record_sort(&o->state->record);
+	record_sort(o->record);
 }
 
 void observe_listed(struct record *record, enum side side, const struct listing *listing)
@@ -48,11 +47,11 @@ bool observe_local(const struct observation *o, record_filter *wanted, struct er
 {
 	struct listing listing = {0};
 
-	record_list(&o->state->record, SIDE_LOCAL, wanted, &listing);
+	record_list(o->record, SIDE_LOCAL, wanted, &listing);
 
 	const bool ok = tree_stat(o->trees[SIDE_LOCAL], &listing, err);
 	if (ok)
-		observe_listed(&o->state->record, SIDE_LOCAL, &listing);
+		observe_listed(o->record, SIDE_LOCAL, &listing);
 	listing_free(&listing);
 	return ok;
 }
@@ -83,8 +82,8 @@ static void list_folders_to_replace(const struct observation *o, struct strlist 
 {
 	const char *top = NULL;
 
-	for (size_t i = 0; i < o->state->record.count; i++) {
-		const struct record_row *row = &o->state->record.items[i];
+	for (size_t i = 0; i < o->record->count; i++) {
+		const struct record_row *row = &o->record->items[i];
 		const enum entry_type ours = row->seen[o->source].stamp.type;
 
 		if (!row->run.active || row->run.parent_only ||
@@ -124,15 +123,14 @@ static bool find_occupied_folders(const struct observation *o, struct error *err
 		.folder_count = folders.count,
 		.depth = 1};
 	const bool ok = folders.count == 0 ||
-		tree_scan(o->trees[side_other(o->source)], &scan, mark_occupied, &o->state->record,
-			err);
+		tree_scan(o->trees[side_other(o->source)], &scan, mark_occupied, o->record, err);
 	strlist_free(&folders);
 	return ok;
 }
 
 bool observe_finish(struct observation *o, struct error *err)
 {
-	struct record *record = &o->state->record;
+	struct record *record = o->record;
 	const struct record_seen *root = &record->items[0].seen[SIDE_REMOTE];
 	const enum entry_type type = root->stamp.type;
 

@@ -64,7 +64,7 @@ static bool stat_named(struct observation *o, const struct listing *named, struc
 		add_with_parents(found, named->items[i].path);
 	listing_sort(found);
 	for (size_t i = 0; i < found->count; i++) {
-		const struct record_row *row = record_find(&o->state->record, found->items[i].path);
+		const struct record_row *row = record_find(o->record, found->items[i].path);
 
 		if (row != NULL)
 			listing_set(found, &found->items[i],
@@ -73,8 +73,8 @@ static bool stat_named(struct observation *o, const struct listing *named, struc
 	ownership_add_paths(found);
 	if (!tree_stat(o->trees[SIDE_REMOTE], found, err))
 		return false;
-	observe_listed(&o->state->record, SIDE_REMOTE, found);
-	return ownership_read(&o->state->ownership, found, &o->state->record, err);
+	observe_listed(o->record, SIDE_REMOTE, found);
+	return ownership_read(&o->state->ownership, found, o->record, err);
 }
 
 static void report_unmatched(
@@ -93,7 +93,7 @@ static void activate_named(
 	struct observation *o, const struct listing *named, struct strlist *folders)
 {
 	for (size_t i = 0; i < named->count; i++) {
-		struct record_row *row = record_find(&o->state->record, named->items[i].path);
+		struct record_row *row = record_find(o->record, named->items[i].path);
 		const enum entry_type type = row->seen[SIDE_REMOTE].stamp.type;
 
 		if (type != ENTRY_ABSENT)
@@ -103,7 +103,7 @@ static void activate_named(
 				path_below(row->path, folders->items[folders->count - 1]) == NULL))
 			strlist_add(folders, row->path);
 	}
-	o->state->record.items[0].run.active = true;
+	o->record->items[0].run.active = true;
 }
 
 static bool scan_folders(struct observation *o, const struct strlist *folders, struct error *err)
@@ -128,8 +128,8 @@ static bool scan_folders(struct observation *o, const struct strlist *folders, s
 /* So that a file which is gone from both sides leaves the record. */
 static void activate_vanished(struct observation *o, const struct strlist *folders)
 {
-	for (size_t i = 0; !o->incomplete && i < o->state->record.count; i++) {
-		struct record_row *row = &o->state->record.items[i];
+	for (size_t i = 0; !o->incomplete && i < o->record->count; i++) {
+		struct record_row *row = &o->record->items[i];
 
 		if (!row->run.active && path_below_any(row->path, folders)) {
 			record_row_update(row,
@@ -138,11 +138,6 @@ static void activate_vanished(struct observation *o, const struct strlist *folde
 			row->run.active = true;
 		}
 	}
-}
-
-static bool is_active(const struct record_row *row)
-{
-	return row->run.active;
 }
 
 bool observe_pull(struct observation *o, struct error *err)
@@ -157,11 +152,11 @@ bool observe_pull(struct observation *o, struct error *err)
 		activate_named(o, &named, &folders);
 		ok = scan_folders(o, &folders, err);
 		activate_vanished(o, &folders);
-		record_link(&o->state->record);
+		record_link(o->record);
 	}
 	free(matched);
 	strlist_free(&folders);
 	listing_free(&found);
 	listing_free(&named);
-	return ok && observe_local(o, is_active, err);
+	return ok && observe_local(o, record_row_is_active, err);
 }

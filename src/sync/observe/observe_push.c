@@ -10,7 +10,6 @@
 
 struct push {
 	struct observation *observation;
-	struct record *record;
 	struct selection selection;
 	struct strlist named;               /* on the command line, in either way */
 	struct strlist links;               /* of this machine, that earlier pushes followed */
@@ -53,7 +52,7 @@ static bool is_named_within(const struct push *push, const char *path)
 
 static bool was_sent_by_name(const struct push *push, const char *path)
 {
-	const struct record_row *row = record_find(push->record, path);
+	const struct record_row *row = record_find(push->observation->record, path);
 
 	return row != NULL && row->history.named && row->base.type != ENTRY_ABSENT;
 }
@@ -71,7 +70,8 @@ static void list_left_out(struct sync_report *report, const struct left_out *out
 static void report_edited_result(const struct push *push, const char *result)
 {
 	const struct entry *now = listing_find(&push->selection.entries, result);
-	const struct record_row *row = now != NULL ? record_find(push->record, result) : NULL;
+	const struct record_row *row =
+		now != NULL ? record_find(push->observation->record, result) : NULL;
 	const struct stamp *then = row != NULL ? &row->seen[SIDE_LOCAL].stamp : NULL;
 
 	if (then != NULL && then->type == ENTRY_FILE && now->stamp.type == ENTRY_FILE &&
@@ -123,8 +123,7 @@ static void report_unknown(const struct push *push)
 	for (size_t i = 0; push->paths != NULL && i < push->paths->count; i++) {
 		const char *path = push->paths->items[i];
 
-		if (record_find(&o->state->record, path) == NULL &&
-			!is_left_out(&push->selection, path))
+		if (record_find(o->record, path) == NULL && !is_left_out(&push->selection, path))
 			sync_report_fault(o->report, o->trees[SIDE_LOCAL], FAULT_MISSING,
 				o->options->dry_run ? "find" : "push", path);
 	}
@@ -140,7 +139,7 @@ static bool is_behind_link(const struct push *push, const char *path)
 		const struct record_row *row = NULL;
 
 		if (path_below(path, follow->items[i]) != NULL &&
-			(row = record_find(push->record, follow->items[i])) != NULL &&
+			(row = record_find(push->observation->record, follow->items[i])) != NULL &&
 			row->seen[SIDE_LOCAL].followed &&
 			row->seen[SIDE_LOCAL].stamp.type == ENTRY_FOLDER)
 			return true;
@@ -204,9 +203,9 @@ static bool observe_named_earlier(
 		return false;
 	for (size_t i = 0; i < unscanned->count; i++) {
 		const struct entry *entry = &unscanned->items[i];
-		struct record_row *row = record_find(&o->state->record, entry->path);
+		struct record_row *row = record_find(o->record, entry->path);
 
-		record_observe(&o->state->record, row, SIDE_LOCAL, entry);
+		record_observe(o->record, row, SIDE_LOCAL, entry);
 		if (entry->stamp.type == row->base.type &&
 			(row->base.type == ENTRY_FILE || row->base.type == ENTRY_LINK)) {
 			row->run.active = true;
@@ -228,8 +227,8 @@ static bool is_unscanned_parent(const struct record_row *row)
 /* A parent that is not part of the push is made if need be, but never removed or replaced. */
 static void mark_parents_only(const struct push *push)
 {
-	for (size_t i = 1; i < push->record->count; i++) {
-		struct record_row *row = &push->record->items[i];
+	for (size_t i = 1; i < push->observation->record->count; i++) {
+		struct record_row *row = &push->observation->record->items[i];
 		const enum entry_type type = row->seen[SIDE_LOCAL].stamp.type;
 
 		if (row->run.active && type != ENTRY_FOLDER && type != ENTRY_UNKNOWN &&
@@ -244,15 +243,15 @@ static void forget_gone_results(struct push *push)
 
 	for (size_t i = 0; o->whole_project && !o->incomplete && i < o->state->results.count; i++) {
 		const char *path = o->state->results.items[i].path;
-		char *whole = NULL;
+		char *absolute = NULL;
 		struct stat st;
 
 		/* One that an ignore rule hides is not worth a look. */
 		if (listing_find(&push->selection.entries, path) == NULL &&
 			!selection_hides(&push->selection, path, false) &&
-			lstat(whole = path_join(o->state->pair->root, path), &st) != 0)
+			lstat(absolute = path_join(o->state->pair->root, path), &st) != 0)
 			sync_state_set_result(o->state, path, false);
-		free(whole);
+		free(absolute);
 	}
 }
 
@@ -261,27 +260,26 @@ static bool classify_rows(struct push *push, struct error *err)
 	struct observation *o = push->observation;
 	struct listing unscanned = {0};
 
-	for (size_t i = 0; i < o->state->record.count; i++) {
-		struct record_row *row = &o->state->record.items[i];
+	for (size_t i = 0; i < o->record->count; i++) {
+		struct record_row *row = &o->record->items[i];
 
 		if (row->path[0] == '\0')
 			continue;
 		if (row->history.followed_local)
 			strlist_add(&push->links, row->path);
-		if (row->run.active) {
+		if (row->run.active)
 			classify_selected(push, row);
-		} else {
+		else
 			classify_unselected(push, row, &unscanned);
-		}
 		row->run.scanned = row->run.active;
 	}
 	forget_gone_results(push);
 
 	bool ok = observe_named_earlier(o, &unscanned, err);
 	listing_free(&unscanned);
-	record_find_or_add(&o->state->record, "", &(size_t){0})->run.active = true;
-	record_sort(&o->state->record);
-	record_link(&o->state->record);
+	record_find_or_add(o->record, "", &(size_t){0})->run.active = true;
+	record_sort(o->record);
+	record_link(o->record);
 	ok = ok && observe_local(o, is_unscanned_parent, err);
 	mark_parents_only(push);
 	return ok;
@@ -329,11 +327,6 @@ static bool was_pushed(const struct record_row *row)
 	return row != NULL && row->history.pushed;
 }
 
-static bool is_active(const struct record_row *row)
-{
-	return row->run.active;
-}
-
 static bool is_newly_active(const struct record_row *row)
 {
 	return row->run.active && !row->history.pushed;
@@ -342,9 +335,8 @@ static bool is_newly_active(const struct record_row *row)
 /* The destination is asked about the recorded paths first, and answers while the laptop scans. */
 bool observe_push(struct observation *o, struct error *err)
 {
-	struct record *record = &o->state->record;
+	struct record *record = o->record;
 	struct push push = {.observation = o,
-		.record = record,
 		.paths = limit_of(o->options->paths),
 		.only = limit_of(o->options->only)};
 	struct tree *remote = o->trees[SIDE_REMOTE];
@@ -365,8 +357,8 @@ bool observe_push(struct observation *o, struct error *err)
 	strlist_free(&push.named);
 	strlist_free(&push.links);
 	if (ok)
-		record_list(record, SIDE_REMOTE, o->whole_project ? is_newly_active : is_active,
-			&others);
+		record_list(record, SIDE_REMOTE,
+			o->whole_project ? is_newly_active : record_row_is_active, &others);
 	ok = ok && tree_stat_send(remote, &others, err);
 	if (asked)
 		ok = tree_stat_wait(remote, &known, ok ? err : &unreported) && ok;

@@ -122,8 +122,7 @@ bool step_changes_unfinished(
 
 		if (step->action == PLAN_WAIT || (change != NULL && change->fault == FAULT_STALE))
 			return true;
-		/* The file was sent in place of a move that failed, so the old path is still there.
-		 */
+		/* A move failed and the file was sent, so the old path is still there. */
 		if (change != NULL && change->fault == FAULT_NONE && step->move &&
 			change->kind != CHANGE_MOVE)
 			return true;

@@ -32,6 +32,11 @@ bool record_row_made_by(const struct record_row *row, enum side side)
 	return row->history.maker == maker_of(side);
 }
 
+bool record_row_is_active(const struct record_row *row)
+{
+	return row->run.active;
+}
+
 bool record_row_is_followed(const struct record_row *row)
 {
 	return row->seen[SIDE_LOCAL].followed || row->seen[SIDE_REMOTE].followed;

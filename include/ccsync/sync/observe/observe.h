@@ -9,6 +9,7 @@ struct observation {
 	enum side source;
 	struct tree *const *trees; /* by side */
 	struct sync_state *state;
+	struct record *record;      /* the state's */
 	struct sync_report *report; /* gets the paths that are left out or cannot be examined */
 	bool may_wait;              /* another round can follow */
 	/* Results. */

@@ -7,10 +7,9 @@
 struct record_seen {
 	struct stamp stamp;
 	struct hash hash;
-	/* Not stored, but for `hashed`. */
-	const char *link;
-	enum fault fault;
-	bool followed;
+	const char *link; /* not stored */
+	enum fault fault; /* not stored */
+	bool followed;    /* not stored */
 	bool hashed;
 };
 
@@ -116,6 +115,7 @@ bool record_row_holds(
 	const struct record_row *row, enum side side, enum entry_type type, struct hash hash);
 bool record_row_holds_base(const struct record_row *row, enum side side);
 bool record_row_made_by(const struct record_row *row, enum side side);
+bool record_row_is_active(const struct record_row *row);
 /* True if this round went through a link at the path, on either side. */
 bool record_row_is_followed(const struct record_row *row);
 /* False for a forgotten row, and for one with nothing worth keeping. */
