@@ -17,7 +17,7 @@ core_sources = files(
 
 sources = files(
   'cli/command.c', 'cli/help.c', 'cli/invocation.c', 'cli/json.c', 'cli/output.c', 'cli/parser.c',
-  'cli/progress.c', 'cli/session.c', 'cli/terminal.c',
+  'cli/progress.c', 'cli/terminal.c',
   'cli/browse/browser.c', 'cli/browse/differences.c', 'cli/browse/draw.c', 'cli/browse/fit.c',
   'cli/browse/keys.c', 'cli/browse/pane.c', 'cli/browse/screen.c', 'cli/browse/task.c',
   'cli/browse/viewer.c', 'cli/browse/workers.c',

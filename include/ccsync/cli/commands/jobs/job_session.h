@@ -24,8 +24,3 @@ int job_session_worse(int a, int b);
 json_t *job_session_number(int64_t number, int64_t none);
 /* A string, or null for the empty one. */
 json_t *job_session_text(const char *text);
-
-/* Earlier names, until their callers have moved. */
-#include "ccsync/cli/commands/jobs/pull_logs.h"
-#define collect_options logs_options
-#define job_session_collect pull_logs_run
