@@ -111,15 +111,15 @@ static enum weight weigh(const struct job_task *task)
 
 struct job_verdict job_verdict(const struct job *job, uint32_t index)
 {
-	struct job_verdict verdict = {.task = tasks_find(&job->tasks, index)};
+	struct job_verdict status = {.task = tasks_find(&job->tasks, index)};
 
 	for (size_t i = 0; index == TASK_ANY && i < job->tasks.count; i++)
-		if (i == 0 || weigh(&job->tasks.items[i]) > weigh(verdict.task))
-			verdict.task = &job->tasks.items[i];
-	if (verdict.task != NULL && job->queue == REPLY_GIVEN) {
-		verdict.ended = task_is_final(verdict.task);
-		verdict.succeeded = weigh(verdict.task) == WEIGHT_COMPLETED;
-		verdict.stuck = weigh(verdict.task) == WEIGHT_STUCK;
+		if (i == 0 || weigh(&job->tasks.items[i]) > weigh(status.task))
+			status.task = &job->tasks.items[i];
+	if (status.task != NULL && job->queue == REPLY_GIVEN) {
+		status.ended = task_is_final(status.task);
+		status.succeeded = weigh(status.task) == WEIGHT_COMPLETED;
+		status.stuck = weigh(status.task) == WEIGHT_STUCK;
 	}
-	return verdict;
+	return status;
 }

@@ -14,13 +14,13 @@ struct request {
 
 static enum cancel_result predict_result(const struct job *job, struct job_id id)
 {
-	const struct job_verdict verdict = job_verdict(job, id.index);
+	const struct job_verdict status = job_verdict(job, id.index);
 
 	if (job->queue != REPLY_GIVEN)
 		return CANCEL_SENT;
-	if (verdict.task == NULL)
+	if (status.task == NULL)
 		return CANCEL_UNKNOWN;
-	return verdict.ended || job->forgotten ? CANCEL_ENDED : CANCEL_SENT;
+	return status.ended || job->forgotten ? CANCEL_ENDED : CANCEL_SENT;
 }
 
 /* `name` is one of the clusters that the login node reaches, or "" for its own. */

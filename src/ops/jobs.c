@@ -111,7 +111,7 @@ static const struct job_task *sum_up(struct jobs_detail *detail)
 		if (ended_badly(task))
 			*ARRAY_PUSH(&again) = *task;
 		if (ended_badly(task) && log_paths_task_has_logs(job, task) &&
-			(shown == NULL || task == detail->verdict.task))
+			(shown == NULL || task == detail->status.task))
 			shown = task;
 	}
 	if (job->kind == JOB_ARRAY && again.count > 0)
@@ -237,8 +237,8 @@ static bool describe(struct remote *remote, void *context, struct error *err)
 	struct job *job = jobs_find(&detail->jobs, id.number);
 	detail->id = id;
 	detail->job = job;
-	detail->verdict = job_verdict(job, id.index);
-	if (!is_known(cluster, job, detail->verdict.task))
+	detail->status = job_verdict(job, id.index);
+	if (!is_known(cluster, job, detail->status.task))
 		return refresh_unknown(cluster, job, id, err);
 	if (job_is_unheard(job))
 		log_warning(

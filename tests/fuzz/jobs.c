@@ -198,7 +198,11 @@ static void sow_job_record(void)
 	seed_file(FIXTURES "job-record-1");
 }
 
-const struct target job_record_target = {"job-record", run_job_record, sow_job_record, 20000};
-const struct target slurm_target = {"slurm", run_slurm, sow_slurm, 10000};
-const struct target pattern_target = {"log-patterns", run_pattern, sow_pattern, 20000};
-const struct target script_target = {"batch-scripts", run_script, sow_script, 10000};
+const struct target job_record_target = {
+	.name = "job-record", .run = run_job_record, .sow = sow_job_record, .quick_runs = 20000};
+const struct target slurm_target = {
+	.name = "slurm", .run = run_slurm, .sow = sow_slurm, .quick_runs = 10000};
+const struct target pattern_target = {
+	.name = "log-patterns", .run = run_pattern, .sow = sow_pattern, .quick_runs = 20000};
+const struct target script_target = {
+	.name = "batch-scripts", .run = run_script, .sow = sow_script, .quick_runs = 10000};

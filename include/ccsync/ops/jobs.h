@@ -11,7 +11,7 @@ bool jobs_list(struct cluster *cluster, struct jobs *jobs, struct error *err);
 struct jobs_detail {
 	struct job_id id;
 	const struct job *job;
-	struct job_verdict verdict;
+	struct job_verdict status;
 	struct slurm_usage usage;
 	int64_t longest; /* the most time that any of its tasks has taken */
 	char *rerun;     /* for an array, the tasks that ended without success; or NULL */

@@ -99,8 +99,8 @@ Test(job_update, tasks_that_are_forgotten_one_by_one_keep_their_results)
 	cr_assert_not(update(REPLY_GIVEN, REPLY_NEVER, 1).ended);
 	add_row(&queue, "2-3", "COMPLETED", 100);
 
-	const struct job_verdict verdict = update(REPLY_GIVEN, REPLY_NEVER, 2);
-	cr_assert(verdict.ended && task_is(verdict.task, "FAILED") && job.tasks.count == 3);
+	const struct job_verdict status = update(REPLY_GIVEN, REPLY_NEVER, 2);
+	cr_assert(status.ended && task_is(status.task, "FAILED") && job.tasks.count == 3);
 }
 
 Test(job_update, a_task_that_vanishes_while_pending_was_cancelled)
@@ -110,8 +110,8 @@ Test(job_update, a_task_that_vanishes_while_pending_was_cancelled)
 	add_row(&queue, "1", "COMPLETED", 100);
 	add_row(&accounting, "1", "COMPLETED", 100);
 
-	const struct job_verdict verdict = update(REPLY_GIVEN, REPLY_GIVEN, 2);
-	cr_assert(verdict.ended && task_is(verdict.task, "CANCELLED") && verdict.task->index == 2);
+	const struct job_verdict status = update(REPLY_GIVEN, REPLY_GIVEN, 2);
+	cr_assert(status.ended && task_is(status.task, "CANCELLED") && status.task->index == 2);
 }
 
 Test(job_update, a_stale_range_in_accounting_keeps_no_task_pending_and_its_own_row_corrects_that)

@@ -153,7 +153,7 @@ static int percent(double part, double whole)
 static void print_usage(const struct jobs_detail *detail, const char *most)
 {
 	const struct slurm_usage *usage = &detail->usage;
-	const int64_t limit = detail->verdict.task->limit;
+	const int64_t limit = detail->status.task->limit;
 
 	if (limit > 0)
 		output_line("time     %s%s of %s (%d%%)", most,
@@ -218,7 +218,7 @@ static void print_log_line(const char *line)
 void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail)
 {
 	const struct job *job = detail->job;
-	const struct job_task *task = detail->verdict.task;
+	const struct job_task *task = detail->status.task;
 	const bool whole_array = job->kind == JOB_ARRAY && detail->id.index == TASK_ANY;
 	char *counts = counts_text(job), *note = note_text(task);
 
