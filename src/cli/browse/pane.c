@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/query.h"
+#include "ccsync/tree/glob.h"
 
 static const struct entry *row_at(const void *row)
 {
