@@ -178,12 +178,11 @@ bool project_relative(
 			err, ERROR_USAGE, "write . for the current folder", "a path is empty");
 
 	char *current = path_join(project->root, project->here);
-	char *joined = path_from(current, typed), *whole = path_tidy(joined);
+	char *whole = path_from_tidy(current, typed);
 	const char *inside = path_below(whole, project->root);
 
 	*path = inside != NULL ? xstrdup(inside) : through_links(project, whole);
 	free(whole);
-	free(joined);
 	free(current);
 	if (*path == NULL)
 		return error_set(err, ERROR_USAGE, "`ccsync cp` copies files from and to anywhere",

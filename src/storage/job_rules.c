@@ -89,8 +89,7 @@ static void collect_paths(struct job_paths *all, const struct job_places *job)
 	all->writes_end = all->paths.count;
 	add_expanded(all, job->folder, &job->mentions);
 	all->mentions_end = all->paths.count;
-	for (size_t i = 0; i < job->also.count; i++)
-		strlist_add(&all->paths, job->also.items[i]);
+	strlist_add_all(&all->paths, &job->also);
 	all->probes = xcalloc(all->paths.count, sizeof(*all->probes));
 }
 

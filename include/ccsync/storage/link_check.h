@@ -6,7 +6,7 @@
 #pragma once
 
 #include "ccsync/base/text.h"
-#include "ccsync/storage/storage.h"
+#include "ccsync/storage/context.h"
 #include "ccsync/tree/tree.h"
 
 struct link_check {
