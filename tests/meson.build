@@ -22,11 +22,12 @@ unit_sources = files(
   'unit/sync/plan/test_plan.c',
   'unit/sync/state/test_formats.c', 'unit/sync/state/test_record_row.c',
   'unit/transfer/test_two_way.c',
-  'unit/tree/meddler.c', 'unit/tree/rig.c', 'unit/tree/test_contract_edit.c',
-  'unit/tree/test_contract_look.c', 'unit/tree/test_contract_read.c',
-  'unit/tree/test_contract_write.c', 'unit/tree/test_walk.c',
+  'unit/tree/rig.c', 'unit/tree/test_contract_edit.c', 'unit/tree/test_contract_examine.c',
+  'unit/tree/test_contract_read.c', 'unit/tree/test_contract_write.c', 'unit/tree/test_policy.c',
+  'unit/tree/test_walk.c',
   'unit/tree/helper/test_limits.c',
-  'unit/tree/sftp/test_packet.c', 'unit/tree/sftp/test_server.c', 'unit/tree/sftp/test_speed.c',
+  'unit/tree/sftp/proxy.c', 'unit/tree/sftp/test_packet.c', 'unit/tree/sftp/test_server.c',
+  'unit/tree/sftp/test_speed.c',
   'unit/watch/test_pending.c', 'unit/watch/test_watcher.c',
 )
 

@@ -8,12 +8,12 @@
 
 bool policy_lease_has_expired(int64_t age)
 {
-	return llabs(age) >= LEASE_EXPIRY_SECONDS;
+	return llabs(age) >= POLICY_LEASE_EXPIRY_SECONDS;
 }
 
 bool policy_lease_needs_renewal(int64_t age)
 {
-	return llabs(age) >= LEASE_RENEW_SECONDS;
+	return llabs(age) >= POLICY_LEASE_RENEW_SECONDS;
 }
 
 char *policy_trash_path(const char *batch, const char *path, unsigned taken)

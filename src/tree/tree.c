@@ -9,6 +9,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/platform.h"
+#include "ccsync/tree/policy.h"
 
 #define TEMPORARY_PREFIX ".ccsync-"
 #define TEMPORARY_SUFFIX ".part"
@@ -21,7 +22,7 @@ void tree_init(struct tree *tree, const struct tree_ops *ops, const char *host, 
 
 void tree_set_in_place(struct tree *tree)
 {
-	tree->hashes_in_place = tree->makes_deltas = tree->copies_in_place = tree->deltas = true;
+	tree->hashes_in_place = tree->makes_deltas = tree->copies_in_place = true;
 }
 
 void tree_free(struct tree *tree)
@@ -85,7 +86,7 @@ bool tree_lease_error(const struct tree *tree, struct error *err)
 	err->side = tree_side(tree);
 	free(shown);
 	return error_hint(err, "try again when it has finished, or in %d s if it was interrupted",
-		LEASE_EXPIRY_SECONDS);
+		POLICY_LEASE_EXPIRY_SECONDS);
 }
 
 bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err)

@@ -1,7 +1,7 @@
 /*
  * The SFTP tree against a server that is played here, inside stream_write. A part of the input is
  * the type of a request, the type of a reply, and that reply's fields. A request takes the first
- * unused part of its type, or else gets a dull, sound reply; so a mutation can strike at any step.
+ * unused part of its type, or else gets a plain, valid reply; so a mutation can strike at any step.
  */
 #include "ccsync/tree/sftp.h"
 
@@ -28,7 +28,7 @@ static void add_text(struct buf *b, const char *text)
 
 static void add_attrs(struct buf *b, uint32_t mode)
 {
-	sftp_write_attrs(b,
+	sftp_packet_write_attrs(b,
 		&(struct sftp_attrs){.size = 5,
 			.fields = SFTP_HAS_SIZE | SFTP_HAS_OWNER | SFTP_HAS_MODE | SFTP_HAS_TIMES,
 			.mode = mode,
@@ -82,7 +82,7 @@ static bool ends_with_any(struct reader text, const char *const *ends)
 }
 
 /* The paths are those of tree_calls.c. */
-static void add_dull_reply(struct buf *b, enum sftp_verb verb, struct reader first)
+static void add_default_reply(struct buf *b, enum sftp_verb verb, struct reader first)
 {
 	static const char *const folders[] = {"root", "/d", "/empty", TREE_STATE, "/batch", NULL};
 	static const char *const missing[] = {"/new", "/copy", "/moved", "/link", NULL};
@@ -135,7 +135,7 @@ static void answer(struct reader request, struct buf *out)
 	} else {
 		PROMISE(reader_bytes(&request, &first));
 		if (!add_given_reply(&reply, type))
-			add_dull_reply(&reply, verb_of(type, first), first);
+			add_default_reply(&reply, verb_of(type, first), first);
 		buf_u32(out, (uint32_t)(reply.len + sizeof(id)));
 		buf_u8(out, reply.data[0]);
 		buf_u32(out, id);
@@ -198,7 +198,7 @@ static struct buf begin_seed(unsigned number, enum sftp_verb verb)
 	return seed;
 }
 
-static void sow_for(unsigned number)
+static void add_seed_for(unsigned number)
 {
 	static const enum sftp_verb verbs[] = {SFTP_OPEN, SFTP_LSTAT, SFTP_FSTAT, SFTP_REALPATH,
 		SFTP_SYMLINK, SFTP_WRITE, SFTP_MKDIR, SFTP_LIMITS};
@@ -219,7 +219,7 @@ static void sow_for(unsigned number)
 	seed_add(&seed);
 	for (size_t i = 0; number < TREE_CALL_COUNT && i < COUNT_OF(verbs); i++) {
 		seed = begin_seed(number, verbs[i]);
-		add_dull_reply(&seed, verbs[i], (struct reader){0});
+		add_default_reply(&seed, verbs[i], (struct reader){0});
 		seed_add(&seed);
 		seed = begin_seed(number, verbs[i]);
 		buf_u8(&seed, SFTP_TYPE_STATUS);
@@ -231,7 +231,7 @@ static void sow_for(unsigned number)
 static void sow(void)
 {
 	for (unsigned number = 0; number < 2 * TREE_CALL_COUNT; number++)
-		sow_for(number);
+		add_seed_for(number);
 }
 
 const struct target sftp_target = {

@@ -7,8 +7,7 @@
 enum change_kind {
 	CHANGE_REMOVE, /* a file or link; with `trash`, also a whole folder */
 	CHANGE_CLEAR,  /* CHANGE_RMDIR, early: the folder makes way for something else */
-	CHANGE_MKDIR,  /* succeeds if it is a folder already. On "", makes the root and its parents
-			*/
+	CHANGE_MKDIR,  /* a folder may be there already. On "", makes the root and its parents */
 	CHANGE_COPY,   /* from the file `from` in this tree, if that has `hash` */
 	CHANGE_MOVE,   /* rename `from`, of any type, if it still matches `from_expect` */
 	CHANGE_LINK,   /* `from` is the text */
@@ -27,8 +26,7 @@ enum mode_rule {
 
 enum time_rule {
 	TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times */
-	TIME_SOURCE,  /* `atime`, and the mtime of OP_END's stamp or else `mtime_ns`; moves keep
-			 theirs */
+	TIME_SOURCE,  /* `atime`, and OP_END's mtime or else `mtime_ns`; moves keep theirs */
 	TIME_RULE_COUNT,
 };
 

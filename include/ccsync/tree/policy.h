@@ -8,6 +8,8 @@
 
 /* ---- The lease ---- */
 
+enum { POLICY_LEASE_RENEW_SECONDS = 15, POLICY_LEASE_EXPIRY_SECONDS = 60 };
+
 /* Made along with TREE_STATE, since the destination may be a git checkout. */
 #define POLICY_GITIGNORE TREE_STATE "/.gitignore"
 #define POLICY_GITIGNORE_TEXT "*\n"

@@ -24,8 +24,6 @@
 #define TREE_OWNER TREE_STATE "/owner" /* the last writer's lease, renamed when it finished */
 #define TREE_TRASH TREE_STATE "/trash"
 
-enum { LEASE_RENEW_SECONDS = 15, LEASE_EXPIRY_SECONDS = 60 };
-
 #define WHOLE_FILE UINT64_MAX
 
 /* ---- Scanning ---- */
@@ -33,11 +31,10 @@ enum { LEASE_RENEW_SECONDS = 15, LEASE_EXPIRY_SECONDS = 60 };
 struct scan {
 	const char *const *folders; /* what to look into; those that are missing give nothing */
 	size_t folder_count;
-	unsigned depth; /* 1: only their own entries. 0: no limit */
-	const char
-		*name_glob; /* if set, report only entries whose name matches (all are entered) */
-	size_t limit;       /* stop after reporting this many entries. 0: no limit */
-	bool skip_private;  /* neither report nor enter .git and .ccsync */
+	unsigned depth;        /* 1: only their own entries. 0: no limit */
+	const char *name_glob; /* if set, only entries of such a name are reported */
+	size_t limit;          /* stop after reporting this many entries. 0: no limit */
+	bool skip_private;     /* neither report nor enter .git and .ccsync */
 };
 
 /*
@@ -152,10 +149,9 @@ struct tree {
 	char *host;            /* for messages; NULL on this machine */
 	struct strlist follow; /* links to follow; the caller may add to it */
 	bool follow_all; /* follow every link, as scp does; a scan reports loops as FAULT_LOOP */
-	bool hashes_in_place; /* it hashes a file without a download */
-	bool makes_deltas;    /* it describes bases, and makes and takes OP_COPY */
-	bool copies_in_place; /* CHANGE_COPY always works, and checks the hash */
-	bool deltas;
+	bool hashes_in_place;        /* it hashes a file without a download */
+	bool makes_deltas;           /* it describes bases, and makes and takes OP_COPY */
+	bool copies_in_place;        /* CHANGE_COPY always works, and checks the hash */
 	const struct stream *stream; /* NULL on this machine; for counting bytes */
 };
 

@@ -126,7 +126,7 @@ static void note_reply(struct sftp_request *request, struct sftp_reply *reply)
 	if (request->answer == NULL)
 		return;
 	if (request->verb != SFTP_READDIR && reply->type == SFTP_TYPE_NAME &&
-		sftp_read_name(&reply->bytes, &name))
+		sftp_packet_read_name(&reply->bytes, &name))
 		reply->bytes = name.text;
 	request->answer->attrs = reply->attrs;
 	buf_add(&request->answer->bytes, reply->bytes.next, reply->bytes.left);
@@ -136,7 +136,7 @@ static void accept_packet(struct sftp *sftp, struct reader packet)
 {
 	struct sftp_reply reply;
 
-	if (!sftp_decode_reply(packet, &reply))
+	if (!sftp_packet_decode_reply(packet, &reply))
 		sftp_client_refuse(sftp, "sent a malformed reply");
 	else if (reply.id - sftp->oldest >= sftp->next - sftp->oldest ||
 		request_of(sftp, reply.id)->answered)

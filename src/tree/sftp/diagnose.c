@@ -8,7 +8,7 @@ enum fault sftp_diagnose(const struct sftp_answer *space, uint64_t bytes, enum f
 {
 	struct sftp_space disk;
 
-	if (!sftp_read_space(reader_of(&space->bytes), &disk))
+	if (!sftp_packet_read_space(reader_of(&space->bytes), &disk))
 		return otherwise == FAULT_QUOTA ? FAULT_NO_SPACE : otherwise;
 	if (disk.read_only)
 		return FAULT_READ_ONLY;
@@ -27,7 +27,7 @@ bool sftp_diagnose_other_disk(const struct sftp_answer *one, const struct sftp_a
 {
 	struct sftp_space a, b;
 
-	return sftp_read_space(reader_of(&one->bytes), &a) &&
-		sftp_read_space(reader_of(&other->bytes), &b) &&
+	return sftp_packet_read_space(reader_of(&one->bytes), &a) &&
+		sftp_packet_read_space(reader_of(&other->bytes), &b) &&
 		(a.disk != b.disk || a.bytes_total != b.bytes_total);
 }

@@ -214,8 +214,7 @@ enum fault sftp_download_open(struct sftp_download *all, struct stamp *stamp)
 	return FAULT_NONE;
 }
 
-/* A server may give fewer bytes than were asked for; one that does so by habit is asked for fewer.
- */
+/* A server may give fewer bytes than were asked for. One that always does is asked for fewer. */
 static void ask_rest(struct sftp_download *all, struct download *file, uint32_t got)
 {
 	struct sftp_facts *facts = &all->tree->sftp->facts;

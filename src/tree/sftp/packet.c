@@ -80,7 +80,7 @@ static bool read_attrs(struct reader *r, struct sftp_attrs *a)
 		(!(a->fields & HAS_EXTENSIONS) || skip_extensions(r));
 }
 
-void sftp_write_attrs(struct buf *out, const struct sftp_attrs *attrs)
+void sftp_packet_write_attrs(struct buf *out, const struct sftp_attrs *attrs)
 {
 	buf_u32(out, attrs->fields);
 	if (attrs->fields & SFTP_HAS_SIZE)
@@ -97,7 +97,7 @@ void sftp_write_attrs(struct buf *out, const struct sftp_attrs *attrs)
 	}
 }
 
-bool sftp_read_name(struct reader *names, struct sftp_name *name)
+bool sftp_packet_read_name(struct reader *names, struct sftp_name *name)
 {
 	struct reader long_form = {0};
 
@@ -116,7 +116,7 @@ static bool read_names(struct reader *r, struct reader *names)
 		return false;
 	*names = *r;
 	for (; count > 0; count--)
-		if (!sftp_read_name(r, &name))
+		if (!sftp_packet_read_name(r, &name))
 			return false;
 	names->left -= r->left;
 	return true;
@@ -133,7 +133,7 @@ static bool read_status(struct reader *r, enum sftp_status *status)
 	return true;
 }
 
-bool sftp_decode_reply(struct reader packet, struct sftp_reply *reply)
+bool sftp_packet_decode_reply(struct reader packet, struct sftp_reply *reply)
 {
 	*reply = (struct sftp_reply){0};
 	if (!reader_u8(&packet, &reply->type) || !reader_u32(&packet, &reply->id))
@@ -169,7 +169,7 @@ static uint32_t extension_bit(struct reader name)
 	return 0;
 }
 
-bool sftp_decode_version(struct reader packet, uint32_t *version, uint32_t *verbs)
+bool sftp_packet_decode_version(struct reader packet, uint32_t *version, uint32_t *verbs)
 {
 	uint8_t type = 0;
 
@@ -192,7 +192,7 @@ static uint64_t times(uint64_t a, uint64_t b)
 	return b != 0 && a > UINT64_MAX / b ? UINT64_MAX : a * b;
 }
 
-bool sftp_read_space(struct reader bytes, struct sftp_space *space)
+bool sftp_packet_read_space(struct reader bytes, struct sftp_space *space)
 {
 	enum { BSIZE, FRSIZE, BLOCKS, BFREE, BAVAIL, FILES, FFREE, FAVAIL, FSID, FLAG, FIELDS };
 	uint64_t field[FIELDS] = {0};

@@ -50,7 +50,7 @@ void sftp_request_set(
 {
 	const size_t start = begin_on_path(to, verb, path);
 
-	sftp_write_attrs(&to.sftp->out, &attrs);
+	sftp_packet_write_attrs(&to.sftp->out, &attrs);
 	end(to, verb, start);
 }
 
@@ -60,7 +60,7 @@ void sftp_request_open(
 	const size_t start = begin_on_path(to, SFTP_OPEN, path);
 
 	buf_u32(&to.sftp->out, flags);
-	sftp_write_attrs(&to.sftp->out, &attrs);
+	sftp_packet_write_attrs(&to.sftp->out, &attrs);
 	end(to, SFTP_OPEN, start);
 }
 
@@ -78,7 +78,7 @@ void sftp_request_fset(struct sftp_requester to, const struct buf *handle, struc
 {
 	const size_t start = begin_on_handle(to, SFTP_FSETSTAT, handle);
 
-	sftp_write_attrs(&to.sftp->out, &attrs);
+	sftp_packet_write_attrs(&to.sftp->out, &attrs);
 	end(to, SFTP_FSETSTAT, start);
 }
 

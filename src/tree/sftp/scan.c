@@ -200,7 +200,7 @@ static void take_page(struct lister *lister, struct reader names)
 	struct scanner *scanner = lister->scanner;
 	struct sftp_name next;
 
-	while (!is_stopped(scanner) && sftp_read_name(&names, &next)) {
+	while (!is_stopped(scanner) && sftp_packet_read_name(&names, &next)) {
 		if (map_get(&lister->seen, next.text.next, next.text.left, NULL)) {
 			lister->repeats++;
 			continue;

@@ -55,7 +55,7 @@ static bool read_version(struct stream *stream, uint32_t *verbs, struct error *e
 			return false;
 		r = (struct reader){r.next + LENGTH_BYTES, length};
 	}
-	if (!sftp_decode_version(r, &version, verbs) || version != SFTP_VERSION)
+	if (!sftp_packet_decode_version(r, &version, verbs) || version != SFTP_VERSION)
 		return error_set(err, ERROR_CONNECT, "check that `sftp` can connect to it",
 			"%s does not speak version %d of SFTP", stream->peer, SFTP_VERSION);
 	return true;
@@ -144,7 +144,7 @@ static void fill_place(struct sftp *sftp, struct place *place, struct locating *
 		return;
 	}
 	place->resolved = buf_detach(&answers->resolved.bytes);
-	place->has_space = sftp_read_space(reader_of(&answers->space.bytes), &space);
+	place->has_space = sftp_packet_read_space(reader_of(&answers->space.bytes), &space);
 	if (place->has_space) {
 		place->bytes_free = space.bytes_free;
 		place->bytes_total = space.bytes_total;

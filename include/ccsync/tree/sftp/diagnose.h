@@ -1,5 +1,4 @@
-/* SFTP says "Failure" for a full disk, a quota and a read-only disk alike. This tells them apart.
- */
+/* Tells apart a full disk, a quota and a read-only disk, which SFTP all calls "Failure". */
 #pragma once
 
 #include "ccsync/tree/sftp/client.h"

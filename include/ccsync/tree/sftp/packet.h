@@ -92,7 +92,8 @@ struct sftp_reply {
 	uint32_t id;
 	enum sftp_status status;
 	struct sftp_attrs attrs;
-	struct reader bytes; /* a handle, data, an extension's reply, or names for sftp_read_name */
+	struct reader bytes; /* a handle, data, an extension's reply, or names for
+				sftp_packet_read_name */
 };
 
 struct sftp_name {
@@ -106,13 +107,13 @@ struct sftp_space {
 };
 
 /* Each takes a packet without its length, and returns false if it is malformed. */
-bool sftp_decode_reply(struct reader packet, struct sftp_reply *reply);
+bool sftp_packet_decode_reply(struct reader packet, struct sftp_reply *reply);
 /* `verbs` gets a bit for each verb that the server offers. */
-bool sftp_decode_version(struct reader packet, uint32_t *version, uint32_t *verbs);
+bool sftp_packet_decode_version(struct reader packet, uint32_t *version, uint32_t *verbs);
 
-bool sftp_read_name(struct reader *names, struct sftp_name *name);
-bool sftp_read_space(struct reader bytes, struct sftp_space *space);
-void sftp_write_attrs(struct buf *out, const struct sftp_attrs *attrs);
+bool sftp_packet_read_name(struct reader *names, struct sftp_name *name);
+bool sftp_packet_read_space(struct reader bytes, struct sftp_space *space);
+void sftp_packet_write_attrs(struct buf *out, const struct sftp_attrs *attrs);
 
 /* Its type is ENTRY_UNKNOWN if the server left out what a stamp needs. It is never racy. */
 struct stamp sftp_stamp(const struct sftp_attrs *attrs);

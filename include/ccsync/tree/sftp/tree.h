@@ -1,4 +1,4 @@
-/* The SFTP tree from within: what its operations share. */
+/* The state of an SFTP tree, and requests about its paths. */
 #pragma once
 
 #include "ccsync/tree/sftp/folders.h"

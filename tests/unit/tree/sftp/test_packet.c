@@ -9,7 +9,7 @@ static bool decodes(struct reader packet)
 {
 	struct sftp_reply reply;
 
-	return sftp_decode_reply(packet, &reply);
+	return sftp_packet_decode_reply(packet, &reply);
 }
 
 Test(sftp_packet, a_reply_that_is_cut_anywhere_is_malformed)
@@ -62,7 +62,7 @@ Test(sftp_packet, a_server_cannot_claim_that_the_link_was_lost)
 {
 	struct sftp_reply reply;
 
-	cr_assert(sftp_decode_reply(BYTES("\145" ID "\0\0\0\11"), &reply));
+	cr_assert(sftp_packet_decode_reply(BYTES("\145" ID "\0\0\0\11"), &reply));
 	cr_assert_eq(reply.status, SFTP_FAILURE);
 }
 

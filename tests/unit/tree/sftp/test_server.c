@@ -8,11 +8,11 @@
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
 #include "ccsync/tree/sftp.h"
-#include "tree/meddler.h"
+#include "proxy.h"
 
 TestSuite(sftp_server, .init = rig_enter, .fini = rig_leave);
 
-/* Set before the meddler starts, which gets a copy. */
+/* Set before the proxy starts, which gets a copy. */
 static struct {
 	const char *text;
 	size_t size;
@@ -58,7 +58,7 @@ Test(sftp_server, only_version_three_is_spoken)
 	READS(rig.err.message, "cluster does not speak version 3 of SFTP");
 }
 
-static void list_names(struct exchange *exchange)
+static void list_names(struct proxy_exchange *exchange)
 {
 	if (exchange->verb == SFTP_READDIR && (exchange->number == 0 || script.size > 0))
 		reply_names(exchange, script.text);
@@ -79,7 +79,7 @@ Test(sftp_server, a_listed_name_with_a_slash_is_refused)
 		struct listing found = {0};
 
 		script.text = listings[i];
-		meddler_start((struct meddling){.after = list_names});
+		proxy_start((struct proxy_options){.after = list_names});
 		is_refused(list_root(&found), "listed a name that holds a slash");
 		SAME(found.count, 0);
 	}
@@ -89,7 +89,7 @@ Test(sftp_server, a_name_is_not_both_a_link_and_a_folder)
 {
 	temp_folder_shell("touch ../outside/child && ln -s ../outside x");
 	script.text = ". .. @x x";
-	meddler_start((struct meddling){.after = list_names});
+	proxy_start((struct proxy_options){.after = list_names});
 	READS(rig_scan("", (struct scan){0}), "x@");
 }
 
@@ -97,12 +97,12 @@ Test(sftp_server, a_listing_that_never_ends_is_refused)
 {
 	script.text = ".";
 	script.size = 1;
-	meddler_start((struct meddling){.after = list_names});
+	proxy_start((struct proxy_options){.after = list_names});
 	is_refused(list_root(&(struct listing){0}), "lists more than");
 }
 
 /* A '#' in the script stands for the request's id, and a '+' for one that was never used. */
-static void send_raw(struct exchange *exchange)
+static void send_raw(struct proxy_exchange *exchange)
 {
 	if (exchange->verb != script.verb)
 		return;
@@ -144,13 +144,13 @@ Test(sftp_server, replies_that_make_no_sense_end_the_call)
 		script.verb = cases[i].verb;
 		script.text = cases[i].bytes;
 		script.size = cases[i].size;
-		meddler_start((struct meddling){.after = send_raw});
+		proxy_start((struct proxy_options){.after = send_raw});
 		is_refused(tree_read(rig.tree, &reading, 1, &rig.err), cases[i].why);
 		SAME(reading.data.len, 0);
 	}
 }
 
-static void shorten_reads(struct exchange *exchange)
+static void shorten_reads(struct proxy_exchange *exchange)
 {
 	if (exchange->reply.data[4] != SFTP_TYPE_DATA || exchange->reply.len - 13 <= script.size)
 		return;
@@ -166,7 +166,7 @@ Test(sftp_server, short_reads_and_replies_out_of_order_change_nothing)
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
 		script.size = sizes[i];
-		meddler_start((struct meddling){.after = shorten_reads, .reverse = true});
+		proxy_start((struct proxy_options){.after = shorten_reads, .reverse = true});
 
 		struct change change = rig_file("f");
 		rig_feed((struct content){.path = "f", .text = text});
@@ -181,7 +181,7 @@ Test(sftp_server, short_reads_and_replies_out_of_order_change_nothing)
 	}
 }
 
-/* The meddler's process cannot assert. */
+/* The proxy's process cannot assert. */
 static void shell(const char *command)
 {
 	struct process_result result = {0};
@@ -190,11 +190,11 @@ static void shell(const char *command)
 		    &(struct process_spec){.argv = (const char *[]){"sh", "-c", command, NULL}},
 		    NULL, &result, &rig.err) ||
 		result.status != 0)
-		tally->alarm = true;
+		counts->alarm = true;
 	process_result_free(&result);
 }
 
-static void run_command(struct exchange *exchange)
+static void run_command(struct proxy_exchange *exchange)
 {
 	if (exchange->verb == script.verb && exchange->number == script.size)
 		shell(script.text);
@@ -205,12 +205,12 @@ static const struct delivered *read_with(enum sftp_verb verb, size_t number, con
 	script.verb = verb;
 	script.size = number;
 	script.text = command;
-	meddler_start((struct meddling){.before = run_command});
+	proxy_start((struct proxy_options){.before = run_command});
 
 	const struct delivered *file =
 		rig_produce(&(struct fetch){.path = "f", .length = WHOLE_FILE}, 1, NULL);
 	rig_finish();
-	HOLDS(!tally->alarm && tally->handles == 0);
+	HOLDS(!counts->alarm && counts->handles == 0);
 	rig_stop();
 	return file;
 }
@@ -237,13 +237,13 @@ Test(sftp_server, a_file_that_appears_after_the_last_check_is_not_replaced)
 {
 	script.verb = SFTP_RENAME;
 	script.text = "printf theirs >f";
-	meddler_start((struct meddling){.before = run_command});
+	proxy_start((struct proxy_options){.before = run_command});
 	SAME(rig_apply(&(struct change){.kind = CHANGE_FILE, .path = "f"}), FAULT_STALE);
 	READS(disk_text("f"), "theirs");
 	READS(disk_list("."), "f");
 }
 
-static void fail_verb(struct exchange *exchange)
+static void fail_verb(struct proxy_exchange *exchange)
 {
 	if (exchange->verb == script.verb && exchange->number >= script.size)
 		reply_status(exchange, script.status);
@@ -257,7 +257,7 @@ Test(sftp_server, what_was_not_confirmed_as_written_is_never_renamed)
 	for (size_t i = 0; i < COUNT_OF(verbs); i++) {
 		script.verb = verbs[i];
 		script.status = SFTP_FAILURE;
-		meddler_start((struct meddling){.before = fail_verb});
+		proxy_start((struct proxy_options){.before = fail_verb});
 
 		struct change change = rig_file("f");
 		WORKS(rig_apply_with(
@@ -279,7 +279,7 @@ Test(sftp_server, a_folder_that_finds_no_room_is_named_as_the_cause)
 	temp_folder_make("f");
 	script.verb = SFTP_MKDIR;
 	script.status = SFTP_FAILURE;
-	meddler_start((struct meddling){.before = fail_verb});
+	proxy_start((struct proxy_options){.before = fail_verb});
 	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 2}));
 	HOLDS(fault_is_full(changes[0].fault) && changes[1].fault == FAULT_SKIPPED);
 	HOLDS(fault_is_full(rig_apply(&removal)));
@@ -291,7 +291,7 @@ Test(sftp_server, a_folder_that_finds_no_room_is_named_as_the_cause)
 Test(sftp_server, a_write_that_was_confirmed_but_dropped_is_noticed)
 {
 	script.verb = SFTP_WRITE;
-	meddler_start((struct meddling){.before = fail_verb});
+	proxy_start((struct proxy_options){.before = fail_verb});
 	SAME(rig_apply(&(struct change){.kind = CHANGE_FILE, .path = "f"}), FAULT_MISMATCH);
 	READS(disk_list("."), "");
 }
@@ -304,7 +304,7 @@ Test(sftp_server, an_extension_that_is_offered_but_refused_is_done_without)
 		temp_folder_shell("rm -rf .ccsync && printf old >f");
 		script.verb = verbs[i / 2];
 		script.status = SFTP_DENIED;
-		meddler_start((struct meddling){.before = fail_verb});
+		proxy_start((struct proxy_options){.before = fail_verb});
 
 		struct change change = rig_file("f");
 		change.trash = i % 2;
@@ -319,7 +319,7 @@ Test(sftp_server, an_extension_that_is_offered_but_refused_is_done_without)
 	}
 }
 
-static void fail_second_rename(struct exchange *exchange)
+static void fail_second_rename(struct proxy_exchange *exchange)
 {
 	if (exchange->verb == SFTP_RENAME && exchange->number == 1)
 		reply_status(exchange, SFTP_DENIED);
@@ -328,7 +328,7 @@ static void fail_second_rename(struct exchange *exchange)
 Test(sftp_server, a_replacement_in_two_steps_that_fails_puts_the_old_file_back)
 {
 	temp_folder_write("f", "old");
-	meddler_start((struct meddling){.denied = "posix-rename", .before = fail_second_rename});
+	proxy_start((struct proxy_options){.denied = "posix-rename", .before = fail_second_rename});
 
 	struct change change = rig_file("f");
 	SAME(rig_apply(&change), FAULT_DENIED);
@@ -336,19 +336,19 @@ Test(sftp_server, a_replacement_in_two_steps_that_fails_puts_the_old_file_back)
 	READS(disk_list("."), "f");
 }
 
-static void watch_modes(struct exchange *exchange)
+static void watch_modes(struct proxy_exchange *exchange)
 {
 	struct stat st;
 
 	(void)exchange;
 	if (lstat(script.text, &st) == 0 && (st.st_mode & 077) != 0)
-		tally->alarm = true;
+		counts->alarm = true;
 }
 
 Test(sftp_server, a_private_file_is_private_after_every_request)
 {
 	script.text = rig_keep(tree_temporary_name("f", RIG_RUN));
-	meddler_start((struct meddling){.after = watch_modes});
+	proxy_start((struct proxy_options){.after = watch_modes});
 	SAME(rig_apply(&(struct change){.kind = CHANGE_FILE, .path = "f", .mode = 0600}),
 		FAULT_NONE);
 
@@ -356,7 +356,7 @@ Test(sftp_server, a_private_file_is_private_after_every_request)
 	SAME(rig_apply(&change), FAULT_NONE);
 	change.expect.type = ENTRY_UNKNOWN;
 	SAME(rig_apply(&change), FAULT_NONE);
-	HOLDS(!tally->alarm && disk_mode("f") == 0600);
+	HOLDS(!counts->alarm && disk_mode("f") == 0600);
 }
 
 static bool is_one_of(const char *path, const char *before, const char *after)
@@ -381,7 +381,7 @@ Test(sftp_server, a_cut_after_any_request_leaves_each_path_old_or_new)
 				.trash = true}};
 
 		temp_folder_shell("rm -rf d .ccsync*; printf old >f; printf old >gone");
-		meddler_start((struct meddling){.cut_after = cut});
+		proxy_start((struct proxy_options){.cut_after = cut});
 		ok = rig_apply_with((struct apply){
 			.changes = changes, .count = COUNT_OF(changes), .lease = "ours"});
 		HOLDS(ok || rig.err.kind == ERROR_LINK);
@@ -407,7 +407,7 @@ Test(sftp_server, a_cut_while_looking_or_reading_is_an_error_and_no_verdict)
 			{.path = "b", .offset = 0, .length = WHOLE_FILE}};
 		struct listing found = {0};
 
-		meddler_start((struct meddling){.cut_after = cut});
+		proxy_start((struct proxy_options){.cut_after = cut});
 		ok = list_root(&found) && tree_stat(rig.tree, &found, &rig.err) &&
 			tree_read(rig.tree, readings, 2, &rig.err);
 		HOLDS(ok || rig.err.kind == ERROR_LINK);
@@ -422,7 +422,7 @@ Test(sftp_server, a_cut_while_looking_or_reading_is_an_error_and_no_verdict)
 }
 
 /* The server's clock is two hours slow: what it makes is dated so. */
-static void turn_clock_back(struct exchange *exchange)
+static void turn_clock_back(struct proxy_exchange *exchange)
 {
 	if ((exchange->verb == SFTP_MKDIR || exchange->verb == SFTP_SYMLINK) &&
 		exchange->reply.data[12] == SFTP_OK)
@@ -435,7 +435,7 @@ Test(sftp_server, ages_are_judged_by_the_servers_clock)
 		"mkdir .ccsync && touch -d '-7170 seconds' fresh && touch -d '-7230 seconds' "
 		"settled && touch future && "
 		"ln -s theirs " TREE_LEASE " && touch -h -d '-2 hours' " TREE_LEASE);
-	meddler_start((struct meddling){.after = turn_clock_back});
+	proxy_start((struct proxy_options){.after = turn_clock_back});
 	HOLDS(rig_stamp("fresh").racy && !rig_stamp("settled").racy && !rig_stamp("future").racy);
 	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}) && rig.err.kind == ERROR_CONFLICT);
 	SAME(rig_apply(&(struct change){.kind = CHANGE_MOVE,
@@ -445,5 +445,5 @@ Test(sftp_server, ages_are_judged_by_the_servers_clock)
 		FAULT_NONE);
 	HOLDS(llabs(disk_stat("moved").st_mtime - (clock_wall_seconds() - 7200)) < 60);
 	READS(disk_list(TREE_STATE), "lease@");
-	HOLDS(!tally->alarm);
+	HOLDS(!counts->alarm);
 }

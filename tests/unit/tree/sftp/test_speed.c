@@ -4,7 +4,7 @@
 
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/sftp.h"
-#include "tree/meddler.h"
+#include "proxy.h"
 
 TestSuite(sftp_speed, .init = rig_enter, .fini = rig_leave);
 
@@ -12,20 +12,20 @@ TestSuite(sftp_speed, .init = rig_enter, .fini = rig_leave);
 static void warm_up(void)
 {
 	temp_folder_make(".ccsync/ warm");
-	meddler_start((struct meddling){0});
+	proxy_start((struct proxy_options){0});
 	(void)rig_stamp("warm");
 	rig_finish();
 	sftp_free(rig.sftp);
 	WORKS(sftp_open(&rig.sftp, &rig.stream, &rig.greeting, &rig.err));
 	rig_reroot("");
-	*tally = (struct tally){0};
+	*counts = (struct proxy_counts){0};
 }
 
 static size_t round_trips(void)
 {
-	const size_t count = tally->round_trips;
+	const size_t count = counts->round_trips;
 
-	tally->round_trips = 0;
+	counts->round_trips = 0;
 	return count;
 }
 
@@ -47,7 +47,7 @@ Test(sftp_speed, known_paths_and_links_take_one_round_trip_and_a_request_each)
 	round_trips();
 	WORKS(tree_stat(rig.tree, &known, &rig.err));
 	SAME(round_trips(), 1);
-	SAME(tally->requests, known.count + 3);
+	SAME(counts->requests, known.count + 3);
 	READS(known.items[1].link, "text");
 	READS(known.items[8000].link, "ours");
 	listing_free(&known);
@@ -91,11 +91,11 @@ Test(sftp_speed, a_first_push_and_its_renaming_take_few_round_trips)
 			.from = sent.path,
 			.from_expect = sent.result};
 	}
-	*tally = (struct tally){0};
+	*counts = (struct proxy_counts){0};
 	WORKS(rig_apply_with(
 		(struct apply){.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
 	SAME(round_trips(), 4);
-	SAME(tally->verbs[SFTP_RENAME], COUNT_OF(changes) - 1);
+	SAME(counts->verbs[SFTP_RENAME], COUNT_OF(changes) - 1);
 	HOLDS(!changes[1].result.racy && !rig_stamp(changes[1].path).racy);
 }
 
@@ -115,7 +115,7 @@ Test(sftp_speed, listing_takes_two_round_trips_a_level_and_reading_three)
 	SAME(rig_produce(fetches, COUNT_OF(fetches), NULL)[39].end.length, 492);
 	SAME(round_trips(), 3);
 	rig_finish();
-	SAME(tally->handles, 0);
+	SAME(counts->handles, 0);
 }
 
 Test(sftp_speed, handles_stay_within_the_servers_limit)
@@ -125,7 +125,7 @@ Test(sftp_speed, handles_stay_within_the_servers_limit)
 
 	temp_folder_shell("mkdir d $(seq 60) && echo text >from");
 	cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, 32}), 0);
-	meddler_start((struct meddling){0});
+	proxy_start((struct proxy_options){0});
 
 	const struct stamp from = rig_stamp("from");
 	for (size_t i = 0; i < COUNT_OF(changes); i++) {
@@ -142,7 +142,7 @@ Test(sftp_speed, handles_stay_within_the_servers_limit)
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		HOLDS(changes[i].fault == FAULT_NONE && files[i].end.kind == OP_END);
 	HOLDS(strchr(rig_scan("", (struct scan){0}), '!') == NULL);
-	HOLDS(tally->handles_max > 10 && tally->handles_max <= 27);
+	HOLDS(counts->handles_max > 10 && counts->handles_max <= 27);
 }
 
 Test(sftp_speed, a_large_replacement_is_dated_back_so_that_it_need_not_be_read_again)

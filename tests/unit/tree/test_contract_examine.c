@@ -6,6 +6,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/tree/glob.h"
 #include "rig.h"
 
 CONTRACT(contract_stat, tells_each_type_apart)

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "ccsync/tree/sftp/packet.h"
-#include "rig.h"
+#include "tree/rig.h"
 
-struct exchange {
+struct proxy_exchange {
 	enum sftp_verb verb;
 	unsigned number;  /* how many requests with this verb came before */
 	const char *path; /* its first field, which for some verbs is a handle */
@@ -16,28 +16,28 @@ struct exchange {
 	struct buf reply; /* with its length */
 };
 
-struct meddling {
+struct proxy_options {
 	const char *denied; /* as for rig_spawn_server */
 	/* Runs before the server sees a request. If it writes a reply, the server never does. */
-	void (*before)(struct exchange *exchange);
-	void (*after)(struct exchange *exchange);
+	void (*before)(struct proxy_exchange *exchange);
+	void (*after)(struct proxy_exchange *exchange);
 	size_t cut_after; /* hang up when this many requests have been served; 0: never */
 	bool reverse;     /* send each flight's replies in reverse order */
 };
 
-/* Shared with the meddler. A test may reset any of it between calls on the tree. */
-extern struct tally {
+/* Shared with the proxy. A test may reset any of it between calls on the tree. */
+extern struct proxy_counts {
 	size_t round_trips, requests, bytes;
 	size_t handles, handles_max;
 	unsigned verbs[SFTP_VERB_COUNT];
 	bool alarm; /* for a test's own use */
-} * tally;
+} * counts;
 
 /* Sets up the rig's tree. */
-void meddler_start(struct meddling meddling);
+void proxy_start(struct proxy_options proxy);
 
 /* Each replaces the reply. */
-void reply_with(struct exchange *exchange, uint8_t type, const void *body, size_t size);
-void reply_status(struct exchange *exchange, enum sftp_status status);
+void reply_with(struct proxy_exchange *exchange, uint8_t type, const void *body, size_t size);
+void reply_status(struct proxy_exchange *exchange, enum sftp_status status);
 /* A listing that has each word of `names`: a folder, or with a leading @, a link. */
-void reply_names(struct exchange *exchange, const char *names);
+void reply_names(struct proxy_exchange *exchange, const char *names);

@@ -1,4 +1,4 @@
-#include "meddler.h"
+#include "proxy.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,9 +11,9 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 
-struct tally *tally;
+struct proxy_counts *counts;
 
-void reply_with(struct exchange *exchange, uint8_t type, const void *body, size_t size)
+void reply_with(struct proxy_exchange *exchange, uint8_t type, const void *body, size_t size)
 {
 	exchange->reply.len = 0;
 	buf_u32(&exchange->reply, (uint32_t)size + 5);
@@ -22,14 +22,14 @@ void reply_with(struct exchange *exchange, uint8_t type, const void *body, size_
 	buf_add(&exchange->reply, body, size);
 }
 
-void reply_status(struct exchange *exchange, enum sftp_status status)
+void reply_status(struct proxy_exchange *exchange, enum sftp_status status)
 {
 	const uint8_t body[12] = {[3] = (uint8_t)status};
 
 	reply_with(exchange, SFTP_TYPE_STATUS, body, sizeof(body));
 }
 
-void reply_names(struct exchange *exchange, const char *names)
+void reply_names(struct proxy_exchange *exchange, const char *names)
 {
 	struct buf body = {0};
 	uint32_t count = 0;
@@ -41,7 +41,7 @@ void reply_names(struct exchange *exchange, const char *names)
 
 		buf_bytes(&body, name + is_link, strlen(name + is_link));
 		buf_bytes(&body, "", 0);
-		sftp_write_attrs(&body,
+		sftp_packet_write_attrs(&body,
 			&(struct sftp_attrs){
 				.fields = SFTP_HAS_MODE, .mode = is_link ? 0120777 : 040755});
 	}
@@ -76,10 +76,10 @@ static char *read_string(struct reader *r)
 	return xstrndup((const char *)text.next, text.left);
 }
 
-static struct exchange parse(const struct buf *request)
+static struct proxy_exchange parse(const struct buf *request)
 {
 	struct reader r = {request->data + 5, request->len - 5};
-	struct exchange exchange = {0};
+	struct proxy_exchange exchange = {0};
 
 	(void)reader_u32(&r, &exchange.id);
 
@@ -90,27 +90,27 @@ static struct exchange parse(const struct buf *request)
 		exchange.verb++;
 	free(extension);
 	exchange.path = read_string(&r);
-	exchange.number = tally->verbs[exchange.verb]++;
+	exchange.number = counts->verbs[exchange.verb]++;
 	return exchange;
 }
 
 static void serve(
-	const struct meddling *meddling, int server, const struct buf *request, struct buf *held)
+	const struct proxy_options *proxy, int server, const struct buf *request, struct buf *held)
 {
-	struct exchange exchange = parse(request);
+	struct proxy_exchange exchange = parse(request);
 
-	if (meddling->before != NULL)
-		meddling->before(&exchange);
+	if (proxy->before != NULL)
+		proxy->before(&exchange);
 	if (exchange.reply.len == 0 && fd_write(server, request->data, request->len))
 		(void)read_packet(server, &exchange.reply);
-	tally->requests++;
-	tally->bytes += request->len;
-	tally->handles += exchange.reply.data[4] == SFTP_TYPE_HANDLE;
-	tally->handles -= exchange.verb == SFTP_CLOSE;
-	tally->handles_max = MAX_OF(tally->handles_max, tally->handles);
-	if (meddling->after != NULL)
-		meddling->after(&exchange);
-	if (meddling->reverse) {
+	counts->requests++;
+	counts->bytes += request->len;
+	counts->handles += exchange.reply.data[4] == SFTP_TYPE_HANDLE;
+	counts->handles -= exchange.verb == SFTP_CLOSE;
+	counts->handles_max = MAX_OF(counts->handles_max, counts->handles);
+	if (proxy->after != NULL)
+		proxy->after(&exchange);
+	if (proxy->reverse) {
 		buf_add(&exchange.reply, held->data, held->len);
 		held->len = 0;
 	}
@@ -136,20 +136,20 @@ static bool has_input(int fd, int timeout_ms)
 	return poll(&(struct pollfd){fd, POLLIN}, 1, timeout_ms) > 0;
 }
 
-static void relay(const struct meddling *meddling, int client, int server)
+static void relay(const struct proxy_options *proxy, int client, int server)
 {
 	struct buf request = {0}, held = {0};
 
 	if (!read_packet(client, &request) || !fd_write(server, request.data, request.len) ||
 		!read_packet(server, &held))
 		return;
-	while (meddling->cut_after == 0 || tally->requests < meddling->cut_after) {
+	while (proxy->cut_after == 0 || counts->requests < proxy->cut_after) {
 		if (has_input(client, held.len > 0 ? 0 : -1)) {
 			if (!read_packet(client, &request))
 				return;
-			serve(meddling, server, &request, &held);
+			serve(proxy, server, &request, &held);
 		} else if (client_sleeps() && !has_input(client, 0)) {
-			tally->round_trips++;
+			counts->round_trips++;
 			(void)fd_write(client, held.data, held.len);
 			held.len = 0;
 		} else {
@@ -159,19 +159,19 @@ static void relay(const struct meddling *meddling, int client, int server)
 	(void)fd_write(client, held.data, held.len);
 }
 
-void meddler_start(struct meddling meddling)
+void proxy_start(struct proxy_options proxy)
 {
 	int ends[2];
 
 	rig.kind = RIG_SFTP;
-	tally = mmap(
-		NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	cr_assert(tally != MAP_FAILED && platform_socketpair(ends));
+	counts = mmap(
+		NULL, sizeof(*counts), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	cr_assert(counts != MAP_FAILED && platform_socketpair(ends));
 
-	const int server = rig_spawn_server(meddling.denied);
+	const int server = rig_spawn_server(proxy.denied);
 	if (fork() == 0) {
 		close(ends[0]);
-		relay(&meddling, ends[1], server);
+		relay(&proxy, ends[1], server);
 		_exit(0);
 	}
 	close(server);
