@@ -191,12 +191,7 @@ static bool apply_changes(struct attempt *a, struct error *err)
 		.feed = feed,
 		.context = a};
 
-	for (size_t i = 0; i < a->file_count; i++)
-		a->files[i].from = a->files[i].partial;
-	const bool ok = note_plan(a, err) && tree_apply(a->transfer->target, &apply, err);
-	for (size_t i = 0; i < a->file_count; i++)
-		a->files[i].from = a->fetches[i].path;
-	return ok;
+	return note_plan(a, err) && tree_apply(a->transfer->target, &apply, err);
 }
 
 bool attempt_run(const struct transfer *transfer, struct changes *changes, enum attempt_kind kind,

@@ -44,8 +44,7 @@ static bool load_chunks(const char *folder, const struct change *change, struct 
 	struct hash content = {0};
 	struct error ignored;
 	const bool ok = state_file_read(file, &format, &raw, &body, &ignored) &&
-		hash_read(&body, &content) &&
-		(hash_equal(content, change->expect_hash) || hash_equal(content, change->hash)) &&
+		hash_read(&body, &content) && hash_equal(content, change->expect_hash) &&
 		chunks_describe(body, change->expect.size);
 
 	if (ok)

@@ -1,7 +1,6 @@
 /* One pass over some changes: the source's content is piped into the target. */
 #pragma once
 
-#include "ccsync/transfer/delta_basis.h"
 #include "ccsync/transfer/transfer.h"
 
 enum attempt_kind {
@@ -12,5 +11,3 @@ enum attempt_kind {
 /* Sorts the changes and applies them, in place of the transfer's own. */
 bool attempt_run(const struct transfer *transfer, struct changes *changes, enum attempt_kind kind,
 	struct error *err);
-
-#define bases_keep delta_basis_store_chunks
