@@ -1,7 +1,6 @@
 /* Everyday questions and edits, built on the tree interface and so the same for every tree. */
 #pragma once
 
-#include "ccsync/tree/glob.h"
 #include "ccsync/tree/tree.h"
 
 /* Adds what a scan finds to `out`, and sorts it. Fails past LISTING_ENTRIES_MAX. */
