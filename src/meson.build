@@ -3,7 +3,7 @@ core_sources = files(
   'base/alloc.c', 'base/base64.c', 'base/buf.c', 'base/error.c', 'base/fault.c', 'base/hash.c',
   'base/log.c', 'base/map.c', 'base/path.c', 'base/reader.c', 'base/strlist.c', 'base/suggest.c',
   'base/text.c',
-  'delta/chunks.c', 'delta/compress.c', 'delta/signature.c',
+  'delta/chunker.c', 'delta/compress.c', 'delta/signature.c',
   'os/clock.c', 'os/fd.c', 'os/file.c', 'os/platform.c', 'os/pool.c', 'os/process.c',
   'os/state_file.c', 'os/stream.c', 'os/userdirs.c',
   'tree/change.c', 'tree/glob.c', 'tree/listing.c', 'tree/op.c', 'tree/policy.c', 'tree/query.c',

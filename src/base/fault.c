@@ -88,7 +88,7 @@ bool fault_error(struct error *err, enum fault fault, const char *verb, const ch
 	return explain(err, fault, verb, path, fault_text(fault));
 }
 
-bool errno_error(struct error *err, const char *verb, const char *path)
+bool fault_errno_error(struct error *err, const char *verb, const char *path)
 {
 	const int number = errno;
 

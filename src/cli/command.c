@@ -1,5 +1,5 @@
 /* The commands in the order of the help, and the options that they share. */
-#include "ccsync/cli/command.h"
+#include "cli/command.h"
 
 const struct command *const command_table[] = {&command_init, &command_push, &command_status,
 	&command_diff, &command_pull, &command_restore, &command_submit, &command_pull_logs,
@@ -7,7 +7,7 @@ const struct command *const command_table[] = {&command_init, &command_push, &co
 	&command_rm, &command_browse, &command_run, &command_shell, &command_scratch,
 	&command_doctor, &command_connect, &command_disconnect, NULL};
 
-const struct option_spec global_options[] = {
+const struct command_option command_global_options[] = {
 	{"remote", 'R', "NAME", "use this remote; outside a project, a [USER@]HOST",
 		ARGUMENT_REMOTE_NAME},
 	{"json", 0, NULL, "print the result as JSON"},

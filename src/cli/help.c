@@ -1,16 +1,16 @@
 /* What --help prints. */
-#include "ccsync/cli/help.h"
+#include "cli/help.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/cli/parser.h"
+#include "cli/parser.h"
 
 enum { COMMAND_INDENT = 14, OPTION_INDENT = 26, EXAMPLE_INDENT = 6 };
 
 const char help_tagline[] = "push code to a Slurm cluster, submit jobs and fetch their logs";
 
-const struct example help_first_steps[] = {
+const struct command_example help_first_steps[] = {
 	{"ccsync init alice@narval", "tie this folder to a cluster"},
 	{"ccsync submit train.sh", "push what has changed, and submit a job"},
 	{"ccsync pull-logs --wait", "wait for the job, and fetch its log"},
@@ -25,7 +25,7 @@ char *help_synopsis(const struct command *command)
 		has_operands ? command->operands : "");
 }
 
-char *help_option_label(const struct option_spec *spec)
+char *help_option_label(const struct command_option *spec)
 {
 	struct buf label = {0};
 
@@ -74,7 +74,7 @@ static void add_row(
 	add_wrapped(out, text, indent, columns);
 }
 
-static void add_options(struct buf *out, const struct option_spec *spec, size_t columns)
+static void add_options(struct buf *out, const struct command_option *spec, size_t columns)
 {
 	for (; spec->name != NULL; spec++) {
 		char *label = help_option_label(spec);
@@ -86,7 +86,7 @@ static void add_options(struct buf *out, const struct option_spec *spec, size_t 
 	}
 }
 
-static void add_examples(struct buf *out, const struct example *example, size_t columns)
+static void add_examples(struct buf *out, const struct command_example *example, size_t columns)
 {
 	for (; example->line != NULL; example++)
 		add_row(out, example->line, example->help, EXAMPLE_INDENT, columns);
@@ -100,7 +100,7 @@ void help_overview(struct buf *out, const struct command *const *table, size_t c
 	for (; *table != NULL; table++)
 		add_row(out, (*table)->name, (*table)->summary, COMMAND_INDENT, columns);
 	buf_add_text(out, "\nOptions:\n");
-	add_options(out, global_options, columns);
+	add_options(out, command_global_options, columns);
 	buf_add_text(out, "\nTo start:\n");
 	add_examples(out, help_first_steps, columns);
 	buf_add_text(out, "\n`ccsync COMMAND --help` has each command's options and examples.\n");
@@ -110,7 +110,7 @@ static void add_global_names(struct buf *out, const struct command *command, siz
 {
 	struct buf names = {0};
 
-	for (const struct option_spec *spec = global_options; spec->name != NULL; spec++)
+	for (const struct command_option *spec = command_global_options; spec->name != NULL; spec++)
 		if (parser_long_option(command, spec->name, strlen(spec->name)) == spec)
 			buf_printf(&names, "%s--%s",
 				names.len > 0 ? ", " : "`ccsync --help` explains ", spec->name);

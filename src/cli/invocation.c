@@ -1,12 +1,12 @@
 /* What the typed options and operands stand for. */
-#include "ccsync/cli/invocation.h"
+#include "cli/invocation.h"
 
 #include <string.h>
 
-#include "ccsync/cli/command.h"
 #include "ccsync/ops/session.h"
+#include "cli/command.h"
 
-static const struct given_option *last_given(const struct invocation *call, const char *name)
+static const struct invocation_option *last_given(const struct invocation *call, const char *name)
 {
 	for (size_t i = call->options.count; i > 0; i--)
 		if (strcmp(call->options.items[i - 1].spec->name, name) == 0)
@@ -21,7 +21,7 @@ bool invocation_has(const struct invocation *call, const char *name)
 
 const char *invocation_value(const struct invocation *call, const char *name)
 {
-	const struct given_option *given = last_given(call, name);
+	const struct invocation_option *given = last_given(call, name);
 
 	return given != NULL ? given->value : NULL;
 }

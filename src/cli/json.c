@@ -1,5 +1,5 @@
 /* Jansson refuses to print bytes that are not UTF-8, so containers and such bytes are done here. */
-#include "ccsync/cli/json.h"
+#include "cli/json.h"
 
 #include <stdlib.h>
 #include <string.h>

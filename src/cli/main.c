@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/completion.h"
-#include "ccsync/cli/help.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/parser.h"
-#include "ccsync/cli/terminal.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/remote/remote.h"
+#include "cli/completion.h"
+#include "cli/help.h"
+#include "cli/output.h"
+#include "cli/parser.h"
+#include "cli/terminal.h"
 
 enum { HELP_COLUMNS_MAX = 100 };
 

@@ -1,5 +1,5 @@
 /* Results on standard output, and errors on standard error. */
-#include "ccsync/cli/output.h"
+#include "cli/output.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "ccsync/base/text.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/terminal.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
 
 enum { UTF8_BYTES_MAX = 4 };
 
@@ -50,7 +50,7 @@ static void put_and_free(struct buf *text)
 	buf_free(text);
 }
 
-static PRINTF_LIKE(2, 0) void put_line(enum colour colour, const char *format, va_list ap)
+static PRINTF_LIKE(2, 0) void put_line(enum output_colour colour, const char *format, va_list ap)
 {
 	static const char *const codes[] = {[COLOUR_BOLD] = "1",
 		[COLOUR_RED] = "31",
@@ -81,7 +81,7 @@ void output_line(const char *format, ...)
 	va_end(ap);
 }
 
-void output_coloured(enum colour colour, const char *format, ...)
+void output_coloured(enum output_colour colour, const char *format, ...)
 {
 	va_list ap;
 
@@ -151,7 +151,7 @@ int output_status(enum error_kind kind)
 		[ERROR_USAGE] = STATUS_USAGE,
 		[ERROR_CONFLICT] = STATUS_CONFLICT,
 		[ERROR_CONNECT] = STATUS_CONNECT,
-		[ERROR_LINK] = STATUS_CONNECT,
+		[ERROR_DISCONNECTED] = STATUS_CONNECT,
 		[ERROR_JOB] = STATUS_JOB};
 
 	return (int)statuses[kind];

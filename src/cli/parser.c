@@ -1,5 +1,5 @@
 /* The command line. Long options are never abbreviated, so that a new one breaks no script. */
-#include "ccsync/cli/parser.h"
+#include "cli/parser.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +12,8 @@ static bool is_foreign(const struct command *command)
 }
 
 /* Looks for the letter if there is one, and otherwise for the name. */
-static const struct option_spec *find_in(
-	const struct option_spec *spec, char letter, const char *name, size_t len)
+static const struct command_option *find_in(
+	const struct command_option *spec, char letter, const char *name, size_t len)
 {
 	for (; spec != NULL && spec->name != NULL; spec++)
 		if (letter != 0 ? spec->letter == letter
@@ -22,7 +22,7 @@ static const struct option_spec *find_in(
 	return NULL;
 }
 
-static bool is_kept_from_foreign(const struct option_spec *global, char letter)
+static bool is_kept_from_foreign(const struct command_option *global, char letter)
 {
 	if (letter != 0)
 		return letter == 'R';
@@ -30,19 +30,19 @@ static bool is_kept_from_foreign(const struct option_spec *global, char letter)
 		strcmp(global->name, "help") == 0;
 }
 
-static const struct option_spec *find_option(
+static const struct command_option *find_option(
 	const struct command *command, char letter, const char *name, size_t len)
 {
-	const struct option_spec *own =
+	const struct command_option *own =
 		command != NULL ? find_in(command->options, letter, name, len) : NULL;
-	const struct option_spec *global = find_in(global_options, letter, name, len);
+	const struct command_option *global = find_in(command_global_options, letter, name, len);
 
 	if (own != NULL || global == NULL)
 		return own;
 	return !is_foreign(command) || is_kept_from_foreign(global, letter) ? global : NULL;
 }
 
-const struct option_spec *parser_long_option(
+const struct command_option *parser_long_option(
 	const struct command *command, const char *name, size_t len)
 {
 	return find_option(command, 0, name, len);
@@ -50,12 +50,12 @@ const struct option_spec *parser_long_option(
 
 void parser_option_names(const struct command *command, struct strlist *names)
 {
-	const struct option_spec *lists[] = {
-		command != NULL ? command->options : NULL, global_options};
+	const struct command_option *lists[] = {
+		command != NULL ? command->options : NULL, command_global_options};
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		for (const struct option_spec *spec = lists[i]; spec != NULL && spec->name != NULL;
-			spec++)
+		for (const struct command_option *spec = lists[i];
+			spec != NULL && spec->name != NULL; spec++)
 			if (parser_long_option(command, spec->name, strlen(spec->name)) == spec)
 				strlist_take(names, xasprintf("--%s", spec->name));
 }
@@ -103,12 +103,12 @@ static void fail_option(struct parser *parser, const char *typed, size_t len)
 	free(option);
 }
 
-static void add_option(struct parser *parser, const struct option_spec *spec, const char *value)
+static void add_option(struct parser *parser, const struct command_option *spec, const char *value)
 {
 	parser->pending = spec->value != NULL && value == NULL ? spec : NULL;
 	if (parser->pending != NULL)
 		return;
-	*ARRAY_PUSH(&parser->call.options) = (struct given_option){spec, value};
+	*ARRAY_PUSH(&parser->call.options) = (struct invocation_option){spec, value};
 	parser->call.remote = invocation_value(&parser->call, "remote");
 	parser->call.json = invocation_has(&parser->call, "json");
 }
@@ -117,7 +117,7 @@ static void feed_long(struct parser *parser, const char *word)
 {
 	const size_t len = strcspn(word, "=");
 	const char *value = word[len] == '=' ? word + len + 1 : NULL;
-	const struct option_spec *spec =
+	const struct command_option *spec =
 		parser_long_option(parser->call.command, word + 2, len - 2);
 
 	if (spec == NULL)
@@ -138,7 +138,7 @@ static bool lacks_a_dash(const struct parser *parser, const char *word)
 static void feed_letters(struct parser *parser, const char *word)
 {
 	for (const char *at = word + 1; *at != '\0'; at++) {
-		const struct option_spec *spec = find_option(parser->call.command, *at, NULL, 0);
+		const struct command_option *spec = find_option(parser->call.command, *at, NULL, 0);
 
 		if (spec == NULL) {
 			const char option[] = {'-', *at};

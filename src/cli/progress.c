@@ -1,5 +1,5 @@
 /* The progress bar. */
-#include "ccsync/cli/progress.h"
+#include "cli/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,8 +8,8 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/terminal.h"
 #include "ccsync/os/clock.h"
+#include "cli/terminal.h"
 
 enum { BAR_CELLS = 20, BAR_COLUMNS_MIN = 76, PATH_COLUMNS_MIN = 12 };
 

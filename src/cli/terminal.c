@@ -1,5 +1,5 @@
 /* The terminal's abilities, and the status line on standard error. */
-#include "ccsync/cli/terminal.h"
+#include "cli/terminal.h"
 
 #include <signal.h>
 #include <stdatomic.h>

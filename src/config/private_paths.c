@@ -9,7 +9,7 @@
 #include "ccsync/base/path.h"
 
 /* Resolves the nearest folder that exists, since a link on the way may lead anywhere. */
-bool guard_covers(const char *path)
+bool private_paths_contain(const char *path)
 {
 	char *whole = path_from(".", path), *part = xstrdup(whole), *resolved = NULL;
 
@@ -24,12 +24,13 @@ bool guard_covers(const char *path)
 	return covered;
 }
 
-bool guard_check_download(const char *source, const char *target, struct error *err)
+bool private_paths_check_download(const char *source, const char *target, struct error *err)
 {
 	struct stat st;
 	const bool into = stat(target, &st) == 0 && S_ISDIR(st.st_mode);
 	char *tidy = path_tidy(source);
-	const bool ok = !guard_covers(target) && !(into && path_is_private(path_name(tidy)));
+	const bool ok =
+		!private_paths_contain(target) && !(into && path_is_private(path_name(tidy)));
 
 	free(tidy);
 	return ok ||

@@ -25,7 +25,7 @@ bool project_find(char **root, char **current, struct error *err)
 	*root = NULL;
 	*current = realpath(".", NULL);
 	if (*current == NULL)
-		return errno_error(err, "find", "the current folder");
+		return fault_errno_error(err, "find", "the current folder");
 	*root = xstrdup(*current);
 	while (!has_settings(*root)) {
 		if (!path_to_parent(*root)) {

@@ -18,8 +18,8 @@
 
 enum { TOKEN_BYTES = 16, ID_DIGITS = 16 };
 
-static const struct state_format token_format = {"checkout", 1};
-static const struct state_format entry_format = {"trust", 1};
+static const struct state_file_format token_format = {"checkout", 1};
+static const struct state_file_format entry_format = {"trust", 1};
 
 struct registration {
 	char *token_path, *entry_path;
@@ -76,7 +76,7 @@ static bool make_private(const char *folder, struct error *err)
 	struct stat st;
 
 	if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &st) != 0)
-		return errno_error(err, "create", folder);
+		return fault_errno_error(err, "create", folder);
 	if (!S_ISDIR(st.st_mode))
 		return error_set(err, ERROR_USAGE, "remove it, and run `ccsync init HOST`",
 			"%s is a link or a file, where a folder should be", folder);
@@ -92,8 +92,8 @@ static bool prepare_folder(const char *root, struct error *err)
 
 	buf_add_text(&everything, "*\n");
 
-	const bool ok =
-		make_private(folder, err) && file_replace(ignore, &everything, WRITE_QUICK, err);
+	const bool ok = make_private(folder, err) &&
+		file_replace(ignore, &everything, FILE_WRITE_QUICK, err);
 	buf_free(&everything);
 	free(ignore);
 	free(folder);
@@ -110,7 +110,7 @@ static bool add_entry(const char *root, const char *token_path, const char *id, 
 
 	char *entry_path = state_file_user_path("checkouts", token.data, token.len);
 	bool ok = state_file_save(&token_format, token_path, &token, err) &&
-		(lstat(token_path, &st) == 0 || errno_error(err, "examine", token_path));
+		(lstat(token_path, &st) == 0 || fault_errno_error(err, "examine", token_path));
 
 	buf_text(&entry, root);
 	buf_u64(&entry, (uint64_t)platform_ctime_ns(&st));

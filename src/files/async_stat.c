@@ -1,14 +1,14 @@
 /* tree_stat in two halves, for typed paths. */
-#include "ccsync/files/async_stat.h"
+#include "files/async_stat.h"
 
 #include "ccsync/base/path.h"
 
-bool async_stat_send(struct async_stat *query, const struct location *root, enum link_rule links,
-	struct error *err)
+bool async_stat_send(struct async_stat *query, const struct location *root,
+	enum location_links links, struct error *err)
 {
 	if (query->tree == NULL && !location_tree(root, &query->tree, err))
 		return false;
-	query->tree->follow_all = links == LINKS_FOLLOWED;
+	query->tree->follow_all = links == LOCATION_LINKS_FOLLOWED;
 	/* The local tree would look only at the wait, and see what was changed meanwhile. */
 	if (root->remote == NULL)
 		return tree_stat(query->tree, &query->found, err);
@@ -17,16 +17,16 @@ bool async_stat_send(struct async_stat *query, const struct location *root, enum
 }
 
 bool async_stat_send_for(struct async_stat *query, const struct location *location,
-	enum link_rule last, struct error *err)
+	enum location_links last, struct error *err)
 {
-	struct rooted at = rooted_at_parent(location->path);
+	struct location_parts at = location_split_at_parent(location->path);
 
 	listing_add_path(&query->found, at.path);
 
 	const bool ok = path_is_safe(at.path)
 		? async_stat_send(query, &(struct location){location->remote, at.root}, last, err)
 		: location_error(location, FAULT_TOO_LONG, "find", err);
-	rooted_free(&at);
+	location_parts_free(&at);
 	return ok;
 }
 

@@ -3,30 +3,31 @@
 
 #include <string.h>
 
-#include "ccsync/files/async_stat.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/tree/query.h"
+#include "files/async_stat.h"
 
 /* A scan is silent about what is missing or no folder, so a stat goes along. */
-static enum fault listing_fault(const struct entry *folder, const struct listing *entries)
+static enum fault listing_fault(const struct listing_entry *folder, const struct listing *entries)
 {
-	const struct entry *itself = listing_find(entries, "");
+	const struct listing_entry *itself = listing_find(entries, "");
 
 	if (itself != NULL)
 		return itself->fault;
-	if (entries->count > 0 || folder->stamp.type == ENTRY_FOLDER)
+	if (entries->count > 0 || folder->stamp.type == STAMP_FOLDER)
 		return FAULT_NONE;
 	if (folder->fault != FAULT_NONE)
 		return folder->fault;
-	return folder->stamp.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
+	return folder->stamp.type == STAMP_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
 }
 
 bool list_entries(const struct location *folder, struct listing *entries, struct error *err)
 {
-	const struct scan scan = {.folders = (const char *[]){""}, .folder_count = 1, .depth = 1};
+	const struct tree_scan scan = {
+		.folders = (const char *[]){""}, .folder_count = 1, .depth = 1};
 	struct async_stat itself = {0};
 	struct tree *tree = NULL;
-	bool ok = async_stat_send_for(&itself, folder, LINKS_FOLLOWED, err) &&
+	bool ok = async_stat_send_for(&itself, folder, LOCATION_LINKS_FOLLOWED, err) &&
 		location_tree(folder, &tree, err) && tree_list(tree, &scan, entries, err);
 
 	ok = async_stat_wait(&itself, ok, err);
@@ -55,10 +56,10 @@ static bool list_plain(const struct location *place, struct list_options options
 	struct listing *listing, bool *inside, struct error *err)
 {
 	struct async_stat itself = {0};
-	const bool sent = async_stat_send_for(&itself, place, LINKS_KEPT, err);
+	const bool sent = async_stat_send_for(&itself, place, LOCATION_LINKS_KEPT, err);
 	const bool listed = sent && list_entries(place, listing, err);
 	bool ok = async_stat_wait(&itself, sent, err);
-	struct entry entry = itself.found.items[0];
+	struct listing_entry entry = itself.found.items[0];
 
 	if (ok && listed) {
 		*inside = true;
@@ -67,7 +68,7 @@ static bool list_plain(const struct location *place, struct list_options options
 	} else if (ok) {
 		ok = (err->fault == FAULT_NOT_FOLDER || err->fault == FAULT_MISSING ||
 			     err->fault == FAULT_LOOP) &&
-			entry.stamp.type != ENTRY_ABSENT && entry.stamp.type != ENTRY_UNKNOWN;
+			entry.stamp.type != STAMP_ABSENT && entry.stamp.type != STAMP_UNKNOWN;
 		entry.path = place->path;
 		listing_free(listing);
 		listing_add(listing, &entry);
@@ -87,7 +88,8 @@ bool list_operand(const struct location *place, struct list_options options,
 		return list_plain(place, options, listing, inside, err);
 
 	const bool goes_on = wildcard != NULL && strchr(wildcard, '/') != NULL;
-	if (!wildcards_match(place, goes_on ? LINKS_FOLLOWED : LINKS_KEPT, listing, err))
+	if (!wildcards_match(
+		    place, goes_on ? LOCATION_LINKS_FOLLOWED : LOCATION_LINKS_KEPT, listing, err))
 		return false;
 	if (listing->count == 0)
 		return location_error(place, FAULT_MISSING, "list", err);

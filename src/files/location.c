@@ -34,7 +34,7 @@ bool location_error(
 	return false;
 }
 
-struct rooted rooted_at_top(const char *typed)
+struct location_parts location_split_at_top(const char *typed)
 {
 	size_t root_len = typed[0] == '/';
 
@@ -47,25 +47,27 @@ struct rooted rooted_at_top(const char *typed)
 	}
 
 	const char *rest = typed + root_len;
-	return (struct rooted){xstrndup(typed, root_len), path_tidy(rest + strspn(rest, "/"))};
+	return (struct location_parts){
+		xstrndup(typed, root_len), path_tidy(rest + strspn(rest, "/"))};
 }
 
-struct rooted rooted_at_parent(const char *typed)
+struct location_parts location_split_at_parent(const char *typed)
 {
-	struct rooted top = rooted_at_top(typed);
+	struct location_parts top = location_split_at_top(typed);
 	char *between = path_parent(top.path);
-	const struct rooted result = {path_join(top.root, between), xstrdup(path_name(top.path))};
+	const struct location_parts result = {
+		path_join(top.root, between), xstrdup(path_name(top.path))};
 
 	free(between);
-	rooted_free(&top);
+	location_parts_free(&top);
 	return result;
 }
 
-void rooted_free(struct rooted *rooted)
+void location_parts_free(struct location_parts *rooted)
 {
 	free(rooted->root);
 	free(rooted->path);
-	*rooted = (struct rooted){0};
+	*rooted = (struct location_parts){0};
 }
 
 bool location_has_name(const char *typed)
@@ -88,7 +90,7 @@ bool location_wants_folder(const char *typed)
 
 bool location_resolve(const struct location *location, char **resolved, struct error *err)
 {
-	struct place place = {.path = location->path};
+	struct tree_place place = {.path = location->path};
 	struct tree *tree = NULL;
 	bool ok = location_tree(&(struct location){location->remote, ""}, &tree, err) &&
 		tree_locate(tree, &place, 1, err);

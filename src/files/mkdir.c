@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/files/async_stat.h"
 #include "ccsync/tree/query.h"
+#include "files/async_stat.h"
 
 static bool make(struct tree *tree, const char *path, struct error *err)
 {
 	struct change change = {
-		.kind = CHANGE_MKDIR, .path = path, .mode = 0777, .mode_rule = MODE_KEEP};
+		.kind = CHANGE_MKDIR, .path = path, .mode = 0777, .mode_rule = CHANGE_MODE_KEEP};
 
 	return tree_change(tree, &(struct changes){.items = &change, .count = 1}, err);
 }
@@ -25,7 +25,8 @@ static bool make_with_parents(const struct location *folder, struct error *err)
 }
 
 /* A tree accepts a folder that is there, so a stat goes just ahead to tell. */
-static bool make_new(const struct location *folder, const struct rooted *at, struct error *err)
+static bool make_new(
+	const struct location *folder, const struct location_parts *at, struct error *err)
 {
 	struct async_stat before = {0};
 
@@ -33,15 +34,16 @@ static bool make_new(const struct location *folder, const struct rooted *at, str
 	listing_add_path(&before.found, at->path);
 
 	const bool sent = async_stat_send(
-		&before, &(struct location){folder->remote, at->root}, LINKS_KEPT, err);
+		&before, &(struct location){folder->remote, at->root}, LOCATION_LINKS_KEPT, err);
 	const bool made = sent && (at->path[0] == '\0' || make(before.tree, at->path, err));
 	bool ok = async_stat_wait(&before, sent, err);
-	const struct entry *parent = &before.found.items[0], *itself = &before.found.items[1];
+	const struct listing_entry *parent = &before.found.items[0],
+				   *itself = &before.found.items[1];
 
-	if (ok && parent->stamp.type == ENTRY_ABSENT) {
+	if (ok && parent->stamp.type == STAMP_ABSENT) {
 		(void)location_error(folder, FAULT_MISSING, "create", err);
 		ok = error_hint(err, "add -p to make the folders above it too");
-	} else if (ok && itself->stamp.type != ENTRY_ABSENT) {
+	} else if (ok && itself->stamp.type != STAMP_ABSENT) {
 		ok = location_error(folder,
 			itself->fault != FAULT_NONE ? itself->fault : FAULT_EXISTS, "create", err);
 	}
@@ -51,11 +53,11 @@ static bool make_new(const struct location *folder, const struct rooted *at, str
 
 bool mkdir_folder(const struct location *folder, bool parents, struct error *err)
 {
-	struct rooted at = rooted_at_parent(folder->path);
+	struct location_parts at = location_split_at_parent(folder->path);
 	const bool ok =
 		(path_is_safe(at.path) || location_error(folder, FAULT_TOO_LONG, "create", err)) &&
 		(parents ? make_with_parents(folder, err) : make_new(folder, &at, err));
 
-	rooted_free(&at);
+	location_parts_free(&at);
 	return ok;
 }

@@ -5,17 +5,17 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/files/async_stat.h"
-#include "ccsync/files/move_across_disks.h"
-#include "ccsync/files/operands.h"
 #include "ccsync/tree/query.h"
+#include "files/async_stat.h"
+#include "files/move_across_disks.h"
+#include "files/operands.h"
 
 struct moving {
 	const struct move_options *how;
 	struct operands operands;
-	struct rooted at; /* the target, in its parent */
-	char *folder;     /* where they go: absolute, without links */
-	const char *name; /* the new name of the only one, or NULL */
+	struct location_parts at; /* the target, in its parent */
+	char *folder;             /* where they go: absolute, without links */
+	const char *name;         /* the new name of the only one, or NULL */
 	/* The folder, then the place of each operand in turn. */
 	struct async_stat places;
 };
@@ -23,17 +23,18 @@ struct moving {
 enum { TARGET, TARGET_PARENT };
 
 /* Which of the two places the operands go to, or why they cannot go there. */
-static enum fault choose_folder(struct moving *moving, enum entry_type type, struct place places[2])
+static enum fault choose_folder(
+	struct moving *moving, enum stamp_type type, struct tree_place places[2])
 {
 	const struct listing *entries = &moving->operands.entries;
 	const char *target = moving->how->target;
-	const bool into = moving->how->into_folder && type == ENTRY_FOLDER;
+	const bool into = moving->how->into_folder && type == STAMP_FOLDER;
 	const bool renames = entries->count == 1 && location_has_name(target) &&
-		(!location_wants_folder(target) || entries->items[0].stamp.type == ENTRY_FOLDER);
-	struct place *folder = &places[into ? TARGET : TARGET_PARENT];
+		(!location_wants_folder(target) || entries->items[0].stamp.type == STAMP_FOLDER);
+	struct tree_place *folder = &places[into ? TARGET : TARGET_PARENT];
 
 	if (!into && !renames)
-		return type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
+		return type == STAMP_ABSENT ? FAULT_MISSING : FAULT_NOT_FOLDER;
 	if (folder->fault == FAULT_NONE) {
 		moving->folder = xstrdup(folder->resolved);
 		moving->name = into ? NULL : moving->at.path;
@@ -44,14 +45,14 @@ static enum fault choose_folder(struct moving *moving, enum entry_type type, str
 static bool find_both_ends(struct moving *moving, const struct location *target,
 	const struct strlist *paths, struct error *err)
 {
-	struct place places[] = {
+	struct tree_place places[] = {
 		[TARGET] = {.path = target->path}, [TARGET_PARENT] = {.path = moving->at.root}};
 	const struct operands_rules rules = {.verb = "move",
 		.protected_paths = moving->how->protected_paths,
 		.also = places,
 		.also_count = COUNT_OF(places)};
 	struct async_stat there = {0};
-	bool ok = async_stat_send_for(&there, target, LINKS_FOLLOWED, err) &&
+	bool ok = async_stat_send_for(&there, target, LOCATION_LINKS_FOLLOWED, err) &&
 		operands_find(&moving->operands, target->remote, paths, &rules, err);
 
 	ok = async_stat_wait(&there, ok, err);
@@ -81,24 +82,24 @@ static bool stat_places(struct moving *moving, struct remote *remote, struct err
 		char *path = path_join(folder,
 			moving->name != NULL ? moving->name : path_name(entries->items[i].path));
 
-		tree |= entries->items[i].stamp.type == ENTRY_FOLDER;
+		tree |= entries->items[i].stamp.type == STAMP_FOLDER;
 		listing_add_path(&moving->places.found, path);
 		ok = path_is_safe(path) ||
 			tree_error(moving->operands.tree, FAULT_TOO_LONG, "move to", path, err);
 		free(path);
 	}
 	ok = ok &&
-		async_stat_send(
-			&moving->places, &(struct location){remote, "/"}, LINKS_KEPT, err) &&
+		async_stat_send(&moving->places, &(struct location){remote, "/"},
+			LOCATION_LINKS_KEPT, err) &&
 		(how->check.target == NULL ||
 			how->check.target(how->check.context, moving->folder, tree, err));
 	return async_stat_wait(&moving->places, ok, err);
 }
 
-static bool check_place(const struct moving *moving, const struct entry *from,
-	const struct entry *to, struct error *err)
+static bool check_place(const struct moving *moving, const struct listing_entry *from,
+	const struct listing_entry *to, struct error *err)
 {
-	const bool files = from->stamp.type != ENTRY_FOLDER && to->stamp.type != ENTRY_FOLDER;
+	const bool files = from->stamp.type != STAMP_FOLDER && to->stamp.type != STAMP_FOLDER;
 	char *shown_from = tree_display(moving->operands.tree, from->path);
 	char *shown_to = tree_display(moving->operands.tree, to->path);
 	bool ok = true;
@@ -106,9 +107,9 @@ static bool check_place(const struct moving *moving, const struct entry *from,
 	if (path_below(to->path, from->path) != NULL)
 		ok = error_set(err, ERROR_FAILED, "choose another target",
 			"cannot move %s onto or into itself", shown_from);
-	else if (to->stamp.type == ENTRY_UNKNOWN)
+	else if (to->stamp.type == STAMP_UNKNOWN)
 		ok = fault_error(err, to->fault, "move to", shown_to);
-	else if (to->stamp.type != ENTRY_ABSENT && !(files && moving->how->replace))
+	else if (to->stamp.type != STAMP_ABSENT && !(files && moving->how->replace))
 		ok = error_set(err, ERROR_CONFLICT,
 			files && moving->how->into_folder
 				? "add -f to replace it"
@@ -141,22 +142,22 @@ static bool check_places(const struct moving *moving, struct error *err)
 
 /* Gives a tree that was renamed into a setgid folder what it would have got if made there. */
 static bool adopt_group(
-	struct tree *tree, const struct entry *moved, uint32_t gid, struct error *err)
+	struct tree *tree, const struct listing_entry *moved, uint32_t gid, struct error *err)
 {
 	struct listing contents = {0};
 	struct changes changes = {0};
 	bool ok = operands_contents(tree, moved, &contents, err);
 
 	for (size_t i = 0; ok && i < contents.count; i++) {
-		const struct entry *entry = &contents.items[i];
-		const uint16_t setgid = entry->stamp.type == ENTRY_FOLDER ? S_ISGID : 0;
+		const struct listing_entry *entry = &contents.items[i];
+		const uint16_t setgid = entry->stamp.type == STAMP_FOLDER ? S_ISGID : 0;
 
 		if (entry->gid != gid || (entry->stamp.mode & setgid) != setgid)
 			*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,
 				.path = entry->path,
-				.expect.type = ENTRY_UNKNOWN,
+				.expect.type = STAMP_UNKNOWN,
 				.mode = entry->stamp.mode | setgid,
-				.mode_rule = setgid != 0 ? MODE_EXACT : MODE_KEEP,
+				.mode_rule = setgid != 0 ? CHANGE_MODE_EXACT : CHANGE_MODE_KEEP,
 				.gid = gid,
 				.set_group = true};
 	}
@@ -171,12 +172,13 @@ static bool adopt_group(
 static bool finish_move(const struct moving *moving, const struct change *change, struct error *err)
 {
 	struct tree *tree = moving->operands.tree;
-	const struct entry *folder = &moving->places.found.items[0];
-	struct entry entry = *listing_find(&moving->operands.entries, change->from);
+	const struct listing_entry *folder = &moving->places.found.items[0];
+	struct listing_entry entry = *listing_find(&moving->operands.entries, change->from);
 
 	if (change->fault == FAULT_OTHER_DISK)
 		return move_across_disks(tree, &entry,
-			&(struct entry){.path = change->path, .stamp = change->expect}, err);
+			&(struct listing_entry){.path = change->path, .stamp = change->expect},
+			err);
 	if (change->fault != FAULT_NONE)
 		return tree_error(tree, change->fault, "move", change->from, err);
 	entry.path = change->path;
@@ -187,7 +189,7 @@ static bool finish_move(const struct moving *moving, const struct change *change
 static bool rename_all(const struct moving *moving, struct error *err)
 {
 	const struct listing *entries = &moving->operands.entries;
-	const struct run_id run = tree_new_run();
+	const struct tree_run_id run = tree_new_run();
 	struct changes changes = {0};
 
 	for (size_t i = 0; i < entries->count; i++)
@@ -195,12 +197,13 @@ static bool rename_all(const struct moving *moving, struct error *err)
 			.path = moving->places.found.items[i + 1].path,
 			.expect = moving->places.found.items[i + 1].stamp,
 			.from = entries->items[i].path,
-			.from_expect.type = ENTRY_UNKNOWN,
-			.time_rule = TIME_SOURCE};
+			.from_expect.type = STAMP_UNKNOWN,
+			.time_rule = CHANGE_TIME_SOURCE};
 	changes_sort(&changes);
 
 	const bool sent = tree_apply(moving->operands.tree,
-		&(struct apply){.changes = changes.items, .count = changes.count, .run = run.text},
+		&(struct tree_apply){
+			.changes = changes.items, .count = changes.count, .run = run.text},
 		err);
 	bool ok = sent;
 	for (size_t i = 0; sent && i < changes.count; i++) {
@@ -216,14 +219,14 @@ static bool rename_all(const struct moving *moving, struct error *err)
 bool move_paths(struct remote *remote, const struct strlist *paths, const struct move_options *how,
 	struct error *err)
 {
-	struct moving moving = {.how = how, .at = rooted_at_parent(how->target)};
+	struct moving moving = {.how = how, .at = location_split_at_parent(how->target)};
 	const bool ok =
 		find_both_ends(&moving, &(struct location){remote, how->target}, paths, err) &&
 		stat_places(&moving, remote, err) && check_places(&moving, err) &&
 		rename_all(&moving, err);
 
 	async_stat_free(&moving.places);
-	rooted_free(&moving.at);
+	location_parts_free(&moving.at);
 	free(moving.folder);
 	operands_free(&moving.operands);
 	return ok;

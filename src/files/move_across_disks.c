@@ -1,12 +1,12 @@
 /* Hashes the originals, has the tree copy and verify them, and removes them. */
-#include "ccsync/files/move_across_disks.h"
+#include "files/move_across_disks.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/files/operands.h"
 #include "ccsync/transfer/two_way.h"
 #include "ccsync/tree/query.h"
+#include "files/operands.h"
 
 static bool hash_files(struct tree *tree, struct listing *contents, struct error *err)
 {
@@ -14,12 +14,12 @@ static bool hash_files(struct tree *tree, struct listing *contents, struct error
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < contents->count; i++) {
-		struct entry *entry = &contents->items[i];
+		struct listing_entry *entry = &contents->items[i];
 
-		if (entry->stamp.type == ENTRY_FILE)
+		if (entry->stamp.type == STAMP_FILE)
 			*ARRAY_PUSH(&files) = (struct tree_hash_request){
 				.path = entry->path, .hash = &entry->hash};
-		else if (entry->stamp.type == ENTRY_SPECIAL)
+		else if (entry->stamp.type == STAMP_SPECIAL)
 			ok = tree_error(tree, FAULT_NOT_FILE, "move", entry->path, err);
 	}
 	ok = ok && tree_hash_files(tree, &files, err);
@@ -28,29 +28,29 @@ static bool hash_files(struct tree *tree, struct listing *contents, struct error
 }
 
 /* The originals go next, so the copies must have reached the disk. */
-static bool copy_all(struct tree *tree, const struct listing *contents, const struct entry *to,
-	struct error *err)
+static bool copy_all(struct tree *tree, const struct listing *contents,
+	const struct listing_entry *to, struct error *err)
 {
 	const struct two_way_rules rules = {.one_tree = true,
-		.mode_rule = MODE_EXACT,
+		.mode_rule = CHANGE_MODE_EXACT,
 		.file_mode_mask = 01777,
 		.private_folders = true};
-	const struct run_id run = tree_new_run();
+	const struct tree_run_id run = tree_new_run();
 	struct strlist paths = {0};
 	struct changes changes = {0};
 
 	for (size_t i = 0; i < contents->count; i++) {
-		const struct entry *entry = &contents->items[i];
+		const struct listing_entry *entry = &contents->items[i];
 
 		strlist_take(&paths,
 			path_join(to->path, path_below(entry->path, contents->items[0].path)));
-		two_way_plan(entry, i == 0 ? to : &(struct entry){.path = paths.items[i]}, false,
-			&rules, &changes);
+		two_way_plan(entry, i == 0 ? to : &(struct listing_entry){.path = paths.items[i]},
+			false, &rules, &changes);
 	}
 	changes_sort(&changes);
 
 	bool ok = tree_apply(tree,
-		&(struct apply){.changes = changes.items,
+		&(struct tree_apply){.changes = changes.items,
 			.count = changes.count,
 			.run = run.text,
 			.durable = true},
@@ -72,10 +72,10 @@ static bool remove_originals(struct tree *tree, const struct listing *contents, 
 	struct changes changes = {0};
 
 	for (size_t i = 0; i < contents->count; i++) {
-		const struct entry *entry = &contents->items[i];
+		const struct listing_entry *entry = &contents->items[i];
 
 		*ARRAY_PUSH(&changes) = (struct change){
-			.kind = entry->stamp.type == ENTRY_FOLDER ? CHANGE_RMDIR : CHANGE_REMOVE,
+			.kind = entry->stamp.type == STAMP_FOLDER ? CHANGE_RMDIR : CHANGE_REMOVE,
 			.path = entry->path,
 			.expect = entry->stamp};
 	}
@@ -87,8 +87,8 @@ static bool remove_originals(struct tree *tree, const struct listing *contents, 
 	return ok;
 }
 
-bool move_across_disks(
-	struct tree *tree, const struct entry *from, const struct entry *to, struct error *err)
+bool move_across_disks(struct tree *tree, const struct listing_entry *from,
+	const struct listing_entry *to, struct error *err)
 {
 	struct listing contents = {0};
 

@@ -1,13 +1,13 @@
 /* Resolves the paths that are to be removed or moved, and refuses the dangerous ones. */
-#include "ccsync/files/operands.h"
+#include "files/operands.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
-#include "ccsync/files/async_stat.h"
 #include "ccsync/tree/query.h"
+#include "files/async_stat.h"
 
 static bool refuse(
 	const struct location *typed, const char *verb, const char *why, struct error *err)
@@ -30,7 +30,7 @@ static bool holds_protected(const char *path, const struct strlist *protected_pa
 }
 
 struct typed_path {
-	struct rooted typed;
+	struct location_parts typed;
 	size_t parent; /* the index of its folder among the parents */
 	size_t name;   /* its index among that folder's names */
 };
@@ -38,7 +38,7 @@ struct typed_path {
 /* Each distinct folder is looked at once: the matches of a pattern mostly share theirs. */
 struct parents {
 	struct typed_path *operands; /* one for each path */
-	struct place *places;        /* one for each folder, then the rules' own */
+	struct tree_place *places;   /* one for each folder, then the rules' own */
 	struct async_stat *names;    /* one for each folder */
 	size_t count;
 };
@@ -53,7 +53,7 @@ static void group_by_parent(struct parents *parents, const struct strlist *paths
 	for (size_t i = 0; i < paths->count; i++) {
 		struct typed_path *operand = &parents->operands[i];
 
-		operand->typed = rooted_at_parent(paths->items[i]);
+		operand->typed = location_split_at_parent(paths->items[i]);
 
 		const char *root = operand->typed.root, *name = operand->typed.path;
 		if (!map_get(&index, root, strlen(root), &operand->parent)) {
@@ -72,13 +72,14 @@ static void group_by_parent(struct parents *parents, const struct strlist *paths
 static bool examine_parents(struct parents *parents, struct remote *remote,
 	const struct operands_rules *rules, struct error *err)
 {
-	struct place *also = parents->places + parents->count;
+	struct tree_place *also = parents->places + parents->count;
 	struct tree *home = NULL;
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < parents->count; i++)
 		ok = async_stat_send(&parents->names[i],
-			&(struct location){remote, parents->places[i].path}, LINKS_KEPT, err);
+			&(struct location){remote, parents->places[i].path}, LOCATION_LINKS_KEPT,
+			err);
 	for (size_t i = 0; i < rules->also_count; i++)
 		also[i] = rules->also[i];
 	ok = ok && location_tree(&(struct location){remote, ""}, &home, err) &&
@@ -94,7 +95,7 @@ static bool examine_parents(struct parents *parents, struct remote *remote,
 static void parents_free(struct parents *parents, size_t path_count)
 {
 	for (size_t i = 0; i < path_count; i++)
-		rooted_free(&parents->operands[i].typed);
+		location_parts_free(&parents->operands[i].typed);
 	for (size_t i = 0; i < parents->count; i++) {
 		free(parents->places[i].resolved);
 		async_stat_free(&parents->names[i]);
@@ -108,7 +109,7 @@ static void parents_free(struct parents *parents, size_t path_count)
 static char *resolved_path(
 	const struct parents *parents, const struct typed_path *operand, enum fault *fault)
 {
-	const struct place *parent = &parents->places[operand->parent];
+	const struct tree_place *parent = &parents->places[operand->parent];
 
 	*fault = parent->fault;
 	if (*fault != FAULT_NONE)
@@ -126,14 +127,14 @@ static bool add_operand(struct operands *operands, const struct parents *parents
 	const struct typed_path *operand, const struct location *typed,
 	const struct operands_rules *rules, struct error *err)
 {
-	struct entry entry = parents->names[operand->parent].found.items[operand->name];
+	struct listing_entry entry = parents->names[operand->parent].found.items[operand->name];
 	enum fault fault = FAULT_NONE;
 	char *path = resolved_path(parents, operand, &fault);
 	bool ok = true;
 
 	if (fault == FAULT_NONE)
-		fault = entry.stamp.type == ENTRY_ABSENT ? FAULT_MISSING : entry.fault;
-	if (entry.stamp.type == ENTRY_FILE && location_wants_folder(typed->path))
+		fault = entry.stamp.type == STAMP_ABSENT ? FAULT_MISSING : entry.fault;
+	if (entry.stamp.type == STAMP_FILE && location_wants_folder(typed->path))
 		fault = FAULT_NOT_FOLDER;
 	if (!location_has_name(typed->path)) {
 		ok = refuse(typed, rules->verb, "the path does not end in a name of its own", err);
@@ -175,11 +176,11 @@ void operands_free(struct operands *operands)
 	strlist_free(&operands->present);
 }
 
-bool operands_contents(
-	struct tree *tree, const struct entry *top, struct listing *contents, struct error *err)
+bool operands_contents(struct tree *tree, const struct listing_entry *top, struct listing *contents,
+	struct error *err)
 {
-	const struct scan scan = {
-		.folders = &top->path, .folder_count = top->stamp.type == ENTRY_FOLDER};
+	const struct tree_scan scan = {
+		.folders = &top->path, .folder_count = top->stamp.type == STAMP_FOLDER};
 
 	listing_add(contents, top);
 	if (!tree_list(tree, &scan, contents, err))

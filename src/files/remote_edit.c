@@ -7,22 +7,22 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/files/async_stat.h"
-#include "ccsync/files/copy/state.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/tree/query.h"
+#include "files/async_stat.h"
+#include "files/copy/state.h"
 
 /* One file, in the tree of its folder. */
 struct tree_file {
-	struct rooted at;
+	struct location_parts at;
 	struct tree *tree;
 	struct stamp stamp;
 };
 
 static bool open_file(struct tree_file *opened, const struct location *file, struct error *err)
 {
-	opened->at = rooted_at_parent(file->path);
+	opened->at = location_split_at_parent(file->path);
 	if (!location_tree(&(struct location){file->remote, opened->at.root}, &opened->tree, err))
 		return false;
 	opened->tree->follow_all = true;
@@ -32,21 +32,21 @@ static bool open_file(struct tree_file *opened, const struct location *file, str
 static void close_file(struct tree_file *opened)
 {
 	tree_free(opened->tree);
-	rooted_free(&opened->at);
+	location_parts_free(&opened->at);
 }
 
 static bool stat_file(const struct location *file, struct stamp *stamp, struct error *err)
 {
 	struct async_stat query = {0};
 	const bool ok = async_stat_wait(
-		&query, async_stat_send_for(&query, file, LINKS_FOLLOWED, err), err);
+		&query, async_stat_send_for(&query, file, LOCATION_LINKS_FOLLOWED, err), err);
 
 	*stamp = query.found.items[0].stamp;
 	async_stat_free(&query);
-	if (!ok || stamp->type == ENTRY_FILE)
+	if (!ok || stamp->type == STAMP_FILE)
 		return ok;
 	return location_error(
-		file, stamp->type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NOT_FILE, "edit", err);
+		file, stamp->type == STAMP_ABSENT ? FAULT_MISSING : FAULT_NOT_FILE, "edit", err);
 }
 
 static bool send_file(const struct tree_file *from, const struct tree_file *to,
@@ -79,7 +79,7 @@ static void remove_copy(const struct remote_edit *edit)
 	free(folder);
 }
 
-bool remote_edit_take(struct remote_edit *edit, const struct location *original, struct error *err)
+bool remote_edit_begin(struct remote_edit *edit, const struct location *original, struct error *err)
 {
 	char *name = xasprintf("drafts/%s", tree_new_run().text);
 	char *folder = userdirs_state(name);
@@ -129,7 +129,7 @@ static bool put_back(const struct remote_edit *edit, const struct tree_file *loc
 	return ok;
 }
 
-bool remote_edit_return(const struct remote_edit *edit, const struct location *original,
+bool remote_edit_finish(const struct remote_edit *edit, const struct location *original,
 	bool *changed, struct error *err)
 {
 	const struct location copy = {NULL, edit->path};

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/files/operands.h"
 #include "ccsync/tree/query.h"
+#include "files/operands.h"
 
 static bool refuse_folder(const struct tree *tree, const char *path, struct error *err)
 {
@@ -28,11 +28,11 @@ bool remove_paths(struct remote *remote, const struct strlist *paths,
 	bool ok = operands_find(&operands, remote, paths, &rules, err);
 
 	for (size_t i = 0; ok && i < operands.entries.count; i++) {
-		const struct entry *entry = &operands.entries.items[i];
+		const struct listing_entry *entry = &operands.entries.items[i];
 		const bool covered = tops.count > 0 &&
 			path_below(entry->path, tops.items[tops.count - 1].path) != NULL;
 
-		if (entry->stamp.type == ENTRY_FOLDER && !how->recursive)
+		if (entry->stamp.type == STAMP_FOLDER && !how->recursive)
 			ok = refuse_folder(operands.tree, entry->path, err);
 		else if (!covered)
 			listing_add(&tops, entry);

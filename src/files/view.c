@@ -12,7 +12,7 @@ bool view_list(const struct location *folder, struct listing *entries, struct er
 	if (!list_entries(folder, entries, err))
 		return false;
 	for (size_t i = 0; i < entries->count; i++)
-		if (entries->items[i].stamp.type == ENTRY_LINK)
+		if (entries->items[i].stamp.type == STAMP_LINK)
 			listing_add_path(&links, entries->items[i].path);
 
 	bool ok = location_tree(folder, &tree, err);
@@ -31,8 +31,8 @@ bool view_list(const struct location *folder, struct listing *entries, struct er
 bool view_read(const struct location *file, uint64_t offset, uint64_t length, struct buf *data,
 	uint64_t *size, struct error *err)
 {
-	struct rooted at = rooted_at_parent(file->path);
-	struct reading reading = {.path = at.path, .offset = offset, .length = length};
+	struct location_parts at = location_split_at_parent(file->path);
+	struct tree_reading reading = {.path = at.path, .offset = offset, .length = length};
 	struct tree *tree = NULL;
 	bool ok = location_tree(&(struct location){file->remote, at.root}, &tree, err);
 
@@ -46,6 +46,6 @@ bool view_read(const struct location *file, uint64_t offset, uint64_t length, st
 	*data = reading.data;
 	*size = reading.stamp.size;
 	tree_free(tree);
-	rooted_free(&at);
+	location_parts_free(&at);
 	return ok;
 }

@@ -5,21 +5,21 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/files/async_stat.h"
 #include "ccsync/tree/glob.h"
+#include "files/async_stat.h"
 
-static void add_as(struct listing *listing, const struct entry *entry, const char *path)
+static void add_as(struct listing *listing, const struct listing_entry *entry, const char *path)
 {
-	struct entry renamed = *entry;
+	struct listing_entry renamed = *entry;
 
 	renamed.path = path;
 	listing_add(listing, &renamed);
 }
 
 /* The root takes all the folders before the first wildcard, so that their links are followed. */
-static struct rooted rooted_at_wildcard(const char *typed)
+static struct location_parts split_at_wildcard(const char *typed)
 {
-	struct rooted top = rooted_at_top(typed);
+	struct location_parts top = location_split_at_top(typed);
 	char *plain = xstrndup(top.path, strcspn(top.path, "*?["));
 	const char *slash = strrchr(plain, '/');
 	const size_t len = slash != NULL ? (size_t)(slash - plain) : 0;
@@ -27,21 +27,21 @@ static struct rooted rooted_at_wildcard(const char *typed)
 	plain[len] = '\0';
 
 	char *quoted = path_join(top.root, plain);
-	const struct rooted result = {
+	const struct location_parts result = {
 		tree_glob_unescape(quoted), xstrdup(top.path + len + (slash != NULL))};
 	free(quoted);
 	free(plain);
-	rooted_free(&top);
+	location_parts_free(&top);
 	return result;
 }
 
-static bool add_matches(const struct location *location, enum link_rule matched,
+static bool add_matches(const struct location *location, enum location_links matched,
 	struct listing *found, struct error *err)
 {
 	if (!tree_is_glob(location->path))
 		return true;
 
-	struct rooted at = rooted_at_wildcard(location->path);
+	struct location_parts at = split_at_wildcard(location->path);
 	const struct tree_glob_options options = {
 		.flat_stars = true, .folders_only = location_wants_folder(location->path)};
 	struct listing matches = {0};
@@ -49,7 +49,7 @@ static bool add_matches(const struct location *location, enum link_rule matched,
 	bool ok = location_tree(&(struct location){location->remote, at.root}, &tree, err);
 
 	if (ok) {
-		tree->follow_all = matched == LINKS_FOLLOWED;
+		tree->follow_all = matched == LOCATION_LINKS_FOLLOWED;
 		ok = tree_glob_with(tree, at.path, options, &matches, err);
 	}
 	for (size_t i = 0; ok && i < matches.count; i++) {
@@ -60,7 +60,7 @@ static bool add_matches(const struct location *location, enum link_rule matched,
 	}
 	listing_free(&matches);
 	tree_free(tree);
-	rooted_free(&at);
+	location_parts_free(&at);
 	return ok;
 }
 
@@ -75,7 +75,7 @@ static void add_paths(struct strlist *paths, struct listing *found)
 bool wildcards_glob(const struct location *pattern, struct strlist *paths, struct error *err)
 {
 	struct listing found = {0};
-	const bool ok = add_matches(pattern, LINKS_FOLLOWED, &found, err);
+	const bool ok = add_matches(pattern, LOCATION_LINKS_FOLLOWED, &found, err);
 
 	if (found.count == 0)
 		strlist_take(paths, tree_glob_unescape(pattern->path));
@@ -83,20 +83,21 @@ bool wildcards_glob(const struct location *pattern, struct strlist *paths, struc
 	return ok;
 }
 
-bool wildcards_match(const struct location *pattern, enum link_rule matched, struct listing *found,
-	struct error *err)
+bool wildcards_match(const struct location *pattern, enum location_links matched,
+	struct listing *found, struct error *err)
 {
 	struct async_stat itself = {0};
 	struct listing matches = {0};
-	const enum link_rule last =
-		location_wants_folder(pattern->path) ? LINKS_FOLLOWED : LINKS_KEPT;
+	const enum location_links last = location_wants_folder(pattern->path)
+		? LOCATION_LINKS_FOLLOWED
+		: LOCATION_LINKS_KEPT;
 	bool ok = async_stat_send_for(&itself, pattern, last, err);
 	const bool searched = ok && add_matches(pattern, matched, &matches, err);
 
 	ok = async_stat_wait(&itself, ok, err);
 
-	const struct entry *entry = itself.found.items;
-	if (ok && entry->stamp.type != ENTRY_ABSENT && entry->stamp.type != ENTRY_UNKNOWN) {
+	const struct listing_entry *entry = itself.found.items;
+	if (ok && entry->stamp.type != STAMP_ABSENT && entry->stamp.type != STAMP_UNKNOWN) {
 		add_as(found, entry, pattern->path);
 	} else {
 		ok = ok && searched;
@@ -111,8 +112,8 @@ bool wildcards_match(const struct location *pattern, enum link_rule matched, str
 bool wildcards_expand(const struct location *pattern, struct strlist *paths, struct error *err)
 {
 	struct listing found = {0};
-	const bool ok =
-		!tree_is_glob(pattern->path) || wildcards_match(pattern, LINKS_KEPT, &found, err);
+	const bool ok = !tree_is_glob(pattern->path) ||
+		wildcards_match(pattern, LOCATION_LINKS_KEPT, &found, err);
 
 	if (found.count == 0)
 		strlist_add(paths, pattern->path);

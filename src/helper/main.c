@@ -15,7 +15,7 @@ int main(void)
 	/* Both come back as errors from write, which are reported. */
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
-	if (helper_serve(STDIN_FILENO, STDOUT_FILENO, &err))
+	if (helper_server_run(STDIN_FILENO, STDOUT_FILENO, &err))
 		return EXIT_SUCCESS;
 	(void)fprintf(stderr, "ccsync-helper: %s\n", err.message);
 	return EXIT_FAILURE;

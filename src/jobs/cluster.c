@@ -29,7 +29,7 @@ bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct erro
 bool cluster_resolve(
 	const struct cluster *cluster, const char *path, char **resolved, struct error *err)
 {
-	struct place place = {.path = path};
+	struct tree_place place = {.path = path};
 	struct tree *home = NULL;
 	const bool ok =
 		remote_tree(cluster->remote, "", &home, err) && tree_locate(home, &place, 1, err);
@@ -53,7 +53,7 @@ bool cluster_destination(const struct cluster *cluster, char **resolved, struct 
 	return ok;
 }
 
-static const struct state_format old_sacct_format = {"old sacct", 1};
+static const struct state_file_format old_sacct_format = {"old sacct", 1};
 
 static char *old_sacct_path(const struct cluster *cluster)
 {

@@ -57,7 +57,7 @@ static void add_variables(
 }
 
 /* Returns the hook's next state. */
-static enum hook_state run(const struct hook_options *options, struct process_spec spec,
+static enum job_hook_state run(const struct hook_options *options, struct process_spec spec,
 	const struct log_report *job, struct error *err)
 {
 	const int fds[3] = {PROCESS_NULL, options->output, options->output};
@@ -76,15 +76,15 @@ static enum hook_state run(const struct hook_options *options, struct process_sp
 		(void)error_hint(err,
 			"its first line must be #! and a program that exists, with no CRLF; it "
 			"stays due");
-		return HOOK_DUE;
+		return JOB_HOOK_DUE;
 	}
 	if (status == 0)
-		return HOOK_DONE;
+		return JOB_HOOK_DONE;
 	(void)error_set(
 		err, ERROR_FAILED, NULL, "%s exited with %d for job %s", what, status, id.text);
 	(void)error_hint(err, "fix it, then name the job to run it again: `ccsync pull-logs %s%s`",
 		id.text, spec.folder != NULL ? "" : " --hook CMD");
-	return HOOK_FAILED;
+	return JOB_HOOK_FAILED;
 }
 
 static void note_failure(struct log_report *report, const struct error *err)
@@ -97,9 +97,10 @@ static void note_failure(struct log_report *report, const struct error *err)
 	report->hook = LOG_REPORT_HOOK_FAILED;
 }
 
-static void note_outcome(struct log_report *report, enum hook_state state, const struct error *err)
+static void note_outcome(
+	struct log_report *report, enum job_hook_state state, const struct error *err)
 {
-	if (state != HOOK_DONE)
+	if (state != JOB_HOOK_DONE)
 		note_failure(report, err);
 	else if (report->hook == LOG_REPORT_HOOK_NOT_RUN)
 		report->hook = LOG_REPORT_HOOK_SUCCEEDED;
@@ -109,7 +110,7 @@ static void note_outcome(struct log_report *report, enum hook_state state, const
 struct hook_lock {
 	char *path;
 	int fd;
-	struct jobs jobs;
+	struct job_list jobs;
 };
 
 static bool mark_started(struct hook_lock *lock, struct ledger *ledger, uint32_t number, bool retry,
@@ -120,11 +121,12 @@ static bool mark_started(struct hook_lock *lock, struct ledger *ledger, uint32_t
 
 	bool ok = ledger_load(ledger, number, &lock->jobs, err);
 	struct job *job = &lock->jobs.items[0];
-	if (ok && job->fetched && (job->hook == HOOK_DUE || (retry && job->hook != HOOK_DONE)))
+	if (ok && job->fetched &&
+		(job->hook == JOB_HOOK_DUE || (retry && job->hook != JOB_HOOK_DONE)))
 		ok = file_try_lock(lock->path, &lock->fd) || errno == EWOULDBLOCK ||
-			errno_error(err, "create", lock->path);
+			fault_errno_error(err, "create", lock->path);
 	if (lock->fd >= 0) {
-		job->hook = HOOK_STARTED;
+		job->hook = JOB_HOOK_STARTED;
 		ok = ledger_save(ledger, job, err);
 	}
 	ledger_unlock(ledger);
@@ -132,30 +134,30 @@ static bool mark_started(struct hook_lock *lock, struct ledger *ledger, uint32_t
 }
 
 static bool mark_ended(
-	struct hook_lock *lock, struct ledger *ledger, enum hook_state state, struct error *err)
+	struct hook_lock *lock, struct ledger *ledger, enum job_hook_state state, struct error *err)
 {
-	struct jobs now = {0};
+	struct job_list now = {0};
 	bool ok = ledger_lock(ledger, err) &&
 		ledger_load(ledger, lock->jobs.items[0].number, &now, err);
 
 	/* If the job was requeued meanwhile, the hook is due again. */
-	if (ok && now.items[0].hook == HOOK_STARTED) {
+	if (ok && now.items[0].hook == JOB_HOOK_STARTED) {
 		now.items[0].hook = state;
 		ok = ledger_save(ledger, &now.items[0], err);
 	}
 	(void)unlink(lock->path);
 	fd_close(&lock->fd);
 	ledger_unlock(ledger);
-	jobs_free(&now);
+	job_list_free(&now);
 	return ok;
 }
 
 /* The hook is told of the whole array, even if only one task was asked for. */
-static enum hook_state run_for_whole_job(
+static enum job_hook_state run_for_whole_job(
 	const struct hook_options *options, const char *path, struct job *job, struct error *err)
 {
 	const char *const argv[] = {path, NULL};
-	const struct job_task *task = job_verdict(job, TASK_ANY).task;
+	const struct job_task *task = job_status(job, TASK_ANY).task;
 	struct log_report whole = {.id = job_id_whole(job->number),
 		.name = xstrdup(job->name),
 		.state = task->state,
@@ -164,7 +166,7 @@ static enum hook_state run_for_whole_job(
 
 	log_report_list_copies(options->folder, job, TASK_ANY, &whole.logs);
 
-	const enum hook_state state = run(options,
+	const enum job_hook_state state = run(options,
 		(struct process_spec){.argv = argv, .folder = options->cluster->project->root},
 		&whole, err);
 	log_report_free(&whole);
@@ -186,7 +188,7 @@ static void run_post_job(const struct hook_options *options, struct log_report *
 	} else if (!mark_started(&lock, ledger, report->id.number, options->retry, &err)) {
 		note_failure(report, &err);
 	} else if (lock.fd >= 0) {
-		const enum hook_state state =
+		const enum job_hook_state state =
 			run_for_whole_job(options, path, &lock.jobs.items[0], &err);
 
 		note_outcome(report, state, &err);
@@ -194,7 +196,7 @@ static void run_post_job(const struct hook_options *options, struct log_report *
 			note_failure(report, &err);
 	}
 	fd_close(&lock.fd);
-	jobs_free(&lock.jobs);
+	job_list_free(&lock.jobs);
 	free(lock.path);
 	free(path);
 }

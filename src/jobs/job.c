@@ -26,7 +26,7 @@ void job_free(struct job *job)
 	job_init(job, job->number);
 }
 
-const char *job_keep(struct job *job, const char *text)
+const char *job_copy_text(struct job *job, const char *text)
 {
 	return arena_copy(&job->strings, text, strlen(text));
 }
@@ -50,17 +50,17 @@ bool job_has_run(const struct job *job)
 	return false;
 }
 
-bool job_is_unheard(const struct job *job)
+bool job_may_be_stale(const struct job *job)
 {
-	return job->queue == REPLY_DOWN || job->queue == REPLY_NEVER;
+	return job->queue == SLURM_REPLY_DOWN || job->queue == SLURM_REPLY_NEVER;
 }
 
 bool job_is_open(const struct job *job)
 {
-	return job->followed && (!job->fetched || job->hook == HOOK_DUE);
+	return job->followed && (!job->fetched || job->hook == JOB_HOOK_DUE);
 }
 
-struct job *jobs_find(const struct jobs *jobs, uint32_t number)
+struct job *job_list_find(const struct job_list *jobs, uint32_t number)
 {
 	for (size_t i = 0; i < jobs->count; i++)
 		if (jobs->items[i].number == number)
@@ -68,12 +68,12 @@ struct job *jobs_find(const struct jobs *jobs, uint32_t number)
 	return NULL;
 }
 
-void jobs_free(struct jobs *jobs)
+void job_list_free(struct job_list *jobs)
 {
 	for (size_t i = 0; i < jobs->count; i++)
 		job_free(&jobs->items[i]);
 	free(jobs->items);
-	*jobs = (struct jobs){0};
+	*jobs = (struct job_list){0};
 }
 
 /* Later ones tell more about the job as a whole. */
@@ -109,14 +109,14 @@ static enum weight weigh(const struct job_task *task)
 	return WEIGHT_FAILED;
 }
 
-struct job_verdict job_verdict(const struct job *job, uint32_t index)
+struct job_status job_status(const struct job *job, uint32_t index)
 {
-	struct job_verdict status = {.task = tasks_find(&job->tasks, index)};
+	struct job_status status = {.task = tasks_find(&job->tasks, index)};
 
 	for (size_t i = 0; index == TASK_ANY && i < job->tasks.count; i++)
 		if (i == 0 || weigh(&job->tasks.items[i]) > weigh(status.task))
 			status.task = &job->tasks.items[i];
-	if (status.task != NULL && job->queue == REPLY_GIVEN) {
+	if (status.task != NULL && job->queue == SLURM_REPLY_GIVEN) {
 		status.ended = task_is_final(status.task);
 		status.succeeded = weigh(status.task) == WEIGHT_COMPLETED;
 		status.stuck = weigh(status.task) == WEIGHT_STUCK;

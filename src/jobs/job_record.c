@@ -1,5 +1,5 @@
 /* Encodes and decodes a job's record. */
-#include "ccsync/jobs/job_record.h"
+#include "jobs/job_record.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +18,7 @@ enum { VERSION = 1 };
 	}
 #define FLAGS_OF(job)                                                                              \
 	{                                                                                          \
-		&(job)->interactive, &(job)->appends, &(job)->followed, &(job)->counted,           \
+		&(job)->interactive, &(job)->appends, &(job)->followed, &(job)->has_all_tasks,     \
 			&(job)->forgotten, &(job)->fetched                                         \
 	}
 #define TIMES_OF(task)                                                                             \
@@ -51,7 +51,7 @@ static void write_log(struct buf *out, const struct job_log *log)
 	buf_u32(out, log->index);
 	buf_u8(out, (uint8_t)log->stream);
 	buf_u8(out, log->complete);
-	buf_u8(out, log->doubtful);
+	buf_u8(out, log->requeued);
 	buf_u64(out, log->size);
 	buf_u64(out, (uint64_t)log->mtime);
 }
@@ -71,7 +71,7 @@ void job_record_write(struct buf *out, const struct job *job)
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		buf_text(out, *texts[i]);
 	buf_u64(out, (uint64_t)job->submitted);
-	buf_u64(out, (uint64_t)job->noted);
+	buf_u64(out, (uint64_t)job->first_seen);
 	buf_u64(out, (uint64_t)job->gone_since);
 	buf_u32(out, (uint32_t)job->tasks.count);
 	for (size_t i = 0; i < job->tasks.count; i++)
@@ -101,7 +101,7 @@ static bool read_kept(struct reader *in, struct job *job, const char **field)
 
 	if (!reader_text(in, &text))
 		return false;
-	*field = job_keep(job, text);
+	*field = job_copy_text(job, text);
 	return true;
 }
 
@@ -130,11 +130,11 @@ static bool read_log(struct reader *in, struct job *job, struct job_log *log)
 {
 	uint8_t stream = 0;
 	const bool ok = read_kept(in, job, &log->path) && read_kept(in, job, &log->name) &&
-		reader_u32(in, &log->index) && reader_below(in, STREAM_COUNT, &stream) &&
-		read_flag(in, &log->complete) && read_flag(in, &log->doubtful) &&
+		reader_u32(in, &log->index) && reader_below(in, JOB_STREAM_COUNT, &stream) &&
+		read_flag(in, &log->complete) && read_flag(in, &log->requeued) &&
 		reader_u64(in, &log->size) && reader_i64(in, &log->mtime);
 
-	log->stream = (enum log_stream)stream;
+	log->stream = (enum job_stream)stream;
 	return ok && log->path[0] == '/' && path_is_safe(log->path + 1) && log->name[0] != '\0' &&
 		log->name[0] != '.' && strchr(log->name, '/') == NULL;
 }
@@ -145,17 +145,17 @@ static bool read_head(struct reader *in, struct job *job)
 	bool *const flags[] = FLAGS_OF(job);
 	uint8_t kind = 0, naming = 0, hook = 0;
 	bool ok = reader_below(in, JOB_KIND_COUNT, &kind) &&
-		reader_below(in, NAMING_COUNT, &naming) &&
-		reader_below(in, HOOK_STATE_COUNT, &hook);
+		reader_below(in, JOB_NAMING_COUNT, &naming) &&
+		reader_below(in, JOB_HOOK_STATE_COUNT, &hook);
 
 	job->kind = (enum job_kind)kind;
-	job->naming = (enum naming)naming;
-	job->hook = (enum hook_state)hook;
+	job->naming = (enum job_naming)naming;
+	job->hook = (enum job_hook_state)hook;
 	for (size_t i = 0; ok && i < COUNT_OF(flags); i++)
 		ok = read_flag(in, flags[i]);
 	for (size_t i = 0; ok && i < COUNT_OF(texts); i++)
 		ok = read_kept(in, job, texts[i]);
-	return ok && read_time(in, &job->submitted) && read_time(in, &job->noted) &&
+	return ok && read_time(in, &job->submitted) && read_time(in, &job->first_seen) &&
 		read_time(in, &job->gone_since);
 }
 

@@ -2,7 +2,7 @@
  * Merges three sources on a job. The controller is right but forgets, task by task. Accounting is
  * late at the start and early at the end, or absent. The record holds what was seen before.
  */
-#include "ccsync/jobs/job_update.h"
+#include "jobs/job_update.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ struct version {
 
 struct merge {
 	struct job *job;
-	enum reply queue, accounting;
+	enum slurm_reply queue, accounting;
 	struct {
 		struct version *items;
 		size_t count, capacity;
@@ -34,7 +34,7 @@ struct merge {
 static void set_text(struct job *job, const char **field, const char *text)
 {
 	if (text[0] != '\0' && strcmp(*field, text) != 0)
-		*field = job_keep(job, text);
+		*field = job_copy_text(job, text);
 }
 
 /* Slurm reuses ids, but a job that is requeued keeps its folder and its kind. */
@@ -51,10 +51,10 @@ static void copy_row_fields(struct job *job, const struct slurm_row *row)
 	if (is_reused_id(job, row)) {
 		job->tasks.count = job->logs.count = 0;
 		job->first_name = job->submit_line = job->patterns[0] = job->patterns[1] = "";
-		job->naming = NAMING_NONE;
-		job->hook = HOOK_DUE;
+		job->naming = JOB_NAMING_NONE;
+		job->hook = JOB_HOOK_DUE;
 		job->submitted = 0;
-		job->appends = job->counted = job->fetched = false;
+		job->appends = job->has_all_tasks = job->fetched = false;
 	}
 	if (row->id.kind != job->kind)
 		job->tasks.count = 0;
@@ -70,11 +70,11 @@ static void copy_row_fields(struct job *job, const struct slurm_row *row)
 		job->first_name = job->name;
 	job->interactive = row->interactive;
 	if (row->out[0] != '\0') {
-		job->naming = NAMING_KNOWN;
-		set_text(job, &job->patterns[STREAM_OUT], row->out);
-		set_text(job, &job->patterns[STREAM_ERR], row->err);
+		job->naming = JOB_NAMING_KNOWN;
+		set_text(job, &job->patterns[JOB_STREAM_OUT], row->out);
+		set_text(job, &job->patterns[JOB_STREAM_ERR], row->err);
 		if (row->err[0] == '\0')
-			job->patterns[STREAM_ERR] = "";
+			job->patterns[JOB_STREAM_ERR] = "";
 	}
 }
 
@@ -129,13 +129,13 @@ static int compare_versions(const void *left, const void *right)
 static void note_requeue(struct job *job, uint32_t index)
 {
 	job->fetched = false;
-	job->hook = HOOK_DUE;
+	job->hook = JOB_HOOK_DUE;
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 
 		if (log->index == index || log->index == TASK_ANY) {
 			log->complete = false;
-			log->doubtful = true;
+			log->requeued = true;
 		}
 	}
 }
@@ -178,7 +178,7 @@ static void assume_ended(struct job_task *task, enum task_state state)
 /* The controller has dropped a task that is not known to have ended. */
 static void resolve_dropped(struct merge *m, struct job_task *task, enum source source)
 {
-	const bool not_in_accounting = m->accounting == REPLY_GIVEN && source == FROM_RECORD;
+	const bool not_in_accounting = m->accounting == SLURM_REPLY_GIVEN && source == FROM_RECORD;
 	/*
 	 * A task that is cancelled while it waits in its array gets no row anywhere, and
 	 * accounting's row for the waiting tasks may still include it.
@@ -188,7 +188,7 @@ static void resolve_dropped(struct merge *m, struct job_task *task, enum source 
 
 	if (has_no_row && task_state(task) == TASK_STATE_PENDING)
 		assume_ended(task, TASK_STATE_CANCELLED);
-	else if (not_in_accounting || m->accounting == REPLY_NEVER)
+	else if (not_in_accounting || m->accounting == SLURM_REPLY_NEVER)
 		assume_ended(task, TASK_STATE_UNKNOWN);
 	else
 		m->unresolved = true;
@@ -210,7 +210,7 @@ static void merge_tasks(struct merge *m)
 			task = reconcile(job, &all[first], &all[last].task);
 		if (!task_is_final(&task) && all[first].source < FROM_ACCOUNTING)
 			m->live = true;
-		else if (!task_is_final(&task) && m->queue == REPLY_GIVEN)
+		else if (!task_is_final(&task) && m->queue == SLURM_REPLY_GIVEN)
 			resolve_dropped(m, &task, all[first].source);
 		if (job->tasks.count < TASKS_MAX)
 			*ARRAY_PUSH(&job->tasks) = task;
@@ -221,13 +221,13 @@ static void end_after_grace(const struct merge *m, int64_t now)
 {
 	struct job *job = m->job;
 	const int64_t grace =
-		m->accounting == REPLY_DOWN ? GRACE_DOWN_SECONDS : GRACE_STALE_SECONDS;
+		m->accounting == SLURM_REPLY_DOWN ? GRACE_DOWN_SECONDS : GRACE_STALE_SECONDS;
 
 	if (!m->unresolved || m->live)
 		job->gone_since = 0;
 	else if (job->gone_since == 0)
 		job->gone_since = now;
-	if (job->gone_since == 0 || m->accounting == REPLY_NOT_ASKED ||
+	if (job->gone_since == 0 || m->accounting == SLURM_REPLY_NOT_ASKED ||
 		now - grace < job->gone_since)
 		return;
 	for (size_t i = 0; i < job->tasks.count; i++)
@@ -241,7 +241,7 @@ bool job_update(struct job *job, const struct slurm_part *queue,
 	struct merge m = {.job = job, .queue = queue->reply, .accounting = accounting->reply};
 
 	job->queue = queue->reply;
-	job->noted = job->noted != 0 ? job->noted : now;
+	job->first_seen = job->first_seen != 0 ? job->first_seen : now;
 	m.queue_rows = add_rows(&m, &queue->rows, FROM_QUEUE);
 	m.accounting_rows = add_rows(&m, &accounting->rows, FROM_ACCOUNTING);
 	for (size_t i = 0; i < job->tasks.count; i++)
@@ -250,12 +250,12 @@ bool job_update(struct job *job, const struct slurm_part *queue,
 	array_sort(m.versions.items, m.versions.count, sizeof(struct version), compare_versions);
 	merge_tasks(&m);
 	free(m.versions.items);
-	if (m.queue != REPLY_GIVEN)
+	if (m.queue != SLURM_REPLY_GIVEN)
 		return false;
 	end_after_grace(&m, now);
 	job->forgotten = m.queue_rows == 0;
-	job->counted = job->counted || m.accounting_rows > 0 ||
+	job->has_all_tasks = job->has_all_tasks || m.accounting_rows > 0 ||
 		(m.queue_rows > 0 && job->kind != JOB_ARRAY);
-	return m.accounting == REPLY_NOT_ASKED &&
-		(m.unresolved || job->forgotten || (!job->counted && !m.live));
+	return m.accounting == SLURM_REPLY_NOT_ASKED &&
+		(m.unresolved || job->forgotten || (!job->has_all_tasks && !m.live));
 }

@@ -9,11 +9,11 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/job_record.h"
-#include "ccsync/jobs/logs/copy_names.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
 #include "ccsync/os/userdirs.h"
+#include "jobs/job_record.h"
+#include "jobs/logs/copy_names.h"
 
 enum { RECORD_BYTES_MAX = 256 << 20, COMPLETED_IDS_MAX = 30 };
 
@@ -119,9 +119,10 @@ static bool decode(struct job *job, const char *path, struct error *err)
 	return true;
 }
 
-bool ledger_load(const struct ledger *ledger, uint32_t number, struct jobs *jobs, struct error *err)
+bool ledger_load(
+	const struct ledger *ledger, uint32_t number, struct job_list *jobs, struct error *err)
 {
-	if (jobs_find(jobs, number) != NULL)
+	if (job_list_find(jobs, number) != NULL)
 		return true;
 
 	struct job *job = ARRAY_PUSH(jobs);
@@ -137,7 +138,7 @@ bool ledger_load(const struct ledger *ledger, uint32_t number, struct jobs *jobs
 }
 
 bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t most,
-	bool (*passes)(const struct job *), struct jobs *jobs, struct error *err)
+	bool (*passes)(const struct job *), struct job_list *jobs, struct error *err)
 {
 	struct job_ids ids = {0};
 	bool ok = true;
@@ -159,8 +160,8 @@ static bool store(const struct ledger *ledger, const struct job *job, struct err
 	char *marker = record_path(ledger, "open/", job->number);
 	const bool ok = make_folders(ledger, err) &&
 		(!job_is_open(job) || access(marker, F_OK) == 0 ||
-			file_replace(marker, &(struct buf){0}, WRITE_QUICK, err)) &&
-		file_replace(path, &job->stored, WRITE_QUICK, err);
+			file_replace(marker, &(struct buf){0}, FILE_WRITE_QUICK, err)) &&
+		file_replace(path, &job->stored, FILE_WRITE_QUICK, err);
 
 	if (ok && !job_is_open(job))
 		(void)unlink(marker);
@@ -187,7 +188,7 @@ static bool needs_record(const struct ledger *ledger, const struct job *job)
 	return job->tasks.count > 0 || job->logs.count > 0 || has_record(ledger, job->number);
 }
 
-bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err)
+bool ledger_save_all(const struct ledger *ledger, struct job_list *jobs, struct error *err)
 {
 	for (size_t i = 0; i < jobs->count; i++)
 		if (needs_record(ledger, &jobs->items[i]) &&
@@ -200,7 +201,7 @@ bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct erro
 static int64_t rank_remote(const struct project *project, const char *remote, uint32_t number)
 {
 	struct ledger ledger;
-	struct jobs jobs = {0};
+	struct job_list jobs = {0};
 	struct error ignored;
 	int64_t rank = 0;
 
@@ -208,10 +209,10 @@ static int64_t rank_remote(const struct project *project, const char *remote, ui
 	if (has_record(&ledger, number)) {
 		(void)ledger_load(&ledger, number, &jobs, &ignored);
 
-		const struct job *job = jobs_find(&jobs, number);
-		rank = 1 + (job->followed ? job->noted : 0);
+		const struct job *job = job_list_find(&jobs, number);
+		rank = 1 + (job->followed ? job->first_seen : 0);
 	}
-	jobs_free(&jobs);
+	job_list_free(&jobs);
 	ledger_close(&ledger);
 	return rank;
 }

@@ -40,13 +40,13 @@ static bool note_asking_if_due(const struct cluster *cluster)
 	const bool due = stat(path, &st) != 0 ||
 		llabs(clock_wall_ns() - platform_mtime_ns(&st)) >=
 			ASK_AGAIN_SECONDS * NS_PER_SECOND;
-	const bool taken = due && file_replace(path, &(struct buf){0}, WRITE_QUICK, &ignored);
+	const bool taken = due && file_replace(path, &(struct buf){0}, FILE_WRITE_QUICK, &ignored);
 
 	free(path);
 	return taken;
 }
 
-static void warn(const struct jobs *jobs, bool fresh)
+static void warn(const struct job_list *jobs, bool fresh)
 {
 	struct buf ids = {0};
 	size_t count = 0;
@@ -76,7 +76,7 @@ void queued_warn(
 {
 	struct cluster cluster;
 	struct job_ids open = {0};
-	struct jobs jobs = {0};
+	struct job_list jobs = {0};
 	struct error err;
 
 	cluster_open(&cluster, project, destination, remote);
@@ -89,13 +89,14 @@ void queued_warn(
 	const bool asks = ok && locked && jobs.count > 0 && note_asking_if_due(&cluster);
 
 	if (asks)
-		ok = refresh_run(&cluster, &(struct census){.queue_only = true}, &jobs, &err) &&
+		ok = refresh_run(&cluster, &(struct refresh_options){.queue_only = true}, &jobs,
+			     &err) &&
 			ledger_save_all(&cluster.ledger, &jobs, &err);
 	if (ok)
-		warn(&jobs, asks && jobs.items[0].queue == REPLY_GIVEN);
+		warn(&jobs, asks && jobs.items[0].queue == SLURM_REPLY_GIVEN);
 	else
 		log_verbose("cannot tell whether jobs are queued: %s", err.message);
-	jobs_free(&jobs);
+	job_list_free(&jobs);
 	free(open.items);
 	cluster_close(&cluster);
 }

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/job_update.h"
 #include "ccsync/os/clock.h"
+#include "jobs/job_update.h"
 
 static bool load_listed(const struct cluster *cluster, const struct slurm_rows *rows,
-	struct jobs *jobs, struct error *err)
+	struct job_list *jobs, struct error *err)
 {
 	for (size_t i = 0; i < rows->count; i++)
 		if (!ledger_load(&cluster->ledger, rows->items[i].id.number, jobs, err))
@@ -29,20 +29,21 @@ static bool has_row_of(const struct slurm_rows *rows, uint32_t number)
  * Accounting was asked by id about the first `asked` jobs. That it lists no others means nothing: a
  * list by date lacks those that were never free to start. Adds the jobs of which it could say more.
  */
-static void update_all(const char *name, const struct slurm_answer *answer, struct jobs *jobs,
+static void update_all(const char *name, const struct slurm_answer *answer, struct job_list *jobs,
 	size_t asked, struct job_ids *incomplete)
 {
 	const struct slurm_part *accounting = &answer->accounting;
-	const struct slurm_part unasked = {
-		.reply = accounting->reply == REPLY_GIVEN ? REPLY_NOT_ASKED : accounting->reply};
+	const struct slurm_part unasked = {.reply = accounting->reply == SLURM_REPLY_GIVEN
+			? SLURM_REPLY_NOT_ASKED
+			: accounting->reply};
 	const int64_t now = clock_wall_seconds();
 
 	incomplete->count = 0;
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
-		const struct job_task *before = job_verdict(job, TASK_ANY).task;
+		const struct job_task *before = job_status(job, TASK_ANY).task;
 		const bool settled =
-			i >= asked && job->counted && before != NULL && task_is_final(before);
+			i >= asked && job->has_all_tasks && before != NULL && task_is_final(before);
 		const bool covered = i < asked || has_row_of(&accounting->rows, job->number);
 
 		if (strcmp(job->cluster, name) != 0)
@@ -56,16 +57,17 @@ static void update_all(const char *name, const struct slurm_answer *answer, stru
 
 /* Accounting's second answer is only on some jobs, so it must not be applied to the others. */
 static void update_some(
-	const struct job_ids *ids, const struct slurm_answer *answer, struct jobs *jobs)
+	const struct job_ids *ids, const struct slurm_answer *answer, struct job_list *jobs)
 {
 	for (size_t i = 0; i < ids->count; i++)
-		(void)job_update(jobs_find(jobs, ids->items[i].number), &answer->queue,
+		(void)job_update(job_list_find(jobs, ids->items[i].number), &answer->queue,
 			&answer->accounting, clock_wall_seconds());
 }
 
 /* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
-static struct slurm_query plan_query(const struct cluster *cluster, const struct census *options,
-	const char *name, const struct jobs *jobs, struct job_ids *ids)
+static struct slurm_query plan_query(const struct cluster *cluster,
+	const struct refresh_options *options, const char *name, const struct job_list *jobs,
+	struct job_ids *ids)
 {
 	struct slurm_query query = {.cluster = name,
 		.ids = ids,
@@ -81,26 +83,27 @@ static struct slurm_query plan_query(const struct cluster *cluster, const struct
 
 		if (strcmp(job->cluster, name) == 0) {
 			*ARRAY_PUSH(ids) = job_id_whole(job->number);
-			needs_accounting = needs_accounting || !job->counted || job->forgotten;
+			needs_accounting =
+				needs_accounting || !job->has_all_tasks || job->forgotten;
 		}
 	}
-	if (!options->queue_only && cluster->accounting != REPLY_NEVER &&
+	if (!options->queue_only && cluster->accounting != SLURM_REPLY_NEVER &&
 		(needs_accounting || ids->count > 0))
 		query.accounting =
 			needs_accounting ? SLURM_ACCOUNTING_YES : SLURM_ACCOUNTING_IF_FORGOTTEN;
 	return query;
 }
 
-static bool refresh_one(struct cluster *cluster, const struct census *options, const char *name,
-	struct jobs *jobs, struct error *err)
+static bool refresh_one(struct cluster *cluster, const struct refresh_options *options,
+	const char *name, struct job_list *jobs, struct error *err)
 {
 	struct job_ids ids = {0};
 	struct slurm_answer answer = {0};
 	struct slurm_query query = plan_query(cluster, options, name, jobs, &ids);
 	const size_t asked = query.days > 0 ? 0 : jobs->count;
 
-	if (cluster->accounting == REPLY_NEVER)
-		answer.accounting.reply = REPLY_NEVER;
+	if (cluster->accounting == SLURM_REPLY_NEVER)
+		answer.accounting.reply = SLURM_REPLY_NEVER;
 
 	bool ok = slurm_ask(cluster->remote, &query, &answer, err) &&
 		(!query.whole_queue || load_listed(cluster, &answer.queue.rows, jobs, err)) &&
@@ -114,12 +117,12 @@ static bool refresh_one(struct cluster *cluster, const struct census *options, c
 			.old_sacct = query.old_sacct};
 
 		answer.accounting.rows.count = 0;
-		answer.accounting.reply = REPLY_DOWN;
+		answer.accounting.reply = SLURM_REPLY_DOWN;
 		ok = slurm_ask(cluster->remote, &more, &answer, err);
 		update_some(&ids, &answer, jobs);
 	}
-	if (answer.queue.reply != REPLY_GIVEN)
-		cluster->silence = answer.why;
+	if (answer.queue.reply != SLURM_REPLY_GIVEN)
+		cluster->queue_error = answer.why;
 	if (answer.old_sacct && !query.old_sacct)
 		cluster_note_old_sacct(cluster);
 	if (options->usage_of != NULL)
@@ -136,7 +139,7 @@ static bool is_unrecorded(const struct job *job)
 }
 
 /* A job that was submitted by hand inside the destination is the project's too. */
-static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error *err)
+static bool adopt(const struct cluster *cluster, struct job_list *jobs, struct error *err)
 {
 	char *top = NULL;
 	size_t first = 0;
@@ -158,13 +161,13 @@ static bool adopt(const struct cluster *cluster, struct jobs *jobs, struct error
 	return true;
 }
 
-bool refresh_run(
-	struct cluster *cluster, const struct census *options, struct jobs *jobs, struct error *err)
+bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
+	struct job_list *jobs, struct error *err)
 {
 	struct strlist names = {0};
 	bool ok = true;
 
-	cluster->silence.message[0] = '\0';
+	cluster->queue_error.message[0] = '\0';
 	if (options->whole_queue)
 		strlist_add(&names, "");
 	for (size_t i = 0; i < jobs->count; i++)
@@ -177,9 +180,10 @@ bool refresh_run(
 }
 
 static bool load_and_refresh(struct cluster *cluster, const struct job_id *ids, size_t count,
-	struct jobs *jobs, struct slurm_usage *usage, struct error *err)
+	struct job_list *jobs, struct slurm_usage *usage, struct error *err)
 {
-	const struct census options = {.usage_of = usage != NULL ? ids : NULL, .usage = usage};
+	const struct refresh_options options = {
+		.usage_of = usage != NULL ? ids : NULL, .usage = usage};
 
 	for (size_t i = 0; i < count; i++)
 		if (!ledger_load(&cluster->ledger, ids[i].number, jobs, err))
@@ -187,7 +191,7 @@ static bool load_and_refresh(struct cluster *cluster, const struct job_id *ids, 
 	return refresh_run(cluster, &options, jobs, err);
 }
 
-bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
+bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,
 	struct slurm_usage *usage, struct error *err)
 {
 	bool renamed = false;
@@ -195,7 +199,7 @@ bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, stru
 	if (!load_and_refresh(cluster, ids, count, jobs, usage, err))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		const struct job *job = jobs_find(jobs, ids[i].number);
+		const struct job *job = job_list_find(jobs, ids[i].number);
 
 		if (job->tasks.count == 0 && job->array_number != 0) {
 			ids[i] = (struct job_id){.number = job->array_number,
@@ -207,34 +211,34 @@ bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, stru
 	return !renamed || load_and_refresh(cluster, ids, count, jobs, usage, err);
 }
 
-bool refresh_unknown(
+bool refresh_unknown_error(
 	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *err)
 {
 	const char *remote = remote_label(cluster->remote);
 
-	if (job->queue != REPLY_GIVEN) {
-		*err = cluster->silence;
+	if (job->queue != SLURM_REPLY_GIVEN) {
+		*err = cluster->queue_error;
 		return false;
 	}
 	if (job->tasks.count > 0)
 		return error_set(err, ERROR_FAILED, "`ccsync jobs ID` shows an array's tasks",
 			"job %s on %s has no task %s", job_id_text(job_id_whole(id.number)).text,
 			remote, job_id_text(id).text);
-	return refresh_no_such_job(cluster, id, err);
+	return refresh_no_such_job_error(cluster, id, err);
 }
 
-bool refresh_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err)
+bool refresh_no_such_job_error(const struct cluster *cluster, struct job_id id, struct error *err)
 {
 	const char *remote = remote_label(cluster->remote);
 
-	if (cluster->accounting == REPLY_DOWN)
+	if (cluster->accounting == SLURM_REPLY_DOWN)
 		return error_set(err, ERROR_FAILED, "try again when `sacct` works",
 			"job %s is not in the queue on %s, and Slurm's accounting does not answer",
 			job_id_text(id).text, remote);
 	return error_set(err, ERROR_FAILED,
 		"check the id with `ccsync jobs`, and the remote with -R",
 		"Slurm on %s knows no job %s of yours%s", remote, job_id_text(id).text,
-		cluster->accounting == REPLY_NEVER
+		cluster->accounting == SLURM_REPLY_NEVER
 			? ", and has no accounting in which to look it up"
 			: "");
 }

@@ -14,9 +14,9 @@ struct request {
 
 static enum cancel_result predict_result(const struct job *job, struct job_id id)
 {
-	const struct job_verdict status = job_verdict(job, id.index);
+	const struct job_status status = job_status(job, id.index);
 
-	if (job->queue != REPLY_GIVEN)
+	if (job->queue != SLURM_REPLY_GIVEN)
 		return CANCEL_SENT;
 	if (status.task == NULL)
 		return CANCEL_UNKNOWN;
@@ -24,8 +24,8 @@ static enum cancel_result predict_result(const struct job *job, struct job_id id
 }
 
 /* `name` is one of the clusters that the login node reaches, or "" for its own. */
-static bool cancel_on(
-	const struct request *request, const struct jobs *jobs, const char *name, struct error *err)
+static bool cancel_on(const struct request *request, const struct job_list *jobs, const char *name,
+	struct error *err)
 {
 	struct job_ids chosen = {0};
 
@@ -47,13 +47,13 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 {
 	const struct request *request = context;
 	struct job_ids *ids = request->ids;
-	struct jobs jobs = {0};
+	struct job_list jobs = {0};
 	struct strlist names = {0};
 	bool ok = refresh_ids(request->cluster, ids->items, ids->count, &jobs, NULL, err);
 
 	(void)remote;
 	for (size_t i = 0; ok && i < ids->count; i++) {
-		const struct job *job = jobs_find(&jobs, ids->items[i].number);
+		const struct job *job = job_list_find(&jobs, ids->items[i].number);
 
 		request->results[i] = predict_result(job, ids->items[i]);
 		if (request->results[i] == CANCEL_SENT && !strlist_has(&names, job->cluster))
@@ -62,7 +62,7 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = cancel_on(request, &jobs, names.items[i], err);
 	strlist_free(&names);
-	jobs_free(&jobs);
+	job_list_free(&jobs);
 	return ok;
 }
 
@@ -70,6 +70,6 @@ bool cancel_run(struct cluster *cluster, struct job_ids *ids, enum cancel_result
 	struct error *err)
 {
 	*results = xcalloc(ids->count, sizeof(**results));
-	return remote_persist(cluster->remote, cancel,
+	return remote_retry(cluster->remote, cancel,
 		&(struct request){.cluster = cluster, .ids = ids, .results = *results}, err);
 }

@@ -17,7 +17,7 @@ enum { QUOTE_MAX = 200 };
 
 struct doctor {
 	struct doctor_report *report;
-	struct storage storage;
+	struct storage_context storage;
 	enum remote_access access;
 	struct path_info info;
 	bool fix;
@@ -313,7 +313,8 @@ static bool check_slurm(struct doctor *d, struct error *err)
 {
 	struct process_result result = {0};
 	const bool ok = slurm_ping(d->storage.remote, &result, err);
-	const bool forbidden = !ok && d->access != REMOTE_ACCESS_SHELL && err->kind != ERROR_LINK;
+	const bool forbidden =
+		!ok && d->access != REMOTE_ACCESS_SHELL && err->kind != ERROR_DISCONNECTED;
 
 	if (ok)
 		describe_slurm(d, &result);
@@ -352,7 +353,7 @@ void doctor_run(struct doctor_report *report, const struct project *project,
 		} else if (!steps[i].run(&d, &err)) {
 			add_check(&d, DOCTOR_FAILED, err.hint, "%s", err.message);
 			report->no_login = report->no_login || err.kind == ERROR_CONNECT ||
-				err.kind == ERROR_LINK;
+				err.kind == ERROR_DISCONNECTED;
 			blocker = steps[i].needed ? steps[i].name : NULL;
 		}
 	}

@@ -297,7 +297,7 @@ static void set_path(struct destination *destination, char *path, bool exists)
 
 /* Sets `destination.path` and `info`. */
 static bool choose_destination(struct init_report *report, const struct init_request *request,
-	const struct storage *storage, struct error *err)
+	const struct storage_context *storage, struct error *err)
 {
 	struct path_info *info = &report->info;
 	const struct layout_root *group = NULL;
@@ -360,7 +360,7 @@ static bool save(const struct init_report *report, const struct init_request *re
 	if (text.len == 0)
 		buf_add_text(&text, new_settings);
 	ok = ok && edit_settings(&text, &report->destination, request, port_before, err) &&
-		trust_grant(report->root, err) && file_replace(file, &text, WRITE_SYNCED, err);
+		trust_grant(report->root, err) && file_replace(file, &text, FILE_WRITE_SYNCED, err);
 	if (ok)
 		destination_cache_save(&report->info.layout, report->info.probe.resolved,
 			report->root, &report->destination);
@@ -372,7 +372,7 @@ static bool save(const struct init_report *report, const struct init_request *re
 bool init_run(struct init_report *report, const struct init_request *request, struct error *err)
 {
 	struct project project = {0};
-	struct storage storage = {.project = &project, .destination = &report->destination};
+	struct storage_context storage = {.project = &project, .destination = &report->destination};
 	char *name = NULL;
 	bool ok = check_request(request, err) && find_root(&project.root, err) &&
 		check_trust(&project, err) && project_read(&project, err) &&

@@ -24,11 +24,11 @@ struct request {
 static bool is_recent(const struct job *job)
 {
 	return job->tasks.count > 0 &&
-		clock_wall_seconds() - job->noted < (int64_t)JOBS_LIST_DAYS * SECONDS_PER_DAY;
+		clock_wall_seconds() - job->first_seen < (int64_t)JOBS_LIST_DAYS * SECONDS_PER_DAY;
 }
 
 /* Without accounting, the ledger is all that knows of recent jobs. */
-static bool load_recent(const struct cluster *cluster, struct jobs *jobs, struct error *err)
+static bool load_recent(const struct cluster *cluster, struct job_list *jobs, struct error *err)
 {
 	const bool ok = ledger_load_if(
 		&cluster->ledger, LEDGER_ALL, RECORDS_LISTED_MAX, is_recent, jobs, err);
@@ -49,19 +49,20 @@ static bool list(struct remote *remote, void *context, struct error *err)
 {
 	const struct request *request = context;
 	struct cluster *cluster = request->cluster;
-	struct jobs *jobs = &request->detail->jobs;
-	const struct census options = {.whole_queue = true, .adopt = true, .days = JOBS_LIST_DAYS};
+	struct job_list *jobs = &request->detail->jobs;
+	const struct refresh_options options = {
+		.whole_queue = true, .adopt = true, .days = JOBS_LIST_DAYS};
 
-	jobs_free(jobs);
+	job_list_free(jobs);
 
 	const bool locked = ledger_try_lock(&cluster->ledger);
 	bool ok = load_recent(cluster, jobs, err) && refresh_run(cluster, &options, jobs, err);
 
-	if (ok && cluster->silence.message[0] != '\0') {
-		*err = cluster->silence;
+	if (ok && cluster->queue_error.message[0] != '\0') {
+		*err = cluster->queue_error;
 		ok = false;
 	}
-	if (ok && cluster->accounting == REPLY_DOWN)
+	if (ok && cluster->accounting == SLURM_REPLY_DOWN)
 		log_warning(
 			"Slurm's accounting on %s does not answer, so ended jobs may be missing",
 			remote_label(remote));
@@ -80,10 +81,10 @@ static bool list(struct remote *remote, void *context, struct error *err)
 	return ok;
 }
 
-bool jobs_list(struct cluster *cluster, struct jobs *jobs, struct error *err)
+bool jobs_list(struct cluster *cluster, struct job_list *jobs, struct error *err)
 {
 	struct jobs_detail detail = {0};
-	const bool ok = remote_persist(cluster->remote, list,
+	const bool ok = remote_retry(cluster->remote, list,
 		&(struct request){.cluster = cluster, .detail = &detail}, err);
 
 	*jobs = detail.jobs;
@@ -121,14 +122,15 @@ static const struct job_task *sum_up(struct jobs_detail *detail)
 }
 
 /* Reads the start of each log, and keeps one that is not empty: standard error if it can. */
-static bool pick_log(struct tree *tree, struct job *job, struct reading *pick, struct error *err)
+static bool pick_log(
+	struct tree *tree, struct job *job, struct tree_reading *pick, struct error *err)
 {
-	struct reading *readings = xcalloc(job->logs.count, sizeof(*readings));
+	struct tree_reading *readings = xcalloc(job->logs.count, sizeof(*readings));
 	size_t count = 0;
 
 	for (size_t i = 0; i < job->logs.count; i++)
 		if (job_wants(job, job->logs.items[i].index))
-			readings[count++] = (struct reading){
+			readings[count++] = (struct tree_reading){
 				.path = job->logs.items[i].path + 1, .length = LAST_BYTES};
 
 	const bool ok = tree_read(tree, readings, count, err);
@@ -138,10 +140,10 @@ static bool pick_log(struct tree *tree, struct job *job, struct reading *pick, s
 		if (!job_wants(job, log->index))
 			continue;
 
-		struct reading *reading = &readings[at++];
+		struct tree_reading *reading = &readings[at++];
 		log->expected = reading->fault != FAULT_NONE;
 		if (ok && !log->overwritten && reading->data.len > 0 &&
-			(pick->path == NULL || log->stream == STREAM_ERR)) {
+			(pick->path == NULL || log->stream == JOB_STREAM_ERR)) {
 			buf_free(&pick->data);
 			*pick = *reading;
 		} else {
@@ -152,7 +154,7 @@ static bool pick_log(struct tree *tree, struct job *job, struct reading *pick, s
 	return ok;
 }
 
-static bool read_end(struct tree *tree, struct reading *reading, struct error *err)
+static bool read_end(struct tree *tree, struct tree_reading *reading, struct error *err)
 {
 	if (reading->stamp.size <= LAST_BYTES)
 		return true;
@@ -162,7 +164,7 @@ static bool read_end(struct tree *tree, struct reading *reading, struct error *e
 }
 
 /* A progress bar rewrites its line with carriage returns; only its last form is kept. */
-static void keep_last_lines(struct strlist *lines, struct reading *reading)
+static void keep_last_lines(struct strlist *lines, struct tree_reading *reading)
 {
 	struct strlist all = {0};
 
@@ -184,7 +186,7 @@ static bool read_last_lines(
 	struct cluster *cluster, struct job *job, struct jobs_detail *detail, struct error *err)
 {
 	struct tree *tree = NULL;
-	struct reading reading = {0};
+	struct tree_reading reading = {0};
 	struct log_overwritten_cache sharers = {0};
 	bool ok = cluster_tree(cluster, &tree, err) &&
 		log_find_guess_patterns(cluster, tree, job, err);
@@ -203,7 +205,7 @@ static bool read_last_lines(
 		keep_last_lines(&detail->last_lines, &reading);
 	}
 	buf_free(&reading.data);
-	jobs_free(&sharers.jobs);
+	job_list_free(&sharers.jobs);
 	tree_free(tree);
 	return ok || !slurm_lost_link(err);
 }
@@ -213,7 +215,8 @@ static bool is_known(
 	const struct cluster *cluster, const struct job *job, const struct job_task *task)
 {
 	return task != NULL &&
-		(!job_is_unheard(job) || cluster->accounting == REPLY_GIVEN || task_is_final(task));
+		(!job_may_be_stale(job) || cluster->accounting == SLURM_REPLY_GIVEN ||
+			task_is_final(task));
 }
 
 static bool describe(struct remote *remote, void *context, struct error *err)
@@ -234,15 +237,15 @@ static bool describe(struct remote *remote, void *context, struct error *err)
 	if (!ok)
 		return false;
 
-	struct job *job = jobs_find(&detail->jobs, id.number);
+	struct job *job = job_list_find(&detail->jobs, id.number);
 	detail->id = id;
 	detail->job = job;
-	detail->status = job_verdict(job, id.index);
+	detail->status = job_status(job, id.index);
 	if (!is_known(cluster, job, detail->status.task))
-		return refresh_unknown(cluster, job, id, err);
-	if (job_is_unheard(job))
-		log_warning(
-			"%s; this is the job as it was last recorded", cluster->silence.message);
+		return refresh_unknown_error(cluster, job, id, err);
+	if (job_may_be_stale(job))
+		log_warning("%s; this is the job as it was last recorded",
+			cluster->queue_error.message);
 
 	const struct job_task *failed = sum_up(detail);
 	if (failed != NULL)
@@ -255,7 +258,7 @@ bool jobs_describe(
 	struct cluster *cluster, struct job_id id, struct jobs_detail *detail, struct error *err)
 {
 	*detail = (struct jobs_detail){0};
-	return remote_persist(cluster->remote, describe,
+	return remote_retry(cluster->remote, describe,
 		&(struct request){.cluster = cluster, .id = id, .detail = detail}, err);
 }
 
@@ -264,6 +267,6 @@ void jobs_detail_free(struct jobs_detail *detail)
 	free(detail->rerun);
 	free(detail->log);
 	strlist_free(&detail->last_lines);
-	jobs_free(&detail->jobs);
+	job_list_free(&detail->jobs);
 	*detail = (struct jobs_detail){0};
 }

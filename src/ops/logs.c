@@ -62,7 +62,7 @@ static void cap_pause(struct schedule *schedule, struct remote *remote)
 	uint32_t remembers = 0;
 	struct error ignored;
 
-	schedule->capped = slurm_result_span(remote, &remembers, &ignored);
+	schedule->capped = slurm_min_job_age(remote, &remembers, &ignored);
 	if (remembers > 0)
 		schedule->ask_max = MIN_OF(schedule->ask_max, MAX_OF(remembers / 2, 1));
 }
@@ -87,7 +87,7 @@ static void pause_before_poll(struct pull *pull)
 			cap_pause(schedule, pull->cluster->remote);
 		schedule_question(schedule);
 	}
-	remote_rest(pull->cluster->remote);
+	remote_release_channels(pull->cluster->remote);
 	schedule->read = status.grew || schedule->read == 0
 		? READ_FIRST_SECONDS
 		: MIN_OF(schedule->read * 1.5, READ_MAX_SECONDS);
@@ -112,8 +112,8 @@ static bool try_poll(struct remote *remote, void *context, struct error *err)
 /* A network that is down is waited out. A login that failed is not tried again. */
 static bool poll_once(struct pull *pull, struct error *err)
 {
-	const bool ok = remote_persist(pull->cluster->remote, try_poll, pull, err);
-	const bool offline = !ok && err->kind == ERROR_LINK && pull->waits;
+	const bool ok = remote_retry(pull->cluster->remote, try_poll, pull, err);
+	const bool offline = !ok && err->kind == ERROR_DISCONNECTED && pull->waits;
 
 	if (offline && !pull->offline) {
 		log_warning("%s; still waiting", err->message);
@@ -134,7 +134,7 @@ static void run_hooks(const struct pull *pull, struct log_report *report)
 		.output = pull->events->hook_output};
 
 	if (report->final) {
-		remote_rest(pull->cluster->remote);
+		remote_release_channels(pull->cluster->remote);
 		hook_run(&hooks, report);
 	} else if (hooks.command != NULL && !report->ended) {
 		log_note("the hook was not run: job %s is not known to have ended",

@@ -23,20 +23,20 @@ static bool push_pair(const struct sync_pair *pair, void *context, struct error 
 	if (call->link_check == NULL)
 		return sync_push(pair, &call->options, call->report, err);
 
-	const bool ok = link_check_ask(call->link_check, err) &&
+	const bool ok = link_check_send(call->link_check, err) &&
 		sync_push(pair, &call->options, call->report, err);
-	return link_check_hear(call->link_check, ok ? err : &ignored) && ok;
+	return link_check_wait(call->link_check, ok ? err : &ignored) && ok;
 }
 
-static struct storage storage_of(const struct session *session)
+static struct storage_context storage_of(const struct session *session)
 {
-	return (struct storage){.project = &session->project,
+	return (struct storage_context){.project = &session->project,
 		.destination = session->destination,
 		.remote = session->remote};
 }
 
 /* Asks which limit was met by the first path that did not fit, and by the run as a whole. */
-static void explain_full(const struct storage *storage, struct sync_result *result)
+static void explain_full(const struct storage_context *storage, struct sync_result *result)
 {
 	const char *folder = storage->destination->path;
 	struct error *err = &result->err;
@@ -48,19 +48,20 @@ static void explain_full(const struct storage *storage, struct sync_result *resu
 			char *path = path_join(folder, item->path);
 
 			result->full = true;
-			(void)storage_explain_full(storage, path, item->fault, &result->full_error);
+			(void)disk_space_explain_full(
+				storage, path, item->fault, &result->full_error);
 			free(path);
 		}
 	}
 	/* A run also fails if this machine has no room for its state. */
 	if (!result->ok && fault_is_full(err->fault) && err->side == SIDE_REMOTE)
-		(void)storage_explain_full(storage, folder, err->fault, err);
+		(void)disk_space_explain_full(storage, folder, err->fault, err);
 }
 
 bool push_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
-	const struct storage storage = storage_of(session);
+	const struct storage_context storage = storage_of(session);
 	struct link_check link_check = {
 		.storage = &storage, .named = options->paths, .brief = &result->storage_note};
 	struct push_call call = {.options = *options,
@@ -68,10 +69,10 @@ bool push_run(const struct session *session, const struct sync_options *options,
 		.link_check = options->only == NULL ? &link_check : NULL};
 	const double start = clock_elapsed();
 
-	call.options.admit = link_check_admit;
+	call.options.admit = link_check_before_transfer;
 	call.options.admit_context = &link_check;
 	*result = (struct sync_result){0};
-	result->ok = storage_before_push(&storage, &result->storage_note, &result->err) &&
+	result->ok = write_check_before_push(&storage, &result->storage_note, &result->err) &&
 		session_with_pair(session, push_pair, &call, &result->err);
 	explain_full(&storage, result);
 	result->seconds = clock_elapsed() - start;
@@ -81,10 +82,10 @@ bool push_run(const struct session *session, const struct sync_options *options,
 void push_recheck_storage(const struct session *session, const struct sync_options *options,
 	const struct sync_result *result)
 {
-	const struct storage storage = storage_of(session);
+	const struct storage_context storage = storage_of(session);
 
 	if (result->ok && options->only == NULL)
-		storage_after_push(&storage, result->report.totals[OUTCOME_RESTORED] > 0);
+		write_check_after_push(&storage, result->report.totals[SYNC_RESTORED] > 0);
 }
 
 bool push_preview(const struct session *session, const struct sync_options *options,

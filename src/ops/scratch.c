@@ -14,7 +14,7 @@ enum { ROWS_MAX = 20000 };
 
 struct scratch_run {
 	struct scratch_report *report;
-	const struct storage *storage;
+	const struct storage_context *storage;
 	const struct scratch_request *request;
 	struct scratch_copies copies;
 	uint64_t examined; /* on scratch, and then in the search for copies */
@@ -47,7 +47,7 @@ static char *show(const struct layout *layout, const char *resolved)
 }
 
 /* Past ROWS_MAX, new names share one row, which has the path of the scanned folder. */
-static size_t row_of(struct folder_scan *folder, const struct entry *entry)
+static size_t row_of(struct folder_scan *folder, const struct listing_entry *entry)
 {
 	size_t len = strcspn(entry->path, "/"), index = folder->run->report->rows.count;
 
@@ -62,12 +62,12 @@ static size_t row_of(struct folder_scan *folder, const struct entry *entry)
 	struct scratch_row *row = ARRAY_PUSH(&folder->run->report->rows);
 	row->path = xasprintf("%s%s%.*s", folder->root, len > 0 ? "/" : "", (int)len, entry->path);
 	row->shown = show(&folder->run->report->destination.layout, row->path);
-	row->folder = len == 0 || entry->path[len] == '/' || entry->stamp.type == ENTRY_FOLDER;
+	row->folder = len == 0 || entry->path[len] == '/' || entry->stamp.type == STAMP_FOLDER;
 	map_put(&folder->rows, path_name(row->path), len, index);
 	return index;
 }
 
-static bool is_listed(const struct folder_scan *folder, const struct entry *entry)
+static bool is_listed(const struct folder_scan *folder, const struct listing_entry *entry)
 {
 	if (folder->listed.count == 0)
 		return false;
@@ -79,7 +79,7 @@ static bool is_listed(const struct folder_scan *folder, const struct entry *entr
 	return listed;
 }
 
-static void add_file(struct folder_scan *folder, size_t index, const struct entry *entry)
+static void add_file(struct folder_scan *folder, size_t index, const struct listing_entry *entry)
 {
 	struct scratch_report *report = folder->run->report;
 	struct scratch_row *row = &report->rows.items[index];
@@ -112,7 +112,7 @@ static void count_path(void *context)
 	run->request->progress(run->request->context, ++run->examined);
 }
 
-static void visit(void *context, const struct entry *entry)
+static void visit(void *context, const struct listing_entry *entry)
 {
 	struct folder_scan *folder = context;
 	struct scratch_report *report = folder->run->report;
@@ -128,7 +128,7 @@ static void visit(void *context, const struct entry *entry)
 		return;
 
 	const size_t row = row_of(folder, entry);
-	if (entry->stamp.type == ENTRY_FILE)
+	if (entry->stamp.type == STAMP_FILE)
 		add_file(folder, row, entry);
 }
 
@@ -140,7 +140,7 @@ static bool scan_folder(struct scratch_run *run, const char *root, struct error 
 	const struct layout *layout = &report->destination.layout;
 	const struct layout_root *scratch = layout_root_of(layout, root);
 	/* One more than is wanted tells whether there was more. */
-	const struct scan scan = {.folders = everything,
+	const struct tree_scan scan = {.folders = everything,
 		.folder_count = 1,
 		.limit = run->request->limit - report->entries + 1};
 	struct folder_scan folder = {.run = run,
@@ -162,7 +162,7 @@ static bool scan_folder(struct scratch_run *run, const char *root, struct error 
 }
 
 static bool add_named_root(struct strlist *roots, const struct layout *layout,
-	const struct storage *storage, const char *named, struct error *err)
+	const struct storage_context *storage, const char *named, struct error *err)
 {
 	const struct layout_root *scratch = layout_first(layout, LAYOUT_SCRATCH);
 	const char *in_home = path_below(named, "~");
@@ -170,12 +170,12 @@ static bool add_named_root(struct strlist *roots, const struct layout *layout,
 		? path_join(layout->home, in_home)
 		: path_from(scratch != NULL ? scratch->path : layout->home, named);
 	struct probe probe = {0};
-	struct entry entry;
+	struct listing_entry entry;
 	bool ok = probe_paths(storage->remote, (const char *const[]){path}, 1, &probe, err) &&
 		probe_stat(storage->remote, (const char *const[]){probe.resolved}, 1, &entry, err);
 
 	if (ok &&
-		(entry.stamp.type != ENTRY_FOLDER ||
+		(entry.stamp.type != STAMP_FOLDER ||
 			layout_area(layout, probe.resolved) != LAYOUT_SCRATCH))
 		ok = error_set(err, ERROR_FAILED, "`ccsync scratch` alone lists the folders there",
 			"%s:%s is not a folder on scratch", storage->destination->name, path);
@@ -193,7 +193,7 @@ static int compare_paths(const void *a, const void *b)
 
 /* A folder inside another is left to that one's scan. */
 static bool add_own_roots(struct strlist *roots, const struct layout *layout,
-	const struct storage *storage, struct error *err)
+	const struct storage_context *storage, struct error *err)
 {
 	struct strlist all = {0};
 
@@ -232,8 +232,8 @@ static void add_path_word(struct buf *command, const char *start, const char *pa
 	buf_free(&plain);
 }
 
-static char *rescue_command(const struct scratch_report *report, const struct storage *storage,
-	const struct scratch_row *row, bool on_cluster)
+static char *rescue_command(const struct scratch_report *report,
+	const struct storage_context *storage, const struct scratch_row *row, bool on_cluster)
 {
 	const struct destination *destination = storage->destination;
 	const char *inside = destination->path[0] != '\0'
@@ -326,7 +326,7 @@ static void sort_and_add_up(struct scratch_report *report)
 	}
 }
 
-bool scratch_scan(struct scratch_report *report, const struct storage *storage,
+bool scratch_scan(struct scratch_report *report, const struct storage_context *storage,
 	const struct scratch_request *request, struct error *err)
 {
 	const struct layout *layout = &report->destination.layout;

@@ -26,7 +26,7 @@ bool session_connect(struct session *session, struct error *err)
 	return remote_open(&session->remote, &session->destination->ssh, err);
 }
 
-bool session_start(
+bool session_open(
 	struct session *session, const char *name, enum session_scope scope, struct error *err)
 {
 	return session_select(session, name, scope, err) && session_connect(session, err);
@@ -83,5 +83,5 @@ bool session_with_pair(
 {
 	struct pair_call call = {.session = session, .work = work, .context = context};
 
-	return remote_persist(session->remote, call_with_pair, &call, err);
+	return remote_retry(session->remote, call_with_pair, &call, err);
 }

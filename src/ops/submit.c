@@ -12,12 +12,12 @@ bool submit_open(
 
 	*submit = (struct submit){0};
 
-	/* A mistake is found before it costs a login. Outside a project, session_start says so. */
+	/* A mistake is found before it costs a login. Outside a project, session_open says so. */
 	const bool ok = project_open(&project, err) &&
 		(project.root == NULL ||
 			submission_read(&submit->submission, &project, words, err));
 	project_free(&project);
-	if (!ok || !session_start(session, remote, SESSION_PROJECT, err))
+	if (!ok || !session_open(session, remote, SESSION_PROJECT, err))
 		return false;
 	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);
 	return true;
@@ -43,8 +43,8 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 	const bool failed =
 		push->ok ? sync_result_has_failures(push) : push->err.kind != ERROR_CONFLICT;
 
-	submit->submission.just_pushed = totals[OUTCOME_EDITED] + totals[OUTCOME_SKIPPED] == 0;
-	if (totals[OUTCOME_UPDATED] + totals[OUTCOME_MOVED] + totals[OUTCOME_REMOVED] > 0)
+	submit->submission.just_pushed = totals[SYNC_EDITED] + totals[SYNC_SKIPPED] == 0;
+	if (totals[SYNC_UPDATED] + totals[SYNC_MOVED] + totals[SYNC_REMOVED] > 0)
 		queued_warn(&session->project, session->destination, session->remote);
 	return (push->ok && !failed && !sync_result_has_conflicts(push)) ||
 		error_set(err, failed ? ERROR_FAILED : ERROR_CONFLICT,
@@ -64,7 +64,7 @@ bool submit_run(struct submit *submit, struct submit_report *report, struct erro
 {
 	const struct submission *submission = &submit->submission;
 	uint32_t number = 0;
-	const bool ok = remote_persist(submit->cluster.remote, check, submit, err) &&
+	const bool ok = remote_retry(submit->cluster.remote, check, submit, err) &&
 		send_submission(submission, &submit->cluster, &number, err);
 
 	*report = (struct submit_report){.id = job_id_whole(number),

@@ -4,19 +4,19 @@
 bool sync_result_changed(const struct sync_result *result)
 {
 	for (size_t i = 0; i < result->report.count; i++)
-		if (result->report.items[i].outcome <= OUTCOME_REMOVED)
+		if (result->report.items[i].outcome <= SYNC_REMOVED)
 			return true;
 	return false;
 }
 
 bool sync_result_has_failures(const struct sync_result *result)
 {
-	return result->report.totals[OUTCOME_FAILED] > 0 || result->report.untried > 0;
+	return result->report.totals[SYNC_FAILED] > 0 || result->report.untried > 0;
 }
 
 bool sync_result_has_conflicts(const struct sync_result *result)
 {
-	return result->report.totals[OUTCOME_CONFLICT] + result->report.totals[OUTCOME_HELD] > 0;
+	return result->report.totals[SYNC_CONFLICT] + result->report.totals[SYNC_HELD] > 0;
 }
 
 bool sync_result_ran(const struct sync_result *result)

@@ -26,7 +26,7 @@ struct watch {
 	struct tree *local;
 	struct strlist named; /* what the watcher looks at */
 	struct watcher *watcher;
-	struct watched_changes unsent;
+	struct watcher_changes unsent;
 	struct strlist unconfirmed;            /* a region that was replaced over SFTP */
 	double send_at, remove_at, confirm_at; /* INFINITY if nothing is due */
 	double retry_seconds;
@@ -47,14 +47,14 @@ static void choose_paths(struct watch *watch, const struct sync_report *report)
 	strlist_add_all(&watch->named, &report->named);
 	strlist_add_all(&watch->local->follow, &report->followed);
 	if (watch->watcher != NULL && watch->named.count + watch->local->follow.count != before)
-		watcher_look_again(watch->watcher);
+		watcher_rescan(watch->watcher);
 }
 
 /* A lost link and another checkout's lease pass by themselves; all else waits for a change. */
 static void plan_retry(struct watch *watch, enum error_kind kind)
 {
 	watch->send_at = watch->remove_at = watch->confirm_at = INFINITY;
-	if (kind != ERROR_CONNECT && kind != ERROR_LINK && kind != ERROR_CONFLICT)
+	if (kind != ERROR_CONNECT && kind != ERROR_DISCONNECTED && kind != ERROR_CONFLICT)
 		return;
 	watch->retry_seconds =
 		MIN_OF(MAX_OF(watch->retry_seconds * 2, RETRY_SECONDS_MIN), RETRY_SECONDS_MAX);
@@ -68,7 +68,7 @@ static void update_unsent(struct watch *watch, const struct sync_report *report,
 	if (report->untried == 0)
 		strlist_free(&watch->unsent.written);
 	for (size_t i = 0; i < report->count; i++)
-		if (report->items[i].outcome == OUTCOME_FAILED)
+		if (report->items[i].outcome == SYNC_FAILED)
 			region_add(&watch->unsent.written, report->items[i].path);
 	if (!deferred)
 		strlist_free(&watch->unsent.removed);
@@ -84,10 +84,10 @@ static void update_unsent(struct watch *watch, const struct sync_report *report,
 static void plan_confirmation(struct watch *watch, const struct sync_report *report)
 {
 	if (remote_why_sftp(watch->session->remote) == NULL ||
-		report->totals[OUTCOME_UPDATED] > CONFIRM_FILES_MAX)
+		report->totals[SYNC_UPDATED] > CONFIRM_FILES_MAX)
 		return;
 	for (size_t i = 0; i < report->count; i++) {
-		if (report->items[i].outcome == OUTCOME_UPDATED) {
+		if (report->items[i].outcome == SYNC_UPDATED) {
 			region_add(&watch->unconfirmed, report->items[i].path);
 			watch->confirm_at = clock_elapsed() + CONFIRM_SECONDS;
 		}
@@ -115,7 +115,7 @@ static bool push(
 	push_recheck_storage(session, &options, &result);
 	if (ran && sync_result_changed(&result))
 		queued_warn(&session->project, session->destination, session->remote);
-	remote_rest(session->remote);
+	remote_release_channels(session->remote);
 	if (has_news)
 		listener->idle(listener->context, &result);
 	if (ran && (only == NULL || region_is_everything(only)))
@@ -159,7 +159,7 @@ static double next_due(const struct watch *watch)
 static void wait_for_changes(struct watch *watch)
 {
 	const double seconds = next_due(watch) - clock_elapsed();
-	struct watched_changes changes;
+	struct watcher_changes changes;
 	struct error err;
 
 	if (!watcher_wait(watch->watcher, seconds, &changes, &err)) {
@@ -175,7 +175,7 @@ static void wait_for_changes(struct watch *watch)
 		watch->remove_at = clock_elapsed() + SETTLE_SECONDS;
 	region_add_all(&watch->unsent.written, &changes.written);
 	region_add_all(&watch->unsent.removed, &changes.removed);
-	watched_changes_free(&changes);
+	watcher_changes_free(&changes);
 }
 
 static enum error_kind keep_pushing(struct watch *watch)
@@ -188,7 +188,7 @@ static enum error_kind keep_pushing(struct watch *watch)
 	for (;;) {
 		wait_for_changes(watch);
 		if (access(root, F_OK) != 0) {
-			(void)errno_error(&err, "watch", root);
+			(void)fault_errno_error(&err, "watch", root);
 			watch->listener->failed(watch->listener->context, &err);
 			return err.kind;
 		}
@@ -217,7 +217,7 @@ enum error_kind watch_run(const struct session *session, const struct sync_optio
 	else if (push(&watch, NULL, false, &err.kind))
 		err.kind = keep_pushing(&watch);
 	watcher_free(watch.watcher);
-	watched_changes_free(&watch.unsent);
+	watcher_changes_free(&watch.unsent);
 	strlist_free(&watch.unconfirmed);
 	strlist_free(&watch.named);
 	tree_free(watch.local);

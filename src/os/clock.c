@@ -26,12 +26,12 @@ double clock_elapsed(void)
 	return (double)read_ns(CLOCK_MONOTONIC) / 1e9;
 }
 
-double clock_thread_busy(void)
+double clock_thread_cpu(void)
 {
 	return (double)read_ns(CLOCK_THREAD_CPUTIME_ID) / 1e9;
 }
 
-double clock_process_busy(void)
+double clock_process_cpu(void)
 {
 	return (double)read_ns(CLOCK_PROCESS_CPUTIME_ID) / 1e9;
 }

@@ -33,21 +33,21 @@ bool file_read(struct buf *out, const char *path, size_t max, bool *found, struc
 	if (too_large || (!ok && errno == EFBIG))
 		return error_set(err, ERROR_FAILED, "check that it is the right file",
 			"cannot read %s: it is larger than the limit of %zu bytes", path, max);
-	return ok || errno_error(err, "read", path);
+	return ok || fault_errno_error(err, "read", path);
 }
 
 bool file_replace(
-	const char *path, const struct buf *content, enum durability how, struct error *err)
+	const char *path, const struct buf *content, enum file_durability how, struct error *err)
 {
 	char *temporary = xasprintf("%s.XXXXXX", path);
 	const int fd = mkstemp(temporary);
 	bool ok = fd >= 0 && fd_write(fd, content->data, content->len) &&
-		(how == WRITE_QUICK || platform_sync(fd));
+		(how == FILE_WRITE_QUICK || platform_sync(fd));
 
 	if (fd >= 0 && close(fd) != 0)
 		ok = false;
 	if (!ok || rename(temporary, path) != 0) {
-		ok = errno_error(err, "write", path);
+		ok = fault_errno_error(err, "write", path);
 		if (fd >= 0)
 			(void)unlink(temporary);
 	}
@@ -60,9 +60,10 @@ bool file_make_folders(const char *path, mode_t mode, struct error *err)
 	if (path[0] == '\0' || mkdir(path, mode) == 0 || errno == EEXIST)
 		return true;
 	if (errno != ENOENT)
-		return errno_error(err, "create", path);
+		return fault_errno_error(err, "create", path);
 	return file_make_parents(path, mode, err) &&
-		(mkdir(path, mode) == 0 || errno == EEXIST || errno_error(err, "create", path));
+		(mkdir(path, mode) == 0 || errno == EEXIST ||
+			fault_errno_error(err, "create", path));
 }
 
 bool file_make_parents(const char *path, mode_t mode, struct error *err)
@@ -92,7 +93,7 @@ bool file_lock(const char *path, int *fd, struct error *err)
 	if (file_try_lock(path, fd))
 		return true;
 	if (errno != EWOULDBLOCK)
-		return errno_error(err, "lock", path);
+		return fault_errno_error(err, "lock", path);
 	log_note("waiting for another ccsync command to finish");
-	return open_and_lock(path, LOCK_EX, fd) || errno_error(err, "lock", path);
+	return open_and_lock(path, LOCK_EX, fd) || fault_errno_error(err, "lock", path);
 }

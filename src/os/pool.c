@@ -77,12 +77,12 @@ static struct queue *pick_queue(struct pool *pool)
 
 static bool run_and_see_if_it_slept(const struct pool_task *task)
 {
-	const double start = clock_elapsed(), busy = clock_thread_busy();
+	const double start = clock_elapsed(), busy = clock_thread_cpu();
 
 	task->run(task->argument);
 
 	const double took = clock_elapsed() - start;
-	return took > SLOW_TASK_SECONDS && took > 3 * (clock_thread_busy() - busy);
+	return took > SLOW_TASK_SECONDS && took > 3 * (clock_thread_cpu() - busy);
 }
 
 static void *work(void *argument);

@@ -67,7 +67,7 @@ bool process_start(const struct process_spec *spec, const int fds[3], pid_t *pid
 
 	errno = posix_spawnp(pid, spec->argv[0], &actions, &attributes, argv.items,
 		env.count > 0 ? env.items : no_variables);
-	const bool ok = errno == 0 || errno_error(err, "run", spec->argv[0]);
+	const bool ok = errno == 0 || fault_errno_error(err, "run", spec->argv[0]);
 
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
@@ -137,7 +137,7 @@ bool process_capture(const struct process_spec *spec, const struct buf *input,
 	for (int i = 0; started && i < 3; i++) {
 		int ends[2] = {-1, -1};
 
-		started = platform_pipe(ends) || errno_error(err, "run", spec->argv[0]);
+		started = platform_pipe(ends) || fault_errno_error(err, "run", spec->argv[0]);
 		ours[i].fd = ends[i == 0];
 		theirs[i] = ends[i != 0];
 	}

@@ -14,7 +14,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
 
-void state_file_begin(struct buf *b, const struct state_format *format)
+void state_file_begin(struct buf *b, const struct state_file_format *format)
 {
 	buf_printf(b, "ccsync %s %u\n", format->name, format->version);
 }
@@ -25,7 +25,7 @@ bool state_file_newer_error(const char *path, struct error *err)
 		"%s was written by a newer version of ccsync", path);
 }
 
-bool state_file_read(const char *path, const struct state_format *format, struct buf *raw,
+bool state_file_read(const char *path, const struct state_file_format *format, struct buf *raw,
 	struct reader *body, struct error *err)
 {
 	bool found = false;
@@ -47,8 +47,8 @@ bool state_file_read(const char *path, const struct state_format *format, struct
 	return version <= format->version || state_file_newer_error(path, err);
 }
 
-bool state_file_load(
-	const struct state_format *format, const char *path, struct buf *body, struct error *err)
+bool state_file_load(const struct state_file_format *format, const char *path, struct buf *body,
+	struct error *err)
 {
 	struct buf raw = {0};
 	struct reader r;
@@ -60,7 +60,8 @@ bool state_file_load(
 	return ok;
 }
 
-void state_file_load_cache(const struct state_format *format, const char *path, struct buf *body)
+void state_file_load_cache(
+	const struct state_file_format *format, const char *path, struct buf *body)
 {
 	struct error err;
 
@@ -68,16 +69,16 @@ void state_file_load_cache(const struct state_format *format, const char *path, 
 		log_verbose("%s", err.message);
 }
 
-bool state_file_save(const struct state_format *format, const char *path, const struct buf *body,
-	struct error *err)
+bool state_file_save(const struct state_file_format *format, const char *path,
+	const struct buf *body, struct error *err)
 {
 	struct buf raw = {0};
 
 	state_file_begin(&raw, format);
 	buf_add(&raw, body->data, body->len);
 
-	const bool ok =
-		file_make_parents(path, 0700, err) && file_replace(path, &raw, WRITE_QUICK, err);
+	const bool ok = file_make_parents(path, 0700, err) &&
+		file_replace(path, &raw, FILE_WRITE_QUICK, err);
 	buf_free(&raw);
 	return ok;
 }

@@ -20,7 +20,8 @@ void stream_init(struct stream *s, int in, int out, const char *peer)
 static bool lost(struct stream *s, struct error *err)
 {
 	s->broken = true;
-	return error_set(err, ERROR_LINK, "run the command again; it carries on where it stopped",
+	return error_set(err, ERROR_DISCONNECTED,
+		"run the command again; it carries on where it stopped",
 		"the connection to %s was lost", s->peer);
 }
 
@@ -54,7 +55,7 @@ static bool await(struct stream *s, bool writing, struct error *err)
 			log_warning("%s has not answered for %d s; its disk may be hanging "
 				    "(Ctrl-C is safe)",
 				s->peer, silent);
-		if (silent >= STREAM_PATIENCE_SECONDS) {
+		if (silent >= STREAM_TIMEOUT_SECONDS) {
 			s->broken = true;
 			return error_set(err, ERROR_FAILED,
 				"its disk may be hanging; check the cluster's status and try later",

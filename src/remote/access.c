@@ -1,11 +1,11 @@
 /* Telling shells, wrappers and SFTP-only accounts apart, and keeping within a wrapper's rules. */
-#include "ccsync/remote/access.h"
+#include "remote/access.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/text.h"
-#include "ccsync/remote/script.h"
+#include "remote/script.h"
 
 #define PROBE_WORD "ccsync-probe"
 /* What a wrapper passes on as it is. It splits at spaces, expands globs, and knows no quotes. */

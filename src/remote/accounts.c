@@ -49,7 +49,7 @@ bool accounts_home(struct remote *remote, const char *user, char **home, struct 
 		"cannot find the home folder of %s on %s", user, remote_label(remote));
 }
 
-static struct account_name *find(const struct account_names *names, uint64_t id)
+static struct accounts_entry *find(const struct accounts_list *names, uint64_t id)
 {
 	for (size_t i = 0; i < names->count; i++)
 		if (names->items[i].id == id)
@@ -57,18 +57,18 @@ static struct account_name *find(const struct account_names *names, uint64_t id)
 	return NULL;
 }
 
-const char *accounts_name(struct account_names *names, uint32_t id)
+const char *accounts_name(struct accounts_list *names, uint32_t id)
 {
-	struct account_name *known = find(names, id);
+	struct accounts_entry *known = find(names, id);
 
 	if (known == NULL) {
 		known = ARRAY_PUSH(names);
-		*known = (struct account_name){id, xasprintf("%" PRIu32, id)};
+		*known = (struct accounts_entry){id, xasprintf("%" PRIu32, id)};
 	}
 	return known->name;
 }
 
-static void add_query(struct buf *script, const char *database, const struct account_names *names)
+static void add_query(struct buf *script, const char *database, const struct accounts_list *names)
 {
 	if (names->count == 0)
 		return; /* getent would list everybody */
@@ -78,11 +78,11 @@ static void add_query(struct buf *script, const char *database, const struct acc
 	buf_add_text(script, "; ");
 }
 
-static void take_name(struct account_names *names, const char *line)
+static void take_name(struct accounts_list *names, const char *line)
 {
 	char *digits = field(line, FIELD_ID);
 	uint64_t id = 0;
-	struct account_name *known = text_parse_u64(digits, &id) ? find(names, id) : NULL;
+	struct accounts_entry *known = text_parse_u64(digits, &id) ? find(names, id) : NULL;
 
 	if (known != NULL) {
 		free(known->name);
@@ -92,11 +92,11 @@ static void take_name(struct account_names *names, const char *line)
 }
 
 void accounts_look_up(
-	struct remote *remote, struct account_names *users, struct account_names *groups)
+	struct remote *remote, struct accounts_list *users, struct accounts_list *groups)
 {
 	struct process_result result = {0};
 	struct buf script = {0};
-	struct account_names *names = users;
+	struct accounts_list *names = users;
 
 	add_query(&script, "passwd", users);
 	buf_add_text(&script, "echo groups; ");
@@ -115,10 +115,10 @@ void accounts_look_up(
 	buf_free(&script);
 }
 
-void accounts_free(struct account_names *names)
+void accounts_free(struct accounts_list *names)
 {
 	for (size_t i = 0; i < names->count; i++)
 		free(names->items[i].name);
 	free(names->items);
-	*names = (struct account_names){0};
+	*names = (struct accounts_list){0};
 }

@@ -1,5 +1,5 @@
 /* Raw mode, and signals as bytes in a pipe. */
-#include "ccsync/remote/console.h"
+#include "remote/console.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

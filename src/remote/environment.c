@@ -1,5 +1,5 @@
 /* A login shell can take seconds, so its result is kept while its files are the same. */
-#include "ccsync/remote/environment.h"
+#include "remote/environment.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,8 +8,8 @@
 #include "ccsync/base/base64.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/remote/exec.h"
-#include "ccsync/remote/script.h"
+#include "remote/exec.h"
+#include "remote/script.h"
 
 #define FINGERPRINT                                                                                \
 	"\"$(cd && cat .profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zlogin "      \

@@ -1,5 +1,5 @@
 /* One loop for every command that has a channel to itself. */
-#include "ccsync/remote/exec.h"
+#include "remote/exec.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -10,7 +10,7 @@
 
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
-#include "ccsync/remote/script.h"
+#include "remote/script.h"
 
 enum { STEP = 256 * 1024 };
 enum slot { SLOT_OUT, SLOT_ERRORS, SLOT_CONTROL, SLOT_IN, SLOT_SOURCE, SLOT_SIGNAL, SLOT_COUNT };

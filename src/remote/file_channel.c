@@ -1,5 +1,5 @@
 /* Wrapping a channel in a stream, and giving it back to the keeper. */
-#include "ccsync/remote/file_channel.h"
+#include "remote/file_channel.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Finding and reading the helper that is installed with ccsync. */
-#include "ccsync/remote/helper_binary.h"
+#include "remote/helper_binary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

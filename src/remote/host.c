@@ -1,5 +1,5 @@
 /* Connecting and reconnecting, and opening channels. */
-#include "ccsync/remote/host.h"
+#include "remote/host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +20,7 @@ bool host_connect(struct host *host, double seconds, struct error *err)
 		options.login = SSH_LOGIN_NEVER;
 	for (unsigned pause = 1; !ssh_connect(&connection, &options, err); pause *= 2) {
 		host->login_failed = host->login_failed || err->kind == ERROR_CONNECT;
-		if (err->kind != ERROR_LINK || clock_elapsed() + pause > deadline)
+		if (err->kind != ERROR_DISCONNECTED || clock_elapsed() + pause > deadline)
 			return false;
 		clock_sleep(pause);
 	}
@@ -107,7 +107,7 @@ void host_note_access(struct host *host, enum remote_access access, const char *
 static bool explain_sftp(struct host *host, struct file_channel *files, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
-	const bool ended = err->kind == ERROR_LINK;
+	const bool ended = err->kind == ERROR_DISCONNECTED;
 	int status = 0;
 
 	if (ended && !ssh_channel_wait(files->channel, &status))

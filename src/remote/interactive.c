@@ -7,9 +7,9 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
-#include "ccsync/remote/access.h"
-#include "ccsync/remote/console.h"
-#include "ccsync/remote/script.h"
+#include "remote/access.h"
+#include "remote/console.h"
+#include "remote/script.h"
 
 /* What a restricted key may run although it cannot enter the folder, since that changes nothing. */
 #define ANY_FOLDER_COMMANDS                                                                        \

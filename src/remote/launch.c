@@ -2,7 +2,7 @@
  * One script checks the helper, takes it from its input if it is missing, and becomes it. That
  * needs one channel, and works where SFTP is off or a noisy start-up file breaks it.
  */
-#include "ccsync/remote/launch.h"
+#include "remote/launch.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -10,9 +10,9 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
-#include "ccsync/remote/access.h"
-#include "ccsync/remote/helper_binary.h"
-#include "ccsync/remote/script.h"
+#include "remote/access.h"
+#include "remote/helper_binary.h"
+#include "remote/script.h"
 
 #define WANTED "\nwanted on "
 
@@ -90,7 +90,7 @@ static bool read_failure(struct launch *l, char **reason, struct error *err)
 		.label = l->host->options.label,
 		.source = -1,
 		.signal_fd = -1};
-	const bool ended = err->kind == ERROR_LINK && exec_wait(&exec, err);
+	const bool ended = err->kind == ERROR_DISCONNECTED && exec_wait(&exec, err);
 
 	free(script_take_header(&exec.result.errors));
 

@@ -6,11 +6,11 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/remote/access.h"
-#include "ccsync/remote/environment.h"
-#include "ccsync/remote/launch.h"
-#include "ccsync/remote/script.h"
 #include "ccsync/ssh/keeper/daemon.h"
+#include "remote/access.h"
+#include "remote/environment.h"
+#include "remote/launch.h"
+#include "remote/script.h"
 
 enum {
 	RECONNECTS_MAX = 3,
@@ -57,7 +57,7 @@ bool remote_open(struct remote **remote, const struct remote_options *options, s
 	fresh->host.options = convert(options);
 	fresh->no_helper = options->no_helper;
 	if (!host_connect(&fresh->host, 0, err)) {
-		if (err->kind == ERROR_LINK)
+		if (err->kind == ERROR_DISCONNECTED)
 			err->kind = ERROR_CONNECT;
 		remote_close(fresh);
 		return false;
@@ -67,7 +67,7 @@ bool remote_open(struct remote **remote, const struct remote_options *options, s
 	return true;
 }
 
-void remote_rest(struct remote *remote)
+void remote_release_channels(struct remote *remote)
 {
 	host_close_file_channels(&remote->host);
 }
@@ -83,7 +83,7 @@ void remote_close(struct remote *remote)
 	free(remote);
 }
 
-bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
+bool remote_retry(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
 	void *context, struct error *err)
 {
 	const enum ssh_login login = remote->host.options.login;
@@ -95,7 +95,7 @@ bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *,
 		ok = work(remote, context, err);
 		if (clock_elapsed() - started > PROGRESS_SECONDS)
 			count = 0;
-		if (ok || err->kind != ERROR_LINK || count == RECONNECTS_MAX)
+		if (ok || err->kind != ERROR_DISCONNECTED || count == RECONNECTS_MAX)
 			break;
 		log_note("%s; reconnecting", err->message);
 		if (!host_connect(&remote->host, UNREACHABLE_SECONDS, err))

@@ -1,5 +1,5 @@
 /* Writing scripts, and reading their headers. */
-#include "ccsync/remote/script.h"
+#include "remote/script.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Running git. */
-#include "ccsync/select/git.h"
+#include "select/git.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Finds a repository without git's help, and asks for the tracked paths only when needed. */
-#include "ccsync/select/repository.h"
+#include "select/repository.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
-#include "ccsync/select/git.h"
+#include "select/git.h"
 
 /* ---- Finding one ---- */
 

@@ -1,5 +1,5 @@
 /* Rules with no wildcard go into hash tables, since tools write files with thousands of them. */
-#include "ccsync/select/rules.h"
+#include "select/rules.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
-#include "ccsync/select/wildcard.h"
+#include "select/wildcard.h"
 
 enum { FILE_BYTES_MAX = 16 << 20 };
 
@@ -117,7 +117,7 @@ bool rules_read(struct rules *rules, const char *path, const char *source, bool 
 	struct stat st;
 
 	if (stat(path, &st) != 0)
-		return errno == ENOENT || errno == ENOTDIR || errno_error(err, "read", path);
+		return errno == ENOENT || errno == ENOTDIR || fault_errno_error(err, "read", path);
 	if (!S_ISREG(st.st_mode))
 		return true;
 

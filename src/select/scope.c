@@ -1,5 +1,5 @@
 /* Each folder's ignore files are read once, and kept for the walk and for later questions. */
-#include "ccsync/select/scope.h"
+#include "select/scope.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -479,7 +479,7 @@ bool scope_cache_open(struct scope_cache **opened, const char *root, struct erro
 	(void)cache_add(scopes, "0:", scope);
 	scopes->root = realpath(root, NULL);
 	if (scopes->root == NULL)
-		return errno_error(err, "read", root);
+		return fault_errno_error(err, "read", root);
 	rules_parse(&scopes->litter, litter, "litter", false);
 	if (environment_in(scopes, "", NULL) == python_environment)
 		rules_parse(&scopes->root_environment, root_environment, python_environment, false);

@@ -13,7 +13,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/select/scope.h"
+#include "select/scope.h"
 
 struct scope_list {
 	const struct scope **items;
@@ -39,13 +39,14 @@ static void leave_out(struct scanner *scanner, const struct scope *above, const 
 	if (above->decision.visibility != SCOPE_SHOWN)
 		return;
 	pthread_mutex_lock(&scanner->lock);
-	*ARRAY_PUSH(&scanner->selection->left_out) = (struct left_out){.path = xstrdup(path),
-		.why = decision.why,
-		.folder = is_folder,
-		.litter = decision.litter,
-		.final = decision.visibility == SCOPE_ALWAYS_HIDDEN,
-		.partly = decision.visibility == SCOPE_SOME_UNIGNORED ||
-			decision.visibility == SCOPE_SOME_TRACKED};
+	*ARRAY_PUSH(&scanner->selection->left_out) =
+		(struct selection_left_out){.path = xstrdup(path),
+			.why = decision.why,
+			.folder = is_folder,
+			.litter = decision.litter,
+			.final = decision.visibility == SCOPE_ALWAYS_HIDDEN,
+			.partly = decision.visibility == SCOPE_SOME_UNIGNORED ||
+				decision.visibility == SCOPE_SOME_TRACKED};
 	pthread_mutex_unlock(&scanner->lock);
 }
 
@@ -116,7 +117,7 @@ static bool admit(void *context, const void *state, const char *path, bool is_fo
 	return false;
 }
 
-static void list_entry(void *context, const struct entry *entry)
+static void list_entry(void *context, const struct listing_entry *entry)
 {
 	const struct scanner *scanner = context;
 
@@ -135,7 +136,7 @@ static void walk_folders(struct scanner *scanner, struct pool *pool)
 	}
 	scanner->to_walk.count = 0;
 	walk_filtered(scanner->tree, scanner->root, pool,
-		&(struct scan){
+		&(struct tree_scan){
 			.folders = paths, .folder_count = count, .limit = LISTING_ENTRIES_MAX + 1},
 		&(struct walk_filter){.enter = enter, .admit = admit, .states = states}, list_entry,
 		scanner);
@@ -145,8 +146,8 @@ static void walk_folders(struct scanner *scanner, struct pool *pool)
 
 /* ---- Looking up single paths ---- */
 
-static void list_file(
-	struct scanner *scanner, const struct scope *above, const struct entry *entry, bool named)
+static void list_file(struct scanner *scanner, const struct scope *above,
+	const struct listing_entry *entry, bool named)
 {
 	const struct scope_decision decision =
 		scope_decide(scanner->scopes, above, entry->path, false);
@@ -169,7 +170,7 @@ static const struct scope *list_with_parents(
 
 	char *parent = path_parent(path);
 	const struct scope *above = scanner->last_parent;
-	struct entry entry = {.path = path};
+	struct listing_entry entry = {.path = path};
 	char link[PATH_BYTES_MAX];
 
 	if (above == NULL || strcmp(above->path, parent) != 0 ||
@@ -178,9 +179,9 @@ static const struct scope *list_with_parents(
 	free(parent);
 	if (above != NULL)
 		walk_examine(scanner->root, path, tree_follows(scanner->tree, path), &entry, link);
-	if (above == NULL || entry.stamp.type == ENTRY_ABSENT)
+	if (above == NULL || entry.stamp.type == STAMP_ABSENT)
 		return NULL;
-	if (entry.stamp.type != ENTRY_FOLDER) {
+	if (entry.stamp.type != STAMP_FOLDER) {
 		list_file(scanner, above, &entry, strlen(path) <= named_len);
 		return NULL;
 	}
@@ -266,7 +267,8 @@ static bool mark_failures(struct scanner *scanner, struct error *err)
 		const struct error *failure = scope->failure == NULL && scope->top == scope
 			? scope->repository->failure
 			: scope->failure;
-		struct entry *entry = failure != NULL ? listing_find(entries, scope->path) : NULL;
+		struct listing_entry *entry =
+			failure != NULL ? listing_find(entries, scope->path) : NULL;
 
 		if (failure != NULL && scope->parent == NULL) {
 			*err = *failure;
@@ -291,7 +293,7 @@ static void drop_empty_hidden_folders(struct listing *entries, const struct strl
 	size_t first = entries->count;
 
 	for (size_t i = 0; i < hidden_folders->count; i++) {
-		const struct entry *entry = listing_find(entries, hidden_folders->items[i]);
+		const struct listing_entry *entry = listing_find(entries, hidden_folders->items[i]);
 
 		if (entry != NULL && entry->fault == FAULT_NONE)
 			is_hidden[entry - entries->items] = true;
@@ -306,19 +308,20 @@ static void drop_empty_hidden_folders(struct listing *entries, const struct strl
 	entries->count -= first;
 	if (first > 0)
 		memmove(entries->items, entries->items + first,
-			entries->count * sizeof(struct entry));
+			entries->count * sizeof(struct listing_entry));
 	free(is_hidden);
 }
 
 static int compare_left_out(const void *a, const void *b)
 {
-	return path_compare(((const struct left_out *)a)->path, ((const struct left_out *)b)->path);
+	return path_compare(((const struct selection_left_out *)a)->path,
+		((const struct selection_left_out *)b)->path);
 }
 
 /* Named paths may overlap, so that one has let in what another left out. */
 static void tidy_left_out(struct selection *selection)
 {
-	struct left_out *items = selection->left_out.items;
+	struct selection_left_out *items = selection->left_out.items;
 	size_t kept = 0;
 
 	array_sort(items, selection->left_out.count, sizeof(*items), compare_left_out);
@@ -347,7 +350,7 @@ bool selection_scan_quietly(struct selection *selection, const struct tree *loca
 		.tree = local,
 		.root = platform_open_folder(AT_FDCWD, local->root, true)};
 	if (scanner.root < 0)
-		return errno_error(err, "read", local->root);
+		return fault_errno_error(err, "read", local->root);
 	pthread_mutex_init(&scanner.lock, NULL);
 	scan_all(&scanner, named, only);
 	listing_sort(&selection->entries);
@@ -396,7 +399,7 @@ bool selection_hides(struct selection *selection, const char *path, bool folder)
 		scope_decide(selection->scopes, above, path, false).visibility != SCOPE_SHOWN;
 }
 
-bool selection_bars(const struct selection *selection, const char *path, bool folder)
+bool selection_ccsyncignore_hides(const struct selection *selection, const char *path, bool folder)
 {
 	const struct scope *scope = scope_cache_get_parent(selection->scopes, path);
 	char *part = xstrdup(path);

@@ -9,11 +9,11 @@
 #include "ccsync/base/log.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/ssh/protocol.h"
+#include "ssh/protocol.h"
 
 bool ssh_lost(const char *label, struct error *err)
 {
-	return error_set(err, ERROR_LINK, "check the network, and run the command again",
+	return error_set(err, ERROR_DISCONNECTED, "check the network, and run the command again",
 		"the connection to %s was lost", label);
 }
 

@@ -1,5 +1,5 @@
 /* Reads ssh's configuration files and all that they include. */
-#include "ccsync/ssh/config_digest.h"
+#include "ssh/config_digest.h"
 
 #include <ctype.h>
 #include <glob.h>
@@ -16,16 +16,16 @@
 
 enum { CONFIG_BYTES_MAX = 1 << 20, CONFIG_FILES_MAX = 256 };
 
-struct reading {
+struct config_reading {
 	struct buf all;
 	struct strlist *files;
 	const char *home;
 	const char *folder; /* of relative includes */
 };
 
-static bool read_config(struct reading *reading, const char *path);
+static bool read_config(struct config_reading *reading, const char *path);
 
-static bool read_included(struct reading *reading, const char *word)
+static bool read_included(struct config_reading *reading, const char *word)
 {
 	const bool in_home = text_starts_with(word, "~/");
 	char *pattern =
@@ -41,7 +41,7 @@ static bool read_included(struct reading *reading, const char *word)
 	return stable;
 }
 
-static bool read_line(struct reading *reading, char *line)
+static bool read_line(struct config_reading *reading, char *line)
 {
 	char *rest = NULL;
 	const char *key = strtok_r(line, SEPARATORS, &rest);
@@ -63,7 +63,7 @@ static bool read_line(struct reading *reading, char *line)
 	return strstr(rest, "${") == NULL;
 }
 
-static bool read_config(struct reading *reading, const char *path)
+static bool read_config(struct config_reading *reading, const char *path)
 {
 	struct buf content = {0};
 	struct error ignored;
@@ -88,7 +88,7 @@ bool ssh_config_digest(
 {
 	char *home = ssh_home(), *folder = path_join(home, ".ssh");
 	char *usual = path_join(folder, "config");
-	struct reading reading = {.files = files, .home = home, .folder = folder};
+	struct config_reading reading = {.files = files, .home = home, .folder = folder};
 	bool stable = read_config(&reading, options->config != NULL ? options->config : usual);
 
 	reading.folder = SYSTEM_FOLDER;

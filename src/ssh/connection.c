@@ -16,10 +16,10 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/ssh/config_digest.h"
-#include "ccsync/ssh/protocol.h"
-#include "ccsync/ssh/socket_dir.h"
-#include "ccsync/ssh/start.h"
+#include "ssh/config_digest.h"
+#include "ssh/protocol.h"
+#include "ssh/socket_dir.h"
+#include "ssh/start.h"
 
 /* A keeper that must ping first takes a few seconds; one that takes this long is stuck. */
 enum { KEEPER_TIMEOUT_MS = 10000, RECALL_TIMEOUT_MS = 30000 };
@@ -85,10 +85,10 @@ static bool lock_login(const char *path, const char *label, int *lock, struct er
 {
 	*lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (*lock < 0)
-		return errno_error(err, "open", path);
+		return fault_errno_error(err, "open", path);
 	for (int tries = 0; flock(*lock, LOCK_EX | LOCK_NB) != 0; tries++) {
 		if (errno != EWOULDBLOCK)
-			return errno_error(err, "lock", path);
+			return fault_errno_error(err, "lock", path);
 		if (tries == LOCK_WAIT_NOTE_SECONDS * TRIES_PER_SECOND)
 			log_note("waiting for another ccsync command to log in to %s", label);
 		if (tries == LOCK_WAIT_SECONDS * TRIES_PER_SECOND)

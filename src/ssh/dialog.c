@@ -1,5 +1,5 @@
 /* Passing a login's questions to the command that waits for it. */
-#include "ccsync/ssh/dialog.h"
+#include "ssh/dialog.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -9,8 +9,8 @@
 
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
-#include "ccsync/ssh/prompt.h"
-#include "ccsync/ssh/socket_dir.h"
+#include "ssh/prompt.h"
+#include "ssh/socket_dir.h"
 
 static bool send_question(struct dialog *dialog, enum dialog_question kind, const char *text)
 {

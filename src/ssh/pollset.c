@@ -1,5 +1,5 @@
 /* A growing array for poll. */
-#include "ccsync/ssh/pollset.h"
+#include "ssh/pollset.h"
 
 #include "ccsync/base/alloc.h"
 

@@ -1,5 +1,5 @@
 /* Questions on the terminal, or through the user's askpass program. */
-#include "ccsync/ssh/prompt.h"
+#include "ssh/prompt.h"
 
 #include <errno.h>
 #include <fcntl.h>

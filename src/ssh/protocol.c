@@ -1,5 +1,5 @@
 /* The larger structures that pass between commands and keepers. */
-#include "ccsync/ssh/protocol.h"
+#include "ssh/protocol.h"
 
 /* NULL is written as the empty text. */
 static bool read_optional(struct reader *r, const char **text)

@@ -1,5 +1,5 @@
 /* The private folder of sockets. */
-#include "ccsync/ssh/socket_dir.h"
+#include "ssh/socket_dir.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,7 +34,7 @@ static bool make_private(const char *folder, struct error *err)
 	struct stat st;
 
 	if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &st) != 0)
-		return errno_error(err, "create", folder);
+		return fault_errno_error(err, "create", folder);
 	if (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || (st.st_mode & 077) != 0)
 		return error_set(err, ERROR_USAGE,
 			"remove it, or set XDG_RUNTIME_DIR to a folder of your own",
@@ -102,7 +102,7 @@ bool socket_dir_listen(const char *path, int *listener, struct error *err)
 		chmod(path, 0600) == 0 && listen(*listener, SOMAXCONN) == 0)
 		return true;
 	fd_close(listener);
-	return errno_error(err, "listen on", path);
+	return fault_errno_error(err, "listen on", path);
 }
 
 static int if_same_user(int fd)

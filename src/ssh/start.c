@@ -2,7 +2,7 @@
  * The keeper is this program started afresh, which is safe from any thread. It never has the
  * terminal: its questions, and those of any ssh below it, come here through sockets.
  */
-#include "ccsync/ssh/start.h"
+#include "ssh/start.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -16,9 +16,9 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
-#include "ccsync/ssh/dialog.h"
-#include "ccsync/ssh/prompt.h"
-#include "ccsync/ssh/socket_dir.h"
+#include "ssh/dialog.h"
+#include "ssh/prompt.h"
+#include "ssh/socket_dir.h"
 
 enum { LOG_EVERY_MS = 250, LOG_BYTES_MAX = 64 * 1024, ASKPASS_TIMEOUT_MS = 10000 };
 
@@ -153,11 +153,11 @@ static bool fail(struct starting *s, struct reader body, struct error *err)
 	if (s->unanswered != NULL)
 		return fail_unanswered(s, err);
 	if (explained)
-		return error_set(err, s->unreachable ? ERROR_LINK : (enum error_kind)kind, hint,
-			"%s", message);
+		return error_set(err, s->unreachable ? ERROR_DISCONNECTED : (enum error_kind)kind,
+			hint, "%s", message);
 
 	const char *line = s->last_line != NULL ? s->last_line : "the login ended early";
-	(void)error_set(err, s->unreachable ? ERROR_LINK : ERROR_CONNECT, NULL,
+	(void)error_set(err, s->unreachable ? ERROR_DISCONNECTED : ERROR_CONNECT, NULL,
 		"cannot log in to %s: %s", s->options->label, line);
 	return error_hint(err, "see whether `ssh %s` works", s->options->host);
 }
@@ -193,7 +193,8 @@ static bool open_log(struct starting *s, const char *socket, struct error *err)
 
 	s->log = open(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
 
-	const bool ok = (s->log >= 0 && unlink(path) == 0) || errno_error(err, "create", path);
+	const bool ok =
+		(s->log >= 0 && unlink(path) == 0) || fault_errno_error(err, "create", path);
 	free(path);
 	return ok;
 }
@@ -203,7 +204,7 @@ static bool spawn(struct starting *s, const char *program, struct error *err)
 	const char *const argv[] = {program, PROTOCOL_KEEPER_ARGUMENT, NULL};
 	int ends[2] = {-1, -1};
 	pid_t pid = -1;
-	const bool ok = (platform_socketpair(ends) || errno_error(err, "run", program)) &&
+	const bool ok = (platform_socketpair(ends) || fault_errno_error(err, "run", program)) &&
 		process_start(&(struct process_spec){.argv = argv},
 			(const int[]){ends[1], PROCESS_NULL, s->log}, &pid, err);
 
@@ -242,9 +243,9 @@ bool start_keeper(const struct ssh_options *options, const struct ssh_config *co
 
 	(void)unlink(askpass);
 
-	bool ok = (program != NULL || errno_error(err, "find", "the ccsync program")) &&
+	bool ok = (program != NULL || fault_errno_error(err, "find", "the ccsync program")) &&
 		program != NULL &&
-		(symlink(program, askpass) == 0 || errno_error(err, "create", askpass)) &&
+		(symlink(program, askpass) == 0 || fault_errno_error(err, "create", askpass)) &&
 		socket_dir_listen(ask_socket, &s.listener, err) && open_log(&s, socket, err) &&
 		spawn(&s, program, err);
 	if (ok) {

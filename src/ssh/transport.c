@@ -1,5 +1,5 @@
 /* What both transports share. */
-#include "ccsync/ssh/transport.h"
+#include "ssh/transport.h"
 
 #include <sys/socket.h>
 

@@ -8,7 +8,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/state_file.h"
 
-static const struct state_format format = {.name = "storage", .version = 1};
+static const struct state_file_format format = {.name = "storage", .version = 1};
 
 static char *file_of(const char *root, const struct destination *destination)
 {
@@ -29,7 +29,7 @@ void destination_cache_load(
 	struct reader r = reader_of(&body);
 	if (reader_i64(&r, &cache->taken) && hash_read(&r, &account) && reader_text(&r, &path) &&
 		reader_text(&r, &resolved) && reader_text(&r, &site) &&
-		reader_below(&r, AREA_COUNT, &area) &&
+		reader_below(&r, LAYOUT_AREA_COUNT, &area) &&
 		hash_equal(account, destination_account(destination)) &&
 		strcmp(path, destination->path) == 0) {
 		cache->resolved = xstrdup(resolved);

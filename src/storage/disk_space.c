@@ -36,8 +36,8 @@ static bool check_fit(const struct path_info *info, const struct quota *quota, u
 		bytes_fit ? FEWER_FILES : FEWER_BYTES);
 }
 
-bool storage_admit(const struct storage *storage, const char *path, uint64_t bytes, uint64_t files,
-	struct error *err)
+bool disk_space_check(const struct storage_context *storage, const char *path, uint64_t bytes,
+	uint64_t files, struct error *err)
 {
 	struct path_info info = {0};
 	struct quota_report quotas;
@@ -66,7 +66,7 @@ static bool group_is_wrong(struct remote *remote, const struct path_info *info)
 	const char *const paths[] = {[GROUP] = info->root->resolved,
 		[NEAREST] = info->probe.there.resolved,
 		[PARENT] = parent};
-	struct entry found[COUNT_OF(paths)];
+	struct listing_entry found[COUNT_OF(paths)];
 	struct error ignored;
 	const bool ok = probe_stat(remote, paths, COUNT_OF(paths), found, &ignored);
 
@@ -74,8 +74,8 @@ static bool group_is_wrong(struct remote *remote, const struct path_info *info)
 	if (!ok || (found[GROUP].stamp.mode & S_ISGID) == 0)
 		return false;
 
-	const struct entry *folder =
-		&found[found[NEAREST].stamp.type == ENTRY_FOLDER ? NEAREST : PARENT];
+	const struct listing_entry *folder =
+		&found[found[NEAREST].stamp.type == STAMP_FOLDER ? NEAREST : PARENT];
 	return folder->gid != found[GROUP].gid || (folder->stamp.mode & S_ISGID) == 0;
 }
 
@@ -139,8 +139,8 @@ static void explain(struct remote *remote, const struct path_info *info,
 	}
 }
 
-bool storage_explain_full(
-	const struct storage *storage, const char *path, enum fault fault, struct error *err)
+bool disk_space_explain_full(const struct storage_context *storage, const char *path,
+	enum fault fault, struct error *err)
 {
 	struct path_info info = {0};
 	struct quota_report quotas;

@@ -8,19 +8,19 @@
 
 enum { REPAIR_BATCH = 20000 };
 
-static bool lacks_setgid(const struct entry *entry)
+static bool lacks_setgid(const struct listing_entry *entry)
 {
-	return entry->stamp.type == ENTRY_FOLDER && (entry->stamp.mode & S_ISGID) == 0;
+	return entry->stamp.type == STAMP_FOLDER && (entry->stamp.mode & S_ISGID) == 0;
 }
 
-static void examine(void *context, const struct entry *entry)
+static void examine(void *context, const struct listing_entry *entry)
 {
 	struct group_audit *audit = context;
 
 	audit->entries++;
 	if (entry->fault != FAULT_NONE) {
 		audit->unreadable++;
-	} else if (entry->stamp.type == ENTRY_SPECIAL ||
+	} else if (entry->stamp.type == STAMP_SPECIAL ||
 		(entry->gid == audit->gid && !lacks_setgid(entry))) {
 		return;
 	} else if (entry->uid != audit->uid) {
@@ -35,7 +35,7 @@ static void examine(void *context, const struct entry *entry)
 static bool inspect(struct group_audit *audit, struct tree *tree, struct error *err)
 {
 	static const char *const root[] = {""};
-	const struct scan scan = {
+	const struct tree_scan scan = {
 		.folders = root, .folder_count = 1, .limit = GROUP_AUDIT_ENTRIES_MAX};
 	struct listing top = {0};
 
@@ -57,17 +57,18 @@ static bool repair(const struct group_audit *audit, struct tree *tree, struct er
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < audit->damaged.count; i++) {
-		const struct entry *entry = &audit->damaged.items[i];
+		const struct listing_entry *entry = &audit->damaged.items[i];
 
 		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,
 			.path = entry->path,
 			.expect = entry->stamp,
 			.set_group = entry->gid != audit->gid,
 			.gid = audit->gid,
-			.mode_rule = entry->stamp.type == ENTRY_FOLDER ? MODE_EXACT : MODE_KEEP,
+			.mode_rule = entry->stamp.type == STAMP_FOLDER ? CHANGE_MODE_EXACT
+								       : CHANGE_MODE_KEEP,
 			.mode = entry->stamp.mode | S_ISGID};
 		if (changes.count == REPAIR_BATCH || i + 1 == audit->damaged.count) {
-			ok = tree_change(tree, &changes, err) || err->kind != ERROR_LINK;
+			ok = tree_change(tree, &changes, err) || err->kind != ERROR_DISCONNECTED;
 			changes.count = 0;
 		}
 	}
@@ -93,7 +94,7 @@ static bool scan_and_repair(struct group_audit *audit, struct remote *remote, co
 
 /* Without a shell, takes the owner of the home folder. */
 static bool find_uid(
-	struct remote *remote, const struct entry *home, uint32_t *uid, struct error *err)
+	struct remote *remote, const struct listing_entry *home, uint32_t *uid, struct error *err)
 {
 	static const char *const argv[] = {"id", "-u", NULL};
 	struct process_result result = {0};
@@ -116,7 +117,7 @@ bool group_audit_run(struct group_audit *audit, struct remote *remote, const str
 		[GROUP] = info->area == LAYOUT_GROUP ? info->root->resolved : parent,
 		[PARENT] = parent,
 		[HOME] = info->layout.home};
-	struct entry found[COUNT_OF(paths)];
+	struct listing_entry found[COUNT_OF(paths)];
 	const bool ok = probe_stat(remote, paths, COUNT_OF(paths), found, err);
 
 	free(parent);

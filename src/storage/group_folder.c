@@ -39,7 +39,7 @@ void group_folder_names(const struct layout *layout, struct strlist *names)
 }
 
 static bool create_user_folder(struct remote *remote, const struct layout_root *group,
-	const char *user, const struct entry *parent, struct error *err)
+	const char *user, const struct listing_entry *parent, struct error *err)
 {
 	struct change steps[] = {{.kind = CHANGE_MKDIR}, {.kind = CHANGE_ATTRS}};
 	/* Without setgid above it, the folder starts in the user's personal group. */
@@ -49,8 +49,8 @@ static bool create_user_folder(struct remote *remote, const struct layout_root *
 
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		steps[i].path = user;
-		steps[i].expect.type = ENTRY_UNKNOWN;
-		steps[i].mode_rule = MODE_EXACT;
+		steps[i].expect.type = STAMP_UNKNOWN;
+		steps[i].mode_rule = CHANGE_MODE_EXACT;
 		steps[i].mode = USER_FOLDER_MODE;
 	}
 	steps[1].set_group = true;
@@ -68,10 +68,10 @@ bool group_folder_add_user(const struct layout *layout, struct remote *remote,
 	enum { GROUP, USER };
 	char *folder = path_join(group->path, layout->user), *shown = layout_show(layout, folder);
 	const char *const paths[] = {[GROUP] = group->path, [USER] = folder};
-	struct entry found[COUNT_OF(paths)];
+	struct listing_entry found[COUNT_OF(paths)];
 	bool ok = probe_stat(remote, paths, COUNT_OF(paths), found, err);
 
-	if (ok && found[USER].stamp.type != ENTRY_FOLDER) {
+	if (ok && found[USER].stamp.type != STAMP_FOLDER) {
 		ok = create_user_folder(remote, group, layout->user, &found[GROUP], err);
 		if (ok)
 			log_note("made your folder in the group, %s", shown);

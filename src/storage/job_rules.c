@@ -79,7 +79,7 @@ static void add_expanded(struct job_paths *all, const char *folder, const struct
 	}
 }
 
-static void collect_paths(struct job_paths *all, const struct job_places *job)
+static void collect_paths(struct job_paths *all, const struct job_rules_paths *job)
 {
 	strlist_add(&all->paths, job->folder);
 	for (size_t i = 0; i < MIN_OF(job->logs.count, (size_t)JOB_PATHS_MAX); i++)
@@ -98,8 +98,8 @@ static enum layout_area area_of(const struct job_paths *all, size_t index)
 	return layout_area(&all->layout, all->probes[index].resolved);
 }
 
-static bool refuse_job(
-	const struct storage *storage, const struct job_paths *all, size_t index, struct error *err)
+static bool refuse_job(const struct storage_context *storage, const struct job_paths *all,
+	size_t index, struct error *err)
 {
 	char *why = job_rules_problem(&all->layout.site, area_of(all, index));
 	char *hint = job_rules_hint(&all->layout, storage->destination);
@@ -116,7 +116,7 @@ static bool refuse_job(
 }
 
 static bool check_job_rules(
-	const struct storage *storage, const struct job_paths *all, struct error *err)
+	const struct storage_context *storage, const struct job_paths *all, struct error *err)
 {
 	const struct site *site = &all->layout.site;
 
@@ -134,7 +134,7 @@ static bool check_job_rules(
 	return true;
 }
 
-static void warn_of_scratch(const struct storage *storage, const struct job_paths *all)
+static void warn_of_scratch(const struct storage_context *storage, const struct job_paths *all)
 {
 	for (size_t i = 1; i < all->mentions_end; i++) {
 		if (area_of(all, i) != LAYOUT_SCRATCH)
@@ -148,8 +148,8 @@ static void warn_of_scratch(const struct storage *storage, const struct job_path
 	}
 }
 
-bool storage_check_job(
-	const struct storage *storage, const struct job_places *job, struct error *err)
+bool job_rules_check(
+	const struct storage_context *storage, const struct job_rules_paths *job, struct error *err)
 {
 	struct job_paths all = {0};
 

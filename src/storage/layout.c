@@ -19,7 +19,7 @@
 
 enum { LINKS_MAX = 1000, GROUPS_MAX = 256 };
 
-static const struct state_format format = {.name = "survey", .version = 1};
+static const struct state_file_format format = {.name = "survey", .version = 1};
 
 void layout_add(struct layout *layout, enum layout_area area, const char *path,
 	const char *resolved, bool shared)
@@ -187,7 +187,7 @@ static bool read_lists(struct layout *layout, struct reader *r)
 		strlist_add(&layout->variables, text);
 	if (count > 0 || !reader_u32(r, &count))
 		return false;
-	for (; count > 0 && reader_below(r, AREA_COUNT, &area) && reader_u8(r, &shared) &&
+	for (; count > 0 && reader_below(r, LAYOUT_AREA_COUNT, &area) && reader_u8(r, &shared) &&
 		reader_text(r, &text) && reader_text(r, &resolved);
 		count--)
 		layout_add(layout, (enum layout_area)area, text, resolved, shared != 0);
@@ -315,7 +315,7 @@ static void expand_list(const struct layout *layout, enum site_list list, struct
 }
 
 /* Anybody may have a ~/projects of their own, so a name in it does not make a group. */
-static bool is_group(const struct search *search, const struct entry *entry)
+static bool is_group(const struct search *search, const struct listing_entry *entry)
 {
 	const char *name = path_name(entry->path);
 
@@ -329,10 +329,10 @@ static void add_link_candidates(struct search *search, const struct listing *lin
 {
 	for (size_t i = 0; i < folders->count; i++) {
 		for (size_t j = 0; j < links->count; j++) {
-			const struct entry *entry = &links->items[j];
+			const struct listing_entry *entry = &links->items[j];
 			const char *name = path_below(entry->path, folders->items[i] + 1);
 
-			if (name == NULL || name[0] == '\0' || entry->stamp.type != ENTRY_FOLDER ||
+			if (name == NULL || name[0] == '\0' || entry->stamp.type != STAMP_FOLDER ||
 				!(area == LAYOUT_GROUP ? is_group(search, entry) : entry->followed))
 				continue;
 
@@ -371,7 +371,7 @@ static bool add_folder_candidates(
 	expand_list(search->layout, list, &folders);
 	add_folders_to_list(search, area, &folders, &listed);
 
-	const struct scan scan = {.folders = (const char *const *)listed.items,
+	const struct tree_scan scan = {.folders = (const char *const *)listed.items,
 		.folder_count = listed.count,
 		.depth = 1,
 		.limit = LINKS_MAX};
@@ -450,7 +450,7 @@ static bool resolve_candidates(struct search *search, struct error *err)
 {
 	const struct layout_root *candidates = search->candidates.roots.items;
 	const size_t count = search->candidates.roots.count;
-	struct place *places = xcalloc(count, sizeof(*places));
+	struct tree_place *places = xcalloc(count, sizeof(*places));
 	struct tree *tree = NULL;
 
 	for (size_t i = 0; i < count; i++)
@@ -481,8 +481,8 @@ static bool find_roots(struct search *search, struct error *err)
 	return resolve_candidates(search, err);
 }
 
-bool layout_detect(
-	struct layout *layout, const struct storage *storage, const char *group, struct error *err)
+bool layout_detect(struct layout *layout, const struct storage_context *storage, const char *group,
+	struct error *err)
 {
 	struct search search = {.layout = layout, .remote = storage->remote, .wanted = group};
 
@@ -500,7 +500,7 @@ bool layout_detect(
 	return ok;
 }
 
-bool layout_get(struct layout *layout, const struct storage *storage, struct error *err)
+bool layout_get(struct layout *layout, const struct storage_context *storage, struct error *err)
 {
 	char *file = file_of(storage->destination);
 
@@ -512,7 +512,8 @@ bool layout_get(struct layout *layout, const struct storage *storage, struct err
 	return layout_detect(layout, storage, NULL, err);
 }
 
-bool storage_landmarks(const struct storage *storage, struct strlist *folders, struct error *err)
+bool layout_protected_folders(
+	const struct storage_context *storage, struct strlist *folders, struct error *err)
 {
 	struct layout layout = {0};
 	const bool ok = layout_get(&layout, storage, err);

@@ -36,9 +36,9 @@ static void add_named(struct link_check *check, const char *named)
 	free(local);
 }
 
-bool link_check_ask(struct link_check *check, struct error *err)
+bool link_check_send(struct link_check *check, struct error *err)
 {
-	const struct storage *storage = check->storage;
+	const struct storage_context *storage = check->storage;
 	struct destination_cache cache = {0};
 
 	destination_cache_load(&cache, storage->project->root, storage->destination);
@@ -62,14 +62,14 @@ bool link_check_ask(struct link_check *check, struct error *err)
 
 static bool check_link(const struct link_check *check, const char *link, struct error *err)
 {
-	const struct storage *storage = check->storage;
+	const struct storage_context *storage = check->storage;
 
 	if (path_below(check->resolved, link) != NULL)
 		return write_check_again(storage, check->brief, err);
 
 	char *path = path_join(storage->destination->path, path_below(link, check->resolved));
 	struct short_text brief;
-	const bool ok = storage_check_write(storage, path, true, &brief, err);
+	const bool ok = write_check_path(storage, path, true, &brief, err);
 
 	if (ok && brief.text[0] != '\0')
 		*check->brief = brief;
@@ -77,12 +77,12 @@ static bool check_link(const struct link_check *check, const char *link, struct 
 	return ok;
 }
 
-bool link_check_hear(struct link_check *check, struct error *err)
+bool link_check_wait(struct link_check *check, struct error *err)
 {
 	bool ok = check->tree == NULL || tree_stat_wait(check->tree, &check->folders, err);
 
 	for (size_t i = 0; ok && i < check->folders.count; i++)
-		if (check->folders.items[i].stamp.type == ENTRY_LINK)
+		if (check->folders.items[i].stamp.type == STAMP_LINK)
 			ok = check_link(check, check->folders.items[i].path, err);
 	tree_free(check->tree);
 	listing_free(&check->folders);
@@ -92,10 +92,11 @@ bool link_check_hear(struct link_check *check, struct error *err)
 	return ok;
 }
 
-bool link_check_admit(void *check, uint64_t bytes, uint64_t files, struct error *err)
+bool link_check_before_transfer(void *check, uint64_t bytes, uint64_t files, struct error *err)
 {
 	struct link_check *self = check;
 
-	return link_check_hear(self, err) &&
-		storage_admit(self->storage, self->storage->destination->path, bytes, files, err);
+	return link_check_wait(self, err) &&
+		disk_space_check(
+			self->storage, self->storage->destination->path, bytes, files, err);
 }

@@ -6,7 +6,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/config/names.h"
 
-char *path_info_name(const struct storage *storage, const char *path)
+char *path_info_name(const struct storage_context *storage, const char *path)
 {
 	char *written = names_show_path(path);
 	char *name = xasprintf("%s:%s", storage->destination->name, written);
@@ -15,8 +15,8 @@ char *path_info_name(const struct storage *storage, const char *path)
 	return name;
 }
 
-bool path_info_get(
-	struct path_info *info, const struct storage *storage, const char *path, struct error *err)
+bool path_info_get(struct path_info *info, const struct storage_context *storage, const char *path,
+	struct error *err)
 {
 	if ((info->layout.home == NULL && !layout_get(&info->layout, storage, err)) ||
 		!probe_paths(storage->remote, &path, 1, &info->probe, err))
@@ -32,15 +32,15 @@ bool path_info_check_folder(struct path_info *info, struct remote *remote, struc
 	enum { NEAREST, HOME };
 	const char *const paths[] = {
 		[NEAREST] = info->probe.there.resolved, [HOME] = info->layout.home};
-	struct entry found[COUNT_OF(paths)];
+	struct listing_entry found[COUNT_OF(paths)];
 
 	if (!probe_stat(remote, paths, COUNT_OF(paths), found, err))
 		return false;
-	if (found[NEAREST].stamp.type == ENTRY_FILE)
+	if (found[NEAREST].stamp.type == STAMP_FILE)
 		return error_set(err, ERROR_USAGE,
 			"choose another with the --name or --dest of `ccsync init`",
 			"%s cannot be a destination: %s is a file", info->shown, paths[NEAREST]);
-	info->unwritable = found[NEAREST].stamp.type == ENTRY_FOLDER &&
+	info->unwritable = found[NEAREST].stamp.type == STAMP_FOLDER &&
 		found[NEAREST].uid != found[HOME].uid &&
 		(found[NEAREST].stamp.mode & (S_IWGRP | S_IWOTH)) == 0 && found[HOME].uid != 0;
 	return true;

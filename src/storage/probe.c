@@ -28,11 +28,11 @@ static void add_with_parents(struct path_set *all, const char *path)
 }
 
 /* The deepest part of the path that exists, or NULL. */
-static const struct place *nearest(
-	const struct path_set *all, const struct place *places, const char *path)
+static const struct tree_place *nearest(
+	const struct path_set *all, const struct tree_place *places, const char *path)
 {
 	char *part = xstrdup(path);
-	const struct place *found = NULL;
+	const struct tree_place *found = NULL;
 
 	for (size_t at = 0; map_get(&all->numbers, part, strlen(part), &at);) {
 		if (places[at].fault == FAULT_NONE && places[at].resolved != NULL)
@@ -44,7 +44,7 @@ static const struct place *nearest(
 	return found;
 }
 
-static void fill(struct probe *probe, const char *path, const struct place *place)
+static void fill(struct probe *probe, const char *path, const struct tree_place *place)
 {
 	if (place == NULL) {
 		*probe =
@@ -71,7 +71,7 @@ bool probe_paths(struct remote *remote, const char *const *paths, size_t count,
 	for (size_t i = 0; i < count; i++)
 		add_with_parents(&all, paths[i]);
 
-	struct place *places = xcalloc(all.paths.count, sizeof(*places));
+	struct tree_place *places = xcalloc(all.paths.count, sizeof(*places));
 	for (size_t i = 0; i < all.paths.count; i++)
 		places[i].path = all.paths.items[i];
 
@@ -121,7 +121,7 @@ const char *probe_tree_path(const char *absolute)
 }
 
 bool probe_stat(struct remote *remote, const char *const *paths, size_t count,
-	struct entry *entries, struct error *err)
+	struct listing_entry *entries, struct error *err)
 {
 	struct listing listing = {0};
 	struct tree *tree = NULL;
@@ -135,7 +135,8 @@ bool probe_stat(struct remote *remote, const char *const *paths, size_t count,
 	for (size_t i = 0; ok && i < count; i++) {
 		const char *path = probe_tree_path(paths[i]);
 
-		entries[i] = path != NULL ? *listing_find(&listing, path) : (struct entry){0};
+		entries[i] =
+			path != NULL ? *listing_find(&listing, path) : (struct listing_entry){0};
 		entries[i].path = entries[i].link = NULL;
 	}
 	tree_free(tree);
@@ -154,7 +155,7 @@ bool probe_run(struct remote *remote, const char *const *argv, struct process_re
 	if (access == REMOTE_ACCESS_SHELL) {
 		if (remote_run(remote, &spec, NULL, result, err))
 			return true;
-		if (err->kind == ERROR_LINK)
+		if (err->kind == ERROR_DISCONNECTED)
 			return false;
 		log_verbose("%s", err->message);
 	}

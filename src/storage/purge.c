@@ -42,7 +42,7 @@ char *purge_rule_text(const struct site *site)
 	return noted;
 }
 
-int64_t purge_last_use(const struct site *site, const struct entry *entry)
+int64_t purge_last_use(const struct site *site, const struct listing_entry *entry)
 {
 	const int64_t written = entry->stamp.mtime_ns / NS_PER_SECOND;
 	int64_t used = MAX_OF(entry->atime, written);
@@ -141,7 +141,8 @@ bool purge_list_read(struct purge_list *listed, bool *found, struct remote *remo
 	for (size_t i = 0; ok && i < lists->count; i++) {
 		bool whole = false;
 		char *path = layout_expand(layout, lists->items[i], &whole);
-		struct reading list = {.path = probe_tree_path(path), .length = LIST_BYTES_MAX};
+		struct tree_reading list = {
+			.path = probe_tree_path(path), .length = LIST_BYTES_MAX};
 
 		if (whole && list.path != NULL && (ok = tree_read(tree, &list, 1, err)) &&
 			list.fault == FAULT_NONE) {

@@ -43,7 +43,7 @@ static enum layout_area area_in(const char *label)
 {
 	const char *name = label + (label[0] == '/');
 
-	for (enum layout_area area = LAYOUT_HOME; area < AREA_COUNT; area++)
+	for (enum layout_area area = LAYOUT_HOME; area < LAYOUT_AREA_COUNT; area++)
 		if (strncasecmp(name, layout_area_name(area), strlen(layout_area_name(area))) == 0)
 			return area;
 	return LAYOUT_OTHER;
@@ -89,7 +89,7 @@ static struct quota_usage from_free(uint64_t left, uint64_t total)
 bool quota_measure(struct quota_report *quotas, struct remote *remote, const struct path_info *info,
 	struct error *err)
 {
-	const struct place *there = &info->probe.there;
+	const struct tree_place *there = &info->probe.there;
 	const struct strlist *command = &info->layout.site.lists[SITE_QUOTA_COMMAND];
 	struct process_result result = {0};
 

@@ -11,7 +11,7 @@
 enum { SEARCH_LIMIT = 2000000 };
 
 /* A rescued copy has the key of its original. */
-static uint64_t key_of(const struct entry *entry)
+static uint64_t key_of(const struct listing_entry *entry)
 {
 	const char *whole = path_name(entry->path);
 	const char *name = whole +
@@ -25,7 +25,7 @@ static uint64_t key_of(const struct entry *entry)
 
 bool scratch_copies_open(struct scratch_copies *copies, struct error *err)
 {
-	const struct storage *storage = copies->storage;
+	const struct storage_context *storage = copies->storage;
 	const struct destination *destination = storage->destination;
 
 	if (destination->path[0] == '\0' || copies->destination->area != LAYOUT_SCRATCH)
@@ -48,7 +48,7 @@ static bool is_synced(
 	const char *path = path_below(resolved, copies->destination->probe.resolved);
 	const struct record_row *row = path != NULL ? record_find(&copies->record, path) : NULL;
 
-	if (row == NULL || row->base.type != ENTRY_FILE || !row->seen[SIDE_REMOTE].hashed ||
+	if (row == NULL || row->base.type != STAMP_FILE || !row->seen[SIDE_REMOTE].hashed ||
 		!hash_equal(row->seen[SIDE_REMOTE].hash, row->base.hash) ||
 		!stamp_matches(&row->seen[SIDE_REMOTE].stamp, stamp))
 		return false;
@@ -69,7 +69,7 @@ static bool is_trash(const char *path)
 }
 
 void scratch_copies_add(struct scratch_copies *copies, const char *resolved,
-	const struct entry *entry, uint32_t row)
+	const struct listing_entry *entry, uint32_t row)
 {
 	if (!is_trash(resolved) && !is_synced(copies, resolved, &entry->stamp))
 		*ARRAY_PUSH(&copies->files) = (struct scratch_copies_file){
@@ -83,7 +83,7 @@ static int compare_files(const void *left, const void *right)
 	return (a->key > b->key) - (a->key < b->key);
 }
 
-static void visit(void *context, const struct entry *entry)
+static void visit(void *context, const struct listing_entry *entry)
 {
 	struct scratch_copies *copies = context;
 	const struct scratch_copies_file wanted = {.key = key_of(entry)};
@@ -94,7 +94,7 @@ static void visit(void *context, const struct entry *entry)
 
 	copies->progress(copies->context);
 	/* Parallel runs write files with the same key; a copy then counts for none of them. */
-	if (found != NULL && entry->stamp.type == ENTRY_FILE &&
+	if (found != NULL && entry->stamp.type == STAMP_FILE &&
 		(found == first || found[-1].key != wanted.key) &&
 		(found == last || found[1].key != wanted.key))
 		found->has_copy = true;
@@ -103,7 +103,7 @@ static void visit(void *context, const struct entry *entry)
 static bool search_tree(struct scratch_copies *copies, struct tree *tree, struct error *err)
 {
 	static const char *const everything[] = {""};
-	const struct scan scan = {.folders = everything,
+	const struct tree_scan scan = {.folders = everything,
 		.folder_count = 1,
 		.limit = SEARCH_LIMIT,
 		.skip_private = true};
@@ -121,7 +121,7 @@ bool scratch_copies_destination_is_safe(const struct scratch_copies *copies)
 
 bool scratch_copies_search(struct scratch_copies *copies, struct error *err)
 {
-	const struct storage *storage = copies->storage;
+	const struct storage_context *storage = copies->storage;
 	struct tree *tree = NULL;
 
 	array_sort(copies->files.items, copies->files.count, sizeof(*copies->files.items),

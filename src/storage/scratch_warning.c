@@ -55,7 +55,7 @@ static void log_full(const struct site *site, const char *start)
 /* True once a day for each topic. The time is kept in the project, or else in the user's state. */
 static bool is_due(const struct project *project, const char *topic)
 {
-	static const struct state_format format = {.name = "warning", .version = 1};
+	static const struct state_file_format format = {.name = "warning", .version = 1};
 	char *path = project->root != NULL ? xasprintf("%s/" TREE_STATE "/warned/%s", project->root,
 						     hash_hex(hash_of(topic, strlen(topic))).text)
 					   : state_file_user_path("warned", topic, strlen(topic));
@@ -77,8 +77,8 @@ static bool is_due(const struct project *project, const char *topic)
 }
 
 /* Returns whether it logged. A note that -q would hide does not count as given. */
-static bool log_daily(const struct storage *storage, const struct site *site, const char *topic,
-	const char *start)
+static bool log_daily(const struct storage_context *storage, const struct site *site,
+	const char *topic, const char *start)
 {
 	char *key = xasprintf("scratch %s %s", storage->destination->name, topic);
 	const bool due = (scratch_warning_is_serious(site) || log_shows(LOG_LEVEL_NOTE)) &&
@@ -106,7 +106,7 @@ void scratch_warning_log(const struct site *site, const char *subject)
 	free(start);
 }
 
-void scratch_warning_for_path(const struct storage *storage, const struct site *site,
+void scratch_warning_for_path(const struct storage_context *storage, const struct site *site,
 	const char *topic, const char *path, struct short_text *brief)
 {
 	char *shown = path_info_name(storage, path), *start = xasprintf("%s is on", shown);
@@ -117,7 +117,7 @@ void scratch_warning_for_path(const struct storage *storage, const struct site *
 	free(shown);
 }
 
-void scratch_warning_for_job(const struct storage *storage, const struct site *site,
+void scratch_warning_for_job(const struct storage_context *storage, const struct site *site,
 	const struct scratch_warning_job *job)
 {
 	char *start = xasprintf("the job %s %s, on", job->writes ? "writes to" : "uses", job->path);

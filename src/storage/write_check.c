@@ -45,7 +45,7 @@ bool write_check_destination(
 
 /* A refused destination is cached with an empty path, so that each push probes it again. */
 static bool probe_destination(
-	const struct storage *storage, struct destination_cache *cache, struct error *err)
+	const struct storage_context *storage, struct destination_cache *cache, struct error *err)
 {
 	const struct destination *destination = storage->destination;
 	struct path_info info = {0};
@@ -63,7 +63,8 @@ static bool probe_destination(
 	return ok;
 }
 
-bool storage_before_push(const struct storage *storage, struct short_text *brief, struct error *err)
+bool write_check_before_push(
+	const struct storage_context *storage, struct short_text *brief, struct error *err)
 {
 	const struct destination *destination = storage->destination;
 	struct destination_cache cache = {0};
@@ -86,7 +87,8 @@ bool storage_before_push(const struct storage *storage, struct short_text *brief
 	return ok;
 }
 
-bool write_check_again(const struct storage *storage, struct short_text *brief, struct error *err)
+bool write_check_again(
+	const struct storage_context *storage, struct short_text *brief, struct error *err)
 {
 	struct destination_cache cache = {0};
 
@@ -94,12 +96,12 @@ bool write_check_again(const struct storage *storage, struct short_text *brief, 
 
 	const enum layout_area before = cache.area;
 	const bool ok = probe_destination(storage, &cache, err) &&
-		(cache.area == before || storage_before_push(storage, brief, err));
+		(cache.area == before || write_check_before_push(storage, brief, err));
 	destination_cache_free(&cache);
 	return ok;
 }
 
-void storage_after_push(const struct storage *storage, bool moved)
+void write_check_after_push(const struct storage_context *storage, bool moved)
 {
 	struct destination_cache cache = {0};
 	struct short_text brief;
@@ -112,7 +114,7 @@ void storage_after_push(const struct storage *storage, bool moved)
 	destination_cache_free(&cache);
 }
 
-bool storage_check_write(const struct storage *storage, const char *path, bool whole_tree,
+bool write_check_path(const struct storage_context *storage, const char *path, bool whole_tree,
 	struct short_text *brief, struct error *err)
 {
 	struct path_info info = {0};

@@ -13,30 +13,30 @@ enum { BATCH_BYTES = 64 << 20, DIFF_STATUS_TROUBLE = 2 };
 
 struct comparison {
 	const struct sync_item *item;
-	const struct entry *ours, *theirs;
+	const struct listing_entry *ours, *theirs;
 	const struct buf *their_content; /* NULL unless it is a file that was read */
 };
 
 static bool is_shown(const struct sync_item *item)
 {
-	const enum outcome outcome = item->outcome;
+	const enum sync_outcome outcome = item->outcome;
 
-	if (item->type == ENTRY_FOLDER)
-		return outcome == OUTCOME_CONFLICT || outcome == OUTCOME_UPDATED;
-	return outcome != OUTCOME_MODE && outcome != OUTCOME_ADOPTED && outcome != OUTCOME_LEFT &&
-		outcome != OUTCOME_SKIPPED && outcome != OUTCOME_FAILED;
+	if (item->type == STAMP_FOLDER)
+		return outcome == SYNC_CONFLICT || outcome == SYNC_UPDATED;
+	return outcome != SYNC_MODE && outcome != SYNC_ADOPTED && outcome != SYNC_LEFT &&
+		outcome != SYNC_SKIPPED && outcome != SYNC_FAILED;
 }
 
-static bool is_small_file(const struct entry *entry)
+static bool is_small_file(const struct listing_entry *entry)
 {
-	return entry->stamp.type == ENTRY_FILE && entry->stamp.size <= DIFF_FILE_BYTES_MAX;
+	return entry->stamp.type == STAMP_FILE && entry->stamp.size <= DIFF_FILE_BYTES_MAX;
 }
 
-static char *label(const char *side, const struct entry *entry)
+static char *label(const char *side, const struct listing_entry *entry)
 {
 	char *shown = text_escape(entry->path);
 	char *text =
-		entry->stamp.type == ENTRY_ABSENT ? xstrdup("/dev/null") : path_join(side, shown);
+		entry->stamp.type == STAMP_ABSENT ? xstrdup("/dev/null") : path_join(side, shown);
 
 	free(shown);
 	return text;
@@ -46,7 +46,7 @@ static bool run_diff(
 	const struct tree *here, const struct comparison *c, struct buf *text, struct error *err)
 {
 	char *from = label("a", c->theirs), *to = label("b", c->ours);
-	char *local = c->ours->stamp.type == ENTRY_FILE ? path_join(here->root, c->item->path)
+	char *local = c->ours->stamp.type == STAMP_FILE ? path_join(here->root, c->item->path)
 							: xstrdup("/dev/null");
 	const char *const argv[] = {"diff", "-u", "-L", from, "-L", to, "-", local, NULL};
 	struct process_result result = {0};
@@ -65,17 +65,17 @@ static bool run_diff(
 	return ok;
 }
 
-static void add_in_words(struct buf *line, const struct entry *entry)
+static void add_in_words(struct buf *line, const struct listing_entry *entry)
 {
-	if (entry->stamp.type == ENTRY_LINK)
+	if (entry->stamp.type == STAMP_LINK)
 		buf_printf(line, "a link to %s", entry->link);
-	else if (entry->stamp.type == ENTRY_FILE)
+	else if (entry->stamp.type == STAMP_FILE)
 		buf_printf(line, "a file of %s", text_size(entry->stamp.size).text);
-	else if (entry->stamp.type == ENTRY_ABSENT)
+	else if (entry->stamp.type == STAMP_ABSENT)
 		buf_add_text(line, "nothing");
 	else
 		buf_add_text(line,
-			entry->stamp.type == ENTRY_FOLDER ? "a folder" : "not readable as a file");
+			entry->stamp.type == STAMP_FOLDER ? "a folder" : "not readable as a file");
 }
 
 static bool compare(
@@ -83,10 +83,10 @@ static bool compare(
 {
 	struct buf line = {0};
 
-	if (c->item->outcome == OUTCOME_MOVED) {
+	if (c->item->outcome == SYNC_MOVED) {
 		buf_printf(&line, "Moved %s to %s", c->item->detail, c->item->path);
-	} else if ((c->ours->stamp.type == ENTRY_ABSENT || is_small_file(c->ours)) &&
-		(c->theirs->stamp.type == ENTRY_ABSENT || c->their_content != NULL)) {
+	} else if ((c->ours->stamp.type == STAMP_ABSENT || is_small_file(c->ours)) &&
+		(c->theirs->stamp.type == STAMP_ABSENT || c->their_content != NULL)) {
 		return run_diff(here, c, text, err);
 	} else {
 		buf_printf(&line, "Path %s differs: ", c->item->path);
@@ -112,25 +112,25 @@ struct differ {
 /* Shows the items from `*next` on whose remote content fits in one batch. */
 static bool show_batch(const struct differ *d, size_t *next, struct error *err)
 {
-	struct reading *readings = xcalloc(d->theirs.count - *next, sizeof(*readings));
+	struct tree_reading *readings = xcalloc(d->theirs.count - *next, sizeof(*readings));
 	size_t end = *next, count = 0;
 
 	for (uint64_t bytes = 0; end < d->theirs.count && bytes < BATCH_BYTES; end++) {
-		const struct entry *theirs = &d->theirs.items[end];
+		const struct listing_entry *theirs = &d->theirs.items[end];
 
 		if (is_small_file(theirs)) {
-			readings[count++] = (struct reading){
+			readings[count++] = (struct tree_reading){
 				.path = theirs->path, .length = theirs->stamp.size};
 			bytes += theirs->stamp.size;
 		}
 	}
 
 	bool ok = tree_read(d->there, readings, count, err);
-	for (struct reading *reading = readings; *next < end; ++*next) {
+	for (struct tree_reading *reading = readings; *next < end; ++*next) {
 		struct comparison c = {.item = d->items[*next],
 			.ours = &d->ours.items[*next],
 			.theirs = &d->theirs.items[*next]};
-		struct reading *own = is_small_file(c.theirs) ? reading++ : NULL;
+		struct tree_reading *own = is_small_file(c.theirs) ? reading++ : NULL;
 		struct buf text = {0};
 
 		c.their_content = own != NULL && own->fault == FAULT_NONE ? &own->data : NULL;
@@ -149,12 +149,11 @@ static bool show_batch(const struct differ *d, size_t *next, struct error *err)
 static void mark_absent(const struct differ *d)
 {
 	for (size_t i = 0; i < d->ours.count; i++) {
-		const enum outcome outcome = d->items[i]->outcome;
+		const enum sync_outcome outcome = d->items[i]->outcome;
 
-		if (outcome == OUTCOME_REMOVED || outcome == OUTCOME_HELD)
+		if (outcome == SYNC_REMOVED || outcome == SYNC_HELD)
 			d->ours.items[i].stamp = (struct stamp){0};
-		else if (outcome == OUTCOME_NEW || outcome == OUTCOME_RESTORED ||
-			outcome == OUTCOME_MOVED)
+		else if (outcome == SYNC_NEW || outcome == SYNC_RESTORED || outcome == SYNC_MOVED)
 			d->theirs.items[i].stamp = (struct stamp){0};
 	}
 }

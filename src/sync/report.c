@@ -1,5 +1,5 @@
 /* The items of a report, across the rounds of one run. */
-#include "ccsync/sync/report.h"
+#include "sync/report.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ void sync_report_fault(struct sync_report *report, const struct tree *tree, enum
 
 	(void)tree_error(tree, fault, verb, path, &why);
 	sync_report_add(report,
-		(struct sync_item){.outcome = OUTCOME_FAILED,
+		(struct sync_item){.outcome = SYNC_FAILED,
 			.path = path,
 			.detail = why.message,
 			.fault = fault});
@@ -31,8 +31,8 @@ void sync_report_start_round(struct sync_report *report)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < report->count; i++)
-		if (report->items[i].outcome <= OUTCOME_ADOPTED ||
-			report->items[i].outcome == OUTCOME_LEFT)
+		if (report->items[i].outcome <= SYNC_ADOPTED ||
+			report->items[i].outcome == SYNC_LEFT)
 			report->items[kept++] = report->items[i];
 	report->count = kept;
 	report->untried = 0;
@@ -55,8 +55,8 @@ void sync_report_finish(struct sync_report *report)
 	for (size_t i = 0; i < report->count; i++) {
 		const struct sync_item *item = &report->items[i];
 
-		if (item->type != ENTRY_FOLDER || item->outcome > OUTCOME_REMOVED ||
-			item->outcome == OUTCOME_MODE)
+		if (item->type != STAMP_FOLDER || item->outcome > SYNC_REMOVED ||
+			item->outcome == SYNC_MODE)
 			report->totals[item->outcome]++;
 	}
 }

@@ -1,10 +1,10 @@
 /* Each step becomes an item of the report, unless its path was in step already. */
-#include "ccsync/sync/report_steps.h"
+#include "sync/report_steps.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/report.h"
+#include "sync/report.h"
 
 /* One row, as it is being reported. */
 struct row_report {
@@ -16,11 +16,11 @@ struct row_report {
 	const struct change *change; /* NULL in a dry run, and if the step needed none */
 };
 
-static void add_item(const struct row_report *s, enum outcome outcome, const char *detail)
+static void add_item(const struct row_report *s, enum sync_outcome outcome, const char *detail)
 {
 	const struct stamp *ours = &s->row->seen[s->source].stamp;
 	const struct stamp *shown =
-		ours->type != ENTRY_ABSENT ? ours : &s->row->seen[s->target].stamp;
+		ours->type != STAMP_ABSENT ? ours : &s->row->seen[s->target].stamp;
 
 	if (s->row->path[0] != '\0')
 		sync_report_add(s->report,
@@ -29,26 +29,26 @@ static void add_item(const struct row_report *s, enum outcome outcome, const cha
 				.detail = detail,
 				.type = shown->type,
 				.size = shown->size,
-				.trashed = s->step->trash && outcome <= OUTCOME_REMOVED});
+				.trashed = s->step->trash && outcome <= SYNC_REMOVED});
 }
 
 static const char *why_conflict(const struct row_report *s)
 {
-	const enum entry_type ours = s->row->seen[s->source].stamp.type,
+	const enum stamp_type ours = s->row->seen[s->source].stamp.type,
 			      theirs = s->row->seen[s->target].stamp.type;
 
 	if (s->source == SIDE_LOCAL && s->report->other_checkout)
 		return "another checkout pushed last";
-	if (ours == ENTRY_FOLDER)
-		return theirs == ENTRY_LINK ? "a link stands where the folder belongs"
+	if (ours == STAMP_FOLDER)
+		return theirs == STAMP_LINK ? "a link stands where the folder belongs"
 					    : "a file stands where the folder belongs";
-	if (theirs == ENTRY_FOLDER)
+	if (theirs == STAMP_FOLDER)
 		return record_row_holds_base(s->row, s->target) && s->source == SIDE_LOCAL
 			? "a folder with other files stands in its place"
 			: "a folder stands in its place";
 	if (s->source == SIDE_LOCAL && s->row->history.disputed)
 		return "another checkout has pushed since it was synced";
-	return s->row->base.type == ENTRY_ABSENT ? "never synced, and different"
+	return s->row->base.type == STAMP_ABSENT ? "never synced, and different"
 						 : "changed on both sides";
 }
 
@@ -57,9 +57,9 @@ static const char *why_skipped(const struct row_report *s)
 	const struct stamp *ours = &s->row->seen[s->source].stamp;
 	const uint64_t most = s->in->max_size;
 
-	if (ours->type == ENTRY_SPECIAL)
+	if (ours->type == STAMP_SPECIAL)
 		return "not a regular file";
-	if (ours->type == ENTRY_FILE && most > 0 && ours->size > most)
+	if (ours->type == STAMP_FILE && most > 0 && ours->size > most)
 		return "larger than --max-size";
 	if (s->source == SIDE_REMOTE)
 		return "a link; name it to pull through it again";
@@ -83,54 +83,53 @@ static void note_leaving_link(const struct row_report *s)
 static void report_send(const struct row_report *s)
 {
 	if (s->step->move && (s->change == NULL || s->change->kind == CHANGE_MOVE))
-		add_item(s, OUTCOME_MOVED, s->in->record->items[s->step->reuse].path);
-	else if (s->row->seen[s->target].stamp.type != ENTRY_ABSENT)
-		add_item(s, OUTCOME_UPDATED, NULL);
+		add_item(s, SYNC_MOVED, s->in->record->items[s->step->reuse].path);
+	else if (s->row->seen[s->target].stamp.type != STAMP_ABSENT)
+		add_item(s, SYNC_UPDATED, NULL);
 	else
-		add_item(s,
-			record_row_holds_base(s->row, s->source) ? OUTCOME_RESTORED : OUTCOME_NEW,
+		add_item(s, record_row_holds_base(s->row, s->source) ? SYNC_RESTORED : SYNC_NEW,
 			NULL);
-	if (s->source == SIDE_LOCAL && s->row->seen[SIDE_LOCAL].stamp.type == ENTRY_LINK)
+	if (s->source == SIDE_LOCAL && s->row->seen[SIDE_LOCAL].stamp.type == STAMP_LINK)
 		note_leaving_link(s);
 }
 
 static void report_step(const struct row_report *s)
 {
-	const enum entry_type ours = s->row->seen[s->source].stamp.type;
+	const enum stamp_type ours = s->row->seen[s->source].stamp.type;
 
 	switch (s->step->action) {
 	case PLAN_AGREE:
-		if (!record_row_holds_base(s->row, s->source) && ours != ENTRY_FOLDER)
-			add_item(s, OUTCOME_ADOPTED, NULL);
+		if (!record_row_holds_base(s->row, s->source) && ours != STAMP_FOLDER)
+			add_item(s, SYNC_ADOPTED, NULL);
 		break;
 	case PLAN_SEND:
 		report_send(s);
 		break;
 	case PLAN_MODE:
-		add_item(s, OUTCOME_MODE, NULL);
+		add_item(s, SYNC_MODE, NULL);
 		break;
 	case PLAN_REMOVE:
-		add_item(s, OUTCOME_REMOVED, NULL);
+		add_item(s, SYNC_REMOVED, NULL);
 		break;
 	case PLAN_HOLD:
-		add_item(s, OUTCOME_HELD, NULL);
+		add_item(s, SYNC_HELD, NULL);
 		break;
 	case PLAN_LEAVE:
-		if (s->row->history.sent && s->row->base.type != ENTRY_FOLDER)
-			add_item(s, OUTCOME_LEFT,
+		if (s->row->history.sent && s->row->base.type != STAMP_FOLDER)
+			add_item(s, SYNC_LEFT,
 				record_row_holds_base(s->row, SIDE_REMOTE) ? NULL
 									   : "it was edited there");
 		break;
 	case PLAN_KEEP:
-		add_item(s, OUTCOME_EDITED, NULL);
+		add_item(s, SYNC_EDITED, NULL);
 		break;
 	case PLAN_CONFLICT:
-		add_item(s, OUTCOME_CONFLICT, why_conflict(s));
+		add_item(s, SYNC_CONFLICT, why_conflict(s));
 		break;
 	case PLAN_SKIP:
 		/* A link that results were pulled through is left out as quietly as they are. */
 		if (s->source == SIDE_REMOTE || !s->row->history.pulled_through)
-			add_item(s, OUTCOME_SKIPPED, why_skipped(s));
+			add_item(s, SYNC_SKIPPED, why_skipped(s));
 		break;
 	default:
 		break;
@@ -144,20 +143,19 @@ static void report_failure(const struct row_report *s)
 
 	if (change->fault == FAULT_STALE) {
 		if (!s->in->another_round)
-			add_item(s, OUTCOME_CONFLICT, "it keeps changing");
+			add_item(s, SYNC_CONFLICT, "it keeps changing");
 	} else if (change->fault == FAULT_NOT_EMPTY) {
 		/* A removed folder just stays, for the sake of what the cluster put in it. */
-		if (s->step->action != PLAN_REMOVE || s->row->base.type != ENTRY_FOLDER)
-			add_item(s, OUTCOME_CONFLICT,
-				"a folder with other files stands in its place");
+		if (s->step->action != PLAN_REMOVE || s->row->base.type != STAMP_FOLDER)
+			add_item(s, SYNC_CONFLICT, "a folder with other files stands in its place");
 	} else if (change->fault == FAULT_MISSING && change->source_fault) {
-		add_item(s, OUTCOME_SKIPPED, "it vanished");
+		add_item(s, SYNC_SKIPPED, "it vanished");
 	} else if (change->fault == FAULT_SKIPPED) {
 		s->report->untried++;
 	} else {
 		(void)transfer_error(s->in->transfer, change, &why);
 		sync_report_add(s->report,
-			(struct sync_item){.outcome = OUTCOME_FAILED,
+			(struct sync_item){.outcome = SYNC_FAILED,
 				.path = s->row->path,
 				.detail = why.message,
 				.fault = change->fault});

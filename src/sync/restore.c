@@ -12,7 +12,7 @@
 
 struct restoration {
 	struct {
-		const struct trashed **items; /* in path order */
+		const struct trash_item **items; /* in path order */
 		size_t count, capacity;
 	} chosen;
 	struct listing present; /* what stands at those paths, and at their parents */
@@ -23,7 +23,7 @@ struct restoration {
 /* Where a path was once a file and once a folder, the newer of the two wins. */
 static bool is_superseded(const struct trash *trash, size_t index)
 {
-	const struct trashed *version = &trash->items[index];
+	const struct trash_item *version = &trash->items[index];
 
 	for (size_t i = index + 1;
 		i < trash->count && path_below(trash->items[i].path, version->path) != NULL; i++)
@@ -34,10 +34,10 @@ static bool is_superseded(const struct trash *trash, size_t index)
 
 static void choose(struct restoration *r, const struct trash *trash, const struct strlist *paths)
 {
-	const struct trashed *last = NULL;
+	const struct trash_item *last = NULL;
 
 	for (size_t i = 0; i < trash->count; i++) {
-		const struct trashed *version = &trash->items[i];
+		const struct trash_item *version = &trash->items[i];
 		const bool newest = i == 0 || strcmp(version[-1].path, version->path) != 0;
 
 		if (newest && path_below_any(version->path, paths) &&
@@ -87,9 +87,9 @@ static bool stat_targets(struct restoration *r, const struct tree *project, stru
 		return false;
 	for (size_t i = 1; i < r->present.count; i++) {
 		char *parent = path_parent(r->present.items[i].path);
-		const struct entry *above = listing_find(&r->present, parent);
+		const struct listing_entry *above = listing_find(&r->present, parent);
 
-		if (above != NULL && above->stamp.type != ENTRY_FOLDER)
+		if (above != NULL && above->stamp.type != STAMP_FOLDER)
 			r->present.items[i].stamp = (struct stamp){0};
 		free(parent);
 	}
@@ -100,12 +100,12 @@ static bool stat_targets(struct restoration *r, const struct tree *project, stru
 static void plan(struct restoration *r)
 {
 	const struct two_way_rules rules = {
-		.trash = true, .mode_rule = MODE_MASKED, .file_mode_mask = 07777};
-	const struct entry folder = {.stamp = {.type = ENTRY_FOLDER, .mode = 0777}};
+		.trash = true, .mode_rule = CHANGE_MODE_MASKED, .file_mode_mask = 07777};
+	const struct listing_entry folder = {.stamp = {.type = STAMP_FOLDER, .mode = 0777}};
 	struct changes *local = &r->changes[SIDE_LOCAL];
 
 	for (size_t i = 0, next = 0; i < r->present.count; i++) {
-		const struct trashed *version =
+		const struct trash_item *version =
 			is_parent(&r->present, i) ? NULL : r->chosen.items[next++];
 
 		two_way_plan(version != NULL ? &version->entry : &folder, &r->present.items[i],

@@ -9,17 +9,17 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/sync/observe/follow.h"
-#include "ccsync/sync/observe/observe_pull.h"
-#include "ccsync/sync/observe/observe_push.h"
-#include "ccsync/sync/plan/step_changes.h"
-#include "ccsync/sync/report.h"
-#include "ccsync/sync/report_steps.h"
-#include "ccsync/sync/state/recover.h"
-#include "ccsync/sync/state/update_record.h"
 #include "ccsync/sync/trash.h"
 #include "ccsync/transfer/growth.h"
 #include "ccsync/tree/local.h"
+#include "sync/observe/follow.h"
+#include "sync/observe/observe_pull.h"
+#include "sync/observe/observe_push.h"
+#include "sync/plan/step_changes.h"
+#include "sync/report.h"
+#include "sync/report_steps.h"
+#include "sync/state/recover.h"
+#include "sync/state/update_record.h"
 
 enum { ROUNDS_MAX = 3 };
 
@@ -102,7 +102,7 @@ static bool check_room(const struct run *run, const struct changes *changes, str
 static bool awaits_naming(const struct run *run, const struct record_row *row)
 {
 	return run->source == SIDE_LOCAL && row != NULL && row->history.named && !row->run.active &&
-		!row->run.ignored && row->seen[SIDE_LOCAL].stamp.type == ENTRY_FILE;
+		!row->run.ignored && row->seen[SIDE_LOCAL].stamp.type == STAMP_FILE;
 }
 
 /* Marks the partial files of interrupted runs that are resumed by this one or never. */
@@ -113,7 +113,7 @@ static void cover_partial_files(const struct run *run, bool whole_project)
 		run->options->only != NULL ? run->options->only : run->options->paths;
 
 	for (size_t i = 0; i < journal->count; i++) {
-		struct note *note = &journal->items[i];
+		struct journal_note *note = &journal->items[i];
 		const struct record_row *row = record_find(&run->state.record, note->path);
 
 		note->covered = !awaits_naming(run, row) &&

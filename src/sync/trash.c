@@ -69,7 +69,7 @@ static bool list_trash(
 	const char *const folder = TREE_TRASH;
 
 	return tree_list(tree,
-		&(struct scan){.folders = &folder, .folder_count = 1, .depth = depth}, listing,
+		&(struct tree_scan){.folders = &folder, .folder_count = 1, .depth = depth}, listing,
 		err);
 }
 
@@ -77,20 +77,20 @@ static bool list_trash(
 static bool make_folders_writable(
 	struct tree *tree, const struct strlist *batches, struct error *err)
 {
-	const struct scan scan = {
+	const struct tree_scan scan = {
 		.folders = (const char *const *)batches->items, .folder_count = batches->count};
 	struct listing inside = {0};
 	struct changes changes = {0};
 	bool ok = tree_list(tree, &scan, &inside, err);
 
 	for (size_t i = 0; i < inside.count; i++) {
-		const struct entry *entry = &inside.items[i];
+		const struct listing_entry *entry = &inside.items[i];
 
-		if (entry->stamp.type == ENTRY_FOLDER && (entry->stamp.mode & S_IRWXU) != S_IRWXU)
+		if (entry->stamp.type == STAMP_FOLDER && (entry->stamp.mode & S_IRWXU) != S_IRWXU)
 			*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,
 				.path = entry->path,
 				.expect = entry->stamp,
-				.mode_rule = MODE_EXACT,
+				.mode_rule = CHANGE_MODE_EXACT,
 				.mode = S_IRWXU};
 	}
 	ok = ok && tree_change(tree, &changes, err);
@@ -144,7 +144,7 @@ void trash_sweep_if_due(struct tree *const trees[SIDE_COUNT], int64_t *sweep_at)
 
 static int compare_versions(const void *left, const void *right)
 {
-	const struct trashed *a = left, *b = right;
+	const struct trash_item *a = left, *b = right;
 	const int order = path_compare(a->path, b->path);
 
 	return order != 0 ? order : strcmp(b->entry.path, a->entry.path);
@@ -154,18 +154,18 @@ static int compare_versions(const void *left, const void *right)
 static bool is_ours(const struct trash *trash, enum side side, const char *path, const char *end)
 {
 	char *name = xstrndup(path, end != NULL ? (size_t)(end - path) : strlen(path));
-	const struct entry *batch = listing_find(&trash->listings[side], name);
+	const struct listing_entry *batch = listing_find(&trash->listings[side], name);
 
 	free(name);
 	return side == SIDE_LOCAL || (batch != NULL && (batch->stamp.mode & 077) == 0);
 }
 
-static void take_entry(
-	struct trash *trash, enum side side, const struct tree *tree, const struct entry *entry)
+static void take_entry(struct trash *trash, enum side side, const struct tree *tree,
+	const struct listing_entry *entry)
 {
 	const char *batch = path_below(entry->path, TREE_TRASH);
 	const char *slash = batch != NULL ? strchr(batch, '/') : NULL;
-	const enum entry_type type = entry->stamp.type;
+	const enum stamp_type type = entry->stamp.type;
 	struct error why;
 	int64_t time = 0;
 
@@ -184,9 +184,9 @@ static void take_entry(
 			log_warning("%s is open to other users, so nothing is restored from it; "
 				    "if it is yours, give it the mode 700",
 				entry->path);
-	} else if (slash != NULL && (type == ENTRY_FILE || type == ENTRY_LINK) &&
+	} else if (slash != NULL && (type == STAMP_FILE || type == STAMP_LINK) &&
 		!path_is_private(slash + 1)) {
-		*ARRAY_PUSH(trash) = (struct trashed){
+		*ARRAY_PUSH(trash) = (struct trash_item){
 			.path = slash + 1, .entry = *entry, .time = time, .side = side};
 	}
 }
@@ -199,7 +199,7 @@ bool trash_list(struct tree *const trees[SIDE_COUNT], struct trash *trash, struc
 		for (size_t i = 0; i < trash->listings[side].count; i++)
 			take_entry(trash, side, trees[side], &trash->listings[side].items[i]);
 	}
-	array_sort(trash->items, trash->count, sizeof(struct trashed), compare_versions);
+	array_sort(trash->items, trash->count, sizeof(struct trash_item), compare_versions);
 	return true;
 }
 

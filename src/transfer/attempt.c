@@ -1,5 +1,5 @@
 /* Piping the source's operations into the target, and journalling each step before it is taken. */
-#include "ccsync/transfer/attempt.h"
+#include "transfer/attempt.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/transfer/delta_basis.h"
 #include "ccsync/transfer/journal.h"
-#include "ccsync/transfer/resume.h"
+#include "transfer/resume.h"
 
 enum { CHECKPOINTS_PER_FILE = 256, CHANGES_PER_FLUSH = 4096 };
 
@@ -15,11 +15,11 @@ struct attempt {
 	const struct transfer *transfer;
 	struct change *changes;
 	size_t count;
-	struct change *files;  /* the CHANGE_FILEs among them */
-	struct fetch *fetches; /* one for each file */
+	struct change *files;       /* the CHANGE_FILEs among them */
+	struct tree_fetch *fetches; /* one for each file */
 	size_t file_count;
-	struct run_id run;
-	const struct sink *target;
+	struct tree_run_id run;
+	const struct tree_sink *target;
 	uint64_t finished, total; /* bytes, for the meter */
 	/* The file that is being sent. */
 	size_t file;
@@ -27,12 +27,12 @@ struct attempt {
 	struct hasher *hasher; /* for checkpoints, or NULL */
 };
 
-static void note(const struct attempt *a, enum note_kind kind, const struct change *change,
+static void note(const struct attempt *a, enum journal_note_kind kind, const struct change *change,
 	struct stamp stamp, struct hash hash)
 {
 	if (a->transfer->journal != NULL)
 		journal_add(a->transfer->journal,
-			&(struct note){.kind = kind,
+			&(struct journal_note){.kind = kind,
 				.path = change->path,
 				.run = a->run,
 				.stamp = stamp,
@@ -45,10 +45,10 @@ static bool flush_notes(const struct attempt *a, struct error *err)
 	return a->transfer->journal == NULL || journal_flush(a->transfer->journal, err);
 }
 
-static void note_intent(const struct attempt *a, const struct change *change, enum entry_type type,
+static void note_intent(const struct attempt *a, const struct change *change, enum stamp_type type,
 	struct hash hash)
 {
-	note(a, NOTE_INTENT, change,
+	note(a, JOURNAL_INTENT, change,
 		(struct stamp){.size = change->size, .type = type, .mode = change->mode}, hash);
 }
 
@@ -59,17 +59,17 @@ static bool note_plan(const struct attempt *a, struct error *err)
 		const enum change_kind kind = change->kind;
 		struct stamp source = kind == CHANGE_FILE ? change->from_expect : (struct stamp){0};
 
-		if (kind == CHANGE_FILE && source.type == ENTRY_ABSENT)
-			source = (struct stamp){.size = change->size, .type = ENTRY_UNKNOWN};
+		if (kind == CHANGE_FILE && source.type == STAMP_ABSENT)
+			source = (struct stamp){.size = change->size, .type = STAMP_UNKNOWN};
 		if (kind == CHANGE_FILE || kind == CHANGE_COPY || kind == CHANGE_LINK)
-			note(a, NOTE_TEMPORARY, change, source, (struct hash){0});
+			note(a, JOURNAL_TEMPORARY, change, source, (struct hash){0});
 		if (kind == CHANGE_COPY || kind == CHANGE_MOVE)
-			note_intent(a, change, ENTRY_FILE, change->hash);
+			note_intent(a, change, STAMP_FILE, change->hash);
 		else if (kind == CHANGE_LINK)
 			note_intent(
-				a, change, ENTRY_LINK, hash_of(change->from, strlen(change->from)));
+				a, change, STAMP_LINK, hash_of(change->from, strlen(change->from)));
 		else if (kind == CHANGE_MKDIR)
-			note_intent(a, change, ENTRY_FOLDER, (struct hash){0});
+			note_intent(a, change, STAMP_FOLDER, (struct hash){0});
 		if ((i + 1) % CHANGES_PER_FLUSH == 0 && !flush_notes(a, err))
 			return false;
 	}
@@ -78,14 +78,14 @@ static bool note_plan(const struct attempt *a, struct error *err)
 
 static void begin_file(struct attempt *a, size_t file)
 {
-	const struct fetch *fetch = &a->fetches[file];
+	const struct tree_fetch *fetch = &a->fetches[file];
 
 	a->file = file;
 	a->at = a->checkpoint = fetch->offset;
 	hasher_free(a->hasher);
 	a->hasher = NULL;
 	if (!a->transfer->source->hashes_in_place && a->transfer->journal != NULL &&
-		fetch->size >= LARGE_FILE_BYTES)
+		fetch->size >= TRANSFER_LARGE_FILE_BYTES)
 		a->hasher = fetch->before_offset != NULL ? hasher_clone(fetch->before_offset)
 							 : hasher_new();
 }
@@ -100,10 +100,10 @@ static bool note_progress(struct attempt *a, const struct op *op, struct error *
 		return true;
 	hasher_add(a->hasher, op->bytes, (size_t)op->length);
 	if (a->at - a->checkpoint <
-		MAX_OF(change->size / CHECKPOINTS_PER_FILE, LARGE_FILE_BYTES / 2))
+		MAX_OF(change->size / CHECKPOINTS_PER_FILE, TRANSFER_LARGE_FILE_BYTES / 2))
 		return true;
 	a->checkpoint = a->at;
-	note(a, NOTE_CHECKPOINT, change, (struct stamp){.size = a->at, .type = ENTRY_FILE},
+	note(a, JOURNAL_CHECKPOINT, change, (struct stamp){.size = a->at, .type = STAMP_FILE},
 		hasher_result(a->hasher));
 	return flush_notes(a, err);
 }
@@ -120,7 +120,7 @@ static bool end_file(struct attempt *a, const struct op *op, struct error *err)
 	change->hash = op->hash;
 	change->from_expect = op->stamp;
 	change->size = op->length;
-	note_intent(a, change, ENTRY_FILE, op->hash);
+	note_intent(a, change, STAMP_FILE, op->hash);
 	if (a->fetches[a->file].want_chunks)
 		delta_basis_store_chunks(
 			a->transfer->chunk_folder, change->path, op->hash, op->chunks);
@@ -147,13 +147,13 @@ static bool put(void *context, const struct op *op, struct error *err)
 			"the transfer was cancelled");
 }
 
-static bool feed(void *context, const struct sink *target, struct error *err)
+static bool feed(void *context, const struct tree_sink *target, struct error *err)
 {
 	struct attempt *a = context;
 
 	a->target = target;
 	return tree_produce(
-		a->transfer->source, a->fetches, a->file_count, &(struct sink){put, a}, err);
+		a->transfer->source, a->fetches, a->file_count, &(struct tree_sink){put, a}, err);
 }
 
 static void list_files(struct attempt *a)
@@ -170,19 +170,20 @@ static void list_files(struct attempt *a)
 	for (size_t i = 0; i < a->file_count; i++) {
 		const struct change *file = &a->files[i];
 
-		a->fetches[i] = (struct fetch){.path = file->from != NULL ? file->from : file->path,
+		a->fetches[i] = (struct tree_fetch){
+			.path = file->from != NULL ? file->from : file->path,
 			.size = file->size,
-			.length = WHOLE_FILE,
+			.length = TREE_WHOLE_FILE,
 			.want_chunks = transfer->chunk_folder != NULL &&
-				file->size >= LARGE_FILE_BYTES && transfer->source->makes_deltas &&
-				transfer->target->makes_deltas};
+				file->size >= TRANSFER_LARGE_FILE_BYTES &&
+				transfer->source->makes_deltas && transfer->target->makes_deltas};
 		a->total += file->size;
 	}
 }
 
 static bool apply_changes(struct attempt *a, struct error *err)
 {
-	const struct apply apply = {.changes = a->changes,
+	const struct tree_apply apply = {.changes = a->changes,
 		.count = a->count,
 		.run = a->run.text,
 		.trash = a->transfer->trash,

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/delta/chunks.h"
+#include "ccsync/delta/chunker.h"
 #include "ccsync/os/state_file.h"
 
 /* Asking for signatures costs a round trip, in which a home link carries about this much text. */
 enum { DELTA_FILE_BYTES_MIN = 8 * 1024, WORTH_ASKING_BYTES = 256 * 1024 };
 
-static const struct state_format format = {"chunks", 1};
+static const struct state_file_format format = {"chunks", 1};
 
 static char *list_file(const char *folder, const char *path)
 {
@@ -36,7 +36,7 @@ void delta_basis_store_chunks(
 	free(file);
 }
 
-static bool load_chunks(const char *folder, const struct change *change, struct basis *basis)
+static bool load_chunks(const char *folder, const struct change *change, struct tree_basis *basis)
 {
 	char *file = list_file(folder, change->path);
 	struct buf raw = {0};
@@ -45,7 +45,7 @@ static bool load_chunks(const char *folder, const struct change *change, struct 
 	struct error ignored;
 	const bool ok = state_file_read(file, &format, &raw, &body, &ignored) &&
 		hash_read(&body, &content) && hash_equal(content, change->expect_hash) &&
-		chunks_describe(body, change->expect.size);
+		chunker_list_is_valid(body, change->expect.size);
 
 	if (ok)
 		buf_add(&basis->data, body.next, body.left);
@@ -54,30 +54,31 @@ static bool load_chunks(const char *folder, const struct change *change, struct 
 	return ok;
 }
 
-static enum basis_kind kind_for(const struct change *change)
+static enum tree_basis_kind kind_for(const struct change *change)
 {
-	if (change->expect.type != ENTRY_FILE ||
+	if (change->expect.type != STAMP_FILE ||
 		MIN_OF(change->size, change->expect.size) < DELTA_FILE_BYTES_MIN)
-		return BASIS_NONE;
-	return MAX_OF(change->size, change->expect.size) >= LARGE_FILE_BYTES ? BASIS_CHUNKS
-									     : BASIS_SIGNATURE;
+		return TREE_BASIS_NONE;
+	return MAX_OF(change->size, change->expect.size) >= TRANSFER_LARGE_FILE_BYTES
+		? TREE_BASIS_CHUNKS
+		: TREE_BASIS_SIGNATURE;
 }
 
 /* A basis that only the target can describe. */
 struct missing {
 	const char *path;
-	struct fetch *fetch;
-	struct basis *basis;
+	struct tree_fetch *fetch;
+	struct tree_basis *basis;
 };
 
 static bool ask_target(
 	struct tree *target, const struct missing *missing, size_t count, struct error *err)
 {
-	struct description *asked = xcalloc(count, sizeof(*asked));
+	struct tree_description *asked = xcalloc(count, sizeof(*asked));
 
 	for (size_t i = 0; i < count; i++)
-		asked[i] = (struct description){.path = missing[i].path,
-			.length = WHOLE_FILE,
+		asked[i] = (struct tree_description){.path = missing[i].path,
+			.length = TREE_WHOLE_FILE,
 			.basis.kind = missing[i].basis->kind};
 
 	const bool ok = tree_describe(target, asked, count, err);
@@ -91,7 +92,7 @@ static bool ask_target(
 }
 
 bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *transfer,
-	const struct change *files, struct fetch *fetches, size_t count, struct error *err)
+	const struct change *files, struct tree_fetch *fetches, size_t count, struct error *err)
 {
 	size_t wanted = 0, missing_count = 0;
 	uint64_t savable_bytes = 0;
@@ -99,20 +100,20 @@ bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *t
 	if (count == 0 || !transfer->source->makes_deltas || !transfer->target->makes_deltas)
 		return true;
 	for (size_t i = 0; i < count; i++)
-		wanted += kind_for(&files[i]) != BASIS_NONE;
+		wanted += kind_for(&files[i]) != TREE_BASIS_NONE;
 	bases->items = xcalloc(wanted, sizeof(*bases->items));
 
 	struct missing *missing = xcalloc(wanted, sizeof(*missing));
 	for (size_t i = 0; i < count; i++) {
 		const struct change *file = &files[i];
-		const enum basis_kind kind = kind_for(file);
+		const enum tree_basis_kind kind = kind_for(file);
 
-		if (kind == BASIS_NONE)
+		if (kind == TREE_BASIS_NONE)
 			continue;
 
-		struct basis *basis = &bases->items[bases->count++];
+		struct tree_basis *basis = &bases->items[bases->count++];
 		basis->kind = kind;
-		if (kind == BASIS_CHUNKS && transfer->chunk_folder != NULL &&
+		if (kind == TREE_BASIS_CHUNKS && transfer->chunk_folder != NULL &&
 			load_chunks(transfer->chunk_folder, file, basis)) {
 			fetches[i].basis = basis;
 		} else {

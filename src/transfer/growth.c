@@ -18,7 +18,7 @@ struct growth growth_of(const struct changes *changes, const struct journal *jou
 				(change->trash ? 0 : MIN_OF(change->expect.size, change->size));
 		}
 		if (writes || change->kind == CHANGE_MKDIR || change->kind == CHANGE_LINK)
-			sum.files += change->expect.type == ENTRY_ABSENT;
+			sum.files += change->expect.type == STAMP_ABSENT;
 	}
 	return sum;
 }

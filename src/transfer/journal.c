@@ -11,9 +11,9 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
 
-static const struct state_format format = {"journal", 1};
+static const struct state_file_format format = {"journal", 1};
 
-static void write_note(struct buf *b, const struct note *note)
+static void write_note(struct buf *b, const struct journal_note *note)
 {
 	buf_u8(b, (uint8_t)note->kind);
 	buf_text(b, note->path);
@@ -23,16 +23,16 @@ static void write_note(struct buf *b, const struct note *note)
 	buf_u64(b, (uint64_t)note->time);
 }
 
-static bool read_note(struct reader *r, struct note *note)
+static bool read_note(struct reader *r, struct journal_note *note)
 {
 	const char *run = NULL;
 	uint8_t kind = 0;
 
-	if (!reader_below(r, NOTE_KIND_COUNT, &kind) || !reader_text(r, &note->path) ||
+	if (!reader_below(r, JOURNAL_KIND_COUNT, &kind) || !reader_text(r, &note->path) ||
 		!path_is_safe(note->path) || !reader_text(r, &run) ||
 		strlen(run) != sizeof(note->run.text) - 1 || strchr(run, '/') != NULL)
 		return false;
-	note->kind = (enum note_kind)kind;
+	note->kind = (enum journal_note_kind)kind;
 	memcpy(note->run.text, run, sizeof(note->run.text));
 	return stamp_read(r, &note->stamp) && hash_read(r, &note->hash) &&
 		reader_i64(r, &note->time);
@@ -41,7 +41,7 @@ static bool read_note(struct reader *r, struct note *note)
 /* The paths still point into the file, so their addresses give the order written. */
 static int compare_notes(const void *left, const void *right)
 {
-	const struct note *a = left, *b = right;
+	const struct journal_note *a = left, *b = right;
 	const int order = path_compare(a->path, b->path);
 
 	return order != 0 ? order : (a->path > b->path) - (a->path < b->path);
@@ -53,9 +53,9 @@ static size_t parse(struct journal *journal, struct reader body)
 	const size_t size = body.left;
 	size_t whole = 0;
 
-	for (struct note note = {0}; read_note(&body, &note); whole = size - body.left)
+	for (struct journal_note note = {0}; read_note(&body, &note); whole = size - body.left)
 		*ARRAY_PUSH(journal) = note;
-	array_sort(journal->items, journal->count, sizeof(struct note), compare_notes);
+	array_sort(journal->items, journal->count, sizeof(struct journal_note), compare_notes);
 	for (size_t i = 0; i < journal->count; i++)
 		journal->items[i].path = arena_copy(
 			&journal->strings, journal->items[i].path, strlen(journal->items[i].path));
@@ -101,7 +101,7 @@ bool journal_is_about(const struct journal *journal, size_t index, const char *p
 	return index < journal->count && strcmp(journal->items[index].path, path) == 0;
 }
 
-void journal_add(struct journal *journal, const struct note *note)
+void journal_add(struct journal *journal, const struct journal_note *note)
 {
 	if (journal->whole_bytes == 0 && journal->unwritten.len == 0)
 		state_file_begin(&journal->unwritten, &format);
@@ -115,11 +115,11 @@ bool journal_flush(struct journal *journal, struct error *err)
 	if (journal->fd < 0) {
 		journal->fd = open(journal->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 		if (journal->fd < 0 || ftruncate(journal->fd, (off_t)journal->whole_bytes) != 0)
-			return errno_error(err, "write", journal->path);
+			return fault_errno_error(err, "write", journal->path);
 	}
 	if (!fd_write_at(journal->fd, journal->unwritten.data, journal->unwritten.len,
 		    journal->whole_bytes))
-		return errno_error(err, "write", journal->path);
+		return fault_errno_error(err, "write", journal->path);
 	journal->whole_bytes += journal->unwritten.len;
 	journal->unwritten.len = 0;
 	return true;
@@ -131,9 +131,9 @@ bool journal_settle(struct journal *journal, struct error *err)
 	bool ok = true;
 
 	for (size_t i = 0; i < journal->count; i++) {
-		struct note *note = &journal->items[i];
+		struct journal_note *note = &journal->items[i];
 
-		note->settled = note->settled || note->kind == NOTE_INTENT;
+		note->settled = note->settled || note->kind == JOURNAL_INTENT;
 		if (!note->settled && kept.len == 0)
 			state_file_begin(&kept, &format);
 		if (!note->settled)
@@ -141,9 +141,9 @@ bool journal_settle(struct journal *journal, struct error *err)
 	}
 	fd_close(&journal->fd);
 	if (kept.len > 0 && kept.len != journal->whole_bytes)
-		ok = file_replace(journal->path, &kept, WRITE_QUICK, err);
+		ok = file_replace(journal->path, &kept, FILE_WRITE_QUICK, err);
 	else if (kept.len == 0 && journal->whole_bytes > 0 && unlink(journal->path) != 0)
-		ok = errno == ENOENT || errno_error(err, "remove", journal->path);
+		ok = errno == ENOENT || fault_errno_error(err, "remove", journal->path);
 	if (ok)
 		journal->whole_bytes = kept.len;
 	journal->unwritten.len = 0;

@@ -1,5 +1,5 @@
 /* What becomes of the temporary files of interrupted runs: resumed if they verify, else removed. */
-#include "ccsync/transfer/resume.h"
+#include "transfer/resume.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,7 @@ enum { COMPARE_BYTES = 8 << 20, KEEP_SECONDS = 7 * SECONDS_PER_DAY };
 
 /* A temporary file that an earlier run may have left for one of the files. */
 struct partial {
-	struct note *note;
+	struct journal_note *note;
 	size_t file;
 	struct hasher *hasher; /* of its verified start, for a source that cannot hash in place */
 };
@@ -22,7 +22,7 @@ struct partial {
 struct resume {
 	const struct transfer *transfer;
 	struct change *files;
-	struct fetch *fetches; /* one for each file */
+	struct tree_fetch *fetches; /* one for each file */
 	size_t file_count;
 	struct {
 		struct partial *items;
@@ -31,8 +31,8 @@ struct resume {
 	struct listing found; /* one entry for each partial */
 };
 
-struct resume *resume_new(
-	const struct transfer *transfer, struct change *files, struct fetch *fetches, size_t count)
+struct resume *resume_new(const struct transfer *transfer, struct change *files,
+	struct tree_fetch *fetches, size_t count)
 {
 	struct resume *r = xmalloc(sizeof(*r));
 
@@ -48,13 +48,13 @@ static void list_partials(struct resume *r)
 	for (size_t file = 0; file < r->file_count; file++) {
 		const char *path = r->files[file].path;
 
-		if (r->files[file].size < LARGE_FILE_BYTES)
+		if (r->files[file].size < TRANSFER_LARGE_FILE_BYTES)
 			continue;
 		for (size_t i = journal_find(journal, path); journal_is_about(journal, i, path);
 			i++) {
-			struct note *note = &journal->items[i];
+			struct journal_note *note = &journal->items[i];
 
-			if (note->kind != NOTE_TEMPORARY || note->settled)
+			if (note->kind != JOURNAL_TEMPORARY || note->settled)
 				continue;
 
 			char *name = tree_temporary_name(path, note->run.text);
@@ -66,17 +66,17 @@ static void list_partials(struct resume *r)
 }
 
 /* How many bytes at the start of the partial file equal the source's. */
-static bool compare_with_source(const struct resume *r, size_t file, const struct entry *partial,
-	uint64_t *verified, struct error *err)
+static bool compare_with_source(const struct resume *r, size_t file,
+	const struct listing_entry *partial, uint64_t *verified, struct error *err)
 {
 	const uint64_t size = MIN_OF(partial->stamp.size, r->files[file].size);
 	const size_t count = (size_t)((size + COMPARE_BYTES - 1) / COMPARE_BYTES);
-	struct description *ours = xcalloc(2 * count, sizeof(*ours)), *theirs = ours + count;
+	struct tree_description *ours = xcalloc(2 * count, sizeof(*ours)), *theirs = ours + count;
 
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t offset = (uint64_t)i * COMPARE_BYTES;
 
-		ours[i] = (struct description){.path = r->fetches[file].path,
+		ours[i] = (struct tree_description){.path = r->fetches[file].path,
 			.offset = offset,
 			.length = MIN_OF(size - offset, COMPARE_BYTES)};
 		theirs[i] = ours[i];
@@ -102,16 +102,16 @@ static bool hash_op(void *hasher, const struct op *op, struct error *err)
 	return true;
 }
 
-static const struct note *last_checkpoint(
-	const struct journal *journal, const struct note *of, uint64_t size)
+static const struct journal_note *last_checkpoint(
+	const struct journal *journal, const struct journal_note *of, uint64_t size)
 {
-	const struct note *last = NULL;
+	const struct journal_note *last = NULL;
 
 	for (size_t i = (size_t)(of - journal->items); journal_is_about(journal, i, of->path);
 		i++) {
-		const struct note *note = &journal->items[i];
+		const struct journal_note *note = &journal->items[i];
 
-		if (note->kind == NOTE_CHECKPOINT && strcmp(note->run.text, of->run.text) == 0 &&
+		if (note->kind == JOURNAL_CHECKPOINT && strcmp(note->run.text, of->run.text) == 0 &&
 			note->stamp.size <= size)
 			last = note;
 	}
@@ -120,35 +120,35 @@ static const struct note *last_checkpoint(
 
 /* Without reading the source again: it must be unchanged, and the file must be as journalled. */
 static bool compare_with_journal(const struct resume *r, struct partial *partial,
-	const struct entry *found, uint64_t *verified, struct error *err)
+	const struct listing_entry *found, uint64_t *verified, struct error *err)
 {
 	const struct stamp *then = &partial->note->stamp;
-	const struct note *checkpoint =
+	const struct journal_note *checkpoint =
 		last_checkpoint(r->transfer->journal, partial->note, found->stamp.size);
 
-	if (checkpoint == NULL || then->type != ENTRY_FILE || then->racy ||
+	if (checkpoint == NULL || then->type != STAMP_FILE || then->racy ||
 		!stamp_matches(then, &r->files[partial->file].from_expect))
 		return true;
 
-	const struct fetch fetch = {.path = found->path,
+	const struct tree_fetch fetch = {.path = found->path,
 		.size = checkpoint->stamp.size,
 		.length = checkpoint->stamp.size};
 	partial->hasher = hasher_new();
-	if (!tree_produce(
-		    r->transfer->target, &fetch, 1, &(struct sink){hash_op, partial->hasher}, err))
+	if (!tree_produce(r->transfer->target, &fetch, 1,
+		    &(struct tree_sink){hash_op, partial->hasher}, err))
 		return false;
 	if (hash_equal(hasher_result(partial->hasher), checkpoint->hash))
 		*verified = checkpoint->stamp.size;
 	return true;
 }
 
-static bool try_partial(const struct resume *r, struct partial *partial, const struct entry *found,
-	struct error *err)
+static bool try_partial(const struct resume *r, struct partial *partial,
+	const struct listing_entry *found, struct error *err)
 {
 	struct change *change = &r->files[partial->file];
 	uint64_t verified = 0;
 
-	if (found->stamp.type != ENTRY_FILE || change->resume > 0)
+	if (found->stamp.type != STAMP_FILE || change->resume > 0)
 		return true;
 	if (!(r->transfer->source->hashes_in_place
 			    ? compare_with_source(r, partial->file, found, &verified, err)
@@ -172,13 +172,14 @@ static const struct change *file_for(const struct resume *r, const char *path)
 		: bsearch(&key, r->files, r->file_count, sizeof(key), changes_compare);
 }
 
-static bool is_worth_keeping(const struct resume *r, const struct note *note, const char *name)
+static bool is_worth_keeping(
+	const struct resume *r, const struct journal_note *note, const char *name)
 {
 	const struct change *change = file_for(r, note->path);
 
 	if (change != NULL)
 		return change->resume > 0 && strcmp(change->partial, name) == 0;
-	return !note->covered && note->stamp.size >= LARGE_FILE_BYTES &&
+	return !note->covered && note->stamp.size >= TRANSFER_LARGE_FILE_BYTES &&
 		note->time > clock_wall_seconds() - KEEP_SECONDS;
 }
 
@@ -189,26 +190,27 @@ static bool remove_useless(const struct resume *r, const char *run, struct error
 	struct strlist names = {0};
 
 	for (size_t i = 0; i < journal->count; i++) {
-		struct note *note = &journal->items[i];
+		struct journal_note *note = &journal->items[i];
 
-		if (note->settled || note->kind == NOTE_INTENT)
+		if (note->settled || note->kind == JOURNAL_INTENT)
 			continue;
 
 		char *name = tree_temporary_name(note->path, note->run.text);
 		strlist_take(&names, name);
-		if (note->kind == NOTE_CHECKPOINT) {
+		if (note->kind == JOURNAL_CHECKPOINT) {
 			note->settled = file_for(r, note->path) != NULL || note->covered ||
 				note->time <= clock_wall_seconds() - KEEP_SECONDS;
 		} else if (!is_worth_keeping(r, note, name)) {
 			*ARRAY_PUSH(&removals) = (struct change){
-				.kind = CHANGE_REMOVE, .path = name, .expect.type = ENTRY_UNKNOWN};
+				.kind = CHANGE_REMOVE, .path = name, .expect.type = STAMP_UNKNOWN};
 			note->settled = true;
 		}
 	}
 	changes_sort(&removals);
 
 	const bool ok = tree_apply(r->transfer->target,
-		&(struct apply){.changes = removals.items, .count = removals.count, .run = run},
+		&(struct tree_apply){
+			.changes = removals.items, .count = removals.count, .run = run},
 		err);
 	free(removals.items);
 	strlist_free(&names);
@@ -222,8 +224,8 @@ static bool stamp_sources(const struct resume *r, struct error *err)
 	struct change **files = xcalloc(r->file_count, sizeof(struct change *));
 
 	for (size_t i = 0; i < r->file_count; i++) {
-		if (r->files[i].size >= LARGE_FILE_BYTES &&
-			r->files[i].from_expect.type == ENTRY_ABSENT) {
+		if (r->files[i].size >= TRANSFER_LARGE_FILE_BYTES &&
+			r->files[i].from_expect.type == STAMP_ABSENT) {
 			files[sources.count] = &r->files[i];
 			(void)listing_add_path(&sources, r->fetches[i].path);
 		}

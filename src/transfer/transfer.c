@@ -6,7 +6,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/transfer/attempt.h"
+#include "transfer/attempt.h"
 
 enum { RETRIES = 2 };
 static const double PAUSE_FOR_WRITER_SECONDS = 0.1;

@@ -7,37 +7,38 @@
 static void plan_folder(
 	struct change attrs, const struct two_way_rules *rules, struct changes *changes)
 {
-	const bool made = attrs.expect.type == ENTRY_ABSENT, exact = rules->mode_rule == MODE_EXACT;
+	const bool made = attrs.expect.type == STAMP_ABSENT,
+		   exact = rules->mode_rule == CHANGE_MODE_EXACT;
 
 	if (made)
 		*ARRAY_PUSH(changes) = (struct change){.kind = CHANGE_MKDIR,
 			.path = attrs.path,
 			.mode = rules->private_folders ? S_IRWXU : attrs.mode | S_IRWXU,
-			.mode_rule = MODE_MASKED};
-	attrs.expect = (struct stamp){.type = ENTRY_FOLDER};
-	attrs.mode_rule = exact ? MODE_EXACT : MODE_MASKED;
+			.mode_rule = CHANGE_MODE_MASKED};
+	attrs.expect = (struct stamp){.type = STAMP_FOLDER};
+	attrs.mode_rule = exact ? CHANGE_MODE_EXACT : CHANGE_MODE_MASKED;
 	if (exact || (made && (attrs.mode & S_IRWXU) != S_IRWXU))
 		*ARRAY_PUSH(changes) = attrs;
 }
 
-void two_way_plan(const struct entry *source, const struct entry *target, bool same,
+void two_way_plan(const struct listing_entry *source, const struct listing_entry *target, bool same,
 	const struct two_way_rules *rules, struct changes *changes)
 {
-	const bool folder = source->stamp.type == ENTRY_FOLDER,
-		   link = source->stamp.type == ENTRY_LINK;
-	const bool exact = rules->mode_rule == MODE_EXACT;
+	const bool folder = source->stamp.type == STAMP_FOLDER,
+		   link = source->stamp.type == STAMP_LINK;
+	const bool exact = rules->mode_rule == CHANGE_MODE_EXACT;
 	struct change change = {
 		.kind = CHANGE_ATTRS,
 		.path = target->path,
 		.expect = target->stamp,
 		.mode = source->stamp.mode & (folder ? 01777 : rules->file_mode_mask),
 		.mode_rule = rules->mode_rule,
-		.time_rule = exact ? TIME_SOURCE : TIME_ARRIVAL,
+		.time_rule = exact ? CHANGE_TIME_SOURCE : CHANGE_TIME_ARRIVAL,
 		.mtime_ns = source->stamp.mtime_ns,
 		.atime = source->atime,
 	};
 
-	if (target->stamp.type != ENTRY_ABSENT && folder != (target->stamp.type == ENTRY_FOLDER)) {
+	if (target->stamp.type != STAMP_ABSENT && folder != (target->stamp.type == STAMP_FOLDER)) {
 		*ARRAY_PUSH(changes) = (struct change){.kind = CHANGE_REMOVE,
 			.path = target->path,
 			.expect = target->stamp,

@@ -56,7 +56,7 @@ static bool is_hidden(const struct listing *starts, const char *path)
 static bool has_folder_named(const struct listing *found, const char *name)
 {
 	for (size_t i = 0; i < found->count; i++)
-		if (found->items[i].stamp.type == ENTRY_FOLDER &&
+		if (found->items[i].stamp.type == STAMP_FOLDER &&
 			strcmp(path_name(found->items[i].path), name) == 0)
 			return true;
 	return false;
@@ -77,7 +77,7 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 
 	/* A folder of that very name wins, such as Hydra's `layers=[1,2]`. */
 	const bool may_be_literal = !last && strchr(pattern, '[') != NULL;
-	const struct scan scan = {.folders = folders,
+	const struct tree_scan scan = {.folders = folders,
 		.folder_count = from->count,
 		.depth = deep ? 0 : 1,
 		.name_glob = deep || may_be_literal ? NULL : pattern,
@@ -86,14 +86,14 @@ static bool scan_below(struct tree *tree, const struct listing *from, const char
 	const bool literal = may_be_literal && has_folder_named(&found, pattern);
 
 	for (size_t i = 0; ok && i < found.count; i++) {
-		const struct entry *entry = &found.items[i];
+		const struct listing_entry *entry = &found.items[i];
 		const char *name = path_name(entry->path);
 
 		if (entry->fault == FAULT_NOT_FOLDER || (deep && is_hidden(from, entry->path)))
 			continue;
 		if (entry->fault != FAULT_NONE)
 			ok = tree_error(tree, entry->fault, "read", entry->path, err);
-		else if ((last || entry->stamp.type == ENTRY_FOLDER) &&
+		else if ((last || entry->stamp.type == STAMP_FOLDER) &&
 			(deep ||
 				(literal ? strcmp(pattern, name)
 					 : fnmatch(pattern, name, FNM_PERIOD)) == 0))
@@ -151,9 +151,9 @@ bool tree_glob_with(struct tree *tree, const char *pattern, struct tree_glob_opt
 		ok = step(tree, &matches, name, rest == NULL, err);
 	}
 	for (size_t i = 0; ok && i < matches.count; i++) {
-		const enum entry_type type = matches.items[i].stamp.type;
+		const enum stamp_type type = matches.items[i].stamp.type;
 
-		if (options.folders_only ? type == ENTRY_FOLDER : type != ENTRY_ABSENT)
+		if (options.folders_only ? type == STAMP_FOLDER : type != STAMP_ABSENT)
 			(void)listing_add(out, &matches.items[i]);
 	}
 	listing_sort(out);

@@ -6,13 +6,14 @@
 
 #include "ccsync/base/path.h"
 
-bool listing_hash_is_current(const struct entry *past, const struct stamp *now)
+bool listing_hash_is_current(const struct listing_entry *past, const struct stamp *now)
 {
-	return past->hashed && past->stamp.type == ENTRY_FILE && !past->stamp.racy &&
+	return past->hashed && past->stamp.type == STAMP_FILE && !past->stamp.racy &&
 		stamp_matches(&past->stamp, now);
 }
 
-void listing_set(struct listing *listing, struct entry *entry, const struct entry *from)
+void listing_set(
+	struct listing *listing, struct listing_entry *entry, const struct listing_entry *from)
 {
 	const char *path = entry->path;
 
@@ -22,18 +23,18 @@ void listing_set(struct listing *listing, struct entry *entry, const struct entr
 		entry->link = arena_copy(&listing->strings, entry->link, strlen(entry->link));
 }
 
-struct entry *listing_add_path(struct listing *listing, const char *path)
+struct listing_entry *listing_add_path(struct listing *listing, const char *path)
 {
-	struct entry *entry = ARRAY_PUSH(listing);
+	struct listing_entry *entry = ARRAY_PUSH(listing);
 
 	entry->path = arena_copy(&listing->strings, path, strlen(path));
 	return entry;
 }
 
-struct entry *listing_add(struct listing *listing, const struct entry *entry)
+struct listing_entry *listing_add(struct listing *listing, const struct listing_entry *entry)
 {
-	const struct entry from = *entry;
-	struct entry *added = listing_add_path(listing, from.path);
+	const struct listing_entry from = *entry;
+	struct listing_entry *added = listing_add_path(listing, from.path);
 
 	listing_set(listing, added, &from);
 	return added;
@@ -41,7 +42,8 @@ struct entry *listing_add(struct listing *listing, const struct entry *entry)
 
 static int compare_paths(const void *a, const void *b)
 {
-	return path_compare(((const struct entry *)a)->path, ((const struct entry *)b)->path);
+	return path_compare(
+		((const struct listing_entry *)a)->path, ((const struct listing_entry *)b)->path);
 }
 
 static bool is_sorted(const struct listing *listing)
@@ -58,22 +60,22 @@ void listing_sort(struct listing *listing)
 
 	if (is_sorted(listing))
 		return;
-	array_sort(listing->items, listing->count, sizeof(struct entry), compare_paths);
+	array_sort(listing->items, listing->count, sizeof(struct listing_entry), compare_paths);
 	for (size_t i = 1; i < listing->count; i++) {
-		const struct entry *next = &listing->items[i];
+		const struct listing_entry *next = &listing->items[i];
 
 		if (strcmp(listing->items[last].path, next->path) != 0)
 			listing->items[++last] = *next;
 		else if (next->fault != FAULT_NONE ||
-			listing->items[last].stamp.type == ENTRY_ABSENT)
+			listing->items[last].stamp.type == STAMP_ABSENT)
 			listing->items[last] = *next;
 	}
 	listing->count = last + 1;
 }
 
-struct entry *listing_find(const struct listing *listing, const char *path)
+struct listing_entry *listing_find(const struct listing *listing, const char *path)
 {
-	const struct entry key = {.path = path};
+	const struct listing_entry key = {.path = path};
 
 	if (listing->count == 0)
 		return NULL;

@@ -1,5 +1,5 @@
 /* The rules that the local tree and the SFTP tree share. */
-#include "ccsync/tree/policy.h"
+#include "tree/policy.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ char *policy_trash_path(const char *batch, const char *path, unsigned taken)
 	return taken == 0 ? path_join(batch, path) : xasprintf("%s/%s.%u", batch, path, taken);
 }
 
-const struct change *policy_root_change(const struct apply *apply)
+const struct change *policy_root_change(const struct tree_apply *apply)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		if (apply->changes[i].kind == CHANGE_MKDIR)
@@ -37,24 +37,25 @@ mode_t policy_mkdir_mode(const struct change *change)
 
 mode_t policy_new_folder_mode(const struct change *change, mode_t made, bool root_is_setgid)
 {
-	const mode_t mode = change->mode_rule == MODE_EXACT ? change->mode | S_IRWXU : made & 07777;
+	const mode_t mode =
+		change->mode_rule == CHANGE_MODE_EXACT ? change->mode | S_IRWXU : made & 07777;
 
 	return mode | (root_is_setgid ? S_ISGID : made & S_ISGID);
 }
 
 static mode_t requested_mode(const struct change *change, mode_t mask)
 {
-	return change->mode_rule == MODE_EXACT ? change->mode : change->mode & 0777 & ~mask;
+	return change->mode_rule == CHANGE_MODE_EXACT ? change->mode : change->mode & 0777 & ~mask;
 }
 
 static bool keeps_old_mode(const struct change *change, const struct stamp *old)
 {
-	return change->mode_rule == MODE_KEEP && old->type == ENTRY_FILE;
+	return change->mode_rule == CHANGE_MODE_KEEP && old->type == STAMP_FILE;
 }
 
 bool policy_file_mode_is_masked(const struct change *change, const struct stamp *old)
 {
-	return change->mode_rule != MODE_EXACT && !keeps_old_mode(change, old);
+	return change->mode_rule != CHANGE_MODE_EXACT && !keeps_old_mode(change, old);
 }
 
 mode_t policy_file_mode(const struct change *change, const struct stamp *old, mode_t mask)
@@ -64,15 +65,15 @@ mode_t policy_file_mode(const struct change *change, const struct stamp *old, mo
 
 mode_t policy_existing_mode(const struct change *change, const struct stamp *found, mode_t mask)
 {
-	if (change->mode_rule == MODE_KEEP)
+	if (change->mode_rule == CHANGE_MODE_KEEP)
 		return found->mode;
 	return requested_mode(change, mask) |
-		(found->type == ENTRY_FOLDER ? found->mode & S_ISGID : 0);
+		(found->type == STAMP_FOLDER ? found->mode & S_ISGID : 0);
 }
 
-bool policy_must_sync(const struct apply *apply, const struct change *change)
+bool policy_must_sync(const struct tree_apply *apply, const struct change *change)
 {
-	return apply->durable && change->expect.type != ENTRY_ABSENT;
+	return apply->durable && change->expect.type != STAMP_ABSENT;
 }
 
 int64_t policy_arrival_second(
@@ -80,7 +81,7 @@ int64_t policy_arrival_second(
 {
 	const int64_t before = old->mtime_ns / NS_PER_SECOND;
 
-	if (old->type == ENTRY_FILE && old->size == size && second <= before && before < too_late)
+	if (old->type == STAMP_FILE && old->size == size && second <= before && before < too_late)
 		return before + 1;
 	return second;
 }

@@ -5,7 +5,7 @@
 
 #include "ccsync/base/path.h"
 
-static void add_entry(void *context, const struct entry *entry)
+static void add_entry(void *context, const struct listing_entry *entry)
 {
 	struct listing *listing = context;
 
@@ -13,9 +13,10 @@ static void add_entry(void *context, const struct entry *entry)
 		(void)listing_add(listing, entry);
 }
 
-bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, struct error *err)
+bool tree_list(
+	struct tree *tree, const struct tree_scan *scan, struct listing *out, struct error *err)
 {
-	struct scan bounded = *scan;
+	struct tree_scan bounded = *scan;
 
 	if (bounded.limit == 0 || bounded.limit > LISTING_ENTRIES_MAX)
 		bounded.limit = LISTING_ENTRIES_MAX + 1;
@@ -37,19 +38,19 @@ bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, 
 bool tree_hash_files(
 	struct tree *tree, const struct tree_hash_requests *requests, struct error *err)
 {
-	struct description *files = xcalloc(requests->count, sizeof(*files));
+	struct tree_description *files = xcalloc(requests->count, sizeof(*files));
 
 	for (size_t i = 0; i < requests->count; i++) {
 		const struct tree_hash_request *request = &requests->items[i];
 
-		files[i] = (struct description){.path = request->path,
-			.length = request->length > 0 ? request->length : WHOLE_FILE};
+		files[i] = (struct tree_description){.path = request->path,
+			.length = request->length > 0 ? request->length : TREE_WHOLE_FILE};
 	}
 
 	bool ok = tree_describe(tree, files, requests->count, err);
 	for (size_t i = 0; ok && i < requests->count; i++) {
 		const struct tree_hash_request *request = &requests->items[i];
-		const struct description *file = &files[i];
+		const struct tree_description *file = &files[i];
 
 		*request->hash = file->hash;
 		if (request->hashed != NULL)
@@ -71,7 +72,7 @@ bool tree_hash_file(struct tree *tree, const char *path, struct hash *hash, stru
 }
 
 struct read_state {
-	struct reading *readings, *current;
+	struct tree_reading *readings, *current;
 };
 
 static bool store_op(void *context, const struct op *op, struct error *err)
@@ -81,7 +82,7 @@ static bool store_op(void *context, const struct op *op, struct error *err)
 	if (op->kind == OP_BEGIN)
 		g->current = &g->readings[op->index];
 
-	struct reading *reading = g->current;
+	struct tree_reading *reading = g->current;
 	if (op->kind == OP_COPY ||
 		(op->kind == OP_LITERAL && op->length > reading->length - reading->data.len))
 		return error_set(err, ERROR_FAILED, "run the command again",
@@ -95,31 +96,32 @@ static bool store_op(void *context, const struct op *op, struct error *err)
 	return true;
 }
 
-bool tree_read(struct tree *tree, struct reading *readings, size_t count, struct error *err)
+bool tree_read(struct tree *tree, struct tree_reading *readings, size_t count, struct error *err)
 {
-	struct fetch *fetches = xcalloc(count, sizeof(*fetches));
+	struct tree_fetch *fetches = xcalloc(count, sizeof(*fetches));
 	struct read_state state = {readings, readings};
 
 	for (size_t i = 0; i < count; i++) {
 		readings[i].fault = FAULT_SKIPPED;
-		fetches[i] = (struct fetch){.path = readings[i].path,
-			.size = readings[i].length != WHOLE_FILE ? readings[i].length : 0,
+		fetches[i] = (struct tree_fetch){.path = readings[i].path,
+			.size = readings[i].length != TREE_WHOLE_FILE ? readings[i].length : 0,
 			.offset = readings[i].offset,
 			.length = readings[i].length};
 	}
 
-	const bool ok = tree_produce(tree, fetches, count, &(struct sink){store_op, &state}, err);
+	const bool ok =
+		tree_produce(tree, fetches, count, &(struct tree_sink){store_op, &state}, err);
 	free(fetches);
 	return ok;
 }
 
 bool tree_change(struct tree *tree, struct changes *changes, struct error *err)
 {
-	const struct run_id run = tree_new_run();
+	const struct tree_run_id run = tree_new_run();
 
 	changes_sort(changes);
 	if (!tree_apply(tree,
-		    &(struct apply){
+		    &(struct tree_apply){
 			    .changes = changes->items, .count = changes->count, .run = run.text},
 		    err))
 		return false;
@@ -138,11 +140,11 @@ static bool add_contents(struct tree *tree, struct listing *tops, struct error *
 	struct strlist folders = {0};
 
 	for (size_t i = 0; i < tops->count; i++)
-		if (tops->items[i].stamp.type == ENTRY_FOLDER)
+		if (tops->items[i].stamp.type == STAMP_FOLDER)
 			strlist_add(&folders, tops->items[i].path);
 
 	const bool ok = tree_list(tree,
-		&(struct scan){.folders = (const char *const *)folders.items,
+		&(struct tree_scan){.folders = (const char *const *)folders.items,
 			.folder_count = folders.count},
 		tops, err);
 	strlist_free(&folders);
@@ -155,14 +157,14 @@ bool tree_erase_found(struct tree *tree, struct listing *entries, struct error *
 	bool ok = add_contents(tree, entries, err);
 
 	for (size_t i = 0; ok && i < entries->count; i++) {
-		const struct entry *entry = &entries->items[i];
+		const struct listing_entry *entry = &entries->items[i];
 
-		if (entry->stamp.type != ENTRY_ABSENT)
+		if (entry->stamp.type != STAMP_ABSENT)
 			*ARRAY_PUSH(&changes) = (struct change){
-				.kind = entry->stamp.type == ENTRY_FOLDER ? CHANGE_RMDIR
+				.kind = entry->stamp.type == STAMP_FOLDER ? CHANGE_RMDIR
 									  : CHANGE_REMOVE,
 				.path = entry->path,
-				.expect.type = ENTRY_UNKNOWN};
+				.expect.type = STAMP_UNKNOWN};
 	}
 	ok = ok && tree_change(tree, &changes, err);
 	free(changes.items);

@@ -11,13 +11,13 @@
 /* Stored above the mode. */
 enum { BIT_COARSE = 1 << 16, BIT_RACY = 1 << 17 };
 
-static enum entry_type type_of(mode_t mode)
+static enum stamp_type type_of(mode_t mode)
 {
 	if (S_ISREG(mode))
-		return ENTRY_FILE;
+		return STAMP_FILE;
 	if (S_ISDIR(mode))
-		return ENTRY_FOLDER;
-	return S_ISLNK(mode) ? ENTRY_LINK : ENTRY_SPECIAL;
+		return STAMP_FOLDER;
+	return S_ISLNK(mode) ? STAMP_LINK : STAMP_SPECIAL;
 }
 
 int64_t stamp_tick_ns(const struct stamp *stamp)
@@ -36,17 +36,17 @@ struct stamp stamp_from_stat(const struct stat *st, int64_t now_ns)
 		.mode = st->st_mode & 07777,
 	};
 
-	stamp.racy = stamp.type == ENTRY_FILE && stamp.ctime_ns > now_ns - stamp_tick_ns(&stamp);
+	stamp.racy = stamp.type == STAMP_FILE && stamp.ctime_ns > now_ns - stamp_tick_ns(&stamp);
 	return stamp;
 }
 
 bool stamp_matches(const struct stamp *then, const struct stamp *now)
 {
-	if (then->type == ENTRY_UNKNOWN)
+	if (then->type == STAMP_UNKNOWN)
 		return true;
 	if (then->type != now->type)
 		return false;
-	if (then->type == ENTRY_ABSENT || then->type == ENTRY_FOLDER)
+	if (then->type == STAMP_ABSENT || then->type == STAMP_FOLDER)
 		return true;
 	if (then->size != now->size)
 		return false;
@@ -66,7 +66,7 @@ bool stamp_equal(const struct stamp *a, const struct stamp *b)
 void stamp_write(struct buf *b, const struct stamp *stamp)
 {
 	buf_u8(b, (uint8_t)stamp->type);
-	if (stamp->type == ENTRY_ABSENT)
+	if (stamp->type == STAMP_ABSENT)
 		return;
 	buf_u32(b, stamp->mode | (stamp->coarse ? BIT_COARSE : 0U) | (stamp->racy ? BIT_RACY : 0U));
 	buf_u64(b, stamp->size);
@@ -81,14 +81,14 @@ bool stamp_read(struct reader *r, struct stamp *stamp)
 	uint32_t bits = 0;
 
 	*stamp = (struct stamp){0};
-	if (!reader_below(r, ENTRY_TYPE_COUNT, &type))
+	if (!reader_below(r, STAMP_TYPE_COUNT, &type))
 		return false;
-	if (type != ENTRY_ABSENT &&
+	if (type != STAMP_ABSENT &&
 		!(reader_u32(r, &bits) && reader_u64(r, &stamp->size) && stamp->size <= INT64_MAX &&
 			reader_i64(r, &stamp->mtime_ns) && reader_i64(r, &stamp->ctime_ns) &&
 			reader_u64(r, &stamp->inode)))
 		return false;
-	stamp->type = (enum entry_type)type;
+	stamp->type = (enum stamp_type)type;
 	stamp->mode = bits & 07777;
 	stamp->coarse = (bits & BIT_COARSE) != 0;
 	stamp->racy = (bits & BIT_RACY) != 0;

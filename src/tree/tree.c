@@ -9,7 +9,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/policy.h"
+#include "tree/policy.h"
 
 #define TEMPORARY_PREFIX ".ccsync-"
 #define TEMPORARY_SUFFIX ".part"
@@ -68,8 +68,8 @@ bool tree_error(const struct tree *tree, enum fault fault, const char *verb, con
 	return false;
 }
 
-bool tree_accept_op(
-	const struct apply *apply, struct op_order *order, const struct op *op, struct error *err)
+bool tree_accept_op(const struct tree_apply *apply, struct op_order *order, const struct op *op,
+	struct error *err)
 {
 	if (op_in_order(order, op, apply->count) &&
 		(op->kind != OP_BEGIN || apply->changes[op->index].kind == CHANGE_FILE))
@@ -111,32 +111,34 @@ bool tree_remember(struct tree *tree, const struct listing *before, const struct
 	return tree->ops->remember == NULL || tree->ops->remember(tree, before, after, err);
 }
 
-bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
-	struct error *err)
+bool tree_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_visitor *visit,
+	void *context, struct error *err)
 {
 	return scan->folder_count == 0 || tree->ops->scan(tree, scan, visit, context, err);
 }
 
-bool tree_describe(struct tree *tree, struct description *items, size_t count, struct error *err)
+bool tree_describe(
+	struct tree *tree, struct tree_description *items, size_t count, struct error *err)
 {
 	return count == 0 || tree->ops->describe(tree, items, count, err);
 }
 
-bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
-	const struct sink *sink, struct error *err)
+bool tree_produce(struct tree *tree, const struct tree_fetch *fetches, size_t count,
+	const struct tree_sink *sink, struct error *err)
 {
 	return count == 0 || tree->ops->produce(tree, fetches, count, sink, err);
 }
 
 static bool restricts_folder(const struct change *change)
 {
-	return change->kind == CHANGE_ATTRS && change->mode_rule != MODE_KEEP &&
-		change->expect.type == ENTRY_FOLDER &&
+	return change->kind == CHANGE_ATTRS && change->mode_rule != CHANGE_MODE_KEEP &&
+		change->expect.type == STAMP_FOLDER &&
 		(change->expect.mode & ~change->mode & 077) != 0;
 }
 
 /* Modes are set last, but a folder that turns private must do so before anything is put in it. */
-static bool restrict_folders_first(struct tree *tree, const struct apply *apply, struct error *err)
+static bool restrict_folders_first(
+	struct tree *tree, const struct tree_apply *apply, struct error *err)
 {
 	struct changes restricting = {0};
 	bool fills = false;
@@ -151,7 +153,7 @@ static bool restrict_folders_first(struct tree *tree, const struct apply *apply,
 		}
 	}
 
-	const struct apply first = {.changes = restricting.items,
+	const struct tree_apply first = {.changes = restricting.items,
 		.count = restricting.count,
 		.run = apply->run,
 		.lease = apply->lease};
@@ -160,7 +162,7 @@ static bool restrict_folders_first(struct tree *tree, const struct apply *apply,
 	return ok;
 }
 
-bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err)
+bool tree_apply(struct tree *tree, const struct tree_apply *apply, struct error *err)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		apply->changes[i].fault = FAULT_SKIPPED;
@@ -168,14 +170,14 @@ bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err)
 		(restrict_folders_first(tree, apply, err) && tree->ops->apply(tree, apply, err));
 }
 
-bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err)
+bool tree_locate(struct tree *tree, struct tree_place *places, size_t count, struct error *err)
 {
 	return count == 0 || tree->ops->locate(tree, places, count, err);
 }
 
-struct run_id tree_new_run(void)
+struct tree_run_id tree_new_run(void)
 {
-	struct run_id run;
+	struct tree_run_id run;
 	uint32_t number = 0;
 
 	platform_random(&number, sizeof(number));

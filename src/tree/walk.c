@@ -46,9 +46,9 @@ struct walk {
 	const struct tree *tree;
 	int root;
 	struct pool *pool;
-	const struct scan *scan;
+	const struct tree_scan *scan;
 	const struct walk_filter *filter;
-	scan_visitor *visit;
+	tree_scan_visitor *visit;
 	void *context;
 	pthread_mutex_t queue_lock, visit_lock;
 	struct walk_folder *open, *waiting; /* the pool has one task for each of these */
@@ -58,7 +58,7 @@ struct walk {
 
 /* ---- One path ---- */
 
-static bool read_link(int folder, const char *name, struct entry *entry, char *link)
+static bool read_link(int folder, const char *name, struct listing_entry *entry, char *link)
 {
 	const ssize_t len = readlinkat(folder, name, link, PATH_BYTES_MAX - 1);
 
@@ -92,16 +92,16 @@ static bool stat_name(int folder, const char *name, bool follow, struct stat *st
 }
 
 static struct identity examine(
-	int folder, const char *name, bool follow, struct entry *entry, char *link)
+	int folder, const char *name, bool follow, struct listing_entry *entry, char *link)
 {
 	const int64_t now_ns = clock_wall_ns();
 	struct stat st;
 
-	*entry = (struct entry){.path = entry->path};
+	*entry = (struct listing_entry){.path = entry->path};
 	if (!stat_name(folder, name, follow, &st, &entry->followed) ||
 		(S_ISLNK(st.st_mode) && !read_link(folder, name, entry, link))) {
 		if (!is_missing(errno)) {
-			entry->stamp.type = ENTRY_UNKNOWN;
+			entry->stamp.type = STAMP_UNKNOWN;
 			entry->fault = errno == EINVAL ? FAULT_STALE : fault_from_errno(errno);
 		}
 		return (struct identity){0};
@@ -113,12 +113,13 @@ static struct identity examine(
 	return (struct identity){st.st_dev, st.st_ino};
 }
 
-void walk_examine(int folder, const char *name, bool follow, struct entry *entry, char *link)
+void walk_examine(
+	int folder, const char *name, bool follow, struct listing_entry *entry, char *link)
 {
 	(void)examine(folder, name, follow, entry, link);
 }
 
-static void report(struct walk *walk, const struct entry *entries, size_t count)
+static void report(struct walk *walk, const struct listing_entry *entries, size_t count)
 {
 	pthread_mutex_lock(&walk->visit_lock);
 	for (size_t i = 0; i < count && !walk->stopped; i++) {
@@ -131,7 +132,9 @@ static void report(struct walk *walk, const struct entry *entries, size_t count)
 
 static void report_fault(struct walk *walk, const struct walk_folder *folder, enum fault fault)
 {
-	report(walk, &(struct entry){.path = folder->path, .stamp = folder->stamp, .fault = fault},
+	report(walk,
+		&(struct listing_entry){
+			.path = folder->path, .stamp = folder->stamp, .fault = fault},
 		1);
 }
 
@@ -283,7 +286,7 @@ static struct walk_folder *folder_new(const char *path, unsigned depth, const vo
 	folder->state = state;
 	folder->depth = depth;
 	folder->ancestors = xcalloc(depth + 1, sizeof(*folder->ancestors));
-	folder->stamp.type = ENTRY_FOLDER;
+	folder->stamp.type = STAMP_FOLDER;
 	return folder;
 }
 
@@ -334,8 +337,8 @@ static bool closes_a_loop(
 	return false;
 }
 
-static void descend(struct walk *walk, const struct walk_folder *parent, const struct entry *entry,
-	struct identity identity)
+static void descend(struct walk *walk, const struct walk_folder *parent,
+	const struct listing_entry *entry, struct identity identity)
 {
 	struct walk_folder *folder = folder_new(entry->path, parent->depth + 1, parent->state);
 
@@ -354,9 +357,9 @@ static bool admits(
 
 /* Takes an entry with only its path, and returns true if it is to be reported. */
 static bool visit_name(struct walk *walk, const struct walk_folder *folder, uint8_t type,
-	struct entry *entry, char *link)
+	struct listing_entry *entry, char *link)
 {
-	const struct scan *scan = walk->scan;
+	const struct tree_scan *scan = walk->scan;
 	const char *path = entry->path, *name = path_name(path);
 	const bool follow =
 		(type == DT_LNK || type == DT_UNKNOWN) && tree_follows(walk->tree, path);
@@ -374,10 +377,10 @@ static bool visit_name(struct walk *walk, const struct walk_folder *folder, uint
 	}
 
 	const struct identity identity = examine(dirfd(folder->stream), name, follow, entry, link);
-	const bool is_folder = entry->stamp.type == ENTRY_FOLDER;
+	const bool is_folder = entry->stamp.type == STAMP_FOLDER;
 	const bool filtered = typed && is_folder == (type == DT_DIR);
 
-	if (entry->stamp.type == ENTRY_ABSENT ||
+	if (entry->stamp.type == STAMP_ABSENT ||
 		(!filtered && !admits(walk, folder, path, is_folder)))
 		return false;
 	if (is_folder && deeper && closes_a_loop(walk, folder, identity))
@@ -390,7 +393,7 @@ static bool visit_name(struct walk *walk, const struct walk_folder *folder, uint
 /* The batch is reported at once, since threads that meet at the lock cost more than a stat. */
 static void visit_batch(struct walk *walk, const struct walk_folder *folder, struct reader names)
 {
-	struct entry found[BATCH_NAMES];
+	struct listing_entry found[BATCH_NAMES];
 	char links[BATCH_NAMES][PATH_BYTES_MAX];
 	struct buf paths = {0};
 	const size_t folder_len = strlen(folder->path);
@@ -401,7 +404,7 @@ static void visit_batch(struct walk *walk, const struct walk_folder *folder, str
 	/* Room for all, so that no path moves. */
 	(void)buf_reserve(&paths, BATCH_NAMES * folder_len + names.left);
 	while (!walk->stopped && next_name(&names, &type, &name)) {
-		found[count] = (struct entry){.path = (const char *)paths.data + paths.len};
+		found[count] = (struct listing_entry){.path = (const char *)paths.data + paths.len};
 		buf_add(&paths, folder->path, folder_len);
 		buf_add(&paths, "/", folder_len > 0);
 		buf_text(&paths, name);
@@ -426,8 +429,9 @@ static void step(void *argument)
 	folder_release(folder);
 }
 
-void walk_filtered(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
-	const struct walk_filter *filter, scan_visitor *visit, void *context)
+void walk_filtered(const struct tree *tree, int root, struct pool *pool,
+	const struct tree_scan *scan, const struct walk_filter *filter, tree_scan_visitor *visit,
+	void *context)
 {
 	struct walk walk = {.tree = tree,
 		.root = root,
@@ -447,8 +451,8 @@ void walk_filtered(const struct tree *tree, int root, struct pool *pool, const s
 	pthread_mutex_destroy(&walk.visit_lock);
 }
 
-void walk_scan(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
-	scan_visitor *visit, void *context)
+void walk_scan(const struct tree *tree, int root, struct pool *pool, const struct tree_scan *scan,
+	tree_scan_visitor *visit, void *context)
 {
 	walk_filtered(tree, root, pool, scan, NULL, visit, context);
 }

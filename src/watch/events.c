@@ -1,5 +1,5 @@
 /* inotify, which watches one folder at a time and knows it by its inode. */
-#include "ccsync/watch/events.h"
+#include "watch/events.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 /* A save is several events, and a checkout thousands: wait for their end, but not for long. */
-#include "ccsync/watch/pending.h"
+#include "watch/pending.h"
 
 #include <math.h>
 #include <stdlib.h>

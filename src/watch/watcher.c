@@ -11,9 +11,9 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/select/selection.h"
-#include "ccsync/watch/events.h"
-#include "ccsync/watch/pending.h"
 #include "ccsync/watch/region.h"
+#include "watch/events.h"
+#include "watch/pending.h"
 
 /* Between rescans: long enough for them to take a small share of one core. */
 static const double PAUSE_SECONDS_MIN = 0.25, PAUSE_SECONDS_MAX = 10, PAUSE_PER_SCAN = 25;
@@ -63,7 +63,8 @@ static void note_event(void *context, enum events_kind kind, const char *path, b
 }
 
 /* An edit right after a racy stamp may not alter it, so that file counts as changed once more. */
-static bool differs(const struct entry *old, const struct entry *now, const struct strlist *region)
+static bool differs(const struct listing_entry *old, const struct listing_entry *now,
+	const struct strlist *region)
 {
 	return !stamp_matches(&old->stamp, &now->stamp) || old->stamp.mode != now->stamp.mode ||
 		old->fault != now->fault ||
@@ -80,7 +81,7 @@ static int compare_next(const struct listing *old, size_t i, const struct listin
 
 /* Replaces the region in the snapshot with `found`, which also has the folders above it. */
 static void update_snapshot(struct listing *snapshot, const struct strlist *region,
-	const struct listing *found, struct watched_changes *changes)
+	const struct listing *found, struct watcher_changes *changes)
 {
 	struct listing merged = {0};
 
@@ -88,7 +89,7 @@ static void update_snapshot(struct listing *snapshot, const struct strlist *regi
 		const int order = compare_next(snapshot, i, found, j);
 
 		if (order < 0) {
-			const struct entry *old = &snapshot->items[i++];
+			const struct listing_entry *old = &snapshot->items[i++];
 
 			if (path_below_any(old->path, region))
 				region_add(&changes->removed, old->path);
@@ -97,8 +98,8 @@ static void update_snapshot(struct listing *snapshot, const struct strlist *regi
 			continue;
 		}
 
-		const struct entry *old = order == 0 ? &snapshot->items[i++] : NULL;
-		const struct entry *now = listing_add(&merged, &found->items[j++]);
+		const struct listing_entry *old = order == 0 ? &snapshot->items[i++] : NULL;
+		const struct listing_entry *now = listing_add(&merged, &found->items[j++]);
 		if (old != NULL && old->stamp.type != now->stamp.type)
 			region_add(&changes->removed, now->path);
 		if (old == NULL || differs(old, now, region))
@@ -115,9 +116,9 @@ static void watch_sources(
 
 	selection_sources(selection, &folders, &files);
 	for (size_t i = 0; i < selection->entries.count; i++) {
-		const struct entry *entry = &selection->entries.items[i];
+		const struct listing_entry *entry = &selection->entries.items[i];
 
-		if (entry->followed && entry->stamp.type == ENTRY_FILE)
+		if (entry->followed && entry->stamp.type == STAMP_FILE)
 			strlist_take(&files, path_join(watcher->local->root, entry->path));
 	}
 	if (events_watch(watcher->events, region, &folders, &files))
@@ -129,7 +130,7 @@ static void watch_sources(
 }
 
 static bool scan_region(struct watcher *watcher, struct strlist *region,
-	struct watched_changes *changes, struct error *err)
+	struct watcher_changes *changes, struct error *err)
 {
 	const double start = clock_elapsed();
 	struct selection selection;
@@ -158,7 +159,7 @@ static bool scan_region(struct watcher *watcher, struct strlist *region,
 bool watcher_open(struct watcher **watcher, const struct tree *local, const struct strlist *named,
 	struct error *err)
 {
-	struct watched_changes all = {0};
+	struct watcher_changes all = {0};
 	struct strlist region = {0};
 
 	*watcher = xmalloc(sizeof(**watcher));
@@ -167,7 +168,7 @@ bool watcher_open(struct watcher **watcher, const struct tree *local, const stru
 	region_add(&region, "");
 
 	const bool ok = scan_region(*watcher, &region, &all, err);
-	watched_changes_free(&all);
+	watcher_changes_free(&all);
 	strlist_free(&region);
 	return ok;
 }
@@ -183,7 +184,7 @@ void watcher_free(struct watcher *watcher)
 	free(watcher);
 }
 
-void watcher_look_again(struct watcher *watcher)
+void watcher_rescan(struct watcher *watcher)
 {
 	pending_note(&watcher->pending, PENDING_CHANGED, "", clock_elapsed());
 }
@@ -204,12 +205,12 @@ static void wait_for_region(struct watcher *watcher, double deadline, struct str
 }
 
 bool watcher_wait(
-	struct watcher *watcher, double seconds, struct watched_changes *changes, struct error *err)
+	struct watcher *watcher, double seconds, struct watcher_changes *changes, struct error *err)
 {
 	const double deadline = clock_elapsed() + seconds;
 	bool ok = true;
 
-	*changes = (struct watched_changes){0};
+	*changes = (struct watcher_changes){0};
 	do {
 		struct strlist region = {0};
 
@@ -221,7 +222,7 @@ bool watcher_wait(
 	return ok;
 }
 
-void watched_changes_free(struct watched_changes *changes)
+void watcher_changes_free(struct watcher_changes *changes)
 {
 	strlist_free(&changes->written);
 	strlist_free(&changes->removed);

@@ -54,7 +54,7 @@ def assert_refused(laptop, remote, *command):
 
 
 def test_each_kind_of_file_has_a_sample_of_its_present_version():
-    declared = re.compile(r'struct state_format \w+ = \{"([^"]+)", (\d+)\}')
+    declared = re.compile(r'struct state_file_format \w+ = \{"([^"]+)", (\d+)\}')
     sources = "".join(path.read_text() for path in (REPO / "src").rglob("*.c"))
     wanted = {f"ccsync {kind} {version}".encode() for kind, version in declared.findall(sources)}
     samples = {path.read_bytes().split(b"\n")[0] for path in FIXTURES.rglob("*") if path.is_file()}

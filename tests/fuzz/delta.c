@@ -1,7 +1,7 @@
 /* Descriptions of a basis. Whatever one says, the delta must account for all of the content. */
 #include <string.h>
 
-#include "ccsync/delta/chunks.h"
+#include "ccsync/delta/chunker.h"
 #include "ccsync/delta/signature.h"
 #include "fuzz.h"
 
@@ -22,7 +22,7 @@ static bool take_literal(void *context, const uint8_t *bytes, size_t n)
 {
 	uint64_t *done = context;
 
-	PROMISE(n <= CONTENT_BYTES - *done && memcmp(bytes, content().next + *done, n) == 0);
+	REQUIRE(n <= CONTENT_BYTES - *done && memcmp(bytes, content().next + *done, n) == 0);
 	*done += n;
 	return true;
 }
@@ -31,7 +31,7 @@ static bool take_copy(void *context, uint64_t offset, uint64_t n)
 {
 	uint64_t *done = context;
 
-	PROMISE(n <= CONTENT_BYTES - *done && offset <= INT64_MAX - n);
+	REQUIRE(n <= CONTENT_BYTES - *done && offset <= INT64_MAX - n);
 	*done += n;
 	return true;
 }
@@ -42,20 +42,21 @@ static void run_chunks(struct reader input)
 	struct reader rest = content();
 	uint64_t done = 0;
 
-	(void)chunks_describe(input, CONTENT_BYTES);
-	PROMISE(chunker_feed(
+	(void)chunker_list_is_valid(input, CONTENT_BYTES);
+	REQUIRE(chunker_feed(
 		chunker, &rest, true, &(struct delta_output){take_literal, take_copy, &done}));
-	PROMISE(done == CONTENT_BYTES && chunks_describe(chunker_list(chunker), CONTENT_BYTES));
+	REQUIRE(done == CONTENT_BYTES &&
+		chunker_list_is_valid(chunker_list(chunker), CONTENT_BYTES));
 	chunker_free(chunker);
 }
 
-static void sow_chunks(void)
+static void add_seed_chunks(void)
 {
 	struct chunker *chunker = chunker_new(CONTENT_BYTES, (struct reader){0});
 	struct reader rest = content();
 	struct buf seed = {0};
 
-	PROMISE(chunker_feed(chunker, &rest, true, NULL));
+	REQUIRE(chunker_feed(chunker, &rest, true, NULL));
 	buf_add(&seed, chunker_list(chunker).next, chunker_list(chunker).left);
 	seed_add(&seed);
 	chunker_free(chunker);
@@ -65,12 +66,12 @@ static void run_signature(struct reader input)
 {
 	uint64_t done = 0;
 
-	PROMISE(signature_delta(
+	REQUIRE(signature_delta(
 		input, content(), &(struct delta_output){take_literal, take_copy, &done}));
-	PROMISE(done == CONTENT_BYTES);
+	REQUIRE(done == CONTENT_BYTES);
 }
 
-static void sow_signature(void)
+static void add_seed_signature(void)
 {
 	struct buf seed = {0};
 
@@ -78,5 +79,5 @@ static void sow_signature(void)
 	seed_add(&seed);
 }
 
-const struct target chunks_target = {"chunks", run_chunks, sow_chunks, 4000};
-const struct target signature_target = {"signature", run_signature, sow_signature, 4000};
+const struct target chunks_target = {"chunks", run_chunks, add_seed_chunks, 4000};
+const struct target signature_target = {"signature", run_signature, add_seed_signature, 4000};

@@ -7,8 +7,8 @@
 struct target {
 	const char *name;
 	void (*run)(struct reader input);
-	void (*sow)(void);   /* gives the first inputs to seed_add */
-	unsigned quick_runs; /* what CI has time for */
+	void (*add_seed)(void); /* gives the first inputs to seed_add */
+	unsigned quick_runs;    /* what CI has time for */
 };
 
 extern const struct target helper_blocks_target, helper_requests_target, helper_replies_target,
@@ -18,7 +18,7 @@ extern const struct target helper_blocks_target, helper_requests_target, helper_
 	ssh_settings_target, words_target;
 
 /* A broken promise counts as a crash. */
-#define PROMISE(condition) ((condition) ? (void)0 : promise_broken(#condition, __FILE__, __LINE__))
+#define REQUIRE(condition) ((condition) ? (void)0 : promise_broken(#condition, __FILE__, __LINE__))
 _Noreturn void promise_broken(const char *condition, const char *file, int line);
 
 /* Empties the buffer. */
@@ -46,7 +46,7 @@ enum { TREE_CALL_COUNT = 8 };
 /* Makes one of several calls on a tree, and holds the outcome to what tree.h promises. */
 void tree_call(struct tree *tree, unsigned number);
 /* A tree that touches no disk. It answers every call, and holds its caller to tree.h. */
-struct tree *pretend_tree_new(void);
+struct tree *fake_tree_new(void);
 
 /* The linker sends calls of `name` from other files here instead; meson.build lists the names. */
 #define IN_PLACE_OF(name) __asm__("__wrap_" #name)

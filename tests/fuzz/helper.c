@@ -10,10 +10,10 @@
 
 #include "ccsync/delta/compress.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/helper/expected.h"
 #include "ccsync/tree/helper/server.h"
-#include "ccsync/tree/helper/wire.h"
 #include "fuzz.h"
+#include "tree/helper/expected.h"
+#include "tree/helper/wire.h"
 
 /* ---- All by which a request could reach a file, a program or a socket. ---- */
 
@@ -28,7 +28,7 @@ void no_store(const char *root, const struct listing *listing) IN_PLACE_OF(expec
 struct tree *no_disk(const char *root)
 {
 	(void)root;
-	return pretend_tree_new();
+	return fake_tree_new();
 }
 
 bool no_program(const struct process_spec *spec, const struct buf *input,
@@ -114,12 +114,12 @@ static void read_messages(struct reader blocks, struct buf *parts)
 	struct error err;
 
 	for (struct reader content = {0}; wire_receive(wire, &type, &content, &err);) {
-		PROMISE(type < WIRE_MESSAGE_COUNT && content.left <= WIRE_BLOCK_MAX);
+		REQUIRE(type < WIRE_MESSAGE_COUNT && content.left <= WIRE_BLOCK_MAX);
 		buf_u8(parts, (uint8_t)type);
 		buf_add(parts, content.next, content.left);
 		buf_add_text(parts, PART_END);
 	}
-	PROMISE(stream.broken);
+	REQUIRE(stream.broken);
 	wire_free(wire);
 	close_stream(&stream);
 }
@@ -139,7 +139,7 @@ static void serve(struct reader requests, const char *out)
 	struct stream stream = open_messages(requests, out);
 	struct error err;
 
-	(void)helper_serve(stream.in, stream.out, &err);
+	(void)helper_server_run(stream.in, stream.out, &err);
 	close_stream(&stream);
 }
 
@@ -163,7 +163,7 @@ static void call(unsigned number, struct reader replies, const char *out)
 	else if (helper_run(helper,
 			 &(struct process_spec){.argv = (const char *[]){"squeue", NULL}}, NULL,
 			 &result, &err))
-		PROMISE(result.status >= 0 && result.status <= UINT8_MAX);
+		REQUIRE(result.status >= 0 && result.status <= UINT8_MAX);
 	process_result_free(&result);
 	tree_free(tree);
 	helper_free(helper);
@@ -186,7 +186,7 @@ static void read_said(size_t skipped, struct buf *parts)
 	struct buf blocks = {0};
 	struct error err;
 
-	PROMISE(file_read(&blocks, SAID, WIRE_BLOCK_MAX, NULL, &err));
+	REQUIRE(file_read(&blocks, SAID, WIRE_BLOCK_MAX, NULL, &err));
 	buf_consume(&blocks, skipped);
 	read_messages(reader_of(&blocks), parts);
 	buf_free(&blocks);
@@ -207,7 +207,7 @@ static void converse(unsigned number, struct buf *replies)
 	buf_free(&requests);
 }
 
-static void sow_blocks(void)
+static void add_seed_blocks(void)
 {
 	for (unsigned number = 0; number < TREE_CALL_COUNT; number++) {
 		struct buf replies = {0};
@@ -218,7 +218,7 @@ static void sow_blocks(void)
 	}
 }
 
-static void sow_requests(void)
+static void add_seed_requests(void)
 {
 	for (unsigned number = 0; number < CALL_COUNT; number++) {
 		struct buf replies = {0}, requests = {0};
@@ -230,7 +230,7 @@ static void sow_requests(void)
 	}
 }
 
-static void sow_replies(void)
+static void add_seed_replies(void)
 {
 	for (unsigned number = 0; number < CALL_COUNT; number++) {
 		struct buf seed = {0};
@@ -241,6 +241,7 @@ static void sow_replies(void)
 	}
 }
 
-const struct target helper_blocks_target = {"helper-blocks", run_blocks, sow_blocks, 6000};
-const struct target helper_requests_target = {"helper-requests", run_requests, sow_requests, 6000};
-const struct target helper_replies_target = {"helper-replies", run_replies, sow_replies, 6000};
+const struct target helper_blocks_target = {"helper-blocks", run_blocks, add_seed_blocks, 6000};
+const struct target helper_requests_target = {
+	"helper-requests", run_requests, add_seed_requests, 6000};
+const struct target helper_replies_target = {"helper-replies", run_replies, add_seed_replies, 6000};

@@ -44,7 +44,7 @@ char *scratch_path(const char *name)
 {
 	struct error err;
 
-	PROMISE(file_make_parents(name, 0700, &err));
+	REQUIRE(file_make_parents(name, 0700, &err));
 	return path_join(".", name);
 }
 
@@ -54,7 +54,7 @@ char *scratch_write(const char *name, const char *first_line, struct reader byte
 	char *path = scratch_path(name);
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
-	PROMISE(fd >= 0 && fd_write(fd, first_line, strlen(first_line)) &&
+	REQUIRE(fd >= 0 && fd_write(fd, first_line, strlen(first_line)) &&
 		fd_write(fd, bytes.next, bytes.left) &&
 		ftruncate(fd, (off_t)(strlen(first_line) + bytes.left)) == 0);
 	fd_close(&fd);

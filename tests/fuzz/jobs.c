@@ -4,15 +4,15 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/job_record.h"
-#include "ccsync/jobs/job_update.h"
-#include "ccsync/jobs/logs/copy_names.h"
 #include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/figures.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/slurm/sbatch.h"
 #include "fuzz.h"
+#include "jobs/job_record.h"
+#include "jobs/job_update.h"
+#include "jobs/logs/copy_names.h"
 
 #define SEPARATOR "|"
 #define ACCOUNTING_HEADER "1|2|3|4|5|6|7|8|9|10|11|12|13|14|"
@@ -35,18 +35,18 @@ static void check_job(struct job *job)
 	struct buf record = {0};
 	struct job again;
 
-	(void)job_verdict(job, TASK_ANY);
+	(void)job_status(job, TASK_ANY);
 	*ARRAY_PUSH(&job->wanted) = job_id_whole(job->number);
 	log_find_by_patterns(job);
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 
-		PROMISE(log->name[0] != '.' && strpbrk(log->name, "/\n") == NULL);
+		REQUIRE(log->name[0] != '.' && strpbrk(log->name, "/\n") == NULL);
 		log->expected = false;
 	}
 	job_record_write(&record, job);
 	job_init(&again, job->number);
-	PROMISE(job_record_read(&again, reader_of(&record)) == JOB_RECORD_READ);
+	REQUIRE(job_record_read(&again, reader_of(&record)) == JOB_RECORD_READ);
 	job_free(&again);
 	buf_free(&record);
 }
@@ -55,16 +55,16 @@ static void run_slurm(struct reader input)
 {
 	char *queue_text = input_text(&input), *accounting_text = input_text(&input);
 	char *usage_text = input_text(&input);
-	struct slurm_part queue = {REPLY_DOWN}, accounting = {REPLY_DOWN};
+	struct slurm_part queue = {SLURM_REPLY_DOWN}, accounting = {SLURM_REPLY_DOWN};
 	struct slurm_usage usage = {0};
 	struct job job;
 
 	if (rows_parse_queue(queue_text, SEPARATOR, &queue.rows))
-		queue.reply = REPLY_GIVEN;
+		queue.reply = SLURM_REPLY_GIVEN;
 	if (rows_parse_accounting(accounting_text, SEPARATOR, &accounting.rows))
-		accounting.reply = REPLY_GIVEN;
+		accounting.reply = SLURM_REPLY_GIVEN;
 	if (rows_parse_usage(usage_text, SEPARATOR, &usage)) {
-		PROMISE(usage.cpu_used >= 0 && usage.cpu_held >= 0);
+		REQUIRE(usage.cpu_used >= 0 && usage.cpu_held >= 0);
 		(void)figures_memory_text(usage.memory_used);
 	}
 	job_init(&job, JOB_NUMBER);
@@ -80,7 +80,7 @@ static void run_slurm(struct reader input)
 	free(usage_text);
 }
 
-static void sow_slurm(void)
+static void add_seed_slurm(void)
 {
 	seed_text(
 		"CLUSTER: fir\n"
@@ -116,9 +116,9 @@ static void run_pattern(struct reader input)
 
 	char *expanded = pattern_expand(pattern, &all), *glob = pattern_glob(pattern, &some);
 	char *literal = pattern_literal_glob(name), *safe = copy_names_safe(name);
-	PROMISE(expanded == NULL || fnmatch(glob, expanded, 0) == 0);
-	PROMISE(fnmatch(literal, name, 0) == 0);
-	PROMISE(safe[0] != '\0' && safe[0] != '.' && strpbrk(safe, "/\n") == NULL);
+	REQUIRE(expanded == NULL || fnmatch(glob, expanded, 0) == 0);
+	REQUIRE(fnmatch(literal, name, 0) == 0);
+	REQUIRE(safe[0] != '\0' && safe[0] != '.' && strpbrk(safe, "/\n") == NULL);
 	(void)pattern_is_unique(pattern);
 
 	job_init(&job, JOB_NUMBER);
@@ -136,7 +136,7 @@ static void run_pattern(struct reader input)
 	free(pattern);
 }
 
-static void sow_pattern(void)
+static void add_seed_pattern(void)
 {
 	seed_text("\x0flogs/%x-%4j.%A_%3a%%.out" PART_END "train [1]*" PART_END
 		  "logs/train-65_2.out");
@@ -153,16 +153,16 @@ static void run_script(struct reader input)
 
 	buf_add(&text, input.next, input.left);
 	batch_script_parse(&script, buf_string(&text), input.left);
-	PROMISE(sbatch_parse(&options, &script.directives, 0) <= script.directives.count);
+	REQUIRE(sbatch_parse(&options, &script.directives, 0) <= script.directives.count);
 	sbatch_streams(&options, options.array != NULL, &out, &errors);
-	PROMISE(out != NULL && errors != NULL);
+	REQUIRE(out != NULL && errors != NULL);
 	for (size_t i = 0; i < script.paths.writes.count; i++)
 		(void)script_paths_is_plain(script.paths.writes.items[i]);
 	batch_script_free(&script);
 	buf_free(&text);
 }
 
-static void sow_script(void)
+static void add_seed_script(void)
 {
 	seed_text("#!/bin/bash\n#SBATCH -J 'my job' --output=\"logs/%x.out\" -a1-3 # note\n"
 		  "#SBATCH hetjob\n#SBATCH --chd /w -H -- x\n"
@@ -181,28 +181,34 @@ static void run_job_record(struct reader input)
 	job_init(&again, 1);
 	if (job_record_read(&job, input) == JOB_RECORD_READ) {
 		for (size_t i = 0; i < job.logs.count; i++)
-			PROMISE(path_is_safe(job.logs.items[i].name) &&
+			REQUIRE(path_is_safe(job.logs.items[i].name) &&
 				path_parent_len(job.logs.items[i].name) == 0);
-		(void)job_verdict(&job, TASK_ANY);
+		(void)job_status(&job, TASK_ANY);
 		job_record_write(&written, &job);
-		PROMISE(job_record_read(&again, reader_of(&written)) == JOB_RECORD_READ);
-		PROMISE(again.tasks.count == job.tasks.count && again.logs.count == job.logs.count);
+		REQUIRE(job_record_read(&again, reader_of(&written)) == JOB_RECORD_READ);
+		REQUIRE(again.tasks.count == job.tasks.count && again.logs.count == job.logs.count);
 	}
 	buf_free(&written);
 	job_free(&again);
 	job_free(&job);
 }
 
-static void sow_job_record(void)
+static void add_seed_job_record(void)
 {
 	seed_file(FIXTURES "job-record-1");
 }
 
-const struct target job_record_target = {
-	.name = "job-record", .run = run_job_record, .sow = sow_job_record, .quick_runs = 20000};
+const struct target job_record_target = {.name = "job-record",
+	.run = run_job_record,
+	.add_seed = add_seed_job_record,
+	.quick_runs = 20000};
 const struct target slurm_target = {
-	.name = "slurm", .run = run_slurm, .sow = sow_slurm, .quick_runs = 10000};
-const struct target pattern_target = {
-	.name = "log-patterns", .run = run_pattern, .sow = sow_pattern, .quick_runs = 20000};
-const struct target script_target = {
-	.name = "batch-scripts", .run = run_script, .sow = sow_script, .quick_runs = 10000};
+	.name = "slurm", .run = run_slurm, .add_seed = add_seed_slurm, .quick_runs = 10000};
+const struct target pattern_target = {.name = "log-patterns",
+	.run = run_pattern,
+	.add_seed = add_seed_pattern,
+	.quick_runs = 20000};
+const struct target script_target = {.name = "batch-scripts",
+	.run = run_script,
+	.add_seed = add_seed_script,
+	.quick_runs = 10000};

@@ -6,8 +6,8 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/ssh/ipc.h"
-#include "ccsync/ssh/protocol.h"
 #include "fuzz.h"
+#include "ssh/protocol.h"
 
 /* So that writing the input cannot block. */
 enum { INPUT_BYTES_MAX = 32 * 1024 };
@@ -31,7 +31,7 @@ static void run(struct reader input)
 {
 	int ends[2];
 
-	PROMISE(platform_socketpair(ends) &&
+	REQUIRE(platform_socketpair(ends) &&
 		fd_write(ends[1], input.next, MIN_OF(input.left, INPUT_BYTES_MAX)));
 	fd_close(&ends[1]);
 
@@ -40,15 +40,15 @@ static void run(struct reader input)
 		struct buf once = reread(message.type, message.body);
 		struct buf twice = reread(message.type, reader_of(&once));
 
-		PROMISE(hash_equal(hash_of(once.data, once.len), hash_of(twice.data, twice.len)));
+		REQUIRE(hash_equal(hash_of(once.data, once.len), hash_of(twice.data, twice.len)));
 		buf_free(&once);
 		buf_free(&twice);
 	}
-	PROMISE(ipc.ended && ipc_take_fd(&ipc) == -1);
+	REQUIRE(ipc.ended && ipc_take_fd(&ipc) == -1);
 	ipc_close(&ipc);
 }
 
-static void sow(void)
+static void add_seed(void)
 {
 	struct ssh_options options = {.host = xstrdup("alice@cluster"), .label = xstrdup("lab")};
 	struct buf seed = {0}, body = {0};
@@ -66,4 +66,4 @@ static void sow(void)
 	ssh_options_free(&options);
 }
 
-const struct target keeper_target = {"keeper", run, sow, 20000};
+const struct target keeper_target = {"keeper", run, add_seed, 20000};

@@ -50,14 +50,14 @@ void seed_file(const char *path)
 	struct buf seed = {0};
 	struct error err;
 
-	PROMISE(file_read(&seed, path, SIZE_MAX / 2, NULL, &err));
+	REQUIRE(file_read(&seed, path, SIZE_MAX / 2, NULL, &err));
 	seed_add(&seed);
 }
 
 static void check_event(void *context, const struct log_event *event)
 {
 	(void)context;
-	PROMISE(strpbrk(event->line, "\033\r") == NULL);
+	REQUIRE(strpbrk(event->line, "\033\r") == NULL);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -75,7 +75,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	if (chosen == NULL)
 		exit(name != NULL);
 	(void)log_listen((struct log_listener){.receive = check_event});
-	chosen->sow();
+	chosen->add_seed();
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 # Every build compiles the targets, so that they keep up with the code. scripts/fuzz links them.
 fuzz_sources = files(
-  'delta.c', 'helper.c', 'input.c', 'jobs.c', 'keeper.c', 'main.c', 'pretend_tree.c', 'project.c',
+  'delta.c', 'fake_tree.c', 'helper.c', 'input.c', 'jobs.c', 'keeper.c', 'main.c', 'project.c',
   'rules.c', 'sftp.c', 'stored.c', 'tree_calls.c', 'words.c',
 )
 fuzz_targets = static_library('fuzz-targets', fuzz_sources,

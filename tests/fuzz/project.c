@@ -14,7 +14,7 @@
 
 static void check_refusal(const struct error *err)
 {
-	PROMISE(err->kind == ERROR_USAGE && text_starts_with(err->message, ORIGIN ", line "));
+	REQUIRE(err->kind == ERROR_USAGE && text_starts_with(err->message, ORIGIN ", line "));
 }
 
 /* Setting one key in sound settings leaves them sound, and changes no other. */
@@ -26,17 +26,17 @@ static void check_edit(const char *text, const struct settings *before)
 	struct error err;
 
 	buf_add_text(&edited, text);
-	PROMISE(settings_edit(&edited, "first", "path", NEW_PATH, &err));
-	PROMISE(settings_parse(&after, SETTINGS_PROJECT, ORIGIN, buf_string(&edited), &err));
+	REQUIRE(settings_edit(&edited, "first", "path", NEW_PATH, &err));
+	REQUIRE(settings_parse(&after, SETTINGS_PROJECT, ORIGIN, buf_string(&edited), &err));
 
 	const struct inifile_item *set = settings_find(&after, SETTINGS_PROJECT, "first", "path");
-	PROMISE(set != NULL && strcmp(set->value, NEW_PATH) == 0);
+	REQUIRE(set != NULL && strcmp(set->value, NEW_PATH) == 0);
 	for (size_t i = 0; i < file->count; i++) {
 		const struct inifile_item *was = &file->items[i];
 		const struct inifile_item *is =
 			settings_find(&after, SETTINGS_PROJECT, was->section, was->key);
 
-		PROMISE(is == set || (is != NULL && strcmp(is->value, was->value) == 0));
+		REQUIRE(is == set || (is != NULL && strcmp(is->value, was->value) == 0));
 	}
 	settings_free(&after);
 	buf_free(&edited);
@@ -59,7 +59,7 @@ static void run_settings(struct reader input)
 		struct destination destination = {0};
 
 		settings_destination(&settings, names.items[i], &destination);
-		PROMISE(destination.ssh.host == NULL || destination.ssh.host[0] != '-');
+		REQUIRE(destination.ssh.host == NULL || destination.ssh.host[0] != '-');
 		destination_free(&destination);
 	}
 	strlist_free(&names);
@@ -67,7 +67,7 @@ static void run_settings(struct reader input)
 	free(text);
 }
 
-static void sow_settings(void)
+static void add_seed_settings(void)
 {
 	seed_file(FIXTURES "project/config-v1.ini");
 	seed_text(
@@ -83,7 +83,7 @@ static void run_site(struct reader input)
 	if (site_parse(&site, ORIGIN, text, &err)) {
 		free(purge_rule_text(&site));
 		(void)site_has_host(&site, "login.example.org");
-		PROMISE(purge_deadline(&site, 1700000000, 1800000000) > 1700000000);
+		REQUIRE(purge_deadline(&site, 1700000000, 1800000000) > 1700000000);
 	} else {
 		check_refusal(&err);
 	}
@@ -91,7 +91,7 @@ static void run_site(struct reader input)
 	free(text);
 }
 
-static void sow_site(void)
+static void add_seed_site(void)
 {
 	for (const struct site_text *site = site_texts; site->name != NULL; site++)
 		seed_text(site->text);
@@ -103,16 +103,16 @@ static void run_quota(struct reader input)
 	struct quota row;
 
 	if (quota_parse_row(line, &row)) {
-		PROMISE(strstr(line, row.label) != NULL && strstr(row.label, row.owner) != NULL);
-		PROMISE(quota_fullness(&row) >= 0);
-		PROMISE(quota_fits(&row.bytes, 1) || !quota_fits(&row.bytes, UINT64_MAX));
-		PROMISE(row.bytes.used >= row.bytes.limit || quota_fits(&row.bytes, 1));
+		REQUIRE(strstr(line, row.label) != NULL && strstr(row.label, row.owner) != NULL);
+		REQUIRE(quota_fullness(&row) >= 0);
+		REQUIRE(quota_fits(&row.bytes, 1) || !quota_fits(&row.bytes, UINT64_MAX));
+		REQUIRE(row.bytes.used >= row.bytes.limit || quota_fits(&row.bytes, 1));
 		free(quota_text(&row));
 	}
 	free(line);
 }
 
-static void sow_quota(void)
+static void add_seed_quota(void)
 {
 	seed_text("/project (project def-prof)  479GB/1000GB     ->  497K/ 500K");
 	seed_text(" /scratch (user alice) ->  0  B/  1.5TiB       13 / 500K");
@@ -126,18 +126,18 @@ static void run_purge(struct reader input)
 
 	buf_printf(&text, "%s\n/scratch/alice/last file\n", list);
 	purge_list_parse(&listed, buf_string(&text), "alice");
-	PROMISE(purge_list_has(&listed, "last file"));
+	REQUIRE(purge_list_has(&listed, "last file"));
 	free(listed.items);
 	buf_free(&text);
 	free(list);
 }
 
-static void sow_purge(void)
+static void add_seed_purge(void)
 {
 	seed_text("/lustre/scratch/alice/a b.csv\t12 2026-01-01\r\n\"/scratch/alice/c\",1|2\n");
 }
 
-const struct target settings_target = {"settings", run_settings, sow_settings, 6000};
-const struct target site_target = {"site-profiles", run_site, sow_site, 6000};
-const struct target quota_target = {"quota", run_quota, sow_quota, 20000};
-const struct target purge_target = {"purge-lists", run_purge, sow_purge, 20000};
+const struct target settings_target = {"settings", run_settings, add_seed_settings, 6000};
+const struct target site_target = {"site-profiles", run_site, add_seed_site, 6000};
+const struct target quota_target = {"quota", run_quota, add_seed_quota, 20000};
+const struct target purge_target = {"purge-lists", run_purge, add_seed_purge, 20000};

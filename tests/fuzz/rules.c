@@ -1,11 +1,11 @@
 /* Ignore files. The indexes that make matching fast must agree with trying each rule in turn. */
-#include "ccsync/select/rules.h"
+#include "select/rules.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/select/wildcard.h"
 #include "fuzz.h"
+#include "select/wildcard.h"
 
 static const struct rule *match_slowly(const struct rules *rules, const char *path, bool is_folder)
 {
@@ -29,7 +29,7 @@ static void run(struct reader input)
 
 	rules_parse(&rules, text, ".gitignore", ignore_case);
 	if (path[0] != '\0' && path_is_safe(path)) {
-		PROMISE(rules_match(&rules, path, is_folder, &(struct rule_list){0}) ==
+		REQUIRE(rules_match(&rules, path, is_folder, &(struct rule_list){0}) ==
 			match_slowly(&rules, path, is_folder));
 		(void)rules_unignore_below(&rules, path);
 	}
@@ -38,7 +38,7 @@ static void run(struct reader input)
 	free(path);
 }
 
-static void sow(void)
+static void add_seed(void)
 {
 	seed_text(
 		"2data/raw" PART_END "\xef\xbb\xbf# note\r\n/data/\r\nraw/\r\n!data/raw/a.csv\r\n");
@@ -48,4 +48,4 @@ static void sow(void)
 }
 
 const struct target rules_target = {
-	.name = "ignore-rules", .run = run, .sow = sow, .quick_runs = 20000};
+	.name = "ignore-rules", .run = run, .add_seed = add_seed, .quick_runs = 20000};

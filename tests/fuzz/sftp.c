@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "ccsync/os/file.h"
-#include "ccsync/tree/sftp/packet.h"
 #include "fuzz.h"
+#include "tree/sftp/packet.h"
 
 enum { REQUESTS_MAX = 20000, FILE_MODE = 0100644, FOLDER_MODE = 042755, LINK_MODE = 0120777 };
 
@@ -127,13 +127,13 @@ static void answer(struct reader request, struct buf *out)
 	struct buf reply = {0};
 	uint32_t id = 0;
 
-	PROMISE(++server.requests < REQUESTS_MAX && reader_u32(&request, &id));
+	REQUIRE(++server.requests < REQUESTS_MAX && reader_u32(&request, &id));
 	if (type == SFTP_TYPE_INIT) {
 		if (!add_given_reply(&reply, type))
 			add_version(&reply);
 		buf_bytes(out, reply.data, reply.len);
 	} else {
-		PROMISE(reader_bytes(&request, &first));
+		REQUIRE(reader_bytes(&request, &first));
 		if (!add_given_reply(&reply, type))
 			add_default_reply(&reply, verb_of(type, first), first);
 		buf_u32(out, (uint32_t)(reply.len + sizeof(id)));
@@ -156,7 +156,7 @@ bool play_server(struct stream *s, const void *bytes, size_t n, struct error *er
 	if (s != server.stream)
 		return real_write(s, bytes, n, err);
 	for (struct reader request = {0}; sent.left > 0; answer(request, &s->input))
-		PROMISE(reader_bytes(&sent, &request) && request.left <= SFTP_PACKET_MAX);
+		REQUIRE(reader_bytes(&sent, &request) && request.left <= SFTP_PACKET_MAX);
 	return true;
 }
 
@@ -228,11 +228,11 @@ static void add_seed_for(unsigned number)
 	}
 }
 
-static void sow(void)
+static void add_seed(void)
 {
 	for (unsigned number = 0; number < 2 * TREE_CALL_COUNT; number++)
 		add_seed_for(number);
 }
 
 const struct target sftp_target = {
-	.name = "sftp-replies", .run = run, .sow = sow, .quick_runs = 6000};
+	.name = "sftp-replies", .run = run, .add_seed = add_seed, .quick_runs = 6000};

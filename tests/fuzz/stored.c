@@ -21,7 +21,7 @@ static void seed_body(const char *path, size_t skipped)
 	struct buf seed = {0};
 	struct error err;
 
-	PROMISE(file_read(&seed, path, SIZE_MAX / 2, NULL, &err));
+	REQUIRE(file_read(&seed, path, SIZE_MAX / 2, NULL, &err));
 	buf_consume(&seed, strcspn(buf_string(&seed), "\n") + 1 + skipped);
 	seed_add(&seed);
 }
@@ -33,21 +33,21 @@ static void check_saved(struct record *record)
 	size_t kept = 0;
 
 	(void)unlink("record");
-	PROMISE(record_save(record, "record", ADDRESS, &err) &&
+	REQUIRE(record_save(record, "record", ADDRESS, &err) &&
 		record_load(&again, "record", ADDRESS, &err));
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i],
 					*loaded = record_find(&again, row->path);
 
-		PROMISE((loaded != NULL) == record_row_is_stored(row));
+		REQUIRE((loaded != NULL) == record_row_is_stored(row));
 		kept += loaded != NULL;
 		for (size_t side = 0; loaded != NULL && side < SIDE_COUNT; side++)
-			PROMISE(record_history_equal(loaded->history, row->history) &&
+			REQUIRE(record_history_equal(loaded->history, row->history) &&
 				hash_equal(loaded->base.hash, row->base.hash) &&
 				loaded->base.mode[side] == row->base.mode[side] &&
 				stamp_equal(&loaded->seen[side].stamp, &row->seen[side].stamp));
 	}
-	PROMISE(again.count == kept && again.removals.count == record->removals.count);
+	REQUIRE(again.count == kept && again.removals.count == record->removals.count);
 	record_free(&again);
 }
 
@@ -58,12 +58,12 @@ static void run_record(struct reader input)
 	if (record_parse(&record, input, ADDRESS) && record.count > 0) {
 		check_saved(&record);
 		for (size_t i = 0; i < record.count; i++) {
-			PROMISE(path_is_safe(record.items[i].path));
+			REQUIRE(path_is_safe(record.items[i].path));
 			record.items[i].run.active = true;
 		}
 		record_link(&record);
 		for (size_t i = 1; i < record.count; i++)
-			PROMISE(path_below(record.items[i].path,
+			REQUIRE(path_below(record.items[i].path,
 					record.items[record.items[i].parent].path) != NULL);
 	}
 	record_free(&record);
@@ -80,20 +80,20 @@ static void run_journal(struct reader input)
 	struct journal *journal = NULL, *again = NULL;
 	struct error err;
 
-	PROMISE(journal_open(&journal, path, &err));
+	REQUIRE(journal_open(&journal, path, &err));
 	for (size_t i = 0; i < journal->count; i++) {
-		const struct note *note = &journal->items[i];
+		const struct journal_note *note = &journal->items[i];
 		char *temporary = tree_temporary_name(note->path, note->run.text);
 
-		PROMISE(path_is_safe(note->path) && journal_find(journal, note->path) <= i);
-		PROMISE(path_parent_len(temporary) == path_parent_len(note->path));
+		REQUIRE(path_is_safe(note->path) && journal_find(journal, note->path) <= i);
+		REQUIRE(path_parent_len(temporary) == path_parent_len(note->path));
 		free(temporary);
 	}
 	/* A note that is added after a torn end must not be lost in it. */
-	journal_add(
-		journal, &(struct note){.kind = NOTE_INTENT, .path = "new", .run = {"0123abcd"}});
-	PROMISE(journal_flush(journal, &err) && journal_open(&again, path, &err));
-	PROMISE(again->count == journal->count + 1);
+	journal_add(journal,
+		&(struct journal_note){.kind = JOURNAL_INTENT, .path = "new", .run = {"0123abcd"}});
+	REQUIRE(journal_flush(journal, &err) && journal_open(&again, path, &err));
+	REQUIRE(again->count == journal->count + 1);
 	journal_free(again);
 	journal_free(journal);
 	free(path);
@@ -111,9 +111,9 @@ static void run_results(struct reader input)
 
 	free(scratch_write(TREE_STATE "/results", "", input));
 	if (!results_load(".", &results, &err))
-		PROMISE(strstr(err.message, "newer version") != NULL && results.count == 0);
+		REQUIRE(strstr(err.message, "newer version") != NULL && results.count == 0);
 	for (size_t i = 0; i < results.count; i++)
-		PROMISE(listing_find(&results, results.items[i].path) == &results.items[i]);
+		REQUIRE(listing_find(&results, results.items[i].path) == &results.items[i]);
 	listing_free(&results);
 }
 
@@ -132,7 +132,7 @@ static void run_layout(struct reader input)
 	if (layout.home != NULL) {
 		free(layout_expand(&layout, "~/{initial}/{user}/$SCRATCH/${X}", &whole));
 		free(layout_show(&layout, "/cluster/home/alice/thesis"));
-		PROMISE(layout_area(&layout, "/cluster/scratch/alice/t") < AREA_COUNT);
+		REQUIRE(layout_area(&layout, "/cluster/scratch/alice/t") < LAYOUT_AREA_COUNT);
 	}
 	layout_free(&layout);
 	free(path);

@@ -9,14 +9,14 @@
 enum { FILE_BYTES = 5, REMEMBERED_ENTRIES = 32 };
 
 static const struct stamp old_file = {
-	.size = FILE_BYTES, .mtime_ns = 1000000000, .type = ENTRY_FILE, .mode = 0644};
+	.size = FILE_BYTES, .mtime_ns = 1000000000, .type = STAMP_FILE, .mode = 0644};
 
-static void check_entry(const struct entry *entry)
+static void check_entry(const struct listing_entry *entry)
 {
-	PROMISE(path_is_safe(entry->path));
-	PROMISE(entry->stamp.type < ENTRY_TYPE_COUNT && entry->fault < FAULT_COUNT);
-	PROMISE(entry->stamp.size <= INT64_MAX && entry->stamp.mode <= 07777);
-	PROMISE(entry->link == NULL || strlen(entry->link) < PATH_BYTES_MAX);
+	REQUIRE(path_is_safe(entry->path));
+	REQUIRE(entry->stamp.type < STAMP_TYPE_COUNT && entry->fault < FAULT_COUNT);
+	REQUIRE(entry->stamp.size <= INT64_MAX && entry->stamp.mode <= 07777);
+	REQUIRE(entry->link == NULL || strlen(entry->link) < PATH_BYTES_MAX);
 }
 
 static bool call_stat(struct tree *tree, size_t count, struct error *err)
@@ -25,7 +25,7 @@ static bool call_stat(struct tree *tree, size_t count, struct error *err)
 
 	for (size_t i = 0; i < count; i++)
 		(void)listing_add(&listing,
-			&(struct entry){.path = (char[]){'d', '/', (char)('A' + i), '\0'},
+			&(struct listing_entry){.path = (char[]){'d', '/', (char)('A' + i), '\0'},
 				.stamp = old_file,
 				.hashed = i == 0});
 
@@ -33,53 +33,57 @@ static bool call_stat(struct tree *tree, size_t count, struct error *err)
 		tree_remember(tree, &(struct listing){0}, &listing, err);
 	for (size_t i = 0; ok && i < listing.count; i++)
 		check_entry(&listing.items[i]);
-	PROMISE(listing.count == count);
+	REQUIRE(listing.count == count);
 	listing_free(&listing);
 	return ok;
 }
 
-static void check_scanned(void *context, const struct entry *entry)
+static void check_scanned(void *context, const struct listing_entry *entry)
 {
-	const struct scan *scan = context;
+	const struct tree_scan *scan = context;
 	const char *below = path_below(entry->path, scan->folders[0]);
 
 	check_entry(entry);
-	PROMISE(below != NULL && (below[0] != '\0' || entry->fault != FAULT_NONE));
-	PROMISE(scan->depth != 1 || strchr(below, '/') == NULL);
-	PROMISE(!scan->skip_private || !path_is_private(entry->path));
+	REQUIRE(below != NULL && (below[0] != '\0' || entry->fault != FAULT_NONE));
+	REQUIRE(scan->depth != 1 || strchr(below, '/') == NULL);
+	REQUIRE(!scan->skip_private || !path_is_private(entry->path));
 }
 
-static bool call_scan(struct tree *tree, struct scan scan, struct error *err)
+static bool call_scan(struct tree *tree, struct tree_scan scan, struct error *err)
 {
 	return tree_scan(tree, &scan, check_scanned, &scan, err);
 }
 
 static bool call_describe(struct tree *tree, struct error *err)
 {
-	const enum basis_kind kind = tree->makes_deltas ? BASIS_CHUNKS : BASIS_NONE;
-	struct description items[] = {
-		{.path = "a", .offset = 0, .length = WHOLE_FILE, .basis = {kind}},
+	const enum tree_basis_kind kind = tree->makes_deltas ? TREE_BASIS_CHUNKS : TREE_BASIS_NONE;
+	struct tree_description items[] = {
+		{.path = "a", .offset = 0, .length = TREE_WHOLE_FILE, .basis = {kind}},
 		{.path = "d/b", .offset = 1, .length = 3}};
 	const bool ok = tree_describe(tree, items, COUNT_OF(items), err);
 
 	for (size_t i = 0; i < COUNT_OF(items); i++) {
-		PROMISE(items[i].fault < FAULT_COUNT && items[i].basis.kind < BASIS_KIND_COUNT);
+		REQUIRE(items[i].fault < FAULT_COUNT &&
+			items[i].basis.kind < TREE_BASIS_KIND_COUNT);
 		buf_free(&items[i].basis.data);
 	}
 	return ok;
 }
 
-static const struct fetch fetches[] = {
-	{.path = "a", .size = FILE_BYTES, .offset = 0, .length = WHOLE_FILE, .want_chunks = true},
+static const struct tree_fetch fetches[] = {{.path = "a",
+						    .size = FILE_BYTES,
+						    .offset = 0,
+						    .length = TREE_WHOLE_FILE,
+						    .want_chunks = true},
 	{.path = "d/b", .size = FILE_BYTES, .offset = 1, .length = 3}};
 
 static bool check_op(void *order, const struct op *op, struct error *err)
 {
 	(void)err;
-	PROMISE(op_in_order(order, op, COUNT_OF(fetches)));
-	PROMISE(op->kind != OP_FAIL || op->fault != FAULT_NONE);
+	REQUIRE(op_in_order(order, op, COUNT_OF(fetches)));
+	REQUIRE(op->kind != OP_FAIL || op->fault != FAULT_NONE);
 	if (op->kind == OP_LITERAL) {
-		PROMISE(op->length <= OP_LITERAL_MAX);
+		REQUIRE(op->length <= OP_LITERAL_MAX);
 		(void)hash_of(op->bytes, (size_t)op->length);
 	}
 	return true;
@@ -89,13 +93,13 @@ static bool call_produce(struct tree *tree, struct error *err)
 {
 	struct op_order order = {0};
 	const bool ok = tree_produce(
-		tree, fetches, COUNT_OF(fetches), &(struct sink){check_op, &order}, err);
+		tree, fetches, COUNT_OF(fetches), &(struct tree_sink){check_op, &order}, err);
 
-	PROMISE(!ok || !order.in_file);
+	REQUIRE(!ok || !order.in_file);
 	return ok;
 }
 
-static bool feed(void *context, const struct sink *sink, struct error *err)
+static bool feed(void *context, const struct tree_sink *sink, struct error *err)
 {
 	const struct changes *changes = context;
 	const uint8_t content[FILE_BYTES] = "text";
@@ -132,16 +136,16 @@ static bool call_apply(struct tree *tree, struct error *err)
 			.size = FILE_BYTES,
 			.trash = true},
 		{.kind = CHANGE_FILE, .path = "d/new", .size = FILE_BYTES, .mode = 0600},
-		{.kind = CHANGE_RMDIR, .path = "empty", .expect.type = ENTRY_FOLDER},
+		{.kind = CHANGE_RMDIR, .path = "empty", .expect.type = STAMP_FOLDER},
 		{.kind = CHANGE_ATTRS,
 			.path = "c",
 			.expect = old_file,
-			.mode_rule = MODE_EXACT,
+			.mode_rule = CHANGE_MODE_EXACT,
 			.mode = 0700},
 	};
 	struct changes changes = {.items = items, .count = COUNT_OF(items)};
 	const bool ok = tree_apply(tree,
-		&(struct apply){.changes = items,
+		&(struct tree_apply){.changes = items,
 			.count = changes.count,
 			.run = "0123abcd",
 			.trash = TREE_TRASH "/batch",
@@ -152,17 +156,17 @@ static bool call_apply(struct tree *tree, struct error *err)
 		err);
 
 	for (size_t i = 0; i < changes.count; i++)
-		PROMISE(items[i].fault < FAULT_COUNT);
+		REQUIRE(items[i].fault < FAULT_COUNT);
 	return ok;
 }
 
 static bool call_locate(struct tree *tree, struct error *err)
 {
-	struct place places[] = {{.path = ""}, {.path = "/scratch"}};
+	struct tree_place places[] = {{.path = ""}, {.path = "/scratch"}};
 	const bool ok = tree_locate(tree, places, COUNT_OF(places), err);
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		PROMISE(!ok || places[i].fault != FAULT_NONE || places[i].resolved[0] == '/');
+		REQUIRE(!ok || places[i].fault != FAULT_NONE || places[i].resolved[0] == '/');
 		free(places[i].resolved);
 	}
 	return ok;
@@ -177,12 +181,12 @@ static bool call(struct tree *tree, unsigned number, struct error *err)
 		return call_stat(tree, REMEMBERED_ENTRIES, err);
 	case 2:
 		return call_scan(tree,
-			(struct scan){
+			(struct tree_scan){
 				.folders = &(const char *){"d"}, .folder_count = 1, .depth = 1},
 			err);
 	case 3:
 		return call_scan(tree,
-			(struct scan){.folders = &(const char *){""},
+			(struct tree_scan){.folders = &(const char *){""},
 				.folder_count = 1,
 				.skip_private = true},
 			err);
@@ -203,5 +207,5 @@ void tree_call(struct tree *tree, unsigned number)
 
 	err.message[0] = '\0';
 	tree->follow_all = number / TREE_CALL_COUNT % 2 != 0;
-	PROMISE(call(tree, number % TREE_CALL_COUNT, &err) || err.message[0] != '\0');
+	REQUIRE(call(tree, number % TREE_CALL_COUNT, &err) || err.message[0] != '\0');
 }

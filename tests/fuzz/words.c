@@ -21,14 +21,14 @@ static void run_ssh_settings(struct reader input)
 	(void)ssh_config_identity(&config, SSH_TRANSPORT_AUTO);
 
 	char *kept = ssh_config_filter(&config, "ciphers", "one,two");
-	PROMISE(kept[0] == '\0' || strstr("one,two", kept) != NULL);
+	REQUIRE(kept[0] == '\0' || strstr("one,two", kept) != NULL);
 	free(kept);
 	strlist_free(&paths);
 	ssh_config_free(&config);
 	free(text);
 }
 
-static void sow_ssh_settings(void)
+static void add_seed_ssh_settings(void)
 {
 	seed_text("host a\nuser alice\nhostname h\nport 22\nidentitiesonly yes\nciphers two,three\n"
 		  "identityfile ~/%r@%h:%p-%C-${HOME}\nuserknownhostsfile /a %d/%L%l%u%i%k\n"
@@ -41,11 +41,11 @@ static void check_address(const char *word)
 	struct error err;
 
 	if (!address_parse(&address, word, &err))
-		PROMISE(err.kind == ERROR_USAGE);
+		REQUIRE(err.kind == ERROR_USAGE);
 	else if (address.kind == ADDRESS_LOCAL)
-		PROMISE(strcmp(address.path, word) == 0);
+		REQUIRE(strcmp(address.path, word) == 0);
 	else
-		PROMISE(address.path != NULL &&
+		REQUIRE(address.path != NULL &&
 			(address.kind != ADDRESS_HOST || address.host[0] != '\0'));
 	address_free(&address);
 }
@@ -54,8 +54,8 @@ static void check_path(const char *word)
 {
 	char *tidy = path_tidy(word), *twice = path_tidy(tidy);
 
-	PROMISE(strcmp(tidy, twice) == 0);
-	PROMISE(!path_is_safe(word) || strcmp(tidy, word) == 0);
+	REQUIRE(strcmp(tidy, twice) == 0);
+	REQUIRE(!path_is_safe(word) || strcmp(tidy, word) == 0);
 	free(twice);
 	free(tidy);
 }
@@ -69,8 +69,8 @@ static void check_shown(const char *word)
 		const uint8_t first = (uint8_t)at[0];
 
 		len = text_utf8_len(at, strlen(at));
-		PROMISE(len > 0 && first >= ' ' && first != 0x7f);
-		PROMISE(first != 0xc2 || (uint8_t)at[1] >= 0xa0);
+		REQUIRE(len > 0 && first >= ' ' && first != 0x7f);
+		REQUIRE(first != 0xc2 || (uint8_t)at[1] >= 0xa0);
 	}
 	free(shown);
 }
@@ -88,7 +88,7 @@ static void run_words(struct reader input)
 	free(word);
 }
 
-static void sow_words(void)
+static void add_seed_words(void)
 {
 	seed_text("scp://alice@[::1]:2222/a%20b");
 	seed_text("alice@cluster:~bob/../caf\xc3\xa9/./\xc2\x9b\033[2J");
@@ -96,5 +96,5 @@ static void sow_words(void)
 }
 
 const struct target ssh_settings_target = {
-	"ssh-settings", run_ssh_settings, sow_ssh_settings, 6000};
-const struct target words_target = {"words", run_words, sow_words, 20000};
+	"ssh-settings", run_ssh_settings, add_seed_ssh_settings, 6000};
+const struct target words_target = {"words", run_words, add_seed_words, 20000};

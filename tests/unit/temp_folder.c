@@ -80,11 +80,11 @@ void temp_folder_shell(const char *format, ...)
 
 const char *temp_folder_show(const struct listing *listing)
 {
-	static const char *const marks[ENTRY_TYPE_COUNT] = {"-", "", "/", "@", "|", "?"};
+	static const char *const marks[STAMP_TYPE_COUNT] = {"-", "", "/", "@", "|", "?"};
 
 	shown.len = 0;
 	for (size_t i = 0; i < listing->count; i++) {
-		const struct entry *entry = &listing->items[i];
+		const struct listing_entry *entry = &listing->items[i];
 
 		buf_printf(&shown, "%s%s%s%s", i > 0 ? " " : "", entry->path,
 			marks[entry->stamp.type], entry->fault != FAULT_NONE ? "!" : "");

@@ -9,12 +9,12 @@
 enum { ERROR_TEXT_MAX = 2048, ERROR_HINT_MAX = 512 };
 
 enum error_kind {
-	ERROR_FAILED,   /* exit 1 */
-	ERROR_USAGE,    /* exit 2: wrong usage or configuration */
-	ERROR_CONFLICT, /* exit 3: something was left alone to protect it */
-	ERROR_CONNECT,  /* exit 4: could not connect or log in */
-	ERROR_LINK,     /* exit 4: a stream that was open broke; reconnecting may cure it */
-	ERROR_JOB,      /* exit 5 */
+	ERROR_FAILED,       /* exit 1 */
+	ERROR_USAGE,        /* exit 2: wrong usage or configuration */
+	ERROR_CONFLICT,     /* exit 3: something was left alone to protect it */
+	ERROR_CONNECT,      /* exit 4: could not connect or log in */
+	ERROR_DISCONNECTED, /* exit 4: a stream that was open broke; reconnecting may cure it */
+	ERROR_JOB,          /* exit 5 */
 };
 
 /* Why one path failed. Unlike errno, the values are the same on both ends of a link. */

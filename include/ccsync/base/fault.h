@@ -14,4 +14,4 @@ bool fault_is_full(enum fault fault);
 
 /* Sets "cannot VERB PATH: cause" with the fault's next step. Both return false. */
 bool fault_error(struct error *err, enum fault fault, const char *verb, const char *path);
-bool errno_error(struct error *err, const char *verb, const char *path);
+bool fault_errno_error(struct error *err, const char *verb, const char *path);

@@ -18,22 +18,22 @@ bool location_error(
 	const struct location *location, enum fault fault, const char *verb, struct error *err);
 
 /* A typed path as a tree's root and a path that is safe within that tree. */
-struct rooted {
+struct location_parts {
 	char *root, *path;
 };
 
 /* The shortest root: "", "/", or all up to the last "..", which only its host can resolve. */
-struct rooted rooted_at_top(const char *typed);
+struct location_parts location_split_at_top(const char *typed);
 /* The root is the folder that holds the last name. `path` is "" if there is no name. */
-struct rooted rooted_at_parent(const char *typed);
-void rooted_free(struct rooted *rooted);
+struct location_parts location_split_at_parent(const char *typed);
+void location_parts_free(struct location_parts *rooted);
 
 /* False for "", "/", and a path that ends in "." or "..". Trailing slashes do not count. */
 bool location_has_name(const char *typed);
 /* True if it has no name or ends in a slash, so that only a folder will do. */
 bool location_wants_folder(const char *typed);
 
-enum link_rule { LINKS_KEPT, LINKS_FOLLOWED };
+enum location_links { LOCATION_LINKS_KEPT, LOCATION_LINKS_FOLLOWED };
 
 /* Lets the caller refuse what a copy or a move is about to write. Either function may be NULL. */
 struct location_check {

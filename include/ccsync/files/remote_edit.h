@@ -10,13 +10,14 @@ struct remote_edit {
 	struct hash original_hash; /* what the original held */
 };
 
-bool remote_edit_take(struct remote_edit *edit, const struct location *original, struct error *err);
+bool remote_edit_begin(
+	struct remote_edit *edit, const struct location *original, struct error *err);
 
 /*
  * Replaces the original if the copy was changed, and then removes the copy. If the original has
  * changed too, that is an ERROR_CONFLICT. After any failure the copy stays, and the hint names it.
  */
-bool remote_edit_return(const struct remote_edit *edit, const struct location *original,
+bool remote_edit_finish(const struct remote_edit *edit, const struct location *original,
 	bool *changed, struct error *err);
 
 void remote_edit_free(struct remote_edit *edit);

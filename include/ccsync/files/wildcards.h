@@ -10,8 +10,8 @@ bool wildcards_glob(const struct location *pattern, struct strlist *paths, struc
  * Adds the entry at the path as typed, or if there is none, those that match it. Paths are whole.
  * `matched` is for the links that a wildcard finds; those typed before one are always followed.
  */
-bool wildcards_match(const struct location *pattern, enum link_rule matched, struct listing *found,
-	struct error *err);
+bool wildcards_match(const struct location *pattern, enum location_links matched,
+	struct listing *found, struct error *err);
 
-/* Adds the paths that wildcards_match finds with LINKS_KEPT, or else the path as typed. */
+/* Adds the paths that wildcards_match finds with LOCATION_LINKS_KEPT, or else the path as typed. */
 bool wildcards_expand(const struct location *pattern, struct strlist *paths, struct error *err);

@@ -9,8 +9,8 @@ struct cluster {
 	const struct destination *destination;
 	struct remote *remote;
 	struct ledger ledger;
-	enum reply accounting; /* how it answered the last refresh */
-	struct error silence;  /* why the controller did not answer the last refresh */
+	enum slurm_reply accounting; /* how it answered the last refresh */
+	struct error queue_error;    /* why the controller did not answer the last refresh */
 };
 
 void cluster_open(struct cluster *cluster, const struct project *project,

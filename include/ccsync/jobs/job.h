@@ -4,15 +4,15 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/jobs/slurm/rows.h"
 
-enum log_stream { STREAM_OUT, STREAM_ERR, STREAM_COUNT };
+enum job_stream { JOB_STREAM_OUT, JOB_STREAM_ERR, JOB_STREAM_COUNT };
 
 struct job_log {
 	const char *path; /* on the cluster; absolute */
 	const char *name; /* of the copy, in the job's folder */
 	uint32_t index;   /* of its task, or TASK_ANY */
-	enum log_stream stream;
+	enum job_stream stream;
 	bool complete; /* it was fetched after its task ended */
-	bool doubtful; /* its task was requeued since it was fetched */
+	bool requeued; /* its task was requeued since it was fetched */
 	uint64_t size; /* of the copy, as it was left */
 	int64_t mtime; /* likewise, in seconds */
 	/* Not stored. */
@@ -23,15 +23,15 @@ struct job_log {
 };
 
 /* Where the patterns of the logs' names come from. */
-enum naming { NAMING_NONE, NAMING_GUESSED, NAMING_KNOWN, NAMING_COUNT };
+enum job_naming { JOB_NAMING_NONE, JOB_NAMING_GUESSED, JOB_NAMING_KNOWN, JOB_NAMING_COUNT };
 
-enum hook_state {
-	HOOK_DUE,
-	HOOK_ABSENT, /* there was none when the job ended */
-	HOOK_STARTED,
-	HOOK_FAILED,
-	HOOK_DONE,
-	HOOK_STATE_COUNT,
+enum job_hook_state {
+	JOB_HOOK_DUE,
+	JOB_HOOK_ABSENT, /* there was none when the job ended */
+	JOB_HOOK_STARTED,
+	JOB_HOOK_FAILED,
+	JOB_HOOK_DONE,
+	JOB_HOOK_STATE_COUNT,
 };
 
 struct job {
@@ -39,17 +39,17 @@ struct job {
 	enum job_kind kind;
 	/* Never NULL; "" if unknown. `first_name` is the name under which it was first seen. */
 	const char *cluster, *name, *first_name, *user, *folder, *submit_line;
-	const char *patterns[STREAM_COUNT];
-	enum naming naming;
-	enum hook_state hook;
+	const char *patterns[JOB_STREAM_COUNT];
+	enum job_naming naming;
+	enum job_hook_state hook;
 	bool interactive;
 	bool appends;       /* it was submitted with --open-mode=append */
 	bool followed;      /* it is the project's, or was asked for by its id */
-	bool counted;       /* `tasks` lacks none that the controller forgot before it was asked */
+	bool has_all_tasks; /* `tasks` lacks none that the controller forgot before it was asked */
 	bool forgotten;     /* the controller no longer lists it */
 	bool fetched;       /* it has ended, and no more logs will come */
 	int64_t submitted;  /* by the cluster's clock, if ccsync submitted it; or 0 */
-	int64_t noted;      /* when ccsync first saw it */
+	int64_t first_seen; /* when ccsync first saw it */
 	int64_t gone_since; /* when it was first found gone from the queue with no final state */
 	struct tasks tasks; /* sorted by index */
 	struct {
@@ -57,16 +57,16 @@ struct job {
 		size_t count, capacity;
 	} logs;
 	/* Not stored. */
-	enum reply queue;      /* how the controller answered this command */
-	int64_t now;           /* the cluster's clock at that time, or 0 */
-	uint32_t array_number; /* the array whose task has this number as its own, or 0 */
-	uint32_t array_index;  /* the index of that task */
-	struct job_ids wanted; /* the parts whose logs are asked for */
-	struct buf stored;     /* the record as it was read */
+	enum slurm_reply queue; /* how the controller answered this command */
+	int64_t now;            /* the cluster's clock at that time, or 0 */
+	uint32_t array_number;  /* the array whose task has this number as its own, or 0 */
+	uint32_t array_index;   /* the index of that task */
+	struct job_ids wanted;  /* the parts whose logs are asked for */
+	struct buf stored;      /* the record as it was read */
 	struct arena strings;
 };
 
-struct jobs {
+struct job_list {
 	struct job *items;
 	size_t count, capacity;
 };
@@ -74,21 +74,21 @@ struct jobs {
 void job_init(struct job *job, uint32_t number);
 void job_free(struct job *job);
 /* A copy that lives as long as the job. */
-const char *job_keep(struct job *job, const char *text);
+const char *job_copy_text(struct job *job, const char *text);
 /* True if the logs of this task, or with TASK_ANY those of any, are asked for. */
 bool job_wants(const struct job *job, uint32_t index);
 /* True if any of its tasks has been on a node. */
 bool job_has_run(const struct job *job);
 /* True if the controller was asked and did not answer, so the record may be out of date. */
-bool job_is_unheard(const struct job *job);
+bool job_may_be_stale(const struct job *job);
 /* True while a bare pull-logs has something to do for it. */
 bool job_is_open(const struct job *job);
 
-struct job *jobs_find(const struct jobs *jobs, uint32_t number);
-void jobs_free(struct jobs *jobs);
+struct job *job_list_find(const struct job_list *jobs, uint32_t number);
+void job_list_free(struct job_list *jobs);
 
 /* One task, or with TASK_ANY all of them taken together. */
-struct job_verdict {
+struct job_status {
 	/* The task that decides the whole: one that runs, waits or failed. NULL if none. */
 	const struct job_task *task;
 	bool ended;     /* never true unless the controller has answered */
@@ -96,4 +96,4 @@ struct job_verdict {
 	bool stuck;     /* all that is left waits for a dependency that has failed */
 };
 
-struct job_verdict job_verdict(const struct job *job, uint32_t index);
+struct job_status job_status(const struct job *job, uint32_t index);

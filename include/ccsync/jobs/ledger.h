@@ -32,14 +32,14 @@ void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct jo
  * none. Pointers into `jobs` become invalid.
  */
 bool ledger_load(
-	const struct ledger *ledger, uint32_t number, struct jobs *jobs, struct error *err);
+	const struct ledger *ledger, uint32_t number, struct job_list *jobs, struct error *err);
 /* Loads the newest `most` recorded jobs into the empty `jobs`, and keeps those that pass. */
 bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t most,
-	bool (*passes)(const struct job *), struct jobs *jobs, struct error *err);
+	bool (*passes)(const struct job *), struct job_list *jobs, struct error *err);
 /* Writes nothing if the job is as it was loaded. */
 bool ledger_save(const struct ledger *ledger, struct job *job, struct error *err);
 /* The same for each job of which anything is known. */
-bool ledger_save_all(const struct ledger *ledger, struct jobs *jobs, struct error *err);
+bool ledger_save_all(const struct ledger *ledger, struct job_list *jobs, struct error *err);
 
 /*
  * Of several remotes, the one that the job was submitted to: the latest to have given the project a

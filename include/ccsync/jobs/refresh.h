@@ -4,7 +4,7 @@
 #include "ccsync/jobs/cluster.h"
 #include "ccsync/jobs/slurm/slurm.h"
 
-struct census {
+struct refresh_options {
 	bool whole_queue; /* also add every job that the controller has */
 	bool adopt;       /* and follow those of them that run inside the destination */
 	bool queue_only;  /* never ask accounting */
@@ -17,17 +17,17 @@ struct census {
  * Updates `jobs`, with one query unless accounting turns out to be needed. It saves nothing, and
  * fails only if the connection or the ledger does: each job's `queue` says if Slurm answered.
  */
-bool refresh_run(struct cluster *cluster, const struct census *options, struct jobs *jobs,
-	struct error *err);
+bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
+	struct job_list *jobs, struct error *err);
 
 /*
  * Loads and updates the jobs that `ids` name. An id that is a task's own number is changed to that
  * task's id in its array. `usage`, unless it is NULL, gets that of the first.
  */
-bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct jobs *jobs,
+bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,
 	struct slurm_usage *usage, struct error *err);
 
 /* Says that Slurm does not know the job or the task, or why it could not be asked. False. */
-bool refresh_unknown(
+bool refresh_unknown_error(
 	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *err);
-bool refresh_no_such_job(const struct cluster *cluster, struct job_id id, struct error *err);
+bool refresh_no_such_job_error(const struct cluster *cluster, struct job_id id, struct error *err);

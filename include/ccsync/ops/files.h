@@ -14,7 +14,7 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 	struct copy_report *report, struct short_text *note, struct error *err);
 /* Sets `err` to one of the report's problems. After a full disk, asks the host for the limit. */
 void files_copy_problem(const struct copy_report *report, size_t number,
-	const struct operand *target, struct error *err);
+	const struct endpoint_operand *target, struct error *err);
 
 /* Moves what the other operands match to the last one. `moved` gets their paths. */
 bool files_move(const struct endpoints *endpoints, bool replace, struct strlist *moved,

@@ -6,18 +6,18 @@
 enum { JOBS_LIST_DAYS = 7 };
 
 /* The jobs that are in the queue or ended in the last days, in rising order. */
-bool jobs_list(struct cluster *cluster, struct jobs *jobs, struct error *err);
+bool jobs_list(struct cluster *cluster, struct job_list *jobs, struct error *err);
 
 struct jobs_detail {
 	struct job_id id;
 	const struct job *job;
-	struct job_verdict status;
+	struct job_status status;
 	struct slurm_usage usage;
 	int64_t longest; /* the most time that any of its tasks has taken */
 	char *rerun;     /* for an array, the tasks that ended without success; or NULL */
 	char *log;       /* the log of a task that failed, or NULL; and its last lines */
 	struct strlist last_lines;
-	struct jobs jobs;
+	struct job_list jobs;
 };
 
 /* What a job used, what to run again, and how its log ends. Free it even after a failure. */

@@ -42,7 +42,7 @@ struct scratch_request {
 	void *context;
 };
 
-bool scratch_scan(struct scratch_report *report, const struct storage *storage,
+bool scratch_scan(struct scratch_report *report, const struct storage_context *storage,
 	const struct scratch_request *request, struct error *err);
 void scratch_report_free(struct scratch_report *report);
 

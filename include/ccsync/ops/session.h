@@ -19,7 +19,7 @@ enum session_scope {
  * Connects to the destination called `name`, or for NULL to the default one, of the project that
  * holds the current folder. Close the session even after a failure.
  */
-bool session_start(
+bool session_open(
 	struct session *session, const char *name, enum session_scope scope, struct error *err);
 /* Its two halves, for a caller that has more to check before logging in. */
 bool session_select(

@@ -14,9 +14,9 @@ int64_t clock_wall_seconds(void);
 /* Seconds from an arbitrary start, for measuring. */
 double clock_elapsed(void);
 /* Seconds of processor time that the calling thread has used. */
-double clock_thread_busy(void);
+double clock_thread_cpu(void);
 /* The same for all threads together. */
-double clock_process_busy(void);
+double clock_process_cpu(void);
 /* Returns early if a signal is caught. */
 void clock_sleep(double seconds);
 /* True if less than a day lies between `seconds` and now, even should the clock have jumped. */

@@ -10,11 +10,11 @@
 /* Appends the file to `out`. With `found`, a missing file is no error. */
 bool file_read(struct buf *out, const char *path, size_t max, bool *found, struct error *err);
 
-enum durability { WRITE_QUICK, WRITE_SYNCED };
+enum file_durability { FILE_WRITE_QUICK, FILE_WRITE_SYNCED };
 
 /* Replaces the file atomically with one that only its owner can read. */
 bool file_replace(
-	const char *path, const struct buf *content, enum durability how, struct error *err);
+	const char *path, const struct buf *content, enum file_durability how, struct error *err);
 /* Like mkdir -p. */
 bool file_make_folders(const char *path, mode_t mode, struct error *err);
 /* The same for the folder that holds `path`. */

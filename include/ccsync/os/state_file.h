@@ -6,28 +6,29 @@
 
 enum { STATE_FILE_BYTES_MAX = 2000 << 20 };
 
-struct state_format {
+struct state_file_format {
 	const char *name;
 	unsigned version;
 };
 
 /* Appends the first line. */
-void state_file_begin(struct buf *b, const struct state_format *format);
+void state_file_begin(struct buf *b, const struct state_file_format *format);
 
 /*
  * Reads the file into `raw`, and points `body` past its first line. `body->next` is NULL if the
  * file is missing or does not start with such a line. A newer version is an error.
  */
-bool state_file_read(const char *path, const struct state_format *format, struct buf *raw,
+bool state_file_read(const char *path, const struct state_file_format *format, struct buf *raw,
 	struct reader *body, struct error *err);
 /* The same for a small file: appends what follows the first line to `body`, if anything does. */
-bool state_file_load(
-	const struct state_format *format, const char *path, struct buf *body, struct error *err);
-/* The same for a cache, which is made again if it is newer or cannot be read. */
-void state_file_load_cache(const struct state_format *format, const char *path, struct buf *body);
-/* Replaces the file with the first line and `body`. Makes the folder if need be. */
-bool state_file_save(const struct state_format *format, const char *path, const struct buf *body,
+bool state_file_load(const struct state_file_format *format, const char *path, struct buf *body,
 	struct error *err);
+/* The same for a cache, which is made again if it is newer or cannot be read. */
+void state_file_load_cache(
+	const struct state_file_format *format, const char *path, struct buf *body);
+/* Replaces the file with the first line and `body`. Makes the folder if need be. */
+bool state_file_save(const struct state_file_format *format, const char *path,
+	const struct buf *body, struct error *err);
 
 /* Refuses a file of a version that this program does not know. Returns false. */
 bool state_file_newer_error(const char *path, struct error *err);

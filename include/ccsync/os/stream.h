@@ -1,14 +1,14 @@
 /*
  * A byte stream to a peer over two descriptors, which may be one socket. It keeps reading while it
- * writes, so two pipelining ends cannot deadlock. A broken stream gives ERROR_LINK; a peer that
- * stays silent is reported, and given up after STREAM_PATIENCE_SECONDS.
+ * writes, so two pipelining ends cannot deadlock. A broken stream gives ERROR_DISCONNECTED; a peer
+ * that stays silent is reported, and given up after STREAM_TIMEOUT_SECONDS.
  */
 #pragma once
 
 #include "ccsync/base/buf.h"
 #include "ccsync/base/error.h"
 
-enum { STREAM_PATIENCE_SECONDS = 120 };
+enum { STREAM_TIMEOUT_SECONDS = 120 };
 
 struct stream {
 	int in, out;             /* borrowed */

@@ -33,7 +33,7 @@ bool remote_open(struct remote **remote, const struct remote_options *options, s
 /* Hands its channels back to the keeper. Free its trees first. */
 void remote_close(struct remote *remote);
 /* Hands them back but stays open, for long commands between batches. Free its trees first. */
-void remote_rest(struct remote *remote);
+void remote_release_channels(struct remote *remote);
 
 /* What the user's ssh settings make of the host, without the network. The caller frees `*name`. */
 bool remote_resolve(
@@ -73,14 +73,15 @@ const char *remote_user(const struct remote *remote);
 bool remote_tree(struct remote *remote, const char *root, struct tree **tree, struct error *err);
 
 /*
- * Calls `work`, and if it fails with ERROR_LINK, reconnects and calls it again, a few times. So
- * `work` gets and frees its own trees, and must be safe to repeat.
+ * Calls `work`, and if it fails with ERROR_DISCONNECTED, reconnects and calls it again, a few
+ * times. So `work` gets and frees its own trees, and must be safe to repeat.
  *
- * The remote stays usable after a failure. ERROR_LINK then means that the host is out of reach, and
- * a later call tries again. ERROR_CONNECT means that a login failed or needed an answer that nobody
- * gave; later calls never log in again, but do use a connection that another command has opened.
+ * The remote stays usable after a failure. ERROR_DISCONNECTED then means that the host is out of
+ * reach, and a later call tries again. ERROR_CONNECT means that a login failed or needed an answer
+ * that nobody gave; later calls never log in again, but do use a connection that another command
+ * has opened.
  */
-bool remote_persist(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
+bool remote_retry(struct remote *remote, bool (*work)(struct remote *, void *, struct error *),
 	void *context, struct error *err);
 
 enum remote_access {

@@ -3,7 +3,7 @@
 
 #include "ccsync/tree/tree.h"
 
-struct left_out {
+struct selection_left_out {
 	char *path;      /* the topmost path that a rule hides */
 	const char *why; /* ".gitignore", ".ccsyncignore", "Python environment"... */
 	bool folder;
@@ -19,7 +19,7 @@ struct selection {
 	 */
 	struct listing entries;
 	struct {
-		struct left_out *items; /* sorted */
+		struct selection_left_out *items; /* sorted */
 		size_t count, capacity;
 	} left_out;
 	struct strlist problems;    /* why the rules of some folders could not be read */
@@ -49,7 +49,7 @@ bool selection_scan_quietly(struct selection *selection, const struct tree *loca
  */
 bool selection_hides(struct selection *selection, const char *path, bool folder);
 /* True if a .ccsyncignore hides the path or a folder above it, or if the rules are unknown. */
-bool selection_bars(const struct selection *selection, const char *path, bool folder);
+bool selection_ccsyncignore_hides(const struct selection *selection, const char *path, bool folder);
 /* True if git tracks the path. */
 bool selection_tracks(const struct selection *selection, const char *path);
 

@@ -37,5 +37,5 @@ bool ssh_channel_wait(struct ssh_channel *channel, int *status);
 /* With `keep`, it stays open for the next request with its tag, and nothing written is lost. */
 void ssh_channel_close(struct ssh_channel *channel, bool keep);
 
-/* Sets the ERROR_LINK for a connection that broke, and returns false. */
+/* Sets the ERROR_DISCONNECTED for a connection that broke, and returns false. */
 bool ssh_lost(const char *label, struct error *err);

@@ -16,8 +16,8 @@ struct ssh_connection {
 };
 
 /*
- * Finds the keeper, or starts one that logs in. Fails with ERROR_LINK if the host could not be
- * reached, so that no login was tried, and with ERROR_CONNECT if one failed.
+ * Finds the keeper, or starts one that logs in. Fails with ERROR_DISCONNECTED if the host could not
+ * be reached, so that no login was tried, and with ERROR_CONNECT if one failed.
  */
 bool ssh_connect(
 	struct ssh_connection **connection, const struct ssh_options *options, struct error *err);

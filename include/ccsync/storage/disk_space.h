@@ -4,12 +4,12 @@
 #include "ccsync/storage/context.h"
 
 /* Refuses to add more below `path` than there is room for. A little costs no round trip. */
-bool storage_admit(const struct storage *storage, const char *path, uint64_t bytes, uint64_t files,
-	struct error *err);
+bool disk_space_check(const struct storage_context *storage, const char *path, uint64_t bytes,
+	uint64_t files, struct error *err);
 
 /*
  * After a write to `path` (absolute, or relative to the home folder) failed with a fault_is_full
  * fault: sets `err` to which limit was hit, with figures and the next step. Returns false.
  */
-bool storage_explain_full(
-	const struct storage *storage, const char *path, enum fault fault, struct error *err);
+bool disk_space_explain_full(const struct storage_context *storage, const char *path,
+	enum fault fault, struct error *err);

@@ -8,7 +8,7 @@
  * Paths are absolute or relative to `folder`. Those in `writes` may be as the script has them, with
  * ~, $HOME, $USER, $SCRATCH and the like; each is checked up to its first unknown variable.
  */
-struct job_places {
+struct job_rules_paths {
 	const char *folder;  /* it is submitted from here; absolute, or relative to the home */
 	struct strlist logs; /* Slurm's own output and error files; patterns such as %j may stay */
 	struct strlist writes;   /* what the script writes or changes to */
@@ -19,8 +19,8 @@ struct job_places {
 };
 
 /* Warns of a job that writes to scratch, and refuses one that is sure to fail. One round trip. */
-bool storage_check_job(
-	const struct storage *storage, const struct job_places *job, struct error *err);
+bool job_rules_check(const struct storage_context *storage, const struct job_rules_paths *job,
+	struct error *err);
 
 /* Why jobs will fail when they are submitted from this area, or NULL. The caller frees it. */
 char *job_rules_problem(const struct site *site, enum layout_area area);

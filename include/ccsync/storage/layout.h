@@ -12,7 +12,7 @@ enum layout_area {
 	LAYOUT_GROUP,
 	LAYOUT_SCRATCH,
 	LAYOUT_NEARLINE,
-	AREA_COUNT
+	LAYOUT_AREA_COUNT
 };
 
 /* A folder in which an area starts. */
@@ -36,10 +36,10 @@ struct layout {
 };
 
 /* Asks the cluster, and caches the result. `group` is one more name to try, or NULL. */
-bool layout_detect(
-	struct layout *layout, const struct storage *storage, const char *group, struct error *err);
+bool layout_detect(struct layout *layout, const struct storage_context *storage, const char *group,
+	struct error *err);
 /* The cached layout if it is less than a day old, or else layout_detect. */
-bool layout_get(struct layout *layout, const struct storage *storage, struct error *err);
+bool layout_get(struct layout *layout, const struct storage_context *storage, struct error *err);
 void layout_free(struct layout *layout);
 
 /* `layout->home` stays NULL if the file is missing, damaged or of a newer version. */
@@ -66,4 +66,5 @@ char *layout_show(const struct layout *layout, const char *path);
  * Adds the absolute paths that may not be removed or moved: the home, group and scratch folders,
  * the links that lead to them, and the folders that hold those links.
  */
-bool storage_landmarks(const struct storage *storage, struct strlist *folders, struct error *err);
+bool layout_protected_folders(
+	const struct storage_context *storage, struct strlist *folders, struct error *err);

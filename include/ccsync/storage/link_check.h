@@ -10,18 +10,18 @@
 #include "ccsync/tree/tree.h"
 
 struct link_check {
-	const struct storage *storage;
+	const struct storage_context *storage;
 	const struct strlist *named; /* paths in the project, or NULL */
-	struct short_text *brief;    /* as for storage_before_push */
+	struct short_text *brief;    /* as for write_check_before_push */
 	char *resolved;              /* the destination, as a path of `tree` */
 	struct tree *tree;           /* NULL unless an answer is awaited */
 	struct listing folders;
 };
 
-/* Call it after storage_before_push, and follow it with link_check_hear even if it fails. */
-bool link_check_ask(struct link_check *check, struct error *err);
+/* Call it after write_check_before_push, and follow it with link_check_wait even if it fails. */
+bool link_check_send(struct link_check *check, struct error *err);
 /* Warns of a link to scratch and refuses one to nearline. Does nothing if nothing was sent. */
-bool link_check_hear(struct link_check *check, struct error *err);
+bool link_check_wait(struct link_check *check, struct error *err);
 
-/* An `admit` for struct sync_options: link_check_hear, and then storage_admit. */
-bool link_check_admit(void *check, uint64_t bytes, uint64_t files, struct error *err);
+/* An `admit` for struct sync_options: link_check_wait, and then disk_space_check. */
+bool link_check_before_transfer(void *check, uint64_t bytes, uint64_t files, struct error *err);

@@ -14,8 +14,8 @@ struct path_info {
 };
 
 /* The path is absolute or relative to the home. Uses `info->layout` if that is filled in. */
-bool path_info_get(
-	struct path_info *info, const struct storage *storage, const char *path, struct error *err);
+bool path_info_get(struct path_info *info, const struct storage_context *storage, const char *path,
+	struct error *err);
 /* Refuses it as a destination if it is a file, or lies below one. Sets `unwritable`. */
 bool path_info_check_folder(struct path_info *info, struct remote *remote, struct error *err);
 /* The group in whose space it lies, or NULL. */
@@ -23,4 +23,4 @@ const char *path_info_group(const struct path_info *info);
 void path_info_free(struct path_info *info);
 
 /* "narval:~/path". The caller frees it. */
-char *path_info_name(const struct storage *storage, const char *path);
+char *path_info_name(const struct storage_context *storage, const char *path);

@@ -7,8 +7,8 @@ enum { PROBE_NOT_FOUND = 127 }; /* a shell's status */
 
 /* What lies at a path that need not exist. */
 struct probe {
-	char *resolved;     /* absolute, without links as far as it exists */
-	struct place there; /* its nearest part that exists, with the disk's figures */
+	char *resolved;          /* absolute, without links as far as it exists */
+	struct tree_place there; /* its nearest part that exists, with the disk's figures */
 	bool exists;
 };
 
@@ -27,9 +27,9 @@ bool probe_restore_tilde(struct remote *remote, const char *typed, char **meant,
 bool probe_tree(struct remote *remote, struct tree **tree, struct error *err);
 /* NULL if the path is not absolute and plain. */
 const char *probe_tree_path(const char *absolute);
-/* What each absolute path leads to; ENTRY_ABSENT for one that is not plain. Strings are unset. */
+/* What each absolute path leads to; STAMP_ABSENT for one that is not plain. Strings are unset. */
 bool probe_stat(struct remote *remote, const char *const *paths, size_t count,
-	struct entry *entries, struct error *err);
+	struct listing_entry *entries, struct error *err);
 
 /*
  * Runs a program if the account has a shell. `result->status` is 127 if it has none, or if the

@@ -8,7 +8,7 @@ enum { PURGE_WARNING_DAYS = 14 };
 /* "TACC purges files that are not read for 10 days", or the like. The caller frees it. */
 char *purge_rule_text(const struct site *site);
 /* The latest of the times that the site's rule goes by; with no rule, of atime and mtime. */
-int64_t purge_last_use(const struct site *site, const struct entry *entry);
+int64_t purge_last_use(const struct site *site, const struct listing_entry *entry);
 /* True if the period has run out, or will within PURGE_WARNING_DAYS. */
 bool purge_is_near(const struct site *site, int64_t last_use, int64_t now);
 /* The first moment from `now` on at which the site may delete the file. */

@@ -16,7 +16,7 @@ struct scratch_copies_file {
 
 struct scratch_copies {
 	/* Set by the caller, and borrowed. */
-	const struct storage *storage;
+	const struct storage_context *storage;
 	const struct path_info *destination;
 	void (*progress)(void *context); /* called for each path that the search examines */
 	void *context;
@@ -32,7 +32,7 @@ struct scratch_copies {
 bool scratch_copies_open(struct scratch_copies *copies, struct error *err);
 /* Adds a file to look for, unless it is ccsync's own or the record shows that it is synced. */
 void scratch_copies_add(struct scratch_copies *copies, const char *resolved,
-	const struct entry *entry, uint32_t row);
+	const struct listing_entry *entry, uint32_t row);
 /* Sorts the files and sets their `has_copy`. There must be at least one. */
 bool scratch_copies_search(struct scratch_copies *copies, struct error *err);
 /* True if the destination exists and is not on scratch. */

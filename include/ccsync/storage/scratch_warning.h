@@ -16,7 +16,7 @@ char *scratch_warning_text(const struct site *site, const char *subject);
 void scratch_warning_log(const struct site *site, const char *subject);
 
 /* Logs it once a day for each `topic`. At other times, `brief` gets a few words for a summary. */
-void scratch_warning_for_path(const struct storage *storage, const struct site *site,
+void scratch_warning_for_path(const struct storage_context *storage, const struct site *site,
 	const char *topic, const char *path, struct short_text *brief);
 
 struct scratch_warning_job {
@@ -26,5 +26,5 @@ struct scratch_warning_job {
 };
 
 /* Logs it once a day, and at other times a short note. */
-void scratch_warning_for_job(const struct storage *storage, const struct site *site,
+void scratch_warning_for_job(const struct storage_context *storage, const struct site *site,
 	const struct scratch_warning_job *job);

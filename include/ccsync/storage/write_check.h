@@ -12,21 +12,23 @@ bool write_check_destination(
  * When today's warning has been given already, `brief` gets a few words for the summary line, and
  * is empty otherwise. Costs no round trip, unless the destination was never looked at.
  */
-bool storage_before_push(
-	const struct storage *storage, struct short_text *brief, struct error *err);
+bool write_check_before_push(
+	const struct storage_context *storage, struct short_text *brief, struct error *err);
 
-/* Looks at the destination now. If it is in another area than before, as storage_before_push. */
-bool write_check_again(const struct storage *storage, struct short_text *brief, struct error *err);
+/* Looks at the destination now. If it is in another area than before, as write_check_before_push.
+ */
+bool write_check_again(
+	const struct storage_context *storage, struct short_text *brief, struct error *err);
 
 /*
  * Looks at the destination again if that was last done a day ago, or if `moved` says that it may be
  * another folder now (files were missing there). Call it once the summary has been printed.
  */
-void storage_after_push(const struct storage *storage, bool moved);
+void write_check_after_push(const struct storage_context *storage, bool moved);
 
 /*
- * Like storage_before_push, for any path that is about to be written: absolute or relative to the
- * home folder, existing or not. Only a `whole_tree` is refused on nearline. One round trip.
+ * Like write_check_before_push, for any path that is about to be written: absolute or relative to
+ * the home folder, existing or not. Only a `whole_tree` is refused on nearline. One round trip.
  */
-bool storage_check_write(const struct storage *storage, const char *path, bool whole_tree,
+bool write_check_path(const struct storage_context *storage, const char *path, bool whole_tree,
 	struct short_text *brief, struct error *err);

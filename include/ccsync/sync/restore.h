@@ -4,7 +4,7 @@
 #include "ccsync/sync/sync.h"
 #include "ccsync/sync/trash.h"
 
-typedef void restore_visitor(void *context, const struct trashed *version);
+typedef void restore_visitor(void *context, const struct trash_item *version);
 
 /*
  * With no paths, visits every version in both trashes. Otherwise copies the newest version of each

@@ -28,30 +28,30 @@ struct sync_options {
 	void *admit_context;
 };
 
-enum outcome {
-	OUTCOME_NEW,
-	OUTCOME_UPDATED,
-	OUTCOME_RESTORED, /* it was missing on the target, and was sent again */
-	OUTCOME_MOVED,
-	OUTCOME_MODE,
-	OUTCOME_REMOVED,
-	OUTCOME_ADOPTED,  /* both sides had the same content */
-	OUTCOME_EDITED,   /* only the target changed it; the edit was kept */
-	OUTCOME_LEFT,     /* removed here, and left there */
-	OUTCOME_SKIPPED,  /* a special file, or one over the size limit */
-	OUTCOME_HELD,     /* a removal that waits for --delete or --keep */
-	OUTCOME_CONFLICT, /* both sides were left as they are */
-	OUTCOME_FAILED,
-	OUTCOME_COUNT,
+enum sync_outcome {
+	SYNC_NEW,
+	SYNC_UPDATED,
+	SYNC_RESTORED, /* it was missing on the target, and was sent again */
+	SYNC_MOVED,
+	SYNC_MODE,
+	SYNC_REMOVED,
+	SYNC_ADOPTED,  /* both sides had the same content */
+	SYNC_EDITED,   /* only the target changed it; the edit was kept */
+	SYNC_LEFT,     /* removed here, and left there */
+	SYNC_SKIPPED,  /* a special file, or one over the size limit */
+	SYNC_HELD,     /* a removal that waits for --delete or --keep */
+	SYNC_CONFLICT, /* both sides were left as they are */
+	SYNC_FAILED,
+	SYNC_OUTCOME_COUNT,
 };
 
 struct sync_item {
-	enum outcome outcome;
+	enum sync_outcome outcome;
 	const char *path;
 	const char *detail; /* a move's old path, or a few words on why; may be NULL */
-	enum entry_type type;
+	enum stamp_type type;
 	uint64_t size;
-	enum fault fault; /* for OUTCOME_FAILED; `detail` is then the whole message */
+	enum fault fault; /* for SYNC_FAILED; `detail` is then the whole message */
 	bool trashed;     /* the target's version went to its trash */
 };
 
@@ -59,8 +59,8 @@ struct sync_item {
 struct sync_report {
 	struct sync_item *items; /* sorted by path */
 	size_t count, capacity;
-	size_t totals[OUTCOME_COUNT]; /* folders that were made or removed are not counted */
-	size_t untried;               /* changes that an error kept from being tried */
+	size_t totals[SYNC_OUTCOME_COUNT]; /* folders that were made or removed are not counted */
+	size_t untried;                    /* changes that an error kept from being tried */
 	uint64_t content_bytes, wire_bytes;
 	struct strlist left_out; /* of a first or named push: "data/ (.gitignore)" */
 	const char *sendable;    /* the first of those that naming would send, or NULL */

@@ -11,15 +11,15 @@ char *trash_new_batch(void);
 /* If `*sweep_at` has come, erases the expired batches of both trees and sets it anew. */
 void trash_sweep_if_due(struct tree *const trees[SIDE_COUNT], int64_t *sweep_at);
 
-struct trashed {
-	const char *path;   /* where it was in the project */
-	struct entry entry; /* where it is in the tree */
-	int64_t time;       /* when it went there, by the laptop's clock */
+struct trash_item {
+	const char *path;           /* where it was in the project */
+	struct listing_entry entry; /* where it is in the tree */
+	int64_t time;               /* when it went there, by the laptop's clock */
 	enum side side;
 };
 
 struct trash {
-	struct trashed *items; /* files and links; by path, and then the newest first */
+	struct trash_item *items; /* files and links; by path, and then the newest first */
 	size_t count, capacity;
 	struct listing listings[SIDE_COUNT];
 };

@@ -4,7 +4,7 @@
 #include "ccsync/transfer/transfer.h"
 
 struct delta_basis_list {
-	struct basis *items;
+	struct tree_basis *items;
 	size_t count;
 };
 
@@ -13,7 +13,7 @@ struct delta_basis_list {
  * the caller frees even after a failure.
  */
 bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *transfer,
-	const struct change *files, struct fetch *fetches, size_t count, struct error *err);
+	const struct change *files, struct tree_fetch *fetches, size_t count, struct error *err);
 void delta_basis_list_free(struct delta_basis_list *bases);
 
 /* Keeps a file's chunk list for the next time it is sent; an empty list drops the kept one. */

@@ -6,17 +6,17 @@
 
 #include "ccsync/tree/tree.h"
 
-enum note_kind {
-	NOTE_TEMPORARY,  /* `run` may have a temporary file for `path`; `stamp` is the source's */
-	NOTE_CHECKPOINT, /* that file's first `stamp.size` bytes should have `hash` */
-	NOTE_INTENT, /* `path` was about to get `hash`, and the type, size and mode in `stamp` */
-	NOTE_KIND_COUNT,
+enum journal_note_kind {
+	JOURNAL_TEMPORARY, /* `run` may have a temporary file for `path`; `stamp` is the source's */
+	JOURNAL_CHECKPOINT, /* that file's first `stamp.size` bytes should have `hash` */
+	JOURNAL_INTENT, /* `path` was about to get `hash`, and the type, size and mode in `stamp` */
+	JOURNAL_KIND_COUNT,
 };
 
-struct note {
-	enum note_kind kind;
+struct journal_note {
+	enum journal_note_kind kind;
 	const char *path;
-	struct run_id run;
+	struct tree_run_id run;
 	struct stamp stamp;
 	struct hash hash;
 	int64_t time;
@@ -25,7 +25,8 @@ struct note {
 };
 
 struct journal {
-	struct note *items; /* those of earlier runs, by path and then in the order written */
+	struct journal_note
+		*items; /* those of earlier runs, by path and then in the order written */
 	size_t count, capacity;
 	struct arena strings;
 	char *path;
@@ -42,7 +43,7 @@ size_t journal_find(const struct journal *journal, const char *path);
 bool journal_is_about(const struct journal *journal, size_t index, const char *path);
 
 /* A note counts once it is flushed. */
-void journal_add(struct journal *journal, const struct note *note);
+void journal_add(struct journal *journal, const struct journal_note *note);
 bool journal_flush(struct journal *journal, struct error *err);
 
 /*

@@ -4,7 +4,7 @@
 #include "ccsync/transfer/meter.h"
 
 /* From this size a file has a chunk list, and can be resumed. */
-enum { LARGE_FILE_BYTES = 1 << 20 };
+enum { TRANSFER_LARGE_FILE_BYTES = 1 << 20 };
 
 struct journal;
 
@@ -17,7 +17,7 @@ struct transfer {
 	struct changes *changes;   /* in any order; sorted by the call */
 	struct journal *journal;   /* makes it resumable and tidy after an interruption; or NULL */
 	const char *chunk_folder;  /* where chunk lists are kept between runs; or NULL */
-	const char *trash, *lease; /* as in struct apply; or NULL */
+	const char *trash, *lease; /* as in struct tree_apply; or NULL */
 	struct meter meter;        /* may be empty */
 	bool durable;
 	bool resend; /* retry a CHANGE_COPY or CHANGE_MOVE that fails as a CHANGE_FILE of its path

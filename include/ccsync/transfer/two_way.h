@@ -9,10 +9,11 @@
 struct two_way_rules {
 	bool one_tree; /* files are copied within the target's tree, and the sources have hashes */
 	bool trash;    /* what is replaced goes to the trash */
-	/* With MODE_EXACT, times are kept too, and what is there already is corrected. */
-	enum mode_rule mode_rule;
+	/* With CHANGE_MODE_EXACT, times are kept too, and what is there already is corrected. */
+	enum change_mode_rule mode_rule;
 	uint16_t file_mode_mask, file_mode_added;
-	bool private_folders; /* with MODE_EXACT: only its owner may enter a folder being filled */
+	bool private_folders; /* with CHANGE_MODE_EXACT: only its owner may enter a folder being
+				 filled */
 };
 
 /*
@@ -20,5 +21,5 @@ struct two_way_rules {
  * folder; `same` says that both are files with equal content. A target that no rename can replace
  * is removed first. For a file or link that is written, that change is the last one added.
  */
-void two_way_plan(const struct entry *source, const struct entry *target, bool same,
+void two_way_plan(const struct listing_entry *source, const struct listing_entry *target, bool same,
 	const struct two_way_rules *rules, struct changes *changes);

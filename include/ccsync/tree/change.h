@@ -17,17 +17,19 @@ enum change_kind {
 	CHANGE_KIND_COUNT,
 };
 
-enum mode_rule {
-	MODE_KEEP,   /* a path that exists keeps its mode; a new one is as MODE_MASKED */
-	MODE_MASKED, /* `mode` less the tree's umask */
-	MODE_EXACT,  /* `mode` */
-	MODE_RULE_COUNT,
+enum change_mode_rule {
+	CHANGE_MODE_KEEP,   /* a path that exists keeps its mode; a new one is as CHANGE_MODE_MASKED
+			     */
+	CHANGE_MODE_MASKED, /* `mode` less the tree's umask */
+	CHANGE_MODE_EXACT,  /* `mode` */
+	CHANGE_MODE_COUNT,
 };
 
-enum time_rule {
-	TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times */
-	TIME_SOURCE,  /* `atime`, and OP_END's mtime or else `mtime_ns`; moves keep theirs */
-	TIME_RULE_COUNT,
+enum change_time_rule {
+	CHANGE_TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times
+			      */
+	CHANGE_TIME_SOURCE,  /* `atime`, and OP_END's mtime or else `mtime_ns`; moves keep theirs */
+	CHANGE_TIME_COUNT,
 };
 
 /*
@@ -56,8 +58,8 @@ struct change {
 	const char *partial;
 	struct hash expect_hash; /* of what is at `path` now, or zero; no tree reads it */
 	int64_t mtime_ns, atime;
-	enum mode_rule mode_rule;
-	enum time_rule time_rule;
+	enum change_mode_rule mode_rule;
+	enum change_time_rule time_rule;
 	uint32_t gid; /* with `set_group` */
 	uint16_t mode;
 	bool set_group; /* CHANGE_ATTRS; the only attribute that a link takes */

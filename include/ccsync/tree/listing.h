@@ -8,7 +8,7 @@
 
 enum { LISTING_ENTRIES_MAX = 5000000 };
 
-struct entry {
+struct listing_entry {
 	const char *path;
 	const char *link; /* a link's text */
 	struct stamp stamp;
@@ -22,24 +22,25 @@ struct entry {
 
 /* True if `past` has a file's hash, and its stamp proves that the file with stamp `now` has it too.
  */
-bool listing_hash_is_current(const struct entry *past, const struct stamp *now);
+bool listing_hash_is_current(const struct listing_entry *past, const struct stamp *now);
 
 /* Owns the strings of its entries. */
 struct listing {
-	struct entry *items;
+	struct listing_entry *items;
 	size_t count, capacity;
 	struct arena strings;
 	bool remembered; /* it is what tree_remember was last told, as far as the caller knows */
 };
 
 /* Adds a copy of the entry and its strings. The result is valid until the next addition. */
-struct entry *listing_add(struct listing *listing, const struct entry *entry);
-/* Adds a path of type ENTRY_ABSENT, to be filled in by tree_stat. */
-struct entry *listing_add_path(struct listing *listing, const char *path);
+struct listing_entry *listing_add(struct listing *listing, const struct listing_entry *entry);
+/* Adds a path of type STAMP_ABSENT, to be filled in by tree_stat. */
+struct listing_entry *listing_add_path(struct listing *listing, const char *path);
 /* Makes `entry`, which is the listing's, say all that `from` says, but for the path. */
-void listing_set(struct listing *listing, struct entry *entry, const struct entry *from);
+void listing_set(
+	struct listing *listing, struct listing_entry *entry, const struct listing_entry *from);
 /* Sorts by path_compare, and keeps one entry for each path. */
 void listing_sort(struct listing *listing);
 /* In a sorted listing; NULL if the path is not there. */
-struct entry *listing_find(const struct listing *listing, const char *path);
+struct listing_entry *listing_find(const struct listing *listing, const char *path);
 void listing_free(struct listing *listing);

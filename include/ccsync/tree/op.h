@@ -17,7 +17,8 @@ enum { OP_LITERAL_MAX = 1 << 20 };
 /*
  * Files come one after another, each as OP_BEGIN, its content, and OP_END or OP_FAIL. OP_END has
  * the hash and length of the whole file, and the source's stamp from before it was read. If the
- * fetch asked for chunks, `chunks` may hold the file's BASIS_CHUNKS description. All is only lent.
+ * fetch asked for chunks, `chunks` may hold the file's TREE_BASIS_CHUNKS description. All is only
+ * lent.
  */
 struct op {
 	enum op_kind kind;

@@ -4,7 +4,8 @@
 #include "ccsync/tree/tree.h"
 
 /* Adds what a scan finds to `out`, and sorts it. Fails past LISTING_ENTRIES_MAX. */
-bool tree_list(struct tree *tree, const struct scan *scan, struct listing *out, struct error *err);
+bool tree_list(
+	struct tree *tree, const struct tree_scan *scan, struct listing *out, struct error *err);
 
 /* A file to hash, and where the answer goes. */
 struct tree_hash_request {
@@ -27,7 +28,7 @@ bool tree_hash_files(
 /* Hashes one whole file. Fails if it cannot be read. */
 bool tree_hash_file(struct tree *tree, const char *path, struct hash *hash, struct error *err);
 
-struct reading {
+struct tree_reading {
 	const char *path;
 	uint64_t offset, length; /* a range; it may reach past the end */
 	/* Results. */
@@ -37,7 +38,7 @@ struct reading {
 };
 
 /* Reads ranges of files into memory. */
-bool tree_read(struct tree *tree, struct reading *readings, size_t count, struct error *err);
+bool tree_read(struct tree *tree, struct tree_reading *readings, size_t count, struct error *err);
 
 /* Sorts the changes and applies them, with no feed, trash or lease. Fails on the first fault. */
 bool tree_change(struct tree *tree, struct changes *changes, struct error *err);

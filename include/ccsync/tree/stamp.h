@@ -7,14 +7,14 @@
 
 #include "ccsync/base/buf.h"
 
-enum entry_type {
-	ENTRY_ABSENT,
-	ENTRY_FILE,
-	ENTRY_FOLDER,
-	ENTRY_LINK,
-	ENTRY_SPECIAL, /* a FIFO, socket or device */
-	ENTRY_UNKNOWN, /* it could not be examined; as an expectation, anything */
-	ENTRY_TYPE_COUNT,
+enum stamp_type {
+	STAMP_ABSENT,
+	STAMP_FILE,
+	STAMP_FOLDER,
+	STAMP_LINK,
+	STAMP_SPECIAL, /* a FIFO, socket or device */
+	STAMP_UNKNOWN, /* it could not be examined; as an expectation, anything */
+	STAMP_TYPE_COUNT,
 };
 
 /* A path's identity. While it stays the same, so does the content. */
@@ -22,7 +22,7 @@ struct stamp {
 	uint64_t size;
 	int64_t mtime_ns, ctime_ns;
 	uint64_t inode;
-	enum entry_type type;
+	enum stamp_type type;
 	uint16_t mode; /* the twelve permission bits */
 	bool coarse;   /* from SFTP: whole seconds, and no ctime or inode */
 	bool racy;     /* taken so soon after a change that a further edit might not alter it */
@@ -33,7 +33,7 @@ struct stamp stamp_from_stat(const struct stat *st, int64_t now_ns);
 
 /*
  * True if `now` is still `then`, by the fields that both have. Folders need only both be folders,
- * and ENTRY_UNKNOWN in `then` matches anything. `racy` plays no part.
+ * and STAMP_UNKNOWN in `then` matches anything. `racy` plays no part.
  */
 bool stamp_matches(const struct stamp *then, const struct stamp *now);
 

@@ -24,11 +24,11 @@
 #define TREE_OWNER TREE_STATE "/owner" /* the last writer's lease, renamed when it finished */
 #define TREE_TRASH TREE_STATE "/trash"
 
-#define WHOLE_FILE UINT64_MAX
+#define TREE_WHOLE_FILE UINT64_MAX
 
 /* ---- Scanning ---- */
 
-struct scan {
+struct tree_scan {
 	const char *const *folders; /* what to look into; those that are missing give nothing */
 	size_t folder_count;
 	unsigned depth;        /* 1: only their own entries. 0: no limit */
@@ -42,26 +42,26 @@ struct scan {
  * that cannot be read in full is reported with `fault` set, and only then is one of `folders`
  * itself reported. It may also have been reported without the fault; listing_sort keeps the fault.
  */
-typedef void scan_visitor(void *context, const struct entry *entry);
+typedef void tree_scan_visitor(void *context, const struct listing_entry *entry);
 
 /* ---- Describing a basis ---- */
 
-enum basis_kind {
-	BASIS_NONE,      /* only the hash */
-	BASIS_SIGNATURE, /* librsync's */
-	BASIS_CHUNKS,    /* content-defined chunks */
-	BASIS_KIND_COUNT,
+enum tree_basis_kind {
+	TREE_BASIS_NONE,      /* only the hash */
+	TREE_BASIS_SIGNATURE, /* librsync's */
+	TREE_BASIS_CHUNKS,    /* content-defined chunks */
+	TREE_BASIS_KIND_COUNT,
 };
 
-struct basis {
-	enum basis_kind kind;
+struct tree_basis {
+	enum tree_basis_kind kind;
 	struct buf data;
 };
 
-struct description {
+struct tree_description {
 	const char *path;
-	uint64_t offset, length; /* the range; 0 and WHOLE_FILE for all of it */
-	struct basis basis;      /* in: `kind`. Out: `data`, which the caller frees */
+	uint64_t offset, length; /* the range; 0 and TREE_WHOLE_FILE for all of it */
+	struct tree_basis basis; /* in: `kind`. Out: `data`, which the caller frees */
 	/* Results. */
 	enum fault fault;
 	struct hash hash;
@@ -70,30 +70,31 @@ struct description {
 
 /* ---- Producing content ---- */
 
-struct sink {
+struct tree_sink {
 	bool (*put)(void *context, const struct op *op, struct error *err);
 	void *context;
 };
 
-struct fetch {
+struct tree_fetch {
 	const char *path;
 	uint64_t size;   /* as last seen; only a hint for reading ahead */
 	uint64_t offset; /* the receiver has the bytes before this one */
 	/*
-	 * WHOLE_FILE: up to the size that the file has when it is opened. A file that only grows
-	 * meanwhile arrives as a true prefix; one that is rewritten fails with FAULT_UNSTABLE.
-	 * Anything else: a plain range, whose OP_END speaks of that range alone.
+	 * TREE_WHOLE_FILE: up to the size that the file has when it is opened. A file that only
+	 * grows meanwhile arrives as a true prefix; one that is rewritten fails with
+	 * FAULT_UNSTABLE. Anything else: a plain range, whose OP_END speaks of that range alone.
 	 */
 	uint64_t length;
-	/* With WHOLE_FILE and an offset, a tree without `hashes_in_place` continues this hash. */
+	/* With TREE_WHOLE_FILE and an offset, a tree without `hashes_in_place` continues this hash.
+	 */
 	const struct hasher *before_offset;
-	const struct basis *basis; /* or NULL. Only for a tree that `makes_deltas` */
+	const struct tree_basis *basis; /* or NULL. Only for a tree that `makes_deltas` */
 	bool want_chunks;
 };
 
 /* ---- Applying changes ---- */
 
-struct apply {
+struct tree_apply {
 	struct change *changes; /* sorted by changes_sort; no path twice in one kind */
 	size_t count;
 	const char *run;   /* a short word that no other run uses, for temporary names */
@@ -112,13 +113,13 @@ struct apply {
 	 * cause in the faults. If the link or the feed breaks, a large temporary file is left for
 	 * resuming.
 	 */
-	bool (*feed)(void *context, const struct sink *sink, struct error *err);
+	bool (*feed)(void *context, const struct tree_sink *sink, struct error *err);
 	void *context;
 };
 
 /* ---- The tree ---- */
 
-struct place {
+struct tree_place {
 	const char *path; /* any path, relative to the root or absolute */
 	/* Results. */
 	enum fault fault;
@@ -134,12 +135,13 @@ struct tree_ops {
 	bool (*stat_wait)(struct tree *, struct listing *, struct error *);
 	bool (*remember)(struct tree *, const struct listing *, const struct listing *,
 		struct error *); /* may be NULL */
-	bool (*scan)(struct tree *, const struct scan *, scan_visitor *, void *, struct error *);
-	bool (*describe)(struct tree *, struct description *, size_t, struct error *);
-	bool (*produce)(
-		struct tree *, const struct fetch *, size_t, const struct sink *, struct error *);
-	bool (*apply)(struct tree *, const struct apply *, struct error *);
-	bool (*locate)(struct tree *, struct place *, size_t, struct error *);
+	bool (*scan)(struct tree *, const struct tree_scan *, tree_scan_visitor *, void *,
+		struct error *);
+	bool (*describe)(struct tree *, struct tree_description *, size_t, struct error *);
+	bool (*produce)(struct tree *, const struct tree_fetch *, size_t, const struct tree_sink *,
+		struct error *);
+	bool (*apply)(struct tree *, const struct tree_apply *, struct error *);
+	bool (*locate)(struct tree *, struct tree_place *, size_t, struct error *);
 	void (*free)(struct tree *);
 };
 
@@ -168,8 +170,8 @@ char *tree_display(const struct tree *tree, const char *path);
 bool tree_error(const struct tree *tree, enum fault fault, const char *verb, const char *path,
 	struct error *err);
 /* For implementations: op_in_order for what a feed brings, which may only be for a CHANGE_FILE. */
-bool tree_accept_op(
-	const struct apply *apply, struct op_order *order, const struct op *op, struct error *err);
+bool tree_accept_op(const struct tree_apply *apply, struct op_order *order, const struct op *op,
+	struct error *err);
 /* For implementations: the ERROR_CONFLICT for a lease that another checkout holds. */
 bool tree_lease_error(const struct tree *tree, struct error *err);
 
@@ -198,24 +200,25 @@ bool tree_stat_wait(struct tree *tree, struct listing *listing, struct error *er
 bool tree_remember(struct tree *tree, const struct listing *before, const struct listing *after,
 	struct error *err);
 
-bool tree_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
-	struct error *err);
+bool tree_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_visitor *visit,
+	void *context, struct error *err);
 /* A basis needs `makes_deltas`. Without `hashes_in_place`, each file costs a download. */
-bool tree_describe(struct tree *tree, struct description *items, size_t count, struct error *err);
+bool tree_describe(
+	struct tree *tree, struct tree_description *items, size_t count, struct error *err);
 /* Puts every fetch into the sink, in order, with its position as the index. */
-bool tree_produce(struct tree *tree, const struct fetch *fetches, size_t count,
-	const struct sink *sink, struct error *err);
+bool tree_produce(struct tree *tree, const struct tree_fetch *fetches, size_t count,
+	const struct tree_sink *sink, struct error *err);
 /* When it fails, a change whose outcome is unknown has FAULT_SKIPPED. */
-bool tree_apply(struct tree *tree, const struct apply *apply, struct error *err);
+bool tree_apply(struct tree *tree, const struct tree_apply *apply, struct error *err);
 /* realpath and statvfs. */
-bool tree_locate(struct tree *tree, struct place *places, size_t count, struct error *err);
+bool tree_locate(struct tree *tree, struct tree_place *places, size_t count, struct error *err);
 
 /* A run's word: eight random hexadecimal digits. */
-struct run_id {
+struct tree_run_id {
 	char text[9];
 };
 
-struct run_id tree_new_run(void);
+struct tree_run_id tree_new_run(void);
 /* ".ccsync-RUN-HASH.part" in the folder of `path`. The caller frees it. */
 char *tree_temporary_name(const char *path, const char *run);
 bool tree_is_temporary_name(const char *name);

@@ -8,14 +8,15 @@
  * Does what tree_scan promises, for the local tree whose root is open as `root` (a descriptor fit
  * for the *at calls). `tree` says which links to follow.
  */
-void walk_scan(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
-	scan_visitor *visit, void *context);
+void walk_scan(const struct tree *tree, int root, struct pool *pool, const struct tree_scan *scan,
+	tree_scan_visitor *visit, void *context);
 
 /*
  * Fills in all of `entry` but its path from `name` in the open `folder`, as tree_stat promises for
  * a path with no past. `link` has PATH_BYTES_MAX bytes, and receives a link's text.
  */
-void walk_examine(int folder, const char *name, bool follow, struct entry *entry, char *link);
+void walk_examine(
+	int folder, const char *name, bool follow, struct listing_entry *entry, char *link);
 
 /* A folder whose names have been read. */
 struct walk_folder;
@@ -34,5 +35,6 @@ struct walk_filter {
 };
 
 /* walk_scan through a filter, which gets the visitor's context. */
-void walk_filtered(const struct tree *tree, int root, struct pool *pool, const struct scan *scan,
-	const struct walk_filter *filter, scan_visitor *visit, void *context);
+void walk_filtered(const struct tree *tree, int root, struct pool *pool,
+	const struct tree_scan *scan, const struct walk_filter *filter, tree_scan_visitor *visit,
+	void *context);

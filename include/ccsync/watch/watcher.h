@@ -4,7 +4,7 @@
 #include "ccsync/tree/tree.h"
 
 /* Two regions, as in watch/region.h. A path whose type changed is in both. */
-struct watched_changes {
+struct watcher_changes {
 	struct strlist written; /* new or altered */
 	struct strlist removed; /* gone, or newly ignored */
 };
@@ -17,12 +17,12 @@ bool watcher_open(struct watcher **watcher, const struct tree *local, const stru
 void watcher_free(struct watcher *watcher);
 
 /* Makes the next wait look at everything, for when `named` has changed. */
-void watcher_look_again(struct watcher *watcher);
+void watcher_rescan(struct watcher *watcher);
 
 /*
  * Returns when something has changed, or after `seconds` (which may be INFINITY), and fills in the
  * changes. Fails if the project cannot be scanned; a later call reports what was missed.
  */
-bool watcher_wait(struct watcher *watcher, double seconds, struct watched_changes *changes,
+bool watcher_wait(struct watcher *watcher, double seconds, struct watcher_changes *changes,
 	struct error *err);
-void watched_changes_free(struct watched_changes *changes);
+void watcher_changes_free(struct watcher_changes *changes);

@@ -1,5 +1,5 @@
 /* Asks for work, and takes in its results. */
-#include "ccsync/cli/browse/browser.h"
+#include "cli/browse/browser.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -220,7 +220,7 @@ void browser_edited(struct browser *browser, struct browse_task *task, bool edit
 }
 
 enum difference browser_difference(
-	const struct browser *browser, enum side side, const struct entry *entry)
+	const struct browser *browser, enum side side, const struct listing_entry *entry)
 {
 	const char *folder = in_project(browser, side, browser->panes[side].path);
 

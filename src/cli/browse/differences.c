@@ -1,22 +1,22 @@
 /* The differences, from the outcomes of a dry run. */
-#include "ccsync/cli/browse/differences.h"
+#include "cli/browse/differences.h"
 
 #include <string.h>
 
-static enum difference difference_for(enum outcome outcome)
+static enum difference difference_for(enum sync_outcome outcome)
 {
 	switch (outcome) {
-	case OUTCOME_CONFLICT:
+	case SYNC_CONFLICT:
 		return DIFFERENCE_CONFLICT;
-	case OUTCOME_EDITED:
+	case SYNC_EDITED:
 		return DIFFERENCE_EDITED;
-	case OUTCOME_NEW:
-	case OUTCOME_UPDATED:
-	case OUTCOME_RESTORED:
-	case OUTCOME_MOVED:
-	case OUTCOME_MODE:
-	case OUTCOME_REMOVED:
-	case OUTCOME_HELD:
+	case SYNC_NEW:
+	case SYNC_UPDATED:
+	case SYNC_RESTORED:
+	case SYNC_MOVED:
+	case SYNC_MODE:
+	case SYNC_REMOVED:
+	case SYNC_HELD:
 		return DIFFERENCE_CHANGED;
 	default:
 		return DIFFERENCE_NONE;

@@ -1,5 +1,5 @@
 /* The whole screen: the panes, the viewer or the help, above a footer with keys and messages. */
-#include "ccsync/cli/browse/draw.h"
+#include "cli/browse/draw.h"
 
 #include <curses.h>
 #include <stdlib.h>
@@ -8,10 +8,10 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/browse/fit.h"
-#include "ccsync/cli/browse/keys.h"
-#include "ccsync/cli/commands/files/columns.h"
-#include "ccsync/cli/terminal.h"
+#include "cli/browse/fit.h"
+#include "cli/browse/keys.h"
+#include "cli/commands/files/columns.h"
+#include "cli/terminal.h"
 
 enum { TWO_PANES_COLUMNS_MIN = 50, HELP_COLUMN_WIDTH = 40, HELP_KEY_WIDTH = 12 };
 enum { SIGN_WIDTH = 2, SIZE_WIDTH = 8, TIME_WIDTH = 17, NAME_WIDTH_MIN = 22 };
@@ -98,9 +98,9 @@ static void draw_legend(struct draw_area area)
 	}
 }
 
-static char *details_of(const struct entry *entry, size_t width)
+static char *details_of(const struct listing_entry *entry, size_t width)
 {
-	const bool sized = entry->stamp.type == ENTRY_FILE;
+	const bool sized = entry->stamp.type == STAMP_FILE;
 	struct buf text = {0};
 
 	if (width >= SIGN_WIDTH + SIZE_WIDTH + NAME_WIDTH_MIN / 2)
@@ -115,9 +115,9 @@ static void draw_row(
 	const struct browser *browser, enum side side, size_t number, struct draw_area at)
 {
 	const struct pane *pane = &browser->panes[side];
-	const struct entry *entry = pane->rows[number];
+	const struct listing_entry *entry = pane->rows[number];
 	const enum difference difference = browser_difference(browser, side, entry);
-	const bool folder = entry->stamp.type == ENTRY_FOLDER;
+	const bool folder = entry->stamp.type == STAMP_FOLDER;
 	const bool selected = pane_is_selected(pane, entry);
 	const bool current = number == pane->cursor;
 	const struct style style = {
@@ -164,7 +164,7 @@ static void draw_title(const struct browser *browser, enum side side, struct dra
 static void draw_totals(const struct browser *browser, enum side side, struct draw_area at)
 {
 	const struct pane *pane = &browser->panes[side];
-	const struct entry *current = pane_current(pane);
+	const struct listing_entry *current = pane_current(pane);
 	struct buf text = {0};
 
 	buf_printf(&text, "%zu of %zu", pane->cursor + (current != NULL), pane->row_count);

@@ -3,7 +3,7 @@
 #define _XOPEN_SOURCE 700 /* NOLINT: wcwidth needs it */
 #endif
 
-#include "ccsync/cli/browse/fit.h"
+#include "cli/browse/fit.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* What each key does in the panes, in the viewer, and in the questions that some keys ask. */
-#include "ccsync/cli/browse/keys.h"
+#include "cli/browse/keys.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -32,11 +32,11 @@ static void switch_side(struct browser *browser)
 }
 
 /* The current entry if it is a file, with a message if it is something else. */
-static const struct entry *current_file(struct browser *browser)
+static const struct listing_entry *current_file(struct browser *browser)
 {
-	const struct entry *entry = pane_current(active_pane(browser));
+	const struct listing_entry *entry = pane_current(active_pane(browser));
 
-	if (entry == NULL || entry->stamp.type == ENTRY_FILE)
+	if (entry == NULL || entry->stamp.type == STAMP_FILE)
 		return entry;
 	browser_say(browser, true, "%s is not a file", entry->path);
 	return NULL;
@@ -44,7 +44,7 @@ static const struct entry *current_file(struct browser *browser)
 
 static void start_viewer(struct browser *browser, bool follow)
 {
-	const struct entry *entry = current_file(browser);
+	const struct listing_entry *entry = current_file(browser);
 
 	if (entry == NULL)
 		return;
@@ -68,9 +68,9 @@ static void follow(struct browser *browser)
 static void open_current(struct browser *browser)
 {
 	const struct pane *pane = active_pane(browser);
-	const struct entry *entry = pane_current(pane);
+	const struct listing_entry *entry = pane_current(pane);
 
-	if (entry == NULL || entry->stamp.type != ENTRY_FOLDER) {
+	if (entry == NULL || entry->stamp.type != STAMP_FOLDER) {
 		view(browser);
 		return;
 	}
@@ -205,7 +205,7 @@ static void remove_chosen(struct browser *browser)
 
 static void edit(struct browser *browser)
 {
-	const struct entry *entry = current_file(browser);
+	const struct listing_entry *entry = current_file(browser);
 
 	if (entry == NULL || browser->to_edit != NULL)
 		return;
@@ -239,7 +239,7 @@ static void ask_folder(struct browser *browser)
 static void ask_name(struct browser *browser)
 {
 	const struct pane *pane = active_pane(browser);
-	const struct entry *entry = pane_current(pane);
+	const struct listing_entry *entry = pane_current(pane);
 
 	if (entry == NULL)
 		return;

@@ -1,5 +1,5 @@
 /* A pane's rows. */
-#include "ccsync/cli/browse/pane.h"
+#include "cli/browse/pane.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -10,15 +10,15 @@
 #include "ccsync/base/path.h"
 #include "ccsync/tree/glob.h"
 
-static const struct entry *row_at(const void *row)
+static const struct listing_entry *row_at(const void *row)
 {
-	return *(const struct entry *const *)row;
+	return *(const struct listing_entry *const *)row;
 }
 
 static int by_name(const void *left, const void *right)
 {
-	const struct entry *a = row_at(left), *b = row_at(right);
-	const int kinds = (b->stamp.type == ENTRY_FOLDER) - (a->stamp.type == ENTRY_FOLDER);
+	const struct listing_entry *a = row_at(left), *b = row_at(right);
+	const int kinds = (b->stamp.type == STAMP_FOLDER) - (a->stamp.type == STAMP_FOLDER);
 	const int letters = kinds != 0 ? kinds : strcasecmp(a->path, b->path);
 
 	return letters != 0 ? letters : strcmp(a->path, b->path);
@@ -35,7 +35,7 @@ static int by_size(const void *left, const void *right)
 {
 	const struct stamp *a = &row_at(left)->stamp, *b = &row_at(right)->stamp;
 
-	if (a->type == ENTRY_FOLDER || b->type == ENTRY_FOLDER || a->size == b->size)
+	if (a->type == STAMP_FOLDER || b->type == STAMP_FOLDER || a->size == b->size)
 		return by_name(left, right);
 	return a->size < b->size ? 1 : -1;
 }
@@ -61,7 +61,7 @@ static bool passes(const struct pane *pane, const char *filter, const char *name
 		(tree_is_glob(filter) && fnmatch(filter, folded, 0) == 0);
 }
 
-static void fill_rows(struct pane *pane, const struct entry *focus)
+static void fill_rows(struct pane *pane, const struct listing_entry *focus)
 {
 	static int (*const orders[PANE_ORDER_COUNT])(const void *, const void *) = {
 		by_name, by_time, by_size};
@@ -77,7 +77,8 @@ static void fill_rows(struct pane *pane, const struct entry *focus)
 			pane->selected[i] = false;
 		pane->selected_count += pane->selected[i];
 	}
-	array_sort(pane->rows, pane->row_count, sizeof(const struct entry *), orders[pane->order]);
+	array_sort(pane->rows, pane->row_count, sizeof(const struct listing_entry *),
+		orders[pane->order]);
 	for (size_t i = 0; i < pane->row_count; i++)
 		if (pane->rows[i] == focus)
 			pane->cursor = i;
@@ -91,7 +92,7 @@ void pane_arrange(struct pane *pane)
 
 void pane_filter(struct pane *pane, const char *text)
 {
-	const struct entry *current = pane_current(pane);
+	const struct listing_entry *current = pane_current(pane);
 
 	free(pane->filter);
 	pane->filter = text[0] != '\0' ? xstrdup(text) : NULL;
@@ -107,7 +108,7 @@ void pane_load(struct pane *pane, const char *path, struct listing *entries, con
 		.path = xstrdup(path),
 		.entries = *entries,
 		.selected = xcalloc(entries->count + 1, sizeof(bool)),
-		.rows = xcalloc(entries->count + 1, sizeof(const struct entry *)),
+		.rows = xcalloc(entries->count + 1, sizeof(const struct listing_entry *)),
 		.order = old.order,
 		.show_hidden = old.show_hidden,
 	};
@@ -120,7 +121,7 @@ void pane_load(struct pane *pane, const char *path, struct listing *entries, con
 		if (focus == NULL && old.row_count > 0)
 			focus = pane_current(&old)->path;
 		for (size_t i = 0; i < old.entries.count; i++) {
-			const struct entry *still = old.selected[i]
+			const struct listing_entry *still = old.selected[i]
 				? listing_find(&pane->entries, old.entries.items[i].path)
 				: NULL;
 
@@ -160,17 +161,17 @@ void pane_scroll(struct pane *pane, size_t height)
 		pane->top = pane->cursor - height + 1;
 }
 
-const struct entry *pane_current(const struct pane *pane)
+const struct listing_entry *pane_current(const struct pane *pane)
 {
 	return pane->row_count > 0 ? pane->rows[pane->cursor] : NULL;
 }
 
-bool pane_is_selected(const struct pane *pane, const struct entry *entry)
+bool pane_is_selected(const struct pane *pane, const struct listing_entry *entry)
 {
 	return pane->selected[entry - pane->entries.items];
 }
 
-void pane_toggle(struct pane *pane, const struct entry *entry)
+void pane_toggle(struct pane *pane, const struct listing_entry *entry)
 {
 	bool *selected = &pane->selected[entry - pane->entries.items];
 

@@ -1,5 +1,5 @@
 /* The loop that joins the keyboard, the model, the workers and the screen. */
-#include "ccsync/cli/browse/screen.h"
+#include "cli/browse/screen.h"
 
 #include <curses.h>
 #include <locale.h>
@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/browse/draw.h"
-#include "ccsync/cli/browse/keys.h"
-#include "ccsync/cli/browse/workers.h"
 #include "ccsync/os/clock.h"
+#include "cli/browse/draw.h"
+#include "cli/browse/keys.h"
+#include "cli/browse/workers.h"
 
 enum { ESCAPE_WAIT_MS = 50, BUSY_WAIT_MS = 100, IDLE_WAIT_MS = 500, WORK_KEY_COLUMNS = 8 };
 

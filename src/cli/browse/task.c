@@ -1,11 +1,10 @@
 /* Tasks, their queues, and carrying one out with the same engine as the commands. */
-#include "ccsync/cli/browse/task.h"
+#include "cli/browse/task.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/cli/commands/files/copy_summary.h"
 #include "ccsync/files/list.h"
 #include "ccsync/files/mkdir.h"
 #include "ccsync/files/move.h"
@@ -15,6 +14,7 @@
 #include "ccsync/ops/push.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/storage/layout.h"
+#include "cli/commands/files/copy_summary.h"
 
 struct browse_task *task_new(enum task_kind kind, enum side side, const char *path)
 {
@@ -111,7 +111,7 @@ static bool fetch_for_edit(struct remote *remote, void *context, struct error *e
 	const struct task_run *run = context;
 
 	(void)remote;
-	return remote_edit_take(&run->task->edit, &run->location, err);
+	return remote_edit_begin(&run->task->edit, &run->location, err);
 }
 
 static bool save_edit(struct remote *remote, void *context, struct error *err)
@@ -121,7 +121,7 @@ static bool save_edit(struct remote *remote, void *context, struct error *err)
 	bool changed = false;
 
 	(void)remote;
-	if (!remote_edit_return(&task->edit, &run->location, &changed, err))
+	if (!remote_edit_finish(&task->edit, &run->location, &changed, err))
 		return false;
 	task->summary = xasprintf(changed ? "saved %s" : "%s is unchanged", path_name(task->path));
 	return true;
@@ -130,10 +130,10 @@ static bool save_edit(struct remote *remote, void *context, struct error *err)
 static bool find_protected(
 	const struct task_run *run, struct strlist *protected_paths, struct error *err)
 {
-	const struct storage storage = endpoint_storage(run->endpoint);
+	const struct storage_context storage = endpoint_storage(run->endpoint);
 
 	if (run->location.remote != NULL)
-		return storage_landmarks(&storage, protected_paths, err);
+		return layout_protected_folders(&storage, protected_paths, err);
 
 	char *home = realpath(userdirs_home(), NULL);
 	if (home != NULL)
@@ -216,7 +216,7 @@ static bool with_retries(struct task_run *run,
 {
 	struct remote *remote = run->location.remote;
 
-	return remote != NULL ? remote_persist(remote, work, run, err) : work(NULL, run, err);
+	return remote != NULL ? remote_retry(remote, work, run, err) : work(NULL, run, err);
 }
 
 static bool perform(struct task_run *run, struct error *err)

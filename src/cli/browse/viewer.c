@@ -1,5 +1,5 @@
 /* Finds lines in a window of bytes. Nothing is indexed, so a file's size costs nothing. */
-#include "ccsync/cli/browse/viewer.h"
+#include "cli/browse/viewer.h"
 
 #include <string.h>
 

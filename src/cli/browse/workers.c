@@ -1,5 +1,5 @@
 /* One thread for each kind of task, each with a remote of its own on the kept connection. */
-#include "ccsync/cli/browse/workers.h"
+#include "cli/browse/workers.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -84,7 +84,7 @@ static void perform(struct worker *worker, struct browse_task *task)
 		return;
 	task_perform(task, endpoint, (struct meter){take_progress, worker->workers});
 	if (endpoint->remote != NULL)
-		remote_rest(endpoint->remote);
+		remote_release_channels(endpoint->remote);
 }
 
 static void *serve(void *context)

@@ -1,14 +1,14 @@
 /* Works out what kind of word is being typed, and prints the offers. */
-#include "ccsync/cli/completion.h"
+#include "cli/completion.h"
 
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/completion/offers.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/parser.h"
+#include "cli/completion/offers.h"
+#include "cli/output.h"
+#include "cli/parser.h"
 
 /* The user's shell is frozen until the answer comes. */
 enum { TIMEOUT_SECONDS = 5 };
@@ -36,7 +36,7 @@ static void offer_options(struct offers *offers)
 		return;
 	}
 
-	const struct option_spec *spec =
+	const struct command_option *spec =
 		parser_long_option(offers->call->command, offers->word + 2, len - 2);
 	offers->value = offers->word + len + 1;
 	if (spec != NULL)

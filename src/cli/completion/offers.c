@@ -1,5 +1,5 @@
 /* What each kind of argument can be. A cluster is asked only over a connection that is open. */
-#include "ccsync/cli/completion/offers.h"
+#include "cli/completion/offers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static void offer_hosts(struct offers *offers, const struct project *project, co
 static bool list_folder(const struct offers *offers, const char *operand, struct listing *entries,
 	struct error *err)
 {
-	const struct scan scan = {.folders = (const char *[]){""},
+	const struct tree_scan scan = {.folders = (const char *[]){""},
 		.folder_count = 1,
 		.depth = 1,
 		.limit = FOLDER_ENTRIES_MAX};
@@ -76,7 +76,7 @@ static bool list_folder(const struct offers *offers, const char *operand, struct
 
 	strlist_add(&operands, operand);
 	bool ok = endpoints_connect(
-			  &endpoints, &operands, offers->call->remote, OPERANDS_REMOTE, err) &&
+			  &endpoints, &operands, offers->call->remote, ENDPOINTS_REMOTE, err) &&
 		location_tree(&endpoints.operands[0].location, &tree, err);
 	if (ok) {
 		/* The way to a cluster's project and scratch folders is through links. */
@@ -97,11 +97,11 @@ static bool offer_folder(struct offers *offers, const char *operand, size_t kept
 	const bool ok = list_folder(offers, operand, &entries, &ignored);
 
 	for (size_t i = 0; i < entries.count; i++) {
-		const struct entry *entry = &entries.items[i];
+		const struct listing_entry *entry = &entries.items[i];
 
 		if (entry->path[0] != '\0' && (entry->path[0] != '.' || offers->value[kept] == '.'))
 			offer_after(offers, kept, entry->path,
-				entry->stamp.type == ENTRY_FOLDER ? "/" : "");
+				entry->stamp.type == STAMP_FOLDER ? "/" : "");
 	}
 	listing_free(&entries);
 	return ok;
@@ -194,7 +194,7 @@ static void offer_jobs(struct offers *offers, struct project *project)
 	strlist_free(&queued);
 }
 
-void offers_add_kind(struct offers *offers, enum argument_kind kind)
+void offers_add_kind(struct offers *offers, enum command_argument kind)
 {
 	struct project project = {0};
 	struct error ignored;

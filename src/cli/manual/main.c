@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/text.h"
-#include "ccsync/cli/manual.h"
+#include "cli/manual.h"
 
 int main(int argc, char **argv)
 {

@@ -1,9 +1,9 @@
 /* What the manual says, in any format. */
-#include "ccsync/cli/manual.h"
+#include "cli/manual.h"
 
 #include <stdlib.h>
 
-#include "ccsync/cli/help.h"
+#include "cli/help.h"
 
 struct term {
 	const char *literal, *meaning;
@@ -64,7 +64,7 @@ static void write_terms(struct buf *out, const struct manual_format *format, con
 }
 
 static void write_options(
-	struct buf *out, const struct manual_format *format, const struct option_spec *spec)
+	struct buf *out, const struct manual_format *format, const struct command_option *spec)
 {
 	format->list(out, "Option");
 	for (; spec->name != NULL; spec++) {
@@ -98,7 +98,7 @@ void manual_write(
 	format->examples(out, help_first_steps);
 	format->section(out, "Options");
 	format->paragraphs(out, option_rules);
-	write_options(out, format, global_options);
+	write_options(out, format, command_global_options);
 	format->section(out, "Commands");
 	for (; *table != NULL; table++)
 		write_command(out, format, *table);

@@ -1,7 +1,7 @@
 /* The manual as Markdown. */
 #include <string.h>
 
-#include "ccsync/cli/manual.h"
+#include "cli/manual.h"
 
 static void add_text(struct buf *out, const char *text, bool typed, bool in_table)
 {
@@ -58,14 +58,14 @@ static void term(struct buf *out, const char *literal, const char *meaning)
 	buf_add_text(out, " |\n");
 }
 
-static void examples(struct buf *out, const struct example *first)
+static void examples(struct buf *out, const struct command_example *first)
 {
 	size_t width = 0;
 
-	for (const struct example *example = first; example->line != NULL; example++)
+	for (const struct command_example *example = first; example->line != NULL; example++)
 		width = MAX_OF(width, strlen(example->line));
 	buf_add_text(out, "\n```sh\n");
-	for (const struct example *example = first; example->line != NULL; example++)
+	for (const struct command_example *example = first; example->line != NULL; example++)
 		buf_printf(out, "%-*s  # %s\n", (int)width, example->line, example->help);
 	buf_add_text(out, "```\n");
 }

@@ -1,8 +1,8 @@
 /* The manual with the man macros. */
 #include <ctype.h>
 
-#include "ccsync/cli/help.h"
-#include "ccsync/cli/manual.h"
+#include "cli/help.h"
+#include "cli/manual.h"
 
 /* Keeps roff from obeying a character, or from turning it into a typographic one. */
 static void add_character(struct buf *out, char character)
@@ -88,7 +88,7 @@ static void term(struct buf *out, const char *literal, const char *meaning)
 	add_prose(out, meaning);
 }
 
-static void examples(struct buf *out, const struct example *example)
+static void examples(struct buf *out, const struct command_example *example)
 {
 	buf_add_text(out, ".PP\nExamples:\n.RS 2\n");
 	for (; example->line != NULL; example++)

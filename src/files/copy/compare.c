@@ -1,5 +1,5 @@
 /* Hashes files on both sides at once, to find those that need not be sent. */
-#include "ccsync/files/copy/compare.h"
+#include "files/copy/compare.h"
 
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 
 struct hashing {
 	struct tree *tree;
-	struct description *files;
+	struct tree_description *files;
 	size_t count;
 	bool ok;
 	struct error err;
@@ -34,7 +34,7 @@ static bool take_op(void *context, const struct op *op, struct error *err)
 	if (op->kind == OP_BEGIN)
 		reading->index = op->index;
 
-	struct description *file = &reading->side->files[reading->index];
+	struct tree_description *file = &reading->side->files[reading->index];
 	if (op->kind == OP_LITERAL)
 		reading->done += op->length;
 	else if (op->kind == OP_END)
@@ -48,18 +48,18 @@ static bool take_op(void *context, const struct op *op, struct error *err)
 /* Hashing is a download here, so it is shown, limited and cancelled like any other. */
 static void read_side(struct hashing *side, struct meter meter)
 {
-	struct fetch *fetches = xcalloc(side->count, sizeof(*fetches));
+	struct tree_fetch *fetches = xcalloc(side->count, sizeof(*fetches));
 	struct reading_side reading = {.side = side, .meter = meter};
 
 	for (size_t i = 0; i < side->count; i++) {
-		const struct description *file = &side->files[i];
+		const struct tree_description *file = &side->files[i];
 
-		fetches[i] = (struct fetch){
-			.path = file->path, .size = file->size, .length = WHOLE_FILE};
+		fetches[i] = (struct tree_fetch){
+			.path = file->path, .size = file->size, .length = TREE_WHOLE_FILE};
 		reading.total += file->size;
 	}
-	side->ok = tree_produce(
-		side->tree, fetches, side->count, &(struct sink){take_op, &reading}, &side->err);
+	side->ok = tree_produce(side->tree, fetches, side->count,
+		&(struct tree_sink){take_op, &reading}, &side->err);
 	free(fetches);
 }
 
@@ -83,7 +83,7 @@ static bool hash_both(struct hashing sides[2], struct meter meter, struct error 
 static void add_file(struct hashing *side, const char *path, uint64_t size)
 {
 	side->files[side->count++] =
-		(struct description){.path = path, .length = WHOLE_FILE, .size = size};
+		(struct tree_description){.path = path, .length = TREE_WHOLE_FILE, .size = size};
 }
 
 bool copy_compare(struct tree *source, struct tree *target, struct copy_items *items,
@@ -92,8 +92,8 @@ bool copy_compare(struct tree *source, struct tree *target, struct copy_items *i
 	const size_t most = items->count;
 	struct copy_item **chosen = xcalloc(most, sizeof(struct copy_item *));
 	struct hashing sides[2] = {
-		{.tree = source, .files = xcalloc(most, sizeof(struct description))},
-		{.tree = target, .files = xcalloc(most, sizeof(struct description))},
+		{.tree = source, .files = xcalloc(most, sizeof(struct tree_description))},
+		{.tree = target, .files = xcalloc(most, sizeof(struct tree_description))},
 	};
 
 	for (size_t i = 0; i < most; i++) {
@@ -108,7 +108,7 @@ bool copy_compare(struct tree *source, struct tree *target, struct copy_items *i
 
 	const bool ok = sides[0].count == 0 || hash_both(sides, meter, err);
 	for (size_t i = 0; ok && i < sides[0].count; i++) {
-		const struct description *from = &sides[0].files[i], *to = &sides[1].files[i];
+		const struct tree_description *from = &sides[0].files[i], *to = &sides[1].files[i];
 
 		if (from->fault == FAULT_NONE && to->fault == FAULT_NONE) {
 			chosen[i]->target_hash = to->hash;

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/files/copy/compare.h"
-#include "ccsync/files/copy/sources.h"
-#include "ccsync/files/copy/state.h"
-#include "ccsync/files/copy/target.h"
-#include "ccsync/files/copy/to_stream.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/transfer/growth.h"
+#include "files/copy/compare.h"
+#include "files/copy/sources.h"
+#include "files/copy/state.h"
+#include "files/copy/target.h"
+#include "files/copy/to_stream.h"
 
 struct operand_list {
 	struct copy_operand *items;
@@ -31,7 +31,7 @@ static bool add_operands(const struct copy_request *request, const struct locati
 	for (size_t i = 0; i < paths.count; i++)
 		*ARRAY_PUSH(operands) = (struct copy_operand){
 			.remote = source->remote,
-			.at = rooted_at_top(paths.items[i]),
+			.at = location_split_at_top(paths.items[i]),
 			.named = location_has_name(paths.items[i]),
 			.wants_folder = location_wants_folder(paths.items[i]),
 		};
@@ -61,7 +61,7 @@ static void mark_new_folders(
 			.target = root,
 			.to = item->to};
 
-		if (item->top && item->source.type == ENTRY_FOLDER &&
+		if (item->top && item->source.type == STAMP_FOLDER &&
 			(item->resumed || item->verdict == COPY_WRITE))
 			copy_mark_unfinished(&route, unfinished);
 	}
@@ -130,7 +130,7 @@ static bool copy_listed(const struct batch *batch, struct copy_sources *sources,
 		.source = sources->tree, .rate = request->rate, .next = request->meter};
 	struct tree *target = NULL;
 
-	if (request->target.remote == NULL && !batch->several && first->source.type == ENTRY_FILE &&
+	if (request->target.remote == NULL && !batch->several && first->source.type == STAMP_FILE &&
 		copy_to_stream_applies(request->target.path))
 		return copy_to_stream(sources->tree, first, request->target.path,
 			meter_limited(&limit), batch->report, err);
@@ -166,7 +166,7 @@ static bool persist_with_source(struct remote *target, void *context, struct err
 	struct batch *batch = context;
 	struct remote *source = batch->operands[0].remote;
 
-	return source != NULL ? remote_persist(source, try_batch, batch, err)
+	return source != NULL ? remote_retry(source, try_batch, batch, err)
 			      : try_batch(target, batch, err);
 }
 
@@ -195,11 +195,11 @@ bool copy_run(const struct copy_request *request, struct copy_report *report, st
 		for (; at < operands.count && share_tree(batch.operands, &operands.items[at]); at++)
 			batch.operand_count++;
 		ok = request->target.remote != NULL
-			? remote_persist(request->target.remote, persist_with_source, &batch, err)
+			? remote_retry(request->target.remote, persist_with_source, &batch, err)
 			: persist_with_source(NULL, &batch, err);
 	}
 	for (size_t i = 0; i < operands.count; i++)
-		rooted_free(&operands.items[i].at);
+		location_parts_free(&operands.items[i].at);
 	free(operands.items);
 	return ok;
 }

@@ -1,5 +1,5 @@
 /* scp's rules for types and modes, and ours for .git and .ccsync. */
-#include "ccsync/files/copy/plan.h"
+#include "files/copy/plan.h"
 
 #include <string.h>
 #include <strings.h>
@@ -47,7 +47,7 @@ static bool is_read_only(const struct stamp *stamp)
 
 bool copy_worth_comparing(const struct copy_item *item, const struct copy_policy *policy)
 {
-	if (item->source.type != ENTRY_FILE || item->target.type != ENTRY_FILE ||
+	if (item->source.type != STAMP_FILE || item->target.type != STAMP_FILE ||
 		item->source.size != item->target.size)
 		return false;
 	if (policy->hash_in_place || item->source.size <= SMALL_FILE_BYTES)
@@ -66,40 +66,41 @@ static enum fault obstacle(const struct copy_item *item)
 
 	if (item->target_fault != FAULT_NONE)
 		return item->target_fault;
-	if (target->type == ENTRY_ABSENT)
+	if (target->type == STAMP_ABSENT)
 		return FAULT_NONE;
-	if (item->source.type == ENTRY_FOLDER)
-		return target->type == ENTRY_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
-	if (target->type != ENTRY_FILE)
+	if (item->source.type == STAMP_FOLDER)
+		return target->type == STAMP_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
+	if (target->type != STAMP_FILE)
 		return FAULT_NOT_FILE;
 	return is_read_only(target) && !item->same ? FAULT_DENIED : FAULT_NONE;
 }
 
 static enum copy_verdict verdict_for(struct copy_item *item)
 {
-	const enum entry_type type = item->source.type;
+	const enum stamp_type type = item->source.type;
 
-	if (type == ENTRY_SPECIAL && !item->top)
+	if (type == STAMP_SPECIAL && !item->top)
 		return COPY_SPECIAL;
-	if (item->fault == FAULT_NONE && type != ENTRY_FILE && type != ENTRY_FOLDER)
-		item->fault = type == ENTRY_SPECIAL ? FAULT_NOT_FILE : FAULT_MISSING;
+	if (item->fault == FAULT_NONE && type != STAMP_FILE && type != STAMP_FOLDER)
+		item->fault = type == STAMP_SPECIAL ? FAULT_NOT_FILE : FAULT_MISSING;
 	if (item->fault != FAULT_NONE)
 		return COPY_UNREADABLE;
 	item->fault = obstacle(item);
 	if (item->fault != FAULT_NONE)
 		return COPY_UNWRITABLE;
-	return item->same || item->target.type == ENTRY_FOLDER ? COPY_PRESENT : COPY_WRITE;
+	return item->same || item->target.type == STAMP_FOLDER ? COPY_PRESENT : COPY_WRITE;
 }
 
 static void add_changes(
 	const struct copy_item *item, const struct copy_policy *policy, struct changes *changes)
 {
-	const struct entry source = {
+	const struct listing_entry source = {
 		.path = item->from, .stamp = item->source, .atime = item->atime};
-	const struct entry target = {
+	const struct listing_entry target = {
 		.path = item->to, .stamp = item->target, .hash = item->target_hash};
 	const struct two_way_rules rules = {
-		.mode_rule = policy->preserve && !item->implied ? MODE_EXACT : MODE_KEEP,
+		.mode_rule =
+			policy->preserve && !item->implied ? CHANGE_MODE_EXACT : CHANGE_MODE_KEEP,
 		.file_mode_mask = 0777,
 		.file_mode_added = policy->download && !policy->preserve ? S_IWUSR : 0,
 	};
@@ -137,7 +138,7 @@ static enum copy_verdict download_verdict_for(struct copy_item *item, struct anc
 {
 	if (strcasecmp(path_name(item->to), TREE_STATE) == 0)
 		return item->top ? COPY_GUARDED : COPY_STATE;
-	if (above->created == NULL && (item->resumed || item->target.type == ENTRY_ABSENT))
+	if (above->created == NULL && (item->resumed || item->target.type == STAMP_ABSENT))
 		above->created = item;
 	if (above->guarded == NULL && needs_guard(item, above))
 		above->guarded = item;

@@ -6,7 +6,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/files/copy/plan.h"
+#include "files/copy/plan.h"
 
 static void add_problem(struct copy_report *report, const struct error *problem)
 {
@@ -36,10 +36,10 @@ static void explain_unwritable(const struct copy_item *item, const char *to, str
 		(void)error_set(problem, ERROR_FAILED, "copy them one at a time, to other names",
 			"cannot write %s: a file and a folder among the sources have that name",
 			to);
-	else if (item->target.type == ENTRY_LINK)
+	else if (item->target.type == STAMP_LINK)
 		(void)error_set(problem, ERROR_FAILED, "remove the link, or choose another name",
 			"cannot write %s: it is a link that leads nowhere", to);
-	else if (item->fault == FAULT_DENIED && item->target.type == ENTRY_FILE)
+	else if (item->fault == FAULT_DENIED && item->target.type == STAMP_FILE)
 		(void)error_set(problem, ERROR_FAILED, "make it writable, or remove it first",
 			"cannot replace %s: it is read-only", to);
 	else
@@ -80,7 +80,7 @@ void copy_report_plan(struct copy_report *report, const struct tree *source,
 		const struct copy_item *item = &items->items[i];
 
 		if (item->verdict == COPY_PRESENT)
-			report->unchanged += item->source.type == ENTRY_FILE;
+			report->unchanged += item->source.type == STAMP_FILE;
 		else if (item->verdict != COPY_WRITE && item->verdict != COPY_WITH_PARENT)
 			report_refusal(report, source, target, item);
 	}

@@ -1,32 +1,33 @@
 /* Examines and scans the operands of a copy, in one round trip. */
-#include "ccsync/files/copy/sources.h"
+#include "files/copy/sources.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/files/async_stat.h"
 #include "ccsync/tree/query.h"
+#include "files/async_stat.h"
 
-static enum fault operand_fault(const struct copy_operand *operand, const struct entry *entry)
+static enum fault operand_fault(
+	const struct copy_operand *operand, const struct listing_entry *entry)
 {
-	const enum entry_type type = entry->stamp.type;
+	const enum stamp_type type = entry->stamp.type;
 
 	if (entry->fault != FAULT_NONE)
 		return entry->fault;
-	if (type == ENTRY_ABSENT || type == ENTRY_LINK)
+	if (type == STAMP_ABSENT || type == STAMP_LINK)
 		return FAULT_MISSING;
-	return operand->wants_folder && type != ENTRY_FOLDER ? FAULT_NOT_FOLDER : FAULT_NONE;
+	return operand->wants_folder && type != STAMP_FOLDER ? FAULT_NOT_FOLDER : FAULT_NONE;
 }
 
 static bool check_operand(const struct tree *tree, bool recursive,
-	const struct copy_operand *operand, const struct entry *entry, struct error *err)
+	const struct copy_operand *operand, const struct listing_entry *entry, struct error *err)
 {
 	const enum fault fault = operand_fault(operand, entry);
 
 	if (fault != FAULT_NONE)
 		return tree_error(tree, fault, "copy", entry->path, err);
-	if (entry->stamp.type != ENTRY_FOLDER || recursive)
+	if (entry->stamp.type != STAMP_FOLDER || recursive)
 		return true;
 
 	char *shown = tree_display(tree, entry->path);
@@ -37,12 +38,12 @@ static bool check_operand(const struct tree *tree, bool recursive,
 }
 
 static void add_items(struct copy_sources *sources, const struct copy_operand *operand,
-	size_t order, const struct entry *top)
+	size_t order, const struct listing_entry *top)
 {
 	const char *folder = operand->named ? path_name(top->path) : "";
-	const struct entry *end = sources->found.items + sources->found.count;
+	const struct listing_entry *end = sources->found.items + sources->found.count;
 
-	for (const struct entry *entry = top; entry < end; entry++) {
+	for (const struct listing_entry *entry = top; entry < end; entry++) {
 		const char *below = path_below(entry->path, top->path);
 
 		if (below == NULL)
@@ -70,7 +71,7 @@ static bool stat_and_scan(struct copy_sources *sources, const struct copy_operan
 {
 	const struct location root = {operands[0].remote, operands[0].at.root};
 	const char **paths = xcalloc(count, sizeof(*paths));
-	const struct scan scan = {.folders = paths, .folder_count = recursive ? count : 0};
+	const struct tree_scan scan = {.folders = paths, .folder_count = recursive ? count : 0};
 	bool ok = location_tree(&root, &sources->tree, err);
 
 	if (ok)
@@ -81,7 +82,7 @@ static bool stat_and_scan(struct copy_sources *sources, const struct copy_operan
 		ok = path_is_safe(paths[i]) ||
 			tree_error(sources->tree, FAULT_TOO_LONG, "copy", paths[i], err);
 	}
-	ok = ok && async_stat_send(tops, &root, LINKS_FOLLOWED, err) &&
+	ok = ok && async_stat_send(tops, &root, LOCATION_LINKS_FOLLOWED, err) &&
 		tree_list(sources->tree, &scan, &sources->found, err);
 	free(paths);
 	return async_stat_wait(tops, ok, err);
@@ -107,7 +108,7 @@ bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *
 
 	forget_scans_of_files(&sources->found);
 	for (size_t i = 0; ok && i < tops->count; i++) {
-		struct entry *top = &tops->items[i];
+		struct listing_entry *top = &tops->items[i];
 		struct error problem;
 
 		if (check_operand(sources->tree, recursive, &operands[i], top, &problem)) {
@@ -115,11 +116,11 @@ bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *
 			continue;
 		}
 		copy_report_failure(report, &problem);
-		top->stamp.type = ENTRY_ABSENT;
+		top->stamp.type = STAMP_ABSENT;
 	}
 	listing_sort(&sources->found);
 	for (size_t i = 0; ok && i < tops->count; i++)
-		if (tops->items[i].stamp.type != ENTRY_ABSENT)
+		if (tops->items[i].stamp.type != STAMP_ABSENT)
 			add_items(sources, &operands[i], i,
 				listing_find(&sources->found, tops->items[i].path));
 	async_stat_free(&query);

@@ -1,5 +1,5 @@
 /* Journals, and notes on folders that are half made, in the "copies" folder of the user's state. */
-#include "ccsync/files/copy/state.h"
+#include "files/copy/state.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -65,7 +65,7 @@ void copy_mark_unfinished(const struct copy_route *route, bool unfinished)
 	if (!unfinished)
 		(void)unlink(path);
 	else if (file_make_parents(path, 0700, &ignored))
-		(void)file_replace(path, &(struct buf){0}, WRITE_QUICK, &ignored);
+		(void)file_replace(path, &(struct buf){0}, FILE_WRITE_QUICK, &ignored);
 	free(path);
 }
 

@@ -1,13 +1,13 @@
 /* Looks at the target, in one round trip, and applies scp's rules for where the sources go. */
-#include "ccsync/files/copy/target.h"
+#include "files/copy/target.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/files/async_stat.h"
-#include "ccsync/files/copy/state.h"
+#include "files/async_stat.h"
+#include "files/copy/state.h"
 
 /* Past this many paths, a round trip to learn that none can exist is cheaper than asking. */
 enum { STATS_AT_ONCE_MAX = 2000 };
@@ -17,8 +17,8 @@ struct placement {
 	const struct tree *source;
 	bool several;
 	struct copy_items *items;
-	struct rooted at;        /* the target, in its parent */
-	struct async_stat there; /* in the parent */
+	struct location_parts at; /* the target, in its parent */
+	struct async_stat there;  /* in the parent */
 };
 
 /* Makes the only source the target itself, instead of an entry in it. */
@@ -40,7 +40,7 @@ static void add_target_folder(const struct placement *p)
 
 	*ARRAY_PUSH(p->items) = (struct copy_item){.from = "",
 		.to = "",
-		.source = {.type = ENTRY_FOLDER, .mode = mode},
+		.source = {.type = STAMP_FOLDER, .mode = mode},
 		.top = true,
 		.implied = true};
 }
@@ -57,14 +57,14 @@ static void recall_interrupted_run(const struct placement *p)
 
 	if (p->several && copy_is_unfinished(&route))
 		add_target_folder(p);
-	else if (first->source.type == ENTRY_FOLDER && copy_is_unfinished(&route))
+	else if (first->source.type == STAMP_FOLDER && copy_is_unfinished(&route))
 		drop_first_name(p);
 	for (size_t i = 0; i < p->items->count; i++) {
 		struct copy_item *item = &p->items->items[i];
 
 		route.from = item->from;
 		route.to = item->to;
-		item->resumed = item->top && item->source.type == ENTRY_FOLDER &&
+		item->resumed = item->top && item->source.type == STAMP_FOLDER &&
 			copy_is_unfinished(&route);
 		any |= item->resumed;
 	}
@@ -72,10 +72,10 @@ static void recall_interrupted_run(const struct placement *p)
 		log_note("continuing an interrupted copy");
 }
 
-static const struct entry *look_up(const struct placement *p, const char *to)
+static const struct listing_entry *look_up(const struct placement *p, const char *to)
 {
 	char *path = path_join(p->at.path, to);
-	const struct entry *entry = listing_find(&p->there.found, path);
+	const struct listing_entry *entry = listing_find(&p->there.found, path);
 
 	free(path);
 	return entry;
@@ -103,8 +103,8 @@ static bool send_stat(struct placement *p, bool tops_only, struct error *err)
 			return false;
 	}
 	listing_sort(&p->there.found);
-	return async_stat_send(
-		&p->there, &(struct location){target->remote, p->at.root}, LINKS_FOLLOWED, err);
+	return async_stat_send(&p->there, &(struct location){target->remote, p->at.root},
+		LOCATION_LINKS_FOLLOWED, err);
 }
 
 static bool any_top_is_folder(const struct placement *p)
@@ -113,7 +113,7 @@ static bool any_top_is_folder(const struct placement *p)
 
 	for (size_t i = 0; i < items->count; i++)
 		if (items->items[i].top &&
-			look_up(p, items->items[i].to)->stamp.type == ENTRY_FOLDER)
+			look_up(p, items->items[i].to)->stamp.type == STAMP_FOLDER)
 			return true;
 	return false;
 }
@@ -121,7 +121,7 @@ static bool any_top_is_folder(const struct placement *p)
 static bool has_folder(const struct copy_items *items)
 {
 	for (size_t i = 0; i < items->count; i++)
-		if (!items->items[i].implied && items->items[i].source.type == ENTRY_FOLDER)
+		if (!items->items[i].implied && items->items[i].source.type == STAMP_FOLDER)
 			return true;
 	return false;
 }
@@ -148,9 +148,9 @@ static bool stat_target(struct placement *p, struct error *err)
 		async_stat_wait(&p->there, send_stat(p, false, err), err);
 }
 
-static bool leads_to_private(const struct placement *p, const struct entry *link)
+static bool leads_to_private(const struct placement *p, const struct listing_entry *link)
 {
-	struct place place = {.path = link->path};
+	struct tree_place place = {.path = link->path};
 	struct error ignored;
 	const bool harmless = tree_locate(p->there.tree, &place, 1, &ignored) &&
 		place.fault == FAULT_NONE && !path_is_private(place.resolved);
@@ -165,12 +165,12 @@ static void note_targets(const struct placement *p)
 
 	for (size_t i = 0; i < p->items->count; i++) {
 		struct copy_item *item = &p->items->items[i];
-		const struct entry *entry = look_up(p, item->to);
+		const struct listing_entry *entry = look_up(p, item->to);
 
 		if (entry == NULL)
 			continue;
 		item->target = entry->stamp;
-		if (entry->stamp.type == ENTRY_UNKNOWN)
+		if (entry->stamp.type == STAMP_UNKNOWN)
 			item->target_fault = entry->fault;
 		item->leads_to_private = download && entry->followed && item->to[0] != '\0' &&
 			leads_to_private(p, entry);
@@ -185,15 +185,15 @@ static bool may_make_folder(const struct placement *p)
 }
 
 /* Rearranges the items for a target that is not a folder, or says why they cannot go there. */
-static enum fault fit_to_non_folder(const struct placement *p, const struct entry *target)
+static enum fault fit_to_non_folder(const struct placement *p, const struct listing_entry *target)
 {
 	const char *typed = p->request->target.path;
-	const bool absent = target->stamp.type == ENTRY_ABSENT;
-	const bool one_file = !p->several && p->items->items[0].source.type != ENTRY_FOLDER;
+	const bool absent = target->stamp.type == STAMP_ABSENT;
+	const bool one_file = !p->several && p->items->items[0].source.type != STAMP_FOLDER;
 
-	if (target->stamp.type == ENTRY_UNKNOWN)
+	if (target->stamp.type == STAMP_UNKNOWN)
 		return target->fault;
-	if (p->there.found.items[0].stamp.type != ENTRY_FOLDER)
+	if (p->there.found.items[0].stamp.type != STAMP_FOLDER)
 		return FAULT_MISSING;
 	if (!location_has_name(typed) || (one_file && location_wants_folder(typed)) ||
 		(p->several && !(absent && may_make_folder(p))))
@@ -215,7 +215,7 @@ static bool open_tree(const struct placement *p, struct tree **tree, struct erro
 {
 	const struct copy_item *first = &p->items->items[0];
 	const bool in_parent =
-		first->to[0] == '\0' && (first->target.type != ENTRY_FOLDER || first->resumed);
+		first->to[0] == '\0' && (first->target.type != STAMP_FOLDER || first->resumed);
 	char *root = path_join(p->at.root, in_parent ? "" : p->at.path);
 	const bool ok =
 		location_tree(&(struct location){p->request->target.remote, root}, tree, err);
@@ -240,12 +240,12 @@ bool copy_target_open(struct tree **tree, const struct copy_request *request,
 		.source = source,
 		.several = several,
 		.items = items,
-		.at = rooted_at_parent(target->path)};
+		.at = location_split_at_parent(target->path)};
 
 	recall_interrupted_run(&p);
 
 	bool ok = stat_target(&p, err);
-	if (ok && look_up(&p, "")->stamp.type != ENTRY_FOLDER) {
+	if (ok && look_up(&p, "")->stamp.type != STAMP_FOLDER) {
 		const enum fault fault = fit_to_non_folder(&p, look_up(&p, ""));
 
 		ok = fault == FAULT_NONE || location_error(target, fault, "copy to", err);
@@ -256,6 +256,6 @@ bool copy_target_open(struct tree **tree, const struct copy_request *request,
 		ok = open_tree(&p, tree, err);
 	}
 	async_stat_free(&p.there);
-	rooted_free(&p.at);
+	location_parts_free(&p.at);
 	return ok;
 }

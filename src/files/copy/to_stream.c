@@ -1,5 +1,5 @@
 /* Writes a file's content straight to a descriptor. */
-#include "ccsync/files/copy/to_stream.h"
+#include "files/copy/to_stream.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static bool take_op(void *context, const struct op *op, struct error *err)
 	if (op->kind != OP_LITERAL)
 		return true;
 	if (!fd_write(writer->fd, op->bytes, (size_t)op->length))
-		return errno_error(err, "write", writer->path);
+		return fault_errno_error(err, "write", writer->path);
 	writer->done += op->length;
 	return isatty(writer->fd) || /* a progress bar would mix with the text */
 		meter_update(&writer->meter, writer->done, item->source.size, item->from) ||
@@ -50,21 +50,22 @@ static bool take_op(void *context, const struct op *op, struct error *err)
 bool copy_to_stream(struct tree *source, const struct copy_item *item, const char *path,
 	struct meter meter, struct copy_report *report, struct error *err)
 {
-	const struct fetch fetch = {
-		.path = item->from, .size = item->source.size, .length = WHOLE_FILE};
+	const struct tree_fetch fetch = {
+		.path = item->from, .size = item->source.size, .length = TREE_WHOLE_FILE};
 	struct writer writer = {.item = item, .path = path, .meter = meter, .fault = FAULT_SKIPPED};
 
 	writer.fd = is_standard_output(path) ? dup(STDOUT_FILENO)
 					     : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	if (writer.fd < 0)
-		return errno_error(err, "write", path);
+		return fault_errno_error(err, "write", path);
 
-	const bool ok = tree_produce(source, &fetch, 1, &(struct sink){take_op, &writer}, err) &&
+	const bool ok =
+		tree_produce(source, &fetch, 1, &(struct tree_sink){take_op, &writer}, err) &&
 		(writer.fault == FAULT_NONE ||
 			tree_error(source, writer.fault, "read", item->from, err));
 	fd_close(&writer.fd);
 	/* What was written cannot be taken back, so a new connection must not start over. */
-	if (!ok && err->kind == ERROR_LINK && writer.done > 0)
+	if (!ok && err->kind == ERROR_DISCONNECTED && writer.done > 0)
 		return error_set(err, ERROR_FAILED, "copy it to a file, which can be resumed",
 			"%s, and %s got only a part", err->message, path);
 	report->copied += ok;

@@ -3,7 +3,7 @@
  * the rest are appended. So a copy is a true prefix at every instant, and needs no record to
  * resume.
  */
-#include "ccsync/jobs/logs/append.h"
+#include "jobs/logs/append.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,7 +42,7 @@ struct copy {
 
 struct batch {
 	struct copy **owners; /* of each fetch */
-	struct fetch *fetches;
+	struct tree_fetch *fetches;
 	size_t count;
 	const struct meter *meter;
 	uint64_t done, total, first_bytes;
@@ -58,7 +58,7 @@ static bool open_copy(const struct copy *copy, int *fd, struct error *err)
 {
 	if (*fd < 0)
 		*fd = open(copy->append->to, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-	return *fd >= 0 || errno_error(err, "write", copy->append->to);
+	return *fd >= 0 || fault_errno_error(err, "write", copy->append->to);
 }
 
 static bool has_bytes(int fd, const uint8_t *bytes, size_t n, uint64_t offset)
@@ -90,7 +90,7 @@ static bool compare_and_append(struct batch *batch, const struct op *op, struct 
 	if (copy->differs)
 		return true;
 	if (!fd_write_at(batch->fd, op->bytes + old, op->length - old, copy->size))
-		return errno_error(err, "write", copy->append->to);
+		return fault_errno_error(err, "write", copy->append->to);
 	batch->position += op->length;
 	copy->size += op->length - old;
 	copy->append->changed |= op->length > old;
@@ -108,8 +108,8 @@ static void set_attributes(const struct batch *batch, const struct stamp *source
 	(void)futimens(batch->fd, times);
 }
 
-static bool finish_copy(struct batch *batch, const struct fetch *fetch, const struct stamp *source,
-	struct error *err)
+static bool finish_copy(struct batch *batch, const struct tree_fetch *fetch,
+	const struct stamp *source, struct error *err)
 {
 	struct copy *copy = batch->copy;
 	const bool touched = source->mtime_ns / NS_PER_SECOND != copy->mtime;
@@ -161,7 +161,7 @@ static bool receive(void *context, const struct op *op, struct error *err)
 static void request_range(struct batch *batch, struct copy *copy, uint64_t offset, uint64_t length)
 {
 	batch->owners[batch->count] = copy;
-	batch->fetches[batch->count++] = (struct fetch){.path = copy->append->from,
+	batch->fetches[batch->count++] = (struct tree_fetch){.path = copy->append->from,
 		.size = copy->source_size,
 		.offset = offset,
 		.length = length};
@@ -184,7 +184,7 @@ static bool fetch_pending(struct tree *tree, struct copy *copies, size_t count,
 	const struct meter *meter, struct error *err)
 {
 	struct batch batch = {.owners = (struct copy **)xcalloc(2 * count, sizeof(struct copy *)),
-		.fetches = xcalloc(2 * count, sizeof(struct fetch)),
+		.fetches = xcalloc(2 * count, sizeof(struct tree_fetch)),
 		.meter = meter,
 		.first_bytes = MAX_OF(
 			FIRST_BYTES_EACH, tree->makes_deltas ? FIRST_BYTES_IN_ALL / count : 0),
@@ -197,7 +197,7 @@ static bool fetch_pending(struct tree *tree, struct copy *copies, size_t count,
 			request_copy(&batch, &copies[i]);
 
 	const bool ok = tree_produce(
-		tree, batch.fetches, batch.count, &(struct sink){receive, &batch}, err);
+		tree, batch.fetches, batch.count, &(struct tree_sink){receive, &batch}, err);
 	fd_close(&batch.fd);
 	free(batch.fetches);
 	free((void *)batch.owners);
@@ -263,7 +263,7 @@ static bool rotate(const char *path, struct error *err)
 	for (size_t number = free_number; ok && number > 0; number--) {
 		char *from = number > 1 ? xasprintf("%s.%zu", path, number - 1) : xstrdup(path);
 
-		ok = rename(from, to) == 0 || errno_error(err, "rename", from);
+		ok = rename(from, to) == 0 || fault_errno_error(err, "rename", from);
 		free(to);
 		to = from;
 	}
@@ -295,7 +295,7 @@ static bool stat_copy(
 	append->changed = false;
 	copy->is_new = lstat(append->to, &st) != 0;
 	if (copy->is_new)
-		return errno == ENOENT || errno_error(err, "read", append->to);
+		return errno == ENOENT || fault_errno_error(err, "read", append->to);
 	copy->size = (uint64_t)st.st_size;
 	copy->mtime = platform_mtime_ns(&st) / NS_PER_SECOND;
 	return S_ISREG(st.st_mode) || fault_error(err, FAULT_NOT_FILE, "write", append->to);

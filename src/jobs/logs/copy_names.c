@@ -1,5 +1,5 @@
 /* A copy keeps as much of its log's path as tells it from the job's other logs. */
-#include "ccsync/jobs/logs/copy_names.h"
+#include "jobs/logs/copy_names.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -46,9 +46,9 @@ static const char *last_names(const char *path, size_t depth)
  * How many names of a log's path it takes to tell it from the job's other logs, as with
  * runs/%a/out.txt. The patterns decide, so that a name does not depend on which log came first.
  */
-static size_t distinguishing_depth(const struct job *job, enum log_stream stream)
+static size_t distinguishing_depth(const struct job *job, enum job_stream stream)
 {
-	const char *own = job->patterns[stream], *other = job->patterns[STREAM_ERR - stream];
+	const char *own = job->patterns[stream], *other = job->patterns[JOB_STREAM_ERR - stream];
 	const bool by_task = job->kind == JOB_ARRAY && pattern_has(own, PATTERN_PER_TASK);
 
 	for (size_t depth = 1;; depth++) {
@@ -71,12 +71,12 @@ static bool reserve_name(struct copy_names *taken, const char *name)
 
 	const bool is_free = !map_get(&taken->names, folded, strlen(folded), NULL);
 	if (is_free)
-		map_put(&taken->names, job_keep(taken->job, folded), strlen(folded), 0);
+		map_put(&taken->names, job_copy_text(taken->job, folded), strlen(folded), 0);
 	free(folded);
 	return is_free;
 }
 
-static const char *new_name(struct copy_names *taken, const char *path, enum log_stream stream)
+static const char *new_name(struct copy_names *taken, const char *path, enum job_stream stream)
 {
 	const size_t depth = distinguishing_depth(taken->job, stream);
 	char *name = copy_names_safe(last_names(path, depth));
@@ -93,13 +93,13 @@ static const char *new_name(struct copy_names *taken, const char *path, enum log
 		}
 	}
 
-	const char *kept = job_keep(taken->job, name);
+	const char *kept = job_copy_text(taken->job, name);
 	free(name);
 	return kept;
 }
 
 struct job_log *copy_names_add_log(
-	struct copy_names *taken, const char *path, uint32_t index, enum log_stream stream)
+	struct copy_names *taken, const char *path, uint32_t index, enum job_stream stream)
 {
 	struct job *job = taken->job;
 	size_t at = 0;
@@ -113,7 +113,7 @@ struct job_log *copy_names_add_log(
 	if (map_get(&taken->paths, path, strlen(path), &at))
 		return &job->logs.items[at];
 
-	const struct job_log log = {.path = job_keep(job, path),
+	const struct job_log log = {.path = job_copy_text(job, path),
 		.name = new_name(taken, path, stream),
 		.index = index,
 		.stream = stream,

@@ -1,16 +1,16 @@
 /* Fetches the likely names at once, and only then spends round trips on those that were missing. */
-#include "ccsync/jobs/logs/fetch.h"
+#include "jobs/logs/fetch.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/logs/append.h"
 #include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/logs/overwritten.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/tree/local.h"
+#include "jobs/logs/append.h"
 
 /* A network file system may show a job's log, or its last lines, a little after its end. */
 enum { JUST_ENDED_SECONDS = 3, REREADS_MAX = 10 };
@@ -30,16 +30,16 @@ static bool is_untried(const struct job *job, const struct job_log *log)
 
 static bool is_final(const struct job *job, const struct job_log *log)
 {
-	return log->tried && log->fault == FAULT_NONE && job_verdict(job, log->index).ended;
+	return log->tried && log->fault == FAULT_NONE && job_status(job, log->index).ended;
 }
 
 static bool has_just_ended(const struct job *job, const struct job_log *log)
 {
-	if (!log->tried || log->complete || !job_verdict(job, log->index).ended)
+	if (!log->tried || log->complete || !job_status(job, log->index).ended)
 		return false;
 	if (job->now == 0)
 		return !job->forgotten;
-	return job->now - job_verdict(job, log->index).task->ended <= JUST_ENDED_SECONDS;
+	return job->now - job_status(job, log->index).task->ended <= JUST_ENDED_SECONDS;
 }
 
 /* Returns false if there is no copy. */
@@ -61,16 +61,16 @@ static void store_result(struct job_log *log, const struct log_append *append)
 	log->tried = true;
 	log->fault = append->fault == FAULT_NOT_FOLDER ? FAULT_MISSING : append->fault;
 	log->expected = log->fault != FAULT_NONE && (log->expected || !has_copy);
-	log->doubtful = log->doubtful && log->fault != FAULT_NONE;
+	log->requeued = log->requeued && log->fault != FAULT_NONE;
 }
 
 /* Hashing reads the whole log on the cluster, which is too much for every poll of a running job. */
 static enum log_append_check check_for(
 	const struct log_fetch *fetch, const struct job *job, const struct job_log *log)
 {
-	if (log->doubtful)
+	if (log->requeued)
 		return LOG_APPEND_CHECK_ALL;
-	if (log->tried || (fetch->repeated && !job_verdict(job, log->index).ended))
+	if (log->tried || (fetch->repeated && !job_status(job, log->index).ended))
 		return LOG_APPEND_CHECK_ENDS;
 	return LOG_APPEND_CHECK_HASH;
 }
@@ -92,7 +92,7 @@ static bool add_to_batch(const struct log_fetch *fetch, const struct job *job, l
 }
 
 /* Hands each result to its log; the batch is in the order of the logs. True if a copy changed. */
-static bool store_results(struct jobs *jobs, const struct batch *batch)
+static bool store_results(struct job_list *jobs, const struct batch *batch)
 {
 	const struct log_append *next = batch->items;
 	bool changed = false;
@@ -111,7 +111,7 @@ static bool store_results(struct jobs *jobs, const struct batch *batch)
 	return changed;
 }
 
-static bool fetch_chosen(struct log_fetch *fetch, struct tree *tree, struct jobs *jobs,
+static bool fetch_chosen(struct log_fetch *fetch, struct tree *tree, struct job_list *jobs,
 	log_filter *chosen, bool *changed, struct error *err)
 {
 	struct batch batch = {0};
@@ -204,7 +204,7 @@ static void infer_tasks(struct job *job)
 	struct job_task unlisted = {.ran = true, .state = task_state_name(TASK_STATE_UNKNOWN)};
 	const size_t known = job->tasks.count;
 
-	if (job->queue != REPLY_GIVEN || (known > 0 && job->counted))
+	if (job->queue != SLURM_REPLY_GIVEN || (known > 0 && job->has_all_tasks))
 		return;
 	for (size_t i = 0; i < job->logs.count; i++) {
 		unlisted.index = job->logs.items[i].index;
@@ -235,7 +235,7 @@ static bool add_missing_logs(struct log_fetch *fetch, struct tree *tree,
 /* An array whose tasks are not all known is covered only by its own id. */
 static bool wants_every_task(const struct job *job)
 {
-	bool each = job->counted;
+	bool each = job->has_all_tasks;
 
 	for (size_t i = 0; i < job->wanted.count; i++)
 		if (job->wanted.items[i].index == TASK_ANY)
@@ -247,7 +247,7 @@ static bool wants_every_task(const struct job *job)
 
 static void mark_complete(const struct log_fetch *fetch, struct job *job)
 {
-	bool all = job_verdict(job, TASK_ANY).ended && wants_every_task(job);
+	bool all = job_status(job, TASK_ANY).ended && wants_every_task(job);
 
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
@@ -265,20 +265,20 @@ static void mark_complete(const struct log_fetch *fetch, struct job *job)
 }
 
 /* A job that Slurm says has yet to run needs no access to any file. */
-static bool needs_files(const struct jobs *jobs)
+static bool needs_files(const struct job_list *jobs)
 {
 	for (size_t j = 0; j < jobs->count; j++) {
 		const struct job *job = &jobs->items[j];
 
 		if (job->wanted.count > 0 &&
 			(job->tasks.count == 0 || job->logs.count > 0 || job_has_run(job) ||
-				job_is_unheard(job)))
+				job_may_be_stale(job)))
 			return true;
 	}
 	return false;
 }
 
-static bool find_and_fetch(struct log_fetch *fetch, struct jobs *jobs, struct error *err)
+static bool find_and_fetch(struct log_fetch *fetch, struct job_list *jobs, struct error *err)
 {
 	struct log_overwritten_cache sharers = {0};
 	struct tree *tree = NULL;
@@ -297,12 +297,12 @@ static bool find_and_fetch(struct log_fetch *fetch, struct jobs *jobs, struct er
 	changed = true;
 	for (int tries = 0; ok && changed && tries < REREADS_MAX; tries++)
 		ok = fetch_chosen(fetch, tree, jobs, has_just_ended, &changed, err);
-	jobs_free(&sharers.jobs);
+	job_list_free(&sharers.jobs);
 	tree_free(tree);
 	return ok;
 }
 
-bool log_fetch_run(struct log_fetch *fetch, struct jobs *jobs, struct error *err)
+bool log_fetch_run(struct log_fetch *fetch, struct job_list *jobs, struct error *err)
 {
 	if (needs_files(jobs) && !find_and_fetch(fetch, jobs, err))
 		return false;

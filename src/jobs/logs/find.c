@@ -9,14 +9,14 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/logs/copy_names.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/slurm.h"
-#include "ccsync/jobs/slurm/submit_line.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
+#include "jobs/logs/copy_names.h"
+#include "jobs/slurm/submit_line.h"
 
 enum { SLACK_BEFORE_SECONDS = 60, SLACK_AFTER_SECONDS = 120 };
 /* For each level of a search. A data set beside the code must not make it endless. */
@@ -35,7 +35,7 @@ static bool read_script(const struct cluster *cluster, struct tree *tree, const 
 	bool ok = slurm_stored_script(cluster->remote, job->cluster, first, text, err);
 
 	if (ok && text->len == 0 && path != NULL) {
-		struct reading reading = {.path = path + 1, .length = SCRIPT_BYTES_MAX};
+		struct tree_reading reading = {.path = path + 1, .length = BATCH_SCRIPT_BYTES_MAX};
 
 		ok = tree_read(tree, &reading, 1, err);
 		buf_free(text);
@@ -48,7 +48,7 @@ static bool read_script(const struct cluster *cluster, struct tree *tree, const 
 bool log_find_guess_patterns(
 	const struct cluster *cluster, struct tree *tree, struct job *job, struct error *err)
 {
-	if (job->naming != NAMING_NONE || job->tasks.count == 0 || job->folder[0] == '\0' ||
+	if (job->naming != JOB_NAMING_NONE || job->tasks.count == 0 || job->folder[0] == '\0' ||
 		job->interactive)
 		return true;
 
@@ -58,9 +58,9 @@ bool log_find_guess_patterns(
 
 	if (ok) {
 		submit_line_streams(job->submit_line, &text, job->kind == JOB_ARRAY, &out, &error);
-		job->patterns[STREAM_OUT] = job_keep(job, out);
-		job->patterns[STREAM_ERR] = job_keep(job, error);
-		job->naming = NAMING_GUESSED;
+		job->patterns[JOB_STREAM_OUT] = job_copy_text(job, out);
+		job->patterns[JOB_STREAM_ERR] = job_copy_text(job, error);
+		job->naming = JOB_NAMING_GUESSED;
 		log_note("Slurm no longer says where job %s wrote; its command line and script "
 			 "suggest %s",
 			job_id_text(job_id_whole(job->number)).text, out);
@@ -74,14 +74,14 @@ bool log_find_guess_patterns(
 
 /* ---- Paths that follow from the patterns ---- */
 
-static void expect_stream(struct copy_names *names, enum log_stream stream)
+static void expect_stream(struct copy_names *names, enum job_stream stream)
 {
 	const struct job *job = names->job;
 	const bool shared =
 		job->kind == JOB_ARRAY && !pattern_has(job->patterns[stream], PATTERN_PER_TASK);
 	/* A task may have started unseen, and then a name with its id can only be its own. */
 	const bool may_have_started =
-		job_is_unheard(job) && pattern_is_unique(job->patterns[stream]);
+		job_may_be_stale(job) && pattern_is_unique(job->patterns[stream]);
 
 	for (size_t i = 0; i < job->tasks.count; i++) {
 		const struct job_task *task = &job->tasks.items[i];
@@ -103,9 +103,10 @@ void log_find_by_patterns(struct job *job)
 	struct copy_names names = {.job = job};
 
 	/* A guess with no id in it may be any job's file, so that one's age is looked at first. */
-	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
+	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
 		if (log_paths_has_stream(job, stream) &&
-			(job->naming == NAMING_KNOWN || pattern_is_unique(job->patterns[stream])))
+			(job->naming == JOB_NAMING_KNOWN ||
+				pattern_is_unique(job->patterns[stream])))
 			expect_stream(&names, stream);
 	copy_names_free(&names);
 }
@@ -134,7 +135,7 @@ void log_find_gaps(const struct job *job, struct log_find_gaps *gaps)
 	for (size_t i = 0; i < job->tasks.count; i++) {
 		const struct job_task *task = &job->tasks.items[i];
 
-		for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
+		for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
 			if (log_paths_has_stream(job, stream) &&
 				log_paths_task_has_logs(job, task) && job_wants(job, task->index) &&
 				((found[i] | found[job->tasks.count]) >> stream & 1) == 0)
@@ -195,7 +196,8 @@ static uint32_t index_after(const struct job *job, const char *rest)
 		return TASK_ANY;
 
 	const unsigned long long index = strtoull(rest + 1, NULL, 10);
-	if (index >= TASK_ANY || (job->counted && tasks_find(&job->tasks, (uint32_t)index) == NULL))
+	if (index >= TASK_ANY ||
+		(job->has_all_tasks && tasks_find(&job->tasks, (uint32_t)index) == NULL))
 		return TASK_ANY;
 	return (uint32_t)index;
 }
@@ -235,7 +237,7 @@ bool log_find_matches_name(const struct job *job, const char *path, uint32_t *in
 /* ---- Wildcards for the unknown parts of a pattern ---- */
 
 /* A glob of tree paths for one task's log, or with no task for those of all. May be NULL. */
-static char *stream_glob(const struct job *job, const struct job_task *task, enum log_stream stream)
+static char *stream_glob(const struct job *job, const struct job_task *task, enum job_stream stream)
 {
 	struct pattern_values values = log_paths_values(job, task);
 	char *folder = pattern_literal_glob(job->folder);
@@ -255,8 +257,8 @@ static char *stream_glob(const struct job *job, const struct job_task *task, enu
 	return glob;
 }
 
-static void add_found(
-	struct copy_names *names, const struct entry *entry, uint32_t index, enum log_stream stream)
+static void add_found(struct copy_names *names, const struct listing_entry *entry, uint32_t index,
+	enum job_stream stream)
 {
 	char *path = path_join("/", entry->path);
 
@@ -273,13 +275,13 @@ static void add_matches_for_task(
 	const bool has_id = pattern_has(pattern, PATTERN_ARRAY_ID) ||
 		(pattern_is_unique(pattern) && log_paths_values(job, gap.task).raw != 0);
 	char *glob = stream_glob(job, gap.task, gap.stream);
-	const struct entry *newest = NULL;
+	const struct listing_entry *newest = NULL;
 
 	for (size_t i = 0; glob != NULL && i < found->count; i++) {
-		const struct entry *entry = &found->items[i];
+		const struct listing_entry *entry = &found->items[i];
 		const int64_t mtime = entry->stamp.mtime_ns / NS_PER_SECOND;
 
-		if (entry->stamp.type != ENTRY_FILE ||
+		if (entry->stamp.type != STAMP_FILE ||
 			fnmatch(glob, entry->path, FNM_PATHNAME) != 0)
 			continue;
 		if (has_id)
@@ -297,28 +299,28 @@ static void add_matches_for_task(
 }
 
 /* With no accounting, tasks that the controller has forgotten are known only by their files. */
-static bool has_unseen_tasks(const struct job *job, enum log_stream stream)
+static bool has_unseen_tasks(const struct job *job, enum job_stream stream)
 {
-	return job->kind == JOB_ARRAY && !job->counted &&
+	return job->kind == JOB_ARRAY && !job->has_all_tasks &&
 		pattern_has(job->patterns[stream], PATTERN_ARRAY_ID);
 }
 
 static void add_unseen_tasks(
-	struct copy_names *names, const struct listing *found, enum log_stream stream)
+	struct copy_names *names, const struct listing *found, enum job_stream stream)
 {
 	for (size_t i = 0; i < found->count; i++) {
-		const struct entry *entry = &found->items[i];
+		const struct listing_entry *entry = &found->items[i];
 		uint32_t index = TASK_ANY;
 
 		if (!log_find_matches_name(names->job, path_name(entry->path), &index))
 			index = TASK_ANY;
-		if (entry->stamp.type == ENTRY_FILE && job_wants(names->job, index))
+		if (entry->stamp.type == STAMP_FILE && job_wants(names->job, index))
 			add_found(names, entry, index, stream);
 	}
 }
 
 static bool glob_stream(struct tree *tree, struct job *job, const struct log_find_gaps *gaps,
-	enum log_stream stream, struct error *err)
+	enum job_stream stream, struct error *err)
 {
 	struct copy_names names = {.job = job};
 	struct listing found = {0};
@@ -367,12 +369,12 @@ static void choose_folders(struct search *search, const struct listing *level)
 	/* The promising folders come first. */
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < level->count && search->folders.count < FOLDERS_MAX; i++) {
-			const struct entry *entry = &level->items[i];
+			const struct listing_entry *entry = &level->items[i];
 			const char *name = path_name(entry->path);
 
 			/* A link that is not promising may lead to tape, or to all of a group's
 			 * files. */
-			if (entry->stamp.type == ENTRY_FOLDER && entry->fault == FAULT_NONE &&
+			if (entry->stamp.type == STAMP_FOLDER && entry->fault == FAULT_NONE &&
 				name[0] != '.' && (pass == 0 || !entry->followed) &&
 				is_promising(search, entry->path) == (pass == 0))
 				strlist_add(&search->folders, entry->path);
@@ -380,12 +382,12 @@ static void choose_folders(struct search *search, const struct listing *level)
 	}
 }
 
-static void take_if_log(struct search *search, const struct entry *entry)
+static void take_if_log(struct search *search, const struct listing_entry *entry)
 {
 	const struct job *job = search->names.job;
 	uint32_t index = TASK_ANY;
 
-	if (entry->stamp.type != ENTRY_FILE ||
+	if (entry->stamp.type != STAMP_FILE ||
 		!log_find_matches_name(job, path_below(entry->path, search->top), &index) ||
 		!job_wants(job, index) ||
 		!log_find_is_after_start(
@@ -393,17 +395,17 @@ static void take_if_log(struct search *search, const struct entry *entry)
 		return;
 
 	const bool errors = strstr(path_name(entry->path), "err") != NULL &&
-		log_paths_has_stream(job, STREAM_ERR);
+		log_paths_has_stream(job, JOB_STREAM_ERR);
 
 	log_verbose("found /%s by its name", entry->path);
-	add_found(&search->names, entry, index, errors ? STREAM_ERR : STREAM_OUT);
+	add_found(&search->names, entry, index, errors ? JOB_STREAM_ERR : JOB_STREAM_OUT);
 }
 
 static bool scan_level(
 	struct tree *tree, const struct search *search, struct listing *level, struct error *err)
 {
 	char *glob = xasprintf("*%s*", search->id.text);
-	struct scan scan = {.folders = (const char *const *)search->folders.items,
+	struct tree_scan scan = {.folders = (const char *const *)search->folders.items,
 		.folder_count = search->folders.count,
 		.depth = 1,
 		.limit = ENTRIES_MAX,
@@ -442,11 +444,11 @@ static bool needs_search(const struct job *job, const struct log_find_gaps *gaps
 {
 	if (job->interactive)
 		return false;
-	if (job->naming == NAMING_NONE)
+	if (job->naming == JOB_NAMING_NONE)
 		return job->tasks.count == 0 || job_has_run(job);
 	if (gaps->count == 0 || task_could_not_write(gaps->items[0].task))
 		return false;
-	if (job->naming == NAMING_GUESSED)
+	if (job->naming == JOB_NAMING_GUESSED)
 		return true;
 	for (size_t i = 0; i < job->logs.count; i++)
 		if (is_found(&job->logs.items[i]))
@@ -475,8 +477,8 @@ bool log_find_by_search(
 
 	log_find_gaps(job, &gaps);
 
-	bool ok = glob_stream(tree, job, &gaps, STREAM_OUT, err) &&
-		glob_stream(tree, job, &gaps, STREAM_ERR, err);
+	bool ok = glob_stream(tree, job, &gaps, JOB_STREAM_OUT, err) &&
+		glob_stream(tree, job, &gaps, JOB_STREAM_ERR, err);
 	log_find_gaps(job, &gaps);
 	ok = ok && (!needs_search(job, &gaps) || search_job_folder(cluster, tree, job, err));
 	free(gaps.items);

@@ -36,7 +36,7 @@ bool log_folder_open(struct log_folder *folder, const struct cluster *cluster, c
 
 	char *current = realpath(".", NULL);
 	if (current == NULL)
-		return errno_error(err, "find", "the current folder");
+		return fault_errno_error(err, "find", "the current folder");
 	folder->usual = xasprintf("%s/" LOGS_FOLDER "/%s",
 		cluster->project->root != NULL ? cluster->project->root : current,
 		cluster->ledger.remote);
@@ -101,14 +101,14 @@ static void add_results(struct listing *results, const struct log_folder *folder
 
 		char *copy = log_folder_path(folder, job, log),
 		     *path = path_join(where, path_name(copy));
-		listing_add_path(results, path)->stamp.type = ENTRY_FILE;
+		listing_add_path(results, path)->stamp.type = STAMP_FILE;
 		free(path);
 		free(copy);
 	}
 }
 
 bool log_folder_mark_results(const struct log_folder *folder, const struct project *project,
-	const struct jobs *jobs, struct error *err)
+	const struct job_list *jobs, struct error *err)
 {
 	char *real = folder->flat && project->root != NULL ? realpath(folder->top, NULL) : NULL;
 	const char *where = real != NULL ? path_below(real, project->root) : NULL;
@@ -132,7 +132,8 @@ static bool write_gitignore(const struct log_folder *folder, struct error *err)
 	buf_add_text(&rule, "*\n");
 
 	const bool ok = access(path, F_OK) == 0 ||
-		(file_make_folders(logs, 0777, err) && file_replace(path, &rule, WRITE_QUICK, err));
+		(file_make_folders(logs, 0777, err) &&
+			file_replace(path, &rule, FILE_WRITE_QUICK, err));
 	buf_free(&rule);
 	free(path);
 	free(logs);
@@ -142,7 +143,7 @@ static bool write_gitignore(const struct log_folder *folder, struct error *err)
 bool log_folder_prepare(const struct log_folder *folder, const struct job *job, struct error *err)
 {
 	char *where = log_folder_of_job(folder, job);
-	const bool ok = guard_covers(where)
+	const bool ok = private_paths_contain(where)
 		? error_set(err, ERROR_USAGE, "choose another folder with -o",
 			  "cannot put logs in %s: nothing from the cluster goes into .git or "
 			  ".ccsync",

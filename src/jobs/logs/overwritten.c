@@ -13,7 +13,7 @@ enum { SHARERS_MAX = 200 };
 
 static bool is_at_risk(const struct job *job, const struct job_log *log)
 {
-	return !log->complete && job_wants(job, log->index) && job->naming != NAMING_NONE &&
+	return !log->complete && job_wants(job, log->index) && job->naming != JOB_NAMING_NONE &&
 		!pattern_is_unique(job->patterns[log->stream]);
 }
 
@@ -21,7 +21,8 @@ static bool writes_to(const struct job *job, const struct job_task *task, const 
 {
 	bool same = false;
 
-	for (enum log_stream stream = STREAM_OUT; !same && stream < STREAM_COUNT; stream++) {
+	for (enum job_stream stream = JOB_STREAM_OUT; !same && stream < JOB_STREAM_COUNT;
+		stream++) {
 		char *own = log_paths_has_stream(job, stream) ? log_paths_expand(job, task, stream)
 							      : NULL;
 
@@ -33,7 +34,7 @@ static bool writes_to(const struct job *job, const struct job_task *task, const 
 
 static bool has_reusable_name(const struct job *job)
 {
-	for (enum log_stream i = STREAM_OUT; i < STREAM_COUNT; i++)
+	for (enum job_stream i = JOB_STREAM_OUT; i < JOB_STREAM_COUNT; i++)
 		if (log_paths_has_stream(job, i) && !pattern_is_unique(job->patterns[i]))
 			return true;
 	return false;
@@ -47,7 +48,7 @@ static bool may_share_names(const struct job *job, const struct job *other)
 static bool load_sharers(struct cluster *cluster, const struct job *job,
 	struct log_overwritten_cache *cache, struct error *err)
 {
-	struct jobs *jobs = &cache->jobs;
+	struct job_list *jobs = &cache->jobs;
 	struct job_ids recorded = {0};
 	bool ok = true;
 
@@ -56,7 +57,7 @@ static bool load_sharers(struct cluster *cluster, const struct job *job,
 		const uint32_t number = recorded.items[i].number;
 
 		seen += number > job->number;
-		if (number <= job->number || jobs_find(jobs, number) != NULL)
+		if (number <= job->number || job_list_find(jobs, number) != NULL)
 			continue;
 		ok = ledger_load(&cluster->ledger, number, jobs, err);
 
@@ -68,16 +69,16 @@ static bool load_sharers(struct cluster *cluster, const struct job *job,
 	}
 	free(recorded.items);
 	if (ok && !cache->fresh)
-		ok = cache->fresh =
-			refresh_run(cluster, &(struct census){.whole_queue = true}, jobs, err);
+		ok = cache->fresh = refresh_run(
+			cluster, &(struct refresh_options){.whole_queue = true}, jobs, err);
 	return ok;
 }
 
 static void check_against(const struct job *job, struct job_log *log, const struct job *other)
 {
-	const struct job_task *own = job_verdict(job, log->index).task;
+	const struct job_task *own = job_status(job, log->index).task;
 	const struct job_task *same = tasks_find(&other->tasks, log->index);
-	const struct job_task *theirs = same != NULL ? same : job_verdict(other, TASK_ANY).task;
+	const struct job_task *theirs = same != NULL ? same : job_status(other, TASK_ANY).task;
 
 	if (own == NULL || theirs == NULL || other->appends ||
 		!log_paths_task_has_logs(other, theirs) || !writes_to(other, theirs, log->path))
@@ -97,13 +98,13 @@ static void check_against(const struct job *job, struct job_log *log, const stru
 bool log_overwritten_check(struct cluster *cluster, struct log_overwritten_cache *cache,
 	struct job *job, struct error *err)
 {
-	const struct jobs *others = &cache->jobs;
+	const struct job_list *others = &cache->jobs;
 	bool loaded = false, ok = true;
 
 	for (size_t i = 0; ok && i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 
-		if (log->tried || !is_at_risk(job, log) || !job_verdict(job, log->index).ended)
+		if (log->tried || !is_at_risk(job, log) || !job_status(job, log->index).ended)
 			continue;
 		ok = loaded || load_sharers(cluster, job, cache, err);
 		loaded = true;
@@ -115,14 +116,14 @@ bool log_overwritten_check(struct cluster *cluster, struct log_overwritten_cache
 }
 
 /* Returns true if it warned. */
-static bool warn_of_reuse(const struct job *job, enum log_stream stream, const struct job *earlier)
+static bool warn_of_reuse(const struct job *job, enum job_stream stream, const struct job *earlier)
 {
 	const struct job_task *own = &job->tasks.items[0];
 	const struct job_task *theirs = tasks_find(&earlier->tasks, own->index);
 	char *path = log_paths_has_stream(job, stream) ? log_paths_expand(job, own, stream) : NULL;
 
 	if (theirs == NULL)
-		theirs = job_verdict(earlier, TASK_ANY).task;
+		theirs = job_status(earlier, TASK_ANY).task;
 
 	const bool reused = path != NULL && theirs != NULL && !earlier->fetched &&
 		(theirs->ran || !task_is_final(theirs)) && writes_to(earlier, theirs, path);
@@ -143,13 +144,13 @@ void log_overwritten_warn_before_submit(const struct cluster *cluster, const str
 	if (!job->appends && has_reusable_name(job))
 		ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
 	for (size_t back = 1; !warned && back <= MIN_OF(open.count, SHARERS_MAX); back++) {
-		struct jobs earlier = {0};
+		struct job_list earlier = {0};
 
 		warned = ledger_load(&cluster->ledger, open.items[open.count - back].number,
 				 &earlier, &ignored) &&
-			(warn_of_reuse(job, STREAM_OUT, earlier.items) ||
-				warn_of_reuse(job, STREAM_ERR, earlier.items));
-		jobs_free(&earlier);
+			(warn_of_reuse(job, JOB_STREAM_OUT, earlier.items) ||
+				warn_of_reuse(job, JOB_STREAM_ERR, earlier.items));
+		job_list_free(&earlier);
 	}
 	free(open.items);
 }

@@ -6,7 +6,7 @@
 
 #include "ccsync/base/path.h"
 
-bool log_paths_has_stream(const struct job *job, enum log_stream stream)
+bool log_paths_has_stream(const struct job *job, enum job_stream stream)
 {
 	return job->patterns[stream][0] != '\0' && strcmp(job->patterns[stream], "/dev/null") != 0;
 }
@@ -53,7 +53,7 @@ char *log_paths_absolute(const char *folder, const char *path)
 	return NULL;
 }
 
-char *log_paths_expand(const struct job *job, const struct job_task *task, enum log_stream stream)
+char *log_paths_expand(const struct job *job, const struct job_task *task, enum job_stream stream)
 {
 	const struct pattern_values values = log_paths_values(job, task);
 	char *name = pattern_expand(job->patterns[stream], &values);

@@ -8,9 +8,9 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/hook.h"
-#include "ccsync/jobs/logs/fetch.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
+#include "jobs/logs/fetch.h"
 
 /* Without Slurm a job is never seen to end, so a bare pull-logs gives it up after this long. */
 enum { GIVE_UP_DAYS = 30 };
@@ -57,8 +57,8 @@ struct log_poll_status log_poll_status(const struct log_poll *poll)
 
 static bool is_given_up(const struct job *job)
 {
-	return job->queue == REPLY_NEVER &&
-		clock_wall_seconds() - job->noted > (int64_t)GIVE_UP_DAYS * SECONDS_PER_DAY;
+	return job->queue == SLURM_REPLY_NEVER &&
+		clock_wall_seconds() - job->first_seen > (int64_t)GIVE_UP_DAYS * SECONDS_PER_DAY;
 }
 
 static int compare_requests(const void *left, const void *right)
@@ -68,7 +68,7 @@ static int compare_requests(const void *left, const void *right)
 	return (a->id.number > b->id.number) - (a->id.number < b->id.number);
 }
 
-static bool load_all(const struct ledger *ledger, const struct job_ids *ids, struct jobs *jobs,
+static bool load_all(const struct ledger *ledger, const struct job_ids *ids, struct job_list *jobs,
 	struct error *err)
 {
 	for (size_t i = 0; i < ids->count; i++)
@@ -78,7 +78,7 @@ static bool load_all(const struct ledger *ledger, const struct job_ids *ids, str
 }
 
 /* With no ids, the requests are the open jobs: those recorded, and those that the queue adds. */
-static bool request_open_jobs(struct log_poll *poll, struct jobs *jobs, struct error *err)
+static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, struct error *err)
 {
 	struct cluster *cluster = poll->options.cluster;
 	struct job_ids open = {0};
@@ -86,8 +86,8 @@ static bool request_open_jobs(struct log_poll *poll, struct jobs *jobs, struct e
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
 
 	const bool ok = load_all(&cluster->ledger, &open, jobs, err) &&
-		refresh_run(
-			cluster, &(struct census){.whole_queue = true, .adopt = true}, jobs, err);
+		refresh_run(cluster, &(struct refresh_options){.whole_queue = true, .adopt = true},
+			jobs, err);
 	free(open.items);
 	poll->requests.count = 0;
 	for (size_t i = 0; ok && i < jobs->count; i++) {
@@ -104,7 +104,7 @@ static bool request_open_jobs(struct log_poll *poll, struct jobs *jobs, struct e
 }
 
 static bool load_requested(
-	struct log_poll *poll, enum log_poll_kind kind, struct jobs *jobs, struct error *err)
+	struct log_poll *poll, enum log_poll_kind kind, struct job_list *jobs, struct error *err)
 {
 	struct cluster *cluster = poll->options.cluster;
 	struct job_ids ids = {0};
@@ -121,14 +121,14 @@ static bool load_requested(
 	return ok;
 }
 
-static void warn_if_slurm_is_down(struct log_poll *poll, const struct jobs *jobs)
+static void warn_if_slurm_is_down(struct log_poll *poll, const struct job_list *jobs)
 {
 	bool down = false;
 
 	for (size_t i = 0; i < jobs->count; i++)
-		down = down || jobs->items[i].queue == REPLY_DOWN;
+		down = down || jobs->items[i].queue == SLURM_REPLY_DOWN;
 	if (down && !poll->status.slurm_down)
-		log_warning("%s; %s", poll->options.cluster->silence.message,
+		log_warning("%s; %s", poll->options.cluster->queue_error.message,
 			poll->options.wait ? "still waiting" : "so no job counts as ended");
 	poll->status.slurm_down = down;
 }
@@ -138,17 +138,18 @@ static void warn_if_slurm_is_down(struct log_poll *poll, const struct jobs *jobs
 /* True if there is nothing more to wait for. */
 static bool is_done(const struct log_poll *poll, const struct job *job, uint32_t index)
 {
-	const struct job_verdict verdict = job_verdict(job, index);
+	const struct job_status verdict = job_status(job, index);
 
-	return !poll->options.wait || verdict.ended || verdict.stuck || job->queue == REPLY_NEVER ||
-		(job->queue == REPLY_GIVEN && verdict.task == NULL);
+	return !poll->options.wait || verdict.ended || verdict.stuck ||
+		job->queue == SLURM_REPLY_NEVER ||
+		(job->queue == SLURM_REPLY_GIVEN && verdict.task == NULL);
 }
 
-static void mark_wanted(const struct log_poll *poll, struct jobs *jobs)
+static void mark_wanted(const struct log_poll *poll, struct job_list *jobs)
 {
 	for (size_t i = 0; i < poll->requests.count; i++) {
 		const struct job_id id = poll->requests.items[i].id;
-		struct job *job = jobs_find(jobs, id.number);
+		struct job *job = job_list_find(jobs, id.number);
 
 		job->followed = true;
 		if (poll->options.tail != NULL || is_done(poll, job, id.index))
@@ -157,7 +158,7 @@ static void mark_wanted(const struct log_poll *poll, struct jobs *jobs)
 }
 
 static bool ask_and_fetch(
-	struct log_poll *poll, enum log_poll_kind kind, struct jobs *jobs, struct error *err)
+	struct log_poll *poll, enum log_poll_kind kind, struct job_list *jobs, struct error *err)
 {
 	struct cluster *cluster = poll->options.cluster;
 	struct log_fetch fetch = {.cluster = cluster,
@@ -179,8 +180,8 @@ static bool ask_and_fetch(
 		return false;
 	poll->status.grew = fetch.grew;
 	for (size_t i = 0; i < jobs->count; i++)
-		if (!has_hook && jobs->items[i].fetched && jobs->items[i].hook == HOOK_DUE)
-			jobs->items[i].hook = HOOK_ABSENT;
+		if (!has_hook && jobs->items[i].fetched && jobs->items[i].hook == JOB_HOOK_DUE)
+			jobs->items[i].hook = JOB_HOOK_ABSENT;
 	return log_folder_mark_results(fetch.folder, cluster->project, jobs, err) &&
 		ledger_save_all(&cluster->ledger, jobs, err);
 }
@@ -198,10 +199,10 @@ static void read_new_text(const struct log_poll *poll, const struct job *job, ui
 
 static void note_state(struct request *request, const struct job *job)
 {
-	const struct job_task *task = job_verdict(job, request->id.index).task;
+	const struct job_task *task = job_status(job, request->id.index).task;
 	char now[sizeof(request->noted_state)];
 
-	if (task == NULL || job->queue != REPLY_GIVEN)
+	if (task == NULL || job->queue != SLURM_REPLY_GIVEN)
 		return;
 	if (task->reason[0] != '\0' && !task_is_final(task))
 		(void)snprintf(now, sizeof(now), "%s (%s)", task->state.text, task->reason);
@@ -223,11 +224,11 @@ static void add_report(const struct log_poll *poll, struct job_id id, const stru
 		options->ids->count > 0 && !options->wait);
 	if (!options->wait || report->succeeded)
 		return;
-	if (job->queue == REPLY_NEVER && !report->failed) {
+	if (job->queue == SLURM_REPLY_NEVER && !report->failed) {
 		report->failed = !error_set(&report->problem, ERROR_FAILED,
 			"leave out --wait and --follow", "cannot wait for job %s: %s",
-			job_id_text(id).text, options->cluster->silence.message);
-	} else if (job->queue == REPLY_GIVEN && report->state.text[0] != '\0') {
+			job_id_text(id).text, options->cluster->queue_error.message);
+	} else if (job->queue == SLURM_REPLY_GIVEN && report->state.text[0] != '\0') {
 		if (report->failed)
 			log_warning("%s", report->problem.message);
 		report->failed = !log_report_unsuccessful(report, &report->problem);
@@ -235,13 +236,14 @@ static void add_report(const struct log_poll *poll, struct job_id id, const stru
 }
 
 /* Drops the requests that get their reports. */
-static void report_done(struct log_poll *poll, const struct jobs *jobs, struct log_reports *reports)
+static void report_done(
+	struct log_poll *poll, const struct job_list *jobs, struct log_reports *reports)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < poll->requests.count; i++) {
 		struct request request = poll->requests.items[i];
-		const struct job *job = jobs_find(jobs, request.id.number);
+		const struct job *job = job_list_find(jobs, request.id.number);
 
 		if (poll->options.tail != NULL)
 			read_new_text(poll, job, request.id.index);
@@ -260,7 +262,7 @@ bool log_poll_run(struct log_poll *poll, enum log_poll_kind kind, struct log_rep
 	struct error *err)
 {
 	struct ledger *ledger = &poll->options.cluster->ledger;
-	struct jobs jobs = {0};
+	struct job_list jobs = {0};
 	const bool ok = ledger_lock(ledger, err) && ask_and_fetch(poll, kind, &jobs, err);
 
 	ledger_unlock(ledger);
@@ -268,6 +270,6 @@ bool log_poll_run(struct log_poll *poll, enum log_poll_kind kind, struct log_rep
 		report_done(poll, &jobs, reports);
 		poll->begun = true;
 	}
-	jobs_free(&jobs);
+	job_list_free(&jobs);
 	return ok;
 }

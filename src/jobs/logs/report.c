@@ -106,10 +106,10 @@ static void explain_unknown(
 {
 	const char *top = cluster->destination->path;
 
-	(void)refresh_unknown(cluster, job, id, why);
+	(void)refresh_unknown_error(cluster, job, id, why);
 	if (job->tasks.count == 0)
 		(void)error_set(why, why->kind,
-			job->queue == REPLY_NEVER ? fetch_by_hand : why->hint,
+			job->queue == SLURM_REPLY_NEVER ? fetch_by_hand : why->hint,
 			"%s; no log within %d folders of %s has %s in its name", why->message,
 			LOG_FIND_DEPTH, top[0] != '\0' ? top : "the home folder",
 			job_id_text(id).text);
@@ -117,7 +117,7 @@ static void explain_unknown(
 
 static void explain_absence(const struct job *job, struct job_id id, struct error *why)
 {
-	const struct job_task *task = job_verdict(job, id.index).task;
+	const struct job_task *task = job_status(job, id.index).task;
 	const struct short_text name = job_id_text(id);
 
 	if (job->interactive)
@@ -135,7 +135,7 @@ static void explain_absence(const struct job *job, struct job_id id, struct erro
 	else if (!log_paths_task_has_logs(job, task))
 		(void)error_set(why, ERROR_FAILED, "ask for the whole job",
 			"job %s has no log: only the first component writes one", name.text);
-	else if (job->naming != NAMING_NONE)
+	else if (job->naming != JOB_NAMING_NONE)
 		(void)error_set(why, ERROR_FAILED, "`ccsync pull` fetches what its script wrote",
 			"job %s has no log: its output goes to /dev/null", name.text);
 	else
@@ -156,7 +156,7 @@ static void explain_missing(struct log_report *report, const struct cluster *clu
 		report->final = report->ended && job->fetched;
 		return;
 	}
-	if (none && job_verdict(job, report->id.index).task == NULL) {
+	if (none && job_status(job, report->id.index).task == NULL) {
 		explain_unknown(cluster, job, report->id, why);
 		report->failed = true;
 		return;
@@ -167,7 +167,7 @@ static void explain_missing(struct log_report *report, const struct cluster *clu
 		explain_absence(job, report->id, why);
 	}
 	/* A guessed name that is missing proves nothing if the search found others. */
-	report->failed = (none && needs_log) || (lost && (none || job->naming == NAMING_KNOWN));
+	report->failed = (none && needs_log) || (lost && (none || job->naming == JOB_NAMING_KNOWN));
 	if (!report->failed)
 		log_note("%s", why->message);
 }
@@ -176,7 +176,7 @@ static void explain_missing(struct log_report *report, const struct cluster *clu
 static void warn_of_mtime(
 	const struct log_report *report, const struct job *job, const struct job_log *log)
 {
-	const struct job_task *task = job_verdict(job, log->index).task;
+	const struct job_task *task = job_status(job, log->index).task;
 	const struct short_text id = job_id_text(report->id);
 
 	if (report->ended && !log_find_is_before_end(job, task, log->mtime))
@@ -202,7 +202,7 @@ static void note_doubts(const struct log_report *report, const struct job *job)
 		if (log->fault == FAULT_MISSING)
 			log_note("%s is no longer on the cluster; the copy here may lack its end",
 				log->path);
-		else if (log->tried && job->naming != NAMING_NONE &&
+		else if (log->tried && job->naming != JOB_NAMING_NONE &&
 			!pattern_is_unique(job->patterns[log->stream]))
 			warn_of_mtime(report, job, log);
 	}
@@ -215,7 +215,7 @@ static void note_doubts(const struct log_report *report, const struct job *job)
 void log_report_make(struct log_report *report, const struct cluster *cluster,
 	const struct log_folder *folder, const struct job *job, bool needs_log)
 {
-	const struct job_verdict verdict = job_verdict(job, report->id.index);
+	const struct job_status verdict = job_status(job, report->id.index);
 
 	*report = (struct log_report){.id = report->id,
 		.name = xstrdup(job->name),

@@ -1,5 +1,5 @@
 /* Shell quoting, variables, comments and here-documents. What it cannot know becomes a $. */
-#include "ccsync/jobs/shell/lexer.h"
+#include "jobs/shell/lexer.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/jobs/shell/lexer.h"
+#include "jobs/shell/lexer.h"
 
 enum { PATHS_MAX = 500 };
 

@@ -1,5 +1,5 @@
 /* Packs all that a command needs from Slurm into one call, in which squeue and sacct overlap. */
-#include "ccsync/jobs/slurm/query.h"
+#include "jobs/slurm/query.h"
 
 #include <string.h>
 

@@ -7,13 +7,13 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/slurm/figures.h"
-#include "ccsync/jobs/slurm/query.h"
+#include "jobs/slurm/query.h"
 
 enum { STATUS_NOT_FOUND = 127 };
 
 bool slurm_lost_link(const struct error *err)
 {
-	return err->kind == ERROR_LINK || err->kind == ERROR_CONNECT;
+	return err->kind == ERROR_DISCONNECTED || err->kind == ERROR_CONNECT;
 }
 
 static bool run(struct remote *remote, const char *const *argv, struct process_result *result,
@@ -80,11 +80,11 @@ static void read_queue(const struct remote *remote, char *text, const char *sepa
 	/* Only the message tells a job that is forgotten from a controller that is down. */
 	if (result->status == 0 ? rows_parse_queue(text, separator, &queue->rows)
 				: strstr(buf_string(&result->errors), "Invalid job id") != NULL) {
-		queue->reply = REPLY_GIVEN;
+		queue->reply = SLURM_REPLY_GIVEN;
 		return;
 	}
 	queue->rows.count = 0;
-	queue->reply = result->status == STATUS_NOT_FOUND ? REPLY_NEVER : REPLY_DOWN;
+	queue->reply = result->status == STATUS_NOT_FOUND ? SLURM_REPLY_NEVER : SLURM_REPLY_DOWN;
 	(void)slurm_error(remote, "squeue", result, &answer->why);
 }
 
@@ -99,11 +99,11 @@ static void read_accounting(
 	char *header = strstr(text, "JobID@");
 
 	answer->old_sacct = status == 0 && header != NULL && strstr(header, ":StdOut@") == NULL;
-	part->reply = absent ? REPLY_NEVER : REPLY_DOWN;
+	part->reply = absent ? SLURM_REPLY_NEVER : SLURM_REPLY_DOWN;
 	if (status != 0)
 		log_verbose("no accounting: %s", text_trim(text));
 	else if (header != NULL && rows_parse_accounting(header, separator, &part->rows))
-		part->reply = REPLY_GIVEN;
+		part->reply = SLURM_REPLY_GIVEN;
 	else
 		part->rows.count = 0;
 }
@@ -170,7 +170,7 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	if (!remote_access(remote, &access, err))
 		return false;
 	if (access != REMOTE_ACCESS_SHELL)
-		answer->accounting.reply = REPLY_NEVER;
+		answer->accounting.reply = SLURM_REPLY_NEVER;
 	if (access == REMOTE_ACCESS_SHELL
 			? ask_in_shell(remote, query, answer, err)
 			: !query->queue || ask_restricted(remote, query, answer, err))
@@ -179,7 +179,8 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 		return false;
 	answer->why = *err;
 	if (query->queue)
-		answer->queue.reply = access == REMOTE_ACCESS_SHELL ? REPLY_DOWN : REPLY_NEVER;
+		answer->queue.reply =
+			access == REMOTE_ACCESS_SHELL ? SLURM_REPLY_DOWN : SLURM_REPLY_NEVER;
 	return true;
 }
 
@@ -206,7 +207,7 @@ bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
 
 		char *rows = cut_part(&rest, end.text, &status);
 		if (status == 0 && rows_parse_queue(rows, separator.text, &answer->queue.rows))
-			answer->queue.reply = REPLY_GIVEN;
+			answer->queue.reply = SLURM_REPLY_GIVEN;
 		else
 			answer->queue.rows.count = 0;
 	}
@@ -253,7 +254,7 @@ bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_
 	return ok;
 }
 
-bool slurm_result_span(struct remote *remote, uint32_t *seconds, struct error *err)
+bool slurm_min_job_age(struct remote *remote, uint32_t *seconds, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct buf text = {0};

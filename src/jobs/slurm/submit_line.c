@@ -1,5 +1,5 @@
 /* Accounting has lost the line's quoting, so its words are split at spaces. */
-#include "ccsync/jobs/slurm/submit_line.h"
+#include "jobs/slurm/submit_line.h"
 
 #include <string.h>
 

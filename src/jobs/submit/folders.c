@@ -1,5 +1,5 @@
 /* Slurm makes no folder for a log before 23.02, and a shell never makes one for a redirection. */
-#include "ccsync/jobs/submit/folders.h"
+#include "jobs/submit/folders.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static void add_folder(struct strlist *paths, const char *base, const char *name
 
 /* Stops at the first name that takes a value which is not known yet. */
 static void add_log_folder(struct strlist *paths, const struct job *job,
-	const struct job_task *task, enum log_stream stream)
+	const struct job_task *task, enum job_stream stream)
 {
 	struct pattern_values values = log_paths_values(job, task);
 	char *pattern = xstrdup(job->patterns[stream]);
@@ -43,7 +43,7 @@ static void add_log_folder(struct strlist *paths, const struct job *job,
 void folders_of_logs(struct strlist *paths, const struct job *job)
 {
 	add_folder(paths, job->folder, "");
-	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
+	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
 		for (size_t i = 0; log_paths_has_stream(job, stream) && i < job->tasks.count; i++)
 			add_log_folder(paths, job, &job->tasks.items[i], stream);
 }
@@ -109,17 +109,18 @@ static void add_missing(struct listing *folders, const struct probe *probe, cons
 static bool make_all(struct tree *tree, struct listing *folders, struct error *err)
 {
 	struct change *changes = xcalloc(folders->count, sizeof(*changes));
-	const struct run_id run = tree_new_run();
+	const struct tree_run_id run = tree_new_run();
 
 	for (size_t i = 0; i < folders->count; i++)
 		changes[i] = (struct change){.kind = CHANGE_MKDIR,
 			.path = folders->items[i].path,
-			.expect = {.type = ENTRY_UNKNOWN},
-			.mode_rule = MODE_MASKED,
+			.expect = {.type = STAMP_UNKNOWN},
+			.mode_rule = CHANGE_MODE_MASKED,
 			.mode = 0777};
 
 	const bool ok = tree_apply(tree,
-		&(struct apply){.changes = changes, .count = folders->count, .run = run.text}, err);
+		&(struct tree_apply){.changes = changes, .count = folders->count, .run = run.text},
+		err);
 	for (size_t i = 0; i < folders->count; i++)
 		folders->items[i].fault = changes[i].fault;
 	free(changes);
@@ -133,7 +134,7 @@ static bool was_made(const struct tree *tree, const struct listing *folders, con
 	char *path = xstrdup(path_below(folder, tree->root));
 	bool made = true;
 
-	for (const struct entry *entry; (entry = listing_find(folders, path)) != NULL;) {
+	for (const struct listing_entry *entry; (entry = listing_find(folders, path)) != NULL;) {
 		if (entry->fault != FAULT_NONE)
 			made = tree_error(tree, entry->fault, "create the folder", path, err);
 		if (!path_to_parent(path))

@@ -1,5 +1,5 @@
 /* Looks for the paths that a script names on the laptop and on the cluster. */
-#include "ccsync/jobs/submit/path_warnings.h"
+#include "jobs/submit/path_warnings.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -75,7 +75,7 @@ static void warn_of_line_ends(const char *word, const char *path)
 	struct error ignored;
 
 	if (text_ends_with(path, ".sh") &&
-		file_read(&text, path, SCRIPT_BYTES_MAX, NULL, &ignored) &&
+		file_read(&text, path, BATCH_SCRIPT_BYTES_MAX, NULL, &ignored) &&
 		strstr(buf_string(&text), "\r\n") != NULL)
 		log_warning("%s, which the job uses, has Windows line ends (CRLF); `dos2unix` "
 			    "mends that",

@@ -6,11 +6,11 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/job_update.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/slurm/slurm.h"
-#include "ccsync/jobs/submit/folders.h"
 #include "ccsync/os/clock.h"
+#include "jobs/job_update.h"
+#include "jobs/submit/folders.h"
 
 /* A busy controller may take a moment to list a job whose submission timed out. */
 enum { TRIES = 3, PAUSE_SECONDS = 2 };
@@ -97,7 +97,7 @@ static bool recover_id(struct sending *sending, struct error *err)
 		tries++) {
 		if (tries > 0)
 			clock_sleep(PAUSE_SECONDS);
-		if (!remote_persist(sending->cluster->remote, look_for_tag, sending, &ignored))
+		if (!remote_retry(sending->cluster->remote, look_for_tag, sending, &ignored))
 			break;
 	}
 	return sending->number != 0 ||
@@ -209,11 +209,11 @@ static void record(struct sending *sending)
 	struct error err;
 
 	submission_predict_job(sending->submission, cluster, sending->number, &sending->job);
-	sending->job.cluster = job_keep(&sending->job, sending->cluster_name);
+	sending->job.cluster = job_copy_text(&sending->job, sending->cluster_name);
 
 	const bool ok = is_described(sending) ||
 		(ledger_save(&cluster->ledger, &sending->job, &err) &&
-			remote_persist(cluster->remote, ask_for_job, sending, &err));
+			remote_retry(cluster->remote, ask_for_job, sending, &err));
 	if (is_described(sending))
 		update_from_queue(sending);
 	if (!ok || !ledger_save(&cluster->ledger, &sending->job, &err))
@@ -235,7 +235,7 @@ bool send_submission(
 	*number = sending.number;
 	if (sending.number != 0) {
 		record(&sending);
-		ok = !sending.held || remote_persist(cluster->remote, release, &sending, err);
+		ok = !sending.held || remote_retry(cluster->remote, release, &sending, err);
 	}
 	job_free(&sending.job);
 	slurm_answer_free(&sending.answer);

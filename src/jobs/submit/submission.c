@@ -10,12 +10,12 @@
 #include "ccsync/jobs/logs/overwritten.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
-#include "ccsync/jobs/submit/folders.h"
-#include "ccsync/jobs/submit/path_warnings.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
+#include "jobs/submit/folders.h"
+#include "jobs/submit/path_warnings.h"
 
 /* The way from the folder `from` to `to`, both relative to the project. */
 static char *relative_path(const char *from, const char *to)
@@ -101,15 +101,15 @@ void submission_predict_job(
 	job_init(job, number);
 	job->kind = asked->array != NULL ? JOB_ARRAY : JOB_SINGLE;
 	sbatch_streams(asked, job->kind == JOB_ARRAY, &out, &error);
-	job->patterns[STREAM_OUT] = job_keep(job, out);
-	job->patterns[STREAM_ERR] = job_keep(job, error);
-	job->naming = NAMING_KNOWN;
-	job->name = job->first_name = job_keep(job, sbatch_job_name(asked, s->script));
-	job->user = job_keep(job, remote_user(cluster->remote));
-	job->folder = job_keep(job, s->work);
+	job->patterns[JOB_STREAM_OUT] = job_copy_text(job, out);
+	job->patterns[JOB_STREAM_ERR] = job_copy_text(job, error);
+	job->naming = JOB_NAMING_KNOWN;
+	job->name = job->first_name = job_copy_text(job, sbatch_job_name(asked, s->script));
+	job->user = job_copy_text(job, remote_user(cluster->remote));
+	job->folder = job_copy_text(job, s->work);
 	job->appends = sbatch_appends(asked);
-	job->followed = job->counted = true;
-	job->noted = clock_wall_seconds();
+	job->followed = job->has_all_tasks = true;
+	job->first_seen = clock_wall_seconds();
 	if (asked->array == NULL || !tasks_add_range(&job->tasks, &pending, asked->array) ||
 		job->tasks.count == 0) {
 		job->tasks.count = 0;
@@ -147,7 +147,8 @@ static bool read_remote_script(
 	struct submission *s, const struct cluster *cluster, struct error *err)
 {
 	char *path = path_from(s->folder, s->script), *folder = path_parent(path);
-	struct reading reading = {.path = path_name(path), .length = SCRIPT_BYTES_MAX + 1};
+	struct tree_reading reading = {
+		.path = path_name(path), .length = BATCH_SCRIPT_BYTES_MAX + 1};
 	struct tree *tree = NULL;
 	bool ok = path_is_safe(reading.path)
 		? remote_tree(cluster->remote, folder, &tree, err)
@@ -158,7 +159,7 @@ static bool read_remote_script(
 	ok = ok && tree_read(tree, &reading, 1, err);
 	if (ok && reading.fault != FAULT_NONE)
 		ok = tree_error(tree, reading.fault, "read the script", reading.path, err);
-	else if (ok && reading.data.len > SCRIPT_BYTES_MAX)
+	else if (ok && reading.data.len > BATCH_SCRIPT_BYTES_MAX)
 		ok = error_set(err, ERROR_FAILED, "name a job script",
 			"%s is larger than Slurm's limit of 4 MiB", s->script);
 	if (!ok && err->fault == FAULT_MISSING)
@@ -176,8 +177,8 @@ static bool read_remote_script(
 static bool read_local_script(struct submission *s, struct error *err)
 {
 	struct buf text = {0};
-	const bool ok =
-		s->named.count == 0 || file_read(&text, s->script, SCRIPT_BYTES_MAX, NULL, err);
+	const bool ok = s->named.count == 0 ||
+		file_read(&text, s->script, BATCH_SCRIPT_BYTES_MAX, NULL, err);
 
 	if (ok && s->named.count > 0)
 		batch_script_parse(&s->text, buf_string(&text), text.len);
@@ -223,7 +224,7 @@ static void read_options(struct submission *s)
 /* Neither a node's name nor a task's own id is known before the job starts. */
 static void warn_of_unnamed_folders(const struct job *job)
 {
-	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++) {
+	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++) {
 		char *folder = path_parent(job->patterns[stream]);
 
 		if (pattern_has(
@@ -245,11 +246,11 @@ static void add_from_work(const struct submission *s, struct strlist *to, const 
 }
 
 static void list_writes(
-	struct job_places *places, const struct submission *s, const struct job *job)
+	struct job_rules_paths *places, const struct submission *s, const struct job *job)
 {
 	const struct script_paths *paths = &s->text.paths;
 
-	for (enum log_stream stream = STREAM_OUT; stream < STREAM_COUNT; stream++)
+	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
 		if (log_paths_has_stream(job, stream))
 			add_from_work(s, &places->logs, job->patterns[stream]);
 	for (size_t i = 0; i < paths->writes.count; i++)
@@ -283,10 +284,10 @@ static bool use_resolved_paths(struct submission *s, const struct cluster *clust
 /* Until the probe has answered, the submission's paths are as the settings give them. */
 static bool check_places(struct submission *s, const struct cluster *cluster, struct error *err)
 {
-	const struct storage storage = {.project = cluster->project,
+	const struct storage_context storage = {.project = cluster->project,
 		.destination = cluster->destination,
 		.remote = cluster->remote};
-	struct job_places places = {.folder = s->folder};
+	struct job_rules_paths places = {.folder = s->folder};
 	struct strlist *paths = &places.also;
 	struct path_warnings warnings;
 	struct job job;
@@ -307,11 +308,11 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	path_warnings_begin(&warnings, s, cluster, paths);
 	places.found = xcalloc(paths->count, sizeof(*places.found));
 
-	bool ok = storage_check_job(&storage, &places, err) &&
+	bool ok = job_rules_check(&storage, &places, err) &&
 		use_resolved_paths(s, cluster, places.found, err);
 	if (ok) {
 		path_warnings_emit(&warnings, places.found);
-		job.folder = job_keep(&job, s->work);
+		job.folder = job_copy_text(&job, s->work);
 		log_overwritten_warn_before_submit(cluster, &job);
 	}
 	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);

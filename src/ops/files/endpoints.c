@@ -64,18 +64,18 @@ static bool same_host(const struct address *a, const struct address *b, const ch
 }
 
 static bool parse_operand(struct endpoints *endpoints, size_t number, const char *typed,
-	enum operand_rule rule, const char *chosen_remote, struct error *err)
+	enum endpoints_rule rule, const char *chosen_remote, struct error *err)
 {
 	struct address *address = &endpoints->operands[number].address;
 
 	if (!address_parse(address, typed, err))
 		return false;
-	if (rule == OPERANDS_COPY)
+	if (rule == ENDPOINTS_COPY)
 		resolve_leading_colon(address, typed);
 	else if (address->kind == ADDRESS_LOCAL)
 		return error_set(err, ERROR_USAGE, "write HOST:PATH, or :PATH within a project",
 			"%s names no host", typed);
-	if (rule == OPERANDS_ONE_HOST &&
+	if (rule == ENDPOINTS_ONE_HOST &&
 		!same_host(address, &endpoints->operands[0].address, chosen_remote))
 		return error_set(err, ERROR_USAGE,
 			"start each path the same way; `ccsync cp` copies between hosts",
@@ -133,11 +133,11 @@ static bool connect_endpoint(const struct endpoints *endpoints, struct endpoint 
 	return remote_open(&endpoint->remote, ssh, err);
 }
 
-static bool find_or_connect(struct endpoints *endpoints, struct operand *operand, bool shared,
-	const char *chosen_remote, struct error *err)
+static bool find_or_connect(struct endpoints *endpoints, struct endpoint_operand *operand,
+	bool shared, const char *chosen_remote, struct error *err)
 {
-	for (const struct operand *earlier = endpoints->operands; shared && earlier < operand;
-		earlier++) {
+	for (const struct endpoint_operand *earlier = endpoints->operands;
+		shared && earlier < operand; earlier++) {
 		if (same_host(&earlier->address, &operand->address, chosen_remote)) {
 			operand->endpoint = earlier->endpoint;
 			return true;
@@ -149,7 +149,7 @@ static bool find_or_connect(struct endpoints *endpoints, struct operand *operand
 }
 
 /* Makes the address's path one that starts from the home folder, or from the root. */
-static bool expand_path(struct operand *operand, struct error *err)
+static bool expand_path(struct endpoint_operand *operand, struct error *err)
 {
 	struct address *address = &operand->address;
 	char *base = NULL;
@@ -170,7 +170,7 @@ static bool expand_path(struct operand *operand, struct error *err)
 }
 
 bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
-	const char *chosen_remote, enum operand_rule rule, struct error *err)
+	const char *chosen_remote, enum endpoints_rule rule, struct error *err)
 {
 	/* `rm -R host:a host:b` would lose its first path to the option. */
 	if (chosen_remote != NULL && strchr(chosen_remote, ':') != NULL)
@@ -183,8 +183,8 @@ bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
 			    chosen_remote, err))
 			return false;
 	for (size_t i = 0; i < endpoints->count; i++) {
-		struct operand *operand = &endpoints->operands[i];
-		const bool shared = rule != OPERANDS_COPY || i + 1 < endpoints->count;
+		struct endpoint_operand *operand = &endpoints->operands[i];
+		const bool shared = rule != ENDPOINTS_COPY || i + 1 < endpoints->count;
 
 		if (operand->address.kind != ADDRESS_LOCAL) {
 			if (!find_or_connect(endpoints, operand, shared, chosen_remote, err) ||
@@ -201,7 +201,7 @@ void endpoints_close(struct endpoints *endpoints)
 {
 	/* Backwards, since an endpoint belongs to the first operand that uses it. */
 	for (size_t i = endpoints->count; i-- > 0;) {
-		struct operand *operand = &endpoints->operands[i];
+		struct endpoint_operand *operand = &endpoints->operands[i];
 		struct endpoint *endpoint = operand->endpoint;
 
 		if (endpoint != NULL && endpoint->address == &operand->address) {
@@ -217,9 +217,9 @@ void endpoints_close(struct endpoints *endpoints)
 	*endpoints = (struct endpoints){0};
 }
 
-struct storage endpoint_storage(const struct endpoint *endpoint)
+struct storage_context endpoint_storage(const struct endpoint *endpoint)
 {
-	return (struct storage){.project = &endpoint->project,
+	return (struct storage_context){.project = &endpoint->project,
 		.destination = &endpoint->destination,
 		.remote = endpoint->remote};
 }

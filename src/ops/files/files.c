@@ -9,7 +9,7 @@
 #include "ccsync/storage/write_check.h"
 
 struct target_check {
-	struct storage storage;
+	struct storage_context storage;
 	struct short_text *note;
 	bool passed[2]; /* for files, and for a tree */
 };
@@ -19,7 +19,7 @@ static bool check_target(void *context, const char *path, bool tree, struct erro
 	struct target_check *check = context;
 
 	check->passed[tree] = check->passed[tree] ||
-		storage_check_write(&check->storage, path, tree, check->note, err);
+		write_check_path(&check->storage, path, tree, check->note, err);
 	return check->passed[tree];
 }
 
@@ -28,12 +28,12 @@ static bool check_room(
 {
 	const struct target_check *check = context;
 
-	return storage_admit(&check->storage, root, bytes, files, err);
+	return disk_space_check(&check->storage, root, bytes, files, err);
 }
 
 /* Finding the layout may need the channel for a command, so it cannot wait until a stat is on it.
  */
-static bool load_layout(const struct storage *storage, struct error *err)
+static bool load_layout(const struct storage_context *storage, struct error *err)
 {
 	struct layout layout = {0};
 	const bool ok = layout_get(&layout, storage, err);
@@ -48,7 +48,7 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 	if (host == NULL) {
 		for (size_t i = 0; i < request->source_count; i++)
 			if (request->sources[i].remote != NULL &&
-				!guard_check_download(
+				!private_paths_check_download(
 					request->sources[i].path, request->target.path, err))
 				return false;
 		return copy_run(request, report, err);
@@ -64,15 +64,15 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 
 /* A full disk ends the copy, so it is the last problem. */
 void files_copy_problem(const struct copy_report *report, size_t number,
-	const struct operand *target, struct error *err)
+	const struct endpoint_operand *target, struct error *err)
 {
 	const struct copy_problem *problem = &report->problems.items[number];
 
 	if (number + 1 == report->problems.count && report->full != FAULT_NONE &&
 		target->endpoint != NULL) {
-		const struct storage storage = endpoint_storage(target->endpoint);
+		const struct storage_context storage = endpoint_storage(target->endpoint);
 
-		(void)storage_explain_full(&storage, target->location.path, report->full, err);
+		(void)disk_space_explain_full(&storage, target->location.path, report->full, err);
 	} else {
 		(void)error_set(err, problem->kind, problem->hint, "%s", problem->message);
 	}
@@ -91,7 +91,7 @@ static bool expand(
 bool files_move(const struct endpoints *endpoints, bool replace, struct strlist *moved,
 	struct short_text *note, struct error *err)
 {
-	const struct operand *target = &endpoints->operands[endpoints->count - 1];
+	const struct endpoint_operand *target = &endpoints->operands[endpoints->count - 1];
 	struct target_check check = {.storage = endpoint_storage(target->endpoint), .note = note};
 	struct strlist protected_paths = {0};
 	const struct move_options how = {
@@ -103,7 +103,7 @@ bool files_move(const struct endpoints *endpoints, bool replace, struct strlist 
 	};
 	const bool ok = expand(endpoints, endpoints->count - 1, moved, err) &&
 		load_layout(&check.storage, err) &&
-		storage_landmarks(&check.storage, &protected_paths, err) &&
+		layout_protected_folders(&check.storage, &protected_paths, err) &&
 		move_paths(target->location.remote, moved, &how, err);
 
 	strlist_free(&protected_paths);
@@ -113,14 +113,14 @@ bool files_move(const struct endpoints *endpoints, bool replace, struct strlist 
 bool files_remove(const struct endpoints *endpoints, bool recursive, bool missing_ok,
 	struct strlist *removed, struct error *err)
 {
-	const struct storage storage = endpoint_storage(endpoints->operands[0].endpoint);
+	const struct storage_context storage = endpoint_storage(endpoints->operands[0].endpoint);
 	struct strlist paths = {0}, protected_paths = {0};
 	const struct remove_options how = {.recursive = recursive,
 		.missing_ok = missing_ok,
 		.protected_paths = &protected_paths,
 		.removed = removed};
 	const bool ok = expand(endpoints, endpoints->count, &paths, err) &&
-		storage_landmarks(&storage, &protected_paths, err) &&
+		layout_protected_folders(&storage, &protected_paths, err) &&
 		remove_paths(storage.remote, &paths, &how, err);
 
 	strlist_free(&protected_paths);

@@ -1,5 +1,5 @@
 /* Handing out channels within a server's limit, and keeping unused ones open (warm). */
-#include "ccsync/ssh/keeper/channel_pool.h"
+#include "ssh/keeper/channel_pool.h"
 
 #include <stdlib.h>
 #include <string.h>

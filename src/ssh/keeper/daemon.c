@@ -9,11 +9,11 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/ssh/keeper/keeper.h"
-#include "ccsync/ssh/library.h"
-#include "ccsync/ssh/socket_dir.h"
-#include "ccsync/ssh/start.h"
-#include "ccsync/ssh/system/master.h"
+#include "ssh/keeper/keeper.h"
+#include "ssh/library.h"
+#include "ssh/socket_dir.h"
+#include "ssh/start.h"
+#include "ssh/system/master.h"
 
 #define FORCED "the transport setting says so"
 
@@ -86,7 +86,7 @@ static bool log_in_and_serve(struct transport_login *login, struct error *err)
 
 	if (!log_in(&keeper, login, err))
 		return false;
-	if ((chdir("/") != 0 && !errno_error(err, "enter", "/")) ||
+	if ((chdir("/") != 0 && !fault_errno_error(err, "enter", "/")) ||
 		!socket_dir_listen(keeper.socket, &keeper.listener, err)) {
 		keeper.transport->ops->free(keeper.transport);
 		return false;
@@ -123,7 +123,7 @@ static int keeper_main(void)
 	struct transport_login login = {.options = &options, .config = &config, .dialog = &dialog};
 	struct error err = {0};
 	char *socket = NULL;
-	bool ok = (detach() || errno_error(&err, "start", "the keeper")) &&
+	bool ok = (detach() || fault_errno_error(&err, "start", "the keeper")) &&
 		read_start(&dialog, &options, &config, &socket, &err);
 
 	login.socket = socket;

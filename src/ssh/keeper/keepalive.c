@@ -1,5 +1,5 @@
 /* When to ping, when to hold new work back, and when to give the connection up. */
-#include "ccsync/ssh/keeper/keepalive.h"
+#include "ssh/keeper/keepalive.h"
 
 static const double QUIET_SECONDS = 8;   /* of silence before a ping */
 static const double OVERDUE_SECONDS = 2; /* after which a ping's answer is late */

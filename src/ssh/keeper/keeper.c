@@ -1,5 +1,5 @@
 /* The keeper's loop, and what it says to the commands that are attached. */
-#include "ccsync/ssh/keeper/keeper.h"
+#include "ssh/keeper/keeper.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +8,9 @@
 
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
-#include "ccsync/ssh/keeper/channel_pool.h"
-#include "ccsync/ssh/keeper/keepalive.h"
-#include "ccsync/ssh/socket_dir.h"
+#include "ssh/keeper/channel_pool.h"
+#include "ssh/keeper/keepalive.h"
+#include "ssh/socket_dir.h"
 
 /* How often to look at the clock while an answer is awaited, in seconds. */
 #define PING_CHECK_SECONDS 0.5
@@ -23,7 +23,7 @@ struct client {
 	uint64_t owner;
 };
 
-struct note {
+struct kept_note {
 	char *name, *text;
 };
 
@@ -38,7 +38,7 @@ struct server {
 		size_t count, capacity;
 	} clients;
 	struct {
-		struct note *items;
+		struct kept_note *items;
 		size_t count, capacity;
 	} notes;
 	double used_at;    /* by the wall clock, which counts sleep */
@@ -105,13 +105,13 @@ static void welcome(struct server *s, struct client *client)
 	s->served = true;
 }
 
-static struct note *find_note(struct server *s, const char *name)
+static struct kept_note *find_note(struct server *s, const char *name)
 {
 	for (size_t i = 0; i < s->notes.count; i++)
 		if (strcmp(s->notes.items[i].name, name) == 0)
 			return &s->notes.items[i];
 
-	struct note *note = ARRAY_PUSH(&s->notes);
+	struct kept_note *note = ARRAY_PUSH(&s->notes);
 	note->name = xstrdup(name);
 	return note;
 }
@@ -124,7 +124,7 @@ static bool handle_note(struct server *s, struct client *client, struct ipc_mess
 	if (!reader_text(&message.body, &name))
 		return false;
 
-	struct note *note = find_note(s, name);
+	struct kept_note *note = find_note(s, name);
 	if (message.type == PROTOCOL_NOTE && reader_text(&message.body, &text)) {
 		free(note->text);
 		note->text = xstrdup(text);

@@ -1,12 +1,12 @@
 /* Proving who the user is: keys, keyboard-interactive and passwords, in as many steps as asked. */
-#include "ccsync/ssh/library/auth.h"
+#include "ssh/library/auth.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/text.h"
-#include "ccsync/ssh/library/hostkey.h"
-#include "ccsync/ssh/prompt.h"
+#include "ssh/library/hostkey.h"
+#include "ssh/prompt.h"
 
 #define USUAL_ORDER "publickey,keyboard-interactive,password"
 

@@ -1,5 +1,5 @@
 /* The data path of the libssh2 transport. */
-#include "ccsync/ssh/library/channel_io.h"
+#include "ssh/library/channel_io.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
 /* The phases of each channel on a libssh2 session. */
-#include "ccsync/ssh/library/channels.h"
+#include "ssh/library/channels.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/ssh/library/channel_io.h"
+#include "ssh/library/channel_io.h"
 
 /* Larger windows made downloads slower. */
 enum { WINDOW_BYTES = 4 << 20 };

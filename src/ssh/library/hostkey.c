@@ -1,5 +1,5 @@
 /* Looking up, judging and storing host keys. */
-#include "ccsync/ssh/library/hostkey.h"
+#include "ssh/library/hostkey.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -170,7 +170,7 @@ static bool hash_line(struct buf *line, const char *socket, struct error *err)
 	char *path = xasprintf("%s.host", socket), *old = xasprintf("%s.old", path);
 	const char *const argv[] = {"ssh-keygen", "-H", "-f", path, NULL};
 	struct process_result result = {0};
-	bool ok = file_replace(path, line, WRITE_QUICK, err) &&
+	bool ok = file_replace(path, line, FILE_WRITE_QUICK, err) &&
 		process_capture(&(struct process_spec){.argv = argv}, NULL, &result, err);
 
 	line->len = 0;
@@ -196,7 +196,7 @@ static bool append_line(const char *file, const struct buf *line, struct error *
 
 	const bool ok = (fd >= 0 && (last == '\n' || fd_write(fd, "\n", 1)) &&
 				fd_write(fd, line->data, line->len)) ||
-		errno_error(err, "add the host's key to", file);
+		fault_errno_error(err, "add the host's key to", file);
 	fd_close(&fd);
 	return ok;
 }

@@ -1,15 +1,15 @@
 /* A login through libssh2, and the decision to leave it to ssh before any factor is spent. */
-#include "ccsync/ssh/library.h"
+#include "ssh/library.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/base64.h"
 #include "ccsync/os/process.h"
-#include "ccsync/ssh/library/auth.h"
-#include "ccsync/ssh/library/channels.h"
-#include "ccsync/ssh/library/hostkey.h"
-#include "ccsync/ssh/library/socket.h"
+#include "ssh/library/auth.h"
+#include "ssh/library/channels.h"
+#include "ssh/library/hostkey.h"
+#include "ssh/library/socket.h"
 
 /* One list serves every version. libssh2's chacha20 is slow, and has had an overflow. */
 #define CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com,aes128-ctr,aes256-ctr"
@@ -154,7 +154,8 @@ static bool handshake(
 	if (session->received > 0 && !session->timed_out)
 		return leave_to_ssh(login, "this server's algorithms");
 	/* A proxy may have failed to log in, which must not be tried again. */
-	(void)error_set(err, ssh_config_has_proxy(login->config) ? ERROR_CONNECT : ERROR_LINK, NULL,
+	(void)error_set(err,
+		ssh_config_has_proxy(login->config) ? ERROR_CONNECT : ERROR_DISCONNECTED, NULL,
 		"cannot connect to %s: %s", login->options->label,
 		session->timed_out ? "it does not answer" : "the connection closed at once");
 	return error_hint(

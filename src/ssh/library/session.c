@@ -2,7 +2,7 @@
  * libssh2 loses or repeats data, or hangs, when a packet is half sent and anything else sends. So
  * it is told that every packet went out whole, and the queue here does the waiting.
  */
-#include "ccsync/ssh/library/session.h"
+#include "ssh/library/session.h"
 
 #include <errno.h>
 #include <netinet/in.h>

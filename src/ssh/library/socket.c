@@ -1,5 +1,5 @@
 /* A socket that leads to the server. */
-#include "ccsync/ssh/library/socket.h"
+#include "ssh/library/socket.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -66,14 +66,14 @@ static bool open_tcp(const struct transport_login *login, int *socket, struct er
 
 	const int failure = getaddrinfo(host, port, &hints, &addresses);
 	if (failure != 0)
-		return error_set(err, ERROR_LINK, UNREACHABLE_HINT, "cannot find the host %s: %s",
-			host, gai_strerror(failure));
+		return error_set(err, ERROR_DISCONNECTED, UNREACHABLE_HINT,
+			"cannot find the host %s: %s", host, gai_strerror(failure));
 	for (const struct addrinfo *at = addresses; at != NULL && *socket < 0; at = at->ai_next)
 		*socket = connect_to(at, login->dialog,
 			at->ai_next != NULL ? MIN_OF(seconds, NEXT_ADDRESS_SECONDS) : seconds);
 
 	const bool ok = *socket >= 0 ||
-		error_set(err, ERROR_LINK, UNREACHABLE_HINT,
+		error_set(err, ERROR_DISCONNECTED, UNREACHABLE_HINT,
 			"cannot connect to %s (%s port %s): %s", login->options->label, host, port,
 			strerror(errno));
 	freeaddrinfo(addresses);
@@ -129,7 +129,8 @@ static bool open_proxy(const struct transport_login *login, int *socket, struct 
 		jump_command(&argv, login);
 
 	const struct process_spec spec = {.argv = (const char *const *)argv.items};
-	const bool ok = (platform_socketpair(ends) || errno_error(err, "run", argv.items[0])) &&
+	const bool ok =
+		(platform_socketpair(ends) || fault_errno_error(err, "run", argv.items[0])) &&
 		process_start(&spec, (const int[]){ends[1], ends[1], STDERR_FILENO}, &pid, err);
 	fd_close(&ends[1]);
 	*socket = ends[0];

@@ -1,5 +1,5 @@
 /* Finding the keys that ssh would offer, and those among them that libssh2 cannot use. */
-#include "ccsync/ssh/library/user_keys.h"
+#include "ssh/library/user_keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "ccsync/base/base64.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
-#include "ccsync/ssh/prompt.h"
+#include "ssh/prompt.h"
 
 #define KEY_HEADER "-----BEGIN OPENSSH PRIVATE KEY-----"
 #define KEY_MAGIC "openssh-key-v1"

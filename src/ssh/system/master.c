@@ -1,5 +1,5 @@
 /* Logging in with the system's ssh, or joining the master that the user has open. */
-#include "ccsync/ssh/system/master.h"
+#include "ssh/system/master.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
-#include "ccsync/ssh/system/mux.h"
+#include "ssh/system/mux.h"
 
 #define FAST_CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com"
 #define POLL_SECONDS 0.005
@@ -97,7 +97,7 @@ static bool start_watchdog(struct error *err)
 	static const char *const argv[] = {"/bin/sh", "-c", "read -r line; kill 0", NULL};
 	int ends[2] = {-1, -1};
 	pid_t pid = -1;
-	const bool ok = (platform_pipe(ends) || errno_error(err, "run", argv[0])) &&
+	const bool ok = (platform_pipe(ends) || fault_errno_error(err, "run", argv[0])) &&
 		process_start(&(struct process_spec){.argv = argv, .folder = "/"},
 			(const int[]){ends[0], PROCESS_NULL, PROCESS_NULL}, &pid, err);
 
@@ -117,7 +117,7 @@ bool master_login(struct transport_login *login, struct transport **transport, s
 
 	const struct process_spec spec = {.argv = (const char *const *)argv.items};
 	bool ok = start_watchdog(err) &&
-		(platform_socketpair(exit_fds) || errno_error(err, "run", "ssh")) &&
+		(platform_socketpair(exit_fds) || fault_errno_error(err, "run", "ssh")) &&
 		process_start(
 			&spec, (const int[]){exit_fds[1], PROCESS_NULL, STDERR_FILENO}, &pid, err);
 	fd_close(&exit_fds[1]);

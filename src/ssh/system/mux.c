@@ -5,7 +5,7 @@
  */
 #undef _XOPEN_SOURCE
 #define _XOPEN_SOURCE 700 /* for pseudo-terminals */
-#include "ccsync/ssh/system/mux.h"
+#include "ssh/system/mux.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -17,7 +17,7 @@
 
 #include "ccsync/os/file.h"
 #include "ccsync/os/process.h"
-#include "ccsync/ssh/socket_dir.h"
+#include "ssh/socket_dir.h"
 
 #define MUX_VERSION 4U
 #define MUX_HELLO 0x00000001U

@@ -1,5 +1,5 @@
 /* The rules for following a link, which differ by side and by direction. */
-#include "ccsync/sync/observe/follow.h"
+#include "sync/observe/follow.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ struct link_rules {
 
 static bool leads_into_private(struct tree *local, const char *path)
 {
-	struct place place = {.path = path};
+	struct tree_place place = {.path = path};
 	struct error ignored;
 
 	(void)tree_locate(local, &place, 1, &ignored);
@@ -29,7 +29,7 @@ static bool is_unsafe_to_write_through(
 	const struct link_rules *rules, const struct record_row *row, const char *path)
 {
 	const bool from_cluster = row != NULL
-		? row->base.type == ENTRY_LINK && !record_row_made_by(row, SIDE_LOCAL)
+		? row->base.type == STAMP_LINK && !record_row_made_by(row, SIDE_LOCAL)
 		: sync_state_is_result(rules->state, path);
 
 	return from_cluster || leads_into_private(rules->trees[SIDE_LOCAL], path);
@@ -39,17 +39,17 @@ static bool follows(
 	const struct link_rules *rules, enum side side, const char *path, bool whole_name)
 {
 	const struct record_row *row = record_find(&rules->state->record, path);
-	const enum entry_type was = row != NULL ? row->base.type : ENTRY_ABSENT;
+	const enum stamp_type was = row != NULL ? row->base.type : STAMP_ABSENT;
 
 	/* A link that is part of the project is pushed as a link. */
-	if (rules->source == SIDE_LOCAL && was == ENTRY_LINK)
+	if (rules->source == SIDE_LOCAL && was == STAMP_LINK)
 		return false;
 	if (side == rules->source)
 		return true;
 	if (side == SIDE_LOCAL)
 		return !is_unsafe_to_write_through(rules, row, path);
 	/* A folder that has turned into a link is written through only if it is named itself. */
-	return whole_name || was != ENTRY_FOLDER || row->history.pulled_through;
+	return whole_name || was != STAMP_FOLDER || row->history.pulled_through;
 }
 
 static void follow_named(const struct link_rules *rules, enum side side, const char *named)
@@ -90,7 +90,7 @@ void follow_recorded_folders(const struct record *record, struct tree *local)
 		const struct record_row *row = &record->items[i];
 
 		if ((row->history.followed_local || row->history.pulled_through) &&
-			row->base.type == ENTRY_FOLDER && !leads_into_private(local, row->path))
+			row->base.type == STAMP_FOLDER && !leads_into_private(local, row->path))
 			strlist_add(&local->follow, row->path);
 	}
 }

@@ -1,11 +1,11 @@
 /* The target's files come first, since their hashes decide which of the source's matter. */
-#include "ccsync/sync/observe/hash_needed.h"
+#include "sync/observe/hash_needed.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/map.h"
-#include "ccsync/sync/plan/plan.h"
 #include "ccsync/tree/query.h"
+#include "sync/plan/plan.h"
 
 /* Hashing a larger file over SFTP, to learn whether to fetch it, would double its download. */
 enum { HASH_BY_DOWNLOAD_BYTES_MAX = 4 << 20 };
@@ -25,7 +25,7 @@ static bool target_has_size(struct hashing *h, uint64_t size)
 		const struct record_row *row = &h->record->items[i];
 		const struct record_seen *theirs = &row->seen[side_other(h->source)];
 
-		if (row->run.active && theirs->stamp.type == ENTRY_FILE && theirs->hashed)
+		if (row->run.active && theirs->stamp.type == STAMP_FILE && theirs->hashed)
 			map_put(&h->target_sizes, &theirs->stamp.size, sizeof(size), i);
 	}
 	h->sizes_known = true;
@@ -37,12 +37,12 @@ static bool wants_hash(struct hashing *h, const struct record_row *row, enum sid
 	const struct record_seen *seen = &row->seen[side];
 	const enum side target = side_other(h->source);
 
-	if (!row->run.active || seen->stamp.type != ENTRY_FILE || seen->hashed)
+	if (!row->run.active || seen->stamp.type != STAMP_FILE || seen->hashed)
 		return false;
 	if (side == target)
 		return plan_needs_hash(row, side);
 	if (!h->trees[side]->hashes_in_place)
-		return plan_needs_hash(row, side) && row->seen[target].stamp.type != ENTRY_ABSENT &&
+		return plan_needs_hash(row, side) && row->seen[target].stamp.type != STAMP_ABSENT &&
 			(seen->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX ||
 				!record_row_holds_base(row, target));
 	return plan_needs_hash(row, side) ||
@@ -73,7 +73,7 @@ static bool hash_side(struct hashing *h, enum side side, struct error *err)
 
 	const bool ok = tree_hash_files(h->trees[side], &requests, err);
 	for (size_t i = 0; ok && i < answers.count; i++) {
-		const struct entry entry = {
+		const struct listing_entry entry = {
 			.hash = answers.items[i].hash, .hashed = answers.items[i].hashed};
 
 		record_row_update(answers.items[i].row,

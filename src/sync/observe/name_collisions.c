@@ -1,5 +1,5 @@
 /* A disk's rules for names are not guessed: where two rows may be one file, a listing tells. */
-#include "ccsync/sync/observe/name_collisions.h"
+#include "sync/observe/name_collisions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +7,8 @@
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
-#include "ccsync/sync/report.h"
 #include "ccsync/tree/query.h"
+#include "sync/report.h"
 
 struct collisions {
 	struct record *record;
@@ -74,7 +74,7 @@ static void tally_free(struct tally *tally)
 
 static bool has(const struct record_row *row, enum side side)
 {
-	return row->seen[side].stamp.type != ENTRY_ABSENT;
+	return row->seen[side].stamp.type != STAMP_ABSENT;
 }
 
 static struct record_row *end_of(const struct record *record, const struct record_row *top)
@@ -100,7 +100,7 @@ bool name_collisions_postpone(struct record *record, enum side source)
 		struct record_row *row = &record->items[i];
 
 		if (row->run.active && !has(row, side_other(source)) &&
-			row->seen[source].stamp.type == ENTRY_FOLDER &&
+			row->seen[source].stamp.type == STAMP_FOLDER &&
 			count_path(&tally, row->path, true) > 1) {
 			deactivate(record, side_other(source), row);
 			any = true;
@@ -114,8 +114,8 @@ bool name_collisions_postpone(struct record *record, enum side source)
 static bool may_collide(const struct collisions *c, const struct record_row *row)
 {
 	return row->run.active && row->path[0] != '\0' && has(row, c->source) &&
-		has(row, c->target) && row->seen[c->target].stamp.type != ENTRY_UNKNOWN &&
-		(row->base.type == ENTRY_ABSENT || c->source == SIDE_REMOTE);
+		has(row, c->target) && row->seen[c->target].stamp.type != STAMP_UNKNOWN &&
+		(row->base.type == STAMP_ABSENT || c->source == SIDE_REMOTE);
 }
 
 static void find_candidates(const struct collisions *c, struct strlist *candidates)
@@ -156,7 +156,7 @@ static bool list_parents(
 	for (size_t i = 0; i < parents.count; i++)
 		strlist_add(&folders, parents.items[i].path);
 
-	const struct scan scan = {.folders = (const char *const *)folders.items,
+	const struct tree_scan scan = {.folders = (const char *const *)folders.items,
 		.folder_count = folders.count,
 		.depth = 1};
 	const bool ok = tree_list(tree, &scan, names, err);
@@ -184,8 +184,8 @@ static struct record_row *find_original(
 
 		if (are_alike(alias, row, c->target) &&
 			(listing_find(names, row->path) != NULL ||
-				(row->base.type != ENTRY_ABSENT &&
-					alias->base.type == ENTRY_ABSENT)))
+				(row->base.type != STAMP_ABSENT &&
+					alias->base.type == STAMP_ABSENT)))
 			return row;
 	}
 	return NULL;
@@ -195,11 +195,11 @@ static bool is_on_source(
 	const struct collisions *c, const struct record_row *row, bool *there, struct error *err)
 {
 	struct listing one = {0};
-	const struct entry *entry = listing_add_path(&one, row->path);
+	const struct listing_entry *entry = listing_add_path(&one, row->path);
 	const bool known = row->run.active;
 	const bool ok = known || tree_stat(c->trees[c->source], &one, err);
 
-	*there = known ? has(row, c->source) : entry->stamp.type != ENTRY_ABSENT;
+	*there = known ? has(row, c->source) : entry->stamp.type != STAMP_ABSENT;
 	listing_free(&one);
 	return ok;
 }
@@ -213,7 +213,7 @@ static void take_over_history(
 		struct record_row *renamed = record_find(c->record, path);
 
 		free(path);
-		if (renamed == NULL || renamed->base.type != ENTRY_ABSENT)
+		if (renamed == NULL || renamed->base.type != STAMP_ABSENT)
 			continue;
 		record_row_update(renamed,
 			(struct record_event){
@@ -235,7 +235,7 @@ static void report_collision(
 		original != NULL ? path_name(original->path) : "that of a link");
 
 	sync_report_add(c->report,
-		(struct sync_item){.outcome = OUTCOME_CONFLICT,
+		(struct sync_item){.outcome = SYNC_CONFLICT,
 			.path = alias->path,
 			.detail = why,
 			.type = stamp->type,

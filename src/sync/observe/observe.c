@@ -1,19 +1,19 @@
 /* Taking listings into the record, and making it ready for the planner. */
-#include "ccsync/sync/observe/observe.h"
+#include "sync/observe/observe.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/observe/hash_needed.h"
-#include "ccsync/sync/observe/name_collisions.h"
-#include "ccsync/sync/report.h"
+#include "sync/observe/hash_needed.h"
+#include "sync/observe/name_collisions.h"
+#include "sync/report.h"
 
 void observe_scanned(struct observation *o, const struct listing *listing)
 {
 	size_t cursor = 0;
 
 	for (size_t i = 0; i < listing->count; i++) {
-		const struct entry *entry = &listing->items[i];
+		const struct listing_entry *entry = &listing->items[i];
 
 		if (!path_is_safe(entry->path)) {
 			sync_report_fault(o->report, o->trees[o->source], FAULT_TOO_LONG, "sync",
@@ -34,7 +34,7 @@ void observe_listed(struct record *record, enum side side, const struct listing 
 	size_t cursor = 0;
 
 	for (size_t i = 0; i < listing->count; i++) {
-		const struct entry *entry = &listing->items[i];
+		const struct listing_entry *entry = &listing->items[i];
 
 		if (!ownership_is_path(entry->path))
 			record_observe(record, record_find_or_add(record, entry->path, &cursor),
@@ -63,13 +63,13 @@ static void drop_unreachable(struct record *record)
 		struct record_row *row = &record->items[i];
 
 		for (enum side side = SIDE_LOCAL; row->run.active && side < SIDE_COUNT; side++) {
-			const enum entry_type parent =
+			const enum stamp_type parent =
 				record->items[row->parent].seen[side].stamp.type;
 
-			if (parent == ENTRY_UNKNOWN)
+			if (parent == STAMP_UNKNOWN)
 				record_observe(record, row, side,
-					&(struct entry){.stamp.type = ENTRY_UNKNOWN});
-			else if (parent != ENTRY_FOLDER)
+					&(struct listing_entry){.stamp.type = STAMP_UNKNOWN});
+			else if (parent != STAMP_FOLDER)
 				record_row_update(row,
 					(struct record_event){
 						.kind = RECORD_SEEN_ABSENT, .side = side});
@@ -84,20 +84,20 @@ static void list_folders_to_replace(const struct observation *o, struct strlist 
 
 	for (size_t i = 0; i < o->record->count; i++) {
 		const struct record_row *row = &o->record->items[i];
-		const enum entry_type ours = row->seen[o->source].stamp.type;
+		const enum stamp_type ours = row->seen[o->source].stamp.type;
 
 		if (!row->run.active || row->run.parent_only ||
 			!record_row_holds_base(row, side_other(o->source)) ||
-			row->base.type != ENTRY_FOLDER)
+			row->base.type != STAMP_FOLDER)
 			continue;
-		if (ours == ENTRY_FILE || ours == ENTRY_LINK)
+		if (ours == STAMP_FILE || ours == STAMP_LINK)
 			top = row->path;
 		if (top != NULL && path_below(row->path, top) != NULL)
 			strlist_add(folders, row->path);
 	}
 }
 
-static void mark_occupied(void *context, const struct entry *entry)
+static void mark_occupied(void *context, const struct listing_entry *entry)
 {
 	const struct record *record = context;
 	const struct record_row *known = record_find(record, entry->path);
@@ -119,7 +119,7 @@ static bool find_occupied_folders(const struct observation *o, struct error *err
 	if (o->source == SIDE_LOCAL && !o->options->force)
 		list_folders_to_replace(o, &folders);
 
-	const struct scan scan = {.folders = (const char *const *)folders.items,
+	const struct tree_scan scan = {.folders = (const char *const *)folders.items,
 		.folder_count = folders.count,
 		.depth = 1};
 	const bool ok = folders.count == 0 ||
@@ -132,11 +132,11 @@ bool observe_finish(struct observation *o, struct error *err)
 {
 	struct record *record = o->record;
 	const struct record_seen *root = &record->items[0].seen[SIDE_REMOTE];
-	const enum entry_type type = root->stamp.type;
+	const enum stamp_type type = root->stamp.type;
 
-	if (type != ENTRY_FOLDER && type != ENTRY_ABSENT)
+	if (type != STAMP_FOLDER && type != STAMP_ABSENT)
 		return tree_error(o->trees[SIDE_REMOTE],
-			type == ENTRY_UNKNOWN ? root->fault : FAULT_NOT_FOLDER, "open", "", err);
+			type == STAMP_UNKNOWN ? root->fault : FAULT_NOT_FOLDER, "open", "", err);
 	drop_unreachable(record);
 	o->postponed = o->may_wait && name_collisions_postpone(record, o->source);
 	return name_collisions_resolve(record, o->trees, o->source, o->report, err) &&

@@ -1,12 +1,12 @@
 /* The cluster is asked about the named paths, then the folders among them are scanned. */
-#include "ccsync/sync/observe/observe_pull.h"
+#include "sync/observe/observe_pull.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/sync/report.h"
 #include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
+#include "sync/report.h"
 
 static bool may_be_pulled(const char *path)
 {
@@ -68,7 +68,7 @@ static bool stat_named(struct observation *o, const struct listing *named, struc
 
 		if (row != NULL)
 			listing_set(found, &found->items[i],
-				(struct entry[]){record_row_entry(row, SIDE_REMOTE)});
+				(struct listing_entry[]){record_row_entry(row, SIDE_REMOTE)});
 	}
 	ownership_add_paths(found);
 	if (!tree_stat(o->trees[SIDE_REMOTE], found, err))
@@ -83,7 +83,7 @@ static void report_unmatched(
 	const struct strlist *asked = o->options->paths;
 
 	for (size_t i = 0; i < asked->count; i++)
-		if (!matched[i] && listing_find(found, asked->items[i])->stamp.type == ENTRY_ABSENT)
+		if (!matched[i] && listing_find(found, asked->items[i])->stamp.type == STAMP_ABSENT)
 			sync_report_fault(o->report, o->trees[SIDE_REMOTE], FAULT_MISSING, "pull",
 				asked->items[i]);
 }
@@ -94,11 +94,11 @@ static void activate_named(
 {
 	for (size_t i = 0; i < named->count; i++) {
 		struct record_row *row = record_find(o->record, named->items[i].path);
-		const enum entry_type type = row->seen[SIDE_REMOTE].stamp.type;
+		const enum stamp_type type = row->seen[SIDE_REMOTE].stamp.type;
 
-		if (type != ENTRY_ABSENT)
+		if (type != STAMP_ABSENT)
 			row->run.active = true;
-		if (type == ENTRY_FOLDER &&
+		if (type == STAMP_FOLDER &&
 			(folders->count == 0 ||
 				path_below(row->path, folders->items[folders->count - 1]) == NULL))
 			strlist_add(folders, row->path);
@@ -108,7 +108,7 @@ static void activate_named(
 
 static bool scan_folders(struct observation *o, const struct strlist *folders, struct error *err)
 {
-	const struct scan scan = {.folders = (const char *const *)folders->items,
+	const struct tree_scan scan = {.folders = (const char *const *)folders->items,
 		.folder_count = folders->count,
 		.skip_private = true};
 	struct listing below = {0};

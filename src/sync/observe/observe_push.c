@@ -1,12 +1,12 @@
 /* Which rows a push covers, and what it says of the paths that it leaves out. */
-#include "ccsync/sync/observe/observe_push.h"
+#include "sync/observe/observe_push.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/select/selection.h"
-#include "ccsync/sync/report.h"
+#include "sync/report.h"
 
 struct push {
 	struct observation *observation;
@@ -54,10 +54,10 @@ static bool was_sent_by_name(const struct push *push, const char *path)
 {
 	const struct record_row *row = record_find(push->observation->record, path);
 
-	return row != NULL && row->history.named && row->base.type != ENTRY_ABSENT;
+	return row != NULL && row->history.named && row->base.type != STAMP_ABSENT;
 }
 
-static void list_left_out(struct sync_report *report, const struct left_out *out)
+static void list_left_out(struct sync_report *report, const struct selection_left_out *out)
 {
 	strlist_take(&report->left_out,
 		xasprintf("%s%s%s (%s)", out->partly ? "part of " : "", out->path,
@@ -69,20 +69,20 @@ static void list_left_out(struct sync_report *report, const struct left_out *out
 /* Once for each edit, since the record then holds the new stamp. */
 static void report_edited_result(const struct push *push, const char *result)
 {
-	const struct entry *now = listing_find(&push->selection.entries, result);
+	const struct listing_entry *now = listing_find(&push->selection.entries, result);
 	const struct record_row *row =
 		now != NULL ? record_find(push->observation->record, result) : NULL;
 	const struct stamp *then = row != NULL ? &row->seen[SIDE_LOCAL].stamp : NULL;
 
-	if (then != NULL && then->type == ENTRY_FILE && now->stamp.type == ENTRY_FILE &&
+	if (then != NULL && then->type == STAMP_FILE && now->stamp.type == STAMP_FILE &&
 		(then->size != now->stamp.size || then->mtime_ns != now->stamp.mtime_ns) &&
 		!selection_tracks(&push->selection, result) && !names_result(push, result))
 		sync_report_add(push->observation->report,
-			(struct sync_item){.outcome = OUTCOME_SKIPPED,
+			(struct sync_item){.outcome = SYNC_SKIPPED,
 				.path = result,
 				.detail = "pull created it; name it to push, or add it to git, to "
 					  "send your edit",
-				.type = ENTRY_FILE,
+				.type = STAMP_FILE,
 				.size = now->stamp.size});
 }
 
@@ -93,11 +93,11 @@ static void report_left_out(const struct push *push)
 	const bool lists = o->report->first || (push->paths != NULL && o->options->only == NULL);
 
 	for (size_t i = 0; i < push->selection.left_out.count; i++) {
-		const struct left_out *out = &push->selection.left_out.items[i];
+		const struct selection_left_out *out = &push->selection.left_out.items[i];
 
 		if (out->final && is_named_within(push, out->path))
 			sync_report_add(o->report,
-				(struct sync_item){.outcome = OUTCOME_SKIPPED,
+				(struct sync_item){.outcome = SYNC_SKIPPED,
 					.path = out->path,
 					.detail = out->why});
 		else if (lists && !out->litter && !was_sent_by_name(push, out->path))
@@ -141,7 +141,7 @@ static bool is_behind_link(const struct push *push, const char *path)
 		if (path_below(path, follow->items[i]) != NULL &&
 			(row = record_find(push->observation->record, follow->items[i])) != NULL &&
 			row->seen[SIDE_LOCAL].followed &&
-			row->seen[SIDE_LOCAL].stamp.type == ENTRY_FOLDER)
+			row->seen[SIDE_LOCAL].stamp.type == STAMP_FOLDER)
 			return true;
 	}
 	return false;
@@ -149,7 +149,7 @@ static bool is_behind_link(const struct push *push, const char *path)
 
 static void classify_selected(struct push *push, struct record_row *row)
 {
-	const bool folder = row->seen[SIDE_LOCAL].stamp.type == ENTRY_FOLDER;
+	const bool folder = row->seen[SIDE_LOCAL].stamp.type == STAMP_FOLDER;
 
 	if (selection_tracks(&push->selection, row->path)) {
 		row->run.tracked = true;
@@ -164,14 +164,15 @@ static void classify_selected(struct push *push, struct record_row *row)
 	record_row_update(row,
 		(struct record_event){.kind = RECORD_SELECTED,
 			.in_ignore_file = row->run.needs_naming &&
-				selection_bars(&push->selection, row->path, folder)});
+				selection_ccsyncignore_hides(&push->selection, row->path, folder)});
 }
 
 /* The way to stop keeping a named path up to date is to list it in .ccsyncignore. */
 static bool is_newly_ignored(const struct push *push, const struct record_row *row)
 {
 	return !row->history.overrides_ignore &&
-		selection_bars(&push->selection, row->path, row->base.type == ENTRY_FOLDER);
+		selection_ccsyncignore_hides(
+			&push->selection, row->path, row->base.type == STAMP_FOLDER);
 }
 
 /* A recorded path that the scan did not give was removed, or is ignored, or needed naming. */
@@ -186,7 +187,7 @@ static void classify_unselected(
 	if (named && !is_newly_ignored(push, row)) {
 		*ARRAY_PUSH(unscanned) = record_row_entry(row, SIDE_LOCAL);
 	} else if (named ||
-		selection_hides(&push->selection, row->path, row->base.type == ENTRY_FOLDER)) {
+		selection_hides(&push->selection, row->path, row->base.type == STAMP_FOLDER)) {
 		row->run.ignored = true;
 	} else if (!push->observation->incomplete) {
 		record_row_update(
@@ -202,12 +203,12 @@ static bool observe_named_earlier(
 	if (!tree_stat(o->trees[SIDE_LOCAL], unscanned, err))
 		return false;
 	for (size_t i = 0; i < unscanned->count; i++) {
-		const struct entry *entry = &unscanned->items[i];
+		const struct listing_entry *entry = &unscanned->items[i];
 		struct record_row *row = record_find(o->record, entry->path);
 
 		record_observe(o->record, row, SIDE_LOCAL, entry);
 		if (entry->stamp.type == row->base.type &&
-			(row->base.type == ENTRY_FILE || row->base.type == ENTRY_LINK)) {
+			(row->base.type == STAMP_FILE || row->base.type == STAMP_LINK)) {
 			row->run.active = true;
 			row->run.scanned = true;
 			strlist_add(&o->report->named, row->path);
@@ -229,9 +230,9 @@ static void mark_parents_only(const struct push *push)
 {
 	for (size_t i = 1; i < push->observation->record->count; i++) {
 		struct record_row *row = &push->observation->record->items[i];
-		const enum entry_type type = row->seen[SIDE_LOCAL].stamp.type;
+		const enum stamp_type type = row->seen[SIDE_LOCAL].stamp.type;
 
-		if (row->run.active && type != ENTRY_FOLDER && type != ENTRY_UNKNOWN &&
+		if (row->run.active && type != STAMP_FOLDER && type != STAMP_UNKNOWN &&
 			!(row->run.scanned && is_within_limits(push, row->path)))
 			row->run.parent_only = true;
 	}

@@ -1,5 +1,5 @@
 /* The last day's removals count with this push's, so that many small ones are held too. */
-#include "ccsync/sync/plan/hold_removals.h"
+#include "sync/plan/hold_removals.h"
 
 #include "ccsync/os/clock.h"
 
@@ -19,7 +19,7 @@ static bool is_too_much(const struct record *record, const struct plan_step *ste
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i];
 
-		if (row->base.type == ENTRY_FOLDER || !row->history.sent)
+		if (row->base.type == STAMP_FOLDER || !row->history.sent)
 			continue;
 		pushed++;
 		if (steps[i].action == PLAN_REMOVE) {
@@ -54,7 +54,7 @@ void hold_removals(
 		const struct record_row *row = &record->items[i];
 
 		if (steps[i].action == PLAN_REMOVE &&
-			(row->base.type != ENTRY_FOLDER || policy->keep_held))
+			(row->base.type != STAMP_FOLDER || policy->keep_held))
 			steps[i].action = decide(row, policy, too_much);
 	}
 	/* A folder stays, and stays on the record, while a removal inside it is put off. */

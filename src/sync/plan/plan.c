@@ -1,17 +1,17 @@
 /* Each side is compared with the base version, never with the other side's clock. */
-#include "ccsync/sync/plan/plan.h"
+#include "sync/plan/plan.h"
 
 #include <stdlib.h>
 
-#include "ccsync/sync/plan/hold_removals.h"
-#include "ccsync/sync/plan/replace_folders.h"
-#include "ccsync/sync/plan/reuse_content.h"
+#include "sync/plan/hold_removals.h"
+#include "sync/plan/replace_folders.h"
+#include "sync/plan/reuse_content.h"
 
 static bool sides_agree(const struct record_row *row)
 {
 	const struct record_seen *here = &row->seen[SIDE_LOCAL];
 
-	return (here->hashed || here->stamp.type == ENTRY_FOLDER) &&
+	return (here->hashed || here->stamp.type == STAMP_FOLDER) &&
 		record_row_holds(row, SIDE_REMOTE, here->stamp.type, here->hash);
 }
 
@@ -20,10 +20,10 @@ bool plan_needs_hash(const struct record_row *row, enum side side)
 	const struct record_seen *seen = &row->seen[side];
 	const struct stamp *other = &row->seen[side_other(side)].stamp;
 
-	if (seen->stamp.type != ENTRY_FILE || seen->hashed)
+	if (seen->stamp.type != STAMP_FILE || seen->hashed)
 		return false;
-	return (row->base.type == ENTRY_FILE && row->base.size == seen->stamp.size) ||
-		(other->type == ENTRY_FILE && other->size == seen->stamp.size);
+	return (row->base.type == STAMP_FILE && row->base.size == seen->stamp.size) ||
+		(other->type == STAMP_FILE && other->size == seen->stamp.size);
 }
 
 static bool is_disputed(const struct record_row *row, const struct plan_policy *policy)
@@ -36,7 +36,7 @@ static enum plan_action decide_removal(
 {
 	const enum side target = side_other(policy->source);
 
-	if (row->seen[target].stamp.type == ENTRY_ABSENT)
+	if (row->seen[target].stamp.type == STAMP_ABSENT)
 		return PLAN_FORGET;
 	if (!policy->removes || row->history.named)
 		return PLAN_NONE;
@@ -49,7 +49,7 @@ static enum plan_action decide_agreement(
 	const struct record_row *row, const struct plan_policy *policy)
 {
 	const struct stamp *source = &row->seen[policy->source].stamp;
-	const bool new_mode = row->base.type == source->type && source->type != ENTRY_LINK &&
+	const bool new_mode = row->base.type == source->type && source->type != STAMP_LINK &&
 		(source->mode & 0777) != (row->base.mode[policy->source] & 0777);
 
 	return new_mode && row->path[0] != '\0' ? PLAN_MODE : PLAN_AGREE;
@@ -60,32 +60,32 @@ static enum plan_action decide_difference(
 	const struct record_row *row, const struct plan_policy *policy)
 {
 	const enum side source = policy->source, target = side_other(source);
-	const enum entry_type ours = row->seen[source].stamp.type,
+	const enum stamp_type ours = row->seen[source].stamp.type,
 			      theirs = row->seen[target].stamp.type;
 
-	if (theirs == ENTRY_ABSENT)
-		return is_disputed(row, policy) && ours != ENTRY_FOLDER ? PLAN_CONFLICT : PLAN_SEND;
+	if (theirs == STAMP_ABSENT)
+		return is_disputed(row, policy) && ours != STAMP_FOLDER ? PLAN_CONFLICT : PLAN_SEND;
 	if (is_disputed(row, policy))
 		return PLAN_CONFLICT;
 	/* Only a push empties a folder in order to replace it. */
 	if (record_row_holds_base(row, target))
-		return theirs == ENTRY_FOLDER && source != SIDE_LOCAL ? PLAN_CONFLICT : PLAN_SEND;
+		return theirs == STAMP_FOLDER && source != SIDE_LOCAL ? PLAN_CONFLICT : PLAN_SEND;
 	/* A folder that was replaced keeps all that belongs in it from arriving. */
-	return record_row_holds_base(row, source) && ours != ENTRY_FOLDER ? PLAN_KEEP
+	return record_row_holds_base(row, source) && ours != STAMP_FOLDER ? PLAN_KEEP
 									  : PLAN_CONFLICT;
 }
 
 /* A link that was followed, or stands for what was sent by name, never replaces that content. */
 static bool must_be_named(const struct record_row *row, const struct plan_policy *policy)
 {
-	const enum entry_type here = row->seen[SIDE_LOCAL].stamp.type,
+	const enum stamp_type here = row->seen[SIDE_LOCAL].stamp.type,
 			      there = row->seen[SIDE_REMOTE].stamp.type;
 
 	if (policy->source == SIDE_REMOTE)
-		return row->history.pulled_through && here != ENTRY_ABSENT &&
-			(here == ENTRY_LINK) != (there == ENTRY_LINK);
-	return here == ENTRY_LINK && row->base.type != ENTRY_LINK &&
-		row->base.type != ENTRY_ABSENT &&
+		return row->history.pulled_through && here != STAMP_ABSENT &&
+			(here == STAMP_LINK) != (there == STAMP_LINK);
+	return here == STAMP_LINK && row->base.type != STAMP_LINK &&
+		row->base.type != STAMP_ABSENT &&
 		(row->history.followed_local || row->history.pulled_through ||
 			(row->history.named && !row->run.needs_naming));
 }
@@ -96,30 +96,30 @@ struct plan_step plan_decide(const struct record_row *row, const struct plan_pol
 	const struct stamp *ours = &row->seen[source].stamp, *theirs = &row->seen[target].stamp;
 	struct plan_step step = plan_step_of(PLAN_NONE);
 
-	if (ours->type == ENTRY_UNKNOWN || theirs->type == ENTRY_UNKNOWN)
+	if (ours->type == STAMP_UNKNOWN || theirs->type == STAMP_UNKNOWN)
 		step.action = PLAN_FAIL;
-	else if (ours->type == ENTRY_ABSENT)
+	else if (ours->type == STAMP_ABSENT)
 		step.action = decide_removal(row, policy);
 	else if (sides_agree(row))
 		step.action = decide_agreement(row, policy);
-	else if (ours->type == ENTRY_SPECIAL || must_be_named(row, policy) ||
-		(ours->type == ENTRY_FILE && policy->max_size > 0 && ours->size > policy->max_size))
+	else if (ours->type == STAMP_SPECIAL || must_be_named(row, policy) ||
+		(ours->type == STAMP_FILE && policy->max_size > 0 && ours->size > policy->max_size))
 		step.action = PLAN_SKIP;
 	else
 		step.action = decide_difference(row, policy);
 
 	step.forced = policy->force &&
 		(step.action == PLAN_KEEP || step.action == PLAN_CONFLICT ||
-			(step.action == PLAN_SEND && theirs->type == ENTRY_FOLDER));
+			(step.action == PLAN_SEND && theirs->type == STAMP_FOLDER));
 	if (step.forced)
 		step.action = PLAN_SEND;
 
 	/* A version is dropped only when the side that made it has replaced it. */
 	const bool replaced_by_maker =
-		!step.forced && record_row_made_by(row, source) && ours->type != ENTRY_FOLDER;
+		!step.forced && record_row_made_by(row, source) && ours->type != STAMP_FOLDER;
 	step.trash = step.action == PLAN_REMOVE ||
-		(step.action == PLAN_SEND && theirs->type != ENTRY_ABSENT && !replaced_by_maker);
-	if (theirs->type == ENTRY_FOLDER)
+		(step.action == PLAN_SEND && theirs->type != STAMP_ABSENT && !replaced_by_maker);
+	if (theirs->type == STAMP_FOLDER)
 		step.trash = step.forced;
 	return step;
 }

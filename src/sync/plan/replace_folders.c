@@ -1,5 +1,5 @@
 /* Weighing the steps inside each folder that a step would replace. */
-#include "ccsync/sync/plan/replace_folders.h"
+#include "sync/plan/replace_folders.h"
 
 /* What the plan does with the rows inside a folder. */
 struct content {
@@ -63,7 +63,7 @@ void replace_folders(
 	for (size_t i = 0; i < record->count; i++) {
 		if (steps[i].action == PLAN_SEND &&
 			record->items[i].seen[side_other(policy->source)].stamp.type ==
-				ENTRY_FOLDER) {
+				STAMP_FOLDER) {
 			const struct content content = summarise(record, policy, steps, i);
 
 			decide(policy, steps, i, &content);

@@ -1,5 +1,5 @@
 /* Matching the files to send with the target's files, by their hashes. */
-#include "ccsync/sync/plan/reuse_content.h"
+#include "sync/plan/reuse_content.h"
 
 #include <stdlib.h>
 
@@ -23,8 +23,8 @@ static void index_target(const struct record *record, enum side source,
 		size_t first = 0;
 
 		/* A file that a folder replaces is gone before the copies. */
-		if (!row->run.active || theirs->stamp.type != ENTRY_FILE || !theirs->hashed ||
-			row->seen[source].stamp.type == ENTRY_FOLDER)
+		if (!row->run.active || theirs->stamp.type != STAMP_FILE || !theirs->hashed ||
+			row->seen[source].stamp.type == STAMP_FOLDER)
 			continue;
 		if (steps[i].action == PLAN_REMOVE && !row->history.disputed) {
 			const bool more = map_get(
@@ -62,9 +62,9 @@ static void find_reuse(const struct record_seen *ours, struct content_index *ind
  * place. */
 static bool can_reuse(const struct record_row *row, const struct plan_step *step, enum side source)
 {
-	return step->action == PLAN_SEND && row->seen[source].stamp.type == ENTRY_FILE &&
+	return step->action == PLAN_SEND && row->seen[source].stamp.type == STAMP_FILE &&
 		row->seen[source].hashed &&
-		row->seen[side_other(source)].stamp.type != ENTRY_FOLDER;
+		row->seen[side_other(source)].stamp.type != STAMP_FOLDER;
 }
 
 void reuse_content(

@@ -1,5 +1,5 @@
 /* A step needs one change, or two if what is at its path must first be removed. */
-#include "ccsync/sync/plan/step_changes.h"
+#include "sync/plan/step_changes.h"
 
 static struct change *add(struct changes *changes, enum change_kind kind,
 	const struct record_row *row, enum side target)
@@ -10,7 +10,7 @@ static struct change *add(struct changes *changes, enum change_kind kind,
 		.path = row->path,
 		.expect = row->seen[target].stamp,
 		.mode = row->seen[side_other(target)].stamp.mode & 0777,
-		.mode_rule = MODE_MASKED};
+		.mode_rule = CHANGE_MODE_MASKED};
 	return change;
 }
 
@@ -30,11 +30,11 @@ static void describe_file(const struct record *record, enum side source,
 	change->size = ours->stamp.size;
 	change->from_expect = ours->stamp;
 	change->expect_hash = theirs->hashed ? theirs->hash : (struct hash){0};
-	change->time_rule = source == SIDE_LOCAL ? TIME_ARRIVAL : TIME_SOURCE;
+	change->time_rule = source == SIDE_LOCAL ? CHANGE_TIME_ARRIVAL : CHANGE_TIME_SOURCE;
 	change->mtime_ns = ours->stamp.mtime_ns;
-	if (change->expect.type == ENTRY_FILE && row->base.type == ENTRY_FILE &&
+	if (change->expect.type == STAMP_FILE && row->base.type == STAMP_FILE &&
 		!has_new_mode(row, row, source))
-		change->mode_rule = MODE_KEEP;
+		change->mode_rule = CHANGE_MODE_KEEP;
 	if (step->reuse == PLAN_NO_ROW)
 		return;
 
@@ -44,7 +44,8 @@ static void describe_file(const struct record *record, enum side source,
 	change->from_expect = from->seen[target].stamp;
 	change->hash = ours->hash;
 	if (step->move)
-		change->mode_rule = has_new_mode(from, row, source) ? MODE_MASKED : MODE_KEEP;
+		change->mode_rule =
+			has_new_mode(from, row, source) ? CHANGE_MODE_MASKED : CHANGE_MODE_KEEP;
 }
 
 static void add_send(const struct record *record, enum side source, const struct record_row *row,
@@ -52,11 +53,11 @@ static void add_send(const struct record *record, enum side source, const struct
 {
 	const enum side target = side_other(source);
 	const struct record_seen *ours = &row->seen[source];
-	const enum entry_type theirs = row->seen[target].stamp.type;
+	const enum stamp_type theirs = row->seen[target].stamp.type;
 	/* A rename replaces a file or a link, but no folder, and a folder replaces nothing. */
-	const bool removes_first = theirs != ENTRY_ABSENT &&
-		(theirs == ENTRY_FOLDER || theirs == ENTRY_SPECIAL ||
-			ours->stamp.type == ENTRY_FOLDER);
+	const bool removes_first = theirs != STAMP_ABSENT &&
+		(theirs == STAMP_FOLDER || theirs == STAMP_SPECIAL ||
+			ours->stamp.type == STAMP_FOLDER);
 
 	if (removes_first)
 		add(changes, step->trash ? CHANGE_REMOVE : CHANGE_CLEAR, row, target)->trash =
@@ -66,9 +67,9 @@ static void add_send(const struct record *record, enum side source, const struct
 	change->trash = step->trash && !removes_first;
 	if (removes_first)
 		change->expect = (struct stamp){0};
-	if (ours->stamp.type == ENTRY_FILE) {
+	if (ours->stamp.type == STAMP_FILE) {
 		describe_file(record, source, row, step, change);
-	} else if (ours->stamp.type == ENTRY_LINK) {
+	} else if (ours->stamp.type == STAMP_LINK) {
 		change->kind = CHANGE_LINK;
 		change->from = ours->link;
 	}
@@ -82,7 +83,7 @@ void step_changes_make(
 	for (size_t i = 0; i < record->count; i++) {
 		const struct record_row *row = &record->items[i];
 		const struct plan_step *step = &plan->steps[i];
-		const bool folder = row->seen[target].stamp.type == ENTRY_FOLDER;
+		const bool folder = row->seen[target].stamp.type == STAMP_FOLDER;
 
 		if (step->action == PLAN_SEND)
 			add_send(record, plan->source, row, step, changes);

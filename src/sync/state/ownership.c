@@ -1,5 +1,5 @@
 /* Learning which checkout pushed last, and what follows from it for the record. */
-#include "ccsync/sync/state/ownership.h"
+#include "sync/state/ownership.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,8 +31,8 @@ static void insert_link(struct listing *listing, const char *path)
 		at++;
 	(void)ARRAY_PUSH(listing);
 	memmove(&listing->items[at + 1], &listing->items[at],
-		(listing->count - 1 - at) * sizeof(struct entry));
-	listing->items[at] = (struct entry){.path = path, .stamp.type = ENTRY_LINK};
+		(listing->count - 1 - at) * sizeof(struct listing_entry));
+	listing->items[at] = (struct listing_entry){.path = path, .stamp.type = STAMP_LINK};
 }
 
 void ownership_add_paths(struct listing *listing)
@@ -47,7 +47,7 @@ bool ownership_is_path(const char *path)
 }
 
 /* After another checkout's push, no base version can be relied on until the sides agree again. */
-static void dispute(struct record *record, const struct entry *link)
+static void dispute(struct record *record, const struct listing_entry *link)
 {
 	char *token =
 		xasprintf("%s %lld", link->link, (long long)(link->stamp.mtime_ns / NS_PER_SECOND));
@@ -65,13 +65,13 @@ static void dispute(struct record *record, const struct entry *link)
 bool ownership_read(struct ownership *ownership, const struct listing *listing,
 	struct record *record, struct error *err)
 {
-	const struct entry *lease = listing_find(listing, TREE_LEASE),
-			   *owner = listing_find(listing, TREE_OWNER);
-	const struct entry *const links[] = {lease, owner};
+	const struct listing_entry *lease = listing_find(listing, TREE_LEASE),
+				   *owner = listing_find(listing, TREE_OWNER);
+	const struct listing_entry *const links[] = {lease, owner};
 
-	ownership->ours = lease->stamp.type != ENTRY_LINK && owner->stamp.type == ENTRY_LINK;
+	ownership->ours = lease->stamp.type != STAMP_LINK && owner->stamp.type == STAMP_LINK;
 	for (size_t i = 0; i < COUNT_OF(links); i++) {
-		const char *text = links[i]->stamp.type == ENTRY_LINK ? links[i]->link : NULL;
+		const char *text = links[i]->stamp.type == STAMP_LINK ? links[i]->link : NULL;
 
 		if (text == NULL || strcmp(text, ownership->lease) == 0)
 			continue;

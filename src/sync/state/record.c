@@ -124,10 +124,10 @@ void record_list(
 			*ARRAY_PUSH(listing) = record_row_entry(&record->items[i], side);
 }
 
-void record_observe(
-	struct record *record, struct record_row *row, enum side side, const struct entry *entry)
+void record_observe(struct record *record, struct record_row *row, enum side side,
+	const struct listing_entry *entry)
 {
-	struct entry owned = *entry;
+	struct listing_entry owned = *entry;
 
 	if (entry->link != NULL)
 		owned.link = arena_copy(&record->strings, entry->link, strlen(entry->link));
@@ -145,7 +145,7 @@ void record_free(struct record *record)
 
 /* ---- On disk ---- */
 
-static const struct state_format format = {"record", 1};
+static const struct state_file_format format = {"record", 1};
 
 enum { CHECKSUM_BYTES = 16 };
 enum hash_place { HASH_UNKNOWN, HASH_AS_BASE, HASH_FOLLOWS, HASH_PLACE_COUNT };
@@ -244,13 +244,13 @@ static bool read_row(struct reader *r, struct record *record)
 
 	if (!reader_text(r, &path) || !path_is_safe(path) ||
 		(record->count > 1 && path_compare(row[-1].path, path) >= 0) ||
-		!reader_u32(r, &bits) || !reader_below(r, ENTRY_SPECIAL, &type) ||
+		!reader_u32(r, &bits) || !reader_below(r, STAMP_SPECIAL, &type) ||
 		!hash_read(r, &row->base.hash) || !reader_u64(r, &row->base.size) ||
 		!reader_u32(r, &modes))
 		return false;
 	row->path = arena_copy(&record->strings, path, strlen(path));
 	row->history = history_from_bits(bits);
-	row->base.type = (enum entry_type)type;
+	row->base.type = (enum stamp_type)type;
 	row->base.mode[SIDE_LOCAL] = modes >> 16 & 07777;
 	row->base.mode[SIDE_REMOTE] = modes & 07777;
 	return read_seen(r, &row->seen[SIDE_LOCAL], &row->base) &&
@@ -335,8 +335,8 @@ bool record_save(struct record *record, const char *path, const char *address, s
 	hash_write(&sum, checksum);
 	memcpy(b.data + start - CHECKSUM_BYTES, sum.data, CHECKSUM_BYTES);
 
-	const bool ok =
-		hash_equal(checksum, record->checksum) || file_replace(path, &b, WRITE_QUICK, err);
+	const bool ok = hash_equal(checksum, record->checksum) ||
+		file_replace(path, &b, FILE_WRITE_QUICK, err);
 	if (ok)
 		record->checksum = checksum;
 	buf_free(&sum);

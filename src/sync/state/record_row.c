@@ -8,17 +8,17 @@
 static_assert(sizeof(struct record_row) <= 192, "a push holds a row for each of 200,000 files");
 
 bool record_row_holds(
-	const struct record_row *row, enum side side, enum entry_type type, struct hash hash)
+	const struct record_row *row, enum side side, enum stamp_type type, struct hash hash)
 {
 	const struct record_seen *seen = &row->seen[side];
 
 	return seen->stamp.type == type &&
-		(type == ENTRY_FOLDER || (seen->hashed && hash_equal(seen->hash, hash)));
+		(type == STAMP_FOLDER || (seen->hashed && hash_equal(seen->hash, hash)));
 }
 
 bool record_row_holds_base(const struct record_row *row, enum side side)
 {
-	return row->base.type != ENTRY_ABSENT &&
+	return row->base.type != STAMP_ABSENT &&
 		record_row_holds(row, side, row->base.type, row->base.hash);
 }
 
@@ -45,43 +45,43 @@ bool record_row_is_followed(const struct record_row *row)
 bool record_row_is_stored(const struct record_row *row)
 {
 	return !row->run.forgotten &&
-		(row->base.type != ENTRY_ABSENT || row->history.followed_local ||
+		(row->base.type != STAMP_ABSENT || row->history.followed_local ||
 			row->history.followed_remote || row->history.named ||
-			(row->seen[SIDE_LOCAL].stamp.type != ENTRY_ABSENT &&
-				row->seen[SIDE_REMOTE].stamp.type != ENTRY_ABSENT));
+			(row->seen[SIDE_LOCAL].stamp.type != STAMP_ABSENT &&
+				row->seen[SIDE_REMOTE].stamp.type != STAMP_ABSENT));
 }
 
-struct entry record_row_entry(const struct record_row *row, enum side side)
+struct listing_entry record_row_entry(const struct record_row *row, enum side side)
 {
 	const struct record_seen *seen = &row->seen[side];
 
-	return (struct entry){.path = row->path,
+	return (struct listing_entry){.path = row->path,
 		.stamp = seen->stamp,
 		.hash = seen->hash,
-		.hashed = seen->hashed || seen->stamp.type == ENTRY_FOLDER};
+		.hashed = seen->hashed || seen->stamp.type == STAMP_FOLDER};
 }
 
 /* Keeps the old hash if that still holds. */
-static struct record_seen see(const struct record_seen *before, const struct entry *entry)
+static struct record_seen see(const struct record_seen *before, const struct listing_entry *entry)
 {
 	struct record_seen seen = {.fault = entry->fault, .followed = entry->followed};
 
-	if (entry->stamp.type == ENTRY_FOLDER) {
+	if (entry->stamp.type == STAMP_FOLDER) {
 		/* Its times say nothing. Its inode shows when two names lead to it. */
 		seen.stamp = (struct stamp){.inode = entry->stamp.inode,
-			.type = ENTRY_FOLDER,
+			.type = STAMP_FOLDER,
 			.mode = entry->stamp.mode};
 		return seen;
 	}
 	seen.stamp = entry->stamp;
 	seen.hash = entry->hash;
 	seen.hashed = entry->hashed;
-	if (entry->stamp.type == ENTRY_LINK && entry->link != NULL) {
+	if (entry->stamp.type == STAMP_LINK && entry->link != NULL) {
 		seen.link = entry->link;
 		seen.hash = hash_of(entry->link, strlen(entry->link));
 		seen.hashed = true;
 	} else if (!seen.hashed && before->hashed && !before->stamp.racy &&
-		before->stamp.type == ENTRY_FILE && stamp_matches(&before->stamp, &entry->stamp)) {
+		before->stamp.type == STAMP_FILE && stamp_matches(&before->stamp, &entry->stamp)) {
 		seen.hash = before->hash;
 		seen.hashed = true;
 		seen.stamp.racy = false;
@@ -110,10 +110,10 @@ static void see_written(struct record_row *row, enum side source, const struct c
 		.hash = ours->hash,
 		.hashed = ours->hashed,
 		.followed = theirs->followed};
-	if (ours->stamp.type == ENTRY_FOLDER)
-		theirs->stamp = (struct stamp){.type = ENTRY_FOLDER, .mode = change->result.mode};
+	if (ours->stamp.type == STAMP_FOLDER)
+		theirs->stamp = (struct stamp){.type = STAMP_FOLDER, .mode = change->result.mode};
 	/* A chmod can hide an edit that came with it. */
-	if (change->kind == CHANGE_ATTRS && ours->stamp.type == ENTRY_FILE)
+	if (change->kind == CHANGE_ATTRS && ours->stamp.type == STAMP_FILE)
 		theirs->stamp.racy = theirs->stamp.racy || change->expect.racy;
 }
 
@@ -122,7 +122,7 @@ static void set_base(struct record_row *row, enum record_maker maker)
 {
 	const struct record_seen *seen =
 		&row->seen[maker == RECORD_MAKER_REMOTE ? SIDE_REMOTE : SIDE_LOCAL];
-	const struct hash hash = seen->stamp.type == ENTRY_FOLDER ? (struct hash){0} : seen->hash;
+	const struct hash hash = seen->stamp.type == STAMP_FOLDER ? (struct hash){0} : seen->hash;
 
 	if (row->base.type != seen->stamp.type || !hash_equal(row->base.hash, hash))
 		row->history.maker = maker;
@@ -164,7 +164,7 @@ static void agree(struct record_row *row, enum side source, enum record_maker ma
 		earlier != NULL ? earlier->mode[target] : row->seen[target].stamp.mode;
 
 	/* A pull that went through a link of the project must not turn it into a folder. */
-	if (source == SIDE_REMOTE && row->base.type == ENTRY_LINK && record_row_is_followed(row))
+	if (source == SIDE_REMOTE && row->base.type == STAMP_LINK && record_row_is_followed(row))
 		return;
 	set_base(row, maker);
 	row->base.mode[target] = target_mode;
@@ -191,7 +191,7 @@ static void after_send(struct record_row *row, const struct record_event *event)
 
 	see_written(row, event->source, event->change);
 	agree(row, event->source, maker_of(event->source),
-		event->change->mode_rule == MODE_KEEP ? &origin->base : NULL);
+		event->change->mode_rule == CHANGE_MODE_KEEP ? &origin->base : NULL);
 	/* A version that was only moved is still its first maker's. */
 	if (event->change->kind == CHANGE_MOVE)
 		row->history.maker = origin->history.maker;
@@ -243,12 +243,12 @@ struct record_row record_row_after(struct record_row row, struct record_event ev
 		break;
 	case RECORD_NAMED_CHECKED:
 		/* The push that named it was interrupted, and now nothing is left to send. */
-		if (row.seen[SIDE_LOCAL].stamp.type == ENTRY_ABSENT &&
-			row.base.type == ENTRY_ABSENT)
+		if (row.seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT &&
+			row.base.type == STAMP_ABSENT)
 			row.history.named = false;
 		break;
 	case RECORD_DISPUTED:
-		row.history.disputed |= row.base.type != ENTRY_ABSENT;
+		row.history.disputed |= row.base.type != STAMP_ABSENT;
 		break;
 	case RECORD_RESPELLED:
 		after_respelling(&row, &event);

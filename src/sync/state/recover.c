@@ -1,5 +1,5 @@
 /* Comparing the intents in a journal with what the target holds. */
-#include "ccsync/sync/state/recover.h"
+#include "sync/state/recover.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,20 +7,20 @@
 #include "ccsync/tree/query.h"
 
 /* The newest intent that the entry fits; with `by_hash` unset, judging by type and size alone. */
-static const struct note *matching_intent(
-	const struct journal *journal, const struct entry *entry, bool by_hash)
+static const struct journal_note *matching_intent(
+	const struct journal *journal, const struct listing_entry *entry, bool by_hash)
 {
-	const struct note *match = NULL;
+	const struct journal_note *match = NULL;
 
 	for (size_t i = journal_find(journal, entry->path);
 		journal_is_about(journal, i, entry->path); i++) {
-		const struct note *note = &journal->items[i];
-		const enum entry_type type = note->stamp.type;
+		const struct journal_note *note = &journal->items[i];
+		const enum stamp_type type = note->stamp.type;
 
-		if (note->kind != NOTE_INTENT || note->settled || type != entry->stamp.type ||
-			(type == ENTRY_FILE && note->stamp.size != entry->stamp.size))
+		if (note->kind != JOURNAL_INTENT || note->settled || type != entry->stamp.type ||
+			(type == STAMP_FILE && note->stamp.size != entry->stamp.size))
 			continue;
-		if (!by_hash || type == ENTRY_FOLDER ||
+		if (!by_hash || type == STAMP_FOLDER ||
 			(entry->hashed && hash_equal(entry->hash, note->hash)))
 			match = note;
 	}
@@ -33,9 +33,9 @@ static bool hash_candidates(
 	struct tree_hash_requests requests = {0};
 
 	for (size_t i = 0; i < found->count; i++) {
-		struct entry *entry = &found->items[i];
+		struct listing_entry *entry = &found->items[i];
 
-		if (entry->stamp.type == ENTRY_FILE && !entry->hashed &&
+		if (entry->stamp.type == STAMP_FILE && !entry->hashed &&
 			matching_intent(journal, entry, false) != NULL)
 			*ARRAY_PUSH(&requests) = (struct tree_hash_request){.path = entry->path,
 				.hash = &entry->hash,
@@ -48,19 +48,20 @@ static bool hash_candidates(
 }
 
 /* A move writes no temporary file.  */
-static bool was_moved(const struct journal *journal, const struct note *intent)
+static bool was_moved(const struct journal *journal, const struct journal_note *intent)
 {
-	for (const struct note *note = &journal->items[journal_find(journal, intent->path)];
+	for (const struct journal_note *note = &journal->items[journal_find(journal, intent->path)];
 		note < intent; note++)
-		if (note->kind == NOTE_TEMPORARY && strcmp(note->run.text, intent->run.text) == 0)
+		if (note->kind == JOURNAL_TEMPORARY &&
+			strcmp(note->run.text, intent->run.text) == 0)
 			return false;
-	return intent->stamp.type == ENTRY_FILE;
+	return intent->stamp.type == STAMP_FILE;
 }
 
 static void take_arrival(struct sync_state *state, enum side target, struct record_row *row,
-	const struct entry *entry, const struct note *intent)
+	const struct listing_entry *entry, const struct journal_note *intent)
 {
-	const struct entry written = {.stamp = intent->stamp, .hash = intent->hash};
+	const struct listing_entry written = {.stamp = intent->stamp, .hash = intent->hash};
 
 	record_observe(&state->record, row, target, entry);
 	record_row_update(row,
@@ -79,21 +80,21 @@ bool recover_intents(
 	size_t cursor = 0;
 
 	for (size_t i = 0; i < journal->count; i++) {
-		const struct note *note = &journal->items[i];
+		const struct journal_note *note = &journal->items[i];
 
-		if (note->kind != NOTE_INTENT || note->settled)
+		if (note->kind != JOURNAL_INTENT || note->settled)
 			continue;
 
 		const struct record_row *row = record_find(&state->record, note->path);
 		*ARRAY_PUSH(&found) = row != NULL ? record_row_entry(row, target)
-						  : (struct entry){.path = note->path};
+						  : (struct listing_entry){.path = note->path};
 	}
 	listing_sort(&found);
 
 	const bool ok = tree_stat(tree, &found, err) && hash_candidates(tree, journal, &found, err);
 	for (size_t i = 0; ok && i < found.count; i++) {
-		const struct entry *entry = &found.items[i];
-		const struct note *intent = matching_intent(journal, entry, true);
+		const struct listing_entry *entry = &found.items[i];
+		const struct journal_note *intent = matching_intent(journal, entry, true);
 
 		if (intent != NULL)
 			take_arrival(state, target,

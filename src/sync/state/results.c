@@ -10,7 +10,7 @@
 
 #define RESULTS_FILE TREE_STATE "/results"
 
-static const struct state_format format = {"results", 1};
+static const struct state_file_format format = {"results", 1};
 
 bool results_load(const char *root, struct listing *results, struct error *err)
 {
@@ -66,9 +66,9 @@ bool results_update(const char *root, struct listing *edits, struct error *err)
 		if (listing_find(edits, old.items[i].path) == NULL)
 			buf_text(&b, old.items[i].path);
 	for (size_t i = 0; i < edits->count; i++)
-		if (edits->items[i].stamp.type != ENTRY_ABSENT)
+		if (edits->items[i].stamp.type != STAMP_ABSENT)
 			buf_text(&b, edits->items[i].path);
-	ok = ok && file_replace(file, &b, WRITE_QUICK, err);
+	ok = ok && file_replace(file, &b, FILE_WRITE_QUICK, err);
 	fd_close(&lock);
 	buf_free(&b);
 	listing_free(&old);

@@ -1,5 +1,5 @@
 /* Locking, reading and writing the files that push and pull keep for one remote. */
-#include "ccsync/sync/state/state.h"
+#include "sync/state/state.h"
 
 #include <stdlib.h>
 
@@ -103,7 +103,7 @@ bool sync_state_is_result(const struct sync_state *state, const char *path)
 void sync_state_set_result(struct sync_state *state, const char *path, bool is_result)
 {
 	listing_add_path(&state->result_edits, path)->stamp.type =
-		is_result ? ENTRY_FILE : ENTRY_ABSENT;
+		is_result ? STAMP_FILE : STAMP_ABSENT;
 }
 
 bool sync_state_save_results(struct sync_state *state, struct error *err)

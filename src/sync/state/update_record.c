@@ -1,5 +1,5 @@
 /* Which event each step of a plan is for its row. record_row.c says what the events do. */
-#include "ccsync/sync/state/update_record.h"
+#include "sync/state/update_record.h"
 
 #include "ccsync/os/clock.h"
 #include "ccsync/transfer/delta_basis.h"
@@ -11,7 +11,7 @@ static bool before_pull(struct sync_state *state, const struct plan *plan, struc
 		struct record_row *row = &state->record.items[i];
 
 		if (plan->steps[i].action == PLAN_SEND && !row->history.sent &&
-			row->seen[SIDE_LOCAL].stamp.type == ENTRY_ABSENT) {
+			row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT) {
 			row->run.result = true;
 			sync_state_set_result(state, row->path, true);
 		}
@@ -50,7 +50,7 @@ bool update_record_before(struct sync_state *state, const struct plan *plan, str
 /* Its chunk list goes with it. */
 static void forget(const struct sync_state *state, struct record_row *row)
 {
-	if (row->base.type == ENTRY_FILE && row->base.size >= LARGE_FILE_BYTES)
+	if (row->base.type == STAMP_FILE && row->base.size >= TRANSFER_LARGE_FILE_BYTES)
 		delta_basis_store_chunks(
 			state->chunk_folder, row->path, (struct hash){0}, (struct reader){0});
 	record_row_update(row, (struct record_event){.kind = RECORD_FORGOTTEN});
@@ -78,7 +78,7 @@ static void after_send(struct sync_state *state, const struct plan *plan, size_t
 static void after_removal(const struct sync_state *state, struct record_row *row, enum fault fault,
 	bool another_round, struct record_removal *removed)
 {
-	const bool folder = row->base.type == ENTRY_FOLDER;
+	const bool folder = row->base.type == STAMP_FOLDER;
 
 	if (fault == FAULT_NONE) {
 		removed->files += !folder;

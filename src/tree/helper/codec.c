@@ -1,5 +1,5 @@
 /* Field by field, as docs/formats.md describes. */
-#include "ccsync/tree/helper/codec.h"
+#include "tree/helper/codec.h"
 
 #include <string.h>
 
@@ -62,30 +62,30 @@ bool codec_read_texts(struct reader *r, struct strlist *texts)
 	return false;
 }
 
-void codec_write_expected(struct buf *b, const struct entry *entry)
+void codec_write_expected(struct buf *b, const struct listing_entry *entry)
 {
 	const struct stamp *stamp = &entry->stamp;
 	struct stamp sent = {0};
 
 	/* A folder's times change whenever a job writes there, and say nothing. */
-	if (stamp->type == ENTRY_FOLDER && entry->hashed)
-		sent = (struct stamp){.type = ENTRY_FOLDER, .mode = stamp->mode};
-	else if (stamp->type == ENTRY_FILE && entry->hashed)
+	if (stamp->type == STAMP_FOLDER && entry->hashed)
+		sent = (struct stamp){.type = STAMP_FOLDER, .mode = stamp->mode};
+	else if (stamp->type == STAMP_FILE && entry->hashed)
 		sent = *stamp;
 	buf_text(b, entry->path);
 	stamp_write(b, &sent);
 }
 
-bool codec_read_expected(struct reader *r, struct entry *entry)
+bool codec_read_expected(struct reader *r, struct listing_entry *entry)
 {
-	*entry = (struct entry){0};
+	*entry = (struct listing_entry){0};
 	if (!codec_read_path(r, &entry->path) || !stamp_read(r, &entry->stamp))
 		return false;
-	entry->hashed = entry->stamp.type != ENTRY_ABSENT;
+	entry->hashed = entry->stamp.type != STAMP_ABSENT;
 	return true;
 }
 
-void codec_write_entry(struct buf *b, const struct entry *entry)
+void codec_write_entry(struct buf *b, const struct listing_entry *entry)
 {
 	stamp_write(b, &entry->stamp);
 	buf_u8(b, (uint8_t)entry->fault);
@@ -96,23 +96,23 @@ void codec_write_entry(struct buf *b, const struct entry *entry)
 	buf_u8(b, entry->hashed);
 	if (entry->hashed)
 		hash_write(b, entry->hash);
-	if (entry->stamp.type == ENTRY_LINK)
+	if (entry->stamp.type == STAMP_LINK)
 		buf_text(b, entry->link);
 }
 
-bool codec_read_entry(struct reader *r, struct entry *entry)
+bool codec_read_entry(struct reader *r, struct listing_entry *entry)
 {
-	*entry = (struct entry){.path = entry->path};
+	*entry = (struct listing_entry){.path = entry->path};
 	return stamp_read(r, &entry->stamp) && codec_read_fault(r, &entry->fault) &&
 		codec_read_flag(r, &entry->followed) && reader_u32(r, &entry->uid) &&
 		reader_u32(r, &entry->gid) && reader_i64(r, &entry->atime) &&
 		codec_read_flag(r, &entry->hashed) &&
 		(!entry->hashed || hash_read(r, &entry->hash)) &&
-		(entry->stamp.type != ENTRY_LINK ||
+		(entry->stamp.type != STAMP_LINK ||
 			(reader_text(r, &entry->link) && strlen(entry->link) < PATH_BYTES_MAX));
 }
 
-void codec_write_basis(struct buf *b, const struct basis *basis)
+void codec_write_basis(struct buf *b, const struct tree_basis *basis)
 {
 	const struct reader data = if_it_fits(reader_of(&basis->data));
 
@@ -120,14 +120,14 @@ void codec_write_basis(struct buf *b, const struct basis *basis)
 	buf_bytes(b, data.next, data.left);
 }
 
-bool codec_read_basis(struct reader *r, struct basis *basis)
+bool codec_read_basis(struct reader *r, struct tree_basis *basis)
 {
 	struct reader data = {0};
 	uint8_t kind = 0;
 
-	if (!reader_below(r, BASIS_KIND_COUNT, &kind) || !reader_bytes(r, &data))
+	if (!reader_below(r, TREE_BASIS_KIND_COUNT, &kind) || !reader_bytes(r, &data))
 		return false;
-	basis->kind = (enum basis_kind)kind;
+	basis->kind = (enum tree_basis_kind)kind;
 	buf_add(&basis->data, data.next, data.left);
 	return true;
 }
@@ -135,7 +135,7 @@ bool codec_read_basis(struct reader *r, struct basis *basis)
 void codec_write_change(struct buf *b, const struct change *c)
 {
 	const bool reuses = c->kind == CHANGE_COPY || c->kind == CHANGE_MOVE;
-	const bool dated = c->time_rule == TIME_SOURCE;
+	const bool dated = c->time_rule == CHANGE_TIME_SOURCE;
 
 	buf_u8(b, (uint8_t)c->kind);
 	buf_text(b, c->path);
@@ -165,15 +165,15 @@ bool codec_read_change(struct reader *r, struct arena *strings, struct change *c
 		!reader_text(r, &c->from) || !stamp_read(r, &c->expect) ||
 		!stamp_read(r, &c->from_expect) ||
 		(kind == CHANGE_COPY && !hash_read(r, &c->hash)) || !reader_u64(r, &c->size) ||
-		!reader_u64(r, &c->resume) || !reader_below(r, TIME_RULE_COUNT, &time_rule) ||
+		!reader_u64(r, &c->resume) || !reader_below(r, CHANGE_TIME_COUNT, &time_rule) ||
 		!reader_i64(r, &c->mtime_ns) || !reader_i64(r, &c->atime) ||
-		!reader_below(r, MODE_RULE_COUNT, &mode_rule) || !reader_u32(r, &mode) ||
+		!reader_below(r, CHANGE_MODE_COUNT, &mode_rule) || !reader_u32(r, &mode) ||
 		!reader_u32(r, &c->gid) || !codec_read_flag(r, &c->set_group) ||
 		!codec_read_flag(r, &c->trash))
 		return false;
 	c->kind = (enum change_kind)kind;
-	c->time_rule = (enum time_rule)time_rule;
-	c->mode_rule = (enum mode_rule)mode_rule;
+	c->time_rule = (enum change_time_rule)time_rule;
+	c->mode_rule = (enum change_mode_rule)mode_rule;
 	c->mode = mode & 07777;
 	c->path = arena_copy(strings, c->path, strlen(c->path));
 	c->from = arena_copy(strings, c->from, strlen(c->from));
@@ -184,7 +184,7 @@ bool codec_read_change(struct reader *r, struct arena *strings, struct change *c
 	return true;
 }
 
-void codec_write_place(struct buf *b, const struct place *place)
+void codec_write_place(struct buf *b, const struct tree_place *place)
 {
 	buf_u8(b, (uint8_t)place->fault);
 	buf_text(b, place->resolved);
@@ -195,7 +195,7 @@ void codec_write_place(struct buf *b, const struct place *place)
 	buf_u64(b, place->files_total);
 }
 
-bool codec_read_place(struct reader *r, struct place *place)
+bool codec_read_place(struct reader *r, struct tree_place *place)
 {
 	const char *resolved = NULL;
 
@@ -255,8 +255,8 @@ bool codec_receive(struct wire *wire, enum wire_message item, bool (*take)(void 
 	return false;
 }
 
-bool codec_receive_ops(
-	struct wire *wire, size_t count, const struct sink *sink, bool *ended, struct error *err)
+bool codec_receive_ops(struct wire *wire, size_t count, const struct tree_sink *sink, bool *ended,
+	struct error *err)
 {
 	struct op_order order = {0};
 	enum wire_message type = WIRE_OP;

@@ -1,5 +1,5 @@
 /* The stored listing is only a cache: whatever is wrong with it, it is sent again. */
-#include "ccsync/tree/helper/expected.h"
+#include "tree/helper/expected.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/helper/codec.h"
+#include "tree/helper/codec.h"
 
 #define FILE_NAME "expected"
 enum { FORMAT_VERSION = 1, FILE_BYTES_MAX = 1 << 30 };
@@ -55,7 +55,8 @@ bool expected_load(const char *root, struct hash digest, struct listing *listing
 	uint8_t version = 0;
 
 	ok = ok && reader_u8(&r, &version) && version == FORMAT_VERSION;
-	for (struct entry entry; ok && r.left > 0 && (ok = codec_read_expected(&r, &entry));)
+	for (struct listing_entry entry;
+		ok && r.left > 0 && (ok = codec_read_expected(&r, &entry));)
 		(void)listing_add(listing, &entry);
 	if (!ok)
 		listing_free(listing);

@@ -1,5 +1,5 @@
 /* Opening extra channels, at both ends. */
-#include "ccsync/tree/helper/extra_channels.h"
+#include "tree/helper/extra_channels.h"
 
 #include <poll.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/helper/codec.h"
+#include "tree/helper/codec.h"
 
 enum { LEFT_BYTES_MIN = 64 << 20, JOIN_WAIT_MS = 60000 };
 static const double REVIEW_SECONDS = 0.4, CHANNEL_WINDOW_BYTES = 2 << 20, WINDOW_USED_MIN = 0.7;
@@ -141,7 +141,7 @@ bool extra_channels_forward(struct wire *wire, struct reader *request, struct er
 	struct error failure;
 
 	if (listener < 0 || listen(listener, 1) != 0) {
-		(void)errno_error(&failure, "open", "a socket on the login node");
+		(void)fault_errno_error(&failure, "open", "a socket on the login node");
 		fd_close(&listener);
 		return codec_finish(wire, &failure, err);
 	}

@@ -1,5 +1,5 @@
 /* Signs of life, by which a client tells a long task from a hung disk. */
-#include "ccsync/tree/helper/heartbeat.h"
+#include "tree/helper/heartbeat.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ struct heartbeat {
 
 static double busy_elsewhere(void)
 {
-	return clock_process_busy() - clock_thread_busy();
+	return clock_process_cpu() - clock_thread_cpu();
 }
 
 static void *send_heartbeats(void *argument)

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/helper/codec.h"
-#include "ccsync/tree/helper/expected.h"
-#include "ccsync/tree/helper/extra_channels.h"
+#include "tree/helper/codec.h"
+#include "tree/helper/expected.h"
+#include "tree/helper/extra_channels.h"
 
 /* A listing whose stat was sent and is not yet answered. */
 struct pending_stat {
@@ -131,7 +131,7 @@ static bool take_difference(void *context, struct reader *r)
 {
 	struct differences *received = context;
 	struct listing *listing = received->listing;
-	struct entry now = {0};
+	struct listing_entry now = {0};
 	uint32_t index = 0;
 
 	if (!reader_u32(r, &index) || index < received->next || index >= listing->count ||
@@ -149,11 +149,11 @@ static bool take_difference(void *context, struct reader *r)
 static void assume_expected(struct listing *listing)
 {
 	for (size_t i = 0; i < listing->count; i++) {
-		struct entry *entry = &listing->items[i];
-		const enum entry_type type = entry->stamp.type;
+		struct listing_entry *entry = &listing->items[i];
+		const enum stamp_type type = entry->stamp.type;
 
-		if (!entry->hashed || (type != ENTRY_FILE && type != ENTRY_FOLDER))
-			*entry = (struct entry){.path = entry->path};
+		if (!entry->hashed || (type != STAMP_FILE && type != STAMP_FOLDER))
+			*entry = (struct listing_entry){.path = entry->path};
 		entry->fault = FAULT_NONE;
 	}
 }
@@ -205,7 +205,8 @@ static bool receive_all_stats(struct helper *helper, struct error *err)
 	return true;
 }
 
-static bool send_edit(struct wire *wire, const struct entry *entry, bool dropped, struct error *err)
+static bool send_edit(
+	struct wire *wire, const struct listing_entry *entry, bool dropped, struct error *err)
 {
 	struct buf *b = wire_begin(wire, WIRE_ITEM);
 
@@ -220,8 +221,8 @@ static bool send_edits(struct wire *wire, const struct listing *before, const st
 	bool ok = true;
 
 	for (size_t old = 0, new = 0; ok && (old < before->count || new < after->count);) {
-		const struct entry *was = old < before->count ? &before->items[old] : NULL;
-		const struct entry *is = new < after->count ? &after->items[new] : NULL;
+		const struct listing_entry *was = old < before->count ? &before->items[old] : NULL;
+		const struct listing_entry *is = new < after->count ? &after->items[new] : NULL;
 		const int order = was == NULL ? 1
 			: is == NULL          ? -1
 					      : path_compare(was->path, is->path);
@@ -280,15 +281,15 @@ static bool receive_batch(struct helper *helper, bool (*take)(void *, struct rea
 }
 
 struct scanning {
-	const struct scan *scan;
+	const struct tree_scan *scan;
 	struct listing folders;
-	scan_visitor *visit;
+	tree_scan_visitor *visit;
 	void *context;
 	size_t received;
 };
 
 /* Only what was asked for is let through. */
-static bool was_asked_for(const struct scanning *s, const struct entry *entry)
+static bool was_asked_for(const struct scanning *s, const struct listing_entry *entry)
 {
 	char *walked = xstrdup(entry->path);
 	bool found = entry->fault != FAULT_NONE && listing_find(&s->folders, walked) != NULL;
@@ -308,7 +309,7 @@ static bool was_asked_for(const struct scanning *s, const struct entry *entry)
 static bool take_scanned(void *context, struct reader *r)
 {
 	struct scanning *s = context;
-	struct entry entry = {0};
+	struct listing_entry entry = {0};
 
 	if (!codec_read_path(r, &entry.path) || !codec_read_entry(r, &entry) ||
 		!was_asked_for(s, &entry))
@@ -318,8 +319,8 @@ static bool take_scanned(void *context, struct reader *r)
 	return true;
 }
 
-static bool do_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
-	struct error *err)
+static bool do_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_visitor *visit,
+	void *context, struct error *err)
 {
 	struct wire *wire = helper_of(tree)->wire;
 	struct scanning scanning = {.scan = scan, .visit = visit, .context = context};
@@ -353,13 +354,13 @@ static bool take_description(void *context, struct reader *r)
 	if (batch->received == batch->count)
 		return false;
 
-	struct description *item = (struct description *)batch->items + batch->received++;
+	struct tree_description *item = (struct tree_description *)batch->items + batch->received++;
 	return codec_read_fault(r, &item->fault) && hash_read(r, &item->hash) &&
 		reader_u64(r, &item->size) && codec_read_basis(r, &item->basis);
 }
 
 static bool do_describe(
-	struct tree *tree, struct description *items, size_t count, struct error *err)
+	struct tree *tree, struct tree_description *items, size_t count, struct error *err)
 {
 	struct wire *wire = helper_of(tree)->wire;
 
@@ -374,7 +375,7 @@ static bool do_describe(
 		buf_text(b, items[i].path);
 		buf_u64(b, items[i].offset);
 		buf_u64(b, items[i].length);
-		codec_write_basis(b, &(struct basis){.kind = items[i].basis.kind});
+		codec_write_basis(b, &(struct tree_basis){.kind = items[i].basis.kind});
 		ok = wire_end(wire, err);
 	}
 	return ok &&
@@ -382,8 +383,8 @@ static bool do_describe(
 			&(struct batch){.items = items, .count = count}, err);
 }
 
-static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t count,
-	const struct sink *sink, struct error *err)
+static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size_t count,
+	const struct tree_sink *sink, struct error *err)
 {
 	struct helper *helper = helper_of(tree);
 	struct wire *wire = helper->wire;
@@ -395,7 +396,7 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 
 	bool ok = wire_end(wire, err);
 	for (size_t i = 0; ok && i < count; i++) {
-		const struct fetch *fetch = &fetches[i];
+		const struct tree_fetch *fetch = &fetches[i];
 		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
 		buf_text(b, fetch->path);
@@ -403,7 +404,7 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 		buf_u64(b, fetch->offset);
 		buf_u64(b, fetch->length);
 		buf_u8(b, fetch->want_chunks);
-		codec_write_basis(b, fetch->basis != NULL ? fetch->basis : &(struct basis){0});
+		codec_write_basis(b, fetch->basis != NULL ? fetch->basis : &(struct tree_basis){0});
 		ok = wire_end(wire, err);
 	}
 	ok = ok && finish_request(helper_of(tree), NULL, err) &&
@@ -419,10 +420,10 @@ static bool take_place(void *context, struct reader *r)
 	struct batch *batch = context;
 
 	return batch->received < batch->count &&
-		codec_read_place(r, (struct place *)batch->items + batch->received++);
+		codec_read_place(r, (struct tree_place *)batch->items + batch->received++);
 }
 
-static bool do_locate(struct tree *tree, struct place *places, size_t count, struct error *err)
+static bool do_locate(struct tree *tree, struct tree_place *places, size_t count, struct error *err)
 {
 	struct wire *wire = helper_of(tree)->wire;
 
@@ -446,7 +447,7 @@ static bool do_locate(struct tree *tree, struct place *places, size_t count, str
 enum { CHECK_EVERY_BYTES = 256 * 1024, OP_WEIGHT = 1024 };
 
 struct upload {
-	const struct apply *apply;
+	const struct tree_apply *apply;
 	struct codec_op_sender sender;
 	struct extra_channels extras;
 	uint64_t left; /* bytes of content still to come */
@@ -477,7 +478,7 @@ static bool put(void *context, const struct op *op, struct error *err)
 		upload->current = &upload->apply->changes[op->index];
 	if (op->kind == OP_END) {
 		sent.chunks = (struct reader){0};
-		if (upload->current->time_rule != TIME_SOURCE)
+		if (upload->current->time_rule != CHANGE_TIME_SOURCE)
 			sent.stamp = (struct stamp){0};
 	}
 	return codec_send_op(&upload->sender, &sent, err);
@@ -486,7 +487,7 @@ static bool put(void *context, const struct op *op, struct error *err)
 static bool send_changes(
 	struct tree *tree, struct upload *upload, bool *has_files, struct error *err)
 {
-	const struct apply *apply = upload->apply;
+	const struct tree_apply *apply = upload->apply;
 	struct wire *wire = helper_of(tree)->wire;
 	struct buf *b = begin_request(tree, WIRE_APPLY);
 
@@ -519,7 +520,7 @@ static bool take_result(void *context, struct reader *r)
 	return stamp_read(r, &change->result) && codec_read_fault(r, &change->fault);
 }
 
-static bool do_apply(struct tree *tree, const struct apply *apply, struct error *err)
+static bool do_apply(struct tree *tree, const struct tree_apply *apply, struct error *err)
 {
 	struct helper *helper = helper_of(tree);
 	struct upload upload = {.apply = apply,
@@ -536,7 +537,7 @@ static bool do_apply(struct tree *tree, const struct apply *apply, struct error 
 		return false;
 
 	const bool produced = !has_files || apply->feed == NULL ||
-		apply->feed(apply->context, &(struct sink){put, &upload}, &source_error);
+		apply->feed(apply->context, &(struct tree_sink){put, &upload}, &source_error);
 	const bool received = finish_request(helper, produced ? NULL : &source_error, err) &&
 		wire_receive(helper->wire, &type, &r, err) &&
 		(type == WIRE_STOP || wire_refuse(helper->wire, err)) &&

@@ -6,11 +6,11 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/tree/helper.h"
-#include "ccsync/tree/helper/codec.h"
-#include "ccsync/tree/helper/expected.h"
-#include "ccsync/tree/helper/extra_channels.h"
-#include "ccsync/tree/helper/heartbeat.h"
 #include "ccsync/tree/local.h"
+#include "tree/helper/codec.h"
+#include "tree/helper/expected.h"
+#include "tree/helper/extra_channels.h"
+#include "tree/helper/heartbeat.h"
 
 /* Each gets the request's own fields, reads its items and replies. False ends the helper. */
 typedef bool request_server(struct wire *, struct tree *, struct reader *, struct error *);
@@ -20,19 +20,19 @@ typedef bool request_server(struct wire *, struct tree *, struct reader *, struc
 static bool take_expected(void *context, struct reader *r)
 {
 	struct listing *listing = context;
-	struct entry entry;
+	struct listing_entry entry;
 
 	return listing->count < LISTING_ENTRIES_MAX && codec_read_expected(r, &entry) &&
 		listing_add(listing, &entry) != NULL;
 }
 
-static bool is_as_expected(const struct stamp *expected, const struct entry *now)
+static bool is_as_expected(const struct stamp *expected, const struct listing_entry *now)
 {
 	if (now->fault != FAULT_NONE || now->followed || expected->type != now->stamp.type)
 		return false;
-	if (expected->type == ENTRY_FOLDER)
+	if (expected->type == STAMP_FOLDER)
 		return expected->mode == now->stamp.mode;
-	return expected->type == ENTRY_ABSENT ||
+	return expected->type == STAMP_ABSENT ||
 		(!expected->racy && stamp_equal(expected, &now->stamp));
 }
 
@@ -108,7 +108,7 @@ static void carry_over(struct merge *m, const char *path)
 static bool take_edit(void *context, struct reader *r)
 {
 	struct merge *m = context;
-	struct entry entry;
+	struct listing_entry entry;
 	bool dropped = false;
 
 	if (m->merged.count >= LISTING_ENTRIES_MAX || !codec_read_flag(r, &dropped) ||
@@ -159,7 +159,7 @@ static bool take_folder(void *context, struct reader *r)
 	return codec_read_path(&ahead, &path) && take_text(context, r);
 }
 
-static void send_scanned(void *context, const struct entry *entry)
+static void send_scanned(void *context, const struct listing_entry *entry)
 {
 	struct buf *b = wire_begin(context, WIRE_ITEM);
 	struct error err;
@@ -174,7 +174,7 @@ static void send_scanned(void *context, const struct entry *entry)
 static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
 	struct strlist folders = {0};
-	struct scan scan = {0};
+	struct tree_scan scan = {0};
 	struct error failure;
 	const char *given_glob = NULL;
 	uint32_t depth = 0;
@@ -186,7 +186,7 @@ static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, s
 
 	char *glob = given_glob[0] != '\0' ? xstrdup(given_glob) : NULL;
 	bool ok = codec_receive(wire, WIRE_ITEM, take_folder, &folders, err);
-	scan = (struct scan){.folders = (const char *const *)folders.items,
+	scan = (struct tree_scan){.folders = (const char *const *)folders.items,
 		.folder_count = folders.count,
 		.depth = depth,
 		.name_glob = glob,
@@ -208,7 +208,7 @@ static bool serve_locate(struct wire *wire, struct tree *tree, struct reader *r,
 
 	(void)r;
 	for (size_t i = 0; ok && i < paths.count; i++) {
-		struct place place = {.path = paths.items[i]};
+		struct tree_place place = {.path = paths.items[i]};
 
 		ok = tree_locate(tree, &place, 1, err);
 		codec_write_place(wire_begin(wire, WIRE_ITEM), &place);
@@ -230,7 +230,7 @@ static bool read_kept_path(struct reader *r, struct arena *strings, const char *
 }
 
 struct descriptions {
-	struct description *items;
+	struct tree_description *items;
 	size_t count, capacity;
 	struct arena strings;
 };
@@ -238,7 +238,7 @@ struct descriptions {
 static bool take_description(void *context, struct reader *r)
 {
 	struct descriptions *all = context;
-	struct description *item = ARRAY_PUSH(all);
+	struct tree_description *item = ARRAY_PUSH(all);
 
 	return all->count <= LISTING_ENTRIES_MAX && read_kept_path(r, &all->strings, &item->path) &&
 		reader_u64(r, &item->offset) && reader_u64(r, &item->length) &&
@@ -254,7 +254,7 @@ static bool serve_describe(
 
 	(void)r;
 	for (size_t i = 0; i < all.count; i++) {
-		struct description *item = &all.items[i];
+		struct tree_description *item = &all.items[i];
 
 		if (ok) {
 			struct buf *b = wire_begin(wire, WIRE_ITEM);
@@ -273,10 +273,10 @@ static bool serve_describe(
 }
 
 struct fetches {
-	struct fetch *items;
+	struct tree_fetch *items;
 	size_t count, capacity;
 	struct {
-		struct basis *items; /* one for each fetch */
+		struct tree_basis *items; /* one for each fetch */
 		size_t count, capacity;
 	} bases;
 	struct arena strings;
@@ -285,8 +285,8 @@ struct fetches {
 static bool take_fetch(void *context, struct reader *r)
 {
 	struct fetches *all = context;
-	struct fetch *fetch = ARRAY_PUSH(all);
-	struct basis *basis = ARRAY_PUSH(&all->bases);
+	struct tree_fetch *fetch = ARRAY_PUSH(all);
+	struct tree_basis *basis = ARRAY_PUSH(&all->bases);
 
 	return all->count <= LISTING_ENTRIES_MAX &&
 		read_kept_path(r, &all->strings, &fetch->path) && reader_u64(r, &fetch->size) &&
@@ -304,8 +304,8 @@ static bool serve_produce(struct wire *wire, struct tree *tree, struct reader *r
 	for (size_t i = 0; i < all.count; i++)
 		all.items[i].basis = &all.bases.items[i];
 	ok = ok &&
-		tree_produce(
-			tree, all.items, all.count, &(struct sink){codec_send_op, &sender}, err);
+		tree_produce(tree, all.items, all.count,
+			&(struct tree_sink){codec_send_op, &sender}, err);
 	for (size_t i = 0; i < all.count; i++)
 		buf_free(&all.bases.items[i].data);
 	free(all.items);
@@ -330,7 +330,7 @@ static bool take_change(void *context, struct reader *r)
 		codec_read_change(r, &d->strings, ARRAY_PUSH(&d->changes));
 }
 
-static bool feed(void *context, const struct sink *sink, struct error *err)
+static bool feed(void *context, const struct tree_sink *sink, struct error *err)
 {
 	struct download *d = context;
 
@@ -373,7 +373,7 @@ static const char *unless_empty(const char *text)
 static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
 	struct download d = {.wire = wire, .joined = {.wire = wire}};
-	struct apply apply = {.feed = feed, .context = &d};
+	struct tree_apply apply = {.feed = feed, .context = &d};
 	struct error failure;
 	bool ok = (read_kept_path(r, &d.strings, &apply.run) && strchr(apply.run, '/') == NULL &&
 			  read_kept_path(r, &d.strings, &apply.trash) &&
@@ -497,7 +497,7 @@ static bool serve(struct wire *wire, struct tree *tree, enum wire_message type, 
 	return servers[type](wire, tree, r, err);
 }
 
-bool helper_serve(int in, int out, struct error *err)
+bool helper_server_run(int in, int out, struct error *err)
 {
 	struct stream stream;
 
@@ -512,7 +512,7 @@ bool helper_serve(int in, int out, struct error *err)
 
 	for (struct reader r = {0}; ok;) {
 		if (!wire_receive(wire, &type, &r, err)) {
-			ok = err->kind == ERROR_LINK;
+			ok = err->kind == ERROR_DISCONNECTED;
 			break;
 		}
 		/* Nobody would read a heartbeat after a request whose end is not a reply. */

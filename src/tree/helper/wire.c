@@ -1,5 +1,5 @@
 /* Blocks and messages on the helper's stream. */
-#include "ccsync/tree/helper/wire.h"
+#include "tree/helper/wire.h"
 
 #include <pthread.h>
 #include <stdlib.h>

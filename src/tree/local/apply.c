@@ -1,5 +1,5 @@
 /* Applying changes kind by kind, each kind in parallel. */
-#include "ccsync/tree/local/apply.h"
+#include "tree/local/apply.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -8,10 +8,10 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/local/edit.h"
-#include "ccsync/tree/local/incoming.h"
-#include "ccsync/tree/local/lease.h"
-#include "ccsync/tree/policy.h"
+#include "tree/local/edit.h"
+#include "tree/local/incoming.h"
+#include "tree/local/lease.h"
+#include "tree/policy.h"
 
 struct applier {
 	struct local_install_context context;
@@ -198,7 +198,7 @@ static void take_content(struct receiver *r, const struct op *op)
 static bool put(void *context, const struct op *op, struct error *err)
 {
 	struct receiver *r = context;
-	const struct apply *apply = r->applier->context.apply;
+	const struct tree_apply *apply = r->applier->context.apply;
 
 	if (!tree_accept_op(apply, &r->order, op, err))
 		return false;
@@ -220,10 +220,10 @@ static bool put(void *context, const struct op *op, struct error *err)
 
 static bool receive_files(struct applier *applier, struct error *err)
 {
-	const struct apply *apply = applier->context.apply;
+	const struct tree_apply *apply = applier->context.apply;
 	struct receiver receiver = {.applier = applier};
 	const bool ok = apply->feed == NULL ||
-		apply->feed(apply->context, &(struct sink){put, &receiver}, err) ||
+		apply->feed(apply->context, &(struct tree_sink){put, &receiver}, err) ||
 		receiver.refused;
 
 	if (!ok)
@@ -246,11 +246,12 @@ static void make_root(struct at_path_root *root, const struct change *change)
 		*root = at_path_open_root(root->tree);
 	else
 		root->fault = why.fault;
-	if (change != NULL && change->mode_rule == MODE_EXACT && fstat(root->fd, &st) == 0)
+	if (change != NULL && change->mode_rule == CHANGE_MODE_EXACT && fstat(root->fd, &st) == 0)
 		(void)chmod(path, policy_new_folder_mode(change, st.st_mode, false));
 }
 
-static struct local_install_context prepare(struct at_path_root *root, const struct apply *apply)
+static struct local_install_context prepare(
+	struct at_path_root *root, const struct tree_apply *apply)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const struct change *change = policy_root_change(apply);
@@ -268,8 +269,8 @@ static struct local_install_context prepare(struct at_path_root *root, const str
 	return context;
 }
 
-bool local_apply(
-	struct at_path_root *root, struct pool *pool, const struct apply *apply, struct error *err)
+bool local_apply(struct at_path_root *root, struct pool *pool, const struct tree_apply *apply,
+	struct error *err)
 {
 	struct applier applier = {.context = prepare(root, apply),
 		.pool = pool,

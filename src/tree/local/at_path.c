@@ -1,5 +1,5 @@
 /* Reaching a path so that no link is followed unasked: at once, or else one name at a time. */
-#include "ccsync/tree/local/at_path.h"
+#include "tree/local/at_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,7 +140,7 @@ enum fault at_path_read(const struct at_path *at, int *fd, struct stamp *stamp)
 		return errno == ELOOP || errno == ENXIO ? FAULT_NOT_FILE : fault_from_errno(errno);
 
 	enum fault fault = at_path_stamp_fd(*fd, stamp);
-	if (fault == FAULT_NONE && stamp->type != ENTRY_FILE)
+	if (fault == FAULT_NONE && stamp->type != STAMP_FILE)
 		fault = FAULT_NOT_FILE;
 	if (fault != FAULT_NONE)
 		fd_close(fd);

@@ -1,5 +1,5 @@
 /* Removing, moving and copying, making folders and links, and setting attributes. */
-#include "ccsync/tree/local/edit.h"
+#include "tree/local/edit.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/local/incoming.h"
-#include "ccsync/tree/local/trash.h"
-#include "ccsync/tree/policy.h"
+#include "tree/local/incoming.h"
+#include "tree/local/trash.h"
+#include "tree/policy.h"
 
 static enum fault fault_of(int result)
 {
@@ -22,14 +22,14 @@ static enum fault remove_file(const struct local_install_context *context, struc
 	struct stamp found;
 	const enum fault fault = local_install_check(at, &change->expect, &found);
 
-	if (found.type == ENTRY_ABSENT && fault == FAULT_STALE)
+	if (found.type == STAMP_ABSENT && fault == FAULT_STALE)
 		return FAULT_NONE;
-	if (found.type == ENTRY_ABSENT || fault != FAULT_NONE)
+	if (found.type == STAMP_ABSENT || fault != FAULT_NONE)
 		return fault;
 	if (change->trash)
 		return local_trash_move(
 			context->root, context->apply->trash, change->path, at, &found);
-	if (found.type == ENTRY_FOLDER)
+	if (found.type == STAMP_FOLDER)
 		return FAULT_NOT_FILE;
 	return fault_of(unlinkat(at->folder, at->name, 0));
 }
@@ -92,7 +92,7 @@ static void set_moved_attributes(const struct local_install_context *context,
 
 	if (mode != was->mode)
 		(void)fchmodat(at->folder, at->name, mode, 0);
-	if (change->time_rule == TIME_ARRIVAL &&
+	if (change->time_rule == CHANGE_TIME_ARRIVAL &&
 		utimensat(at->folder, at->name, NULL, AT_SYMLINK_NOFOLLOW) == 0 &&
 		at_path_stamp(at, &fresh) == FAULT_NONE)
 		(void)local_install_date(change, at, &fresh);
@@ -109,7 +109,7 @@ static enum fault move(const struct local_install_context *context, struct chang
 		fault = local_install_check(&from, &change->from_expect, &was);
 	if (fault == FAULT_NONE)
 		fault = local_install_rename(context, change, &from, to);
-	if (fault == FAULT_NONE && was.type == ENTRY_FILE)
+	if (fault == FAULT_NONE && was.type == STAMP_FILE)
 		set_moved_attributes(context, change, to, &was);
 	at_path_close(&from);
 	return fault;
@@ -138,17 +138,17 @@ static enum fault set_attributes(const struct local_install_context *context, st
 	struct stamp found;
 	enum fault fault = local_install_check(at, &change->expect, &found);
 
-	if (fault == FAULT_NONE && found.type == ENTRY_ABSENT)
+	if (fault == FAULT_NONE && found.type == STAMP_ABSENT)
 		return FAULT_MISSING;
 	if (fault == FAULT_NONE && change->set_group)
 		fault = fault_of(fchownat(
 			at->folder, at->name, (uid_t)-1, change->gid, AT_SYMLINK_NOFOLLOW));
-	if (found.type == ENTRY_LINK)
+	if (found.type == STAMP_LINK)
 		return fault;
-	if (fault == FAULT_NONE && change->mode_rule != MODE_KEEP)
+	if (fault == FAULT_NONE && change->mode_rule != CHANGE_MODE_KEEP)
 		fault = fault_of(fchmodat(at->folder, at->name,
 			policy_existing_mode(change, &found, context->umask), 0));
-	if (fault == FAULT_NONE && change->time_rule == TIME_SOURCE)
+	if (fault == FAULT_NONE && change->time_rule == CHANGE_TIME_SOURCE)
 		fault = local_install_times(change, at, change->mtime_ns);
 	return fault;
 }

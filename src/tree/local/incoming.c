@@ -1,5 +1,5 @@
 /* One file on its way in: written beside its path, verified, and renamed. */
-#include "ccsync/tree/local/incoming.h"
+#include "tree/local/incoming.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +13,8 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/local/read.h"
-#include "ccsync/tree/policy.h"
+#include "tree/local/read.h"
+#include "tree/policy.h"
 
 enum {
 	COPY_STEP = 256 * 1024,
@@ -107,9 +107,9 @@ struct local_incoming *local_incoming_open(
 		.basis = -1,
 		.hasher = hasher_new()};
 	file->fault = at_path_open(
-		context->root, change->path, change->expect.type != ENTRY_ABSENT, &file->at);
+		context->root, change->path, change->expect.type != STAMP_ABSENT, &file->at);
 	/* Whatever is there now is what the new file takes its mode from, and replaces. */
-	if (file->fault == FAULT_NONE && change->expect.type == ENTRY_UNKNOWN)
+	if (file->fault == FAULT_NONE && change->expect.type == STAMP_UNKNOWN)
 		file->fault = at_path_stamp(&file->at, &change->expect);
 	if (file->fault == FAULT_NONE)
 		file->fault = change->kind == CHANGE_FILE && change->resume > 0
@@ -131,7 +131,7 @@ static enum fault append(struct local_incoming *file, const uint8_t *bytes, size
 		return fault_from_errno(errno);
 	file->size += n;
 	/* A replacement is written out before or by its rename; starting early overlaps that. */
-	if (file->change->expect.type != ENTRY_ABSENT &&
+	if (file->change->expect.type != STAMP_ABSENT &&
 		file->size - file->written_back >= WRITEBACK_STEP) {
 		platform_start_writeback(
 			file->fd, file->written_back, file->size - file->written_back);
@@ -176,7 +176,7 @@ static enum fault set_final_mode(const struct local_incoming *file, const struct
 	const struct change *change = file->change;
 	mode_t mode = wanted_mode(file);
 
-	if (change->mode_rule != MODE_EXACT && change->expect.type != ENTRY_FILE)
+	if (change->mode_rule != CHANGE_MODE_EXACT && change->expect.type != STAMP_FILE)
 		mode &= fresh->mode;
 	/* Some disks, such as Windows drives, have no modes to set. */
 	if (mode != fresh->mode && fchmod(file->fd, mode) != 0 && errno != EPERM &&
@@ -211,7 +211,7 @@ static enum fault commit(struct local_incoming *file, const struct op *end)
 	enum fault fault = at_path_stamp_fd(file->fd, &fresh);
 	if (fault == FAULT_NONE)
 		fault = set_final_mode(file, &fresh);
-	if (fault == FAULT_NONE && change->time_rule == TIME_SOURCE)
+	if (fault == FAULT_NONE && change->time_rule == CHANGE_TIME_SOURCE)
 		fault = local_install_times(change, &temporary, end->stamp.mtime_ns);
 	if (fault != FAULT_NONE)
 		return fault;

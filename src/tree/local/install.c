@@ -1,5 +1,5 @@
 /* The last step of a change: check the target, save the old version, rename. */
-#include "ccsync/tree/local/install.h"
+#include "tree/local/install.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +8,8 @@
 
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/local/trash.h"
-#include "ccsync/tree/policy.h"
+#include "tree/local/trash.h"
+#include "tree/policy.h"
 
 /* A larger file is dated back, since reading it again to rule out an edit costs too much. */
 enum { REREAD_BYTES_MAX = 16 << 20 };
@@ -55,9 +55,9 @@ bool local_install_date(
 		policy_arrival_second(&change->expect, fresh->size, second, second + AHEAD_SECONDS);
 
 	if (fresh->size > REREAD_BYTES_MAX)
-		return change->time_rule == TIME_SOURCE ||
+		return change->time_rule == CHANGE_TIME_SOURCE ||
 			set_times(at, now, fresh->mtime_ns - stamp_tick_ns(fresh));
-	if (change->time_rule == TIME_ARRIVAL && wanted != second)
+	if (change->time_rule == CHANGE_TIME_ARRIVAL && wanted != second)
 		(void)set_times(at, now, wanted * NS_PER_SECOND);
 	return false;
 }
@@ -67,7 +67,7 @@ enum fault local_install_rename(const struct local_install_context *context,
 {
 	struct stamp found;
 
-	if (change->expect.type == ENTRY_ABSENT) {
+	if (change->expect.type == STAMP_ABSENT) {
 		if (platform_rename_new(from->folder, from->name, to->folder, to->name))
 			return FAULT_NONE;
 		return errno == EEXIST ? FAULT_STALE : fault_from_errno(errno);
@@ -75,10 +75,10 @@ enum fault local_install_rename(const struct local_install_context *context,
 
 	struct at_path saved = {.folder = -1};
 	enum fault fault = local_install_check(to, &change->expect, &found);
-	if (fault == FAULT_NONE && found.type == ENTRY_SPECIAL && !change->trash)
+	if (fault == FAULT_NONE && found.type == STAMP_SPECIAL && !change->trash)
 		fault = FAULT_NOT_FILE;
-	if (fault == FAULT_NONE && change->trash && found.type != ENTRY_ABSENT)
-		fault = found.type == ENTRY_FOLDER
+	if (fault == FAULT_NONE && change->trash && found.type != STAMP_ABSENT)
+		fault = found.type == STAMP_FOLDER
 			? FAULT_NOT_FILE
 			: local_trash_copy(context->root, context->apply->trash, change->path, to,
 				  &found, &saved);

@@ -1,5 +1,5 @@
 /* The lease: a link, since making one is exclusive on every file system, network ones too. */
-#include "ccsync/tree/local/lease.h"
+#include "tree/local/lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/policy.h"
+#include "tree/policy.h"
 
 static bool is_ours(const struct local_lease *lease, const struct at_path *at)
 {
@@ -51,7 +51,7 @@ static int64_t disk_seconds(const struct local_lease *lease, int folder)
 		(void)unlinkat(folder, name, AT_REMOVEDIR);
 	}
 	free(name);
-	return probe.type != ENTRY_ABSENT ? probe.mtime_ns / NS_PER_SECOND : clock_wall_seconds();
+	return probe.type != STAMP_ABSENT ? probe.mtime_ns / NS_PER_SECOND : clock_wall_seconds();
 }
 
 static enum fault claim(const struct local_lease *lease, const struct at_path *at)

@@ -8,9 +8,9 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
-#include "ccsync/tree/local/apply.h"
-#include "ccsync/tree/local/read.h"
 #include "ccsync/tree/walk.h"
+#include "tree/local/apply.h"
+#include "tree/local/read.h"
 
 /* Each call opens the root anew, since it may have been made or replaced meanwhile. */
 struct local_tree {
@@ -35,10 +35,10 @@ struct stat_work {
 	pthread_mutex_t strings;
 };
 
-static void keep_or_renew_hash(
-	const struct at_path_root *root, const struct entry *before, struct entry *now)
+static void keep_or_renew_hash(const struct at_path_root *root, const struct listing_entry *before,
+	struct listing_entry *now)
 {
-	if (!before->hashed || before->stamp.type != ENTRY_FILE || now->stamp.type != ENTRY_FILE ||
+	if (!before->hashed || before->stamp.type != STAMP_FILE || now->stamp.type != STAMP_FILE ||
 		before->stamp.size != now->stamp.size)
 		return;
 	if (listing_hash_is_current(before, &now->stamp)) {
@@ -48,7 +48,7 @@ static void keep_or_renew_hash(
 		return;
 	}
 
-	struct description content = {.path = now->path, .length = WHOLE_FILE};
+	struct tree_description content = {.path = now->path, .length = TREE_WHOLE_FILE};
 	local_read_describe(root, &content);
 	now->hash = content.hash;
 	now->hashed = content.fault == FAULT_NONE;
@@ -58,15 +58,15 @@ static void stat_one(void *context, size_t index)
 {
 	struct stat_work *work = context;
 	const struct at_path_root *root = work->root;
-	struct entry *entry = &work->listing->items[index];
-	struct entry now = {.path = entry->path};
+	struct listing_entry *entry = &work->listing->items[index];
+	struct listing_entry now = {.path = entry->path};
 	char link[PATH_BYTES_MAX];
 
 	if (root->fd >= 0) {
 		walk_examine(root->fd, now.path[0] != '\0' ? now.path : ".",
 			tree_follows(root->tree, now.path), &now, link);
 	} else if (root->fault != FAULT_MISSING) {
-		now.stamp.type = ENTRY_UNKNOWN;
+		now.stamp.type = STAMP_UNKNOWN;
 		now.fault = root->fault;
 	}
 	keep_or_renew_hash(root, entry, &now);
@@ -90,8 +90,8 @@ static bool do_stat(struct tree *tree, struct listing *listing, struct error *er
 	return close_root(&root, true);
 }
 
-static bool do_scan(struct tree *tree, const struct scan *scan, scan_visitor *visit, void *context,
-	struct error *err)
+static bool do_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_visitor *visit,
+	void *context, struct error *err)
 {
 	struct at_path_root root = at_path_open_root(tree);
 
@@ -103,7 +103,7 @@ static bool do_scan(struct tree *tree, const struct scan *scan, scan_visitor *vi
 
 struct describe_work {
 	const struct at_path_root *root;
-	struct description *items;
+	struct tree_description *items;
 };
 
 static void describe_one(void *context, size_t index)
@@ -114,7 +114,7 @@ static void describe_one(void *context, size_t index)
 }
 
 static bool do_describe(
-	struct tree *tree, struct description *items, size_t count, struct error *err)
+	struct tree *tree, struct tree_description *items, size_t count, struct error *err)
 {
 	struct at_path_root root = at_path_open_root(tree);
 
@@ -123,8 +123,8 @@ static bool do_describe(
 	return close_root(&root, true);
 }
 
-static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t count,
-	const struct sink *sink, struct error *err)
+static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size_t count,
+	const struct tree_sink *sink, struct error *err)
 {
 	struct at_path_root root = at_path_open_root(tree);
 
@@ -132,14 +132,14 @@ static bool do_produce(struct tree *tree, const struct fetch *fetches, size_t co
 		&root, local_read_produce(&root, pool_of(tree), fetches, count, sink, err));
 }
 
-static bool do_apply(struct tree *tree, const struct apply *apply, struct error *err)
+static bool do_apply(struct tree *tree, const struct tree_apply *apply, struct error *err)
 {
 	struct at_path_root root = at_path_open_root(tree);
 
 	return close_root(&root, local_apply(&root, pool_of(tree), apply, err));
 }
 
-static void locate_one(const struct tree *tree, struct place *place)
+static void locate_one(const struct tree *tree, struct tree_place *place)
 {
 	char *path = path_from(tree->root, place->path);
 	struct statvfs disk;
@@ -156,7 +156,7 @@ static void locate_one(const struct tree *tree, struct place *place)
 	free(path);
 }
 
-static bool do_locate(struct tree *tree, struct place *places, size_t count, struct error *err)
+static bool do_locate(struct tree *tree, struct tree_place *places, size_t count, struct error *err)
 {
 	(void)err;
 	for (size_t i = 0; i < count; i++)

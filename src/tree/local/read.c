@@ -1,10 +1,10 @@
 /* Reading files: to describe them, or to turn them into operations. */
-#include "ccsync/tree/local/read.h"
+#include "tree/local/read.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "ccsync/delta/chunks.h"
+#include "ccsync/delta/chunker.h"
 #include "ccsync/delta/signature.h"
 #include "ccsync/os/file.h"
 
@@ -91,7 +91,7 @@ static void range_free(struct range_read *range)
 	fd_close(&range->fd);
 }
 
-void local_read_describe(const struct at_path_root *root, struct description *item)
+void local_read_describe(const struct at_path_root *root, struct tree_description *item)
 {
 	struct stamp stamp = {0};
 	struct buf content = {0};
@@ -103,9 +103,9 @@ void local_read_describe(const struct at_path_root *root, struct description *it
 
 	struct range_read range = range_of(fd, &stamp, item->offset, item->length);
 	const uint64_t start = range.at;
-	if (item->basis.kind == BASIS_CHUNKS)
+	if (item->basis.kind == TREE_BASIS_CHUNKS)
 		range.chunker = chunker_new(stamp.size, (struct reader){0});
-	else if (item->basis.kind == BASIS_SIGNATURE && stamp.size <= SIGNATURE_CONTENT_MAX)
+	else if (item->basis.kind == TREE_BASIS_SIGNATURE && stamp.size <= SIGNATURE_CONTENT_MAX)
 		range.content = &content;
 	item->fault = read_range(&range);
 	item->hash = hasher_result(range.hasher);
@@ -121,7 +121,7 @@ void local_read_describe(const struct at_path_root *root, struct description *it
 
 /* Turns a delta into operations: drops what the receiver has, and joins neighbouring copies. */
 struct emitter {
-	const struct sink *sink;
+	const struct tree_sink *sink;
 	struct error *err;
 	uint64_t skip;
 	struct op copy;
@@ -189,20 +189,21 @@ static enum fault check_stable(const struct range_read *range, const struct stam
 }
 
 static enum fault encode_whole(
-	struct range_read *range, const struct fetch *fetch, const struct stamp *stamp)
+	struct range_read *range, const struct tree_fetch *fetch, const struct stamp *stamp)
 {
-	const enum basis_kind kind = fetch->basis != NULL ? fetch->basis->kind : BASIS_NONE;
+	const enum tree_basis_kind kind =
+		fetch->basis != NULL ? fetch->basis->kind : TREE_BASIS_NONE;
 	const struct reader basis =
-		kind != BASIS_NONE ? reader_of(&fetch->basis->data) : (struct reader){0};
+		kind != TREE_BASIS_NONE ? reader_of(&fetch->basis->data) : (struct reader){0};
 	struct buf content = {0};
 
 	if (fetch->offset > stamp->size)
 		return FAULT_UNSTABLE;
-	if (kind == BASIS_SIGNATURE && stamp->size <= SIGNATURE_CONTENT_MAX)
+	if (kind == TREE_BASIS_SIGNATURE && stamp->size <= SIGNATURE_CONTENT_MAX)
 		range->content = &content;
-	else if (kind == BASIS_CHUNKS || fetch->want_chunks)
-		range->chunker =
-			chunker_new(stamp->size, kind == BASIS_CHUNKS ? basis : (struct reader){0});
+	else if (kind == TREE_BASIS_CHUNKS || fetch->want_chunks)
+		range->chunker = chunker_new(
+			stamp->size, kind == TREE_BASIS_CHUNKS ? basis : (struct reader){0});
 
 	enum fault fault = read_range(range);
 	if (fault == FAULT_NONE)
@@ -216,10 +217,10 @@ static enum fault encode_whole(
 }
 
 /* Puts one file into the sink, from OP_BEGIN to its end. False only if the sink failed. */
-static bool produce_file(const struct at_path_root *root, const struct fetch *fetch, size_t index,
-	const struct sink *sink, struct error *err)
+static bool produce_file(const struct at_path_root *root, const struct tree_fetch *fetch,
+	size_t index, const struct tree_sink *sink, struct error *err)
 {
-	const bool whole = fetch->length == WHOLE_FILE;
+	const bool whole = fetch->length == TREE_WHOLE_FILE;
 	struct emitter emitter = {.sink = sink,
 		.err = err,
 		.skip = whole ? fetch->offset : 0,
@@ -263,7 +264,7 @@ enum {
 
 struct prefetched {
 	const struct at_path_root *root;
-	const struct fetch *fetch;
+	const struct tree_fetch *fetch;
 	size_t index;
 	struct buf ops;
 	bool ready; /* otherwise it is large, and is read when its turn comes */
@@ -274,7 +275,7 @@ struct batch {
 	size_t count;
 };
 
-static uint64_t expected_bytes(const struct fetch *fetch)
+static uint64_t expected_bytes(const struct tree_fetch *fetch)
 {
 	return fetch->size > 0 ? MIN_OF(fetch->size, fetch->length) : 0;
 }
@@ -293,11 +294,11 @@ static void read_ahead(void *argument)
 	struct prefetched *file = argument;
 
 	file->ready = produce_file(
-		file->root, file->fetch, file->index, &(struct sink){keep_op, file}, NULL);
+		file->root, file->fetch, file->index, &(struct tree_sink){keep_op, file}, NULL);
 }
 
 static void start_batch(const struct at_path_root *root, struct pool *pool,
-	const struct fetch *fetches, size_t from, size_t to, struct batch *batch)
+	const struct tree_fetch *fetches, size_t from, size_t to, struct batch *batch)
 {
 	uint64_t bytes = 0;
 
@@ -311,7 +312,8 @@ static void start_batch(const struct at_path_root *root, struct pool *pool,
 	}
 }
 
-static bool emit_file(const struct prefetched *file, const struct sink *sink, struct error *err)
+static bool emit_file(
+	const struct prefetched *file, const struct tree_sink *sink, struct error *err)
 {
 	struct reader ops = reader_of(&file->ops);
 
@@ -324,7 +326,8 @@ static bool emit_file(const struct prefetched *file, const struct sink *sink, st
 }
 
 bool local_read_produce(const struct at_path_root *root, struct pool *pool,
-	const struct fetch *fetches, size_t count, const struct sink *sink, struct error *err)
+	const struct tree_fetch *fetches, size_t count, const struct tree_sink *sink,
+	struct error *err)
 {
 	struct batch *batches = xcalloc(2, sizeof(*batches));
 	size_t started = 0, files = BATCH_FILES_FIRST;

@@ -1,5 +1,5 @@
 /* Putting old versions into the trash. */
-#include "ccsync/tree/local/trash.h"
+#include "tree/local/trash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/policy.h"
+#include "tree/policy.h"
 
 enum { COPY_STEP = 256 * 1024 };
 
@@ -28,7 +28,7 @@ static enum fault make_folder(const struct at_path_root *root, const char *path,
 static enum fault open_trash(
 	const struct at_path_root *root, const char *batch, const char *path, struct at_path *at)
 {
-	struct stamp taken = {.type = ENTRY_UNKNOWN};
+	struct stamp taken = {.type = STAMP_UNKNOWN};
 
 	*at = (struct at_path){.folder = -1};
 	if (batch == NULL)
@@ -37,7 +37,7 @@ static enum fault open_trash(
 	enum fault fault = make_folder(root, TREE_TRASH, POLICY_TRASH_MODE);
 	if (fault == FAULT_NONE)
 		fault = make_folder(root, batch, POLICY_TRASH_BATCH_MODE);
-	for (unsigned n = 0; fault == FAULT_NONE && taken.type != ENTRY_ABSENT; n++) {
+	for (unsigned n = 0; fault == FAULT_NONE && taken.type != STAMP_ABSENT; n++) {
 		char *place = policy_trash_path(batch, path, n);
 
 		at_path_close(at);
@@ -74,13 +74,13 @@ static bool copy_bytes(int in, int out)
 
 /* For a trash on another disk, or one without hard links. */
 static enum fault copy_to_trash(
-	const struct at_path *from, const struct at_path *to, enum entry_type type)
+	const struct at_path *from, const struct at_path *to, enum stamp_type type)
 {
 	struct stamp stamp;
 	int in = -1;
 
-	if (type != ENTRY_FILE)
-		return type == ENTRY_LINK ? copy_link(from, to) : FAULT_OTHER_DISK;
+	if (type != STAMP_FILE)
+		return type == STAMP_LINK ? copy_link(from, to) : FAULT_OTHER_DISK;
 
 	enum fault fault = at_path_read(from, &in, &stamp);
 	if (fault != FAULT_NONE)

@@ -1,5 +1,5 @@
 /* Matching replies to requests. */
-#include "ccsync/tree/sftp/client.h"
+#include "tree/sftp/client.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Keeping track of how far the server's clock is ahead of ours. */
-#include "ccsync/tree/sftp/clock.h"
+#include "tree/sftp/clock.h"
 
 #include "ccsync/os/clock.h"
 
@@ -48,7 +48,7 @@ bool sftp_clock_is_racy(const struct sftp *sftp, const struct stamp *stamp, int6
 {
 	const int64_t mtime = stamp->mtime_ns / NS_PER_SECOND;
 
-	return stamp->type == ENTRY_FILE &&
+	return stamp->type == STAMP_FILE &&
 		mtime > server_seconds(sftp, asked_ns) - SFTP_CLOCK_TICK_SECONDS &&
 		mtime < sftp_clock_now(sftp) + SFTP_CLOCK_AHEAD_SECONDS;
 }

@@ -1,5 +1,5 @@
 /* Finding the cause of a "Failure". */
-#include "ccsync/tree/sftp/diagnose.h"
+#include "tree/sftp/diagnose.h"
 
 /* A disk counts as full a little early: it keeps reserves, and others free space meanwhile. */
 enum { SPARE_BYTES = 1 << 20, SPARE_PARTS = 100, SPARE_FILES = 32 };

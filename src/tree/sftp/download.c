@@ -1,11 +1,11 @@
 /* Reading ahead. A file is examined before it is opened, since a FIFO would hang the server. */
-#include "ccsync/tree/sftp/download.h"
+#include "tree/sftp/download.h"
 
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/sftp/clock.h"
-#include "ccsync/tree/sftp/probe.h"
+#include "tree/sftp/clock.h"
+#include "tree/sftp/probe.h"
 
 enum { FILES_AHEAD = 2048, BYTES_AHEAD = 8 << 20, SHORT_READ_MIN = 4096 };
 
@@ -18,7 +18,7 @@ struct piece {
 };
 
 struct download {
-	const struct fetch *fetch;
+	const struct tree_fetch *fetch;
 	struct sftp_job examining, opening, measuring, finishing;
 	struct sftp_tree_stat answers;
 	struct sftp_answer handle, before, after;
@@ -32,7 +32,7 @@ struct download {
 
 struct sftp_download {
 	struct sftp_tree *tree;
-	const struct fetch *fetches;
+	const struct tree_fetch *fetches;
 	size_t count;
 	struct download *ring;
 	size_t ring_size;
@@ -52,7 +52,7 @@ static struct sftp_requester to(
 	return sftp_requester(all->tree->sftp, job, answer);
 }
 
-static uint64_t end_of_range(const struct fetch *fetch, uint64_t size)
+static uint64_t end_of_range(const struct tree_fetch *fetch, uint64_t size)
 {
 	if (fetch->offset >= size)
 		return fetch->offset;
@@ -63,7 +63,7 @@ static enum fault fault_as_file(const struct sftp_answer *answer)
 {
 	if (answer->status != SFTP_OK)
 		return sftp_fault(answer->status);
-	return sftp_answer_stamp(answer).type == ENTRY_FILE ? FAULT_NONE : FAULT_NOT_FILE;
+	return sftp_answer_stamp(answer).type == STAMP_FILE ? FAULT_NONE : FAULT_NOT_FILE;
 }
 
 static void request_stat(struct sftp_download *all, size_t index)
@@ -111,7 +111,7 @@ static void ask_piece(struct sftp_download *all, struct download *file, struct p
 {
 	sftp_request_read(to(all, &piece->job, &piece->answer), &file->handle.bytes, piece->offset,
 		piece->length);
-	if (file->fetch->length == WHOLE_FILE && file->position == file->end)
+	if (file->fetch->length == TREE_WHOLE_FILE && file->position == file->end)
 		sftp_request_handle(
 			to(all, &file->finishing, &file->after), SFTP_FSTAT, &file->handle.bytes);
 }
@@ -162,7 +162,7 @@ static void await(struct sftp_download *all, const struct sftp_job *job)
 }
 
 struct sftp_download *sftp_download_new(
-	struct sftp_tree *tree, const struct fetch *fetches, size_t count)
+	struct sftp_tree *tree, const struct tree_fetch *fetches, size_t count)
 {
 	struct sftp_download *all = xcalloc(1, sizeof(*all));
 

@@ -1,8 +1,8 @@
 /* The limits of a server, and the greeting, whose fields docs/sftp.md describes. */
-#include "ccsync/tree/sftp/facts.h"
+#include "tree/sftp/facts.h"
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/sftp/packet.h"
+#include "tree/sftp/packet.h"
 
 enum { FORMAT = 1 };
 enum { DATA_DEFAULT = 32 * 1024, DATA_MIN = 512, HEADER_ROOM = 1024 };

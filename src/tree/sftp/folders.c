@@ -1,13 +1,13 @@
 /* A table of the folders that paths lie in. The root is not in it: its links are followed. */
-#include "ccsync/tree/sftp/folders.h"
+#include "tree/sftp/folders.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/policy.h"
-#include "ccsync/tree/sftp/tree.h"
+#include "tree/policy.h"
+#include "tree/sftp/tree.h"
 
 #define CHECK_LASTS_SECONDS 1.0
 #define GUESS_LASTS_SECONDS 60.0
@@ -40,11 +40,11 @@ static struct sftp_folder *find(const struct sftp_tree *tree, const char *path, 
 static void take_answer(struct sftp_job *job)
 {
 	struct sftp_folder *folder = (struct sftp_folder *)job;
-	const enum entry_type type = sftp_answer_stamp(&folder->answer).type;
+	const enum stamp_type type = sftp_answer_stamp(&folder->answer).type;
 
-	folder->examined = type == ENTRY_FOLDER;
+	folder->examined = type == STAMP_FOLDER;
 	if (folder->answer.status == SFTP_OK)
-		folder->fault = type == ENTRY_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
+		folder->fault = type == STAMP_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
 	else /* A failure to make it is the better explanation. */
 		folder->fault =
 			sftp_fault(job->status != SFTP_OK ? job->status : folder->answer.status);

@@ -1,5 +1,5 @@
 /* Decoding replies, which are untrusted, and encoding attributes. */
-#include "ccsync/tree/sftp/packet.h"
+#include "tree/sftp/packet.h"
 
 #include <string.h>
 
@@ -211,21 +211,21 @@ bool sftp_packet_read_space(struct reader bytes, struct sftp_space *space)
 	return true;
 }
 
-static enum entry_type type_of(const struct sftp_attrs *attrs)
+static enum stamp_type type_of(const struct sftp_attrs *attrs)
 {
 	const uint32_t identity = SFTP_HAS_SIZE | SFTP_HAS_TIMES;
 
 	switch (attrs->mode & TYPE_MASK) {
 	case 0:
-		return ENTRY_UNKNOWN;
+		return STAMP_UNKNOWN;
 	case TYPE_FILE:
-		return (attrs->fields & identity) == identity ? ENTRY_FILE : ENTRY_UNKNOWN;
+		return (attrs->fields & identity) == identity ? STAMP_FILE : STAMP_UNKNOWN;
 	case TYPE_FOLDER:
-		return ENTRY_FOLDER;
+		return STAMP_FOLDER;
 	case TYPE_LINK:
-		return ENTRY_LINK;
+		return STAMP_LINK;
 	default:
-		return ENTRY_SPECIAL;
+		return STAMP_SPECIAL;
 	}
 }
 

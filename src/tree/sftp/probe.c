@@ -1,10 +1,10 @@
 /* Learning the clock and the umask. */
-#include "ccsync/tree/sftp/probe.h"
+#include "tree/sftp/probe.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/sftp/clock.h"
+#include "tree/sftp/clock.h"
 
 enum { UMASK_GUESS = 077 };
 
@@ -23,7 +23,7 @@ void sftp_probe_request(struct sftp_requester to, const char *folder)
 
 void sftp_probe_learn(struct sftp *sftp, const struct sftp_answer *answer)
 {
-	if (sftp_answer_stamp(answer).type != ENTRY_FOLDER)
+	if (sftp_answer_stamp(answer).type != STAMP_FOLDER)
 		return;
 	sftp->facts.umask = ~answer->attrs.mode & 0777;
 	sftp->facts.has_umask = true;

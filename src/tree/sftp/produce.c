@@ -1,11 +1,11 @@
 /* Delivering files, each as one version, and hashing them. */
-#include "ccsync/tree/sftp/produce.h"
+#include "tree/sftp/produce.h"
 
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/sftp/clock.h"
-#include "ccsync/tree/sftp/download.h"
+#include "tree/sftp/clock.h"
+#include "tree/sftp/download.h"
 
 enum { WAITS_MAX = 50 };
 #define WAIT_SECONDS 0.1
@@ -13,7 +13,7 @@ enum { WAITS_MAX = 50 };
 /* Where a file's bytes go: into a hash, and unless they are only being checked, into the sink. */
 struct output {
 	struct hasher *hasher;
-	const struct sink *sink;
+	const struct tree_sink *sink;
 	struct error *err;
 	bool stopped; /* the sink failed */
 };
@@ -25,15 +25,15 @@ static void put(struct output *output, const struct op *op)
 }
 
 /* Reads the file's range once. FAULT_UNSTABLE means that it ended early. */
-static enum fault read_once(
-	struct sftp_download *all, const struct fetch *fetch, struct output *output, struct op *end)
+static enum fault read_once(struct sftp_download *all, const struct tree_fetch *fetch,
+	struct output *output, struct op *end)
 {
-	const bool goes_on = fetch->length == WHOLE_FILE && fetch->before_offset != NULL;
+	const bool goes_on = fetch->length == TREE_WHOLE_FILE && fetch->before_offset != NULL;
 	enum fault fault = FAULT_NONE;
 	struct reader bytes = {0};
 
 	output->hasher = goes_on ? hasher_clone(fetch->before_offset) : hasher_new();
-	end->length = fetch->length == WHOLE_FILE ? fetch->offset : 0;
+	end->length = fetch->length == TREE_WHOLE_FILE ? fetch->offset : 0;
 	while (!output->stopped && (fault = sftp_download_read(all, &bytes)) == FAULT_NONE &&
 		bytes.left > 0) {
 		hasher_add(output->hasher, bytes.next, bytes.left);
@@ -61,7 +61,7 @@ static bool wait_until_not_racy(const struct sftp *sftp, const struct stamp *sta
  * Size and mtime cannot tell an append from a rewrite, nor show a change within the second. Where
  * either may have happened, the bytes must come out the same a second time.
  */
-static enum fault verify(struct sftp_download *all, const struct fetch *fetch, struct op *end,
+static enum fault verify(struct sftp_download *all, const struct tree_fetch *fetch, struct op *end,
 	const struct sftp *sftp)
 {
 	const struct stamp after = sftp_download_stamp_after(all);
@@ -70,7 +70,7 @@ static enum fault verify(struct sftp_download *all, const struct fetch *fetch, s
 
 	if (stamp_matches(&end->stamp, &after) && (!end->stamp.racy || one_read))
 		return FAULT_NONE;
-	if (after.type != ENTRY_FILE || after.size < end->stamp.size)
+	if (after.type != STAMP_FILE || after.size < end->stamp.size)
 		return FAULT_UNSTABLE;
 	if (end->length > SFTP_CLOCK_REREAD_BYTES_MAX && stamp_matches(&end->stamp, &after) &&
 		wait_until_not_racy(sftp, &end->stamp))
@@ -82,24 +82,24 @@ static enum fault verify(struct sftp_download *all, const struct fetch *fetch, s
 }
 
 static enum fault send_content(struct sftp_tree *tree, struct sftp_download *all,
-	const struct fetch *fetch, struct output *output, struct op *end)
+	const struct tree_fetch *fetch, struct output *output, struct op *end)
 {
 	enum fault fault = sftp_download_open(all, &end->stamp);
 
 	if (fault != FAULT_NONE)
 		return fault;
-	if (fetch->length == WHOLE_FILE && fetch->offset > end->stamp.size)
+	if (fetch->length == TREE_WHOLE_FILE && fetch->offset > end->stamp.size)
 		return FAULT_UNSTABLE;
 	fault = read_once(all, fetch, output, end);
-	if (fetch->length != WHOLE_FILE)
+	if (fetch->length != TREE_WHOLE_FILE)
 		return fault == FAULT_UNSTABLE ? FAULT_NONE : fault;
 	if (fault != FAULT_NONE || output->stopped)
 		return fault;
 	return verify(all, fetch, end, tree->sftp);
 }
 
-bool sftp_produce(struct tree *base, const struct fetch *fetches, size_t count,
-	const struct sink *sink, struct error *err)
+bool sftp_produce(struct tree *base, const struct tree_fetch *fetches, size_t count,
+	const struct tree_sink *sink, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
 	struct sftp_download *all = sftp_download_new(tree, fetches, count);
@@ -124,11 +124,11 @@ bool sftp_produce(struct tree *base, const struct fetch *fetches, size_t count,
 
 static bool note_description(void *context, const struct op *op, struct error *err)
 {
-	struct description *item = &((struct description *)context)[op->index];
+	struct tree_description *item = &((struct tree_description *)context)[op->index];
 
 	(void)err;
 	if (op->kind == OP_END || op->kind == OP_FAIL) {
-		item->fault = item->basis.kind == BASIS_NONE ? op->fault : FAULT_UNSUPPORTED;
+		item->fault = item->basis.kind == TREE_BASIS_NONE ? op->fault : FAULT_UNSUPPORTED;
 		item->hash = op->hash;
 		item->size = op->length;
 	}
@@ -136,22 +136,22 @@ static bool note_description(void *context, const struct op *op, struct error *e
 }
 
 bool sftp_produce_descriptions(
-	struct tree *base, struct description *items, size_t count, struct error *err)
+	struct tree *base, struct tree_description *items, size_t count, struct error *err)
 {
-	struct fetch *fetches = xcalloc(count, sizeof(*fetches));
+	struct tree_fetch *fetches = xcalloc(count, sizeof(*fetches));
 
 	/* As plain ranges, since a hash of a changing file can only fail to match. */
 	for (size_t i = 0; i < count; i++)
-		fetches[i] = (struct fetch){
+		fetches[i] = (struct tree_fetch){
 			.path = items[i].path,
 			.offset = items[i].offset,
-			.length = items[i].basis.kind == BASIS_NONE
-				? MIN_OF(items[i].length, WHOLE_FILE - 1)
+			.length = items[i].basis.kind == TREE_BASIS_NONE
+				? MIN_OF(items[i].length, TREE_WHOLE_FILE - 1)
 				: 0,
 		};
 
-	const bool ok =
-		sftp_produce(base, fetches, count, &(struct sink){note_description, items}, err);
+	const bool ok = sftp_produce(
+		base, fetches, count, &(struct tree_sink){note_description, items}, err);
 	free(fetches);
 	return ok;
 }

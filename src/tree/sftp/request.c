@@ -1,5 +1,5 @@
 /* Encoding requests. */
-#include "ccsync/tree/sftp/request.h"
+#include "tree/sftp/request.h"
 
 #include <string.h>
 
@@ -129,12 +129,12 @@ struct stamp sftp_answer_stamp(const struct sftp_answer *answer)
 	if (answer->status == SFTP_OK)
 		return sftp_stamp(&answer->attrs);
 	return (struct stamp){
-		.type = answer->status == SFTP_MISSING ? ENTRY_ABSENT : ENTRY_UNKNOWN};
+		.type = answer->status == SFTP_MISSING ? STAMP_ABSENT : STAMP_UNKNOWN};
 }
 
 enum fault sftp_answer_fault(const struct sftp_answer *answer)
 {
-	if (sftp_answer_stamp(answer).type != ENTRY_UNKNOWN)
+	if (sftp_answer_stamp(answer).type != STAMP_UNKNOWN)
 		return FAULT_NONE;
 	return answer->status == SFTP_OK ? FAULT_UNSUPPORTED : sftp_fault(answer->status);
 }

@@ -1,5 +1,5 @@
 /* Listing folders, many at once. The names that the server lists are untrusted. */
-#include "ccsync/tree/sftp/scan.h"
+#include "tree/sftp/scan.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/sftp/probe.h"
-#include "ccsync/tree/sftp/stat.h"
+#include "tree/sftp/probe.h"
+#include "tree/sftp/stat.h"
 
 /* OpenSSH gives 100 names a page, and a folder's end shows only on the page after its last. */
 enum { PAGES_FIRST = 4, PAGES_MAX = 32, FOLDERS_MAX = 128, REPEATS_MAX = 1000 };
@@ -25,8 +25,8 @@ struct folder {
 
 struct scanner {
 	struct sftp_tree *tree;
-	const struct scan *scan;
-	scan_visitor *visit;
+	const struct tree_scan *scan;
+	tree_scan_visitor *visit;
 	void *context;
 	struct folder **items;
 	size_t count, capacity;
@@ -63,7 +63,7 @@ static bool is_stopped(const struct scanner *scanner)
 		(scanner->scan->limit != 0 && scanner->reported >= scanner->scan->limit);
 }
 
-static void report(struct scanner *scanner, const struct entry *entry)
+static void report(struct scanner *scanner, const struct listing_entry *entry)
 {
 	if (is_stopped(scanner))
 		return;
@@ -75,7 +75,7 @@ static void report_fault(struct scanner *scanner, const struct folder *folder, e
 {
 	if (fault != FAULT_NONE && fault != FAULT_MISSING && fault != FAULT_NOT_FOLDER)
 		report(scanner,
-			&(struct entry){
+			&(struct listing_entry){
 				.path = folder->path, .stamp = folder->stamp, .fault = fault});
 }
 
@@ -84,7 +84,7 @@ static struct folder *add_folder(struct scanner *scanner, const char *path)
 	struct folder *folder = xcalloc(1, sizeof(*folder));
 
 	folder->path = arena_copy(&scanner->paths, path, strlen(path));
-	folder->stamp = (struct stamp){.type = ENTRY_FOLDER, .coarse = true};
+	folder->stamp = (struct stamp){.type = STAMP_FOLDER, .coarse = true};
 	*ARRAY_PUSH(scanner) = folder;
 	return folder;
 }
@@ -105,12 +105,12 @@ static bool is_wanted(const struct scanner *scanner, const char *path)
 }
 
 /* `leads_to` is NULL unless the entry is a link that was followed. */
-static void take_entry(struct scanner *scanner, const struct folder *parent, struct entry *entry,
-	const char *leads_to)
+static void take_entry(struct scanner *scanner, const struct folder *parent,
+	struct listing_entry *entry, const char *leads_to)
 {
 	const unsigned depth = scanner->scan->depth;
 	const bool enters =
-		entry->stamp.type == ENTRY_FOLDER && (depth == 0 || parent->depth + 1 < depth);
+		entry->stamp.type == STAMP_FOLDER && (depth == 0 || parent->depth + 1 < depth);
 	char *resolved = NULL;
 
 	if (enters && scanner->follows) {
@@ -119,7 +119,7 @@ static void take_entry(struct scanner *scanner, const struct folder *parent, str
 		if (closes_a_loop(parent, resolved))
 			entry->fault = FAULT_LOOP;
 	}
-	if (entry->stamp.type != ENTRY_ABSENT &&
+	if (entry->stamp.type != STAMP_ABSENT &&
 		(entry->fault != FAULT_NONE || is_wanted(scanner, entry->path)))
 		report(scanner, entry);
 	if (!enters || entry->fault != FAULT_NONE) {
@@ -139,11 +139,11 @@ static void take_link(struct sftp_job *job)
 {
 	struct link *link = (struct link *)job;
 	const struct sftp_answer *answer = sftp_tree_stat_result(&link->answers);
-	struct entry entry = {.path = link->path};
+	struct listing_entry entry = {.path = link->path};
 
 	sftp_stat_fill_entry(link->scanner->tree, &entry, answer, link->asked_ns);
 	entry.followed = answer == &link->answers.behind;
-	if (entry.stamp.type == ENTRY_LINK)
+	if (entry.stamp.type == STAMP_LINK)
 		sftp_stat_fill_link(&entry, &link->text);
 	if (entry.followed)
 		entry.fault = sftp_fault(link->resolved.status);
@@ -182,12 +182,12 @@ static void take_name(struct lister *lister, const char *name, const struct sftp
 	struct scanner *scanner = lister->scanner;
 	const struct sftp_answer answer = {.attrs = *attrs};
 	char *path = path_join(lister->folder->path, name);
-	struct entry entry = {.path = path};
+	struct listing_entry entry = {.path = path};
 
 	sftp_stat_fill_entry(scanner->tree, &entry, &answer, lister->asked_ns);
 	if (!path_is_safe(path))
 		report_fault(scanner, lister->folder, FAULT_TOO_LONG);
-	else if (entry.stamp.type == ENTRY_LINK)
+	else if (entry.stamp.type == STAMP_LINK)
 		examine_link(lister, path, &answer);
 	else
 		take_entry(scanner, lister->folder, &entry, NULL);
@@ -298,7 +298,7 @@ static enum fault start_fault(struct lister *lister)
 	lister->folder->resolved = buf_detach(&lister->resolved.bytes);
 	if (above != FAULT_NONE || found->status != SFTP_OK)
 		return above != FAULT_NONE ? above : sftp_fault(found->status);
-	return sftp_answer_stamp(found).type == ENTRY_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
+	return sftp_answer_stamp(found).type == STAMP_FOLDER ? FAULT_NONE : FAULT_NOT_FOLDER;
 }
 
 static void take_handle(struct sftp_job *job)
@@ -333,8 +333,8 @@ static void start(struct scanner *scanner, struct folder *folder)
 	sftp_tree_request(tree, &lister->job, &lister->handle, SFTP_OPENDIR, folder->path);
 }
 
-bool sftp_scan(struct tree *base, const struct scan *scan, scan_visitor *visit, void *context,
-	struct error *err)
+bool sftp_scan(struct tree *base, const struct tree_scan *scan, tree_scan_visitor *visit,
+	void *context, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
 	struct sftp *sftp = tree->sftp;

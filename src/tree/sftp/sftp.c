@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "ccsync/base/text.h"
-#include "ccsync/tree/sftp/apply.h"
-#include "ccsync/tree/sftp/produce.h"
-#include "ccsync/tree/sftp/scan.h"
-#include "ccsync/tree/sftp/stat.h"
+#include "tree/sftp/apply.h"
+#include "tree/sftp/produce.h"
+#include "tree/sftp/scan.h"
+#include "tree/sftp/stat.h"
 
 enum { LENGTH_BYTES = 4, QUOTE_MAX = 200 };
 
@@ -86,7 +86,7 @@ static bool handshake(struct sftp *sftp, struct error *err)
 static bool load_greeting(struct sftp *sftp, struct error *err)
 {
 	return sftp_facts_read(reader_of(sftp->greeting), &sftp->facts) ||
-		error_set(err, ERROR_LINK, "run `ccsync disconnect` and try again",
+		error_set(err, ERROR_DISCONNECTED, "run `ccsync disconnect` and try again",
 			"the connection to %s was opened by another version of ccsync",
 			sftp->stream->peer);
 }
@@ -130,13 +130,13 @@ struct locating {
 	struct sftp_answer found, resolved, space;
 };
 
-static void fill_place(struct sftp *sftp, struct place *place, struct locating *answers)
+static void fill_place(struct sftp *sftp, struct tree_place *place, struct locating *answers)
 {
 	const enum sftp_status status =
 		answers->found.status != SFTP_OK ? answers->found.status : answers->resolved.status;
 	struct sftp_space space;
 
-	*place = (struct place){.path = place->path, .fault = sftp_fault(status)};
+	*place = (struct tree_place){.path = place->path, .fault = sftp_fault(status)};
 	if (status != SFTP_OK)
 		return;
 	if (buf_string(&answers->resolved.bytes)[0] != '/') {
@@ -153,7 +153,7 @@ static void fill_place(struct sftp *sftp, struct place *place, struct locating *
 	}
 }
 
-static bool locate(struct tree *base, struct place *places, size_t count, struct error *err)
+static bool locate(struct tree *base, struct tree_place *places, size_t count, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
 	struct locating *answers = xcalloc(count, sizeof(*answers));

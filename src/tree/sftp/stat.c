@@ -1,13 +1,13 @@
 /* Examining known paths: one request each, all in one round trip. */
-#include "ccsync/tree/sftp/stat.h"
+#include "tree/sftp/stat.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/sftp/clock.h"
-#include "ccsync/tree/sftp/probe.h"
+#include "tree/sftp/clock.h"
+#include "tree/sftp/probe.h"
 
 /* More paths than this follow as answers come in. */
 enum { WINDOW = 16384 };
@@ -28,10 +28,10 @@ struct sftp_stat_pending {
 	size_t asked, links_checked; /* entries so far */
 };
 
-void sftp_stat_fill_entry(const struct sftp_tree *tree, struct entry *entry,
+void sftp_stat_fill_entry(const struct sftp_tree *tree, struct listing_entry *entry,
 	const struct sftp_answer *answer, int64_t asked_ns)
 {
-	*entry = (struct entry){
+	*entry = (struct listing_entry){
 		.path = entry->path,
 		.stamp = sftp_answer_stamp(answer),
 		.atime = answer->attrs.atime,
@@ -42,16 +42,16 @@ void sftp_stat_fill_entry(const struct sftp_tree *tree, struct entry *entry,
 	entry->stamp.racy = sftp_clock_is_racy(tree->sftp, &entry->stamp, asked_ns);
 }
 
-void sftp_stat_fill_link(struct entry *entry, struct sftp_answer *answer)
+void sftp_stat_fill_link(struct listing_entry *entry, struct sftp_answer *answer)
 {
 	if (answer->status == SFTP_OK) {
 		entry->link = buf_string(&answer->bytes);
 		entry->hash = hash_of(entry->link, answer->bytes.len);
 		entry->hashed = true;
 	} else if (answer->status == SFTP_MISSING) {
-		entry->stamp = (struct stamp){.type = ENTRY_ABSENT};
+		entry->stamp = (struct stamp){.type = STAMP_ABSENT};
 	} else {
-		entry->stamp = (struct stamp){.type = ENTRY_UNKNOWN};
+		entry->stamp = (struct stamp){.type = STAMP_UNKNOWN};
 		entry->fault = answer->status == SFTP_BAD_MESSAGE ? FAULT_UNSTABLE
 								  : sftp_fault(answer->status);
 	}
@@ -75,7 +75,7 @@ static bool is_lease(const char *path)
 
 static void ask_next(struct sftp_tree *tree, struct sftp_stat_pending *stats)
 {
-	const struct entry *entry = &stats->listing->items[stats->asked];
+	const struct listing_entry *entry = &stats->listing->items[stats->asked];
 	struct slot *slot = slot_of(stats, stats->asked++);
 
 	/* An apply that follows can then take the lease without looking first. */
@@ -84,7 +84,7 @@ static void ask_next(struct sftp_tree *tree, struct sftp_stat_pending *stats)
 	slot->asked_ns = clock_wall_ns();
 	slot->link_asked = false;
 	sftp_tree_stat_request(tree, &slot->job, &slot->answers, entry->path);
-	if (entry->stamp.type == ENTRY_LINK || is_lease(entry->path))
+	if (entry->stamp.type == STAMP_LINK || is_lease(entry->path))
 		ask_link(tree, slot, entry->path);
 }
 
@@ -109,7 +109,7 @@ bool sftp_stat_send(struct tree *base, struct listing *listing, struct error *er
 	return sftp_client_check(tree->sftp, err);
 }
 
-static enum entry_type type_in(const struct slot *slot)
+static enum stamp_type type_in(const struct slot *slot)
 {
 	return sftp_answer_stamp(sftp_tree_stat_result(&slot->answers)).type;
 }
@@ -121,23 +121,23 @@ static void request_link_texts(struct sftp_tree *tree, struct sftp_stat_pending 
 		struct slot *slot = slot_of(stats, stats->links_checked);
 
 		sftp_client_wait(tree->sftp, &slot->job);
-		if (type_in(slot) == ENTRY_LINK && !slot->link_asked)
+		if (type_in(slot) == STAMP_LINK && !slot->link_asked)
 			ask_link(tree, slot, stats->listing->items[stats->links_checked].path);
 	}
 }
 
 static void fill(struct sftp_tree *tree, struct listing *listing, size_t index, struct slot *slot)
 {
-	struct entry *past = &listing->items[index], now = {0};
+	struct listing_entry *past = &listing->items[index], now = {0};
 	const struct sftp_answer *answer = sftp_tree_stat_result(&slot->answers);
 
-	if (type_in(slot) == ENTRY_FILE)
+	if (type_in(slot) == STAMP_FILE)
 		sftp_probe_clock(tree);
 	sftp_stat_fill_entry(tree, &now, answer, slot->asked_ns);
 	now.followed = answer == &slot->answers.behind;
-	if (now.stamp.type == ENTRY_LINK)
+	if (now.stamp.type == STAMP_LINK)
 		sftp_stat_fill_link(&now, &slot->link);
-	if (now.stamp.type == ENTRY_FOLDER)
+	if (now.stamp.type == STAMP_FOLDER)
 		sftp_folders_saw(tree, past->path);
 	if (listing_hash_is_current(past, &now.stamp)) {
 		now.hash = past->hash;

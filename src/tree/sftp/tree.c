@@ -1,5 +1,5 @@
 /* Requests about paths in a tree. */
-#include "ccsync/tree/sftp/tree.h"
+#include "tree/sftp/tree.h"
 
 #include <stdlib.h>
 
@@ -32,7 +32,7 @@ void sftp_tree_stat_request(const struct sftp_tree *tree, struct sftp_job *job,
 
 const struct sftp_answer *sftp_tree_stat_result(const struct sftp_tree_stat *answers)
 {
-	const bool is_link = sftp_answer_stamp(&answers->own).type == ENTRY_LINK;
+	const bool is_link = sftp_answer_stamp(&answers->own).type == STAMP_LINK;
 
 	return is_link && answers->behind.status == SFTP_OK ? &answers->behind : &answers->own;
 }

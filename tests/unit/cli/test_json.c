@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "ccsync/cli/json.h"
+#include "cli/json.h"
 
 static void assert_written(json_t *value, const char *expected)
 {

@@ -3,17 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/cli/parser.h"
+#include "cli/parser.h"
 
 static bool takes_value(const char *option)
 {
 	return strcmp(option, "-q") == 0 || strcmp(option, "--comment") == 0;
 }
 
-static const struct option_spec options[] = {
+static const struct command_option options[] = {
 	{"dry-run", 'n', NULL, ""}, {"force", 0, NULL, ""}, {"output", 'o', "DIR", ""}, {0}};
-static const struct option_spec foreign_options[] = {{"wait", 0, NULL, ""}, {0}};
-static const struct option_spec hiding_options[] = {{"human", 'h', NULL, ""}, {0}};
+static const struct command_option foreign_options[] = {{"wait", 0, NULL, ""}, {0}};
+static const struct command_option hiding_options[] = {{"human", 'h', NULL, ""}, {0}};
 
 static const struct command mixed = {.name = "mixed", .options = options, .max_operands = 2};
 static const struct command first = {.name = "first",

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/cli/progress.h"
+#include "cli/progress.h"
 
 Test(progress, the_bar_shows_bytes_rate_and_time_left)
 {

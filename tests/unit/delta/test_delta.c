@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ccsync/base/hash.h"
-#include "ccsync/delta/chunks.h"
+#include "ccsync/delta/chunker.h"
 #include "ccsync/delta/compress.h"
 #include "ccsync/delta/signature.h"
 
@@ -102,7 +102,7 @@ Test(delta, both_levels_rebuild_seeded_edits_from_few_new_bytes)
 		struct chunker *before = chunk(&old, (struct reader){0}, 5000, NULL);
 		struct chunker *after = chunk(&new, chunker_list(before), 33333, &out);
 
-		cr_assert(chunks_describe(chunker_list(after), new.len));
+		cr_assert(chunker_list_is_valid(chunker_list(after), new.len));
 		check_patch(&patch, &new, 50000);
 		patch = (struct patch){&old};
 		signature_make(reader_of(&old), &signature);
@@ -125,7 +125,7 @@ Test(delta, a_damaged_description_gives_plain_bytes)
 	const struct delta_output out = {take_literal, take_copy, &patch};
 
 	add_noise(&content, 50000, &seed);
-	cr_assert_not(chunks_describe(junk, content.len));
+	cr_assert_not(chunker_list_is_valid(junk, content.len));
 	chunker_free(chunk(&content, junk, content.len, &out));
 	check_patch(&patch, &content, content.len);
 	patch = (struct patch){&content};

@@ -2,22 +2,22 @@
 
 #include "ccsync/files/location.h"
 
-static void expect(struct rooted got, const char *root, const char *path)
+static void expect(struct location_parts got, const char *root, const char *path)
 {
 	cr_assert_str_eq(got.root, root);
 	cr_assert_str_eq(got.path, path);
-	rooted_free(&got);
+	location_parts_free(&got);
 }
 
 Test(location, dots_that_climb_stay_in_the_root_for_the_host_to_resolve)
 {
-	expect(rooted_at_top("a/./b//c/"), "", "a/b/c");
-	expect(rooted_at_top("//a"), "/", "a");
-	expect(rooted_at_top("scratch/../x/..y"), "scratch/..", "x/..y");
-	expect(rooted_at_top(".."), "..", "");
-	expect(rooted_at_parent("/a/b/"), "/a", "b");
-	expect(rooted_at_parent("../a"), "..", "a");
-	expect(rooted_at_parent("/"), "/", "");
+	expect(location_split_at_top("a/./b//c/"), "", "a/b/c");
+	expect(location_split_at_top("//a"), "/", "a");
+	expect(location_split_at_top("scratch/../x/..y"), "scratch/..", "x/..y");
+	expect(location_split_at_top(".."), "..", "");
+	expect(location_split_at_parent("/a/b/"), "/a", "b");
+	expect(location_split_at_parent("../a"), "..", "a");
+	expect(location_split_at_parent("/"), "/", "");
 }
 
 Test(location, a_path_that_ends_in_dots_has_no_name)

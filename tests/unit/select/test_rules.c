@@ -8,7 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/process.h"
 #include "ccsync/select/selection.h"
-#include "ccsync/select/wildcard.h"
+#include "select/wildcard.h"
 #include "temp_folder.h"
 
 TestSuite(rules, .init = temp_folder_enter, .fini = temp_folder_leave);

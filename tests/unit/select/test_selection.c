@@ -67,7 +67,7 @@ static const char *left_out(void)
 {
 	reasons.len = 0;
 	for (size_t i = 0; i < chosen.left_out.count; i++) {
-		const struct left_out *item = &chosen.left_out.items[i];
+		const struct selection_left_out *item = &chosen.left_out.items[i];
 
 		if (!item->litter)
 			buf_printf(&reasons, "%s%s%s (%s%s)", reasons.len > 0 ? ", " : "",

@@ -4,7 +4,7 @@
 
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/ssh/protocol.h"
+#include "ssh/protocol.h"
 
 static struct ipc near, far;
 

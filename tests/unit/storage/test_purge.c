@@ -12,9 +12,9 @@ static int64_t day(int year, int month, int number)
 
 Test(purge, each_site_goes_by_its_own_clock)
 {
-	const struct entry entry = {.atime = 10,
+	const struct listing_entry entry = {.atime = 10,
 		.stamp = {.mtime_ns = 20 * NS_PER_SECOND, .ctime_ns = 30 * NS_PER_SECOND}};
-	const struct entry read_lately = {.atime = 40, .stamp = entry.stamp};
+	const struct listing_entry read_lately = {.atime = 40, .stamp = entry.stamp};
 
 	cr_assert_eq(purge_last_use(&(struct site){.purge = SITE_PURGE_ATIME}, &entry), 10);
 	cr_assert_eq(purge_last_use(&(struct site){.purge = SITE_PURGE_ATIME_MTIME}, &entry), 20);

@@ -113,7 +113,7 @@ static void start_helper(void)
 	if (fork() == 0) {
 		dup2(ends[1], STDIN_FILENO);
 		platform_close_from(STDERR_FILENO + 1);
-		_exit(!helper_serve(STDIN_FILENO, STDIN_FILENO, &rig.err));
+		_exit(!helper_server_run(STDIN_FILENO, STDIN_FILENO, &rig.err));
 	}
 	close(ends[1]);
 	client = ends[0];
@@ -220,7 +220,7 @@ struct stamp rig_stamp(const char *path)
 	return stamp;
 }
 
-static const char *show_scan(struct tree *tree, const char *folders, struct scan scan)
+static const char *show_scan(struct tree *tree, const char *folders, struct tree_scan scan)
 {
 	const struct listing *starts = listing_of(folders);
 	const char **paths = rig_keep(xcalloc(starts->count, sizeof(*paths)));
@@ -237,7 +237,7 @@ static const char *show_scan(struct tree *tree, const char *folders, struct scan
 	return shown;
 }
 
-const char *rig_scan(const char *folders, struct scan scan)
+const char *rig_scan(const char *folders, struct tree_scan scan)
 {
 	return show_scan(rig.tree, folders, scan);
 }
@@ -268,13 +268,13 @@ static bool receive(void *context, const struct op *op, struct error *err)
 	return true;
 }
 
-struct delivered *rig_produce(const struct fetch *fetches, size_t count, const char *meanwhile)
+struct delivered *rig_produce(const struct tree_fetch *fetches, size_t count, const char *meanwhile)
 {
 	struct receiving r = {.files = rig_keep(xcalloc(count, sizeof(*r.files))),
 		.begun = 0,
 		.meanwhile = meanwhile};
 
-	WORKS(tree_produce(rig.tree, fetches, count, &(struct sink){receive, &r}, &rig.err));
+	WORKS(tree_produce(rig.tree, fetches, count, &(struct tree_sink){receive, &r}, &rig.err));
 	SAME(r.begun, count);
 	for (size_t i = 0; i < count; i++)
 		(void)rig_keep(buf_string(&r.files[i].bytes));
@@ -297,7 +297,7 @@ static struct content content_for(const char *path)
 }
 
 static bool feed_one(
-	const struct change *change, size_t index, const struct sink *sink, struct error *err)
+	const struct change *change, size_t index, const struct tree_sink *sink, struct error *err)
 {
 	const struct content content = content_for(change->path);
 
@@ -322,14 +322,14 @@ static bool feed_one(
 		.index = index,
 		.length = size,
 		.hash = hash_of(content.text, size - content.wrong_hash),
-		.stamp = {.size = size, .mtime_ns = content.mtime_ns, .type = ENTRY_FILE},
+		.stamp = {.size = size, .mtime_ns = content.mtime_ns, .type = STAMP_FILE},
 		.fault = content.fails};
 	return ok && sink->put(sink->context, &end, err);
 }
 
-static bool feed(void *context, const struct sink *sink, struct error *err)
+static bool feed(void *context, const struct tree_sink *sink, struct error *err)
 {
-	const struct apply *apply = context;
+	const struct tree_apply *apply = context;
 
 	for (size_t i = 0; i < apply->count; i++)
 		if (apply->changes[i].kind == CHANGE_FILE &&
@@ -338,7 +338,7 @@ static bool feed(void *context, const struct sink *sink, struct error *err)
 	return true;
 }
 
-bool rig_apply_with(struct apply apply)
+bool rig_apply_with(struct tree_apply apply)
 {
 	changes_sort(&(struct changes){.items = apply.changes, .count = apply.count});
 	apply.run = RIG_RUN;
@@ -353,7 +353,7 @@ bool rig_apply_with(struct apply apply)
 
 enum fault rig_apply(struct change *change)
 {
-	WORKS(rig_apply_with((struct apply){.changes = change, .count = 1}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = change, .count = 1}));
 	return change->fault;
 }
 
@@ -397,7 +397,7 @@ unsigned disk_mode(const char *path)
 const char *disk_list(const char *folder)
 {
 	struct tree *tree = local_tree_new(folder);
-	const char *shown = show_scan(tree, "", (struct scan){0});
+	const char *shown = show_scan(tree, "", (struct tree_scan){0});
 
 	tree_free(tree);
 	return shown;

@@ -77,7 +77,7 @@ struct listing *rig_stat(const char *paths);
 struct stamp rig_stamp(const char *path);
 /* A scan of the words of `folders`, or of the root if there are none, in temp_folder_show's form.
  */
-const char *rig_scan(const char *folders, struct scan scan);
+const char *rig_scan(const char *folders, struct tree_scan scan);
 
 struct delivered {
 	struct buf bytes;
@@ -85,7 +85,8 @@ struct delivered {
 };
 
 /* `meanwhile`, if set, is a shell command that runs when the first bytes have arrived. */
-struct delivered *rig_produce(const struct fetch *fetches, size_t count, const char *meanwhile);
+struct delivered *rig_produce(
+	const struct tree_fetch *fetches, size_t count, const char *meanwhile);
 
 /* ---- Changing, through the tree ---- */
 
@@ -100,7 +101,7 @@ struct content {
 /* What the next rig_apply feeds. A file that is not listed gets "new PATH"; no text, nothing. */
 void rig_feed(struct content content);
 /* Sorts the changes, and fills in the run, the trash, and the feed. */
-bool rig_apply_with(struct apply apply);
+bool rig_apply_with(struct tree_apply apply);
 /* One change, with no lease. Returns its fault. */
 enum fault rig_apply(struct change *change);
 /* A CHANGE_FILE that expects what is there now. */

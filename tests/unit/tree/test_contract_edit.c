@@ -7,12 +7,12 @@
 
 #define ANYTHING                                                                                   \
 	{                                                                                          \
-		.type = ENTRY_UNKNOWN                                                              \
+		.type = STAMP_UNKNOWN                                                              \
 	}
 
 static void apply_all(struct change *changes, size_t count)
 {
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = count}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = count}));
 	for (size_t i = 0; i < count; i++)
 		cr_assert_eq(changes[i].fault, FAULT_NONE, "%s: %s: %s", rig_name(),
 			changes[i].path, fault_text(changes[i].fault));
@@ -22,7 +22,7 @@ CONTRACT(contract_edit, makes_the_root_with_its_parents_and_its_mode)
 {
 	struct change changes[] = {{.kind = CHANGE_MKDIR, .path = "", .mode = 0700},
 		{.kind = CHANGE_MKDIR, .path = "a", .mode = 0777},
-		{.kind = CHANGE_MKDIR, .path = "a/b", .mode = 0775, .mode_rule = MODE_EXACT},
+		{.kind = CHANGE_MKDIR, .path = "a/b", .mode = 0775, .mode_rule = CHANGE_MODE_EXACT},
 		{.kind = CHANGE_FILE, .path = "a/b/f", .mode = 0666},
 		{.kind = CHANGE_FILE, .path = "top", .mode = 0666}};
 
@@ -31,7 +31,7 @@ CONTRACT(contract_edit, makes_the_root_with_its_parents_and_its_mode)
 	READS(disk_list("x"), "root/ root/a/ root/a/b/ root/a/b/f root/top");
 	SAME(disk_mode("x/root/a"), 0750);
 	SAME(disk_mode("x/root/a/b"), 0775);
-	SAME(changes[1].result.type, ENTRY_FOLDER);
+	SAME(changes[1].result.type, STAMP_FOLDER);
 	apply_all(changes, 3);
 	SAME(disk_mode("x/root"), 0700);
 }
@@ -42,7 +42,7 @@ CONTRACT(contract_edit, says_why_the_root_cannot_be_made)
 	rig_reroot("shut/x/root");
 	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "", .mode = 0777}),
 		FAULT_DENIED);
-	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}));
+	HOLDS(!rig_apply_with((struct tree_apply){.lease = "ours"}));
 	HOLDS(strstr(rig.err.message, "shut/x/root: permission denied") != NULL);
 	rig_reroot("file/x/root");
 	SAME(rig_apply(&(struct change){.kind = CHANGE_MKDIR, .path = "", .mode = 0777}),
@@ -78,7 +78,7 @@ CONTRACT(contract_edit, removes_only_what_is_expected)
 		{.kind = CHANGE_REMOVE, .path = "gone", .expect = rig_stamp("gone")},
 		{.kind = CHANGE_REMOVE, .path = "same", .expect = rig_stamp("same")}};
 	temp_folder_shell("echo theirs >edited && rm gone");
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3}));
 	SAME(changes[0].fault, FAULT_STALE);
 	SAME(changes[1].fault, FAULT_NONE);
 	SAME(changes[2].fault, FAULT_NONE);
@@ -130,10 +130,10 @@ CONTRACT(contract_edit, does_nothing_through_a_folder_that_became_a_link)
 		{.kind = CHANGE_ATTRS,
 			.path = "d/sub",
 			.expect = ANYTHING,
-			.mode_rule = MODE_EXACT,
+			.mode_rule = CHANGE_MODE_EXACT,
 			.mode = 0777}};
 	temp_folder_shell("mv d/sub ../outside && rmdir d && ln -s ../outside d");
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = COUNT_OF(changes)}));
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		SAME(changes[i].fault, FAULT_NOT_FOLDER);
 	READS(disk_list("../outside"), "sub/ sub/empty/ sub/f");
@@ -150,7 +150,7 @@ CONTRACT(contract_edit, does_nothing_through_a_link_that_it_has_just_made)
 		{.kind = CHANGE_LINK, .path = "d", .from = "../outside"},
 		{.kind = CHANGE_LINK, .path = "d/link", .from = "x"},
 		{.kind = CHANGE_FILE, .path = "d/f", .mode = 0666}};
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = COUNT_OF(changes)}));
 	HOLDS(changes[1].fault == FAULT_NONE && changes[2].fault != FAULT_NONE);
 	SAME(changes[3].fault, FAULT_NOT_FOLDER);
 	READS(disk_list("../outside"), "");
@@ -174,7 +174,7 @@ CONTRACT(contract_edit, moves_any_type_and_dates_files_by_arrival)
 			.path = "to/kept",
 			.from = "kept",
 			.from_expect = ANYTHING,
-			.time_rule = TIME_SOURCE},
+			.time_rule = CHANGE_TIME_SOURCE},
 		{.kind = CHANGE_MOVE,
 			.path = "to/link",
 			.from = "link",
@@ -186,7 +186,7 @@ CONTRACT(contract_edit, moves_any_type_and_dates_files_by_arrival)
 	SAME(disk_stat("to/kept").st_mtime, 1500000000);
 
 	const struct stamp now = rig_stamp("to/file");
-	HOLDS(changes[0].result.type == ENTRY_FILE && stamp_matches(&changes[0].result, &now));
+	HOLDS(changes[0].result.type == STAMP_FILE && stamp_matches(&changes[0].result, &now));
 }
 
 CONTRACT(contract_edit, moves_only_what_is_expected_onto_what_is_expected)
@@ -240,7 +240,8 @@ CONTRACT(contract_edit, keeps_what_it_removes_or_replaces_in_a_private_trash)
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		changes[i].trash = true;
 	apply_all(changes, COUNT_OF(changes));
-	READS(rig_scan("", (struct scan){.skip_private = true}), "d/ d/new d/replaced link@ over");
+	READS(rig_scan("", (struct tree_scan){.skip_private = true}),
+		"d/ d/new d/replaced link@ over");
 	READS(disk_list(RIG_TRASH),
 		"d/ d/removed d/replaced link@ over whole/ whole/sub/ whole/sub/f");
 	READS(disk_text(RIG_TRASH "/d/replaced"), "d/replaced");
@@ -259,7 +260,7 @@ CONTRACT(contract_edit, destroys_nothing_that_cannot_go_to_the_trash)
 	struct change changes[] = {
 		{.kind = CHANGE_REMOVE, .path = "a", .expect = ANYTHING}, rig_file("b")};
 	changes[0].trash = changes[1].trash = true;
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 2}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 2}));
 	HOLDS(changes[0].fault != FAULT_NONE && changes[1].fault != FAULT_NONE);
 	HOLDS(!tree_change(rig.tree, &(struct changes){.items = changes, .count = 1}, &rig.err));
 	READS(disk_text("a"), "a");
@@ -286,17 +287,17 @@ CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)
 	struct change changes[] = {{.kind = CHANGE_ATTRS,
 					   .path = "d",
 					   .expect = ANYTHING,
-					   .mode_rule = MODE_EXACT,
+					   .mode_rule = CHANGE_MODE_EXACT,
 					   .mode = 0700},
 		{.kind = CHANGE_ATTRS,
 			.path = "f",
 			.expect = rig_stamp("f"),
-			.mode_rule = MODE_MASKED,
+			.mode_rule = CHANGE_MODE_MASKED,
 			.mode = 0777},
 		{.kind = CHANGE_ATTRS,
 			.path = "g",
 			.expect = ANYTHING,
-			.time_rule = TIME_SOURCE,
+			.time_rule = CHANGE_TIME_SOURCE,
 			.atime = 1400000000,
 			.mtime_ns = 1500000000 * NS_PER_SECOND,
 			.set_group = true,
@@ -304,7 +305,7 @@ CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)
 		{.kind = CHANGE_ATTRS,
 			.path = "link",
 			.expect = ANYTHING,
-			.mode_rule = MODE_EXACT,
+			.mode_rule = CHANGE_MODE_EXACT,
 			.mode = 0777,
 			.set_group = rig.kind != RIG_PLAIN_SFTP,
 			.gid = rig.other_group}};
@@ -320,8 +321,10 @@ CONTRACT(contract_edit, sets_modes_times_and_groups_and_keeps_setgid)
 
 CONTRACT(contract_edit, gives_all_that_it_makes_the_group_of_a_setgid_root)
 {
-	struct change changes[] = {
-		{.kind = CHANGE_MKDIR, .path = "exact", .mode_rule = MODE_EXACT, .mode = 0755},
+	struct change changes[] = {{.kind = CHANGE_MKDIR,
+					   .path = "exact",
+					   .mode_rule = CHANGE_MODE_EXACT,
+					   .mode = 0755},
 		{.kind = CHANGE_MKDIR, .path = "lost/a", .mode = 0777},
 		{.kind = CHANGE_MKDIR, .path = "lost/a/b", .mode = 0777},
 		{.kind = CHANGE_FILE, .path = "exact/f"},
@@ -339,7 +342,7 @@ CONTRACT(contract_edit, gives_all_that_it_makes_the_group_of_a_setgid_root)
 
 static bool write_as(const char *checkout, const char *path)
 {
-	return rig_apply_with((struct apply){
+	return rig_apply_with((struct tree_apply){
 		.changes = &(struct change){.kind = CHANGE_FILE, .path = path, .mode = 0666},
 		.count = 1,
 		.lease = checkout});
@@ -352,10 +355,10 @@ CONTRACT(contract_lease, makes_the_root_and_ends_as_the_owner)
 	READS(disk_list("x/root"), ".ccsync/ .ccsync/.gitignore .ccsync/owner@ f");
 	READS(disk_text("x/root/.ccsync/.gitignore"), "*\n");
 	READS(rig_stat(TREE_OWNER)->items->link, "one");
-	WORKS(rig_apply_with((struct apply){.lease = "two"}));
+	WORKS(rig_apply_with((struct tree_apply){.lease = "two"}));
 	READS(disk_text("x/root/" TREE_OWNER), "-> two");
 	temp_folder_shell("rm -r x");
-	WORKS(rig_apply_with((struct apply){.lease = "three"}));
+	WORKS(rig_apply_with((struct tree_apply){.lease = "three"}));
 	READS(disk_text("x/root/" TREE_OWNER), "-> three");
 }
 
@@ -366,8 +369,8 @@ CONTRACT(contract_lease, yields_to_another_checkout_and_changes_nothing)
 		struct change changes[] = {{.kind = CHANGE_FILE, .path = "f"},
 			{.kind = CHANGE_REMOVE, .path = "old", .expect = ANYTHING}};
 
-		HOLDS(!rig_apply_with(
-			(struct apply){.changes = changes, .count = tries + 1, .lease = "ours"}));
+		HOLDS(!rig_apply_with((struct tree_apply){
+			.changes = changes, .count = tries + 1, .lease = "ours"}));
 		SAME(rig.err.kind, ERROR_CONFLICT);
 		SAME(changes[0].fault, FAULT_SKIPPED);
 		READS(disk_list("."), ".ccsync/ .ccsync/lease@ old");

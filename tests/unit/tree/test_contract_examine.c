@@ -18,7 +18,8 @@ CONTRACT(contract_stat, tells_each_type_apart)
 	const struct listing *found = rig_stat("d f f/x gone gone/x l p");
 	READS(temp_folder_show(found), "d/ f f/x- gone- gone/x- l@ p|");
 
-	const struct entry *file = listing_find(found, "f"), *link = listing_find(found, "l");
+	const struct listing_entry *file = listing_find(found, "f"),
+				   *link = listing_find(found, "l");
 	SAME(file->stamp.size, 6);
 	SAME(file->stamp.mode, 0751);
 	SAME(file->stamp.mtime_ns, 1500000000 * NS_PER_SECOND);
@@ -41,7 +42,7 @@ CONTRACT(contract_stat, lets_other_calls_pass_between_its_halves)
 	WORKS(tree_stat_send(rig.tree, &before, &rig.err));
 	WORKS(tree_change(rig.tree, &(struct changes){.items = &change, .count = 1, .capacity = 1},
 		&rig.err));
-	READS(rig_scan("", (struct scan){0}), "f new/");
+	READS(rig_scan("", (struct tree_scan){0}), "f new/");
 	WORKS(tree_stat_wait(rig.tree, &before, &rig.err));
 	READS(temp_folder_show(&before), rig.tree->host != NULL ? "f new-" : "f new/");
 	listing_free(&before);
@@ -51,8 +52,8 @@ CONTRACT(contract_stat, says_why_a_path_is_unknown)
 {
 	temp_folder_shell("mkdir shut && touch shut/f && chmod 0 shut");
 
-	const struct entry *entry = rig_stat("shut/f")->items;
-	SAME(entry->stamp.type, ENTRY_UNKNOWN);
+	const struct listing_entry *entry = rig_stat("shut/f")->items;
+	SAME(entry->stamp.type, STAMP_UNKNOWN);
 	SAME(entry->fault, FAULT_DENIED);
 }
 
@@ -73,7 +74,7 @@ CONTRACT(contract_stat, finds_nothing_in_a_missing_root)
 {
 	rig_reroot("not/yet");
 	READS(temp_folder_show(rig_stat(" a")), "- a-");
-	READS(rig_scan("", (struct scan){0}), "");
+	READS(rig_scan("", (struct tree_scan){0}), "");
 }
 
 CONTRACT(contract_stat, keeps_a_hash_only_while_the_stamp_vouches_for_it)
@@ -90,7 +91,7 @@ CONTRACT(contract_stat, keeps_a_hash_only_while_the_stamp_vouches_for_it)
 	temp_folder_shell("echo new >edited && echo more >>grown");
 	WORKS(tree_stat(rig.tree, past, &rig.err));
 
-	const struct entry *now = past->items;
+	const struct listing_entry *now = past->items;
 	HOLDS(now[3].hashed && hash_equal(now[3].hash, hash_of("past", 4)));
 	HOLDS(!now[1].hashed && now[1].stamp.size == 9);
 	HOLDS(now[0].hashed == rig.tree->hashes_in_place &&
@@ -126,7 +127,7 @@ CONTRACT(contract_stat, answers_listings_in_the_order_they_were_sent)
 		tree_stat_wait(rig.tree, &second, &rig.err));
 	READS(first.items[7].link, "y");
 	READS(first.items[19999].link, "x");
-	SAME(first.items[16391].stamp.type, ENTRY_ABSENT);
+	SAME(first.items[16391].stamp.type, STAMP_ABSENT);
 	READS(temp_folder_show(&second), "d/");
 	listing_free(&first);
 	listing_free(&second);
@@ -135,13 +136,13 @@ CONTRACT(contract_stat, answers_listings_in_the_order_they_were_sent)
 CONTRACT(contract_scan, obeys_depth_glob_limit_and_privacy)
 {
 	temp_folder_make("a/b/c.log a/d.txt e.log empty/ .git/HEAD a/.ccsync/x");
-	READS(rig_scan("", (struct scan){.skip_private = true}),
+	READS(rig_scan("", (struct tree_scan){.skip_private = true}),
 		"a/ a/b/ a/b/c.log a/d.txt e.log empty/");
-	READS(rig_scan("", (struct scan){.depth = 1}), ".git/ a/ e.log empty/");
-	READS(rig_scan("a gone e.log", (struct scan){.depth = 1}), "a/.ccsync/ a/b/ a/d.txt");
-	READS(rig_scan("", (struct scan){.name_glob = "*.log"}), "a/b/c.log e.log");
+	READS(rig_scan("", (struct tree_scan){.depth = 1}), ".git/ a/ e.log empty/");
+	READS(rig_scan("a gone e.log", (struct tree_scan){.depth = 1}), "a/.ccsync/ a/b/ a/d.txt");
+	READS(rig_scan("", (struct tree_scan){.name_glob = "*.log"}), "a/b/c.log e.log");
 
-	const char *two = rig_scan("", (struct scan){.limit = 2});
+	const char *two = rig_scan("", (struct tree_scan){.limit = 2});
 	HOLDS(strchr(two, ' ') != NULL && strchr(two, ' ') == strrchr(two, ' '));
 }
 
@@ -149,20 +150,20 @@ CONTRACT(contract_scan, reports_folders_that_it_cannot_read)
 {
 	temp_folder_make("shut/f blind/f open/f");
 	temp_folder_shell("chmod 0 shut && chmod 400 blind");
-	READS(rig_scan("open shut", (struct scan){0}), "open/f shut/!");
-	HOLDS(strstr(rig_scan("", (struct scan){0}), "open/f shut/!") != NULL);
-	HOLDS(strchr(rig_scan("blind", (struct scan){0}), '!') != NULL);
+	READS(rig_scan("open shut", (struct tree_scan){0}), "open/f shut/!");
+	HOLDS(strstr(rig_scan("", (struct tree_scan){0}), "open/f shut/!") != NULL);
+	HOLDS(strchr(rig_scan("blind", (struct tree_scan){0}), '!') != NULL);
 }
 
 CONTRACT(contract_scan, enters_no_link_unasked)
 {
 	temp_folder_make("../outside/d/secret");
 	temp_folder_shell("ln -s ../outside out && mkfifo p");
-	READS(rig_scan("", (struct scan){0}), "out@ p|");
-	READS(rig_scan("out out/d", (struct scan){0}), "");
+	READS(rig_scan("", (struct tree_scan){0}), "out@ p|");
+	READS(rig_scan("out out/d", (struct tree_scan){0}), "");
 	strlist_add(&rig.tree->follow, "out");
-	READS(rig_scan("", (struct scan){0}), "out/ out/d/ out/d/secret p|");
-	READS(rig_scan("out/d", (struct scan){0}), "out/d/secret");
+	READS(rig_scan("", (struct tree_scan){0}), "out/ out/d/ out/d/secret p|");
+	READS(rig_scan("out/d", (struct tree_scan){0}), "out/d/secret");
 }
 
 CONTRACT(contract_scan, reports_loops_when_following_all_links)
@@ -170,7 +171,7 @@ CONTRACT(contract_scan, reports_loops_when_following_all_links)
 	temp_folder_make("a/f");
 	temp_folder_shell("ln -s .. a/up && ln -s f a/same && ln -s self self");
 	rig.tree->follow_all = true;
-	READS(rig_scan("", (struct scan){0}), "a/ a/f a/same a/up/! self@");
+	READS(rig_scan("", (struct tree_scan){0}), "a/ a/f a/same a/up/! self@");
 }
 
 CONTRACT(contract_scan, gives_every_name_of_a_large_folder_byte_for_byte)
@@ -182,7 +183,7 @@ CONTRACT(contract_scan, gives_every_name_of_a_large_folder_byte_for_byte)
 		cr_assert_eq(symlink(odd[i], odd[i]), 0);
 	temp_folder_shell("seq 700 | xargs touch");
 	WORKS(tree_list(rig.tree,
-		&(struct scan){.folders = (const char *[]){""}, .folder_count = 1}, &found,
+		&(struct tree_scan){.folders = (const char *[]){""}, .folder_count = 1}, &found,
 		&rig.err));
 	SAME(found.count, 700 + COUNT_OF(odd));
 	for (size_t i = 0; i < COUNT_OF(odd); i++)
@@ -245,7 +246,7 @@ CONTRACT(contract_query, a_change_that_fails_names_its_path_and_cause)
 CONTRACT(contract_locate, resolves_links_and_measures_the_disk)
 {
 	const char *const paths[] = {"out", "../home/.", "/", "gone", ""};
-	struct place *places = rig_keep(xcalloc(COUNT_OF(paths), sizeof(*places)));
+	struct tree_place *places = rig_keep(xcalloc(COUNT_OF(paths), sizeof(*places)));
 
 	temp_folder_shell("ln -s ../outside out");
 	for (size_t i = 0; i < COUNT_OF(paths); i++)

@@ -19,11 +19,11 @@ static bool is_whole(const struct delivered *file, const char *text)
 CONTRACT(contract_produce, delivers_files_in_order_whatever_size_was_hinted)
 {
 	const char *large = rig_noise(3000001);
-	const struct fetch fetches[] = {
-		{.path = "small", .size = 9999999, .offset = 0, .length = WHOLE_FILE},
-		{.path = "d/large", .size = 1, .offset = 0, .length = WHOLE_FILE},
-		{.path = "empty", .size = 5, .offset = 0, .length = WHOLE_FILE},
-		{.path = "small", .size = 0, .offset = 0, .length = WHOLE_FILE}};
+	const struct tree_fetch fetches[] = {
+		{.path = "small", .size = 9999999, .offset = 0, .length = TREE_WHOLE_FILE},
+		{.path = "d/large", .size = 1, .offset = 0, .length = TREE_WHOLE_FILE},
+		{.path = "empty", .size = 5, .offset = 0, .length = TREE_WHOLE_FILE},
+		{.path = "small", .size = 0, .offset = 0, .length = TREE_WHOLE_FILE}};
 
 	temp_folder_write("small", "hello");
 	temp_folder_write("d/large", large);
@@ -39,14 +39,14 @@ CONTRACT(contract_produce, delivers_files_in_order_whatever_size_was_hinted)
 
 CONTRACT(contract_produce, delivers_more_files_than_can_be_open)
 {
-	static struct fetch fetches[2500];
+	static struct tree_fetch fetches[2500];
 
 	temp_folder_shell("for i in 0 1 2 3 4 5 6; do printf $i >$i; done");
 	for (size_t i = 0; i < COUNT_OF(fetches); i++)
-		fetches[i] = (struct fetch){.path = rig_keep(xasprintf("%zu", i % 7)),
+		fetches[i] = (struct tree_fetch){.path = rig_keep(xasprintf("%zu", i % 7)),
 			.size = 1,
 			.offset = 0,
-			.length = WHOLE_FILE};
+			.length = TREE_WHOLE_FILE};
 
 	const struct delivered *files = rig_produce(fetches, COUNT_OF(fetches), NULL);
 	for (size_t i = 0; i < COUNT_OF(fetches); i++)
@@ -59,13 +59,13 @@ CONTRACT(contract_produce, fails_only_what_is_no_readable_file)
 	const char *const paths[] = {"gone", "d", "pipe", "link", "out/secret", "shut", "good"};
 	const enum fault faults[] = {FAULT_MISSING, FAULT_NOT_FILE, FAULT_NOT_FILE, FAULT_NOT_FILE,
 		FAULT_NOT_FOLDER, FAULT_DENIED};
-	struct fetch fetches[COUNT_OF(paths)];
+	struct tree_fetch fetches[COUNT_OF(paths)];
 
 	temp_folder_shell(
 		"mkdir d && mkfifo pipe && printf ok >good && ln -s good link && touch shut && "
 		"chmod 0 shut && printf secret >../outside/secret && ln -s ../outside out");
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
-		fetches[i] = (struct fetch){.path = paths[i], .length = WHOLE_FILE};
+		fetches[i] = (struct tree_fetch){.path = paths[i], .length = TREE_WHOLE_FILE};
 
 	const struct delivered *files = rig_produce(fetches, COUNT_OF(fetches), NULL);
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -82,15 +82,15 @@ CONTRACT(contract_produce, fails_only_what_is_no_readable_file)
 CONTRACT(contract_produce, hashes_the_whole_file_when_it_resumes)
 {
 	struct hasher *start = hasher_new();
-	const struct fetch fetches[] = {{.path = "f",
-						.size = 10,
-						.offset = 4,
-						.length = WHOLE_FILE,
-						.before_offset = start},
+	const struct tree_fetch fetches[] = {{.path = "f",
+						     .size = 10,
+						     .offset = 4,
+						     .length = TREE_WHOLE_FILE,
+						     .before_offset = start},
 		{.path = "f",
 			.size = 10,
 			.offset = 11,
-			.length = WHOLE_FILE,
+			.length = TREE_WHOLE_FILE,
 			.before_offset = start}};
 
 	temp_folder_write("f", "0123456789");
@@ -109,7 +109,8 @@ static const struct delivered *read_during(const char *text, const char *command
 	temp_folder_write("f", text);
 	temp_folder_shell("touch -d @1500000000 f");
 	return rig_produce(
-		&(struct fetch){.path = "f", .size = LONG_READ, .offset = 0, .length = WHOLE_FILE},
+		&(struct tree_fetch){
+			.path = "f", .size = LONG_READ, .offset = 0, .length = TREE_WHOLE_FILE},
 		1, command);
 }
 
@@ -131,11 +132,12 @@ static bool refuse_content(void *context, const struct op *op, struct error *err
 
 CONTRACT(contract_produce, stops_with_the_error_of_a_sink_that_fails)
 {
-	const struct fetch fetches[] = {{.path = "f", .size = 0, .offset = 0, .length = WHOLE_FILE},
-		{.path = "f", .size = 0, .offset = 0, .length = WHOLE_FILE}};
+	const struct tree_fetch fetches[] = {
+		{.path = "f", .size = 0, .offset = 0, .length = TREE_WHOLE_FILE},
+		{.path = "f", .size = 0, .offset = 0, .length = TREE_WHOLE_FILE}};
 
 	temp_folder_write("f", rig_noise(1 << 20));
-	HOLDS(!tree_produce(rig.tree, fetches, 2, &(struct sink){refuse_content}, &rig.err));
+	HOLDS(!tree_produce(rig.tree, fetches, 2, &(struct tree_sink){refuse_content}, &rig.err));
 	READS(rig.err.message, "no room");
 	/* The helper's work is cancelled by closing its stream. */
 	if (rig.kind == RIG_HELPER)
@@ -145,10 +147,10 @@ CONTRACT(contract_produce, stops_with_the_error_of_a_sink_that_fails)
 
 CONTRACT(contract_query, reads_ranges_that_may_pass_the_end)
 {
-	struct reading readings[] = {{.path = "f", .offset = 2, .length = 3},
+	struct tree_reading readings[] = {{.path = "f", .offset = 2, .length = 3},
 		{.path = "f", .offset = 8, .length = 100}, {.path = "f", .offset = 50, .length = 5},
 		{.path = "f", .offset = 0, .length = 0},
-		{.path = "f", .offset = 0, .length = WHOLE_FILE},
+		{.path = "f", .offset = 0, .length = TREE_WHOLE_FILE},
 		{.path = "gone", .offset = 0, .length = 5}};
 	const char *const expected[] = {"234", "89", "", "", "0123456789", ""};
 
@@ -164,10 +166,13 @@ CONTRACT(contract_query, reads_ranges_that_may_pass_the_end)
 
 CONTRACT(contract_describe, hashes_files_and_ranges)
 {
-	struct description items[] = {{.path = "f", .offset = 0, .length = WHOLE_FILE},
+	struct tree_description items[] = {{.path = "f", .offset = 0, .length = TREE_WHOLE_FILE},
 		{.path = "f", .offset = 2, .length = 3}, {.path = "f", .offset = 8, .length = 100},
-		{.path = "gone", .offset = 0, .length = WHOLE_FILE},
-		{.path = "f", .offset = 0, .length = WHOLE_FILE, .basis = {BASIS_SIGNATURE}}};
+		{.path = "gone", .offset = 0, .length = TREE_WHOLE_FILE},
+		{.path = "f",
+			.offset = 0,
+			.length = TREE_WHOLE_FILE,
+			.basis = {TREE_BASIS_SIGNATURE}}};
 
 	temp_folder_write("f", "0123456789");
 	WORKS(tree_describe(rig.tree, items, COUNT_OF(items), &rig.err));

@@ -19,7 +19,7 @@ CONTRACT(contract_write, makes_and_replaces_files_and_says_what_they_became)
 	const ino_t running = disk_stat("d/old").st_ino;
 	rig_feed((struct content){.path = "empty", .text = ""});
 	rig_feed((struct content){.path = "large", .text = large});
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3, .durable = true}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3, .durable = true}));
 	READS(disk_list("."), "d/ d/old empty large");
 	READS(disk_text("d/old"), "new d/old");
 	READS(disk_text("empty"), "");
@@ -29,7 +29,7 @@ CONTRACT(contract_write, makes_and_replaces_files_and_says_what_they_became)
 		const struct stamp now = rig_stamp(changes[i].path);
 
 		SAME(changes[i].fault, FAULT_NONE);
-		HOLDS(changes[i].result.type == ENTRY_FILE &&
+		HOLDS(changes[i].result.type == STAMP_FILE &&
 			stamp_matches(&changes[i].result, &now));
 	}
 }
@@ -44,7 +44,7 @@ CONTRACT(contract_write, writes_more_files_than_can_be_open)
 	for (size_t i = 1; i < COUNT_OF(changes); i++)
 		changes[i] = (struct change){
 			.kind = CHANGE_FILE, .path = rig_keep(xasprintf("d/%zu", i)), .mode = 0666};
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = COUNT_OF(changes)}));
 	for (size_t i = 1; i < COUNT_OF(changes); i++)
 		if (changes[i].fault != FAULT_NONE ||
 			strcmp(disk_text(changes[i].path) + 4, changes[i].path) != 0)
@@ -62,7 +62,7 @@ CONTRACT(contract_write, leaves_what_changed_while_the_content_was_on_its_way)
 	rig_feed((struct content){
 		.path = "edited", .text = "ours", .meanwhile = "printf theirs >edited"});
 	rig_feed((struct content){.path = "removed", .text = "ours", .meanwhile = "rm removed"});
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3}));
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		SAME(changes[i].fault, FAULT_STALE);
 	READS(disk_list("."), "appeared edited");
@@ -79,7 +79,7 @@ CONTRACT(contract_write, installs_nothing_that_is_not_whole_and_right)
 	rig_feed((struct content){.path = "a", .text = "text", .fails = FAULT_UNSTABLE});
 	rig_feed((struct content){.path = "b", .text = "text", .wrong_hash = true});
 	rig_feed((struct content){.path = "c", .text = NULL});
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 5}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 5}));
 	SAME(changes[0].fault, FAULT_UNSTABLE);
 	SAME(changes[1].fault, FAULT_MISMATCH);
 	SAME(changes[2].fault, FAULT_SKIPPED);
@@ -100,7 +100,7 @@ CONTRACT(contract_write, replaces_anything_but_a_folder_when_nothing_is_expected
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
 		SAME(rig_apply(&(struct change){.kind = CHANGE_FILE,
 			     .path = paths[i],
-			     .expect.type = ENTRY_UNKNOWN,
+			     .expect.type = STAMP_UNKNOWN,
 			     .mode = 0666}),
 			faults[i]);
 	READS(disk_list("."), "absent file folder/ folder/f link shut/");
@@ -116,14 +116,14 @@ CONTRACT(contract_write, writes_through_a_link_that_is_followed)
 
 	struct change changes[] = {{.kind = CHANGE_MKDIR, .path = "out", .mode = 0777},
 		rig_file("link"), rig_file("out/g")};
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3}));
 	SAME(changes[0].fault, FAULT_NONE);
 	READS(disk_list("."), "link@ out@");
 	READS(disk_list("../outside"), "f g");
 	READS(disk_text("../outside/f"), "new link");
 }
 
-static unsigned mode_after(const char *path, enum mode_rule rule, uint16_t mode)
+static unsigned mode_after(const char *path, enum change_mode_rule rule, uint16_t mode)
 {
 	struct change change = rig_file(path);
 
@@ -136,20 +136,20 @@ static unsigned mode_after(const char *path, enum mode_rule rule, uint16_t mode)
 
 CONTRACT(contract_write, follows_each_rule_for_modes)
 {
-	SAME(mode_after("f", MODE_KEEP, 0777), 0750);
-	SAME(mode_after("f", MODE_EXACT, 0666), 0666);
-	SAME(mode_after("f", MODE_KEEP, 0700), 0666);
-	SAME(mode_after("f", MODE_MASKED, 0775), 0750);
-	SAME(mode_after("f", MODE_MASKED, 0444), 0440);
-	SAME(mode_after("f", MODE_KEEP, 0666), 0440);
-	SAME(mode_after("private", MODE_KEEP, 0600), 0600);
+	SAME(mode_after("f", CHANGE_MODE_KEEP, 0777), 0750);
+	SAME(mode_after("f", CHANGE_MODE_EXACT, 0666), 0666);
+	SAME(mode_after("f", CHANGE_MODE_KEEP, 0700), 0666);
+	SAME(mode_after("f", CHANGE_MODE_MASKED, 0775), 0750);
+	SAME(mode_after("f", CHANGE_MODE_MASKED, 0444), 0440);
+	SAME(mode_after("f", CHANGE_MODE_KEEP, 0666), 0440);
+	SAME(mode_after("private", CHANGE_MODE_KEEP, 0600), 0600);
 }
 
 CONTRACT(contract_write, a_private_file_stays_private_when_nothing_was_expected)
 {
 	temp_folder_shell("touch f && chmod 600 f");
 	SAME(rig_apply(&(struct change){
-		     .kind = CHANGE_FILE, .path = "f", .expect.type = ENTRY_UNKNOWN, .mode = 0666}),
+		     .kind = CHANGE_FILE, .path = "f", .expect.type = STAMP_UNKNOWN, .mode = 0666}),
 		FAULT_NONE);
 	SAME(disk_mode("f"), 0600);
 }
@@ -164,12 +164,12 @@ CONTRACT(contract_write, dates_files_by_arrival_or_by_source)
 	temp_folder_shell("touch -d @1500000000 old && touch start");
 
 	struct change changes[] = {rig_file("new"), rig_file("old"), rig_file("source")};
-	changes[2].time_rule = TIME_SOURCE;
+	changes[2].time_rule = CHANGE_TIME_SOURCE;
 	changes[2].atime = 1400000000;
 	rig_feed((struct content){.path = "new", .text = "text", .mtime_ns = NS_PER_SECOND});
 	rig_feed((struct content){
 		.path = "source", .text = "text", .mtime_ns = 1500000000 * NS_PER_SECOND});
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3}));
 	HOLDS(mtime_of("new") >= mtime_of("start") - 2 && mtime_of("new") <= clock_wall_seconds());
 	HOLDS(mtime_of("old") >= mtime_of("start") && mtime_of("old") <= clock_wall_seconds());
 	SAME(mtime_of("source"), 1500000000);
@@ -199,7 +199,7 @@ CONTRACT(contract_write, keeps_a_large_temporary_file_private_and_resumes_from_i
 	struct change change = rig_file("f");
 	change.size = strlen(text);
 	rig_feed((struct content){.path = "f", .text = text, .breaks_feed = true});
-	HOLDS(!rig_apply_with((struct apply){.changes = &change, .count = 1}));
+	HOLDS(!rig_apply_with((struct tree_apply){.changes = &change, .count = 1}));
 	READS(rig.err.message, "the feed broke");
 	SAME(change.fault, FAULT_SKIPPED);
 	rig_restart();
@@ -280,10 +280,10 @@ CONTRACT(contract_write, copies_a_file_that_is_what_it_should_be)
 
 struct piping {
 	struct tree *source;
-	const struct fetch *fetch;
+	const struct tree_fetch *fetch;
 };
 
-static bool pipe_in(void *context, const struct sink *sink, struct error *err)
+static bool pipe_in(void *context, const struct tree_sink *sink, struct error *err)
 {
 	const struct piping *piping = context;
 
@@ -295,23 +295,23 @@ CONTRACT(contract_write, takes_what_another_tree_produces_against_its_descriptio
 	const char *old = rig_noise(2 << 20), *new = rig_keep(xasprintf("inserted %s", old));
 
 	temp_folder_write("../outside/f", new);
-	for (enum basis_kind kind = 0; kind < (rig.tree->makes_deltas ? BASIS_KIND_COUNT : 1);
-		kind++) {
+	for (enum tree_basis_kind kind = 0;
+		kind < (rig.tree->makes_deltas ? TREE_BASIS_KIND_COUNT : 1); kind++) {
 		temp_folder_write("f", old);
 
-		struct description basis = {
-			.path = "f", .offset = 0, .length = WHOLE_FILE, .basis = {kind}};
+		struct tree_description basis = {
+			.path = "f", .offset = 0, .length = TREE_WHOLE_FILE, .basis = {kind}};
 		struct change change = rig_file("f");
 		struct piping piping = {local_tree_new("../outside"),
-			&(struct fetch){.path = "f",
+			&(struct tree_fetch){.path = "f",
 				.size = strlen(new),
 				.offset = 0,
-				.length = WHOLE_FILE,
-				.basis = kind != BASIS_NONE ? &basis.basis : NULL}};
+				.length = TREE_WHOLE_FILE,
+				.basis = kind != TREE_BASIS_NONE ? &basis.basis : NULL}};
 
 		WORKS(tree_describe(rig.tree, &basis, 1, &rig.err));
 		WORKS(tree_apply(rig.tree,
-			&(struct apply){.changes = &change,
+			&(struct tree_apply){.changes = &change,
 				.count = 1,
 				.run = RIG_RUN,
 				.feed = pipe_in,

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/policy.h"
+#include "tree/policy.h"
 
 Test(tree_policy, a_lease_expires_after_a_minute_whichever_way_the_clock_went)
 {
@@ -13,21 +13,21 @@ Test(tree_policy, a_lease_expires_after_a_minute_whichever_way_the_clock_went)
 
 Test(tree_policy, a_file_keeps_the_old_mode_only_if_asked_and_never_its_special_bits)
 {
-	const struct stamp old = {.type = ENTRY_FILE, .mode = 04664}, none = {0};
-	struct change change = {.mode_rule = MODE_KEEP, .mode = 02777};
+	const struct stamp old = {.type = STAMP_FILE, .mode = 04664}, none = {0};
+	struct change change = {.mode_rule = CHANGE_MODE_KEEP, .mode = 02777};
 
 	cr_assert_eq(policy_file_mode(&change, &old, 027), 0664);
 	cr_assert_eq(policy_file_mode(&change, &none, 027), 0750);
-	change.mode_rule = MODE_MASKED;
+	change.mode_rule = CHANGE_MODE_MASKED;
 	cr_assert_eq(policy_file_mode(&change, &old, 027), 0750);
-	change.mode_rule = MODE_EXACT;
+	change.mode_rule = CHANGE_MODE_EXACT;
 	cr_assert_eq(policy_file_mode(&change, &old, 027), 02777);
 }
 
 Test(tree_policy, a_folder_never_loses_setgid)
 {
-	const struct change change = {.mode_rule = MODE_EXACT, .mode = 0550};
-	const struct stamp folder = {.type = ENTRY_FOLDER, .mode = 02775};
+	const struct change change = {.mode_rule = CHANGE_MODE_EXACT, .mode = 0550};
+	const struct stamp folder = {.type = STAMP_FOLDER, .mode = 02775};
 
 	cr_assert_eq(policy_existing_mode(&change, &folder, 0), 02550);
 	cr_assert_eq(policy_new_folder_mode(&change, 02700, false), 02750);
@@ -37,7 +37,7 @@ Test(tree_policy, a_folder_never_loses_setgid)
 
 Test(tree_policy, a_file_of_the_same_size_is_dated_after_the_one_it_replaces)
 {
-	const struct stamp old = {.type = ENTRY_FILE, .size = 5, .mtime_ns = 100 * NS_PER_SECOND};
+	const struct stamp old = {.type = STAMP_FILE, .size = 5, .mtime_ns = 100 * NS_PER_SECOND};
 
 	cr_assert_eq(policy_arrival_second(&old, 5, 100, 110), 101);
 	cr_assert_eq(policy_arrival_second(&old, 5, 91, 101), 101);

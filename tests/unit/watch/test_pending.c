@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ccsync/watch/pending.h"
 #include "ccsync/watch/region.h"
+#include "watch/pending.h"
 
 static struct pending pending;
 

@@ -13,14 +13,14 @@
 enum { PATIENCE_SECONDS = 60 };
 
 static struct watcher *watcher;
-static struct watched_changes seen;
+static struct watcher_changes seen;
 static struct strlist named;
 static struct error err;
 
 static void leave(void)
 {
 	watcher_free(watcher);
-	watched_changes_free(&seen);
+	watcher_changes_free(&seen);
 	strlist_free(&named);
 	temp_folder_leave();
 }
@@ -31,20 +31,20 @@ TestSuite(watcher, .init = temp_folder_enter, .fini = leave);
 static void await(const struct strlist *region, const char *path)
 {
 	while (!path_below_any(path, region)) {
-		struct watched_changes more;
+		struct watcher_changes more;
 
 		cr_assert(watcher_wait(watcher, PATIENCE_SECONDS, &more, &err), "%s", err.message);
 		cr_assert_gt(more.written.count + more.removed.count, 0, "%s never came", path);
 		region_add_all(&seen.written, &more.written);
 		region_add_all(&seen.removed, &more.removed);
-		watched_changes_free(&more);
+		watcher_changes_free(&more);
 	}
 }
 
 static void await_and_forget(const char *path)
 {
 	await(&seen.written, path);
-	watched_changes_free(&seen);
+	watcher_changes_free(&seen);
 }
 
 /* Also gets past the second look that follows new watches, so that only events tell the rest. */
@@ -52,7 +52,7 @@ static void start(void)
 {
 	cr_assert(watcher_open(&watcher, &temp_folder_tree, &named, &err), "%s", err.message);
 	cr_assert(watcher_wait(watcher, 0.1, &seen, &err));
-	watched_changes_free(&seen);
+	watcher_changes_free(&seen);
 }
 
 Test(watcher, a_save_by_rename_is_one_written_file)
@@ -94,7 +94,7 @@ Test(watcher, new_and_moved_folders_are_watched_under_their_present_names)
 	await(&seen.removed, "a");
 	await_and_forget("z");
 	cr_assert(watcher_wait(watcher, 0.1, &seen, &err));
-	watched_changes_free(&seen);
+	watcher_changes_free(&seen);
 	temp_folder_make("z/b/c/y");
 	await_and_forget("z/b/c/y");
 }

@@ -27,7 +27,7 @@ bool log_find_by_search(
 
 struct log_find_gap {
 	const struct job_task *task;
-	enum log_stream stream;
+	enum job_stream stream;
 };
 
 struct log_find_gaps {

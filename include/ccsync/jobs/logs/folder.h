@@ -27,7 +27,7 @@ char *log_folder_shown(const struct log_folder *folder, const char *path);
 
 /* Keeps push from sending back the copies that were just put into a folder of the project. */
 bool log_folder_mark_results(const struct log_folder *folder, const struct project *project,
-	const struct jobs *jobs, struct error *err);
+	const struct job_list *jobs, struct error *err);
 
 /* Makes the job's folder, hidden from git and from push. Refuses one in .git or .ccsync. */
 bool log_folder_prepare(const struct log_folder *folder, const struct job *job, struct error *err);

@@ -5,7 +5,7 @@
 
 /* The jobs that may share a log's name. Start it empty; it saves later calls their queries. */
 struct log_overwritten_cache {
-	struct jobs jobs;
+	struct job_list jobs;
 	bool fresh; /* Slurm has been asked about all of them */
 };
 

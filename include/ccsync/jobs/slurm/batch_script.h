@@ -4,7 +4,7 @@
 #include "ccsync/jobs/shell/script_paths.h"
 
 /* Slurm's own default limit. */
-enum { SCRIPT_BYTES_MAX = 4 << 20 };
+enum { BATCH_SCRIPT_BYTES_MAX = 4 << 20 };
 
 enum batch_script_flaw {
 	BATCH_SCRIPT_OK,

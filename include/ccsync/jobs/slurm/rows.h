@@ -32,16 +32,16 @@ struct slurm_rows {
 	size_t count, capacity;
 };
 
-enum reply {
-	REPLY_NOT_ASKED,
-	REPLY_GIVEN,
-	REPLY_DOWN,  /* no answer this time */
-	REPLY_NEVER, /* the cluster has no such service, or the account may not use it */
+enum slurm_reply {
+	SLURM_REPLY_NOT_ASKED,
+	SLURM_REPLY_GIVEN,
+	SLURM_REPLY_DOWN,  /* no answer this time */
+	SLURM_REPLY_NEVER, /* the cluster has no such service, or the account may not use it */
 };
 
 /* What the controller or accounting answered. */
 struct slurm_part {
-	enum reply reply;
+	enum slurm_reply reply;
 	struct slurm_rows rows;
 };
 

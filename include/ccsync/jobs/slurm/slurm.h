@@ -49,7 +49,7 @@ bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
 bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_id id,
 	struct buf *script, struct error *err);
 /* For how many seconds a job's result can be had, where only the controller keeps it. */
-bool slurm_result_span(struct remote *remote, uint32_t *seconds, struct error *err);
+bool slurm_min_job_age(struct remote *remote, uint32_t *seconds, struct error *err);
 
 /* Lists the user's queue, only to see whether the controller answers. As remote_run. */
 bool slurm_ping(struct remote *remote, struct process_result *result, struct error *err);

@@ -13,16 +13,16 @@ struct endpoint {
 	const struct address *address; /* the first that led here */
 };
 
-struct operand {
+struct endpoint_operand {
 	struct address address;
 	struct endpoint *endpoint; /* NULL: this machine */
 	struct location location;
 };
 
-enum operand_rule {
-	OPERANDS_REMOTE,   /* each is HOST:PATH or :PATH */
-	OPERANDS_ONE_HOST, /* likewise, and all name the same host */
-	OPERANDS_COPY,     /* any may be local, and the last has a connection of its own */
+enum endpoints_rule {
+	ENDPOINTS_REMOTE,   /* each is HOST:PATH or :PATH */
+	ENDPOINTS_ONE_HOST, /* likewise, and all name the same host */
+	ENDPOINTS_COPY,     /* any may be local, and the last has a connection of its own */
 };
 
 struct endpoints {
@@ -31,7 +31,7 @@ struct endpoints {
 	const char *ssh_config;
 	enum remote_login login; /* unless it is REMOTE_LOGIN_ASK */
 	/* One for each typed operand. */
-	struct operand *operands;
+	struct endpoint_operand *operands;
 	size_t count;
 };
 
@@ -40,7 +40,7 @@ struct endpoints {
  * is the one that ":" stands for, or NULL for the default. Close it even after a failure.
  */
 bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
-	const char *chosen_remote, enum operand_rule rule, struct error *err);
+	const char *chosen_remote, enum endpoints_rule rule, struct error *err);
 void endpoints_close(struct endpoints *endpoints);
 
-struct storage endpoint_storage(const struct endpoint *endpoint);
+struct storage_context endpoint_storage(const struct endpoint *endpoint);

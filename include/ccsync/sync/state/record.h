@@ -49,7 +49,7 @@ typedef bool record_filter(const struct record_row *row);
 void record_list(const struct record *record, enum side side, record_filter *wanted,
 	struct listing *listing);
 /* RECORD_SEEN, for an entry that is only lent. */
-void record_observe(
-	struct record *record, struct record_row *row, enum side side, const struct entry *entry);
+void record_observe(struct record *record, struct record_row *row, enum side side,
+	const struct listing_entry *entry);
 
 bool record_history_equal(struct record_history a, struct record_history b);

@@ -13,11 +13,11 @@ struct record_seen {
 	bool hashed;
 };
 
-/* The version that both sides had. ENTRY_ABSENT: they never agreed. */
+/* The version that both sides had. STAMP_ABSENT: they never agreed. */
 struct record_base {
 	struct hash hash;
 	uint64_t size;
-	enum entry_type type;
+	enum stamp_type type;
 	uint16_t mode[SIDE_COUNT];
 };
 
@@ -94,7 +94,7 @@ struct record_event {
 	enum record_event_kind kind;
 	enum side side;
 	enum side source; /* SIDE_LOCAL for a push */
-	const struct entry *entry;
+	const struct listing_entry *entry;
 	const struct change *change; /* one that succeeded */
 	const struct record_row *other;
 	bool in_ignore_file; /* .ccsyncignore hides it */
@@ -112,7 +112,7 @@ static inline void record_row_update(struct record_row *row, struct record_event
 
 /* True if the side was seen to hold this version. */
 bool record_row_holds(
-	const struct record_row *row, enum side side, enum entry_type type, struct hash hash);
+	const struct record_row *row, enum side side, enum stamp_type type, struct hash hash);
 bool record_row_holds_base(const struct record_row *row, enum side side);
 bool record_row_made_by(const struct record_row *row, enum side side);
 bool record_row_is_active(const struct record_row *row);
@@ -121,4 +121,4 @@ bool record_row_is_followed(const struct record_row *row);
 /* False for a forgotten row, and for one with nothing worth keeping. */
 bool record_row_is_stored(const struct record_row *row);
 /* What was seen, as the past for tree_stat. It borrows the path. */
-struct entry record_row_entry(const struct record_row *row, enum side side);
+struct listing_entry record_row_entry(const struct record_row *row, enum side side);

@@ -4,4 +4,4 @@
 #include "ccsync/base/error.h"
 
 /* Greets, then answers requests until the input ends. False if it ends within a request. */
-bool helper_serve(int in, int out, struct error *err);
+bool helper_server_run(int in, int out, struct error *err);

@@ -1,14 +1,14 @@
 /* Showing a program on the cluster as it runs, or as JSON once it has ended. */
-#include "ccsync/cli/commands/cluster/attach.h"
+#include "cli/commands/cluster/attach.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include "ccsync/base/fault.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/ops/session.h"
 #include "ccsync/remote/interactive.h"
+#include "cli/output.h"
 
 struct shown {
 	struct process_result result;
@@ -28,7 +28,7 @@ static bool pass_on(void *context, int fd, const void *bytes, size_t n)
 			(void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
 		} else if (step < 0 && errno != EINTR) {
 			shown->failed = errno != EPIPE;
-			return errno_error(&shown->err, "write", "the command's output");
+			return fault_errno_error(&shown->err, "write", "the command's output");
 		}
 		done += (size_t)MAX_OF(step, 0);
 	}
@@ -64,7 +64,7 @@ int attach_command(const struct invocation *call, const char *const *argv)
 	struct session session = {0};
 	struct shown shown = {0};
 	int status = 0;
-	bool ok = session_start(&session, call->remote, SESSION_ANY_HOST, &shown.err);
+	bool ok = session_open(&session, call->remote, SESSION_ANY_HOST, &shown.err);
 
 	if (ok) {
 		const struct interactive_spec spec = {.argv = argv,

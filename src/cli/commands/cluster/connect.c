@@ -1,9 +1,9 @@
 /* ccsync connect: log in now, for the commands that follow. */
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/ops/session.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static void report(const struct remote *remote)
 {
@@ -24,7 +24,7 @@ static int run(const struct invocation *call)
 	const char *name = call->operands.count > 0 ? call->operands.items[0] : call->remote;
 	struct session session = {0};
 	struct error err;
-	const bool ok = session_start(&session, name, SESSION_ANY_HOST, &err);
+	const bool ok = session_open(&session, name, SESSION_ANY_HOST, &err);
 
 	if (ok)
 		report(session.remote);
@@ -42,7 +42,8 @@ const struct command command_connect = {
 		"shares that login, in any project, until it has been unused for two hours.\n\n"
 		"Any command logs in when it must. Use `connect` to answer the prompts ahead "
 		"of a script, a hook or cron, which cannot.",
-	.examples = (const struct example[]){{"ccsync connect", "log in to this project's cluster"},
+	.examples = (const struct command_example[]){{"ccsync connect",
+							     "log in to this project's cluster"},
 		{"ccsync connect alice@narval -v",
 			"log in, and say which transport is used and why"},
 		{0}},

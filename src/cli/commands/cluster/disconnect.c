@@ -1,8 +1,8 @@
 /* ccsync disconnect: end kept connections. */
 #include "ccsync/base/log.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/config/project.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static bool close_chosen(const struct invocation *call, struct strlist *closed, struct error *err)
 {
@@ -57,9 +57,10 @@ const struct command command_disconnect = {
 		"remotes, or outside a project all of yours. A command that is using one "
 		"loses it. A ControlMaster of your own stays open.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"all", 'a', NULL, "close every connection, also inside a project"}, {0}},
-	.examples = (const struct example[]){{"ccsync disconnect narval", "log out of one cluster"},
+	.examples = (const struct command_example[]){{"ccsync disconnect narval",
+							     "log out of one cluster"},
 		{"ccsync disconnect --all", "log out everywhere"}, {0}},
 	.max_operands = 1,
 	.operand_kind = ARGUMENT_HOST,

@@ -1,11 +1,11 @@
 /* ccsync doctor: checks login, layout, group, quota and Slurm. */
 #include "ccsync/ops/doctor.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static const struct {
 	const char *word;
-	enum colour colour;
+	enum output_colour colour;
 } results[] = {
 	[DOCTOR_OK] = {"ok", COLOUR_NONE},
 	[DOCTOR_SKIPPED] = {"skipped", COLOUR_NONE},
@@ -61,12 +61,12 @@ static int run(const struct invocation *call)
 	return status;
 }
 
-static const struct option_spec options[] = {
+static const struct command_option options[] = {
 	{.name = "fix", .help = "repair the group and setgid of your own files in the destination"},
 	{0},
 };
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync doctor", "check the default remote"},
 	{"ccsync doctor --fix", "undo what `rsync -a` or `scp -r` did to the group"},
 	{0},

@@ -7,11 +7,11 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/ops/init.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static bool ask_group(const struct strlist *groups, size_t *chosen)
 {
@@ -148,7 +148,7 @@ static int run(const struct invocation *call)
 									   : output_error(&err);
 }
 
-static const struct option_spec options[] = {
+static const struct command_option options[] = {
 	{.name = "group", .value = "GROUP", .help = "the group whose space holds the project"},
 	{.name = "name",
 		.value = "NAME",
@@ -159,7 +159,7 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync init alice@narval --group def-prof", "use ~/projects/def-prof/alice/FOLDER"},
 	{"ccsync init trillium --dest '~/links/scratch/thesis'", "add a second cluster"},
 	{"ccsync init", "adopt the settings of a project that was copied or moved"},

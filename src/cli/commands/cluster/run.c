@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/commands/cluster/attach.h"
+#include "cli/commands/cluster/attach.h"
 
 enum { STATUS_NOT_FOUND = 127 };
 
@@ -26,7 +26,8 @@ const struct command command_run = {
 		       "It does not push first.\n\n"
 		       "Each argument arrives exactly as it is, so for pipes, globs and variables "
 		       "run a shell. The command gets a terminal unless something is redirected.",
-	.examples = (const struct example[]){{"ccsync run make -j4", "build on the login node"},
+	.examples = (const struct command_example[]){{"ccsync run make -j4",
+							     "build on the login node"},
 		{"ccsync run bash -c 'du -sh results/* | sort -h'", "use the cluster's shell"},
 		{"ccsync run -R narval module avail python", "outside a project"}, {0}},
 	.min_operands = 1,

@@ -4,13 +4,13 @@
 #include <time.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
 #include "ccsync/ops/scratch.h"
 #include "ccsync/ops/session.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/purge.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 enum { ROWS_SHOWN = 20 };
 
@@ -187,10 +187,10 @@ static int run(const struct invocation *call)
 	struct scratch_report report = {0};
 	struct error err;
 	bool ok = read_limit(invocation_value(call, "limit"), &request.limit, &err) &&
-		session_start(&session, call->remote, SESSION_ANY_HOST, &err);
+		session_open(&session, call->remote, SESSION_ANY_HOST, &err);
 
 	if (ok) {
-		const struct storage storage = {.project = &session.project,
+		const struct storage_context storage = {.project = &session.project,
 			.destination = session.destination,
 			.remote = session.remote};
 
@@ -205,12 +205,12 @@ static int run(const struct invocation *call)
 	return ok ? STATUS_OK : output_error(&err);
 }
 
-static const struct option_spec options[] = {
+static const struct command_option options[] = {
 	{.name = "limit", .value = "N", .help = "examine at most N paths (default 2000000)"},
 	{0},
 };
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync scratch", "sizes, ages and what is at risk, by folder"},
 	{"ccsync scratch runs", "the same for the folders in runs"},
 	{0},

@@ -1,5 +1,5 @@
 /* ccsync shell: a login shell on the cluster. */
-#include "ccsync/cli/commands/cluster/attach.h"
+#include "cli/commands/cluster/attach.h"
 
 static int run(const struct invocation *call)
 {
@@ -15,7 +15,8 @@ const struct command command_shell = {
 		"status. It starts in the destination folder, or in the home folder if `-R` names "
 		"a host that is not one of the project's remotes. Its terminal follows the size of "
 		"yours.",
-	.examples = (const struct example[]){{"ccsync shell", "work on the cluster, as for salloc"},
+	.examples = (const struct command_example[]){{"ccsync shell",
+							     "work on the cluster, as for salloc"},
 		{"ccsync shell -R narval", "outside a project"}, {0}},
 	.run = run,
 };

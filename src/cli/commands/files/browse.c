@@ -3,14 +3,15 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/cli/browse/screen.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/terminal.h"
 #include "ccsync/os/userdirs.h"
+#include "cli/browse/screen.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
 
 /* With no operand, the remote pane starts in the folder that matches the current one. */
-static bool browse(const struct operand *operand, bool typed, const char *home, struct error *err)
+static bool browse(
+	const struct endpoint_operand *operand, bool typed, const char *home, struct error *err)
 {
 	const struct endpoint *endpoint = operand->endpoint;
 	const bool in_project =
@@ -28,7 +29,7 @@ static bool browse(const struct operand *operand, bool typed, const char *home, 
 			.project = in_project ? destination : NULL},
 	};
 
-	remote_rest(endpoint->remote);
+	remote_release_channels(endpoint->remote);
 	browser_start(&browser, (const char *[]){here != NULL ? here : userdirs_home(), there});
 
 	const bool ok = screen_run(&browser, endpoint, err);
@@ -50,7 +51,7 @@ static int run(const struct invocation *call)
 
 	ok = ok &&
 		endpoints_connect(
-			&endpoints, &call->operands, call->remote, OPERANDS_REMOTE, &err) &&
+			&endpoints, &call->operands, call->remote, ENDPOINTS_REMOTE, &err) &&
 		location_resolve(&(struct location){endpoints.operands[0].location.remote, ""},
 			&home, &err) &&
 		browse(&endpoints.operands[0], call->operands.count > 0, home, &err);
@@ -71,7 +72,7 @@ const struct command command_browse = {
 		"In a project it starts in the destination, and marks what is changed, in "
 		"conflict or only on the cluster.",
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync browse", "the project, here and on the cluster"},
 			{"ccsync browse narval:scratch", "any folder on any host"},
 			{0},

@@ -1,5 +1,5 @@
 /* Modes and times as text. */
-#include "ccsync/cli/commands/files/columns.h"
+#include "cli/commands/files/columns.h"
 
 #include <time.h>
 
@@ -7,7 +7,7 @@
 
 struct short_text columns_mode(const struct stamp *stamp)
 {
-	static const char types[ENTRY_TYPE_COUNT + 1] = "?-dlp?";
+	static const char types[STAMP_TYPE_COUNT + 1] = "?-dlp?";
 	struct short_text out = {{types[stamp->type]}};
 
 	for (unsigned who = 0; who < 3; who++) {
@@ -28,7 +28,7 @@ struct short_text columns_time(const struct stamp *stamp)
 	struct short_text out = {"?"};
 	struct tm parts;
 
-	if (stamp->type != ENTRY_UNKNOWN && localtime_r(&seconds, &parts) != NULL)
+	if (stamp->type != STAMP_UNKNOWN && localtime_r(&seconds, &parts) != NULL)
 		(void)strftime(out.text, sizeof(out.text), "%Y-%m-%d %H:%M", &parts);
 	return out;
 }

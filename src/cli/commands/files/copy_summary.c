@@ -1,5 +1,5 @@
 /* A copy's totals as text. */
-#include "ccsync/cli/commands/files/copy_summary.h"
+#include "cli/commands/files/copy_summary.h"
 
 #include <inttypes.h>
 

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/commands/files/copy_summary.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
 #include "ccsync/ops/files.h"
 #include "ccsync/os/clock.h"
+#include "cli/command.h"
+#include "cli/commands/files/copy_summary.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 #define REFUSED "refused: "
 
@@ -22,7 +22,7 @@ struct copying {
 };
 
 static bool take_option(
-	struct copying *copying, const struct given_option *given, struct error *err)
+	struct copying *copying, const struct invocation_option *given, struct error *err)
 {
 	const char letter = given->spec->letter;
 	uint64_t kbits = 0;
@@ -50,7 +50,7 @@ static bool take_option(
 	return true;
 }
 
-static const struct operand *target_of(const struct copying *copying)
+static const struct endpoint_operand *target_of(const struct copying *copying)
 {
 	return &copying->endpoints.operands[copying->endpoints.count - 1];
 }
@@ -128,7 +128,7 @@ static int run(const struct invocation *call)
 		ok = take_option(&copying, &call->options.items[i], &err);
 	ok = ok &&
 		endpoints_connect(
-			&copying.endpoints, &call->operands, call->remote, OPERANDS_COPY, &err);
+			&copying.endpoints, &call->operands, call->remote, ENDPOINTS_COPY, &err);
 
 	const double start = clock_elapsed();
 	const int status = ok && copy(&copying, &err)
@@ -154,7 +154,7 @@ const struct command command_cp = {
 		"interrupted copy again continues it. Folders keep setgid. A download never "
 		"changes a `.git` or `.ccsync` that is here.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"recursive", 'r', NULL, "copy folders, with all that they hold"},
 			{"preserve", 'p', NULL, "keep modes and times"},
 			{"limit", 'l', "KBIT", "use at most this many kilobits a second"},
@@ -190,7 +190,7 @@ const struct command command_cp = {
 			{0},
 		},
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync cp -r data narval:scratch/", "send a folder"},
 			{"ccsync cp 'narval:runs/*.csv' .", "fetch what matches a pattern"},
 			{"ccsync cp -rp narval:runs fir:", "copy between two clusters"},

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/commands/files/columns.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/files/list.h"
 #include "ccsync/ops/files/endpoints.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/remote/accounts.h"
+#include "cli/command.h"
+#include "cli/commands/files/columns.h"
+#include "cli/output.h"
 
 struct lister {
 	bool long_form, human, by_time, reverse, json;
@@ -18,20 +18,20 @@ struct lister {
 	/* For the operand at hand. */
 	const struct location *place;
 	const char *folder; /* what the listing's paths are relative to */
-	struct account_names users, groups;
+	struct accounts_list users, groups;
 	int user_width, group_width, size_width;
 };
 
 static int newest_first(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct listing_entry *a = left, *b = right;
 
 	if (a->stamp.mtime_ns != b->stamp.mtime_ns)
 		return a->stamp.mtime_ns > b->stamp.mtime_ns ? -1 : 1;
 	return path_compare(a->path, b->path);
 }
 
-static struct short_text size_of(const struct lister *lister, const struct entry *entry)
+static struct short_text size_of(const struct lister *lister, const struct listing_entry *entry)
 {
 	struct short_text exact;
 
@@ -59,9 +59,9 @@ static void measure(struct lister *lister, const struct listing *listing)
 		widen(&lister->group_width, lister->groups.items[i].name);
 }
 
-static json_t *entry_json(const struct lister *lister, const struct entry *entry)
+static json_t *entry_json(const struct lister *lister, const struct listing_entry *entry)
 {
-	static const char *const types[ENTRY_TYPE_COUNT] = {
+	static const char *const types[STAMP_TYPE_COUNT] = {
 		"unknown", "file", "folder", "link", "special", "unknown"};
 	char *path = path_from(lister->folder, entry->path);
 	json_t *object = json_pack("{s:o,s:o,s:s,s:I,s:i,s:I,s:I,s:I,s:o}", "name",
@@ -75,9 +75,10 @@ static json_t *entry_json(const struct lister *lister, const struct entry *entry
 	return object;
 }
 
-static void print_entry(struct lister *lister, const struct entry *entry)
+static void print_entry(struct lister *lister, const struct listing_entry *entry)
 {
-	const enum colour colour = entry->stamp.type == ENTRY_FOLDER ? COLOUR_BLUE : COLOUR_NONE;
+	const enum output_colour colour =
+		entry->stamp.type == STAMP_FOLDER ? COLOUR_BLUE : COLOUR_NONE;
 
 	if (lister->json)
 		json_array_append_new(lister->entries, entry_json(lister, entry));
@@ -95,7 +96,8 @@ static void print_entry(struct lister *lister, const struct entry *entry)
 static void print_listing(struct lister *lister, struct listing *listing)
 {
 	if (lister->by_time)
-		array_sort(listing->items, listing->count, sizeof(struct entry), newest_first);
+		array_sort(
+			listing->items, listing->count, sizeof(struct listing_entry), newest_first);
 	if (lister->long_form && !lister->json)
 		measure(lister, listing);
 	for (size_t i = 0; i < listing->count; i++)
@@ -118,8 +120,8 @@ static int run(const struct invocation *call)
 	};
 	struct endpoints endpoints = {0};
 	struct error err;
-	const bool opened =
-		endpoints_connect(&endpoints, &call->operands, call->remote, OPERANDS_REMOTE, &err);
+	const bool opened = endpoints_connect(
+		&endpoints, &call->operands, call->remote, ENDPOINTS_REMOTE, &err);
 	int status = opened ? STATUS_OK : output_error(&err);
 
 	for (size_t i = 0; opened && i < endpoints.count; i++) {
@@ -151,7 +153,7 @@ const struct command command_ls = {
 	.description = "Lists a folder, a file, or what matches a pattern on the host, one name a "
 		       "line. With no operand it lists the project's destination.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"long", 'l', NULL, "show mode, owner, group, size and time"},
 			{"all", 'a', NULL, "include names that start with a dot"},
 			{"directory", 'd', NULL, "show a folder itself, not what it holds"},
@@ -161,7 +163,7 @@ const struct command command_ls = {
 			{0},
 		},
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync ls -lh narval:scratch", "look into a folder"},
 			{"ccsync ls -t ':*.out'",
 				"the project's logs on the cluster, newest first"},

@@ -1,9 +1,9 @@
 /* ccsync mkdir. */
 #include "ccsync/files/mkdir.h"
 #include "ccsync/base/log.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/ops/files/endpoints.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static int run(const struct invocation *call)
 {
@@ -11,8 +11,8 @@ static int run(const struct invocation *call)
 	struct endpoints endpoints = {0};
 	json_t *made = json_array();
 	struct error err;
-	bool ok =
-		endpoints_connect(&endpoints, &call->operands, call->remote, OPERANDS_REMOTE, &err);
+	bool ok = endpoints_connect(
+		&endpoints, &call->operands, call->remote, ENDPOINTS_REMOTE, &err);
 
 	for (size_t i = 0; ok && i < endpoints.count; i++) {
 		ok = mkdir_folder(&endpoints.operands[i].location, parents, &err);
@@ -35,13 +35,13 @@ const struct command command_mkdir = {
 	.description = "Makes each folder in turn, and stops at the first that fails. Inside a "
 		       "group's folder, a new folder has that group and setgid.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"parents", 'p', NULL,
 				"make missing parents, and accept a folder that exists"},
 			{0},
 		},
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync mkdir -p narval:scratch/runs/june",
 				"make a folder and its parents"},
 			{"ccsync mkdir :logs", "make one in the project's destination"},

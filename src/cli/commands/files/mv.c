@@ -1,13 +1,13 @@
 /* ccsync mv. */
 #include "ccsync/base/log.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/ops/files.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static bool move_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
 {
-	const struct operand *target = &endpoints->operands[endpoints->count - 1];
+	const struct endpoint_operand *target = &endpoints->operands[endpoints->count - 1];
 	struct strlist paths = {0};
 	struct short_text note = {0};
 	const bool ok = files_move(endpoints, invocation_has(call, "force"), &paths, &note, err);
@@ -28,7 +28,7 @@ static int run(const struct invocation *call)
 	struct endpoints endpoints = {0};
 	struct error err;
 	const bool ok = endpoints_connect(&endpoints, &call->operands, call->remote,
-				OPERANDS_ONE_HOST, &err) &&
+				ENDPOINTS_ONE_HOST, &err) &&
 		move_all(call, &endpoints, &err);
 
 	endpoints_close(&endpoints);
@@ -46,12 +46,12 @@ const struct command command_mv = {
 		"charged. Between two disks, such as scratch and a project space, the host "
 		"copies and verifies everything before it removes the original.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"force", 'f', NULL, "replace a file that is in the way"},
 			{0},
 		},
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync mv :outputs :outputs-june",
 				"rename a folder in the project's destination"},
 			{"ccsync mv narval:scratch/best.pt narval:projects/def-prof/alice/",

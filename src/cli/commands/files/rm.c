@@ -1,8 +1,8 @@
 /* ccsync rm. */
 #include "ccsync/base/log.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/ops/files.h"
+#include "cli/command.h"
+#include "cli/output.h"
 
 static bool remove_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
@@ -25,7 +25,7 @@ static int run(const struct invocation *call)
 	struct endpoints endpoints = {0};
 	struct error err;
 	const bool ok = endpoints_connect(&endpoints, &call->operands, call->remote,
-				OPERANDS_ONE_HOST, &err) &&
+				ENDPOINTS_ONE_HOST, &err) &&
 		remove_all(call, &endpoints, &err);
 
 	endpoints_close(&endpoints);
@@ -43,13 +43,13 @@ const struct command command_rm = {
 		"A home folder, a group's folder, a scratch folder and any folder above one "
 		"are refused.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"recursive", 'r', NULL, "remove folders, with all that they hold"},
 			{"force", 'f', NULL, "accept paths that do not exist"},
 			{0},
 		},
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync rm -r narval:scratch/runs/may", "remove a folder"},
 			{"ccsync rm ':slurm-*.out'",
 				"remove old logs from the project's destination"},

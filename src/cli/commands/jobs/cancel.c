@@ -1,10 +1,10 @@
 /* ccsync cancel */
 #include <stdlib.h>
 
-#include "ccsync/cli/commands/jobs/job_session.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/ops/cancel.h"
+#include "cli/commands/jobs/job_session.h"
+#include "cli/output.h"
 
 static int show(
 	const struct cluster *cluster, struct job_id id, enum cancel_result result, json_t *json)
@@ -23,7 +23,7 @@ static int show(
 			result == CANCEL_SENT ? "cancelled" : "had already ended");
 		return STATUS_OK;
 	}
-	(void)refresh_no_such_job(cluster, id, &err);
+	(void)refresh_no_such_job_error(cluster, id, &err);
 	return output_error(&err);
 }
 
@@ -55,7 +55,7 @@ const struct command command_cancel = {
 		       "remote that it was submitted to. An id that Slurm does not know is an "
 		       "error; a job that has already ended is not.",
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync cancel 4811023", "a job, or all of an array"},
 			{"ccsync cancel '4811023_[5-20]'", "some tasks of an array"},
 			{0},

@@ -1,11 +1,11 @@
 /* Routes job ids to remotes, and opens a session for each. */
-#include "ccsync/cli/commands/jobs/job_session.h"
+#include "cli/commands/jobs/job_session.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/cli/output.h"
 #include "ccsync/ops/session.h"
+#include "cli/output.h"
 
 struct route {
 	const char *remote; /* NULL for the default */
@@ -85,7 +85,7 @@ static int run_on_remote(struct route *route, job_session_work *work, void *cont
 	struct error err;
 	int status = STATUS_OK;
 
-	if (session_start(&session, route->remote, SESSION_ANY_HOST, &err)) {
+	if (session_open(&session, route->remote, SESSION_ANY_HOST, &err)) {
 		cluster_open(&cluster, &session.project, session.destination, session.remote);
 		status = work(&cluster, &route->ids, context);
 		cluster_close(&cluster);

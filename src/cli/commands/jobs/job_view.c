@@ -1,19 +1,19 @@
 /* The table of `jobs`, and the page of `jobs ID`. */
-#include "ccsync/cli/commands/jobs/job_view.h"
+#include "cli/commands/jobs/job_view.h"
 
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/browse/fit.h"
-#include "ccsync/cli/commands/jobs/job_session.h"
-#include "ccsync/cli/output.h"
 #include "ccsync/jobs/slurm/figures.h"
+#include "cli/browse/fit.h"
+#include "cli/commands/jobs/job_session.h"
+#include "cli/output.h"
 
 enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8 };
 
-static enum colour colour_of(const struct job_task *task)
+static enum output_colour colour_of(const struct job_task *task)
 {
 	if (!task_is_final(task))
 		return task_state(task) == TASK_STATE_RUNNING ? COLOUR_BLUE : COLOUR_NONE;
@@ -76,7 +76,7 @@ static json_t *time_json(const struct job *job, int64_t time)
 
 static json_t *job_json(const struct cluster *cluster, const struct job *job, struct job_id id)
 {
-	const struct job_task *task = job_verdict(job, id.index).task;
+	const struct job_task *task = job_status(job, id.index).task;
 
 	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:I, s:o, s:o}",
 		"id", job_id_text(id).text, "remote", json_text(cluster->destination->name), "name",
@@ -101,7 +101,7 @@ static size_t width_of(const char *name)
 
 static void print_row(const struct job *job, size_t name_width)
 {
-	const struct job_task *task = job_verdict(job, TASK_ANY).task;
+	const struct job_task *task = job_status(job, TASK_ANY).task;
 	char *counts = counts_text(job), *note = note_text(task);
 	const bool both = counts[0] != '\0' && note[0] != '\0';
 	char *line = xasprintf("%-9s %s%*s %-13s %-11s %-11s %s%s%s",
@@ -116,7 +116,7 @@ static void print_row(const struct job *job, size_t name_width)
 	free(counts);
 }
 
-void job_view_list(const struct cluster *cluster, const struct jobs *jobs)
+void job_view_list(const struct cluster *cluster, const struct job_list *jobs)
 {
 	json_t *list = json_array();
 	size_t width = strlen("NAME");
@@ -135,7 +135,7 @@ void job_view_list(const struct cluster *cluster, const struct jobs *jobs)
 		for (size_t i = 0; i < jobs->count; i++) {
 			const struct job *job = &jobs->items[i];
 
-			if (task_is_final(job_verdict(job, TASK_ANY).task) != (ended == 1))
+			if (task_is_final(job_status(job, TASK_ANY).task) != (ended == 1))
 				continue;
 			print_row(job, width);
 			(void)json_array_append_new(

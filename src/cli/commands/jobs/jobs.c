@@ -1,16 +1,16 @@
 /* ccsync jobs */
-#include "ccsync/cli/commands/jobs/job_session.h"
-#include "ccsync/cli/commands/jobs/job_view.h"
-#include "ccsync/cli/output.h"
+#include "cli/commands/jobs/job_session.h"
+#include "cli/commands/jobs/job_view.h"
+#include "cli/output.h"
 
 static bool show_all(struct cluster *cluster, struct error *err)
 {
-	struct jobs jobs = {0};
+	struct job_list jobs = {0};
 	const bool ok = jobs_list(cluster, &jobs, err);
 
 	if (ok)
 		job_view_list(cluster, &jobs);
-	jobs_free(&jobs);
+	job_list_free(&jobs);
 	return ok;
 }
 
@@ -54,7 +54,7 @@ const struct command command_jobs = {
 		       "it counts the tasks by state, and gives the `--array` list that runs the "
 		       "unsuccessful ones again.",
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync jobs", "the queue and recent jobs"},
 			{"ccsync jobs 4811023", "why it failed, and what it used"},
 			{0},

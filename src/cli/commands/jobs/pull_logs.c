@@ -1,15 +1,15 @@
 /* ccsync pull-logs */
-#include "ccsync/cli/commands/jobs/pull_logs.h"
+#include "cli/commands/jobs/pull_logs.h"
 
 #include <signal.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/cli/commands/jobs/job_session.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
-#include "ccsync/cli/terminal.h"
 #include "ccsync/os/file.h"
+#include "cli/commands/jobs/job_session.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
 
 struct printing {
 	const struct cluster *cluster;
@@ -146,7 +146,7 @@ static int run(const struct invocation *call)
 	return job_session_finish(status, pulling.jobs);
 }
 
-static const struct option_spec option_specs[] = {
+static const struct command_option option_specs[] = {
 	{.name = "wait", .help = "wait until the jobs have ended"},
 	{.name = "follow", .letter = 'f', .help = "wait, and print the logs' text as it comes"},
 	{.name = "output",
@@ -160,7 +160,7 @@ static const struct option_spec option_specs[] = {
 	{0},
 };
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync pull-logs 4811023", "fetch what the job has written so far"},
 	{"ccsync pull-logs 4811023 --follow", "watch its log until it ends"},
 	{"ccsync pull-logs --wait --hook 'ccsync pull results'",

@@ -1,9 +1,9 @@
 /* ccsync submit */
 #include "ccsync/ops/submit.h"
-#include "ccsync/cli/commands/jobs/job_session.h"
-#include "ccsync/cli/commands/jobs/pull_logs.h"
-#include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/output.h"
+#include "cli/commands/jobs/job_session.h"
+#include "cli/commands/jobs/pull_logs.h"
+#include "cli/commands/sync/report.h"
+#include "cli/output.h"
 
 static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
@@ -90,7 +90,7 @@ const struct command command_submit = {
 		"laptop has, and creates the folders of the logs and of the script's plain `>` "
 		"redirections. It never runs sbatch twice, even if the answer is lost.",
 	.options =
-		(const struct option_spec[]){
+		(const struct command_option[]){
 			{"wait", 0, NULL,
 				"then wait for the job and fetch its logs, as pull-logs does",
 				ARGUMENT_TEXT},
@@ -101,7 +101,7 @@ const struct command command_submit = {
 			{0},
 		},
 	.examples =
-		(const struct example[]){
+		(const struct command_example[]){
 			{"ccsync submit train.sh", "push and submit"},
 			{"ccsync submit --follow --time=10 train.sh --lr 0.01",
 				"with an option for sbatch and arguments for the script"},

@@ -1,9 +1,9 @@
 /* ccsync diff */
 #include "ccsync/ops/diff.h"
 
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/output.h"
+#include "cli/command.h"
+#include "cli/commands/sync/report.h"
+#include "cli/output.h"
 
 static void show(void *files, const struct sync_item *item, const struct buf *text)
 {
@@ -44,7 +44,7 @@ static int run(const struct invocation *call)
 	return status;
 }
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync diff", "see all differences"},
 	{"ccsync diff train.py | less", "look at a conflict before choosing a side"},
 	{0},

@@ -1,10 +1,10 @@
 /* ccsync pull */
 #include "ccsync/ops/pull.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
+#include "cli/command.h"
+#include "cli/commands/sync/report.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 static bool read_max_size(const char *typed, uint64_t *bytes, struct error *err)
 {
@@ -51,14 +51,14 @@ static int run(const struct invocation *call)
 	return status;
 }
 
-static const struct option_spec option_specs[] = {
+static const struct command_option option_specs[] = {
 	{"dry-run", 'n', NULL, "list what would be done, and change nothing"},
 	{"force", 0, NULL, "replace edits made here; they go to the project's trash"},
 	{"max-size", 0, "SIZE", "skip files larger than this, such as 50M"},
 	{0},
 };
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync pull outputs", "fetch a folder of results"},
 	{"ccsync pull 'runs/**/*.csv'", "fetch by pattern; the quotes keep it from your shell"},
 	{"ccsync pull runs --max-size 50M", "leave the checkpoints there"},

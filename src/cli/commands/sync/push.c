@@ -1,10 +1,10 @@
 /* ccsync push */
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
 #include "ccsync/jobs/queued.h"
 #include "ccsync/ops/watch.h"
+#include "cli/command.h"
+#include "cli/commands/sync/report.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 static bool check_options(const struct sync_options *options, bool watch, struct error *err)
 {
@@ -109,7 +109,7 @@ static int run(const struct invocation *call)
 	return status;
 }
 
-static const struct option_spec option_specs[] = {
+static const struct command_option option_specs[] = {
 	{"dry-run", 'n', NULL, "list what would be done, and change nothing"},
 	{"force", 0, NULL, "replace edits made on the cluster; they go to its trash"},
 	{"delete", 0, NULL, "carry out removals that are held"},
@@ -118,7 +118,7 @@ static const struct option_spec option_specs[] = {
 	{0},
 };
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync push", "mirror the project"},
 	{"ccsync push data", "send a folder that git ignores"},
 	{"ccsync push --force train.py", "replace the cluster's edit of one file"},

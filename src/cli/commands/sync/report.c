@@ -1,47 +1,47 @@
 /* Words for what a push or pull did. */
-#include "ccsync/cli/commands/sync/report.h"
+#include "cli/commands/sync/report.h"
 
 #include <stdlib.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 enum { NAMED_IN_NOTES_MAX = 10 };
 
 static const struct {
 	const char *word;
-	enum colour colour;
-} outcomes[OUTCOME_COUNT] = {
-	[OUTCOME_NEW] = {"new", COLOUR_GREEN},
-	[OUTCOME_UPDATED] = {"updated", COLOUR_GREEN},
-	[OUTCOME_RESTORED] = {"restored", COLOUR_GREEN},
-	[OUTCOME_MOVED] = {"moved", COLOUR_BLUE},
-	[OUTCOME_MODE] = {"mode", COLOUR_BLUE},
-	[OUTCOME_REMOVED] = {"removed", COLOUR_RED},
-	[OUTCOME_ADOPTED] = {"adopted", COLOUR_NONE},
-	[OUTCOME_EDITED] = {"kept", COLOUR_YELLOW},
-	[OUTCOME_LEFT] = {"left", COLOUR_YELLOW},
-	[OUTCOME_SKIPPED] = {"skipped", COLOUR_YELLOW},
-	[OUTCOME_HELD] = {"held", COLOUR_YELLOW},
-	[OUTCOME_CONFLICT] = {"conflict", COLOUR_RED},
-	[OUTCOME_FAILED] = {"failed", COLOUR_RED},
+	enum output_colour colour;
+} outcomes[SYNC_OUTCOME_COUNT] = {
+	[SYNC_NEW] = {"new", COLOUR_GREEN},
+	[SYNC_UPDATED] = {"updated", COLOUR_GREEN},
+	[SYNC_RESTORED] = {"restored", COLOUR_GREEN},
+	[SYNC_MOVED] = {"moved", COLOUR_BLUE},
+	[SYNC_MODE] = {"mode", COLOUR_BLUE},
+	[SYNC_REMOVED] = {"removed", COLOUR_RED},
+	[SYNC_ADOPTED] = {"adopted", COLOUR_NONE},
+	[SYNC_EDITED] = {"kept", COLOUR_YELLOW},
+	[SYNC_LEFT] = {"left", COLOUR_YELLOW},
+	[SYNC_SKIPPED] = {"skipped", COLOUR_YELLOW},
+	[SYNC_HELD] = {"held", COLOUR_YELLOW},
+	[SYNC_CONFLICT] = {"conflict", COLOUR_RED},
+	[SYNC_FAILED] = {"failed", COLOUR_RED},
 };
 
-static const char *usual_detail(enum outcome outcome, enum report_direction direction)
+static const char *usual_detail(enum sync_outcome outcome, enum report_direction direction)
 {
 	const bool push = direction == REPORT_PUSH;
 
-	if (outcome == OUTCOME_EDITED)
+	if (outcome == SYNC_EDITED)
 		return push ? "edited on the cluster" : "edited here";
-	if (outcome == OUTCOME_RESTORED)
+	if (outcome == SYNC_RESTORED)
 		return push ? "missing on the cluster" : "missing here";
-	if (outcome == OUTCOME_LEFT)
+	if (outcome == SYNC_LEFT)
 		return "removed here; it stays on the cluster";
-	return outcome == OUTCOME_HELD ? "removed here" : NULL;
+	return outcome == SYNC_HELD ? "removed here" : NULL;
 }
 
 static char *describe(const struct sync_item *item, enum report_direction direction)
@@ -50,14 +50,14 @@ static char *describe(const struct sync_item *item, enum report_direction direct
 	struct buf line = {0};
 
 	buf_printf(&line, "%-9s", outcomes[item->outcome].word);
-	if (item->outcome == OUTCOME_MOVED)
+	if (item->outcome == SYNC_MOVED)
 		buf_printf(&line, "%s -> ", item->detail);
-	buf_printf(&line, "%s%s", item->path, item->type == ENTRY_FOLDER ? "/" : "");
+	buf_printf(&line, "%s%s", item->path, item->type == STAMP_FOLDER ? "/" : "");
 	if (usual != NULL && item->detail != NULL)
 		buf_printf(&line, " (%s; %s)", usual, item->detail);
-	else if (usual != NULL || (item->detail != NULL && item->outcome != OUTCOME_MOVED))
+	else if (usual != NULL || (item->detail != NULL && item->outcome != SYNC_MOVED))
 		buf_printf(&line, " (%s)", usual != NULL ? usual : item->detail);
-	else if (item->trashed && item->outcome != OUTCOME_REMOVED)
+	else if (item->trashed && item->outcome != SYNC_REMOVED)
 		buf_add_text(&line, " (old version to the trash)");
 	return buf_detach(&line);
 }
@@ -67,8 +67,8 @@ static bool is_implied_folder(const struct sync_report *report, size_t index)
 {
 	const struct sync_item *item = &report->items[index];
 
-	return item->type == ENTRY_FOLDER && item->outcome <= OUTCOME_REMOVED &&
-		item->outcome != OUTCOME_MODE && index + 1 < report->count &&
+	return item->type == STAMP_FOLDER && item->outcome <= SYNC_REMOVED &&
+		item->outcome != SYNC_MODE && index + 1 < report->count &&
 		path_below(item[1].path, item->path) != NULL;
 }
 
@@ -77,7 +77,7 @@ static void list_items(const struct sync_report *report, enum report_direction d
 	for (size_t i = 0; i < report->count; i++) {
 		const struct sync_item *item = &report->items[i];
 
-		if (item->outcome == OUTCOME_ADOPTED || is_implied_folder(report, i))
+		if (item->outcome == SYNC_ADOPTED || is_implied_folder(report, i))
 			continue;
 
 		char *line = describe(item, direction);
@@ -91,10 +91,10 @@ static size_t name_limit(void)
 	return log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_IN_NOTES_MAX;
 }
 
-static void name_items(
-	const struct sync_report *report, enum outcome outcome, enum report_direction direction)
+static void name_items(const struct sync_report *report, enum sync_outcome outcome,
+	enum report_direction direction)
 {
-	void (*const say)(const char *, ...) = outcome >= OUTCOME_HELD ? log_plain : log_note;
+	void (*const say)(const char *, ...) = outcome >= SYNC_HELD ? log_plain : log_note;
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->count; i++) {
@@ -119,7 +119,7 @@ static void name_failures(const struct sync_report *report, const struct error *
 		const bool is_full = fault_is_full(item->fault);
 		struct error err;
 
-		if (item->outcome != OUTCOME_FAILED ||
+		if (item->outcome != SYNC_FAILED ||
 			(is_full ? full_count++ > 0 : count++ >= name_limit()))
 			continue;
 		(void)error_set(&err, ERROR_FAILED, fault_hint(item->fault), "%s", item->detail);
@@ -134,7 +134,7 @@ static void name_failures(const struct sync_report *report, const struct error *
 bool report_failures(const struct sync_report *report)
 {
 	name_failures(report, NULL);
-	return report->totals[OUTCOME_FAILED] > 0;
+	return report->totals[SYNC_FAILED] > 0;
 }
 
 static void explain_held(const struct sync_report *report)
@@ -142,10 +142,10 @@ static void explain_held(const struct sync_report *report)
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < report->count; i++)
-		bytes += report->items[i].outcome == OUTCOME_HELD ? report->items[i].size : 0;
+		bytes += report->items[i].outcome == SYNC_HELD ? report->items[i].size : 0;
 	log_plain("%zu removal%s (%s) held: `ccsync push --delete` moves those files to the "
 		  "cluster's trash, `ccsync push --keep` leaves them there for good",
-		report->totals[OUTCOME_HELD], text_plural(report->totals[OUTCOME_HELD]),
+		report->totals[SYNC_HELD], text_plural(report->totals[SYNC_HELD]),
 		text_size(bytes).text);
 }
 
@@ -178,13 +178,13 @@ static void advise(const struct sync_report *report, enum report_direction direc
 {
 	const bool push = direction == REPORT_PUSH;
 
-	if (report->totals[OUTCOME_HELD] > 0)
+	if (report->totals[SYNC_HELD] > 0)
 		explain_held(report);
-	if (report->totals[OUTCOME_CONFLICT] > 0)
+	if (report->totals[SYNC_CONFLICT] > 0)
 		log_plain("`ccsync diff PATH` compares the two; `ccsync push --force PATH` keeps "
 			  "yours and `ccsync pull --force PATH` the cluster's, with the other in "
 			  "the trash");
-	else if (report->totals[OUTCOME_EDITED] > 0)
+	else if (report->totals[SYNC_EDITED] > 0)
 		log_note(push ? "`ccsync pull PATH` fetches such an edit; `ccsync push --force "
 				"PATH` replaces it"
 			      : "`ccsync push PATH` sends such an edit; `ccsync pull --force PATH` "
@@ -197,7 +197,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 	for (size_t i = 0; i < report->count && log_shows(LOG_LEVEL_VERBOSE); i++) {
 		char *line = describe(&report->items[i], direction);
 
-		if (report->items[i].outcome <= OUTCOME_ADOPTED && !is_implied_folder(report, i))
+		if (report->items[i].outcome <= SYNC_ADOPTED && !is_implied_folder(report, i))
 			log_verbose("%s", line);
 		free(line);
 	}
@@ -205,7 +205,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 	for (size_t i = 0; i < MIN_OF(report->leaving_links.count, NAMED_IN_NOTES_MAX); i++)
 		log_note("the link %s leads out of the project, and may lead nowhere on %s",
 			report->leaving_links.items[i], session->destination->name);
-	for (enum outcome outcome = OUTCOME_EDITED; outcome < OUTCOME_FAILED; outcome++)
+	for (enum sync_outcome outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
 		name_items(report, outcome, direction);
 	name_failures(report, full);
 	if (report->untried > 0)
@@ -216,13 +216,13 @@ static void explain(const struct session *session, const struct sync_report *rep
 
 static void add_counts(struct buf *line, const struct sync_result *result)
 {
-	for (enum outcome outcome = OUTCOME_NEW; outcome < OUTCOME_COUNT; outcome++) {
+	for (enum sync_outcome outcome = SYNC_NEW; outcome < SYNC_OUTCOME_COUNT; outcome++) {
 		const size_t count = result->report.totals[outcome];
 
 		if (count > 0)
 			buf_printf(line, "%s%zu %s%s%s", line->len > 0 ? ", " : "", count,
-				outcomes[outcome].word, outcome == OUTCOME_MODE ? " change" : "",
-				outcome == OUTCOME_MODE || outcome == OUTCOME_CONFLICT
+				outcomes[outcome].word, outcome == SYNC_MODE ? " change" : "",
+				outcome == SYNC_MODE || outcome == SYNC_CONFLICT
 					? text_plural(count)
 					: "");
 	}
@@ -298,11 +298,11 @@ int report_push(const struct session *session, const struct sync_options *option
 
 static json_t *json_item(const struct sync_item *item)
 {
-	static const char *const types[ENTRY_TYPE_COUNT] = {[ENTRY_FILE] = "file",
-		[ENTRY_FOLDER] = "folder",
-		[ENTRY_LINK] = "link",
-		[ENTRY_SPECIAL] = "special"};
-	const bool moved = item->outcome == OUTCOME_MOVED;
+	static const char *const types[STAMP_TYPE_COUNT] = {[STAMP_FILE] = "file",
+		[STAMP_FOLDER] = "folder",
+		[STAMP_LINK] = "link",
+		[STAMP_SPECIAL] = "special"};
+	const bool moved = item->outcome == SYNC_MOVED;
 
 	return json_pack("{s:o, s:s, s:s?, s:I, s:b, s:o, s:o}", "path", json_text(item->path),
 		"outcome", outcomes[item->outcome].word, "type", types[item->type], "size",
@@ -322,7 +322,7 @@ void report_json(const struct session *session, const struct sync_result *result
 	json_t *items = json_array(), *totals = json_object(), *left_out = json_array();
 	for (size_t i = 0; i < report->count; i++)
 		(void)json_array_append_new(items, json_item(&report->items[i]));
-	for (size_t i = 0; i < OUTCOME_COUNT; i++)
+	for (size_t i = 0; i < SYNC_OUTCOME_COUNT; i++)
 		(void)json_object_set_new(
 			totals, outcomes[i].word, json_integer((json_int_t)report->totals[i]));
 	for (size_t i = 0; i < report->left_out.count; i++)

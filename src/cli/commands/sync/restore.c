@@ -4,19 +4,19 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/output.h"
-#include "ccsync/cli/progress.h"
 #include "ccsync/config/destination.h"
 #include "ccsync/ops/session.h"
 #include "ccsync/sync/restore.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 struct shown {
 	const char *remote;
 	json_t *versions;
 };
 
-static void show(void *context, const struct trashed *version)
+static void show(void *context, const struct trash_item *version)
 {
 	const struct shown *shown = context;
 	const time_t time = (time_t)version->time;
@@ -93,7 +93,7 @@ static int run(const struct invocation *call)
 	return status;
 }
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync restore", "list both trashes"},
 	{"ccsync restore notes.txt", "bring back its newest copy"},
 	{"ccsync restore data", "bring back all that was in a folder"},

@@ -1,7 +1,7 @@
 /* ccsync status */
-#include "ccsync/cli/command.h"
-#include "ccsync/cli/commands/sync/report.h"
-#include "ccsync/cli/output.h"
+#include "cli/command.h"
+#include "cli/commands/sync/report.h"
+#include "cli/output.h"
 
 static int run(const struct invocation *call)
 {
@@ -21,7 +21,7 @@ static int run(const struct invocation *call)
 	return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 
-static const struct example examples[] = {
+static const struct command_example examples[] = {
 	{"ccsync status", "see what differs"},
 	{"ccsync status --json src", "the same for one folder, for a script"},
 	{0},

@@ -2,22 +2,23 @@
  * Applying changes, one kind after another. The server works in order, so the next kind starts as
  * soon as the requests of this one are queued, and not when they are answered.
  */
-#include "ccsync/tree/sftp/apply.h"
+#include "tree/sftp/apply.h"
 
 #include <string.h>
 
-#include "ccsync/tree/policy.h"
-#include "ccsync/tree/sftp/apply/task.h"
-#include "ccsync/tree/sftp/apply/upload.h"
-#include "ccsync/tree/sftp/probe.h"
+#include "tree/policy.h"
+#include "tree/sftp/apply/task.h"
+#include "tree/sftp/apply/upload.h"
+#include "tree/sftp/probe.h"
 
 enum { TASKS_MAX = 4096 };
 
 static bool needs_umask(const struct change *change)
 {
 	if (change->kind == CHANGE_ATTRS || change->kind == CHANGE_MOVE)
-		return change->mode_rule == MODE_MASKED;
-	return change->kind == CHANGE_FILE && change->resume > 0 && change->mode_rule != MODE_EXACT;
+		return change->mode_rule == CHANGE_MODE_MASKED;
+	return change->kind == CHANGE_FILE && change->resume > 0 &&
+		change->mode_rule != CHANGE_MODE_EXACT;
 }
 
 /* The lease tells the time, as does each file that is written. */
@@ -106,7 +107,7 @@ static bool apply_all(struct sftp_run *run, struct error *err)
 }
 
 /* What went into a folder that found no room was, in effect, never tried. */
-static void mark_missing_as_skipped(const struct apply *apply)
+static void mark_missing_as_skipped(const struct tree_apply *apply)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		if (apply->changes[i].fault == FAULT_MISSING)
@@ -126,7 +127,7 @@ static void report_root_fault(struct sftp_run *run)
 			run->apply->changes[i].fault = fault;
 }
 
-bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err)
+bool sftp_apply(struct tree *base, const struct tree_apply *apply, struct error *err)
 {
 	struct sftp_tree *tree = sftp_tree_of(base);
 	struct sftp_run run = {.tree = tree,

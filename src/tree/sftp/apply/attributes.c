@@ -1,13 +1,13 @@
 /* The modes and times that changes call for. */
-#include "ccsync/tree/sftp/apply/attributes.h"
+#include "tree/sftp/apply/attributes.h"
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/policy.h"
-#include "ccsync/tree/sftp/clock.h"
+#include "tree/policy.h"
+#include "tree/sftp/clock.h"
 
 uint32_t sftp_attributes_initial_mode(const struct change *change, const struct stamp *old)
 {
-	if (change->mode_rule == MODE_KEEP && old->type == ENTRY_FILE)
+	if (change->mode_rule == CHANGE_MODE_KEEP && old->type == STAMP_FILE)
 		return old->mode & 0600;
 	return change->mode & 0777;
 }
@@ -36,7 +36,7 @@ static int64_t arrival_time(const struct sftp *sftp, const struct sftp_attribute
 	const int64_t now = sftp_clock_now(sftp);
 	int64_t time = now - SFTP_CLOCK_TICK_SECONDS;
 
-	if (file->predecessor.type != ENTRY_ABSENT &&
+	if (file->predecessor.type != STAMP_ABSENT &&
 		file->now->size <= SFTP_CLOCK_REREAD_BYTES_MAX)
 		time = file->change->kind == CHANGE_MOVE ? now + 2 : now;
 	return policy_arrival_second(
@@ -77,7 +77,7 @@ struct sftp_attrs sftp_attributes_for_file(
 	struct sftp_attrs attrs = {0};
 
 	set_mode(&attrs, file_mode(sftp, file), file->now);
-	if (change->time_rule == TIME_ARRIVAL) {
+	if (change->time_rule == CHANGE_TIME_ARRIVAL) {
 		const int64_t time = arrival_time(sftp, file);
 
 		/* Left alone, it keeps its fraction of a second. */
@@ -104,7 +104,7 @@ struct sftp_attrs sftp_attributes_for_existing(
 	struct sftp_attrs attrs = {0};
 
 	set_mode(&attrs, existing_mode(sftp, change, now), now);
-	if (change->time_rule == TIME_SOURCE)
+	if (change->time_rule == CHANGE_TIME_SOURCE)
 		set_source_times(&attrs, sftp, change->atime, change->mtime_ns);
 	return attrs;
 }

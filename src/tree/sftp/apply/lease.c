@@ -1,14 +1,14 @@
 /* The lease is a link, since making one is exclusive and needs no handle. Its mtime is its age. */
-#include "ccsync/tree/sftp/apply/lease.h"
+#include "tree/sftp/apply/lease.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/policy.h"
-#include "ccsync/tree/sftp/clock.h"
-#include "ccsync/tree/sftp/diagnose.h"
-#include "ccsync/tree/sftp/probe.h"
+#include "tree/policy.h"
+#include "tree/sftp/clock.h"
+#include "tree/sftp/diagnose.h"
+#include "tree/sftp/probe.h"
 
 enum { ATTEMPTS_MAX = 3 };
 

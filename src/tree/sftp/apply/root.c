@@ -1,11 +1,11 @@
 /* Making the root, and finding out why that failed. */
-#include "ccsync/tree/sftp/apply/root.h"
+#include "tree/sftp/apply/root.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/sftp/diagnose.h"
+#include "tree/sftp/diagnose.h"
 
 void sftp_root_make(struct sftp_root *root)
 {
@@ -50,8 +50,8 @@ enum fault sftp_root_fault(struct sftp_root *root)
 	enum fault fault = made.status == SFTP_FAILURE ? sftp_diagnose(&space, 0, FAULT_QUOTA)
 						       : sftp_fault(made.status);
 	if (above.status == SFTP_OK &&
-		(sftp_answer_stamp(&above).type != ENTRY_FOLDER ||
-			sftp_answer_stamp(&found).type == ENTRY_LINK))
+		(sftp_answer_stamp(&above).type != STAMP_FOLDER ||
+			sftp_answer_stamp(&found).type == STAMP_LINK))
 		fault = FAULT_NOT_FOLDER;
 	buf_free(&space.bytes);
 	free(path);

@@ -1,5 +1,5 @@
 /* What the tasks of one apply share. */
-#include "ccsync/tree/sftp/apply/run.h"
+#include "tree/sftp/apply/run.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ void sftp_run_settle(struct sftp_run *run)
 
 void sftp_run_note_vacated(struct sftp_run *run, const char *path, const struct stamp *stamp)
 {
-	if (stamp->type != ENTRY_FILE)
+	if (stamp->type != STAMP_FILE)
 		return;
 	map_put(&run->vacated_index, path, strlen(path), run->vacated.count);
 	ARRAY_PUSH(&run->vacated)->stamp = *stamp;
@@ -45,7 +45,7 @@ struct stamp sftp_run_predecessor(const struct sftp_run *run, const char *path, 
 {
 	size_t index = 0;
 
-	if (found.type == ENTRY_ABSENT && map_get(&run->vacated_index, path, strlen(path), &index))
+	if (found.type == STAMP_ABSENT && map_get(&run->vacated_index, path, strlen(path), &index))
 		return run->vacated.items[index].stamp;
 	return found;
 }

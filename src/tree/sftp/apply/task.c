@@ -1,15 +1,15 @@
 /* The steps of each kind of change. A chain of steps reads upwards, from the end of its section. */
-#include "ccsync/tree/sftp/apply/task.h"
+#include "tree/sftp/apply/task.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/policy.h"
-#include "ccsync/tree/sftp/apply/attributes.h"
-#include "ccsync/tree/sftp/clock.h"
-#include "ccsync/tree/sftp/diagnose.h"
+#include "tree/policy.h"
+#include "tree/sftp/apply/attributes.h"
+#include "tree/sftp/clock.h"
+#include "tree/sftp/diagnose.h"
 
 /* From this size up, a round trip costs less than sending a file that is then refused. */
 enum { CHECK_FIRST_BYTES = 4 << 20 };
@@ -35,7 +35,7 @@ struct sftp_task {
 	struct sftp_answer space, source_space;
 	size_t handles;   /* of the run's, that are promised to it */
 	uint64_t length;  /* of the temporary file */
-	int64_t mtime_ns; /* for TIME_SOURCE */
+	int64_t mtime_ns; /* for CHANGE_TIME_SOURCE */
 	int64_t committed_ns;
 	uint32_t initial_mode;
 	enum fault fault; /* once it has ended; while a failure is diagnosed, the likeliest cause */
@@ -79,7 +79,7 @@ static struct sftp_task *task_new(struct sftp_run *run, struct change *change, b
 	task->target = sftp_tree_path(run->tree, change->path);
 	if (source_of(change) != NULL)
 		task->source = sftp_tree_path(run->tree, source_of(change));
-	if (change->trash && run->apply->trash != NULL && change->expect.type != ENTRY_ABSENT)
+	if (change->trash && run->apply->trash != NULL && change->expect.type != STAMP_ABSENT)
 		task->trash = policy_trash_path(run->apply->trash, change->path, 0);
 	run->tasks++;
 	run->unsettled += !held;
@@ -150,9 +150,9 @@ static enum fault target_fault(const struct sftp_task *task)
 
 	if (fault != FAULT_NONE || change->kind == CHANGE_MKDIR || change->kind == CHANGE_CLEAR ||
 		change->kind == CHANGE_RMDIR ||
-		(change->kind == CHANGE_REMOVE && found.type == ENTRY_ABSENT))
+		(change->kind == CHANGE_REMOVE && found.type == STAMP_ABSENT))
 		return fault;
-	if (change->trash && task->trash == NULL && change->expect.type != ENTRY_ABSENT)
+	if (change->trash && task->trash == NULL && change->expect.type != STAMP_ABSENT)
 		return FAULT_UNSUPPORTED;
 	return stamp_matches(&change->expect, &found) ? FAULT_NONE : FAULT_STALE;
 }
@@ -167,13 +167,13 @@ static enum fault source_fault(const struct sftp_task *task)
 		return fault;
 	if (change->kind == CHANGE_FILE) {
 		const bool usable = tree_is_temporary_name(path_name(change->partial)) &&
-			origin.type == ENTRY_FILE && origin.size >= change->resume;
+			origin.type == STAMP_FILE && origin.size >= change->resume;
 
 		return usable ? FAULT_NONE : FAULT_MISMATCH;
 	}
 	if (!stamp_matches(&change->from_expect, &origin))
 		return change->kind == CHANGE_COPY ? FAULT_MISMATCH : FAULT_STALE;
-	return origin.type == ENTRY_ABSENT ? FAULT_MISSING : FAULT_NONE;
+	return origin.type == STAMP_ABSENT ? FAULT_MISSING : FAULT_NONE;
 }
 
 static bool needs_source(const struct sftp_task *task)
@@ -212,7 +212,7 @@ static void evaluate_check(struct sftp_task *task)
 
 	if (fault == FAULT_NONE && needs_source(task))
 		fault = source_fault(task);
-	if (fault == FAULT_NONE && needs_trash(task) && found_stamp(task).type != ENTRY_ABSENT)
+	if (fault == FAULT_NONE && needs_trash(task) && found_stamp(task).type != STAMP_ABSENT)
 		fault = trash_fault(task);
 
 	const bool rename_trash =
@@ -387,7 +387,7 @@ static bool copy_to_trash(struct sftp_task *task, task_step *then)
 {
 	const struct stamp found = found_stamp(task);
 
-	if (task->copy_tried || (found.type != ENTRY_FILE && found.type != ENTRY_LINK))
+	if (task->copy_tried || (found.type != STAMP_FILE && found.type != STAMP_LINK))
 		return false;
 	task->copy_tried = true;
 	task->after_check = then;
@@ -415,7 +415,7 @@ static const char *incoming(const struct sftp_task *task)
 
 static bool brings_folder(const struct sftp_task *task)
 {
-	return is_move(task) && sftp_answer_stamp(&task->origin.own).type == ENTRY_FOLDER;
+	return is_move(task) && sftp_answer_stamp(&task->origin.own).type == STAMP_FOLDER;
 }
 
 static struct sftp_attrs final_attrs(const struct sftp_task *task, const struct sftp_attrs *now)
@@ -437,7 +437,7 @@ static void finish_move(struct sftp_task *task)
 	const struct sftp_attrs attrs = final_attrs(task, &task->origin.own.attrs);
 
 	sftp_run_note_vacated(task->run, task->change->from, &moved);
-	if (moved.type == ENTRY_FILE && attrs.fields != 0)
+	if (moved.type == STAMP_FILE && attrs.fields != 0)
 		sftp_request_set(for_nobody(task), SFTP_SETSTAT, task->target, attrs);
 	sftp_request_path(for_task(task, &task->result), SFTP_LSTAT, task->target);
 	settle(task);
@@ -448,9 +448,9 @@ static void after_failed_rename(struct sftp_task *task)
 {
 	const struct stamp before = found_stamp(task), now = sftp_answer_stamp(&task->result);
 
-	if (before.type == ENTRY_ABSENT && task->result.status == SFTP_OK)
+	if (before.type == STAMP_ABSENT && task->result.status == SFTP_OK)
 		end_task(task, FAULT_STALE);
-	else if (now.type == ENTRY_FOLDER)
+	else if (now.type == STAMP_FOLDER)
 		end_task(task, FAULT_NOT_EMPTY);
 	else
 		fail_task(task, task->outcome.status, FAULT_IO);
@@ -565,14 +565,14 @@ static bool can_link(const struct sftp_task *task)
 	return sftp_client_offers(task->run->sftp, SFTP_HARDLINK) && !task->cannot_link;
 }
 
-static void commit(struct sftp_task *task, enum entry_type old)
+static void commit(struct sftp_task *task, enum stamp_type old)
 {
 	prepare_rename(task);
-	if (old == ENTRY_FOLDER) {
+	if (old == STAMP_FOLDER) {
 		sftp_request_path(for_nobody(task), SFTP_RMDIR, task->target);
-		old = ENTRY_ABSENT;
+		old = STAMP_ABSENT;
 	}
-	if (old == ENTRY_ABSENT) {
+	if (old == STAMP_ABSENT) {
 		rename_in(task, SFTP_RENAME, after_rename);
 	} else if (!needs_trash(task) && sftp_client_offers(task->run->sftp, SFTP_POSIX_RENAME)) {
 		rename_in(task, SFTP_POSIX_RENAME, after_replacing);
@@ -587,14 +587,14 @@ static void commit(struct sftp_task *task, enum entry_type old)
 /* After a check: renames the temporary file, or a move's source, to the target. Ends the task. */
 static void install(struct sftp_task *task)
 {
-	const enum entry_type old = found_stamp(task).type;
+	const enum stamp_type old = found_stamp(task).type;
 
-	if (old == ENTRY_FOLDER ? !brings_folder(task) || task->trash != NULL
-				: old == ENTRY_SPECIAL && task->trash == NULL)
+	if (old == STAMP_FOLDER ? !brings_folder(task) || task->trash != NULL
+				: old == STAMP_SPECIAL && task->trash == NULL)
 		end_task(task, FAULT_NOT_FILE);
-	else if (old != ENTRY_FOLDER && old != ENTRY_ABSENT && brings_folder(task))
+	else if (old != STAMP_FOLDER && old != STAMP_ABSENT && brings_folder(task))
 		end_task(task, FAULT_NOT_FOLDER);
-	else if (old != ENTRY_ABSENT && needs_trash(task) && can_link(task))
+	else if (old != STAMP_ABSENT && needs_trash(task) && can_link(task))
 		link_to_trash(task);
 	else
 		commit(task, old);
@@ -715,12 +715,12 @@ static void open_temporary(struct sftp_task *task, task_step *then)
 	struct sftp_tree *tree = task->run->tree;
 	const struct change *change = task->change;
 	const bool may_be_link =
-		tree_follows(&tree->tree, change->path) && change->expect.type != ENTRY_ABSENT;
+		tree_follows(&tree->tree, change->path) && change->expect.type != STAMP_ABSENT;
 
 	task->when_open = then;
 	if (may_be_link)
 		sftp_request_path(for_task(task, &task->resolved), SFTP_REALPATH, task->target);
-	if (may_be_link || task->source != NULL || change->expect.type == ENTRY_UNKNOWN ||
+	if (may_be_link || task->source != NULL || change->expect.type == STAMP_UNKNOWN ||
 		change->size >= CHECK_FIRST_BYTES ||
 		sftp_folders_fault(tree, change->path) != FAULT_NONE) {
 		check(task, after_check);
@@ -787,13 +787,13 @@ static void remove_path(struct sftp_task *task)
 	const struct sftp_requester to = for_task(task, &task->outcome);
 	const bool is_rmdir = task->change->kind != CHANGE_REMOVE;
 
-	if (found.type == ENTRY_ABSENT) {
+	if (found.type == STAMP_ABSENT) {
 		task->outcome.status = SFTP_OK;
 		after_removal(task);
 		return;
 	}
-	if (is_rmdir ? found.type != ENTRY_FOLDER
-		     : found.type == ENTRY_FOLDER && task->trash == NULL) {
+	if (is_rmdir ? found.type != STAMP_FOLDER
+		     : found.type == STAMP_FOLDER && task->trash == NULL) {
 		end_task(task, is_rmdir ? FAULT_NOT_FOLDER : FAULT_NOT_FILE);
 		return;
 	}
@@ -830,11 +830,11 @@ static void set_attributes(struct sftp_task *task)
 	const struct sftp_answer *found = sftp_tree_stat_result(&task->found);
 	const struct sftp_attrs attrs =
 		sftp_attributes_for_existing(task->run->sftp, task->change, &found->attrs);
-	const enum entry_type type = sftp_answer_stamp(found).type;
-	const bool is_link = type == ENTRY_LINK;
+	const enum stamp_type type = sftp_answer_stamp(found).type;
+	const bool is_link = type == STAMP_LINK;
 	const struct sftp_requester to = for_task(task, NULL);
 
-	if (type == ENTRY_ABSENT) {
+	if (type == STAMP_ABSENT) {
 		end_task(task, FAULT_MISSING);
 		return;
 	}
@@ -859,7 +859,7 @@ static void after_mkdir(struct sftp_task *task)
 	const bool setgid = sftp_root_group(&task->run->root, &gid);
 	const struct sftp_attrs attrs = sftp_attributes_for_new_folder(task->change, &now, setgid);
 
-	if (sftp_answer_stamp(&task->result).type != ENTRY_FOLDER) {
+	if (sftp_answer_stamp(&task->result).type != STAMP_FOLDER) {
 		if (task->result.status == SFTP_OK)
 			end_task(task, FAULT_STALE);
 		else
@@ -884,14 +884,14 @@ static void after_mkdir(struct sftp_task *task)
 static void make_folder(struct sftp_task *task)
 {
 	const struct change *change = task->change;
-	const enum entry_type found = found_stamp(task).type;
+	const enum stamp_type found = found_stamp(task).type;
 
-	if (found == ENTRY_FOLDER) {
+	if (found == STAMP_FOLDER) {
 		task->result = *sftp_tree_stat_result(&task->found);
 		succeed(task);
 		return;
 	}
-	if (found != ENTRY_ABSENT) {
+	if (found != STAMP_ABSENT) {
 		end_task(task, FAULT_STALE);
 		return;
 	}
@@ -977,7 +977,7 @@ static void start_copy(struct sftp_task *task)
 {
 	/* Nothing can be hashed there, so the source's stamp must vouch for its content. */
 	if (!sftp_client_offers(task->run->sftp, SFTP_COPY_DATA) ||
-		task->change->from_expect.type != ENTRY_FILE) {
+		task->change->from_expect.type != STAMP_FILE) {
 		end_task(task, FAULT_UNSUPPORTED);
 		return;
 	}
@@ -1056,7 +1056,7 @@ bool sftp_task_end_content(struct sftp_task *task, const struct op *end)
 	if (task->ends_in_hole)
 		sftp_request_write(for_task(task, NULL), &task->handle.bytes, task->length - 1,
 			(struct reader){(const uint8_t[]){0}, 1});
-	if (end->stamp.type == ENTRY_FILE)
+	if (end->stamp.type == STAMP_FILE)
 		task->mtime_ns = end->stamp.mtime_ns;
 	close_temporary(task);
 	return true;

@@ -1,5 +1,5 @@
 /* The bytes pass through this machine, since most servers cannot copy. One copy runs at a time. */
-#include "ccsync/tree/sftp/apply/trash.h"
+#include "tree/sftp/apply/trash.h"
 
 #include <stdlib.h>
 
@@ -127,7 +127,7 @@ static void begin(struct sftp_trash_copy *copy)
 {
 	const struct sftp_trash_request *request = &copy->request;
 
-	if (request->stamp.type == ENTRY_LINK) {
+	if (request->stamp.type == STAMP_LINK) {
 		sftp_request_path(to(copy, &copy->in), SFTP_READLINK, request->from);
 		copy->job.step = make_link;
 		return;

@@ -1,10 +1,10 @@
 /* Temporary files are opened ahead of the feed, so that it never waits. */
-#include "ccsync/tree/sftp/apply/upload.h"
+#include "tree/sftp/apply/upload.h"
 
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/sftp/apply/task.h"
+#include "tree/sftp/apply/task.h"
 
 /*
  * Behind queued content, a rename would follow its check by as long as that content takes. So files
@@ -103,7 +103,7 @@ static void end_file(struct upload *upload, const struct op *end)
 		return;
 	}
 	upload->current = NULL;
-	if (change->expect.type == ENTRY_ABSENT) {
+	if (change->expect.type == STAMP_ABSENT) {
 		sftp_task_install(task);
 		return;
 	}
@@ -162,7 +162,8 @@ bool sftp_upload(struct sftp_run *run, struct change *changes, size_t count, str
 	open_ahead(&upload);
 	sftp_client_flush(run->sftp);
 
-	const bool fed = run->apply->feed(run->apply->context, &(struct sink){put, &upload}, err);
+	const bool fed =
+		run->apply->feed(run->apply->context, &(struct tree_sink){put, &upload}, err);
 	const bool full = run->full != FAULT_NONE;
 	install_deferred(&upload);
 	drop_file(&upload, FAULT_SKIPPED, !fed && !full);

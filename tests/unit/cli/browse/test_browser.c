@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/cli/browse/fit.h"
-#include "ccsync/cli/browse/keys.h"
+#include "cli/browse/fit.h"
+#include "cli/browse/keys.h"
 
 static struct browser browser;
 
@@ -35,7 +35,7 @@ static void fill(struct listing *listing, const char *names)
 		if (slash != NULL)
 			*slash = '\0';
 		listing_add_path(listing, name)->stamp.type =
-			slash != NULL ? ENTRY_FOLDER : ENTRY_FILE;
+			slash != NULL ? STAMP_FOLDER : STAMP_FILE;
 	}
 	listing_sort(listing);
 	free(copy);
@@ -68,9 +68,9 @@ static void start(void)
 	answer_list("/home/p", "a.py B.out c.out .hidden src/");
 
 	struct browse_task *task = expect_task(TASK_COMPARE);
-	struct sync_item items[] = {{.outcome = OUTCOME_UPDATED, .path = "a.py"},
-		{.outcome = OUTCOME_CONFLICT, .path = "src/x/y.py"},
-		{.outcome = OUTCOME_NEW, .path = "src/z.py"}};
+	struct sync_item items[] = {{.outcome = SYNC_UPDATED, .path = "a.py"},
+		{.outcome = SYNC_CONFLICT, .path = "src/x/y.py"},
+		{.outcome = SYNC_NEW, .path = "src/z.py"}};
 	differences_from_report(&task->differences,
 		&(struct sync_report){.items = items, .count = COUNT_OF(items)});
 	browser_finished(&browser, task);

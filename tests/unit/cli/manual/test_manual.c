@@ -1,9 +1,9 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "ccsync/cli/manual.h"
+#include "cli/manual.h"
 
-static const struct option_spec options[] = {{"mode", 'm', "a|b", "like `x|y` or *.csv"}, {0}};
+static const struct command_option options[] = {{"mode", 'm', "a|b", "like `x|y` or *.csv"}, {0}};
 static const struct command awkward = {.name = "odd",
 	.operands = "",
 	.summary = "",

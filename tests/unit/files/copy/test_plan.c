@@ -1,16 +1,16 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "ccsync/files/copy/plan.h"
 #include "ccsync/os/clock.h"
+#include "files/copy/plan.h"
 
 #define A_FILE                                                                                     \
 	{                                                                                          \
-		.type = ENTRY_FILE, .mode = 0644                                                   \
+		.type = STAMP_FILE, .mode = 0644                                                   \
 	}
 #define A_FOLDER                                                                                   \
 	{                                                                                          \
-		.type = ENTRY_FOLDER, .mode = 0755                                                 \
+		.type = STAMP_FOLDER, .mode = 0755                                                 \
 	}
 
 static const struct copy_policy upload = {0}, download = {.download = true};
@@ -39,15 +39,15 @@ Test(copy_plan, replaces_what_differs_and_skips_what_is_known_to_be_equal)
 	cr_assert_eq(items[0].verdict, COPY_PRESENT);
 	cr_assert_eq(changes.count, 1);
 	cr_assert_str_eq(changes.items[0].from, "s/b");
-	cr_assert_eq(changes.items[0].mode_rule, MODE_KEEP);
-	cr_assert_eq(changes.items[0].expect.type, ENTRY_FILE);
+	cr_assert_eq(changes.items[0].mode_rule, CHANGE_MODE_KEEP);
+	cr_assert_eq(changes.items[0].expect.type, STAMP_FILE);
 }
 
 Test(copy_plan, preserving_corrects_the_mode_of_an_equal_file)
 {
 	struct copy_item items[] = {{.from = "a",
 		.to = "a",
-		.source = {.type = ENTRY_FILE, .mode = 04755},
+		.source = {.type = STAMP_FILE, .mode = 04755},
 		.target = A_FILE,
 		.same = true}};
 
@@ -66,15 +66,15 @@ Test(copy_plan, never_replaces_another_type_or_a_read_only_file)
 		{.from = "c",
 			.to = "c",
 			.source = A_FILE,
-			.target = {.type = ENTRY_SPECIAL, .mode = 0666}},
+			.target = {.type = STAMP_SPECIAL, .mode = 0666}},
 		{.from = "d",
 			.to = "d",
 			.source = A_FILE,
-			.target = {.type = ENTRY_LINK, .mode = 0777}},
+			.target = {.type = STAMP_LINK, .mode = 0777}},
 		{.from = "e",
 			.to = "e",
 			.source = A_FILE,
-			.target = {.type = ENTRY_FILE, .mode = 0444}},
+			.target = {.type = STAMP_FILE, .mode = 0444}},
 	};
 
 	PLAN(items, &upload);
@@ -86,7 +86,7 @@ Test(copy_plan, never_replaces_another_type_or_a_read_only_file)
 Test(copy_plan, a_read_only_folder_is_closed_after_it_is_filled)
 {
 	struct copy_item items[] = {
-		{.from = "a", .to = "a", .source = {.type = ENTRY_FOLDER, .mode = 0555}}};
+		{.from = "a", .to = "a", .source = {.type = STAMP_FOLDER, .mode = 0555}}};
 
 	PLAN(items, &upload);
 	cr_assert_eq(changes.count, 2);

@@ -55,10 +55,10 @@ static char *local_names(const char *out, const char *err)
 
 	job_init(&job, 70);
 	job.kind = JOB_ARRAY;
-	job.naming = NAMING_KNOWN;
+	job.naming = JOB_NAMING_KNOWN;
 	job.folder = "/w";
-	job.patterns[STREAM_OUT] = out;
-	job.patterns[STREAM_ERR] = err;
+	job.patterns[JOB_STREAM_OUT] = out;
+	job.patterns[JOB_STREAM_ERR] = err;
 	cr_assert(tasks_add_range(&job.tasks, &(struct job_task){.ran = true}, "1-2"));
 	*ARRAY_PUSH(&job.wanted) = job_id_whole(70);
 	log_find_by_patterns(&job);

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "ccsync/ssh/keeper/keepalive.h"
+#include "ssh/keeper/keepalive.h"
 
 struct simulation {
 	struct keepalive keepalive;

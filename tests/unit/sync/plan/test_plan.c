@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/sync/plan/hold_removals.h"
-#include "ccsync/sync/plan/plan.h"
+#include "sync/plan/hold_removals.h"
+#include "sync/plan/plan.h"
 
 static const struct plan_policy push = {.source = SIDE_LOCAL, .removes = true, .now = 1000000};
 static const struct plan_policy pull = {.source = SIDE_REMOTE};
@@ -14,8 +14,8 @@ static struct record_seen holding(const char *text)
 	if (text == NULL)
 		return (struct record_seen){0};
 	if (strcmp(text, "/") == 0)
-		return (struct record_seen){.stamp.type = ENTRY_FOLDER};
-	return (struct record_seen){.stamp = {.size = strlen(text), .type = ENTRY_FILE},
+		return (struct record_seen){.stamp.type = STAMP_FOLDER};
+	return (struct record_seen){.stamp = {.size = strlen(text), .type = STAMP_FILE},
 		.hash = hash_of(text, strlen(text)),
 		.hashed = true};
 }

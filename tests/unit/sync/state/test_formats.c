@@ -9,9 +9,9 @@
 #include "ccsync/sync/state/record.h"
 #include "ccsync/sync/state/results.h"
 #include "ccsync/transfer/journal.h"
-#include "ccsync/tree/helper/expected.h"
 #include "fixtures.h"
 #include "temp_folder.h"
+#include "tree/helper/expected.h"
 
 #define ADDRESS "cluster:thesis"
 #define THEN INT64_C(1700000000)
@@ -29,7 +29,7 @@ static void enter_with(const char *name, const char *path)
 	free(fixture);
 	temp_folder_enter();
 	temp_folder_make(TREE_STATE "/");
-	cr_assert(file_replace(path, &sample, WRITE_QUICK, &err));
+	cr_assert(file_replace(path, &sample, FILE_WRITE_QUICK, &err));
 }
 
 static void leave(void)
@@ -52,7 +52,7 @@ static bool is_file(struct stamp stamp, uint64_t size, uint64_t inode)
 			.mtime_ns = THEN * NS_PER_SECOND + 1,
 			.ctime_ns = THEN * NS_PER_SECOND + 2,
 			.inode = inode,
-			.type = ENTRY_FILE,
+			.type = STAMP_FILE,
 			.mode = 0644});
 }
 
@@ -84,8 +84,8 @@ Test(formats, a_record_of_version_1_is_read_whole)
 
 	const struct record_removal *removal = &record.removals.items[0];
 	cr_assert(removal->time == THEN && removal->files == 3 && removal->bytes == 4096);
-	cr_assert_eq(record_find(&record, "latest")->base.type, ENTRY_LINK);
-	cr_assert_eq(record_find(&record, "src")->base.type, ENTRY_FOLDER);
+	cr_assert_eq(record_find(&record, "latest")->base.type, STAMP_LINK);
+	cr_assert_eq(record_find(&record, "src")->base.type, STAMP_FOLDER);
 	check_unusual_row(record_find(&record, "notes"));
 
 	const struct record_row *last = record_find(&record, "src/removed");
@@ -107,11 +107,11 @@ Test(formats, a_journal_of_version_1_is_read_whole)
 	cr_assert(journal_open(&journal, "journal", &err));
 	cr_assert(journal->count == 3 && journal->whole_bytes == sample.len);
 
-	const struct note *notes = journal->items;
-	cr_assert(notes[0].kind == NOTE_INTENT && strcmp(notes[0].path, "arrived") == 0);
+	const struct journal_note *notes = journal->items;
+	cr_assert(notes[0].kind == JOURNAL_INTENT && strcmp(notes[0].path, "arrived") == 0);
 	cr_assert(is_hash_of(notes[0].hash, "new") && is_file(notes[0].stamp, 3, 8));
-	cr_assert(notes[1].kind == NOTE_TEMPORARY && is_file(notes[1].stamp, 20 << 20, 7));
-	cr_assert(notes[2].kind == NOTE_CHECKPOINT && strcmp(notes[2].path, "data/big") == 0);
+	cr_assert(notes[1].kind == JOURNAL_TEMPORARY && is_file(notes[1].stamp, 20 << 20, 7));
+	cr_assert(notes[2].kind == JOURNAL_CHECKPOINT && strcmp(notes[2].path, "data/big") == 0);
 	cr_assert(is_hash_of(notes[2].hash, "start") && notes[2].stamp.size == 8 << 20);
 	cr_assert(strcmp(notes[2].run.text, "0123abcd") == 0 && notes[2].time == THEN);
 	journal_free(journal);
@@ -135,7 +135,7 @@ Test(formats, an_expected_list_of_version_1_is_read_whole)
 	enter_with("expected-v1", TREE_STATE "/expected");
 	cr_assert(expected_load(".", hash_of(sample.data, sample.len), &listing));
 	cr_assert_eq(listing.count, 3);
-	cr_assert_eq(listing_find(&listing, TREE_OWNER)->stamp.type, ENTRY_ABSENT);
+	cr_assert_eq(listing_find(&listing, TREE_OWNER)->stamp.type, STAMP_ABSENT);
 	cr_assert_eq(listing_find(&listing, "src")->stamp.mode, 0755);
 	cr_assert(is_file(listing_find(&listing, "src/edited")->stamp, 3, 104));
 	cr_assert(hash_equal(expected_digest(&listing), hash_of(sample.data, sample.len)));
@@ -148,7 +148,7 @@ Test(formats, a_newer_expected_list_is_not_read_even_under_its_own_digest)
 
 	enter_with("expected-v1", TREE_STATE "/expected");
 	sample.data[0] = 2;
-	cr_assert(file_replace(TREE_STATE "/expected", &sample, WRITE_QUICK, &err));
+	cr_assert(file_replace(TREE_STATE "/expected", &sample, FILE_WRITE_QUICK, &err));
 	cr_assert_not(expected_load(".", hash_of(sample.data, sample.len), &listing));
 	cr_assert_eq(listing.count, 0);
 }

@@ -11,11 +11,11 @@ struct sketch {
 	struct record_run run;
 };
 
-static enum entry_type type_of(char version)
+static enum stamp_type type_of(char version)
 {
 	if (version == '/' || version == '@')
-		return version == '/' ? ENTRY_FOLDER : ENTRY_LINK;
-	return version != 0 ? ENTRY_FILE : ENTRY_ABSENT;
+		return version == '/' ? STAMP_FOLDER : STAMP_LINK;
+	return version != 0 ? STAMP_FILE : STAMP_ABSENT;
 }
 
 static struct hash hash_for(char version)
@@ -42,14 +42,15 @@ static struct record_row row_of(struct sketch sketch)
 	return row;
 }
 
-static const struct entry file_b = {.stamp.type = ENTRY_FILE, .hash.low = 'b', .hashed = true};
+static const struct listing_entry file_b = {
+	.stamp.type = STAMP_FILE, .hash.low = 'b', .hashed = true};
 static const struct change wrote_b = {.kind = CHANGE_FILE,
-	.from_expect.type = ENTRY_FILE,
+	.from_expect.type = STAMP_FILE,
 	.hash.low = 'b',
-	.result.type = ENTRY_FILE};
-static const struct change renamed = {.kind = CHANGE_MOVE, .result.type = ENTRY_FILE};
-static const struct change set_mode = {.kind = CHANGE_ATTRS, .result.type = ENTRY_FILE};
-static const struct record_row made_remotely = {.base = {.hash.low = 'a', .type = ENTRY_FILE},
+	.result.type = STAMP_FILE};
+static const struct change renamed = {.kind = CHANGE_MOVE, .result.type = STAMP_FILE};
+static const struct change set_mode = {.kind = CHANGE_ATTRS, .result.type = STAMP_FILE};
+static const struct record_row made_remotely = {.base = {.hash.low = 'a', .type = STAMP_FILE},
 	.history = {.maker = RECORD_MAKER_REMOTE, .sent = true, .disputed = true, .held = true}};
 
 #define LOCAL RECORD_MAKER_LOCAL
@@ -288,7 +289,7 @@ Test(record_row, each_event_follows_the_table)
 
 static bool keeps_hash(struct record_row row, struct stamp now)
 {
-	const struct entry entry = {.stamp = now};
+	const struct listing_entry entry = {.stamp = now};
 
 	record_row_update(&row, (struct record_event){.kind = RECORD_SEEN, .entry = &entry});
 	return row.seen[SIDE_LOCAL].hashed;
@@ -298,11 +299,11 @@ Test(record_row, a_hash_lasts_while_a_stamp_that_is_not_racy_stays_the_same)
 {
 	struct record_row row = row_of((struct sketch){.local = 'a'});
 
-	cr_expect(keeps_hash(row, (struct stamp){.type = ENTRY_FILE}));
-	cr_expect_not(keeps_hash(row, (struct stamp){.type = ENTRY_FILE, .mtime_ns = 1}));
-	cr_expect_not(keeps_hash(row, (struct stamp){.type = ENTRY_UNKNOWN}));
+	cr_expect(keeps_hash(row, (struct stamp){.type = STAMP_FILE}));
+	cr_expect_not(keeps_hash(row, (struct stamp){.type = STAMP_FILE, .mtime_ns = 1}));
+	cr_expect_not(keeps_hash(row, (struct stamp){.type = STAMP_UNKNOWN}));
 	row.seen[SIDE_LOCAL].stamp.racy = true;
-	cr_expect_not(keeps_hash(row, (struct stamp){.type = ENTRY_FILE}));
+	cr_expect_not(keeps_hash(row, (struct stamp){.type = STAMP_FILE}));
 }
 
 Test(record_row, a_chmod_on_the_target_stays_visible_to_the_other_direction)

@@ -12,14 +12,14 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/process.h"
 #include "ccsync/os/state_file.h"
-#include "ccsync/select/rules.h"
 #include "ccsync/sync/state/record.h"
 #include "ccsync/tree/helper.h"
-#include "ccsync/tree/helper/codec.h"
 #include "ccsync/tree/helper/server.h"
 #include "ccsync/tree/op.h"
 #include "ccsync/tree/query.h"
+#include "select/rules.h"
 #include "temp_folder.h"
+#include "tree/helper/codec.h"
 
 enum { MIB = 1 << 20, MESSAGE_HEADER_BYTES = 5 };
 
@@ -52,7 +52,7 @@ static void is_refused(bool ok, const char *why)
 {
 	cr_assert_not(ok, "no refusal with \"%s\"", why);
 	cr_assert(strstr(err.message, why) != NULL, "\"%s\" lacks \"%s\"", err.message, why);
-	cr_assert(err.hint[0] != '\0' && err.kind != ERROR_LINK, "%s", err.message);
+	cr_assert(err.hint[0] != '\0' && err.kind != ERROR_DISCONNECTED, "%s", err.message);
 }
 
 static void add_zeros(struct buf *b, size_t n)
@@ -154,7 +154,7 @@ Test(limits, a_zstd_window_past_16_mib_is_refused)
 
 Test(limits, a_chunk_list_past_32_mib_is_left_out_and_the_rest_arrives)
 {
-	struct basis basis = {BASIS_CHUNKS}, heard = {0};
+	struct tree_basis basis = {TREE_BASIS_CHUNKS}, heard = {0};
 	struct reader content = {0};
 	struct op op;
 
@@ -194,13 +194,14 @@ static bool hear_scan(char *const *paths, size_t count, size_t *heard)
 		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
 		buf_text(b, paths[i]);
-		codec_write_entry(b, &(struct entry){.stamp.type = ENTRY_FILE});
+		codec_write_entry(b, &(struct listing_entry){.stamp.type = STAMP_FILE});
 		cr_assert(wire_end(wire, &err));
 		free(paths[i]);
 	}
 	cr_assert(codec_finish(wire, NULL, &err));
 
-	const bool ok = tree_list(tree, &(struct scan){&(const char *){""}, 1}, &listing, &err);
+	const bool ok =
+		tree_list(tree, &(struct tree_scan){&(const char *){""}, 1}, &listing, &err);
 	*heard = listing.count;
 	listing_free(&listing);
 	tree_free(tree);
@@ -237,7 +238,8 @@ Test(limits, the_helper_cannot_answer_for_one_path_again_and_again)
 		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
 		buf_u32(b, 0);
-		codec_write_entry(b, &(struct entry){.link = "text", .stamp.type = ENTRY_LINK});
+		codec_write_entry(
+			b, &(struct listing_entry){.link = "text", .stamp.type = STAMP_LINK});
 		cr_assert(wire_end(wire, &err));
 	}
 	cr_assert(codec_finish(wire, NULL, &err));
@@ -264,9 +266,9 @@ Test(limits, a_stat_by_digest_may_bring_no_paths_of_its_own)
 	buf_add(b, (uint8_t[]){false, false, true, false}, 4); /* no links; by digest, not stored */
 	hash_write(b, (struct hash){0});
 	cr_assert(wire_end(wire, &err));
-	codec_write_expected(wire_begin(wire, WIRE_ITEM), &(struct entry){"a"});
+	codec_write_expected(wire_begin(wire, WIRE_ITEM), &(struct listing_entry){"a"});
 	cr_assert(wire_end(wire, &err) && codec_finish(wire, NULL, &err));
-	is_refused(helper_serve(stream.in, nowhere, &err), "protocol does not allow");
+	is_refused(helper_server_run(stream.in, nowhere, &err), "protocol does not allow");
 	fd_close(&nowhere);
 }
 
@@ -279,34 +281,36 @@ Test(limits, a_request_past_5_million_paths_is_refused_before_it_is_sent)
 	struct tree *tree = helper_tree_new(helper, "");
 
 	is_refused(tree_stat(tree, &(struct listing){.count = count}, &err), why);
-	is_refused(tree_scan(tree, &(struct scan){.folder_count = count}, NULL, NULL, &err), why);
+	is_refused(
+		tree_scan(tree, &(struct tree_scan){.folder_count = count}, NULL, NULL, &err), why);
 	is_refused(tree_describe(tree, NULL, count, &err), why);
 	is_refused(tree_produce(tree, NULL, count, NULL, &err), why);
-	is_refused(tree->ops->apply(tree, &(struct apply){.count = count}, &err), why);
+	is_refused(tree->ops->apply(tree, &(struct tree_apply){.count = count}, &err), why);
 	is_refused(tree_locate(tree, NULL, count, &err), why);
 	cr_assert(stream.sent == 0 && helper_is_idle(helper));
 	tree_free(tree);
 	helper_free(helper);
 }
 
-static bool scan_without_end(struct tree *tree, const struct scan *scan, scan_visitor *visit,
-	void *context, struct error *unused)
+static bool scan_without_end(struct tree *tree, const struct tree_scan *scan,
+	tree_scan_visitor *visit, void *context, struct error *unused)
 {
 	(void)tree;
 	(void)unused;
 	cr_assert_neq(scan->limit, 0);
 	for (size_t i = 0; i < scan->limit; i++)
-		visit(context, &(struct entry){"a"});
+		visit(context, &(struct listing_entry){"a"});
 	return true;
 }
 
 Test(limits, a_listing_stops_past_5_million_entries)
 {
 	struct tree endless = {&(struct tree_ops){.scan = scan_without_end}, temp_folder_tree.root};
-	struct listing listing = {xcalloc(LISTING_ENTRIES_MAX + 1, sizeof(struct entry)),
+	struct listing listing = {xcalloc(LISTING_ENTRIES_MAX + 1, sizeof(struct listing_entry)),
 		.capacity = LISTING_ENTRIES_MAX + 1};
 
-	is_refused(tree_list(&endless, &(struct scan){&(const char *){"data"}, 1}, &listing, &err),
+	is_refused(tree_list(&endless, &(struct tree_scan){&(const char *){"data"}, 1}, &listing,
+			   &err),
 		"data holds more than the limit of 5000000 entries");
 	listing_free(&listing);
 }

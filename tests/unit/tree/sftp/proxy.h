@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "ccsync/tree/sftp/packet.h"
 #include "tree/rig.h"
+#include "tree/sftp/packet.h"
 
 struct proxy_exchange {
 	enum sftp_verb verb;

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "ccsync/tree/sftp/diagnose.h"
+#include "tree/sftp/diagnose.h"
 
 #define BYTES(text) ((struct reader){(const uint8_t *)(text), sizeof(text) - 1})
 #define ID "\0\0\0\7"
@@ -70,8 +70,8 @@ Test(sftp_packet, a_file_without_a_size_or_a_time_is_unknown)
 {
 	cr_assert_eq(
 		sftp_stamp(&(struct sftp_attrs){.fields = SFTP_HAS_MODE, .mode = 0100644}).type,
-		ENTRY_UNKNOWN);
-	cr_assert_eq(sftp_stamp(&(struct sftp_attrs){0}).type, ENTRY_UNKNOWN);
+		STAMP_UNKNOWN);
+	cr_assert_eq(sftp_stamp(&(struct sftp_attrs){0}).type, STAMP_UNKNOWN);
 }
 
 Test(sftp_packet, a_greeting_of_the_first_format_is_read_and_a_newer_one_refused)

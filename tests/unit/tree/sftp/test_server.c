@@ -67,7 +67,7 @@ static void list_names(struct proxy_exchange *exchange)
 static bool list_root(struct listing *found)
 {
 	return tree_list(rig.tree,
-		&(struct scan){.folders = (const char *[]){""}, .folder_count = 1}, found,
+		&(struct tree_scan){.folders = (const char *[]){""}, .folder_count = 1}, found,
 		&rig.err);
 }
 
@@ -90,7 +90,7 @@ Test(sftp_server, a_name_is_not_both_a_link_and_a_folder)
 	temp_folder_shell("touch ../outside/child && ln -s ../outside x");
 	script.text = ". .. @x x";
 	proxy_start((struct proxy_options){.after = list_names});
-	READS(rig_scan("", (struct scan){0}), "x@");
+	READS(rig_scan("", (struct tree_scan){0}), "x@");
 }
 
 Test(sftp_server, a_listing_that_never_ends_is_refused)
@@ -139,7 +139,7 @@ Test(sftp_server, replies_that_make_no_sense_end_the_call)
 
 	temp_folder_write("f", "text");
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct reading reading = {.path = "f", .offset = 0, .length = WHOLE_FILE};
+		struct tree_reading reading = {.path = "f", .offset = 0, .length = TREE_WHOLE_FILE};
 
 		script.verb = cases[i].verb;
 		script.text = cases[i].bytes;
@@ -172,8 +172,8 @@ Test(sftp_server, short_reads_and_replies_out_of_order_change_nothing)
 		rig_feed((struct content){.path = "f", .text = text});
 		SAME(rig_apply(&change), FAULT_NONE);
 
-		const struct delivered *file =
-			rig_produce(&(struct fetch){.path = "f", .length = WHOLE_FILE}, 1, NULL);
+		const struct delivered *file = rig_produce(
+			&(struct tree_fetch){.path = "f", .length = TREE_WHOLE_FILE}, 1, NULL);
 		READS((const char *)file->bytes.data, text);
 		HOLDS(hash_equal(file->end.hash, hash_of(text, strlen(text))));
 		rig_finish();
@@ -208,7 +208,7 @@ static const struct delivered *read_with(enum sftp_verb verb, size_t number, con
 	proxy_start((struct proxy_options){.before = run_command});
 
 	const struct delivered *file =
-		rig_produce(&(struct fetch){.path = "f", .length = WHOLE_FILE}, 1, NULL);
+		rig_produce(&(struct tree_fetch){.path = "f", .length = TREE_WHOLE_FILE}, 1, NULL);
 	rig_finish();
 	HOLDS(!counts->alarm && counts->handles == 0);
 	rig_stop();
@@ -261,7 +261,7 @@ Test(sftp_server, what_was_not_confirmed_as_written_is_never_renamed)
 
 		struct change change = rig_file("f");
 		WORKS(rig_apply_with(
-			(struct apply){.changes = &change, .count = 1, .durable = true}));
+			(struct tree_apply){.changes = &change, .count = 1, .durable = true}));
 		HOLDS(fault_is_full(change.fault));
 		READS(disk_text("f"), "old");
 		READS(disk_list("."), "f");
@@ -274,16 +274,16 @@ Test(sftp_server, a_folder_that_finds_no_room_is_named_as_the_cause)
 	struct change changes[] = {{.kind = CHANGE_MKDIR, .path = "d", .mode = 0777},
 		{.kind = CHANGE_FILE, .path = "d/f"}};
 	struct change removal = {
-		.kind = CHANGE_REMOVE, .path = "f", .expect.type = ENTRY_UNKNOWN, .trash = true};
+		.kind = CHANGE_REMOVE, .path = "f", .expect.type = STAMP_UNKNOWN, .trash = true};
 
 	temp_folder_make("f");
 	script.verb = SFTP_MKDIR;
 	script.status = SFTP_FAILURE;
 	proxy_start((struct proxy_options){.before = fail_verb});
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 2}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 2}));
 	HOLDS(fault_is_full(changes[0].fault) && changes[1].fault == FAULT_SKIPPED);
 	HOLDS(fault_is_full(rig_apply(&removal)));
-	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}));
+	HOLDS(!rig_apply_with((struct tree_apply){.lease = "ours"}));
 	HOLDS(strstr(rig.err.message, "quota") != NULL || strstr(rig.err.message, "space") != NULL);
 	READS(disk_list("."), "f");
 }
@@ -309,12 +309,12 @@ Test(sftp_server, an_extension_that_is_offered_but_refused_is_done_without)
 		struct change change = rig_file("f");
 		change.trash = i % 2;
 		WORKS(rig_apply_with(
-			(struct apply){.changes = &change, .count = 1, .lease = "ours"}));
+			(struct tree_apply){.changes = &change, .count = 1, .lease = "ours"}));
 		SAME(change.fault, FAULT_NONE);
 		READS(disk_text("f"), "new f");
 		READS(disk_text(RIG_TRASH "/f"), change.trash ? "old" : "absent");
 		READS(disk_text(TREE_OWNER), "-> ours");
-		READS(rig_scan("", (struct scan){.skip_private = true}), "f");
+		READS(rig_scan("", (struct tree_scan){.skip_private = true}), "f");
 		rig_stop();
 	}
 }
@@ -354,7 +354,7 @@ Test(sftp_server, a_private_file_is_private_after_every_request)
 
 	struct change change = rig_file("f");
 	SAME(rig_apply(&change), FAULT_NONE);
-	change.expect.type = ENTRY_UNKNOWN;
+	change.expect.type = STAMP_UNKNOWN;
 	SAME(rig_apply(&change), FAULT_NONE);
 	HOLDS(!counts->alarm && disk_mode("f") == 0600);
 }
@@ -371,20 +371,20 @@ Test(sftp_server, a_cut_after_any_request_leaves_each_path_old_or_new)
 	for (size_t cut = 1; !ok; cut++) {
 		struct change changes[] = {{.kind = CHANGE_REMOVE,
 						   .path = "gone",
-						   .expect.type = ENTRY_UNKNOWN,
+						   .expect.type = STAMP_UNKNOWN,
 						   .trash = true},
 			{.kind = CHANGE_MKDIR, .path = "d", .mode = 0777},
 			{.kind = CHANGE_FILE, .path = "d/new", .mode = 0666},
 			{.kind = CHANGE_FILE,
 				.path = "f",
-				.expect.type = ENTRY_UNKNOWN,
+				.expect.type = STAMP_UNKNOWN,
 				.trash = true}};
 
 		temp_folder_shell("rm -rf d .ccsync*; printf old >f; printf old >gone");
 		proxy_start((struct proxy_options){.cut_after = cut});
-		ok = rig_apply_with((struct apply){
+		ok = rig_apply_with((struct tree_apply){
 			.changes = changes, .count = COUNT_OF(changes), .lease = "ours"});
-		HOLDS(ok || rig.err.kind == ERROR_LINK);
+		HOLDS(ok || rig.err.kind == ERROR_DISCONNECTED);
 		rig_stop();
 		HOLDS(is_one_of("d/new", "absent", "new d/new") && is_one_of("f", "old", "new f"));
 		HOLDS(is_one_of("f", "old", "old") || is_one_of(RIG_TRASH "/f", "old", "old"));
@@ -403,14 +403,15 @@ Test(sftp_server, a_cut_while_looking_or_reading_is_an_error_and_no_verdict)
 
 	temp_folder_shell("mkdir d && echo a >d/a && echo b >b && ln -s b l");
 	for (size_t cut = 1; !ok; cut++) {
-		struct reading readings[] = {{.path = "d/a", .offset = 0, .length = WHOLE_FILE},
-			{.path = "b", .offset = 0, .length = WHOLE_FILE}};
+		struct tree_reading readings[] = {
+			{.path = "d/a", .offset = 0, .length = TREE_WHOLE_FILE},
+			{.path = "b", .offset = 0, .length = TREE_WHOLE_FILE}};
 		struct listing found = {0};
 
 		proxy_start((struct proxy_options){.cut_after = cut});
 		ok = list_root(&found) && tree_stat(rig.tree, &found, &rig.err) &&
 			tree_read(rig.tree, readings, 2, &rig.err);
-		HOLDS(ok || rig.err.kind == ERROR_LINK);
+		HOLDS(ok || rig.err.kind == ERROR_DISCONNECTED);
 		HOLDS(!ok ||
 			(found.count == 4 && readings[0].data.len == 2 &&
 				readings[1].data.len == 2));
@@ -437,11 +438,12 @@ Test(sftp_server, ages_are_judged_by_the_servers_clock)
 		"ln -s theirs " TREE_LEASE " && touch -h -d '-2 hours' " TREE_LEASE);
 	proxy_start((struct proxy_options){.after = turn_clock_back});
 	HOLDS(rig_stamp("fresh").racy && !rig_stamp("settled").racy && !rig_stamp("future").racy);
-	HOLDS(!rig_apply_with((struct apply){.lease = "ours"}) && rig.err.kind == ERROR_CONFLICT);
+	HOLDS(!rig_apply_with((struct tree_apply){.lease = "ours"}) &&
+		rig.err.kind == ERROR_CONFLICT);
 	SAME(rig_apply(&(struct change){.kind = CHANGE_MOVE,
 		     .path = "moved",
 		     .from = "settled",
-		     .from_expect.type = ENTRY_UNKNOWN}),
+		     .from_expect.type = STAMP_UNKNOWN}),
 		FAULT_NONE);
 	HOLDS(llabs(disk_stat("moved").st_mtime - (clock_wall_seconds() - 7200)) < 60);
 	READS(disk_list(TREE_STATE), "lease@");

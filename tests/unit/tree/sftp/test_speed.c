@@ -42,7 +42,7 @@ Test(sftp_speed, known_paths_and_links_take_one_round_trip_and_a_request_each)
 	temp_folder_shell("mkdir d && touch d/0 && ln -s text d/1 && ln -s ours " TREE_OWNER);
 	for (size_t i = 0; i < 8000; i++)
 		(void)listing_add_path(&known, numbered("d", i));
-	known.items[1].stamp.type = ENTRY_LINK;
+	known.items[1].stamp.type = STAMP_LINK;
 	(void)listing_add_path(&known, TREE_OWNER);
 	round_trips();
 	WORKS(tree_stat(rig.tree, &known, &rig.err));
@@ -61,7 +61,7 @@ Test(sftp_speed, small_edits_take_three_round_trips_with_the_lease)
 
 	struct change changes[] = {rig_file("a"), rig_file("d/b"), rig_file("d/e/c")};
 	round_trips();
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = 3, .lease = "ours"}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3, .lease = "ours"}));
 	rig_finish();
 	SAME(round_trips(), 3);
 	READS(disk_text("d/e/c"), "new d/e/c");
@@ -77,8 +77,8 @@ Test(sftp_speed, a_first_push_and_its_renaming_take_few_round_trips)
 	for (size_t i = 1; i < COUNT_OF(changes); i++)
 		changes[i] = (struct change){
 			.kind = CHANGE_FILE, .path = numbered("d", i), .mode = 0666};
-	WORKS(rig_apply_with(
-		(struct apply){.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
+	WORKS(rig_apply_with((struct tree_apply){
+		.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
 	SAME(round_trips(), 5);
 
 	changes[0].path = "e";
@@ -92,8 +92,8 @@ Test(sftp_speed, a_first_push_and_its_renaming_take_few_round_trips)
 			.from_expect = sent.result};
 	}
 	*counts = (struct proxy_counts){0};
-	WORKS(rig_apply_with(
-		(struct apply){.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
+	WORKS(rig_apply_with((struct tree_apply){
+		.changes = changes, .count = COUNT_OF(changes), .lease = "ours"}));
 	SAME(round_trips(), 4);
 	SAME(counts->verbs[SFTP_RENAME], COUNT_OF(changes) - 1);
 	HOLDS(!changes[1].result.racy && !rig_stamp(changes[1].path).racy);
@@ -101,17 +101,17 @@ Test(sftp_speed, a_first_push_and_its_renaming_take_few_round_trips)
 
 Test(sftp_speed, listing_takes_two_round_trips_a_level_and_reading_three)
 {
-	struct fetch fetches[40];
+	struct tree_fetch fetches[40];
 
 	temp_folder_shell(
 		"for d in $(seq 0 39); do mkdir -p t/$d && seq 150 >$d; done; cd t/0 && seq 150 "
 		"| xargs touch");
 	warm_up();
-	(void)rig_scan("t", (struct scan){0});
+	(void)rig_scan("t", (struct tree_scan){0});
 	SAME(round_trips(), 4);
 	for (size_t i = 0; i < COUNT_OF(fetches); i++)
-		fetches[i] =
-			(struct fetch){.path = rig_keep(xasprintf("%zu", i)), .length = WHOLE_FILE};
+		fetches[i] = (struct tree_fetch){
+			.path = rig_keep(xasprintf("%zu", i)), .length = TREE_WHOLE_FILE};
 	SAME(rig_produce(fetches, COUNT_OF(fetches), NULL)[39].end.length, 492);
 	SAME(round_trips(), 3);
 	rig_finish();
@@ -121,7 +121,7 @@ Test(sftp_speed, listing_takes_two_round_trips_a_level_and_reading_three)
 Test(sftp_speed, handles_stay_within_the_servers_limit)
 {
 	static struct change changes[120];
-	static struct fetch fetches[COUNT_OF(changes)];
+	static struct tree_fetch fetches[COUNT_OF(changes)];
 
 	temp_folder_shell("mkdir d $(seq 60) && echo text >from");
 	cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, 32}), 0);
@@ -134,14 +134,15 @@ Test(sftp_speed, handles_stay_within_the_servers_limit)
 			.from = "from",
 			.from_expect = from,
 			.mode = 0666};
-		fetches[i] = (struct fetch){.path = changes[i].path, .length = WHOLE_FILE};
+		fetches[i] =
+			(struct tree_fetch){.path = changes[i].path, .length = TREE_WHOLE_FILE};
 	}
-	WORKS(rig_apply_with((struct apply){.changes = changes, .count = COUNT_OF(changes)}));
+	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = COUNT_OF(changes)}));
 
 	const struct delivered *files = rig_produce(fetches, COUNT_OF(fetches), NULL);
 	for (size_t i = 0; i < COUNT_OF(changes); i++)
 		HOLDS(changes[i].fault == FAULT_NONE && files[i].end.kind == OP_END);
-	HOLDS(strchr(rig_scan("", (struct scan){0}), '!') == NULL);
+	HOLDS(strchr(rig_scan("", (struct tree_scan){0}), '!') == NULL);
 	HOLDS(counts->handles_max > 10 && counts->handles_max <= 27);
 }
 

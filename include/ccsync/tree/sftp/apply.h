@@ -1,6 +1,0 @@
-/* tree_apply over SFTP. */
-#pragma once
-
-#include "ccsync/tree/tree.h"
-
-bool sftp_apply(struct tree *base, const struct apply *apply, struct error *err);

@@ -1,0 +1,33 @@
+/* A command line that has been parsed. */
+#pragma once
+
+#include "ccsync/base/error.h"
+#include "ccsync/base/strlist.h"
+
+struct session;
+
+struct invocation_option {
+	const struct command_option *spec;
+	const char *value;
+};
+
+struct invocation {
+	const struct command *command;
+	struct {
+		struct invocation_option *items; /* in the order typed */
+		size_t count, capacity;
+	} options;
+	struct strlist operands, foreign;
+	const char *remote; /* -R, or NULL */
+	bool json;
+};
+
+/* By the option's long name. */
+bool invocation_has(const struct invocation *call, const char *name);
+/* The last value given, or NULL. */
+const char *invocation_value(const struct invocation *call, const char *name);
+
+/* Starts a session in a project. Before it logs in, adds the operands to `paths`, relative to it.
+ */
+bool invocation_connect(const struct invocation *call, struct session *session,
+	struct strlist *paths, struct error *err);
