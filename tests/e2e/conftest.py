@@ -1,6 +1,6 @@
 """Fixtures for end-to-end tests: the built program on a laptop, against a real sshd and Slurm.
 
-    /usr/bin/python3 -m pytest tests/e2e/test_push.py [-k NAME] [-n auto]
+    /usr/bin/python3 -m pytest tests/e2e/sync/test_push.py [-k NAME] [-n auto]
 
     def test_an_edit_arrives(project, via):       # runs twice: through the helper, and SFTP alone
         project.write({"src/a.py": "1", "empty/": None})
