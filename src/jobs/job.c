@@ -16,8 +16,16 @@ void job_init(struct job *job, uint32_t number)
 		.patterns = {"", ""}};
 }
 
+void job_parts_free(struct job_parts *parts)
+{
+	strlist_free(&parts->changed);
+	buf_free(&parts->unknown);
+	*parts = (struct job_parts){0};
+}
+
 void job_free(struct job *job)
 {
+	job_parts_free(&job->parts);
 	free(job->tasks.items);
 	free(job->logs.items);
 	free(job->wanted.items);

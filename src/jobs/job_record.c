@@ -7,7 +7,7 @@
 #include "ccsync/base/path.h"
 
 #define MAGIC "ccsync job"
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 #define TIME_MAX (INT64_C(1) << 40)
 
 /* The fields of one type, in their stored order, for writing and reading alike. */
@@ -26,6 +26,32 @@ enum { VERSION = 1 };
 		&(task)->submitted, &(task)->started, &(task)->ended, &(task)->elapsed,            \
 			&(task)->limit                                                             \
 	}
+
+enum part_type {
+	PART_FLAG,   /* bool */
+	PART_NUMBER, /* int64_t */
+	PART_TEXT,   /* const char * */
+	PART_TEXTS,  /* struct strlist */
+};
+
+/* A part that is false, 0, NULL or empty is not stored. A tag never changes its type. */
+static const struct part {
+	const char *tag;
+	enum part_type type;
+	size_t offset; /* in struct job_parts */
+} parts[] = {
+	{.tag = "destination",
+		.type = PART_TEXT,
+		.offset = offsetof(struct job_parts, destination)},
+	{.tag = "script", .type = PART_TEXT, .offset = offsetof(struct job_parts, script)},
+	{.tag = "takes-updates",
+		.type = PART_FLAG,
+		.offset = offsetof(struct job_parts, takes_updates)},
+	{.tag = "changed", .type = PART_TEXTS, .offset = offsetof(struct job_parts, changed)},
+	{.tag = "changed-more",
+		.type = PART_FLAG,
+		.offset = offsetof(struct job_parts, changed_more)},
+};
 
 static void write_task(struct buf *out, const struct job_task *task)
 {
@@ -56,6 +82,40 @@ static void write_log(struct buf *out, const struct job_log *log)
 	buf_u64(out, (uint64_t)log->mtime);
 }
 
+static void write_value(struct buf *out, enum part_type type, const void *field)
+{
+	const bool *flag = field;
+	const int64_t *number = field;
+	const char *const *text = field;
+	const struct strlist *texts = field;
+
+	if (type == PART_FLAG && *flag)
+		buf_u8(out, true);
+	if (type == PART_NUMBER && *number != 0)
+		buf_u64(out, (uint64_t)*number);
+	if (type == PART_TEXT && *text != NULL)
+		buf_text(out, *text);
+	for (size_t i = 0; type == PART_TEXTS && i < texts->count; i++)
+		buf_text(out, texts->items[i]);
+}
+
+/* An empty tag ends them, so that a record which was cut short is noticed. */
+static void write_parts(struct buf *out, const struct job_parts *values)
+{
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		struct buf value = {0};
+
+		write_value(&value, parts[i].type, (const char *)values + parts[i].offset);
+		if (value.len > 0) {
+			buf_text(out, parts[i].tag);
+			buf_bytes(out, value.data, value.len);
+		}
+		buf_free(&value);
+	}
+	buf_add(out, values->unknown.data, values->unknown.len);
+	buf_text(out, "");
+}
+
 void job_record_write(struct buf *out, const struct job *job)
 {
 	const char *const *const texts[] = TEXTS_OF(job);
@@ -76,6 +136,7 @@ void job_record_write(struct buf *out, const struct job *job)
 	buf_u32(out, (uint32_t)job->tasks.count);
 	for (size_t i = 0; i < job->tasks.count; i++)
 		write_task(out, &job->tasks.items[i]);
+	write_parts(out, &job->parts);
 	for (size_t i = 0; i < job->logs.count; i++)
 		if (!job->logs.items[i].expected)
 			write_log(out, &job->logs.items[i]);
@@ -139,6 +200,54 @@ static bool read_log(struct reader *in, struct job *job, struct job_log *log)
 		log->name[0] != '.' && strchr(log->name, '/') == NULL;
 }
 
+static bool read_value(struct reader *in, struct job *job, const struct part *part)
+{
+	void *field = (char *)&job->parts + part->offset;
+	const char *text = NULL;
+
+	switch (part->type) {
+	case PART_FLAG:
+		return read_flag(in, field);
+	case PART_NUMBER:
+		return reader_i64(in, field);
+	case PART_TEXT:
+		return read_kept(in, job, field);
+	case PART_TEXTS:
+		break;
+	}
+	while (in->left > 0) {
+		if (!reader_text(in, &text))
+			return false;
+		strlist_add(field, text);
+	}
+	return true;
+}
+
+static bool read_part(struct reader *in, struct job *job, const char *tag)
+{
+	struct reader value;
+
+	if (!reader_bytes(in, &value))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strcmp(parts[i].tag, tag) == 0)
+			return read_value(&value, job, &parts[i]) && value.left == 0;
+	buf_text(&job->parts.unknown, tag);
+	buf_bytes(&job->parts.unknown, value.next, value.left);
+	return true;
+}
+
+static bool read_parts(struct reader *in, struct job *job)
+{
+	for (const char *tag = NULL; reader_text(in, &tag);) {
+		if (tag[0] == '\0')
+			return true;
+		if (!read_part(in, job, tag))
+			break;
+	}
+	return false;
+}
+
 static bool read_head(struct reader *in, struct job *job)
 {
 	const char **const texts[] = TEXTS_OF(job);
@@ -173,6 +282,7 @@ enum job_record_result job_record_read(struct job *job, struct reader in)
 	for (size_t i = 0; ok && i < count; i++)
 		ok = read_task(&in, ARRAY_PUSH(&job->tasks)) &&
 			(i == 0 || job->tasks.items[i - 1].index < job->tasks.items[i].index);
+	ok = ok && (version == 1 || read_parts(&in, job));
 	while (ok && in.left > 0)
 		ok = read_log(&in, job, ARRAY_PUSH(&job->logs));
 	return ok ? JOB_RECORD_READ : JOB_RECORD_DAMAGED;

@@ -54,6 +54,7 @@ static void copy_row_fields(struct job *job, const struct slurm_row *row)
 		job->naming = JOB_NAMING_NONE;
 		job->hook = JOB_HOOK_DUE;
 		job->submitted = 0;
+		job_parts_free(&job->parts);
 		job->appends = job->has_all_tasks = job->fetched = false;
 	}
 	if (row->id.kind != job->kind)

@@ -30,7 +30,7 @@ def next_version(file):
     """Raises the number in the file's first line, or in a job record's header."""
     content = file.read_bytes()
     if content.startswith(b"ccsync job\0"):
-        file.write_bytes(content[:14] + b"\2" + content[15:])
+        file.write_bytes(content[:14] + bytes([content[14] + 1]) + content[15:])
     else:
         assert content.split(b"\n")[0].endswith(b" 1")
         file.write_bytes(content.replace(b" 1\n", b" 2\n", 1))
@@ -166,7 +166,7 @@ def test_a_newer_expected_list_is_rebuilt(laptop, remote):
         ("results", "sync/results-v1", ["push --force", "pull out"]),
         ("checkout", "project/checkout-v1", ["push", "init", "init cluster"]),
         ("config", "project/config-v1.ini", ["push", "init", "init cluster"]),
-        ("jobs/cluster/4811023", "job-record-1", ["jobs 4811023", "pull-logs 4811023"]),
+        ("jobs/cluster/4811023", "job-record-2", ["jobs 4811023", "pull-logs 4811023"]),
     ],
 )
 def test_a_newer_file_in_the_project_is_refused(laptop, remote, path, sample, commands):

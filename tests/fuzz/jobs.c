@@ -195,7 +195,7 @@ static void run_job_record(struct reader input)
 
 static void add_seed_job_record(void)
 {
-	seed_file(FIXTURES "job-record-1");
+	seed_file(FIXTURES "job-record-2");
 }
 
 const struct target job_record_target = {.name = "job-record",

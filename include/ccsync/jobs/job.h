@@ -34,6 +34,16 @@ enum job_hook_state {
 	JOB_HOOK_STATE_COUNT,
 };
 
+/* What a record may hold or lack. A new field needs a row in job_record.c, and no new version. */
+struct job_parts {
+	const char *destination; /* the path of the destination whose code it runs, or NULL */
+	const char *script;      /* its script's path in the project, or NULL */
+	bool takes_updates;      /* the user let it start with whatever is pushed later */
+	struct strlist changed;  /* what pushes replaced or removed while it ran; sorted */
+	bool changed_more;       /* there was more than `changed` has room for */
+	struct buf unknown;      /* a later release's parts, as they were stored */
+};
+
 struct job {
 	uint32_t number;
 	enum job_kind kind;
@@ -56,6 +66,7 @@ struct job {
 		struct job_log *items;
 		size_t count, capacity;
 	} logs;
+	struct job_parts parts; /* its texts are from job_copy_text */
 	/* Not stored. */
 	enum slurm_reply queue; /* how the controller answered this command */
 	int64_t now;            /* the cluster's clock at that time, or 0 */
@@ -73,6 +84,7 @@ struct job_list {
 
 void job_init(struct job *job, uint32_t number);
 void job_free(struct job *job);
+void job_parts_free(struct job_parts *parts);
 /* A copy that lives as long as the job. */
 const char *job_copy_text(struct job *job, const char *text);
 /* True if the logs of this task, or with TASK_ANY those of any, are asked for. */

@@ -323,7 +323,7 @@ def test_a_stored_record_is_read_and_a_newer_one_refused(project, slurm):
     shown = project.run("jobs", "4811023", "--json").json()
     assert (shown["name"], shown["rerun"], shown["exit_code"]) == ("sweep", "2", 3)
 
-    record.write_bytes(stored.replace(b"job\0\0\0\0\1", b"job\0\0\0\0\2"))
+    record.write_bytes(stored.replace(b"job\0\0\0\0\1", b"job\0\0\0\0\3"))
     assert "newer version" in project.run("jobs", "4811023", status=2).stderr
     record.write_bytes(stored[:40])
     assert "damaged" in project.run("jobs", "4811023", status=1).stderr
