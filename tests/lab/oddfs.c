@@ -1,17 +1,23 @@
 /*
- * A pass-through FUSE file system with the habits and the failures of other disks. It caches
- * nothing, so a test may change the backing folder at any time.
+ * A pass-through FUSE file system with the habits and the failures of other disks. Unless asked
+ * to, it caches nothing, so a test may change the backing folder at any time.
  *
- * usage: oddfs BACKING MOUNT_POINT TRAPS FOLD TICK_SECONDS LEAD_SECONDS PLAIN
+ * usage: oddfs BACKING MOUNT_POINT TRAPS FOLD TICK_SECONDS LEAD_SECONDS PLAIN STALE SILLY MISSES
+ * ATTRS
  *
  * FOLD   1: names are matched as on macOS, without regard to ASCII case or to how "é" is composed
  * TICK   times are rounded down to a multiple of this, unless it is 0
  * LEAD   the disk's clock is this far ahead of the machine's
  * PLAIN  1: there are no hard links and no exclusive renames
+ * STALE  1: as on NFS, an open file gives ESTALE once its last name is gone
+ * SILLY  1: as on NFS, a rename over an open file first renames that to .nfsNUMBER, which stays
+ * MISSES as on NFS, a failed lookup is remembered for this many seconds
+ * ATTRS  as on NFS, attributes are remembered for this many seconds, or until the file is opened
  * TRAPS  a folder. A file in it that is named after a call holds "ERRNO OFFSET GLOB". That call, on
  *        a name that matches and from that offset on, fails with ERRNO. For 0 it makes the file
  *        "sprung" instead, and waits until the trap is removed. The trap "churn" fails nothing, but
- *        changes the file whenever it is read.
+ *        changes the file whenever it is read, and "garble" stores a wrong first byte. If there is
+ *        a file "once", the first trap to spring is renamed to it.
  */
 #define _GNU_SOURCE
 #define FUSE_USE_VERSION 31
@@ -33,13 +39,16 @@
 
 typedef struct fuse_file_info file_info;
 
+enum { FILES_MAX = 4096 };
+
 struct name {
 	char text[PATH_MAX];
 };
 
 static int root, traps;
-static bool folds, plain;
-static long tick, lead;
+static bool folds, plain, stale, silly;
+static long tick, lead, miss_seconds, attr_seconds;
+static _Atomic ino_t open_inodes[FILES_MAX]; /* by descriptor, until its first close */
 
 static int result(long r)
 {
@@ -61,6 +70,8 @@ static int trap(const char *call, const char *path, off_t offset)
 	if (!set || offset < from || path == NULL || fnmatch(rest + 1, path + 1, 0) != 0)
 		return 0;
 	close(openat(traps, "sprung", O_WRONLY | O_CREAT, 0644));
+	if (faccessat(traps, "once", F_OK, 0) == 0)
+		renameat(traps, call, traps, "once");
 	while (number == 0 && faccessat(traps, call, F_OK, 0) == 0)
 		usleep(2000);
 	return -(int)number;
@@ -165,11 +176,17 @@ static int open_as(const char *call, const char *path, mode_t mode, file_info *f
 	if (r == 0)
 		r = result(open(AT(path), fi->flags, mode));
 	fi->fh = (uint64_t)r;
+
+	struct stat st;
+	if (r >= 0 && r < FILES_MAX && fstat(r, &st) == 0)
+		open_inodes[r] = st.st_ino;
 	return r < 0 ? r : 0;
 }
 
 static int fs_open(const char *path, file_info *fi)
 {
+	if (attr_seconds > 0)
+		fuse_invalidate_path(fuse_get_context()->fuse, path);
 	return open_as("open", path, 0, fi);
 }
 
@@ -189,9 +206,16 @@ static void churn(const char *path)
 	close(fd);
 }
 
+static bool is_stale(const file_info *fi)
+{
+	struct stat st;
+
+	return stale && fstat((int)fi->fh, &st) == 0 && st.st_nlink == 0;
+}
+
 static int fs_read(const char *path, char *out, size_t n, off_t at, file_info *fi)
 {
-	const int r = trap("read", path, at);
+	const int r = is_stale(fi) ? -ESTALE : trap("read", path, at);
 
 	if (at == 0 && trap("churn", path, 0) != 0)
 		churn(path);
@@ -200,14 +224,19 @@ static int fs_read(const char *path, char *out, size_t n, off_t at, file_info *f
 
 static int fs_write(const char *path, const char *in, size_t n, off_t at, file_info *fi)
 {
-	const int r = trap("write", path, at);
+	const int r = is_stale(fi) ? -ESTALE : trap("write", path, at);
+	const int written = r != 0 ? r : result(pwrite((int)fi->fh, in, n, at));
 
-	return r != 0 ? r : result(pwrite((int)fi->fh, in, n, at));
+	if (written > 0 && at == 0 && trap("garble", path, 0) != 0)
+		churn(path);
+	return written;
 }
 
 /* A network file system reports here what it could not write. */
 static int fs_flush(const char *path, file_info *fi)
 {
+	if (fi->fh < FILES_MAX)
+		open_inodes[fi->fh] = 0;
 	return trap("close", path, 0);
 }
 
@@ -221,11 +250,26 @@ static int fs_release(const char *path, file_info *fi)
 	return result(close((int)fi->fh));
 }
 
+static void rename_away_if_open(const char *path)
+{
+	struct stat st;
+	char hidden[32];
+
+	if (lstat(path, &st) != 0)
+		return;
+	(void)snprintf(hidden, sizeof(hidden), ".nfs%lx", (unsigned long)st.st_ino);
+	for (size_t fd = 0; fd < FILES_MAX; fd++)
+		if (open_inodes[fd] == st.st_ino)
+			rename(path, hidden);
+}
+
 static int fs_rename(const char *from, const char *to, unsigned flags)
 {
 	const struct name old = find(from, true), taken = find(to, true), exact = find(to, false);
 	int r = plain && flags != 0 ? -EINVAL : trap("rename", to, 0);
 
+	if (r == 0 && silly && flags == 0)
+		rename_away_if_open(taken.text);
 	if (r == 0)
 		r = result(renameat2(root, old.text, root,
 			strcmp(old.text, taken.text) == 0 ? exact.text : taken.text, flags));
@@ -256,6 +300,9 @@ static int fs_link(const char *from, const char *to)
 {
 	const int r = plain ? -EPERM : result(link(AT(from), AT(to)));
 
+	/* An NFS server's answer brings the file's attributes. */
+	if (attr_seconds > 0)
+		fuse_invalidate_path(fuse_get_context()->fuse, from);
 	/* This is how OpenSSH's SFTP server renames a file to a new name. */
 	return r != 0 ? r : trap("renamed", to, 0);
 }
@@ -297,7 +344,8 @@ static void *fs_init(struct fuse_conn_info *connection, struct fuse_config *conf
 
 	connection->want &= ~(unsigned)(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
 	config->use_ino = config->hard_remove = config->direct_io = 1;
-	config->entry_timeout = config->attr_timeout = config->negative_timeout = 0;
+	config->entry_timeout = config->attr_timeout = (double)attr_seconds;
+	config->negative_timeout = (double)miss_seconds;
 	if (fchdir(root) != 0 || fstat(root, &st) != 0 || setgid(st.st_gid) != 0 ||
 		setuid(st.st_uid) != 0)
 		err(1, "cannot enter the backing folder");
@@ -332,8 +380,10 @@ int main(int argc, char **argv)
 		.statfs = fs_statfs,
 	};
 
-	if (argc != 8)
-		errx(2, "usage: oddfs BACKING MOUNT_POINT TRAPS FOLD TICK LEAD PLAIN");
+	if (argc != 12)
+		errx(2,
+			"usage: oddfs BACKING MOUNT_POINT TRAPS FOLD TICK LEAD PLAIN STALE SILLY "
+			"MISSES ATTRS");
 	root = open(argv[1], O_RDONLY | O_DIRECTORY);
 	traps = open(argv[3], O_RDONLY | O_DIRECTORY);
 	if (root < 0 || traps < 0)
@@ -342,6 +392,10 @@ int main(int argc, char **argv)
 	tick = strtol(argv[5], NULL, 10);
 	lead = strtol(argv[6], NULL, 10);
 	plain = argv[7][0] == '1';
+	stale = argv[8][0] == '1';
+	silly = argv[9][0] == '1';
+	miss_seconds = strtol(argv[10], NULL, 10);
+	attr_seconds = strtol(argv[11], NULL, 10);
 
 	char *arguments[] = {argv[0], argv[2], "-f", "-o", "allow_other,max_threads=64"};
 	return fuse_main(5, arguments, &operations, NULL);

@@ -12,7 +12,8 @@ from harness import REPO, Laptop, as_root, wait_until
 from harness.sandbox import Sandbox, Workspace, unmount
 
 Call = Literal[
-    "stat", "list", "open", "create", "read", "churn", "write", "close", "mkdir", "rename", "renamed"
+    "stat", "list", "open", "create", "read", "churn", "write", "garble", "close", "mkdir", "rename",
+    "renamed",
 ]
 
 
@@ -55,6 +56,10 @@ class Disk:
         tick: int = 0,
         lead: int = 0,
         plain: bool = False,
+        stale: bool = False,
+        silly: bool = False,
+        miss_seconds: int = 0,
+        attr_seconds: int = 0,
     ) -> None:
         sandbox.need_root("a mount")
         home = sandbox.folder(f"disks/{sandbox.workspace.new_path('d').name}")
@@ -63,7 +68,8 @@ class Disk:
         self.sprung = self._traps / "sprung"
         self.backing = folder.rename(home / "files")
         folder.mkdir()
-        habits = [str(int(habit)) for habit in (fold, tick, lead, plain)]
+        nfs = (stale, silly, miss_seconds, attr_seconds)
+        habits = [str(int(habit)) for habit in (fold, tick, lead, plain, *nfs)]
         argv = [lab.oddfs, self.backing, folder, self._traps, *habits]
         with as_root():
             self._server = subprocess.Popen(argv, stdin=subprocess.DEVNULL)
@@ -78,12 +84,17 @@ class Disk:
         self._server.wait()
 
     @contextmanager
-    def trap(self, call: Call, glob: str, error: int = 0, offset: int = 0) -> Iterator[None]:
+    def trap(
+        self, call: Call, glob: str, error: int = 0, offset: int = 0, once: bool = False
+    ) -> Iterator[None]:
         """Within the block, the call fails with `error` on paths that match, or else it hangs."""
         self.sprung.unlink(missing_ok=True)
+        if once:
+            (self._traps / "once").touch()
         (self._traps / call).write_text(f"{error} {offset} {glob}")
         try:
             yield
         finally:
-            (self._traps / call).unlink()
+            for name in (call, "once"):
+                (self._traps / name).unlink(missing_ok=True)
         assert self.sprung.exists(), f"there was no {call} of {glob}"
