@@ -37,6 +37,9 @@ static const struct {
 	[FAULT_UNSTABLE] = {0, "it keeps changing while it is read",
 		"try again when nothing is writing to it"},
 	[FAULT_SKIPPED] = {0, "an earlier error stopped the work", "fix that error and try again"},
+	[FAULT_STALE_HANDLE] = {ESTALE,
+		"another machine replaced or removed it while it was in use",
+		"run the command again"},
 };
 
 enum fault fault_from_errno(int number)

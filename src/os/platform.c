@@ -25,6 +25,7 @@ static int64_t to_ns(struct timespec time)
 #ifdef __APPLE__
 #include <crt_externs.h>
 #include <mach-o/dyld.h>
+#include <sys/acl.h>
 
 int64_t platform_mtime_ns(const struct stat *st)
 {
@@ -56,6 +57,33 @@ void platform_tune_heap(void)
 bool platform_sync(int fd)
 {
 	return fcntl(fd, F_BARRIERFSYNC) == 0 || fsync(fd) == 0;
+}
+
+/* Here a file is dated when its pages are written out. */
+void platform_date_mapped_writes(int fd)
+{
+	(void)fd;
+}
+
+bool platform_stat_fresh(int folder, const char *name, struct stat *st)
+{
+	return fstatat(folder, name, st, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+enum platform_acl platform_copy_acl(int folder, const char *name, int to)
+{
+	int from = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	acl_t acl = from >= 0 ? acl_get_fd(from) : NULL;
+	enum platform_acl result = PLATFORM_ACL_FAILED;
+
+	if (acl == NULL && (errno == ENOENT || errno == ENOTSUP || errno == EOPNOTSUPP))
+		result = PLATFORM_ACL_NONE;
+	else if (acl != NULL && acl_set_fd(to, acl) == 0)
+		result = PLATFORM_ACL_COPIED;
+	if (acl != NULL)
+		(void)acl_free(acl);
+	fd_close(&from);
+	return result;
 }
 
 /* There is no O_PATH. Each of these two ways asks for only one right to the folder. */
@@ -119,9 +147,15 @@ char **platform_environment(void)
 }
 
 #else
+#include <endian.h>
+#include <linux/limits.h>
 #include <linux/openat2.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <malloc.h>
+#include <signal.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 int64_t platform_mtime_ns(const struct stat *st)
 {
@@ -153,6 +187,91 @@ void platform_tune_heap(void)
 bool platform_sync(int fd)
 {
 	return fsync(fd) == 0;
+}
+
+/*
+ * The kernel grants a read lease only while nobody has the file open for writing. A writer who
+ * comes in that instant causes a signal, so one is chosen that is ignored.
+ */
+void platform_date_mapped_writes(int fd)
+{
+	if (fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
+		(void)fcntl(fd, F_SETLEASE, F_UNLCK);
+	else
+		(void)fdatasync(fd);
+}
+
+static struct timespec timespec_of(struct statx_timestamp time)
+{
+	return (struct timespec){time.tv_sec, time.tv_nsec};
+}
+
+bool platform_stat_fresh(int folder, const char *name, struct stat *st)
+{
+	struct statx found;
+
+	if (statx(folder, name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS,
+		    &found) != 0)
+		/* Linux before 4.11 has no statx. */
+		return (errno == ENOSYS || errno == EINVAL) &&
+			fstatat(folder, name, st, AT_SYMLINK_NOFOLLOW) == 0;
+	*st = (struct stat){.st_ino = found.stx_ino,
+		.st_mode = found.stx_mode,
+		.st_nlink = found.stx_nlink,
+		.st_uid = found.stx_uid,
+		.st_gid = found.stx_gid,
+		.st_size = (off_t)found.stx_size,
+		.st_mtim = timespec_of(found.stx_mtime),
+		.st_ctim = timespec_of(found.stx_ctime)};
+	return true;
+}
+
+#define POSIX_ACL "system.posix_acl_access"
+#define NFS4_ACL "system.nfs4_acl"
+
+union acl {
+	uint8_t bytes[XATTR_SIZE_MAX / 8];
+	struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[XATTR_SIZE_MAX / 64];
+	} posix;
+};
+
+/* Clears the two entries that chmod sets, so that the file stays private until then. */
+static void keep_private(union acl *acl, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(struct posix_acl_xattr_entry); i++) {
+		struct posix_acl_xattr_entry *entry = &acl->posix.entries[i];
+
+		if (le16toh(entry->e_tag) == ACL_MASK || le16toh(entry->e_tag) == ACL_OTHER)
+			entry->e_perm = 0;
+	}
+}
+
+enum platform_acl platform_copy_acl(int folder, const char *name, int to)
+{
+	char path[PATH_BYTES_MAX];
+	union acl acl;
+
+	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", folder, name);
+
+	ssize_t size = lgetxattr(path, POSIX_ACL, acl.bytes, sizeof(acl.bytes));
+	const bool is_posix = size >= 0 || errno != ENOTSUP;
+	if (!is_posix)
+		size = lgetxattr(path, NFS4_ACL, acl.bytes, sizeof(acl.bytes));
+	if (size < 0 && errno != ENODATA && errno != ENOTSUP)
+		return PLATFORM_ACL_FAILED;
+	/* The new file may have inherited one from its folder. */
+	if (size < 0)
+		return is_posix && fgetxattr(to, POSIX_ACL, NULL, 0) > 0 &&
+				fremovexattr(to, POSIX_ACL) != 0
+			? PLATFORM_ACL_FAILED
+			: PLATFORM_ACL_NONE;
+	if (is_posix)
+		keep_private(&acl, (size_t)size);
+	return fsetxattr(to, is_posix ? POSIX_ACL : NFS4_ACL, acl.bytes, (size_t)size, 0) == 0
+		? PLATFORM_ACL_COPIED
+		: PLATFORM_ACL_FAILED;
 }
 
 int platform_open_folder(int parent, const char *name, bool follow)

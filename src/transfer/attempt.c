@@ -189,6 +189,7 @@ static bool apply_changes(struct attempt *a, struct error *err)
 		.trash = a->transfer->trash,
 		.lease = a->transfer->lease,
 		.durable = a->transfer->durable,
+		.read_back = a->transfer->read_back,
 		.feed = feed,
 		.context = a};
 

@@ -4,26 +4,35 @@
 #include <stdlib.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "transfer/attempt.h"
 
 enum { RETRIES = 2 };
 static const double PAUSE_FOR_WRITER_SECONDS = 0.1;
 
-static bool wants_retry(const struct transfer *transfer, const struct change *change)
+/* A copy or a move that failed, whose content can be sent in its place. */
+static bool wants_resend(const struct transfer *transfer, const struct change *change)
 {
 	const enum fault fault = change->fault;
 
-	if (change->kind == CHANGE_FILE)
-		return fault == FAULT_MISMATCH || fault == FAULT_UNSTABLE;
 	return transfer->resend && (change->kind == CHANGE_COPY || change->kind == CHANGE_MOVE) &&
 		fault != FAULT_NONE && fault != FAULT_SKIPPED && !fault_is_full(fault);
 }
 
-static int compare_pointed_paths(const void *a, const void *b)
+static bool wants_retry(const struct transfer *transfer, const struct change *change)
 {
-	return path_compare((*(struct change *const *)a)->path, (*(struct change *const *)b)->path);
+	const enum fault fault = change->fault;
+
+	if (change->kind != CHANGE_FILE)
+		return fault == FAULT_STALE_HANDLE;
+	/* SFTP has one word for a stale handle and for a disk error. */
+	return fault == FAULT_MISMATCH || fault == FAULT_UNSTABLE || fault == FAULT_STALE_HANDLE ||
+		(fault == FAULT_IO && change->source_fault && !transfer->source->hashes_in_place);
+}
+
+static int compare_pointed(const void *a, const void *b)
+{
+	return changes_compare(*(struct change *const *)a, *(struct change *const *)b);
 }
 
 static bool retry(const struct transfer *transfer, struct error *err)
@@ -35,22 +44,24 @@ static bool retry(const struct transfer *transfer, struct error *err)
 	struct changes again = {0};
 	bool unstable = false;
 
-	for (size_t i = 0; i < transfer->changes->count; i++)
-		if (wants_retry(transfer, &transfer->changes->items[i]))
-			*ARRAY_PUSH(&failed) = &transfer->changes->items[i];
-	array_sort(failed.items, failed.count, sizeof(struct change *), compare_pointed_paths);
-	for (size_t i = 0; i < failed.count; i++) {
-		struct change *change = ARRAY_PUSH(&again);
+	for (size_t i = 0; i < transfer->changes->count; i++) {
+		struct change *change = &transfer->changes->items[i];
 
-		*change = *failed.items[i];
-		log_verbose("%s: %s; sending it whole", change->path, fault_text(change->fault));
-		unstable = unstable || change->fault == FAULT_UNSTABLE;
-		if (change->kind != CHANGE_FILE) {
+		if (wants_resend(transfer, change)) {
 			change->kind = CHANGE_FILE;
 			change->from = NULL;
 			change->from_expect = (struct stamp){0};
+		} else if (!wants_retry(transfer, change)) {
+			continue;
 		}
+		log_verbose("%s: %s; %s", change->path, fault_text(change->fault),
+			change->kind == CHANGE_FILE ? "sending it whole" : "trying again");
+		unstable = unstable || change->fault == FAULT_UNSTABLE;
+		*ARRAY_PUSH(&failed) = change;
 	}
+	array_sort(failed.items, failed.count, sizeof(struct change *), compare_pointed);
+	for (size_t i = 0; i < failed.count; i++)
+		*ARRAY_PUSH(&again) = *failed.items[i];
 	if (unstable)
 		clock_sleep(PAUSE_FOR_WRITER_SECONDS);
 
@@ -60,6 +71,19 @@ static bool retry(const struct transfer *transfer, struct error *err)
 	free(again.items);
 	free(failed.items);
 	return ok;
+}
+
+static void warn_if_narrowed(const struct transfer *transfer, const struct change *change)
+{
+	if (!change->narrowed || change->fault != FAULT_NONE)
+		return;
+
+	char *shown = tree_display(transfer->target, change->path);
+	log_warning("%s now has the narrower mode %03o, since its group or ACL %s", shown,
+		(unsigned)change->result.mode,
+		transfer->target->hashes_in_place ? "could not be kept"
+						  : "may be lost over SFTP alone");
+	free(shown);
 }
 
 bool transfer_run(struct transfer *transfer, struct error *err)
@@ -77,6 +101,7 @@ bool transfer_run(struct transfer *transfer, struct error *err)
 
 		if (change->kind == CHANGE_FILE && change->fault == FAULT_NONE)
 			transfer->content_bytes += change->size;
+		warn_if_narrowed(transfer, change);
 	}
 	return ok;
 }

@@ -33,6 +33,11 @@ void changes_sort(struct changes *changes)
 	array_sort(changes->items, changes->count, sizeof(struct change), changes_compare);
 }
 
+bool change_sets_mode(const struct change *change)
+{
+	return change->mode_rule != CHANGE_MODE_KEEP || change->mode_changed != 0;
+}
+
 const char *change_verb(enum change_kind kind)
 {
 	static const char *const verbs[CHANGE_KIND_COUNT] = {[CHANGE_REMOVE] = "remove",

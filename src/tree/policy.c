@@ -48,26 +48,34 @@ static mode_t requested_mode(const struct change *change, mode_t mask)
 	return change->mode_rule == CHANGE_MODE_EXACT ? change->mode : change->mode & 0777 & ~mask;
 }
 
-static bool keeps_old_mode(const struct change *change, const struct stamp *old)
+static mode_t mode_after(const struct change *change, mode_t old, mode_t mask)
 {
-	return change->mode_rule == CHANGE_MODE_KEEP && old->type == STAMP_FILE;
+	const mode_t set = change->mode_rule == CHANGE_MODE_KEEP ? change->mode_changed : 07777;
+
+	return (old & ~set) | (requested_mode(change, mask) & set);
 }
 
-bool policy_file_mode_is_masked(const struct change *change, const struct stamp *old)
+mode_t policy_temporary_mode(const struct change *change, const struct stamp *old)
 {
-	return change->mode_rule != CHANGE_MODE_EXACT && !keeps_old_mode(change, old);
+	return (old->type == STAMP_FILE ? 0 : change->mode & 0777) | S_IRUSR | S_IWUSR;
+}
+
+mode_t policy_mode_for_other_group(mode_t mode)
+{
+	const mode_t common = mode & mode >> 3 & S_IRWXO;
+
+	return (mode & ~(mode_t)(S_IRWXG | S_IRWXO)) | common << 3 | common;
 }
 
 mode_t policy_file_mode(const struct change *change, const struct stamp *old, mode_t mask)
 {
-	return keeps_old_mode(change, old) ? old->mode & 0777 : requested_mode(change, mask);
+	return old->type == STAMP_FILE ? mode_after(change, old->mode & 0777, mask)
+				       : requested_mode(change, mask);
 }
 
 mode_t policy_existing_mode(const struct change *change, const struct stamp *found, mode_t mask)
 {
-	if (change->mode_rule == CHANGE_MODE_KEEP)
-		return found->mode;
-	return requested_mode(change, mask) |
+	return mode_after(change, found->mode, mask) |
 		(found->type == STAMP_FOLDER ? found->mode & S_ISGID : 0);
 }
 

@@ -10,6 +10,12 @@
 
 enum { POLICY_LEASE_RENEW_SECONDS = 15, POLICY_LEASE_EXPIRY_SECONDS = 60 };
 
+/*
+ * Only whoever has made this link may remove a lease that is there, and looks at that lease again
+ * first. So of two checkouts that find an expired one, one wins. It expires as a lease does.
+ */
+#define POLICY_LEASE_TAKEOVER TREE_STATE "/takeover"
+
 /* Made along with TREE_STATE, since the destination may be a git checkout. */
 #define POLICY_GITIGNORE TREE_STATE "/.gitignore"
 #define POLICY_GITIGNORE_TEXT "*\n"
@@ -38,8 +44,11 @@ const struct change *policy_root_change(const struct tree_apply *apply);
 mode_t policy_mkdir_mode(const struct change *change);
 /* The mode for a folder to which mkdir has just given the mode `made`. */
 mode_t policy_new_folder_mode(const struct change *change, mode_t made, bool root_is_setgid);
-/* True if the umask has a say in the mode of a file that replaces `old`. */
-bool policy_file_mode_is_masked(const struct change *change, const struct stamp *old);
+/* The mode to create a temporary file with. It is private until it has the group and ACL of `old`.
+ */
+mode_t policy_temporary_mode(const struct change *change, const struct stamp *old);
+/* For a file whose group bits would apply to other users than before: nobody gains by it. */
+mode_t policy_mode_for_other_group(mode_t mode);
 /* The mode for a newly written file that replaces `old`. */
 mode_t policy_file_mode(const struct change *change, const struct stamp *old, mode_t mask);
 /* The mode for what has the stamp `found`, and is moved or gets a CHANGE_ATTRS. */

@@ -131,9 +131,10 @@ bool tree_produce(struct tree *tree, const struct tree_fetch *fetches, size_t co
 
 static bool restricts_folder(const struct change *change)
 {
-	return change->kind == CHANGE_ATTRS && change->mode_rule != CHANGE_MODE_KEEP &&
+	return change->kind == CHANGE_ATTRS && change_sets_mode(change) &&
 		change->expect.type == STAMP_FOLDER &&
-		(change->expect.mode & ~change->mode & 077) != 0;
+		(change->expect.mode & ~policy_existing_mode(change, &change->expect, 0) & 077) !=
+		0;
 }
 
 /* Modes are set last, but a folder that turns private must do so before anything is put in it. */

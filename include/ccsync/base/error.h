@@ -35,10 +35,11 @@ enum fault {
 	FAULT_OTHER_DISK,
 	FAULT_IO,
 	FAULT_UNSUPPORTED,
-	FAULT_STALE,    /* the target is no longer what was expected; it was left alone */
-	FAULT_MISMATCH, /* what was written does not have the promised hash */
-	FAULT_UNSTABLE, /* the source was rewritten while it was read */
-	FAULT_SKIPPED,  /* not tried, because an earlier fault stopped the work */
+	FAULT_STALE,        /* the target is no longer what was expected; it was left alone */
+	FAULT_MISMATCH,     /* what was written does not have the promised hash */
+	FAULT_UNSTABLE,     /* the source was rewritten while it was read */
+	FAULT_SKIPPED,      /* not tried, because an earlier fault stopped the work */
+	FAULT_STALE_HANDLE, /* ESTALE: on NFS, another machine replaced or removed the open file */
 	FAULT_COUNT,
 };
 

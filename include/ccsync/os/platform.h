@@ -19,6 +19,18 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
 void platform_tune_heap(void);
 /* Sees to it that the content reaches the disk before anything that is written later. */
 bool platform_sync(int fd);
+/*
+ * A write through a mapping dates the file only if its page was clean. So this cleans the pages of
+ * a file that anyone may have open for writing.
+ */
+void platform_date_mapped_writes(int fd);
+/* fstatat that follows no link, and has a network disk ask its server in place of its cache. */
+bool platform_stat_fresh(int folder, const char *name, struct stat *st);
+
+enum platform_acl { PLATFORM_ACL_NONE, PLATFORM_ACL_COPIED, PLATFORM_ACL_FAILED };
+/* Gives the private file `to` the ACL of `name`, or none if that has none. Set its mode next. */
+enum platform_acl platform_copy_acl(int folder, const char *name, int to);
+
 /* A descriptor of a folder for use with the *at calls; it needs no right to list the folder. */
 int platform_open_folder(int parent, const char *name, bool follow);
 /* The same for a path with no link in it, in one call. Linux before 5.6 always fails. */

@@ -19,7 +19,7 @@ struct transfer {
 	const char *chunk_folder;  /* where chunk lists are kept between runs; or NULL */
 	const char *trash, *lease; /* as in struct tree_apply; or NULL */
 	struct meter meter;        /* may be empty */
-	bool durable;
+	bool durable, read_back;   /* as in struct tree_apply */
 	bool resend; /* retry a CHANGE_COPY or CHANGE_MOVE that fails as a CHANGE_FILE of its path
 		      */
 	/* Results. */

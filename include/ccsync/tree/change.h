@@ -18,8 +18,8 @@ enum change_kind {
 };
 
 enum change_mode_rule {
-	CHANGE_MODE_KEEP,   /* a path that exists keeps its mode; a new one is as CHANGE_MODE_MASKED
-			     */
+	/* A path that exists keeps its mode, but for `mode_changed`; a new one is as the next. */
+	CHANGE_MODE_KEEP,
 	CHANGE_MODE_MASKED, /* `mode` less the tree's umask */
 	CHANGE_MODE_EXACT,  /* `mode` */
 	CHANGE_MODE_COUNT,
@@ -35,7 +35,8 @@ enum change_time_rule {
 /*
  * A file is written beside its path under tree_temporary_name, never with wider permissions than
  * it will have, and is renamed into place only once it is whole. Below a setgid root, all that is
- * made takes the root's group. A folder never loses setgid.
+ * made takes the root's group. A folder never loses setgid. A file that replaces a file takes its
+ * group and its ACL, and where it cannot, it gets a narrower mode.
  */
 struct change {
 	enum change_kind kind;
@@ -62,11 +63,13 @@ struct change {
 	enum change_time_rule time_rule;
 	uint32_t gid; /* with `set_group` */
 	uint16_t mode;
-	bool set_group; /* CHANGE_ATTRS; the only attribute that a link takes */
-	bool trash;     /* what is removed or replaced goes to the trash */
+	uint16_t mode_changed; /* with CHANGE_MODE_KEEP: the bits that are as CHANGE_MODE_MASKED */
+	bool set_group;        /* CHANGE_ATTRS; the only attribute that a link takes */
+	bool trash;            /* what is removed or replaced goes to the trash */
 	/* Results. */
 	enum fault fault;
 	bool source_fault; /* the fault came from the feed; set by whoever feeds */
+	bool narrowed;     /* fewer users have access, as the old group or ACL could not be kept */
 	struct stamp result;
 };
 
@@ -78,6 +81,8 @@ struct changes {
 /* By kind, then by path. */
 void changes_sort(struct changes *changes);
 int changes_compare(const void *left, const void *right);
+/* False if a path that exists keeps its whole mode. */
+bool change_sets_mode(const struct change *change);
 /* For "cannot VERB PATH". */
 const char *change_verb(enum change_kind kind);
 /* True for the kinds in which what a folder holds comes before the folder. */

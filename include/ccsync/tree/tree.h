@@ -102,10 +102,12 @@ struct tree_apply {
 	/*
 	 * If set, make the root if need be and take TREE_LEASE with this text first, renew it while
 	 * working, and rename it to TREE_OWNER at the end. A lease with the same text, or an
-	 * expired one, is taken over; any other fails the call with ERROR_CONFLICT.
+	 * expired one, is taken over; any other fails the call with ERROR_CONFLICT, and so does
+	 * losing the lease, which stops the work.
 	 */
 	const char *lease;
-	bool durable; /* content reaches the disk before it replaces anything */
+	bool durable;   /* content reaches the disk before it replaces anything */
+	bool read_back; /* a tree without `hashes_in_place` downloads each file before its rename */
 	/*
 	 * Called once if there is a CHANGE_FILE, to put content into `sink` in the order of the
 	 * changes, with each one's index. A change that gets none ends as FAULT_SKIPPED. When the

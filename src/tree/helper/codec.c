@@ -150,7 +150,7 @@ void codec_write_change(struct buf *b, const struct change *c)
 	buf_u64(b, dated ? (uint64_t)c->mtime_ns : 0);
 	buf_u64(b, dated ? (uint64_t)c->atime : 0);
 	buf_u8(b, (uint8_t)c->mode_rule);
-	buf_u32(b, c->mode);
+	buf_u32(b, c->mode | (uint32_t)c->mode_changed << 16);
 	buf_u32(b, c->gid);
 	buf_u8(b, c->set_group);
 	buf_u8(b, c->trash);
@@ -175,6 +175,7 @@ bool codec_read_change(struct reader *r, struct arena *strings, struct change *c
 	c->time_rule = (enum change_time_rule)time_rule;
 	c->mode_rule = (enum change_mode_rule)mode_rule;
 	c->mode = mode & 07777;
+	c->mode_changed = mode >> 16 & 07777;
 	c->path = arena_copy(strings, c->path, strlen(c->path));
 	c->from = arena_copy(strings, c->from, strlen(c->from));
 	if (c->kind == CHANGE_FILE) {

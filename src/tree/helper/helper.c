@@ -517,7 +517,8 @@ static bool take_result(void *context, struct reader *r)
 		return false;
 
 	struct change *change = &upload->apply->changes[upload->results++];
-	return stamp_read(r, &change->result) && codec_read_fault(r, &change->fault);
+	return stamp_read(r, &change->result) && codec_read_fault(r, &change->fault) &&
+		codec_read_flag(r, &change->narrowed);
 }
 
 static bool do_apply(struct tree *tree, const struct tree_apply *apply, struct error *err)

@@ -359,6 +359,7 @@ static bool send_results(const struct download *d, struct error *err)
 
 		stamp_write(b, &d->changes.items[i].result);
 		buf_u8(b, (uint8_t)d->changes.items[i].fault);
+		buf_u8(b, d->changes.items[i].narrowed);
 		if (!wire_end(d->wire, err))
 			return false;
 	}

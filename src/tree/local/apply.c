@@ -52,7 +52,12 @@ static void record_outcome(struct applier *applier, struct change *change, enum 
 	if (fault_is_full(fault))
 		applier->stopped = applier->full = true;
 	change->fault = diagnose(applier->context.root, change->path, fault);
-	local_lease_renew(&applier->lease);
+}
+
+/* Also keeps the lease. Thread-safe. */
+static bool may_go_on(struct applier *applier)
+{
+	return !applier->stopped && local_lease_keep(&applier->lease);
 }
 
 /* ---- Changes without content ---- */
@@ -79,7 +84,7 @@ static void apply_one(void *context, size_t index)
 	const struct step *step = context;
 	struct change *change = &step->changes[index];
 
-	if (!step->applier->stopped && (!step->by_depth || depth_of(change->path) == step->depth))
+	if ((!step->by_depth || depth_of(change->path) == step->depth) && may_go_on(step->applier))
 		record_outcome(
 			step->applier, change, local_edit_apply(&step->applier->context, change));
 }
@@ -121,7 +126,7 @@ struct receiver {
 	struct applier *applier;
 	struct op_order order;
 	struct queued_file *current;
-	bool refused; /* it stopped the feed because the disk is full */
+	bool refused; /* it stopped the feed because the disk is full, or the lease is lost */
 };
 
 /* Writes the gathered content, and returns the operation that ends it, if that has come. */
@@ -152,7 +157,7 @@ static void finish_file(void *argument)
 {
 	struct queued_file *d = argument;
 
-	if (!d->applier->stopped || d->file != NULL) {
+	if (may_go_on(d->applier) || d->file != NULL) {
 		const struct op end = write_gathered(d);
 
 		record_outcome(d->applier, d->change, local_incoming_finish(d->file, &end));
@@ -192,7 +197,6 @@ static void take_content(struct receiver *r, const struct op *op)
 	const enum fault fault = local_incoming_write(d->file, op);
 	if (fault_is_full(fault))
 		record_outcome(r->applier, d->change, fault);
-	local_lease_renew(&r->applier->lease);
 }
 
 static bool put(void *context, const struct op *op, struct error *err)
@@ -202,9 +206,9 @@ static bool put(void *context, const struct op *op, struct error *err)
 
 	if (!tree_accept_op(apply, &r->order, op, err))
 		return false;
-	if (r->applier->stopped) {
+	if (!may_go_on(r->applier)) {
 		r->refused = true;
-		return error_set(err, ERROR_FAILED, NULL, "the disk is full");
+		return error_set(err, ERROR_FAILED, NULL, "the work was stopped");
 	}
 	if (op->kind == OP_BEGIN) {
 		r->current = xcalloc(1, sizeof(*r->current));
@@ -274,22 +278,22 @@ bool local_apply(struct at_path_root *root, struct pool *pool, const struct tree
 {
 	struct applier applier = {.context = prepare(root, apply),
 		.pool = pool,
-		.lease = {.root = root, .apply = apply}};
+		.lease = {.root = root, .apply = apply, .lock = PTHREAD_MUTEX_INITIALIZER}};
 	const enum fault fault = local_lease_take(&applier.lease);
 	bool ok = true;
 
+	applier.context.lease = &applier.lease;
 	if (fault == FAULT_EXISTS)
 		return tree_lease_error(root->tree, err);
 	if (fault != FAULT_NONE)
 		return tree_error(
 			root->tree, diagnose(root, TREE_LEASE, fault), "write to", "", err);
-	for (size_t i = 0, count = 0; ok && !applier.stopped && i < apply->count; i += count) {
+	for (size_t i = 0, count = 0; ok && may_go_on(&applier) && i < apply->count; i += count) {
 		count = changes_count_same_kind(&apply->changes[i], apply->count - i);
 		if (apply->changes[i].kind == CHANGE_FILE)
 			ok = receive_files(&applier, err);
 		else
 			apply_kind(&applier, &apply->changes[i], count);
 	}
-	local_lease_release(&applier.lease);
-	return ok;
+	return local_lease_release(&applier.lease) ? ok : tree_lease_error(root->tree, err);
 }

@@ -114,7 +114,7 @@ enum fault at_path_stamp(const struct at_path *at, struct stamp *stamp)
 	struct stat st;
 
 	*stamp = (struct stamp){0};
-	if (fstatat(at->folder, at->name, &st, AT_SYMLINK_NOFOLLOW) != 0)
+	if (!platform_stat_fresh(at->folder, at->name, &st))
 		return errno == ENOENT ? FAULT_NONE : fault_from_errno(errno);
 	*stamp = stamp_from_stat(&st, now);
 	return FAULT_NONE;

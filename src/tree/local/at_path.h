@@ -24,7 +24,7 @@ enum fault at_path_open(
 	const struct at_path_root *root, const char *path, bool through, struct at_path *at);
 /* Like at_path_open, but makes the folders that are missing. */
 enum fault at_path_make(const struct at_path_root *root, const char *path, struct at_path *at);
-/* A missing name gives STAMP_ABSENT. */
+/* Never from the cache of a network disk. A missing name gives STAMP_ABSENT. */
 enum fault at_path_stamp(const struct at_path *at, struct stamp *stamp);
 /* Opens a regular file for reading. */
 enum fault at_path_read(const struct at_path *at, int *fd, struct stamp *stamp);

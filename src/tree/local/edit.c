@@ -145,7 +145,7 @@ static enum fault set_attributes(const struct local_install_context *context, st
 			at->folder, at->name, (uid_t)-1, change->gid, AT_SYMLINK_NOFOLLOW));
 	if (found.type == STAMP_LINK)
 		return fault;
-	if (fault == FAULT_NONE && change->mode_rule != CHANGE_MODE_KEEP)
+	if (fault == FAULT_NONE && change_sets_mode(change))
 		fault = fault_of(fchmodat(at->folder, at->name,
 			policy_existing_mode(change, &found, context->umask), 0));
 	if (fault == FAULT_NONE && change->time_rule == CHANGE_TIME_SOURCE)

@@ -31,6 +31,7 @@ struct local_incoming {
 	struct hasher *hasher;
 	uint64_t size, written_back;
 	bool ends_in_hole;
+	bool has_other_group; /* than the file that it replaces */
 	struct buf scratch;
 	enum fault fault;
 };
@@ -66,14 +67,17 @@ static enum fault reopen_partial(struct local_incoming *file, const char *name)
 	file->fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (file->fd < 0 || !lock_exclusively(file->fd) ||
 		ftruncate(file->fd, (off_t)file->size) != 0 ||
-		fchmod(file->fd, wanted_mode(file) | S_IRUSR | S_IWUSR) != 0)
+		fchmod(file->fd,
+			policy_temporary_mode(file->change, &file->change->expect) &
+				~file->context->umask) != 0)
 		return FAULT_MISMATCH;
 	return local_read_hash_range(file->fd, 0, &file->size, file->hasher);
 }
 
 static enum fault create(struct local_incoming *file, const char *name)
 {
-	const mode_t mode = (wanted_mode(file) & 0777) | S_IRUSR | S_IWUSR;
+	const mode_t mode =
+		policy_temporary_mode(file->change, &file->change->expect) & ~file->context->umask;
 
 	file->fd = openat(file->at.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (file->fd < 0)
@@ -85,14 +89,17 @@ static enum fault create(struct local_incoming *file, const char *name)
 }
 
 /* Before any content is written, so that the right quota is charged for it. */
-static void take_group(const struct local_incoming *file)
+static void take_group(struct local_incoming *file)
 {
-	struct stat st;
+	struct stat old, st;
+	const bool replaces = file->change->expect.type == STAMP_FILE &&
+		fstatat(file->at.folder, file->at.name, &old, AT_SYMLINK_NOFOLLOW) == 0;
+	const gid_t group = replaces ? old.st_gid : file->context->group;
 
-	if (file->context->setgid && fstat(file->fd, &st) == 0 &&
-		st.st_gid != file->context->group &&
-		fchown(file->fd, (uid_t)-1, file->context->group) != 0)
-		return; /* not a member of it: the folder's own group stands */
+	/* For someone who is not a member of it, the folder's own group stands. */
+	if ((replaces || file->context->setgid) && fstat(file->fd, &st) == 0 &&
+		st.st_gid != group && fchown(file->fd, (uid_t)-1, group) != 0)
+		file->has_other_group = replaces;
 }
 
 struct local_incoming *local_incoming_open(
@@ -170,11 +177,27 @@ enum fault local_incoming_write(struct local_incoming *file, const struct op *op
 	return file->fault;
 }
 
+/* Gives it the ACL of the file that it replaces, and returns the mode that lets nobody new in. */
+static mode_t keep_access(const struct local_incoming *file)
+{
+	const mode_t wanted = wanted_mode(file);
+
+	if (file->change->expect.type != STAMP_FILE)
+		return wanted;
+
+	const enum platform_acl acl = platform_copy_acl(file->at.folder, file->at.name, file->fd);
+	mode_t mode = file->has_other_group ? policy_mode_for_other_group(wanted) : wanted;
+	if (acl == PLATFORM_ACL_FAILED)
+		mode &= S_IRWXU;
+	file->change->narrowed = mode != wanted;
+	return mode;
+}
+
 /* A new file gets no permission that the umask or a default ACL withheld from it. */
-static enum fault set_final_mode(const struct local_incoming *file, const struct stamp *fresh)
+static enum fault set_final_mode(
+	const struct local_incoming *file, mode_t mode, const struct stamp *fresh)
 {
 	const struct change *change = file->change;
-	mode_t mode = wanted_mode(file);
 
 	if (change->mode_rule != CHANGE_MODE_EXACT && change->expect.type != STAMP_FILE)
 		mode &= fresh->mode;
@@ -208,9 +231,14 @@ static enum fault commit(struct local_incoming *file, const struct op *end)
 	if (!flush(file))
 		return fault_from_errno(errno);
 
+	/* NFS would rename an open file away before it replaced it, and the path would be missing.
+	 */
+	fd_close(&file->basis);
+
+	const mode_t mode = keep_access(file);
 	enum fault fault = at_path_stamp_fd(file->fd, &fresh);
 	if (fault == FAULT_NONE)
-		fault = set_final_mode(file, &fresh);
+		fault = set_final_mode(file, mode, &fresh);
 	if (fault == FAULT_NONE && change->time_rule == CHANGE_TIME_SOURCE)
 		fault = local_install_times(change, &temporary, end->stamp.mtime_ns);
 	if (fault != FAULT_NONE)

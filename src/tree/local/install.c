@@ -67,6 +67,8 @@ enum fault local_install_rename(const struct local_install_context *context,
 {
 	struct stamp found;
 
+	if (!local_lease_keep(context->lease))
+		return FAULT_SKIPPED;
 	if (change->expect.type == STAMP_ABSENT) {
 		if (platform_rename_new(from->folder, from->name, to->folder, to->name))
 			return FAULT_NONE;

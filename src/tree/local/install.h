@@ -1,12 +1,13 @@
 /* Putting a file or link in its place in the local tree. Thread-safe. */
 #pragma once
 
-#include "tree/local/at_path.h"
+#include "tree/local/lease.h"
 
 /* What stays the same throughout one tree_apply. */
 struct local_install_context {
 	const struct at_path_root *root;
 	const struct tree_apply *apply;
+	struct local_lease *lease;
 	mode_t umask;
 	bool setgid; /* the root is, so all that is made takes `group` */
 	gid_t group;

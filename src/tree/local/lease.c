@@ -16,7 +16,10 @@
 static bool is_ours(const struct local_lease *lease, const struct at_path *at)
 {
 	char text[PATH_BYTES_MAX] = "";
+	struct stamp folder;
 
+	/* NFS trusts the names that it has cached until it sees that their folder has changed. */
+	(void)at_path_stamp(&(struct at_path){.folder = at->folder, .name = "."}, &folder);
 	return readlinkat(at->folder, at->name, text, sizeof(text) - 1) > 0 &&
 		strcmp(text, lease->apply->lease) == 0;
 }
@@ -54,22 +57,46 @@ static int64_t disk_seconds(const struct local_lease *lease, int folder)
 	return probe.type != STAMP_ABSENT ? probe.mtime_ns / NS_PER_SECOND : clock_wall_seconds();
 }
 
-static enum fault claim(const struct local_lease *lease, const struct at_path *at)
+static bool is_held_by_another(const struct local_lease *lease, const struct at_path *at)
 {
 	struct stamp held;
 
-	if (symlinkat(lease->apply->lease, at->folder, at->name) == 0)
-		return FAULT_NONE;
-	if (errno != EEXIST)
-		return fault_from_errno(errno);
-	if (!is_ours(lease, at) && at_path_stamp(at, &held) == FAULT_NONE &&
+	return !is_ours(lease, at) && at_path_stamp(at, &held) == FAULT_NONE &&
+		held.type != STAMP_ABSENT &&
 		!policy_lease_has_expired(
-			disk_seconds(lease, at->folder) - held.mtime_ns / NS_PER_SECOND))
+			disk_seconds(lease, at->folder) - held.mtime_ns / NS_PER_SECOND);
+}
+
+static enum fault make_link(const struct local_lease *lease, const struct at_path *at)
+{
+	return symlinkat(lease->apply->lease, at->folder, at->name) == 0 ? FAULT_NONE
+									 : fault_from_errno(errno);
+}
+
+static enum fault replace_if_free(const struct local_lease *lease, const struct at_path *at)
+{
+	if (is_held_by_another(lease, at))
 		return FAULT_EXISTS;
 	(void)unlinkat(at->folder, at->name, 0);
-	if (symlinkat(lease->apply->lease, at->folder, at->name) != 0)
-		return fault_from_errno(errno);
-	return FAULT_NONE;
+	return make_link(lease, at);
+}
+
+static enum fault claim(const struct local_lease *lease, const struct at_path *at)
+{
+	const struct at_path takeover = {
+		.folder = at->folder, .name = path_name(POLICY_LEASE_TAKEOVER)};
+	enum fault fault = make_link(lease, at);
+
+	if (fault != FAULT_EXISTS || is_held_by_another(lease, at))
+		return fault;
+	fault = make_link(lease, &takeover);
+	if (fault == FAULT_EXISTS)
+		fault = replace_if_free(lease, &takeover);
+	if (fault != FAULT_NONE)
+		return fault;
+	fault = replace_if_free(lease, at);
+	(void)unlinkat(takeover.folder, takeover.name, 0);
+	return fault;
 }
 
 enum fault local_lease_take(struct local_lease *lease)
@@ -83,30 +110,58 @@ enum fault local_lease_take(struct local_lease *lease)
 	if (fault == FAULT_NONE)
 		fault = claim(lease, &at);
 	at_path_close(&at);
-	lease->renewed_at = clock_wall_seconds();
+	lease->checked_at = lease->renewed_at = clock_wall_seconds();
 	return fault;
 }
 
-void local_lease_renew(struct local_lease *lease)
+/* The helper of an interrupted run has the same text, and may have released our lease as its own.
+ */
+static bool still_holds(const struct local_lease *lease, const struct at_path *at)
 {
-	const int64_t now = clock_wall_seconds(), age = now - lease->renewed_at;
-	struct at_path at;
+	const struct at_path owner = {.folder = at->folder, .name = path_name(TREE_OWNER)};
 
-	if (lease->apply->lease == NULL || !policy_lease_needs_renewal(MAX_OF(age, 0)))
-		return;
-	lease->renewed_at = now;
-	if (at_path_open(lease->root, TREE_LEASE, false, &at) == FAULT_NONE && is_ours(lease, &at))
-		(void)utimensat(at.folder, at.name, NULL, AT_SYMLINK_NOFOLLOW);
-	at_path_close(&at);
+	return is_ours(lease, at) || (is_ours(lease, &owner) && make_link(lease, at) == FAULT_NONE);
 }
 
-void local_lease_release(const struct local_lease *lease)
+static void check_and_renew(struct local_lease *lease, int64_t now)
+{
+	struct at_path at;
+
+	if (at_path_open(lease->root, TREE_LEASE, false, &at) != FAULT_NONE ||
+		!still_holds(lease, &at)) {
+		lease->lost = true;
+	} else if (policy_lease_needs_renewal(now - lease->renewed_at)) {
+		(void)utimensat(at.folder, at.name, NULL, AT_SYMLINK_NOFOLLOW);
+		lease->renewed_at = now;
+	}
+	at_path_close(&at);
+	lease->checked_at = now;
+}
+
+bool local_lease_keep(struct local_lease *lease)
+{
+	if (lease->apply->lease != NULL && lease->checked_at != clock_wall_seconds()) {
+		pthread_mutex_lock(&lease->lock);
+
+		const int64_t now = clock_wall_seconds();
+		if (lease->checked_at != now)
+			check_and_renew(lease, now);
+		pthread_mutex_unlock(&lease->lock);
+	}
+	return !lease->lost;
+}
+
+bool local_lease_release(const struct local_lease *lease)
 {
 	struct at_path at;
 
 	if (lease->apply->lease == NULL)
-		return;
-	if (at_path_open(lease->root, TREE_LEASE, false, &at) == FAULT_NONE && is_ours(lease, &at))
+		return true;
+
+	const bool held = at_path_open(lease->root, TREE_LEASE, false, &at) == FAULT_NONE &&
+		still_holds(lease, &at);
+	if (held)
 		(void)renameat(at.folder, at.name, at.folder, path_name(TREE_OWNER));
 	at_path_close(&at);
+	return held && !lease->lost;
 }

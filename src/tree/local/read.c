@@ -6,10 +6,15 @@
 
 #include "ccsync/delta/chunker.h"
 #include "ccsync/delta/signature.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 
 /* Small enough to stay in the processor's cache; and copies go out while the rest is read. */
 enum { READ_STEP = 512 * 1024, COPY_STEP = 4 << 20 };
+/* A file that has not changed for this long has no dirty pages. */
+enum { DIRTY_SECONDS = 900 };
+enum { STALE_HANDLE_TRIES = 3 };
 
 /* A range of a file that is read once, and where its bytes go. */
 struct range_read {
@@ -91,13 +96,25 @@ static void range_free(struct range_read *range)
 	fd_close(&range->fd);
 }
 
-void local_read_describe(const struct at_path_root *root, struct tree_description *item)
+/* The stamp of a file that is read whole will vouch for its hash, so later writes must alter it. */
+static enum fault open_file(const struct at_path_root *root, const char *path, uint64_t length,
+	int *fd, struct stamp *stamp)
+{
+	const enum fault fault = at_path_open_file(root, path, fd, stamp);
+
+	if (fault == FAULT_NONE && length == TREE_WHOLE_FILE &&
+		stamp->ctime_ns / NS_PER_SECOND > clock_wall_seconds() - DIRTY_SECONDS)
+		platform_date_mapped_writes(*fd);
+	return fault;
+}
+
+static void describe(const struct at_path_root *root, struct tree_description *item)
 {
 	struct stamp stamp = {0};
 	struct buf content = {0};
 	int fd = -1;
 
-	item->fault = at_path_open_file(root, item->path, &fd, &stamp);
+	item->fault = open_file(root, item->path, item->length, &fd, &stamp);
 	if (item->fault != FAULT_NONE)
 		return;
 
@@ -117,6 +134,16 @@ void local_read_describe(const struct at_path_root *root, struct tree_descriptio
 		signature_make(reader_of(&content), &item->basis.data);
 	buf_free(&content);
 	range_free(&range);
+}
+
+void local_read_describe(const struct at_path_root *root, struct tree_description *item)
+{
+	describe(root, item);
+	for (int tries = 1; item->fault == FAULT_STALE_HANDLE && tries < STALE_HANDLE_TRIES;
+		tries++) {
+		item->basis.data.len = 0;
+		describe(root, item);
+	}
 }
 
 /* Turns a delta into operations: drops what the receiver has, and joins neighbouring copies. */
@@ -232,7 +259,7 @@ static bool produce_file(const struct at_path_root *root, const struct tree_fetc
 
 	if (!sink->put(sink->context, &(struct op){.kind = OP_BEGIN, .index = index}, err))
 		return false;
-	end.fault = at_path_open_file(root, fetch->path, &fd, &end.stamp);
+	end.fault = open_file(root, fetch->path, fetch->length, &fd, &end.stamp);
 
 	struct range_read range =
 		range_of(fd, &end.stamp, whole ? 0 : fetch->offset, fetch->length);

@@ -8,6 +8,8 @@
 #include "tree/sftp/probe.h"
 
 enum { FILES_AHEAD = 2048, BYTES_AHEAD = 8 << 20, SHORT_READ_MIN = 4096 };
+/* Linux writes a dirty page out within about half of this. */
+enum { DIRTY_SECONDS = 60 };
 
 struct piece {
 	struct sftp_job job;
@@ -94,17 +96,30 @@ static void open_file(struct sftp_download *all, struct download *file)
 	file->end = end_of_range(file->fetch, found->attrs.size);
 }
 
+/* A write through a mapping dates the file only if its page was clean, as fsync leaves it. */
+static void date_mapped_writes(const struct sftp_download *all, const struct download *file)
+{
+	const struct sftp *sftp = all->tree->sftp;
+	const struct sftp_attrs *found = &sftp_tree_stat_result(&file->answers)->attrs;
+
+	if (file->fetch->length == TREE_WHOLE_FILE && sftp_client_offers(sftp, SFTP_FSYNC) &&
+		found->mtime > sftp_clock_now(sftp) - DIRTY_SECONDS)
+		sftp_request_handle(to(all, NULL, NULL), SFTP_FSYNC, &file->handle.bytes);
+}
+
 static void take_handle(struct sftp_download *all, struct download *file)
 {
 	if (file->has_handle || file->fault != FAULT_NONE)
 		return;
 	file->fault = sftp_fault(file->handle.status);
 	file->has_handle = file->fault == FAULT_NONE;
-	if (file->has_handle)
-		sftp_request_handle(
-			to(all, &file->measuring, &file->before), SFTP_FSTAT, &file->handle.bytes);
-	else
+	if (!file->has_handle) {
 		all->handles--;
+		return;
+	}
+	date_mapped_writes(all, file);
+	sftp_request_handle(
+		to(all, &file->measuring, &file->before), SFTP_FSTAT, &file->handle.bytes);
 }
 
 static void ask_piece(struct sftp_download *all, struct download *file, struct piece *piece)

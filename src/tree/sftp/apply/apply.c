@@ -7,19 +7,12 @@
 #include <string.h>
 
 #include "tree/policy.h"
+#include "tree/sftp/apply/attributes.h"
 #include "tree/sftp/apply/task.h"
 #include "tree/sftp/apply/upload.h"
 #include "tree/sftp/probe.h"
 
 enum { TASKS_MAX = 4096 };
-
-static bool needs_umask(const struct change *change)
-{
-	if (change->kind == CHANGE_ATTRS || change->kind == CHANGE_MOVE)
-		return change->mode_rule == CHANGE_MODE_MASKED;
-	return change->kind == CHANGE_FILE && change->resume > 0 &&
-		change->mode_rule != CHANGE_MODE_EXACT;
-}
 
 /* The lease tells the time, as does each file that is written. */
 static void learn_facts(struct sftp_run *run)
@@ -27,7 +20,7 @@ static void learn_facts(struct sftp_run *run)
 	for (size_t i = 0; i < run->apply->count; i++) {
 		const struct change *change = &run->apply->changes[i];
 
-		if (needs_umask(change) && !run->sftp->facts.has_umask) {
+		if (sftp_attributes_need_umask(change) && !run->sftp->facts.has_umask) {
 			sftp_probe_umask(run->tree);
 			return;
 		}

@@ -5,11 +5,24 @@
 #include "tree/policy.h"
 #include "tree/sftp/clock.h"
 
-uint32_t sftp_attributes_initial_mode(const struct change *change, const struct stamp *old)
+static bool only_group_reads(mode_t mode)
 {
-	if (change->mode_rule == CHANGE_MODE_KEEP && old->type == STAMP_FILE)
-		return old->mode & 0600;
-	return change->mode & 0777;
+	return (mode & (S_IRGRP | S_IROTH)) == S_IRGRP;
+}
+
+bool sftp_attributes_need_umask(const struct change *change)
+{
+	const struct stamp *old = &change->expect;
+	const bool writes = change->kind == CHANGE_FILE || change->kind == CHANGE_COPY;
+
+	if (change->mode_rule == CHANGE_MODE_EXACT)
+		return false;
+	if (!writes)
+		return (change->kind == CHANGE_ATTRS || change->kind == CHANGE_MOVE) &&
+			change_sets_mode(change);
+	return change->resume > 0 || old->type == STAMP_UNKNOWN ||
+		(old->type == STAMP_FILE &&
+			(change_sets_mode(change) || only_group_reads(old->mode)));
 }
 
 static void set_times(struct sftp_attrs *attrs, int64_t atime, int64_t mtime)
@@ -57,17 +70,40 @@ static uint32_t existing_mode(
 	return policy_existing_mode(change, &stamp, (mode_t)sftp->facts.umask);
 }
 
+/*
+ * SFTP shows no ACL, but one that lets a single user read a private file shows as the group's right
+ * to read. That right is taken at face value only if the source or the umask accounts for it.
+ */
+static bool may_have_acl(const struct change *change, const struct stamp *old, mode_t mask)
+{
+	const mode_t source = change->mode_rule == CHANGE_MODE_KEEP
+		? change->mode ^ change->mode_changed
+		: change->mode;
+
+	return change->mode_rule != CHANGE_MODE_EXACT && only_group_reads(old->mode) &&
+		!only_group_reads(source & ~mask) && !only_group_reads(0777 & ~mask);
+}
+
 static uint32_t file_mode(const struct sftp *sftp, const struct sftp_attributes_file *file)
 {
-	const struct change *change = file->change;
+	struct change *change = file->change;
 	const bool resumed = change->kind == CHANGE_FILE && change->resume > 0;
+	const mode_t mask = (mode_t)sftp->facts.umask,
+		     wanted = policy_file_mode(change, &file->found, mask);
 
 	if (change->kind == CHANGE_MOVE)
 		return existing_mode(sftp, change, file->now);
-	/* The server applied its umask, which need not be known here, when it made the file. */
-	if (!resumed && policy_file_mode_is_masked(change, &file->found))
-		return file->now->mode;
-	return policy_file_mode(change, &file->found, (mode_t)sftp->facts.umask);
+	/* The server applied its umask, which need not be known here, when it made a new file. */
+	if (file->found.type != STAMP_FILE)
+		return resumed || change->mode_rule == CHANGE_MODE_EXACT
+			? wanted
+			: file->now->mode & change->mode & 0777;
+
+	const mode_t mode = file->has_other_group || may_have_acl(change, &file->found, mask)
+		? policy_mode_for_other_group(wanted)
+		: wanted;
+	change->narrowed = mode != wanted;
+	return mode;
 }
 
 struct sftp_attrs sftp_attributes_for_file(

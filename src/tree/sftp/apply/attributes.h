@@ -9,15 +9,16 @@
 
 /* A file that is about to take its place, having been written or moved. */
 struct sftp_attributes_file {
-	const struct change *change;
+	struct change *change; /* gets its `narrowed` */
 	const struct sftp_attrs *now;
 	struct stamp found;       /* what is at the path */
 	struct stamp predecessor; /* the same, or else a file that has just left it */
 	int64_t mtime_ns;         /* for CHANGE_TIME_SOURCE */
+	bool has_other_group;     /* than `found` */
 };
 
-/* The mode to create a temporary file with, if `old` is what it replaces. */
-uint32_t sftp_attributes_initial_mode(const struct change *change, const struct stamp *old);
+/* True if the server's umask must be known before the change is started. */
+bool sftp_attributes_need_umask(const struct change *change);
 struct sftp_attrs sftp_attributes_for_file(
 	const struct sftp *sftp, const struct sftp_attributes_file *file);
 struct sftp_attrs sftp_attributes_for_new_folder(

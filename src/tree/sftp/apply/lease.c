@@ -35,31 +35,86 @@ static void refuse_as_taken(struct sftp_lease *lease)
 	(void)tree_lease_error(&lease->tree->tree, &lease->error);
 }
 
-static bool is_ours(struct sftp_lease *lease)
+static bool is_ours(const struct sftp_lease *lease, struct sftp_answer *text)
 {
-	return strcmp(buf_string(&lease->text.bytes), lease->holder) == 0;
+	return text->status == SFTP_OK && strcmp(buf_string(&text->bytes), lease->holder) == 0;
+}
+
+static void make_link(struct sftp_lease *lease, const char *name)
+{
+	char *path = sftp_tree_path(lease->tree, name);
+
+	sftp_request_pair(sftp_requester(lease->tree->sftp, &lease->job, &lease->made),
+		SFTP_SYMLINK, lease->holder, path);
+	free(path);
 }
 
 static void after_attempt(struct sftp_job *job);
 
 static void attempt(struct sftp_lease *lease)
 {
-	char *path = sftp_tree_path(lease->tree, TREE_LEASE);
-
 	lease->attempts++;
 	lease->taken_at = clock_wall_seconds();
 	lease->job.step = after_attempt;
-	sftp_request_pair(sftp_requester(lease->tree->sftp, &lease->job, &lease->made),
-		SFTP_SYMLINK, lease->holder, path);
+	make_link(lease, TREE_LEASE);
 	ask(lease, &lease->found, SFTP_LSTAT);
 	ask(lease, &lease->text, SFTP_READLINK);
-	free(path);
+}
+
+/* ---- Replacing a lease that is there, under POLICY_LEASE_TAKEOVER ---- */
+
+static void take_over(struct sftp_lease *lease);
+static void give_up(struct sftp_lease *lease);
+
+static void ask_takeover(struct sftp_lease *lease, struct sftp_answer *answer, enum sftp_verb verb)
+{
+	sftp_tree_request(lease->tree, answer != NULL ? &lease->job : NULL, answer, verb,
+		POLICY_LEASE_TAKEOVER);
+}
+
+static bool has_expired(const struct sftp_lease *lease, const struct sftp_answer *link)
+{
+	return policy_lease_has_expired(sftp_clock_now(lease->tree->sftp) - link->attrs.mtime);
+}
+
+/* A lease that we held and is gone was taken by a checkout that has finished since. */
+static bool may_replace(struct sftp_lease *lease)
+{
+	return is_ours(lease, &lease->text) ||
+		(!lease->renewing &&
+			(lease->found.status == SFTP_MISSING || has_expired(lease, &lease->found)));
+}
+
+static void after_takeover(struct sftp_job *job)
+{
+	struct sftp_lease *lease = lease_of(job);
+
+	if (is_ours(lease, &lease->takeover_text)) {
+		if (may_replace(lease)) {
+			ask(lease, NULL, SFTP_REMOVE);
+			attempt(lease);
+		} else {
+			refuse_as_taken(lease);
+		}
+		ask_takeover(lease, NULL, SFTP_REMOVE);
+	} else if (lease->takeover.status != SFTP_OK && lease->made.status != SFTP_OK) {
+		give_up(lease);
+	} else if (has_expired(lease, &lease->takeover) && ++lease->attempts < ATTEMPTS_MAX) {
+		ask_takeover(lease, NULL, SFTP_REMOVE);
+		take_over(lease);
+	} else {
+		refuse_as_taken(lease);
+	}
 }
 
 static void take_over(struct sftp_lease *lease)
 {
-	ask(lease, NULL, SFTP_REMOVE);
-	attempt(lease);
+	make_link(lease, POLICY_LEASE_TAKEOVER);
+	ask_takeover(lease, &lease->takeover, SFTP_LSTAT);
+	ask_takeover(lease, &lease->takeover_text, SFTP_READLINK);
+	ask(lease, &lease->found, SFTP_LSTAT);
+	ask(lease, &lease->text, SFTP_READLINK);
+	lease->job.step = after_takeover;
 }
 
 static void after_probe(struct sftp_job *job)
@@ -67,12 +122,13 @@ static void after_probe(struct sftp_job *job)
 	struct sftp_lease *lease = lease_of(job);
 
 	sftp_probe_learn(lease->tree->sftp, &lease->probe);
-	if (policy_lease_has_expired(sftp_clock_now(lease->tree->sftp) - lease->found.attrs.mtime))
+	if (may_replace(lease))
 		take_over(lease);
 	else
 		refuse_as_taken(lease);
 }
 
+/* The probe tells the time, by which a lease and a takeover expire. */
 static void check_expiry(struct sftp_lease *lease)
 {
 	char *state = sftp_tree_path(lease->tree, TREE_STATE);
@@ -82,6 +138,8 @@ static void check_expiry(struct sftp_lease *lease)
 	ask(lease, &lease->found, SFTP_LSTAT);
 	free(state);
 }
+
+/* ---- Taking, keeping and releasing ---- */
 
 static void after_diagnosis(struct sftp_job *job)
 {
@@ -167,7 +225,7 @@ static void after_attempt(struct sftp_job *job)
 	} else if (lease->made.status == SFTP_FAILURE && lease->found.status == SFTP_OK) {
 		if (lease->attempts >= ATTEMPTS_MAX)
 			refuse_as_taken(lease);
-		else if (is_ours(lease))
+		else if (is_ours(lease, &lease->text))
 			take_over(lease);
 		else
 			check_expiry(lease);
@@ -198,16 +256,6 @@ void sftp_lease_take(struct sftp_lease *lease, struct sftp_root *root, const cha
 		sftp_lease_refuse(lease, above);
 }
 
-static void after_rereading(struct sftp_job *job)
-{
-	struct sftp_lease *lease = lease_of(job);
-
-	if (lease->text.status == SFTP_OK && !is_ours(lease))
-		refuse_as_taken(lease);
-	else
-		take_over(lease);
-}
-
 void sftp_lease_keep(struct sftp_lease *lease)
 {
 	if (lease->holder == NULL || lease->state != SFTP_LEASE_HELD ||
@@ -215,8 +263,8 @@ void sftp_lease_keep(struct sftp_lease *lease)
 		return;
 	lease->state = SFTP_LEASE_PENDING;
 	lease->attempts = 1;
-	lease->job.step = after_rereading;
-	ask(lease, &lease->text, SFTP_READLINK);
+	lease->renewing = true;
+	take_over(lease);
 }
 
 static void rename_to_owner(struct sftp_lease *lease, enum sftp_verb verb)
@@ -255,5 +303,6 @@ void sftp_lease_release(struct sftp_lease *lease)
 void sftp_lease_free(struct sftp_lease *lease)
 {
 	buf_free(&lease->text.bytes);
+	buf_free(&lease->takeover_text.bytes);
 	buf_free(&lease->probe.bytes);
 }

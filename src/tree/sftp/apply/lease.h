@@ -17,7 +17,8 @@ struct sftp_lease {
 	struct sftp_tree *tree;
 	struct sftp_root *root;
 	const char *holder; /* our text; NULL unless sftp_lease_take was called */
-	struct sftp_answer made, text, found, probe;
+	struct sftp_answer made, text, found, probe, takeover, takeover_text;
+	bool renewing;
 	unsigned attempts;
 	int64_t taken_at; /* by our wall clock, which also runs while the laptop sleeps */
 };

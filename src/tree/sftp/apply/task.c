@@ -8,6 +8,7 @@
 #include "ccsync/os/clock.h"
 #include "tree/policy.h"
 #include "tree/sftp/apply/attributes.h"
+#include "tree/sftp/apply/read_back.h"
 #include "tree/sftp/clock.h"
 #include "tree/sftp/diagnose.h"
 
@@ -33,6 +34,8 @@ struct sftp_task {
 	struct sftp_answer in_trash, resolved, handle, source_handle, written, set_aside, outcome,
 		result;
 	struct sftp_answer space, source_space;
+	struct sftp_read_back read_back;
+	bool group_tried;
 	size_t handles;   /* of the run's, that are promised to it */
 	uint64_t length;  /* of the temporary file */
 	int64_t mtime_ns; /* for CHANGE_TIME_SOURCE */
@@ -94,6 +97,7 @@ static void task_free(struct sftp_task *task)
 	buf_free(&task->source_handle.bytes);
 	buf_free(&task->space.bytes);
 	buf_free(&task->source_space.bytes);
+	sftp_read_back_free(&task->read_back);
 	free(task->target);
 	free(task->source);
 	free(task->temporary);
@@ -418,6 +422,17 @@ static bool brings_folder(const struct sftp_task *task)
 	return is_move(task) && sftp_answer_stamp(&task->origin.own).type == STAMP_FOLDER;
 }
 
+/* The group of the file that the temporary file replaces. */
+static uint32_t old_group(const struct sftp_task *task)
+{
+	return sftp_tree_stat_result(&task->found)->attrs.gid;
+}
+
+static bool has_other_group(const struct sftp_task *task)
+{
+	return found_stamp(task).type == STAMP_FILE && task->written.attrs.gid != old_group(task);
+}
+
 static struct sftp_attrs final_attrs(const struct sftp_task *task, const struct sftp_attrs *now)
 {
 	const struct stamp found = found_stamp(task);
@@ -425,7 +440,8 @@ static struct sftp_attrs final_attrs(const struct sftp_task *task, const struct 
 		.now = now,
 		.found = found,
 		.predecessor = sftp_run_predecessor(task->run, task->change->path, found),
-		.mtime_ns = task->mtime_ns};
+		.mtime_ns = task->mtime_ns,
+		.has_other_group = has_other_group(task)};
 
 	return sftp_attributes_for_file(task->run->sftp, &file);
 }
@@ -620,6 +636,11 @@ static bool resumes(const struct sftp_task *task)
 	return task->change->kind == CHANGE_FILE && task->source != NULL;
 }
 
+static uint32_t open_flags(const struct sftp_task *task)
+{
+	return SFTP_OPEN_WRITE | (task->run->apply->read_back ? SFTP_OPEN_READ : 0U);
+}
+
 static void create(struct sftp_task *task);
 
 /* Nothing is written until the group is right, or it would be charged to the wrong quota. */
@@ -666,7 +687,7 @@ static void after_open(struct sftp_task *task)
 static void create(struct sftp_task *task)
 {
 	sftp_request_open(for_task(task, &task->handle), task->temporary,
-		SFTP_OPEN_WRITE | SFTP_OPEN_CREATE | SFTP_OPEN_EXCLUSIVE,
+		open_flags(task) | SFTP_OPEN_CREATE | SFTP_OPEN_EXCLUSIVE,
 		sftp_attrs_mode(task->initial_mode));
 	task->next = after_open;
 }
@@ -679,7 +700,7 @@ static void take_over(struct sftp_task *task)
 	}
 	task->has_temporary = true;
 	sftp_request_set(for_nobody(task), SFTP_SETSTAT, task->temporary, sftp_attrs_mode(0600));
-	sftp_request_open(for_task(task, &task->handle), task->temporary, SFTP_OPEN_WRITE,
+	sftp_request_open(for_task(task, &task->handle), task->temporary, open_flags(task),
 		(struct sftp_attrs){0});
 	task->next = after_open;
 }
@@ -687,7 +708,7 @@ static void take_over(struct sftp_task *task)
 static void open_beside(struct sftp_task *task, const struct stamp *old)
 {
 	task->temporary = tree_temporary_name(task->target, task->run->apply->run);
-	task->initial_mode = sftp_attributes_initial_mode(task->change, old);
+	task->initial_mode = policy_temporary_mode(task->change, old);
 	if (resumes(task))
 		take_over(task);
 	else
@@ -751,8 +772,15 @@ static void install_temporary(struct sftp_task *task)
 
 	if (status != SFTP_OK) {
 		fail_task(task, status, FAULT_QUOTA);
-	} else if (task->written.attrs.size != task->length) {
+	} else if (task->written.attrs.size != task->length ||
+		!sftp_read_back_matches(&task->read_back)) {
 		end_task(task, FAULT_MISMATCH);
+	} else if (has_other_group(task) && !task->group_tried) {
+		task->group_tried = true;
+		sftp_request_set(for_nobody(task), SFTP_SETSTAT, task->temporary,
+			sftp_attrs_group(old_group(task)));
+		sftp_request_path(for_task(task, &task->written), SFTP_LSTAT, task->temporary);
+		check(task, install_temporary);
 	} else {
 		sftp_clock_advance(task->run->sftp, &task->written);
 		install(task);
@@ -976,7 +1004,7 @@ static void open_source(struct sftp_task *task)
 static void start_copy(struct sftp_task *task)
 {
 	/* Nothing can be hashed there, so the source's stamp must vouch for its content. */
-	if (!sftp_client_offers(task->run->sftp, SFTP_COPY_DATA) ||
+	if (!sftp_client_offers(task->run->sftp, SFTP_COPY_DATA) || task->run->apply->read_back ||
 		task->change->from_expect.type != STAMP_FILE) {
 		end_task(task, FAULT_UNSUPPORTED);
 		return;
@@ -1058,6 +1086,9 @@ bool sftp_task_end_content(struct sftp_task *task, const struct op *end)
 			(struct reader){(const uint8_t[]){0}, 1});
 	if (end->stamp.type == STAMP_FILE)
 		task->mtime_ns = end->stamp.mtime_ns;
+	if (task->run->apply->read_back)
+		sftp_read_back_start(
+			&task->read_back, task->run, &task->job, &task->handle.bytes, end);
 	close_temporary(task);
 	return true;
 }
