@@ -58,3 +58,10 @@ const char *suggest_closest(const char *typed, const char *const *choices, size_
 	}
 	return closest;
 }
+
+bool suggest_command(struct error *err, const char *purpose, const char *line)
+{
+	if (strlen(purpose) + strlen(line) + sizeof(", run ``") <= ERROR_HINT_MAX)
+		(void)error_hint(err, "%s, run `%s`", purpose, line);
+	return false;
+}

@@ -1,9 +1,14 @@
 /* What the typed options and operands stand for. */
 #include "cli/invocation.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "ccsync/base/suggest.h"
+#include "ccsync/base/text.h"
 #include "ccsync/ops/session.h"
+#include "ccsync/remote/address.h"
 #include "cli/command.h"
 
 static const struct invocation_option *last_given(const struct invocation *call, const char *name)
@@ -26,10 +31,110 @@ const char *invocation_value(const struct invocation *call, const char *name)
 	return given != NULL ? given->value : NULL;
 }
 
+static void add_word(struct buf *line, const char *word)
+{
+	buf_u8(line, ' ');
+	text_quote_into(line, word);
+}
+
+static void add_operands(struct buf *line, const struct strlist *operands)
+{
+	bool dashes = false;
+
+	for (size_t i = 0; i < operands->count; i++)
+		dashes = dashes || operands->items[i][0] == '-';
+	if (dashes)
+		add_word(line, "--");
+	for (size_t i = 0; i < operands->count; i++)
+		add_word(line, operands->items[i]);
+}
+
+bool invocation_hint_option(
+	const struct invocation *call, const char *option, const char *purpose, struct error *err)
+{
+	struct buf line = {0};
+
+	buf_printf(&line, "ccsync %s %s", call->command->name, option);
+	for (size_t i = 0; i < call->options.count; i++) {
+		const struct invocation_option *given = &call->options.items[i];
+
+		buf_printf(&line, " --%s", given->spec->name);
+		if (given->value != NULL)
+			add_word(&line, given->value);
+	}
+	add_operands(&line, &call->operands);
+	(void)suggest_command(err, purpose, buf_string(&line));
+	buf_free(&line);
+	return false;
+}
+
+static bool is_projects_host(const struct project *project, const char *host)
+{
+	for (size_t i = 0; i < project->destinations.count; i++)
+		if (strcmp(project->destinations.items[i].name, host) == 0 ||
+			strcmp(project->destinations.items[i].ssh.host, host) == 0)
+			return true;
+	return false;
+}
+
+static bool refuse_address(const struct invocation *call, const char *typed,
+	const struct address *address, struct error *err)
+{
+	const char *name = call->command->name;
+	const bool pull = strcmp(name, "pull") == 0, several = call->operands.count > 1;
+	const bool copies = several ? pull || strcmp(name, "push") == 0 : pull;
+	struct buf line = {0};
+
+	(void)error_set(err, ERROR_USAGE,
+		"leave out the host, or put ./ before a name that has a colon",
+		"%s takes paths in the project, and %s names a place on a host", name, typed);
+	if (copies) {
+		buf_add_text(&line, "ccsync cp -r");
+		add_operands(&line, &call->operands);
+		buf_add_text(&line, several ? "" : " .");
+		(void)suggest_command(err, "to copy from or to any place", buf_string(&line));
+	} else if (address->kind == ADDRESS_HOST && address->path[0] != '\0' &&
+		strcmp(name, "push") == 0) {
+		buf_add_text(&line, "ccsync cp -r .");
+		add_word(&line, typed);
+		(void)suggest_command(err, "to copy all of this folder there", buf_string(&line));
+	}
+	buf_free(&line);
+	return false;
+}
+
+/*
+ * As with scp, HOST:PATH may be typed for a source or a target. A name with a colon is taken for
+ * one if no file here has it, and it starts with one of the project's hosts or ends a push.
+ */
+static bool check_no_address(
+	const struct invocation *call, const struct project *project, struct error *err)
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < call->operands.count; i++) {
+		const char *typed = call->operands.items[i];
+		const bool target = i > 0 && i + 1 == call->operands.count &&
+			strcmp(call->command->name, "push") == 0;
+		struct address address;
+		struct error ignored;
+		struct stat st;
+
+		if (address_parse(&address, typed, &ignored) && address.kind != ADDRESS_LOCAL &&
+			lstat(typed, &st) != 0 &&
+			(target || address.kind == ADDRESS_PROJECT ||
+				is_projects_host(project, address.host)))
+			ok = refuse_address(call, typed, &address, err);
+		address_free(&address);
+	}
+	return ok;
+}
+
 bool invocation_connect(const struct invocation *call, struct session *session,
 	struct strlist *paths, struct error *err)
 {
 	return session_select(session, call->remote, SESSION_PROJECT, err) &&
+		check_no_address(call, &session->project, err) &&
 		session_paths(session, &call->operands, paths, err) &&
 		session_connect(session, err);
 }

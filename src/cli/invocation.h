@@ -27,6 +27,13 @@ bool invocation_has(const struct invocation *call, const char *name);
 /* The last value given, or NULL. */
 const char *invocation_value(const struct invocation *call, const char *name);
 
+/*
+ * Makes the error's hint this very command with one more option, such as "-r", to be run for
+ * `purpose`. Returns false.
+ */
+bool invocation_hint_option(
+	const struct invocation *call, const char *option, const char *purpose, struct error *err);
+
 /* Starts a session in a project. Before it logs in, adds the operands to `paths`, relative to it.
  */
 bool invocation_connect(const struct invocation *call, struct session *session,

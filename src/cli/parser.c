@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ccsync/base/suggest.h"
+#include "ccsync/base/text.h"
 
 static bool is_foreign(const struct command *command)
 {
@@ -150,6 +151,7 @@ static void feed_letters(struct parser *parser, const char *word)
 			return;
 		}
 		if (spec->value != NULL) {
+			parser->after_r = *at == 'R' ? at + 1 : parser->after_r;
 			add_option(parser, spec, at[1] != '\0' ? at + 1 : NULL);
 			return;
 		}
@@ -247,12 +249,72 @@ static void check_operands(struct parser *parser, const struct command *command)
 			operands->items[command->max_operands], command->name);
 }
 
+/*
+ * To the namesakes of the file commands, -R means "recursive". Here it would take a path, or the
+ * letters after it, for the name of a remote.
+ */
+static bool means_recursive(const struct parser *parser)
+{
+	const struct command *command = parser->call.command;
+	const char *value = parser->call.remote;
+
+	if (command == NULL || command->operand_kind != ARGUMENT_REMOTE_PATH)
+		return false;
+	if (value != NULL && strchr(value, ':') != NULL)
+		return true;
+	if (parser->after_r == NULL)
+		return false;
+	for (const char *at = parser->after_r; *at != '\0'; at++)
+		if (find_option(command, *at, NULL, 0) == NULL)
+			return false;
+	return parser->after_r[0] != '\0' || value == NULL || value[0] == '-';
+}
+
+/* A hint that left out the user's choice of remote would act on another one. */
+static bool chose_remote_too(const struct invocation *call)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < call->options.count; i++)
+		count += call->options.items[i].spec->letter == 'R';
+	return count > 1;
+}
+
+static void fail_recursive(struct parser *parser)
+{
+	const struct invocation *call = &parser->call;
+	const bool took_path = call->remote != NULL && strchr(call->remote, ':') != NULL;
+	const char *first = call->operands.count > 0 ? call->operands.items[0] : ":";
+	const char *path = took_path ? call->remote : first;
+	const bool lists = strcmp(call->command->name, "ls") == 0;
+	const char *below = text_ends_with(path, ":") || text_ends_with(path, "/") ? "**" : "/**";
+	char *operand = xasprintf("%s%s", path, lists ? below : "");
+	struct buf line = {0};
+
+	fail(parser, NULL, "-R takes the name of a remote, and does not mean \"recursive\"");
+	buf_printf(&line, "ccsync %s ", lists ? "ls" : "rm -r");
+	text_quote_into(&line, operand);
+	for (size_t i = !took_path; !lists && i < call->operands.count; i++) {
+		buf_u8(&line, ' ');
+		text_quote_into(&line, call->operands.items[i]);
+	}
+	if (!chose_remote_too(call) &&
+		(lists || (strcmp(call->command->name, "rm") == 0 && strcmp(path, ":") != 0)))
+		(void)suggest_command(&parser->error,
+			lists ? "to list all that lies below it" : "to remove folders",
+			buf_string(&line));
+	buf_free(&line);
+	free(operand);
+}
+
 bool parser_finish(struct parser *parser, struct error *err)
 {
 	const struct invocation *call = &parser->call;
 	const bool asks =
 		parser->help || invocation_has(call, "help") || invocation_has(call, "version");
 
+	if (!parser->failed && !asks && means_recursive(parser))
+		fail_recursive(parser);
 	if (parser->pending != NULL)
 		fail(parser, NULL, "--%s needs a value: %s", parser->pending->name,
 			parser->pending->value);

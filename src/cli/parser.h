@@ -9,7 +9,8 @@ struct parser {
 	const struct command_option *pending; /* the option whose value comes next */
 	bool foreign_pending;                 /* the same for another program's option */
 	bool options_ended;
-	bool help; /* the first word was "help" */
+	bool help;           /* the first word was "help" */
+	const char *after_r; /* what followed the letter of -R in its word, or NULL */
 	bool failed;
 	struct error error; /* the first mistake. Later words are still read, for --json */
 };

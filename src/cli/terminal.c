@@ -6,9 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "ccsync/base/text.h"
 #include "ccsync/os/fd.h"
 
 enum { DEFAULT_COLUMNS = 80 };
@@ -68,6 +70,26 @@ void terminal_print_event(void *context, const struct log_event *event)
 	(void)context;
 	terminal_erase_status();
 	(void)fprintf(stderr, "%s%s\n", event->label, event->line);
+}
+
+bool terminal_can_ask(void)
+{
+	return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+bool terminal_confirm(const char *question)
+{
+	char *shown = text_escape(question), *line = NULL;
+	size_t size = 0;
+
+	terminal_erase_status();
+	(void)fprintf(stderr, "%s [y/N] ", shown);
+
+	const char *answer = getline(&line, &size, stdin) > 0 ? text_trim(line) : "";
+	const bool agreed = strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
+	free(line);
+	free(shown);
+	return agreed;
 }
 
 void terminal_show_status(const char *line)

@@ -19,5 +19,10 @@ void terminal_erase_status(void);
 /* Erases it at the end of the work that it shows. */
 void terminal_end_status(void);
 
+/* True if standard input and standard error are a terminal. */
+bool terminal_can_ask(void);
+/* Asks there. Only "y" or "yes" agrees. */
+bool terminal_confirm(const char *question);
+
 /* The log listener of a command: prints on standard error, in place of the status line. */
 void terminal_print_event(void *context, const struct log_event *event);

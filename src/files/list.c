@@ -1,9 +1,12 @@
 /* ls. */
 #include "ccsync/files/list.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
+#include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
 #include "files/async_stat.h"
 
@@ -77,26 +80,42 @@ static bool list_plain(const struct location *place, struct list_options options
 	return ok;
 }
 
+static bool is_only(const struct listing *listing, const char *typed)
+{
+	char *found = path_tidy(listing->items[0].path), *tidy = path_tidy(typed);
+	const bool only = listing->count == 1 && strcmp(found, tidy) == 0;
+
+	free(tidy);
+	free(found);
+	return only;
+}
+
 /* Each match of a pattern gives itself. Only a pattern that goes on past a link follows it. */
 bool list_operand(const struct location *place, struct list_options options,
 	struct listing *listing, bool *inside, struct error *err)
 {
-	const char *wildcard = strpbrk(place->path, "*?[");
+	const char *pattern = place->path + tree_glob_plain_len(place->path);
 
 	*inside = false;
-	if (wildcard == NULL && !options.itself)
+	if (pattern[0] == '\0' && !options.itself)
 		return list_plain(place, options, listing, inside, err);
-
-	const bool goes_on = wildcard != NULL && strchr(wildcard, '/') != NULL;
-	if (!wildcards_match(
-		    place, goes_on ? LOCATION_LINKS_FOLLOWED : LOCATION_LINKS_KEPT, listing, err))
+	if (!wildcards_match(place,
+		    strchr(pattern, '/') != NULL ? LOCATION_LINKS_FOLLOWED : LOCATION_LINKS_KEPT,
+		    listing, err))
 		return false;
 	if (listing->count == 0)
 		return location_error(place, FAULT_MISSING, "list", err);
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct listing_entry *entry = &listing->items[i];
+
+		if (entry->stamp.type == STAMP_ABSENT || entry->stamp.type == STAMP_UNKNOWN)
+			return location_error(&(struct location){place->remote, entry->path},
+				entry->fault != FAULT_NONE ? entry->fault : FAULT_MISSING, "list",
+				err);
+	}
 	if (listing->items[0].path[0] == '\0')
 		listing->items[0].path = ".";
-	if (options.itself || listing->count > 1 ||
-		strcmp(listing->items[0].path, place->path) != 0)
+	if (options.itself || !is_only(listing, place->path))
 		return true;
 	listing_free(listing);
 	return list_plain(place, options, listing, inside, err);

@@ -23,6 +23,24 @@ char *location_display(const struct location *location)
 	return xasprintf("%s:%s", remote_label(location->remote), location->path);
 }
 
+char *location_word(const struct location *location)
+{
+	char *shown = location_display(location), *word = text_quote(shown);
+
+	free(shown);
+	return word;
+}
+
+bool location_hint_mkdir(const struct location *folder, struct error *err)
+{
+	char *word = location_word(folder);
+
+	(void)error_hint(err, "check the path, or make the folder with `%smkdir -p %s`",
+		folder->remote != NULL ? "ccsync " : "", word);
+	free(word);
+	return false;
+}
+
 bool location_error(
 	const struct location *location, enum fault fault, const char *verb, struct error *err)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
 #include "ccsync/tree/query.h"
 #include "files/async_stat.h"
 #include "files/move_across_disks.h"
@@ -63,6 +64,12 @@ static bool find_both_ends(struct moving *moving, const struct location *target,
 		ok = fault == FAULT_NONE;
 		if (!ok)
 			(void)location_error(target, fault, "move to", err);
+		if (fault == FAULT_MISSING)
+			(void)location_hint_mkdir(
+				paths->count > 1 || location_wants_folder(target->path)
+					? target
+					: &(struct location){target->remote, moving->at.root},
+				err);
 	}
 	free(places[TARGET].resolved);
 	free(places[TARGET_PARENT].resolved);
@@ -96,6 +103,14 @@ static bool stat_places(struct moving *moving, struct remote *remote, struct err
 	return async_stat_wait(&moving->places, ok, err);
 }
 
+static bool refuse_taken(const char *from, const char *to, bool replaceable, struct error *err)
+{
+	(void)error_set(err, ERROR_CONFLICT, "choose another name, or remove it first",
+		"did not move %s: %s exists", from, to);
+	err->fault = replaceable ? FAULT_EXISTS : FAULT_NONE;
+	return false;
+}
+
 static bool check_place(const struct moving *moving, const struct listing_entry *from,
 	const struct listing_entry *to, struct error *err)
 {
@@ -110,13 +125,59 @@ static bool check_place(const struct moving *moving, const struct listing_entry 
 	else if (to->stamp.type == STAMP_UNKNOWN)
 		ok = fault_error(err, to->fault, "move to", shown_to);
 	else if (to->stamp.type != STAMP_ABSENT && !(files && moving->how->replace))
-		ok = error_set(err, ERROR_CONFLICT,
-			files && moving->how->into_folder
-				? "add -f to replace it"
-				: "choose another name, or remove it first",
-			"did not move %s: %s exists", shown_from, shown_to);
+		ok = refuse_taken(shown_from, shown_to, files, err);
 	free(shown_to);
 	free(shown_from);
+	return ok;
+}
+
+static bool refuse_same(
+	const struct tree *tree, const char *from, const char *to, struct error *err)
+{
+	char *shown_from = tree_display(tree, from), *shown_to = tree_display(tree, to);
+	char *word = text_quote(shown_from);
+
+	(void)error_set(err, ERROR_FAILED, NULL, "did not move %s: it and %s are the same file",
+		shown_from, shown_to);
+	(void)error_hint(err, "to keep only the second name, run `ccsync rm %s`", word);
+	free(word);
+	free(shown_to);
+	free(shown_from);
+	return false;
+}
+
+/* A link that took the place of what it leads to would destroy that, and lead to itself. */
+static bool check_not_linked(const struct moving *moving, struct error *err)
+{
+	const struct listing *entries = &moving->operands.entries;
+	struct tree *tree = moving->operands.tree;
+	struct tree_place *ends = xcalloc(2 * entries->count, sizeof(*ends));
+	size_t count = 0;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < entries->count; i++) {
+		const struct listing_entry *from = &entries->items[i],
+					   *to = &moving->places.found.items[i + 1];
+
+		if (strcmp(from->path, to->path) == 0)
+			continue;
+		if (from->stamp.type == STAMP_LINK && to->stamp.type != STAMP_ABSENT) {
+			ends[count++].path = from->path;
+			ends[count++].path = to->path;
+		} else if (from->stamp.inode != 0 && stamp_matches(&from->stamp, &to->stamp) &&
+			from->stamp.type == STAMP_FILE) {
+			ok = refuse_same(tree, from->path, to->path, err);
+		}
+	}
+	ok = ok && (count == 0 || tree_locate(tree, ends, count, err));
+	for (size_t i = 0; i < count; i += 2) {
+		if (ok && ends[i].fault == FAULT_NONE && ends[i + 1].fault == FAULT_NONE &&
+			strcmp(ends[i].resolved, ends[i + 1].resolved) == 0)
+			ok = refuse_same(tree, ends[i].path, ends[i + 1].path, err);
+		free(ends[i].resolved);
+		free(ends[i + 1].resolved);
+	}
+	free(ends);
 	return ok;
 }
 
@@ -176,7 +237,7 @@ static bool finish_move(const struct moving *moving, const struct change *change
 	struct listing_entry entry = *listing_find(&moving->operands.entries, change->from);
 
 	if (change->fault == FAULT_OTHER_DISK)
-		return move_across_disks(tree, &entry,
+		return move_across_disks(tree, change->from,
 			&(struct listing_entry){.path = change->path, .stamp = change->expect},
 			err);
 	if (change->fault != FAULT_NONE)
@@ -222,8 +283,8 @@ bool move_paths(struct remote *remote, const struct strlist *paths, const struct
 	struct moving moving = {.how = how, .at = location_split_at_parent(how->target)};
 	const bool ok =
 		find_both_ends(&moving, &(struct location){remote, how->target}, paths, err) &&
-		stat_places(&moving, remote, err) && check_places(&moving, err) &&
-		rename_all(&moving, err);
+		stat_places(&moving, remote, err) && check_not_linked(&moving, err) &&
+		check_places(&moving, err) && rename_all(&moving, err);
 
 	async_stat_free(&moving.places);
 	location_parts_free(&moving.at);

@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
+#include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/suggest.h"
+#include "ccsync/base/text.h"
 #include "ccsync/transfer/two_way.h"
 #include "ccsync/tree/query.h"
 #include "files/operands.h"
@@ -67,10 +70,29 @@ static bool copy_all(struct tree *tree, const struct listing *contents,
 	return ok;
 }
 
-static bool remove_originals(struct tree *tree, const struct listing *contents, struct error *err)
+/* Removing one name of a file changes the ctime that its other names show, so that is not compared.
+ */
+static void allow_for_hard_links(struct listing *contents)
+{
+	struct map inodes = {0};
+
+	for (size_t i = 0; i < contents->count; i++) {
+		struct stamp *stamp = &contents->items[i].stamp;
+		size_t first = 0;
+
+		if (map_get(&inodes, &stamp->inode, sizeof(stamp->inode), &first))
+			stamp->coarse = contents->items[first].stamp.coarse = true;
+		else
+			map_put(&inodes, &stamp->inode, sizeof(stamp->inode), i);
+	}
+	map_free(&inodes);
+}
+
+static bool remove_originals(struct tree *tree, struct listing *contents, struct error *err)
 {
 	struct changes changes = {0};
 
+	allow_for_hard_links(contents);
 	for (size_t i = 0; i < contents->count; i++) {
 		const struct listing_entry *entry = &contents->items[i];
 
@@ -87,20 +109,41 @@ static bool remove_originals(struct tree *tree, const struct listing *contents, 
 	return ok;
 }
 
-bool move_across_disks(struct tree *tree, const struct listing_entry *from,
-	const struct listing_entry *to, struct error *err)
+static bool explain_sftp(
+	const struct tree *tree, const char *from, const char *to, struct error *err)
 {
-	struct listing contents = {0};
+	char *shown_from = tree_display(tree, from), *shown_to = tree_display(tree, to);
+	char *source = text_quote(shown_from), *target = text_quote(shown_to);
+	char *line = xasprintf("ccsync cp -rp %s %s && ccsync rm -r %s", source, target, source);
 
-	if (!tree->copies_in_place) {
-		(void)tree_error(tree, FAULT_OTHER_DISK, "move", from->path, err);
-		return error_hint(
-			err, "SFTP cannot do that: use `ccsync cp -rp`, then `ccsync rm -r`");
-	}
+	(void)tree_error(tree, FAULT_OTHER_DISK, "move", from, err);
+	(void)suggest_command(err,
+		"SFTP cannot do that; to copy it through this machine, following its links", line);
+	free(line);
+	free(target);
+	free(source);
+	free(shown_to);
+	free(shown_from);
+	return false;
+}
 
-	const bool ok = operands_contents(tree, from, &contents, err) &&
+bool move_across_disks(
+	struct tree *tree, const char *from, const struct listing_entry *to, struct error *err)
+{
+	if (!tree->copies_in_place)
+		return explain_sftp(tree, from, to->path, err);
+
+	/* It is looked at anew, since another name of it may have been moved just before. */
+	struct listing top = {0}, contents = {0};
+	const struct listing_entry *entry = listing_add_path(&top, from);
+	const bool ok = tree_stat(tree, &top, err) &&
+		(entry->stamp.type != STAMP_ABSENT ||
+			tree_error(tree, FAULT_MISSING, "move", from, err)) &&
+		operands_contents(tree, entry, &contents, err) &&
 		hash_files(tree, &contents, err) && copy_all(tree, &contents, to, err) &&
 		remove_originals(tree, &contents, err);
+
 	listing_free(&contents);
+	listing_free(&top);
 	return ok;
 }

@@ -4,5 +4,5 @@
 #include "ccsync/tree/tree.h"
 
 /* Copies `from` to `to`, and then removes each original that has not changed. */
-bool move_across_disks(struct tree *tree, const struct listing_entry *from,
-	const struct listing_entry *to, struct error *err);
+bool move_across_disks(
+	struct tree *tree, const char *from, const struct listing_entry *to, struct error *err);

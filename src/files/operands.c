@@ -141,7 +141,7 @@ static bool add_operand(struct operands *operands, const struct parents *parents
 	} else if (path != NULL && fault != FAULT_MISSING &&
 		holds_protected(path, rules->protected_paths)) {
 		ok = refuse(typed, rules->verb,
-			"it is or holds a home, a group's folder or a whole file system", err);
+			"it is or holds a home, a folder of projects or a whole file system", err);
 	} else if (path != NULL && fault == FAULT_NONE) {
 		entry.path = path + 1;
 		listing_add(&operands->entries, &entry);

@@ -13,8 +13,49 @@ static bool refuse_folder(const struct tree *tree, const char *path, struct erro
 
 	(void)error_set(err, ERROR_FAILED, "add -r to remove it with all that it holds",
 		"cannot remove %s: it is a folder", shown);
+	err->fault = FAULT_NOT_FILE;
 	free(shown);
 	return false;
+}
+
+static void count_entry(void *context, const struct listing_entry *entry)
+{
+	struct remove_totals *totals = context;
+
+	if (entry->stamp.type != STAMP_FOLDER) {
+		totals->files++;
+		totals->bytes += entry->stamp.size;
+	} else if (entry->fault == FAULT_NONE) {
+		totals->folders++;
+	}
+}
+
+static bool confirm(struct tree *tree, const struct listing *tops, const struct remove_options *how,
+	struct error *err)
+{
+	struct remove_totals totals = {.paths = tops->count};
+	struct strlist folders = {0};
+
+	for (size_t i = 0; i < tops->count; i++) {
+		count_entry(&totals, &tops->items[i]);
+		if (tops->items[i].stamp.type == STAMP_FOLDER)
+			strlist_add(&folders, tops->items[i].path);
+	}
+	if (folders.count == 0)
+		return true;
+
+	const struct tree_scan scan = {
+		.folders = (const char *const *)folders.items, .folder_count = folders.count};
+	char *first = tree_display(tree, tops->items[0].path);
+
+	totals.first = first;
+
+	const bool ok = tree_scan(tree, &scan, count_entry, &totals, err) &&
+		(how->confirm(&totals) ||
+			error_set(err, ERROR_CONFLICT, NULL, "nothing was removed"));
+	free(first);
+	strlist_free(&folders);
+	return ok;
 }
 
 bool remove_paths(struct remote *remote, const struct strlist *paths,
@@ -37,7 +78,8 @@ bool remove_paths(struct remote *remote, const struct strlist *paths,
 		else if (!covered)
 			listing_add(&tops, entry);
 	}
-	ok = ok && tree_erase_found(operands.tree, &tops, err);
+	ok = ok && (how->confirm == NULL || confirm(operands.tree, &tops, how, err)) &&
+		tree_erase_found(operands.tree, &tops, err);
 	for (size_t i = 0; ok && how->removed != NULL && i < operands.present.count; i++)
 		strlist_add(how->removed, operands.present.items[i]);
 	listing_free(&tops);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/braces.h"
 #include "ccsync/base/path.h"
 #include "ccsync/tree/glob.h"
 #include "files/async_stat.h"
@@ -16,44 +17,59 @@ static void add_as(struct listing *listing, const struct listing_entry *entry, c
 	listing_add(listing, &renamed);
 }
 
-/* The root takes all the folders before the first wildcard, so that their links are followed. */
-static struct location_parts split_at_wildcard(const char *typed)
+/* The root takes the plain folders at the start, so that their links are followed. */
+static struct location_parts split_at_pattern(const char *typed)
 {
 	struct location_parts top = location_split_at_top(typed);
-	char *plain = xstrndup(top.path, strcspn(top.path, "*?["));
-	const char *slash = strrchr(plain, '/');
-	const size_t len = slash != NULL ? (size_t)(slash - plain) : 0;
+	char *plain = xstrndup(top.path, tree_glob_plain_len(top.path));
+	const size_t len = path_parent_len(plain);
 
 	plain[len] = '\0';
 
-	char *quoted = path_join(top.root, plain);
-	const struct location_parts result = {
-		tree_glob_unescape(quoted), xstrdup(top.path + len + (slash != NULL))};
-	free(quoted);
+	const struct location_parts result = {path_join(top.root, plain),
+		xasprintf("%s%s", top.path + len + (len > 0),
+			location_wants_folder(typed) ? "/" : "")};
 	free(plain);
 	location_parts_free(&top);
 	return result;
 }
 
+/* A folder that the pattern spells out was typed, and not found by a wildcard. */
+static bool follow_typed_links(struct tree *tree, const char *pattern, struct error *err)
+{
+	struct strlist spelled = {0};
+	char *tidy = path_tidy(pattern);
+	const bool ok = braces_expand(tidy, &spelled, err);
+
+	tree_glob_follow_parents(tree, tidy);
+	for (size_t i = 0; ok && i < spelled.count; i++) {
+		char *plain = tree_glob_unescape(spelled.items[i]);
+
+		tree_glob_follow_parents(tree, plain);
+		free(plain);
+	}
+	strlist_free(&spelled);
+	free(tidy);
+	return ok;
+}
+
 static bool add_matches(const struct location *location, enum location_links matched,
 	struct listing *found, struct error *err)
 {
-	if (!tree_is_glob(location->path))
-		return true;
-
-	struct location_parts at = split_at_wildcard(location->path);
-	const struct tree_glob_options options = {
-		.flat_stars = true, .folders_only = location_wants_folder(location->path)};
+	struct location_parts at = split_at_pattern(location->path);
 	struct listing matches = {0};
 	struct tree *tree = NULL;
 	bool ok = location_tree(&(struct location){location->remote, at.root}, &tree, err);
 
 	if (ok) {
 		tree->follow_all = matched == LOCATION_LINKS_FOLLOWED;
-		ok = tree_glob_with(tree, at.path, options, &matches, err);
+		ok = follow_typed_links(tree, at.path, err) &&
+			tree_glob(tree, at.path, &matches, err);
 	}
 	for (size_t i = 0; ok && i < matches.count; i++) {
-		char *path = path_join(at.root, matches.items[i].path);
+		/* An empty word in braces leaves a folder no name under which to remove it. */
+		const char *below = matches.items[i].path;
+		char *path = path_join(at.root, below[0] != '\0' ? below : ".");
 
 		add_as(found, &matches.items[i], path);
 		free(path);
@@ -64,59 +80,35 @@ static bool add_matches(const struct location *location, enum location_links mat
 	return ok;
 }
 
-/* Frees the listing. */
-static void add_paths(struct strlist *paths, struct listing *found)
-{
-	for (size_t i = 0; i < found->count; i++)
-		strlist_add(paths, found->items[i].path);
-	listing_free(found);
-}
-
-bool wildcards_glob(const struct location *pattern, struct strlist *paths, struct error *err)
-{
-	struct listing found = {0};
-	const bool ok = add_matches(pattern, LOCATION_LINKS_FOLLOWED, &found, err);
-
-	if (found.count == 0)
-		strlist_take(paths, tree_glob_unescape(pattern->path));
-	add_paths(paths, &found);
-	return ok;
-}
-
 bool wildcards_match(const struct location *pattern, enum location_links matched,
 	struct listing *found, struct error *err)
 {
+	if (tree_is_glob(pattern->path))
+		return add_matches(pattern, matched, found, err);
+
 	struct async_stat itself = {0};
-	struct listing matches = {0};
 	const enum location_links last = location_wants_folder(pattern->path)
 		? LOCATION_LINKS_FOLLOWED
 		: LOCATION_LINKS_KEPT;
-	bool ok = async_stat_send_for(&itself, pattern, last, err);
-	const bool searched = ok && add_matches(pattern, matched, &matches, err);
+	const bool ok =
+		async_stat_wait(&itself, async_stat_send_for(&itself, pattern, last, err), err);
 
-	ok = async_stat_wait(&itself, ok, err);
-
-	const struct listing_entry *entry = itself.found.items;
-	if (ok && entry->stamp.type != STAMP_ABSENT && entry->stamp.type != STAMP_UNKNOWN) {
-		add_as(found, entry, pattern->path);
-	} else {
-		ok = ok && searched;
-		for (size_t i = 0; i < matches.count; i++)
-			listing_add(found, &matches.items[i]);
-	}
-	listing_free(&matches);
+	if (ok)
+		add_as(found, itself.found.items, pattern->path);
 	async_stat_free(&itself);
 	return ok;
 }
 
-bool wildcards_expand(const struct location *pattern, struct strlist *paths, struct error *err)
+bool wildcards_expand(const struct location *pattern, enum location_links matched,
+	struct strlist *paths, struct error *err)
 {
 	struct listing found = {0};
-	const bool ok = !tree_is_glob(pattern->path) ||
-		wildcards_match(pattern, LOCATION_LINKS_KEPT, &found, err);
+	const bool ok = !tree_is_glob(pattern->path) || add_matches(pattern, matched, &found, err);
 
 	if (found.count == 0)
 		strlist_add(paths, pattern->path);
-	add_paths(paths, &found);
+	for (size_t i = 0; i < found.count; i++)
+		strlist_add(paths, found.items[i].path);
+	listing_free(&found);
 	return ok;
 }

@@ -10,6 +10,7 @@
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/config/trust.h"
+#include "ccsync/files/variables.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/storage/destination_cache.h"
@@ -246,10 +247,12 @@ static bool default_path(const struct init_report *report, const struct init_req
 
 static bool given_path(struct remote *remote, const char *given, char **path, struct error *err)
 {
-	char *meant = NULL;
+	char *meant = NULL, *expanded = NULL;
 	const bool ok = probe_restore_tilde(remote, given, &meant, err) &&
-		names_parse_path(meant, path, err);
+		variables_expand(remote, "", meant, &expanded, err) &&
+		names_parse_path(expanded, path, err);
 
+	free(expanded);
 	free(meant);
 	return ok;
 }

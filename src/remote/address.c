@@ -66,8 +66,10 @@ static bool set_host(struct address *address, char *login)
 	return host[0] != '\0' && host[0] != '-' && login[0] != '-' && at != login;
 }
 
-static void set_remote_path(struct address *address, const char *path)
+static void set_remote_path(struct address *address, const char *typed)
 {
+	const char *path = typed;
+
 	if (path[0] == '~') {
 		const size_t len = strcspn(path, "/");
 
@@ -75,7 +77,8 @@ static void set_remote_path(struct address *address, const char *path)
 			address->home_of = xstrndup(path + 1, len - 1);
 		path += len + strspn(path + len, "/");
 	}
-	address->path = xstrdup(path);
+	/* After "~/", a dollar sign starts no variable. */
+	address->path = xasprintf("%s%s", path != typed && path[0] == '$' ? "./" : "", path);
 }
 
 bool address_parse_port(const char *text, uint16_t *port)

@@ -512,6 +512,24 @@ bool layout_get(struct layout *layout, const struct storage_context *storage, st
 	return layout_detect(layout, storage, NULL, err);
 }
 
+/* The folder that holds the destination, resolved as far as the layout knows its links. */
+static char *destination_parent(const struct layout *layout, const struct destination *destination)
+{
+	char *whole = path_from_tidy(layout->home, destination->path), *parent = NULL;
+
+	(void)path_to_parent(whole);
+	for (size_t i = layout->roots.count; parent == NULL && i-- > 0;) {
+		const char *below = path_below(whole, layout->roots.items[i].path);
+
+		if (below != NULL)
+			parent = path_join(layout->roots.items[i].resolved, below);
+	}
+	if (parent == NULL)
+		return whole;
+	free(whole);
+	return parent;
+}
+
 bool layout_protected_folders(
 	const struct storage_context *storage, struct strlist *folders, struct error *err)
 {
@@ -526,7 +544,11 @@ bool layout_protected_folders(
 		for (; strlen(link) > 1 && !strlist_has(folders, link); (void)path_to_parent(link))
 			strlist_add(folders, link);
 		free(link);
+		if (root->shared || root->area == LAYOUT_GROUP || root->area == LAYOUT_NEARLINE)
+			strlist_take(folders, path_join(root->resolved, layout.user));
 	}
+	if (ok && storage->destination->path[0] != '\0')
+		strlist_take(folders, destination_parent(&layout, storage->destination));
 	layout_free(&layout);
 	return ok;
 }

@@ -1,21 +1,41 @@
-/* Shell patterns, matched one name at a time; each name with a wildcard costs one scan. */
+/* Shell patterns, matched one name at a time; each name that is not plain costs a scan or a stat.
+ */
 #include "ccsync/tree/glob.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/braces.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
 #include "ccsync/tree/query.h"
+
+size_t tree_glob_plain_len(const char *text)
+{
+	const size_t plain = strcspn(text, "*?[\\");
+	size_t len = 0;
+	const char *braces = braces_find(text, &len);
+
+	return braces != NULL ? MIN_OF(plain, (size_t)(braces - text)) : plain;
+}
 
 bool tree_is_glob(const char *text)
 {
-	return strpbrk(text, "*?[") != NULL;
+	return text[tree_glob_plain_len(text)] != '\0';
 }
 
 static bool is_escape(const char *at)
 {
 	return at[0] == '\\' && at[1] != '\0';
+}
+
+bool tree_glob_has_wildcard(const char *text)
+{
+	for (const char *at = text; *at != '\0'; at += is_escape(at) ? 2 : 1)
+		if (strchr("*?[", *at) != NULL)
+			return true;
+	return false;
 }
 
 char *tree_glob_unescape(const char *text)
@@ -29,15 +49,53 @@ char *tree_glob_unescape(const char *text)
 	return buf_detach(&out);
 }
 
-static void fold_stars(char *pattern)
+void tree_glob_follow_parents(struct tree *tree, const char *path)
 {
-	for (char *at = pattern; *at != '\0';) {
-		if (at[0] == '*' && at[1] == '*')
-			memmove(at, at + 1, strlen(at));
-		else
-			at += is_escape(at) ? 2 : 1;
-	}
+	char *parent = xstrdup(path);
+
+	while (path_to_parent(parent) && path_is_safe(parent) && !tree_follows(tree, parent))
+		strlist_add(&tree->follow, parent);
+	free(parent);
 }
+
+/* One name of a pattern, and the folders in which it is looked for. */
+struct step {
+	struct tree *tree;
+	const struct listing *from;
+	const char *name;
+	struct strlist words; /* what its braces spell */
+	bool last;
+};
+
+/* Only a folder, or a link that may be one, has anything below it. */
+static bool is_named_exactly(
+	const struct step *step, const struct listing *found, const char *folder, const char *name)
+{
+	char *path = path_join(folder, name);
+	const struct listing_entry *entry = listing_find(found, path);
+	const enum stamp_type type = entry != NULL ? entry->stamp.type : STAMP_ABSENT;
+
+	free(path);
+	return type == STAMP_FOLDER || type == STAMP_LINK ||
+		(step->last && type != STAMP_ABSENT && type != STAMP_UNKNOWN);
+}
+
+static bool scan_from(
+	const struct step *step, struct tree_scan scan, struct listing *found, struct error *err)
+{
+	const char **folders = xcalloc(step->from->count, sizeof(*folders));
+
+	for (size_t i = 0; i < step->from->count; i++)
+		folders[i] = step->from->items[i].path;
+	scan.folders = folders;
+	scan.folder_count = step->from->count;
+
+	const bool ok = tree_list(step->tree, &scan, found, err);
+	free((void *)folders);
+	return ok;
+}
+
+/* ---- "**" ---- */
 
 /* True if a name that "**" stood for, on the way from one of `starts`, begins with a dot. */
 static bool is_hidden(const struct listing *starts, const char *path)
@@ -53,116 +111,195 @@ static bool is_hidden(const struct listing *starts, const char *path)
 	return hidden;
 }
 
-static bool has_folder_named(const struct listing *found, const char *name)
+/* A tree that follows every link follows only those that led to where the scan starts. */
+static bool scan_deep(const struct step *step, struct listing *found, struct error *err)
 {
-	for (size_t i = 0; i < found->count; i++)
-		if (found->items[i].stamp.type == STAMP_FOLDER &&
-			strcmp(path_name(found->items[i].path), name) == 0)
-			return true;
-	return false;
-}
+	struct tree *tree = step->tree;
+	const bool follow_all = tree->follow_all;
 
-static bool scan_below(struct tree *tree, const struct listing *from, const char *pattern,
-	bool last, struct listing *to, struct error *err)
-{
-	const bool deep = strcmp(pattern, "**") == 0;
-	const char **folders = xcalloc(from->count, sizeof(*folders));
-	struct listing found = {0};
+	tree->follow_all = false;
+	for (size_t i = 0; follow_all && i < step->from->count; i++) {
+		char *inside = path_join(step->from->items[i].path, step->name);
 
-	for (size_t i = 0; i < from->count; i++) {
-		folders[i] = from->items[i].path;
-		if (deep && !last)
-			(void)listing_add_path(to, folders[i]);
+		tree_glob_follow_parents(tree, inside);
+		free(inside);
 	}
 
-	/* A folder of that very name wins, such as Hydra's `layers=[1,2]`. */
-	const bool may_be_literal = !last && strchr(pattern, '[') != NULL;
-	const struct tree_scan scan = {.folders = folders,
-		.folder_count = from->count,
-		.depth = deep ? 0 : 1,
-		.name_glob = deep || may_be_literal ? NULL : pattern,
-		.skip_private = deep};
-	bool ok = tree_list(tree, &scan, &found, err);
-	const bool literal = may_be_literal && has_folder_named(&found, pattern);
+	const bool ok = scan_from(step, (struct tree_scan){.skip_private = true}, found, err);
+	tree->follow_all = follow_all;
+	return ok;
+}
 
+/* ---- A name with wildcards ---- */
+
+static bool matches(const struct step *step, const struct listing *found, const char *path)
+{
+	const char *name = path_name(path);
+	char *folder = path_parent(path);
+	bool matched = false;
+
+	for (size_t i = 0; !matched && i < step->words.count; i++) {
+		const char *word = step->words.items[i];
+
+		matched = strcmp(word, name) == 0 ||
+			(fnmatch(word, name, FNM_PERIOD) == 0 &&
+				!is_named_exactly(step, found, folder, word));
+	}
+	matched = strcmp(step->name, name) == 0 ||
+		(matched && !is_named_exactly(step, found, folder, step->name));
+	free(folder);
+	return matched;
+}
+
+static bool search(const struct step *step, struct listing *to, struct error *err)
+{
+	const bool deep = strcmp(step->name, "**") == 0;
+	/* The tree can do the choosing if the name matches itself. */
+	const struct tree_scan shallow = {
+		.depth = 1, .name_glob = strpbrk(step->name, "[{\\") == NULL ? step->name : NULL};
+	struct listing found = {0};
+	bool ok = deep ? scan_deep(step, &found, err) : scan_from(step, shallow, &found, err);
+
+	for (size_t i = 0; deep && !step->last && i < step->from->count; i++)
+		(void)listing_add_path(to, step->from->items[i].path);
 	for (size_t i = 0; ok && i < found.count; i++) {
 		const struct listing_entry *entry = &found.items[i];
-		const char *name = path_name(entry->path);
 
-		if (entry->fault == FAULT_NOT_FOLDER || (deep && is_hidden(from, entry->path)))
+		if (entry->fault == FAULT_NOT_FOLDER ||
+			(deep && is_hidden(step->from, entry->path)))
 			continue;
 		if (entry->fault != FAULT_NONE)
-			ok = tree_error(tree, entry->fault, "read", entry->path, err);
-		else if ((last || entry->stamp.type == STAMP_FOLDER) &&
-			(deep ||
-				(literal ? strcmp(pattern, name)
-					 : fnmatch(pattern, name, FNM_PERIOD)) == 0))
+			ok = tree_error(step->tree, entry->fault, "read", entry->path, err);
+		else if ((step->last || entry->stamp.type == STAMP_FOLDER) &&
+			(deep || matches(step, &found, entry->path)))
 			(void)listing_add(to, entry);
 	}
 	listing_free(&found);
-	free((void *)folders);
 	return ok;
 }
 
-static bool step(
-	struct tree *tree, struct listing *matches, const char *name, bool last, struct error *err)
+/* ---- A name without ---- */
+
+static void add_below(struct listing *listing, const char *folder, const char *name)
 {
-	struct listing next = {0};
-	bool ok = true;
+	char *path = path_join(folder, name);
 
-	if (tree_is_glob(name)) {
-		ok = scan_below(tree, matches, name, last, &next, err);
-	} else {
-		char *plain = tree_glob_unescape(name);
+	if (path_is_safe(path))
+		(void)listing_add_path(listing, path);
+	free(path);
+}
 
-		for (size_t i = 0; i < matches->count; i++) {
-			char *path = path_join(matches->items[i].path, plain);
+static void add_spelled(const struct step *step, const char *folder, struct listing *listing)
+{
+	for (size_t i = 0; i < step->words.count; i++) {
+		char *plain = tree_glob_unescape(step->words.items[i]);
 
-			if (path_is_safe(path))
-				(void)listing_add_path(&next, path);
-			free(path);
-		}
+		add_below(listing, folder, plain);
 		free(plain);
-		ok = !last || tree_stat(tree, &next, err);
 	}
-	listing_sort(&next);
-	listing_free(matches);
-	*matches = next;
+}
+
+static bool look_up(const struct step *step, struct listing *to, struct error *err)
+{
+	struct listing found = {0};
+
+	for (size_t i = 0; i < step->from->count; i++) {
+		add_below(&found, step->from->items[i].path, step->name);
+		add_spelled(step, step->from->items[i].path, &found);
+	}
+	listing_sort(&found);
+
+	const bool ok =
+		(!step->last && !tree_is_glob(step->name)) || tree_stat(step->tree, &found, err);
+	for (size_t i = 0; i < step->from->count; i++) {
+		const char *folder = step->from->items[i].path;
+
+		if (is_named_exactly(step, &found, folder, step->name))
+			add_below(to, folder, step->name);
+		else
+			add_spelled(step, folder, to);
+	}
+	for (size_t i = 0; i < to->count; i++)
+		listing_set(to, &to->items[i], listing_find(&found, to->items[i].path));
+	listing_free(&found);
 	return ok;
 }
 
-bool tree_glob_with(struct tree *tree, const char *pattern, struct tree_glob_options options,
-	struct listing *out, struct error *err)
+/* ---- The whole pattern ---- */
+
+static bool match_name(
+	struct tree *tree, struct listing *found, const char *name, bool last, struct error *err)
 {
-	struct listing matches = {0};
-	char *folded = xstrdup(pattern);
+	struct step step = {.tree = tree, .from = found, .name = name, .last = last};
+	struct listing next = {0};
+	bool ok = braces_expand(name, &step.words, err);
+
+	if (ok && (strlist_has(&step.words, ".") || strlist_has(&step.words, "..")))
+		ok = error_set(err, ERROR_USAGE, "write each path by itself",
+			"the braces of a pattern may not spell . or ..");
+	ok = ok &&
+		(tree_glob_has_wildcard(name) ? search(&step, &next, err)
+					      : look_up(&step, &next, err));
+	strlist_free(&step.words);
+	listing_sort(&next);
+	listing_free(found);
+	*found = next;
+	return ok;
+}
+
+static bool match_names(
+	struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+{
+	if (pattern[0] == '/')
+		return error_set(err, ERROR_USAGE, "write each path by itself",
+			"the braces of a pattern may not spell the start of an absolute path");
+
+	const bool keep_absent = !tree_glob_has_wildcard(pattern);
+	const bool folders_only = text_ends_with(pattern, "/");
+	struct listing found = {0};
+	char *names = path_tidy(pattern);
 	bool ok = true;
 
-	if (options.flat_stars)
-		fold_stars(folded);
-
-	char *names = path_tidy(folded);
-	free(folded);
-
-	(void)listing_add_path(&matches, "");
+	(void)listing_add_path(&found, "");
 	for (char *rest = names; ok && rest != NULL;) {
-		char *name = strsep(&rest, "/");
+		const char *name = strsep(&rest, "/");
 
-		ok = step(tree, &matches, name, rest == NULL, err);
+		ok = match_name(tree, &found, name, rest == NULL, err);
 	}
-	for (size_t i = 0; ok && i < matches.count; i++) {
-		const enum stamp_type type = matches.items[i].stamp.type;
+	for (size_t i = 0; ok && i < found.count; i++) {
+		const enum stamp_type type = found.items[i].stamp.type;
 
-		if (options.folders_only ? type == STAMP_FOLDER : type != STAMP_ABSENT)
-			(void)listing_add(out, &matches.items[i]);
+		if (type == STAMP_ABSENT ? keep_absent : type == STAMP_FOLDER || !folders_only)
+			(void)listing_add(out, &found.items[i]);
 	}
-	listing_sort(out);
-	listing_free(&matches);
+	listing_free(&found);
 	free(names);
 	return ok;
 }
 
+static bool has_slash_in_braces(const char *pattern)
+{
+	size_t len = 0;
+
+	for (const char *at = pattern; (at = braces_find(at, &len)) != NULL; at += len)
+		if (memchr(at, '/', len) != NULL)
+			return true;
+	return false;
+}
+
+/* Braces within a name cost one look for all their words; those around a slash, one for each. */
 bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err)
 {
-	return tree_glob_with(tree, pattern, (struct tree_glob_options){0}, out, err);
+	struct strlist patterns = {0};
+	bool ok = true;
+
+	if (has_slash_in_braces(pattern))
+		ok = braces_expand(pattern, &patterns, err);
+	else
+		strlist_add(&patterns, pattern);
+	for (size_t i = 0; ok && i < patterns.count; i++)
+		ok = match_names(tree, patterns.items[i], out, err);
+	listing_sort(out);
+	strlist_free(&patterns);
+	return ok;
 }

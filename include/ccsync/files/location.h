@@ -13,6 +13,10 @@ struct location {
 bool location_tree(const struct location *root, struct tree **tree, struct error *err);
 /* "host:path" or "path", for messages. The caller frees it. */
 char *location_display(const struct location *location);
+/* The same as one word of a command. */
+char *location_word(const struct location *location);
+/* Gives the error the command that makes the folder as its next step. Returns false. */
+bool location_hint_mkdir(const struct location *folder, struct error *err);
 /* fault_error, naming the location. */
 bool location_error(
 	const struct location *location, enum fault fault, const char *verb, struct error *err);

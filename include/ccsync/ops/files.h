@@ -1,12 +1,13 @@
 /*
- * cp, mv and rm, with the checks that need a host's settings: they warn of a target on scratch,
- * keep a tree off nearline, and protect home, group and scratch folders. When today's scratch
- * warning has been given already, `note` gets a few words for the summary line.
+ * cp, mkdir, mv and rm, with the checks that need a host's settings: they warn of a target on
+ * scratch, keep a tree off nearline, and protect home, group and scratch folders. When today's
+ * scratch warning has been given already, `note` gets a few words for the summary line.
  */
 #pragma once
 
 #include "ccsync/base/text.h"
 #include "ccsync/files/copy.h"
+#include "ccsync/files/remove.h"
 #include "ccsync/ops/files/endpoints.h"
 
 /* copy_run with those checks. `host` is the target's, or NULL for this machine. */
@@ -19,6 +20,8 @@ void files_copy_problem(const struct copy_report *report, size_t number,
 /* Moves what the other operands match to the last one. `moved` gets their paths. */
 bool files_move(const struct endpoints *endpoints, bool replace, struct strlist *moved,
 	struct short_text *note, struct error *err);
-/* Removes what the operands match. `removed` gets the paths that were there. */
-bool files_remove(const struct endpoints *endpoints, bool recursive, bool missing_ok,
-	struct strlist *removed, struct error *err);
+/* Removes what the operands match. It supplies `how.protected_paths`. */
+bool files_remove(const struct endpoints *endpoints, struct remove_options how, struct error *err);
+/* Makes the folders that the operands spell, in turn. `made` gets their paths. */
+bool files_make_folders(
+	const struct endpoints *endpoints, bool parents, struct strlist *made, struct error *err);

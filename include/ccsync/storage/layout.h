@@ -64,7 +64,8 @@ char *layout_show(const struct layout *layout, const char *path);
 
 /*
  * Adds the absolute paths that may not be removed or moved: the home, group and scratch folders,
- * the links that lead to them, and the folders that hold those links.
+ * the links that lead to them, the folders that hold those links, the user's own folder in each
+ * group's, and the folder that holds the destination.
  */
 bool layout_protected_folders(
 	const struct storage_context *storage, struct strlist *folders, struct error *err);

@@ -3,10 +3,10 @@
 #include "ccsync/files/copy.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccsync/files/wildcards.h"
 #include "ccsync/transfer/growth.h"
+#include "files/copy/clashes.h"
 #include "files/copy/compare.h"
 #include "files/copy/sources.h"
 #include "files/copy/state.h"
@@ -25,7 +25,7 @@ static bool add_operands(const struct copy_request *request, const struct locati
 	bool ok = true;
 
 	if (request->globs && source->remote != NULL)
-		ok = wildcards_glob(source, &paths, err);
+		ok = wildcards_expand(source, LOCATION_LINKS_FOLLOWED, &paths, err);
 	else
 		strlist_add(&paths, source->path);
 	for (size_t i = 0; i < paths.count; i++)
@@ -170,11 +170,6 @@ static bool persist_with_source(struct remote *target, void *context, struct err
 			      : try_batch(target, batch, err);
 }
 
-static bool share_tree(const struct copy_operand *a, const struct copy_operand *b)
-{
-	return a->remote == b->remote && strcmp(a->at.root, b->at.root) == 0;
-}
-
 bool copy_run(const struct copy_request *request, struct copy_report *report, struct error *err)
 {
 	struct operand_list operands = {0};
@@ -182,18 +177,20 @@ bool copy_run(const struct copy_request *request, struct copy_report *report, st
 
 	for (size_t i = 0; ok && i < request->source_count; i++)
 		ok = add_operands(request, &request->sources[i], &operands, err);
+	ok = ok && copy_clashes_check(request, operands.items, operands.count, err);
 	for (size_t at = 0; ok && at < operands.count && report->full == FAULT_NONE;) {
 		struct batch batch = {
 			.request = request,
 			.operands = &operands.items[at],
+			.operand_count =
+				copy_sources_batch(&operands.items[at], operands.count - at),
 			.several = operands.count > 1,
 			.report = report,
 			.earlier_problems = report->problems.count,
 			.earlier_failures = report->failed,
 		};
 
-		for (; at < operands.count && share_tree(batch.operands, &operands.items[at]); at++)
-			batch.operand_count++;
+		at += batch.operand_count;
 		ok = request->target.remote != NULL
 			? remote_retry(request->target.remote, persist_with_source, &batch, err)
 			: persist_with_source(NULL, &batch, err);

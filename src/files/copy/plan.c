@@ -15,9 +15,8 @@ enum { SMALL_FILE_BYTES = 64 * 1024 };
 static int compare_items(const void *left, const void *right)
 {
 	const struct copy_item *a = left, *b = right;
-	const int by_path = path_compare(a->to, b->to);
 
-	return by_path != 0 ? by_path : (a->order > b->order) - (a->order < b->order);
+	return path_compare(a->to, b->to);
 }
 
 void copy_items_sort(struct copy_items *items)
@@ -26,16 +25,12 @@ void copy_items_sort(struct copy_items *items)
 
 	array_sort(items->items, items->count, sizeof(struct copy_item), compare_items);
 	for (size_t i = 0; i < items->count; i++) {
-		struct copy_item item = items->items[i];
+		struct copy_item *earlier = kept > 0 ? &items->items[kept - 1] : NULL;
 
-		if (kept > 0 && strcmp(items->items[kept - 1].to, item.to) == 0) {
-			const struct copy_item *earlier = &items->items[--kept];
-
-			if (earlier->source.type != item.source.type ||
-				earlier->target_fault == FAULT_EXISTS)
-				item.target_fault = FAULT_EXISTS;
-		}
-		items->items[kept++] = item;
+		if (earlier == NULL || strcmp(earlier->to, items->items[i].to) != 0)
+			items->items[kept++] = items->items[i];
+		else if (items->items[i].fault != FAULT_NONE)
+			earlier->fault = items->items[i].fault;
 	}
 	items->count = kept;
 }

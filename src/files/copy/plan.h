@@ -21,7 +21,6 @@ struct copy_item {
 	struct hash target_hash; /* or zero */
 	enum fault fault;        /* on entry, why the source cannot be read in full */
 	enum fault target_fault; /* why the target could not be examined */
-	size_t order;            /* of its operand */
 	bool top;                /* an operand, or a match of one */
 	bool resumed;            /* a folder that an interrupted run of this copy made */
 	bool implied; /* a folder that is made to hold the sources, and is no copy of one */
@@ -42,7 +41,7 @@ struct copy_policy {
 	bool hash_in_place; /* neither tree must send a file to hash it */
 };
 
-/* Sorts by `to`. Of several sources for one path the last wins, unless their types differ. */
+/* Sorts by `to`. Keeps one item for each path: any other is the same file, or a folder too. */
 void copy_items_sort(struct copy_items *items);
 
 /* True if the two files may be equal, and finding out is likely to cost less than it saves. */

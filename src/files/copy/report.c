@@ -32,11 +32,7 @@ void copy_report_free(struct copy_report *report)
 
 static void explain_unwritable(const struct copy_item *item, const char *to, struct error *problem)
 {
-	if (item->fault == FAULT_EXISTS)
-		(void)error_set(problem, ERROR_FAILED, "copy them one at a time, to other names",
-			"cannot write %s: a file and a folder among the sources have that name",
-			to);
-	else if (item->target.type == STAMP_LINK)
+	if (item->target.type == STAMP_LINK)
 		(void)error_set(problem, ERROR_FAILED, "remove the link, or choose another name",
 			"cannot write %s: it is a link that leads nowhere", to);
 	else if (item->fault == FAULT_DENIED && item->target.type == STAMP_FILE)

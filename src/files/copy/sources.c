@@ -38,7 +38,7 @@ static bool check_operand(const struct tree *tree, bool recursive,
 }
 
 static void add_items(struct copy_sources *sources, const struct copy_operand *operand,
-	size_t order, const struct listing_entry *top)
+	const struct listing_entry *top)
 {
 	const char *folder = operand->named ? path_name(top->path) : "";
 	const struct listing_entry *end = sources->found.items + sources->found.count;
@@ -58,7 +58,6 @@ static void add_items(struct copy_sources *sources, const struct copy_operand *o
 			.source = entry->stamp,
 			.atime = entry->atime,
 			.fault = entry->fault,
-			.order = order,
 			.top = entry == top,
 		};
 		free(to);
@@ -99,6 +98,16 @@ static void forget_scans_of_files(struct listing *found)
 	found->count = kept;
 }
 
+size_t copy_sources_batch(const struct copy_operand *operands, size_t count)
+{
+	size_t same = 1;
+
+	while (same < count && operands[same].remote == operands[0].remote &&
+		strcmp(operands[same].at.root, operands[0].at.root) == 0)
+		same++;
+	return same;
+}
+
 bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *operands,
 	size_t count, bool recursive, struct copy_report *report, struct error *err)
 {
@@ -116,12 +125,14 @@ bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *
 			continue;
 		}
 		copy_report_failure(report, &problem);
+		report->problems.items[report->problems.count - 1].needs_recursion =
+			problem.fault == FAULT_NONE;
 		top->stamp.type = STAMP_ABSENT;
 	}
 	listing_sort(&sources->found);
 	for (size_t i = 0; ok && i < tops->count; i++)
 		if (tops->items[i].stamp.type != STAMP_ABSENT)
-			add_items(sources, &operands[i], i,
+			add_items(sources, &operands[i],
 				listing_find(&sources->found, tops->items[i].path));
 	async_stat_free(&query);
 	return ok;

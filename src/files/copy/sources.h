@@ -19,6 +19,8 @@ struct copy_sources {
 	struct copy_items items; /* with `to` as if the target were a folder */
 };
 
+/* How many of the operands, from the first on, share a tree. */
+size_t copy_sources_batch(const struct copy_operand *operands, size_t count);
 /* The operands share a tree. Those that cannot be copied go to the report. Always free `sources`.
  */
 bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *operands,

@@ -249,6 +249,11 @@ bool copy_target_open(struct tree **tree, const struct copy_request *request,
 		const enum fault fault = fit_to_non_folder(&p, look_up(&p, ""));
 
 		ok = fault == FAULT_NONE || location_error(target, fault, "copy to", err);
+		if (fault == FAULT_MISSING)
+			(void)location_hint_mkdir(several || location_wants_folder(target->path)
+					? target
+					: &(struct location){target->remote, p.at.root},
+				err);
 	}
 	if (ok) {
 		note_targets(&p);

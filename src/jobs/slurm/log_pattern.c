@@ -35,7 +35,7 @@ static void add_char(struct expansion *e, char c)
 {
 	if (e->glob && c == '\\')
 		buf_add_text(&e->out, "[\\\\]");
-	else if (e->glob && strchr("*?[", c) != NULL)
+	else if (e->glob && strchr("*?[{", c) != NULL)
 		buf_printf(&e->out, "[%c]", c);
 	else
 		buf_u8(&e->out, (uint8_t)c);

@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+#include "ccsync/files/variables.h"
+#include "ccsync/files/wildcards.h"
 #include "ccsync/remote/accounts.h"
 
 static bool in_a_project(void)
@@ -63,6 +66,28 @@ static bool same_host(const struct address *a, const struct address *b, const ch
 	return a->kind == ADDRESS_PROJECT || strcmp(a->host, b->host) == 0;
 }
 
+static bool refuse_local(const char *typed, struct error *err)
+{
+	struct project project = {0};
+	struct error ignored;
+	char *path = NULL;
+
+	(void)error_set(err, ERROR_USAGE, "write HOST:PATH, or :PATH within a project",
+		"%s names no host", typed);
+	if (project_open(&project, &ignored) &&
+		project_relative(&project, typed, &path, &ignored)) {
+		char *address = xasprintf(":%s", path), *word = text_quote(address);
+
+		(void)error_hint(
+			err, "write %s for that path in the destination, or else HOST:PATH", word);
+		free(word);
+		free(address);
+	}
+	free(path);
+	project_free(&project);
+	return false;
+}
+
 static bool parse_operand(struct endpoints *endpoints, size_t number, const char *typed,
 	enum endpoints_rule rule, const char *chosen_remote, struct error *err)
 {
@@ -73,9 +98,8 @@ static bool parse_operand(struct endpoints *endpoints, size_t number, const char
 	if (rule == ENDPOINTS_COPY)
 		resolve_leading_colon(address, typed);
 	else if (address->kind == ADDRESS_LOCAL)
-		return error_set(err, ERROR_USAGE, "write HOST:PATH, or :PATH within a project",
-			"%s names no host", typed);
-	if (rule == ENDPOINTS_ONE_HOST &&
+		return refuse_local(typed, err);
+	if ((rule == ENDPOINTS_REMOVE || rule == ENDPOINTS_MOVE) &&
 		!same_host(address, &endpoints->operands[0].address, chosen_remote))
 		return error_set(err, ERROR_USAGE,
 			"start each path the same way; `ccsync cp` copies between hosts",
@@ -103,12 +127,6 @@ static bool find_destination(struct endpoint *endpoint, const char *chosen_remot
 	return project_destination(project, endpoint->address->host, true, destination, err);
 }
 
-static void add_all(struct strlist *list, const struct strlist *more)
-{
-	for (size_t i = 0; i < more->count; i++)
-		strlist_add(list, more->items[i]);
-}
-
 /* ssh obeys the first value that it meets for each option. */
 static bool connect_endpoint(const struct endpoints *endpoints, struct endpoint *endpoint,
 	const char *chosen_remote, struct error *err)
@@ -124,8 +142,8 @@ static bool connect_endpoint(const struct endpoints *endpoints, struct endpoint 
 		strlist_add(&ssh->ssh_args, "-p");
 		strlist_take(&ssh->ssh_args, xasprintf("%u", endpoint->address->port));
 	}
-	add_all(&ssh->ssh_args, &endpoints->ssh_args);
-	add_all(&ssh->ssh_args, &settings->ssh.ssh_args);
+	strlist_add_all(&ssh->ssh_args, &endpoints->ssh_args);
+	strlist_add_all(&ssh->ssh_args, &settings->ssh.ssh_args);
 	if (endpoints->ssh_config != NULL)
 		ssh->ssh_config = endpoints->ssh_config;
 	if (endpoints->login != REMOTE_LOGIN_ASK)
@@ -152,30 +170,94 @@ static bool find_or_connect(struct endpoints *endpoints, struct endpoint_operand
 static bool expand_path(struct endpoint_operand *operand, struct error *err)
 {
 	struct address *address = &operand->address;
-	char *base = NULL;
+	struct remote *remote = operand->endpoint->remote;
+	char *base = NULL, *path = NULL;
 
 	if (address->kind == ADDRESS_PROJECT)
 		base = xstrdup(operand->endpoint->destination.path);
-	else if (address->home_of == NULL)
-		return true;
-	else if (!accounts_home(operand->endpoint->remote, address->home_of, &base, err))
+	else if (address->home_of != NULL && !accounts_home(remote, address->home_of, &base, err))
 		return false;
 
 	/* Like "host:", a bare ":" has no name under which it could be copied or removed. */
-	char *path = path_join(base, address->path[0] != '\0' ? address->path : ".");
-	free(address->path);
-	address->path = path;
+	const bool ok = variables_expand(remote, base != NULL ? base : "",
+		base != NULL && address->path[0] == '\0' ? "." : address->path, &path, err);
+	if (ok) {
+		free(address->path);
+		address->path = path;
+	}
 	free(base);
-	return true;
+	return ok;
+}
+
+/* False too if it cannot be found out; the command itself will then meet the cause. */
+static bool matches_something(const struct endpoint *endpoint, const char *path)
+{
+	char *whole = path_join(endpoint->destination.path, path);
+	struct listing found = {0};
+	struct error ignored;
+	bool any = false;
+
+	(void)wildcards_match(
+		&(struct location){endpoint->remote, whole}, LOCATION_LINKS_KEPT, &found, &ignored);
+	for (size_t i = 0; i < found.count; i++)
+		any = any || found.items[i].stamp.type != STAMP_ABSENT;
+	listing_free(&found);
+	free(whole);
+	return any;
+}
+
+static bool refuse_ambiguous(const struct endpoint *endpoint, const char *path, struct error *err)
+{
+	const char *here = endpoint->project.here;
+	char *top = path_join(endpoint->destination.path, path);
+	char *folder = path_join(endpoint->destination.path, here),
+	     *inner = path_join(folder, path);
+	char *top_word = location_word(&(struct location){endpoint->remote, top});
+	char *inner_word = location_word(&(struct location){endpoint->remote, inner});
+
+	(void)error_set(err, ERROR_USAGE, NULL,
+		":%s is ambiguous: it could be meant from the top of the project, or from %s", path,
+		here);
+	(void)error_hint(err, "write %s for the one, or %s for the other", top_word, inner_word);
+	free(inner_word);
+	free(top_word);
+	free(inner);
+	free(folder);
+	free(top);
+	return false;
+}
+
+/*
+ * :PATH starts at the top of the destination, but in a subfolder it is easily meant from there. A
+ * target need not exist, so its folder counts too. Before a change, so does a file on this machine.
+ */
+static bool check_unambiguous(
+	const struct endpoint_operand *operand, bool target, bool changed, struct error *err)
+{
+	const struct endpoint *endpoint = operand->endpoint;
+	const char *typed = operand->address.path;
+
+	if (operand->address.kind != ADDRESS_PROJECT || endpoint->project.here[0] == '\0')
+		return true;
+
+	char *path = path_tidy(typed);
+	if (target && path_parent_len(path) > 0)
+		(void)path_to_parent(path);
+
+	char *inner = path_join(endpoint->project.here, path);
+	struct stat st;
+	const bool ambiguous = path[0] != '\0' &&
+		((changed && lstat(path, &st) == 0) || matches_something(endpoint, inner)) &&
+		matches_something(endpoint, path);
+
+	free(inner);
+	free(path);
+	return !ambiguous || refuse_ambiguous(endpoint, typed, err);
 }
 
 bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
 	const char *chosen_remote, enum endpoints_rule rule, struct error *err)
 {
-	/* `rm -R host:a host:b` would lose its first path to the option. */
-	if (chosen_remote != NULL && strchr(chosen_remote, ':') != NULL)
-		return error_set(err, ERROR_USAGE, "to take in folders, use a small -r",
-			"-R takes the name of a remote, and %s is a path", chosen_remote);
 	endpoints->count = MAX_OF(typed->count, 1);
 	endpoints->operands = xcalloc(endpoints->count, sizeof(*endpoints->operands));
 	for (size_t i = 0; i < endpoints->count; i++)
@@ -184,10 +266,15 @@ bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
 			return false;
 	for (size_t i = 0; i < endpoints->count; i++) {
 		struct endpoint_operand *operand = &endpoints->operands[i];
-		const bool shared = rule != ENDPOINTS_COPY || i + 1 < endpoints->count;
+		const bool target = (rule == ENDPOINTS_COPY || rule == ENDPOINTS_MOVE) &&
+			i + 1 == endpoints->count;
+		const bool shared = rule != ENDPOINTS_COPY || !target;
 
 		if (operand->address.kind != ADDRESS_LOCAL) {
 			if (!find_or_connect(endpoints, operand, shared, chosen_remote, err) ||
+				(rule != ENDPOINTS_REMOTE &&
+					!check_unambiguous(operand, target,
+						target || rule != ENDPOINTS_COPY, err)) ||
 				!expand_path(operand, err))
 				return false;
 			operand->location.remote = operand->endpoint->remote;

@@ -1,12 +1,16 @@
 /* Joins files/ to the rules of storage/ and config/. */
 #include "ccsync/ops/files.h"
 
+#include <stdlib.h>
+
+#include "ccsync/base/braces.h"
 #include "ccsync/config/private_paths.h"
+#include "ccsync/files/mkdir.h"
 #include "ccsync/files/move.h"
-#include "ccsync/files/remove.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/write_check.h"
+#include "ccsync/tree/glob.h"
 
 struct target_check {
 	struct storage_context storage;
@@ -83,7 +87,8 @@ static bool expand(
 	const struct endpoints *endpoints, size_t count, struct strlist *paths, struct error *err)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!wildcards_expand(&endpoints->operands[i].location, paths, err))
+		if (!wildcards_expand(
+			    &endpoints->operands[i].location, LOCATION_LINKS_KEPT, paths, err))
 			return false;
 	return true;
 }
@@ -110,20 +115,43 @@ bool files_move(const struct endpoints *endpoints, bool replace, struct strlist 
 	return ok;
 }
 
-bool files_remove(const struct endpoints *endpoints, bool recursive, bool missing_ok,
-	struct strlist *removed, struct error *err)
+bool files_remove(const struct endpoints *endpoints, struct remove_options how, struct error *err)
 {
 	const struct storage_context storage = endpoint_storage(endpoints->operands[0].endpoint);
 	struct strlist paths = {0}, protected_paths = {0};
-	const struct remove_options how = {.recursive = recursive,
-		.missing_ok = missing_ok,
-		.protected_paths = &protected_paths,
-		.removed = removed};
+
+	how.protected_paths = &protected_paths;
+
 	const bool ok = expand(endpoints, endpoints->count, &paths, err) &&
 		layout_protected_folders(&storage, &protected_paths, err) &&
 		remove_paths(storage.remote, &paths, &how, err);
-
 	strlist_free(&protected_paths);
 	strlist_free(&paths);
+	return ok;
+}
+
+/* What is yet to be made matches nothing, so of a pattern only the braces count. */
+bool files_make_folders(
+	const struct endpoints *endpoints, bool parents, struct strlist *made, struct error *err)
+{
+	struct strlist *spelled = xcalloc(endpoints->count, sizeof(*spelled));
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < endpoints->count; i++)
+		ok = braces_expand(endpoints->operands[i].location.path, &spelled[i], err);
+	for (size_t i = 0; i < endpoints->count; i++) {
+		const struct location *typed = &endpoints->operands[i].location;
+
+		for (size_t w = 0; ok && w < spelled[i].count; w++) {
+			char *path = tree_glob_unescape(spelled[i].items[w]);
+
+			ok = mkdir_folder(&(struct location){typed->remote, path}, parents, err);
+			if (ok)
+				strlist_add(made, path);
+			free(path);
+		}
+		strlist_free(&spelled[i]);
+	}
+	free(spelled);
 	return ok;
 }

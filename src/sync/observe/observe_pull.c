@@ -6,7 +6,6 @@
 #include "ccsync/base/path.h"
 #include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
-#include "sync/report.h"
 
 static bool may_be_pulled(const char *path)
 {
@@ -22,14 +21,15 @@ static void add_with_parents(struct listing *listing, const char *path)
 	free(walked);
 }
 
-/* A name with a wildcard may also be a file's own name, so each is tried as both. */
-static bool expand_globs(
-	struct observation *o, struct listing *named, bool *matched, struct error *err)
+/* A pattern that matches nothing stands for itself, and is then found to be missing. */
+static bool expand_globs(struct observation *o, struct listing *named, struct error *err)
 {
 	const struct strlist *asked = o->options->paths;
+	bool ok = true;
 
-	for (size_t i = 0; i < asked->count; i++) {
+	for (size_t i = 0; ok && i < asked->count; i++) {
 		const char *pattern = asked->items[i];
+		const size_t before = named->count;
 		struct listing matches = {0};
 
 		if (!may_be_pulled(pattern))
@@ -38,22 +38,17 @@ static bool expand_globs(
 				"cannot pull %s: nothing from the cluster is written into .git or "
 				".ccsync",
 				pattern);
-		(void)listing_add_path(named, pattern);
-
-		const bool ok = !tree_is_glob(pattern) ||
+		ok = !tree_is_glob(pattern) ||
 			tree_glob(o->trees[SIDE_REMOTE], pattern, &matches, err);
-		for (size_t m = 0; ok && m < matches.count; m++) {
-			if (may_be_pulled(matches.items[m].path)) {
+		for (size_t m = 0; m < matches.count; m++)
+			if (may_be_pulled(matches.items[m].path))
 				(void)listing_add_path(named, matches.items[m].path);
-				matched[i] = true;
-			}
-		}
+		if (named->count == before)
+			(void)listing_add_path(named, pattern);
 		listing_free(&matches);
-		if (!ok)
-			return false;
 	}
 	listing_sort(named);
-	return true;
+	return ok;
 }
 
 static bool stat_named(struct observation *o, const struct listing *named, struct listing *found,
@@ -77,15 +72,15 @@ static bool stat_named(struct observation *o, const struct listing *named, struc
 	return ownership_read(&o->state->ownership, found, o->record, err);
 }
 
-static void report_unmatched(
-	struct observation *o, const struct listing *found, const bool *matched)
+/* A mistyped path stops the whole pull, since it may have been meant as a target. */
+static bool check_present(const struct observation *o, const struct listing *named,
+	const struct listing *found, struct error *err)
 {
-	const struct strlist *asked = o->options->paths;
-
-	for (size_t i = 0; i < asked->count; i++)
-		if (!matched[i] && listing_find(found, asked->items[i])->stamp.type == STAMP_ABSENT)
-			sync_report_fault(o->report, o->trees[SIDE_REMOTE], FAULT_MISSING, "pull",
-				asked->items[i]);
+	for (size_t i = 0; i < named->count; i++)
+		if (listing_find(found, named->items[i].path)->stamp.type == STAMP_ABSENT)
+			return tree_error(o->trees[SIDE_REMOTE], FAULT_MISSING, "pull",
+				named->items[i].path, err);
+	return true;
 }
 
 /* Activates the named paths that exist, and lists the outermost folders among them. */
@@ -144,17 +139,15 @@ bool observe_pull(struct observation *o, struct error *err)
 {
 	struct listing named = {0}, found = {0};
 	struct strlist folders = {0};
-	bool *matched = xcalloc(o->options->paths->count, sizeof(*matched));
-	bool ok = expand_globs(o, &named, matched, err) && stat_named(o, &named, &found, err);
+	bool ok = expand_globs(o, &named, err) && stat_named(o, &named, &found, err) &&
+		check_present(o, &named, &found, err);
 
 	if (ok) {
-		report_unmatched(o, &found, matched);
 		activate_named(o, &named, &folders);
 		ok = scan_folders(o, &folders, err);
 		activate_vanished(o, &folders);
 		record_link(o->record);
 	}
-	free(matched);
 	strlist_free(&folders);
 	listing_free(&found);
 	listing_free(&named);

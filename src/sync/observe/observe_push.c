@@ -115,18 +115,21 @@ static bool is_left_out(const struct selection *selection, const char *path)
 	return false;
 }
 
-/* A mistyped path must not pass for a push that had nothing to do. */
-static void report_unknown(const struct push *push)
+/* A mistyped path stops the whole push. A watch that has begun goes on without one that went. */
+static bool check_known(const struct push *push, struct error *err)
 {
 	const struct observation *o = push->observation;
+	const struct strlist *paths = o->options->only == NULL ? o->options->paths : NULL;
 
-	for (size_t i = 0; push->paths != NULL && i < push->paths->count; i++) {
-		const char *path = push->paths->items[i];
+	for (size_t i = 0; paths != NULL && i < paths->count; i++) {
+		const char *path = paths->items[i];
 
-		if (record_find(o->record, path) == NULL && !is_left_out(&push->selection, path))
-			sync_report_fault(o->report, o->trees[SIDE_LOCAL], FAULT_MISSING,
-				o->options->dry_run ? "find" : "push", path);
+		if (path[0] != '\0' && record_find(o->record, path) == NULL &&
+			!is_left_out(&push->selection, path))
+			return tree_error(o->trees[SIDE_LOCAL], FAULT_MISSING,
+				o->options->dry_run ? "find" : "push", path, err);
 	}
+	return true;
 }
 
 /* ---- Which rows are active ---- */
@@ -317,8 +320,8 @@ static bool scan_project(struct push *push, struct error *err)
 		return false;
 	report_left_out(push);
 	observe_scanned(o, &push->selection.entries);
-	report_unknown(push);
-	return scan_also(push, options->also, err) && classify_rows(push, err);
+	return check_known(push, err) && scan_also(push, options->also, err) &&
+		classify_rows(push, err);
 }
 
 /* ---- Both sides ---- */

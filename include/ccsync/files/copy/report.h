@@ -9,6 +9,7 @@ struct copy_items;
 struct copy_problem {
 	enum error_kind kind; /* ERROR_FAILED, or ERROR_CONFLICT if it was left alone on purpose */
 	const char *message, *hint;
+	bool needs_recursion; /* it is a folder, in a copy of files alone */
 };
 
 struct copy_report {

@@ -20,9 +20,10 @@ struct endpoint_operand {
 };
 
 enum endpoints_rule {
-	ENDPOINTS_REMOTE,   /* each is HOST:PATH or :PATH */
-	ENDPOINTS_ONE_HOST, /* likewise, and all name the same host */
-	ENDPOINTS_COPY,     /* any may be local, and the last has a connection of its own */
+	ENDPOINTS_REMOTE, /* each is HOST:PATH or :PATH */
+	ENDPOINTS_REMOVE, /* likewise, and all name the same host */
+	ENDPOINTS_MOVE,   /* likewise, and the last is a target */
+	ENDPOINTS_COPY,   /* any may be local, and the last has a connection of its own */
 };
 
 struct endpoints {
@@ -37,7 +38,8 @@ struct endpoints {
 
 /*
  * Checks every operand before it connects for any. No operand is the same as ":". `chosen_remote`
- * is the one that ":" stands for, or NULL for the default. Close it even after a failure.
+ * is the one that ":" stands for, or NULL for the default. Unless the rule is ENDPOINTS_REMOTE, a
+ * :PATH that could also be meant from the current folder is refused. Close it even after a failure.
  */
 bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
 	const char *chosen_remote, enum endpoints_rule rule, struct error *err);

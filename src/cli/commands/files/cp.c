@@ -15,6 +15,7 @@
 enum { BYTES_PER_KBIT = 1024 / 8, KBITS_MAX = 100 * 1024 * 1024 };
 
 struct copying {
+	const struct invocation *call;
 	struct endpoints endpoints;
 	struct copy_request request;
 	struct copy_report report;
@@ -29,7 +30,9 @@ static bool take_option(
 	uint16_t port = 0;
 
 	if (text_starts_with(given->spec->help, REFUSED))
-		return error_set(err, ERROR_USAGE, "leave it out, or run scp itself",
+		return error_set(err, ERROR_USAGE,
+			letter == 'R' ? "to copy folders, write a small -r"
+				      : "leave it out, or run scp itself",
 			"cp does not take scp's -%c: %s", letter,
 			given->spec->help + strlen(REFUSED));
 	if (letter == 'P' && !address_parse_port(given->value, &port))
@@ -84,6 +87,8 @@ static int print_problems(const struct copying *copying, json_t *list)
 
 	for (size_t i = 0; i < copying->report.problems.count; i++) {
 		files_copy_problem(&copying->report, i, target_of(copying), &err);
+		if (copying->report.problems.items[i].needs_recursion)
+			(void)invocation_hint_option(copying->call, "-r", "to copy folders", &err);
 
 		const int own = output_error(&err);
 		status = status == STATUS_FAILED ? status : own;
@@ -114,6 +119,7 @@ static int print_report(const struct copying *copying, double seconds)
 static int run(const struct invocation *call)
 {
 	struct copying copying = {
+		.call = call,
 		.endpoints.ssh_config = invocation_value(call, "ssh-config"),
 		.endpoints.login =
 			invocation_has(call, "batch") ? REMOTE_LOGIN_SILENT : REMOTE_LOGIN_ASK,

@@ -1,7 +1,6 @@
 /* ccsync mkdir. */
-#include "ccsync/files/mkdir.h"
 #include "ccsync/base/log.h"
-#include "ccsync/ops/files/endpoints.h"
+#include "ccsync/ops/files.h"
 #include "cli/command.h"
 #include "cli/output.h"
 
@@ -9,21 +8,19 @@ static int run(const struct invocation *call)
 {
 	const bool parents = invocation_has(call, "parents");
 	struct endpoints endpoints = {0};
-	json_t *made = json_array();
+	struct strlist made = {0};
 	struct error err;
-	bool ok = endpoints_connect(
+	const bool connected = endpoints_connect(
 		&endpoints, &call->operands, call->remote, ENDPOINTS_REMOTE, &err);
+	const bool ok = connected && files_make_folders(&endpoints, parents, &made, &err);
 
-	for (size_t i = 0; ok && i < endpoints.count; i++) {
-		ok = mkdir_folder(&endpoints.operands[i].location, parents, &err);
-		if (ok) {
-			log_verbose("made %s", call->operands.items[i]);
-			json_array_append_new(made, json_text(endpoints.operands[i].location.path));
-		}
-	}
+	for (size_t i = 0; i < made.count; i++)
+		log_verbose("made %s", made.items[i]);
 	if (ok)
-		output_json(json_pack("{s:O}", "folders", made));
-	json_decref(made);
+		output_json(json_pack("{s:o}", "folders", json_texts(&made)));
+	else if (connected && !parents && err.fault == FAULT_MISSING)
+		(void)invocation_hint_option(call, "-p", "to make the folders above it too", &err);
+	strlist_free(&made);
 	endpoints_close(&endpoints);
 	return ok ? STATUS_OK : output_error(&err);
 }

@@ -12,6 +12,8 @@ static bool move_all(
 	struct short_text note = {0};
 	const bool ok = files_move(endpoints, invocation_has(call, "force"), &paths, &note, err);
 
+	if (!ok && err->kind == ERROR_CONFLICT && err->fault == FAULT_EXISTS)
+		(void)invocation_hint_option(call, "-f", "to replace it for good", err);
 	for (size_t i = 0; ok && i < paths.count; i++)
 		log_verbose("moved %s:%s", remote_label(target->location.remote), paths.items[i]);
 	if (ok && note.text[0] != '\0')
@@ -27,8 +29,8 @@ static int run(const struct invocation *call)
 {
 	struct endpoints endpoints = {0};
 	struct error err;
-	const bool ok = endpoints_connect(&endpoints, &call->operands, call->remote,
-				ENDPOINTS_ONE_HOST, &err) &&
+	const bool ok = endpoints_connect(
+				&endpoints, &call->operands, call->remote, ENDPOINTS_MOVE, &err) &&
 		move_all(call, &endpoints, &err);
 
 	endpoints_close(&endpoints);

@@ -1,17 +1,43 @@
 /* ccsync rm. */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "ccsync/base/log.h"
 #include "ccsync/ops/files.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/terminal.h"
+
+static bool ask(const struct remove_totals *totals)
+{
+	char *others = xasprintf(" and %zu more", totals->paths - 1);
+	char *question =
+		xasprintf("Remove %s%s for good (%" PRIu64 " file%s in %" PRIu64 " folder%s, %s)?",
+			totals->first, totals->paths > 1 ? others : "", totals->files,
+			text_plural(totals->files), totals->folders, text_plural(totals->folders),
+			text_size(totals->bytes).text);
+	const bool agreed = terminal_confirm(question);
+
+	free(question);
+	free(others);
+	return agreed;
+}
 
 static bool remove_all(
 	const struct invocation *call, const struct endpoints *endpoints, struct error *err)
 {
 	const struct remote *remote = endpoints->operands[0].location.remote;
 	struct strlist removed = {0};
-	const bool ok = files_remove(endpoints, invocation_has(call, "recursive"),
-		invocation_has(call, "force"), &removed, err);
+	const bool force = invocation_has(call, "force");
+	const struct remove_options how = {.recursive = invocation_has(call, "recursive"),
+		.missing_ok = force,
+		.removed = &removed,
+		.confirm = !force && terminal_can_ask() ? ask : NULL};
+	const bool ok = files_remove(endpoints, how, err);
 
+	if (!ok && !how.recursive && err->fault == FAULT_NOT_FILE)
+		(void)invocation_hint_option(
+			call, "-r", "to remove it with all that it holds", err);
 	for (size_t i = 0; ok && i < removed.count; i++)
 		log_verbose("removed %s:%s", remote_label(remote), removed.items[i]);
 	if (ok)
@@ -25,7 +51,7 @@ static int run(const struct invocation *call)
 	struct endpoints endpoints = {0};
 	struct error err;
 	const bool ok = endpoints_connect(&endpoints, &call->operands, call->remote,
-				ENDPOINTS_ONE_HOST, &err) &&
+				ENDPOINTS_REMOVE, &err) &&
 		remove_all(call, &endpoints, &err);
 
 	endpoints_close(&endpoints);
@@ -40,12 +66,15 @@ const struct command command_rm = {
 		"Removes the paths for good: they do not go to a trash. Patterns are matched "
 		"on the host. A link is removed, and never followed. If any path is missing "
 		"or refused, nothing is removed.\n\n"
-		"A home folder, a group's folder, a scratch folder and any folder above one "
-		"are refused.",
+		"On a terminal, `-r` first shows the number and size of the files, and asks. A "
+		"home "
+		"folder, a group's folder, your own folder in it, a scratch folder and any folder "
+		"above "
+		"one are refused.",
 	.options =
 		(const struct command_option[]){
 			{"recursive", 'r', NULL, "remove folders, with all that they hold"},
-			{"force", 'f', NULL, "accept paths that do not exist"},
+			{"force", 'f', NULL, "accept paths that do not exist, and never ask"},
 			{0},
 		},
 	.examples =

@@ -146,19 +146,18 @@ Test(copy_plan, the_clusters_state_never_comes_down)
 	cr_assert_eq(items[1].verdict, COPY_STATE);
 }
 
-Test(copy_plan, of_two_sources_with_one_name_the_last_wins_unless_the_types_differ)
+Test(copy_plan, a_path_that_two_operands_give_is_planned_once)
 {
-	struct copy_item items[] = {{.from = "2/a", .to = "a", .source = A_FILE, .order = 2},
-		{.from = "1/a", .to = "a", .source = A_FILE, .order = 1},
-		{.from = "3/b", .to = "b", .source = A_FOLDER, .order = 3},
-		{.from = "4/b", .to = "b", .source = A_FILE, .order = 4}};
+	struct copy_item items[] = {{.from = "1/d", .to = "d", .source = A_FOLDER},
+		{.from = "a", .to = "a", .source = A_FILE},
+		{.from = "2/d", .to = "d", .source = A_FOLDER},
+		{.from = "a", .to = "a", .source = A_FILE}};
 	struct copy_items list = {.items = items, .count = COUNT_OF(items)};
 
 	copy_items_sort(&list);
 	copy_plan(&list, &upload, &changes);
-	cr_assert_eq(changes.count, 1);
-	cr_assert_str_eq(changes.items[0].from, "2/a");
-	cr_assert_eq(items[1].verdict, COPY_UNWRITABLE);
+	cr_assert_eq(list.count, 2);
+	cr_assert_eq(changes.count, 2);
 }
 
 Test(copy_plan, over_sftp_a_large_file_is_compared_only_if_it_is_likely_to_be_equal)
