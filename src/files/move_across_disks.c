@@ -56,7 +56,7 @@ static bool copy_all(struct tree *tree, const struct listing *contents,
 		&(struct tree_apply){.changes = changes.items,
 			.count = changes.count,
 			.run = run.text,
-			.durable = true},
+			.durable = TREE_DURABLE_ALL},
 		err);
 	for (size_t i = 0; ok && i < changes.count; i++)
 		if (changes.items[i].fault != FAULT_NONE)

@@ -188,7 +188,7 @@ static bool apply_changes(struct attempt *a, struct error *err)
 		.run = a->run.text,
 		.trash = a->transfer->trash,
 		.lease = a->transfer->lease,
-		.durable = a->transfer->durable,
+		.durable = a->transfer->durable ? TREE_DURABLE_REPLACEMENTS : TREE_DURABLE_NOTHING,
 		.read_back = a->transfer->read_back,
 		.feed = feed,
 		.context = a};

@@ -81,7 +81,9 @@ mode_t policy_existing_mode(const struct change *change, const struct stamp *fou
 
 bool policy_must_sync(const struct tree_apply *apply, const struct change *change)
 {
-	return apply->durable && change->expect.type != STAMP_ABSENT;
+	return apply->durable == TREE_DURABLE_ALL ||
+		(apply->durable == TREE_DURABLE_REPLACEMENTS &&
+			change->expect.type != STAMP_ABSENT);
 }
 
 int64_t policy_arrival_second(

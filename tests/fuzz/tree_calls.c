@@ -150,7 +150,7 @@ static bool call_apply(struct tree *tree, struct error *err)
 			.run = "0123abcd",
 			.trash = TREE_TRASH "/batch",
 			.lease = "lease",
-			.durable = true,
+			.durable = TREE_DURABLE_REPLACEMENTS,
 			.feed = feed,
 			.context = &changes},
 		err);

@@ -242,7 +242,14 @@ static int fs_flush(const char *path, file_info *fi)
 
 static int fs_fsync(const char *path, int data_only, file_info *fi)
 {
-	return fs_flush(path, fi);
+	const int trapped = trap("fsync", path, 0);
+
+	return trapped != 0 ? trapped : fs_flush(path, fi);
+}
+
+static int fs_fsyncdir(const char *path, int data_only, file_info *fi)
+{
+	return trap("fsyncdir", path, 0);
 }
 
 static int fs_release(const char *path, file_info *fi)
@@ -376,6 +383,7 @@ int main(int argc, char **argv)
 		.write = fs_write,
 		.flush = fs_flush,
 		.fsync = fs_fsync,
+		.fsyncdir = fs_fsyncdir,
 		.release = fs_release,
 		.statfs = fs_statfs,
 	};

@@ -94,6 +94,14 @@ struct tree_fetch {
 
 /* ---- Applying changes ---- */
 
+/* What has reached the disk, and would outlive a loss of power. */
+enum tree_durability {
+	TREE_DURABLE_NOTHING,
+	TREE_DURABLE_REPLACEMENTS, /* content, before it replaces anything */
+	TREE_DURABLE_ALL,          /* all content and names, on return; needs `copies_in_place` */
+	TREE_DURABLE_COUNT,
+};
+
 struct tree_apply {
 	struct change *changes; /* sorted by changes_sort; no path twice in one kind */
 	size_t count;
@@ -106,7 +114,7 @@ struct tree_apply {
 	 * losing the lease, which stops the work.
 	 */
 	const char *lease;
-	bool durable;   /* content reaches the disk before it replaces anything */
+	enum tree_durability durable;
 	bool read_back; /* a tree without `hashes_in_place` downloads each file before its rename */
 	/*
 	 * Called once if there is a CHANGE_FILE, to put content into `sink` in the order of the

@@ -494,7 +494,7 @@ static bool send_changes(
 	buf_text(b, apply->run);
 	buf_text(b, apply->trash);
 	buf_text(b, apply->lease);
-	buf_u8(b, apply->durable);
+	buf_u8(b, (uint8_t)apply->durable);
 
 	bool ok = wire_end(wire, err);
 	for (size_t i = 0; ok && i < apply->count; i++) {

@@ -371,6 +371,15 @@ static const char *unless_empty(const char *text)
 	return text[0] != '\0' ? text : NULL;
 }
 
+static bool read_durability(struct reader *r, enum tree_durability *durability)
+{
+	uint8_t value = 0;
+	const bool ok = reader_below(r, TREE_DURABLE_COUNT, &value);
+
+	*durability = ok ? (enum tree_durability)value : TREE_DURABLE_NOTHING;
+	return ok;
+}
+
 static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
 	struct download d = {.wire = wire, .joined = {.wire = wire}};
@@ -379,7 +388,7 @@ static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, 
 	bool ok = (read_kept_path(r, &d.strings, &apply.run) && strchr(apply.run, '/') == NULL &&
 			  read_kept_path(r, &d.strings, &apply.trash) &&
 			  read_kept_path(r, &d.strings, &apply.lease) &&
-			  codec_read_flag(r, &apply.durable))
+			  read_durability(r, &apply.durable))
 		? codec_receive(wire, WIRE_ITEM, take_change, &d, err)
 		: wire_refuse(wire, err);
 

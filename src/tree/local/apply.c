@@ -1,13 +1,17 @@
 /* Applying changes kind by kind, each kind in parallel. */
 #include "tree/local/apply.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
+#include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
+#include "ccsync/os/platform.h"
 #include "tree/local/edit.h"
 #include "tree/local/incoming.h"
 #include "tree/local/lease.h"
@@ -273,6 +277,38 @@ static struct local_install_context prepare(
 	return context;
 }
 
+/* A folder that may not be read cannot be synced, and some disks sync none. */
+static enum fault sync_parent(const struct at_path_root *root, const char *path)
+{
+	struct at_path at;
+	enum fault fault = at_path_open(root, path, false, &at);
+	int fd = fault == FAULT_NONE ? openat(at.folder, ".", O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fault == FAULT_NONE && (fd < 0 || !platform_sync(fd)) && errno != EACCES &&
+		errno != EINVAL)
+		fault = fault_from_errno(errno);
+	fd_close(&fd);
+	at_path_close(&at);
+	return fault;
+}
+
+/* A new name reaches the disk with the folder that holds it. */
+static void sync_names(const struct at_path_root *root, const struct tree_apply *apply)
+{
+	struct map synced = {0};
+
+	for (size_t i = 0; i < apply->count; i++) {
+		struct change *change = &apply->changes[i];
+		const size_t len = path_parent_len(change->path);
+
+		if (change->fault == FAULT_NONE && !map_get(&synced, change->path, len, NULL)) {
+			map_put(&synced, change->path, len, i);
+			change->fault = sync_parent(root, change->path);
+		}
+	}
+	map_free(&synced);
+}
+
 bool local_apply(struct at_path_root *root, struct pool *pool, const struct tree_apply *apply,
 	struct error *err)
 {
@@ -295,5 +331,7 @@ bool local_apply(struct at_path_root *root, struct pool *pool, const struct tree
 		else
 			apply_kind(&applier, &apply->changes[i], count);
 	}
+	if (apply->durable == TREE_DURABLE_ALL)
+		sync_names(root, apply);
 	return local_lease_release(&applier.lease) ? ok : tree_lease_error(root->tree, err);
 }

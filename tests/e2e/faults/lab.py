@@ -13,7 +13,7 @@ from harness.sandbox import Sandbox, Workspace, unmount
 
 Call = Literal[
     "stat", "list", "open", "create", "read", "churn", "write", "garble", "close", "mkdir", "rename",
-    "renamed",
+    "renamed", "fsync", "fsyncdir",
 ]
 
 

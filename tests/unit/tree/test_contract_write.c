@@ -19,7 +19,8 @@ CONTRACT(contract_write, makes_and_replaces_files_and_says_what_they_became)
 	const ino_t running = disk_stat("d/old").st_ino;
 	rig_feed((struct content){.path = "empty", .text = ""});
 	rig_feed((struct content){.path = "large", .text = large});
-	WORKS(rig_apply_with((struct tree_apply){.changes = changes, .count = 3, .durable = true}));
+	WORKS(rig_apply_with((struct tree_apply){
+		.changes = changes, .count = 3, .durable = TREE_DURABLE_REPLACEMENTS}));
 	READS(disk_list("."), "d/ d/old empty large");
 	READS(disk_text("d/old"), "new d/old");
 	READS(disk_text("empty"), "");

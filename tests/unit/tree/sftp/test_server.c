@@ -260,8 +260,8 @@ Test(sftp_server, what_was_not_confirmed_as_written_is_never_renamed)
 		proxy_start((struct proxy_options){.before = fail_verb});
 
 		struct change change = rig_file("f");
-		WORKS(rig_apply_with(
-			(struct tree_apply){.changes = &change, .count = 1, .durable = true}));
+		WORKS(rig_apply_with((struct tree_apply){
+			.changes = &change, .count = 1, .durable = TREE_DURABLE_REPLACEMENTS}));
 		HOLDS(fault_is_full(change.fault));
 		READS(disk_text("f"), "old");
 		READS(disk_list("."), "f");
