@@ -13,7 +13,7 @@ CLUSTER_PACKAGES=(
 )
 TEST_PACKAGES=(
     libcriterion-dev python3-pytest-xdist
-    libfuse3-dev git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool
+    acl libfuse3-dev git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool
 )
 FUZZ_PACKAGES=(clang libclang-rt-dev llvm) # llvm puts names in the stack traces
 LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libcriterion-dev libfuse3-dev)

@@ -4,12 +4,12 @@
 #include "ccsync/ops/push.h"
 #include "ccsync/tree/local.h"
 
-bool diff_run(const struct session *session, const struct strlist *paths, diff_visitor *visit,
-	void *context, struct sync_result *result)
+bool diff_run(const struct session *session, const struct sync_options *options,
+	diff_visitor *visit, void *context, struct sync_result *result)
 {
 	struct tree *there = NULL;
 
-	result->ok = push_preview(session, &(struct sync_options){.paths = paths}, result) &&
+	result->ok = push_preview(session, options, result) &&
 		remote_tree(session->remote, session->destination->path, &there, &result->err);
 	if (!result->ok)
 		return false;

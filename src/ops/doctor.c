@@ -114,7 +114,7 @@ static bool check_helper(struct doctor *d, struct error *err)
 			expected ? NULL
 				 : "all works without it, but changed files are sent whole; "
 				   "`helper = no` in the settings stops the attempts",
-			"SFTP alone: %s", why);
+			"SFTP alone: %s; uploads are unverified without --checksum", why);
 	return true;
 }
 

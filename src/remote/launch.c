@@ -286,7 +286,9 @@ bool launch_helper(
 		ok = start(&l, err);
 		if (ok && l.files == NULL) {
 			ssh_note(host->connection, l.binary.tag, l.why_not);
-			log_note("%s: using SFTP alone, as %s", host->options.label, l.why_not);
+			log_note("%s: using SFTP alone, as %s; uploads are unverified without "
+				 "--checksum",
+				host->options.label, l.why_not);
 		}
 	}
 	if (ok && l.files != NULL) {

@@ -140,6 +140,7 @@ static bool transfer_changes(struct run *run, const struct observation *observed
 		.lease = needs_lease ? state->ownership.lease : NULL,
 		.meter = run->options->meter,
 		.durable = run->target == SIDE_LOCAL,
+		.read_back = run->options->checksum,
 		.resend = true,
 	};
 

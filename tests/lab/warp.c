@@ -1,7 +1,7 @@
 /*
  * A library to preload, which changes how time passes for a program.
  *
- * $WARP_LEAD   the wall clock is this many seconds ahead
+ * $WARP_LEAD   the wall clock is this many seconds ahead; or it is the path of a link that says so
  * $WARP_HURRY  while this file exists, a poll that would wait ten seconds or more ends at once
  */
 #define _GNU_SOURCE
@@ -16,8 +16,12 @@ enum { LONG_WAIT_MS = 10000, SLICE_MS = 50 };
 int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
 	const char *lead = getenv("WARP_LEAD");
-	const long r = syscall(SYS_clock_gettime, clock_id, tp);
+	char text[32] = "";
 
+	if (lead != NULL && lead[0] == '/')
+		lead = readlink(lead, text, sizeof(text) - 1) > 0 ? text : NULL;
+
+	const long r = syscall(SYS_clock_gettime, clock_id, tp);
 	if (r == 0 && clock_id == CLOCK_REALTIME && lead != NULL)
 		tp->tv_sec += strtol(lead, NULL, 10);
 	return (int)r;

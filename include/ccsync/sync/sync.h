@@ -18,6 +18,7 @@ struct sync_options {
 	const struct strlist *only;  /* push: look at these alone, without naming them. Or NULL */
 	bool dry_run;
 	bool force;
+	bool checksum;       /* trust no stamp, and read back what SFTP uploads */
 	bool delete_held;    /* --delete */
 	bool keep_held;      /* --keep */
 	bool defer_removals; /* leave removals for a later push, but still make moves */

@@ -14,6 +14,7 @@ struct hashing {
 	struct record *record;
 	struct tree *const *trees;
 	enum side source;
+	bool checksum;
 	struct map target_sizes; /* filled on first use */
 	bool sizes_known;
 };
@@ -43,7 +44,7 @@ static bool wants_hash(struct hashing *h, const struct record_row *row, enum sid
 		return plan_needs_hash(row, side);
 	if (!h->trees[side]->hashes_in_place)
 		return plan_needs_hash(row, side) && row->seen[target].stamp.type != STAMP_ABSENT &&
-			(seen->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX ||
+			(h->checksum || seen->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX ||
 				!record_row_holds_base(row, target));
 	return plan_needs_hash(row, side) ||
 		(side == SIDE_LOCAL && target_has_size(h, seen->stamp.size));
@@ -85,10 +86,29 @@ static bool hash_side(struct hashing *h, enum side side, struct error *err)
 	return ok;
 }
 
-bool hash_needed(struct record *record, struct tree *const trees[SIDE_COUNT], enum side source,
-	struct error *err)
+static void forget_hashes(struct record *record)
 {
-	struct hashing h = {.record = record, .trees = trees, .source = source};
+	for (size_t i = 0; i < record->count; i++) {
+		struct record_row *row = &record->items[i];
+
+		for (enum side side = SIDE_LOCAL; row->run.active && side < SIDE_COUNT; side++)
+			if (row->seen[side].stamp.type == STAMP_FILE)
+				record_row_update(row,
+					(struct record_event){.kind = RECORD_HASHED,
+						.side = side,
+						.entry = &(struct listing_entry){0}});
+	}
+}
+
+bool hash_needed(struct record *record, struct tree *const trees[SIDE_COUNT], enum side source,
+	bool checksum, struct error *err)
+{
+	struct hashing h = {
+		.record = record, .trees = trees, .source = source, .checksum = checksum};
+
+	if (checksum)
+		forget_hashes(record);
+
 	const bool ok = hash_side(&h, side_other(source), err) && hash_side(&h, source, err);
 
 	map_free(&h.target_sizes);

@@ -3,5 +3,6 @@
 
 #include "ccsync/sync/state/record.h"
 
+/* With `checksum`, the hashes that the record holds count for nothing. */
 bool hash_needed(struct record *record, struct tree *const trees[SIDE_COUNT], enum side source,
-	struct error *err);
+	bool checksum, struct error *err);

@@ -140,5 +140,6 @@ bool observe_finish(struct observation *o, struct error *err)
 	drop_unreachable(record);
 	o->postponed = o->may_wait && name_collisions_postpone(record, o->source);
 	return name_collisions_resolve(record, o->trees, o->source, o->report, err) &&
-		find_occupied_folders(o, err) && hash_needed(record, o->trees, o->source, err);
+		find_occupied_folders(o, err) &&
+		hash_needed(record, o->trees, o->source, o->options->checksum, err);
 }

@@ -14,10 +14,18 @@ static struct change *add(struct changes *changes, enum change_kind kind,
 	return change;
 }
 
-static bool has_new_mode(
-	const struct record_row *from, const struct record_row *row, enum side source)
+/*
+ * What is on the target keeps its mode, but for the bits that changed on the source since `base`.
+ * A file that was never synced takes the source's mode, but lets nobody new read or write.
+ */
+static void keep_mode(struct change *change, const struct record_base *base,
+	const struct stamp *ours, enum side source)
 {
-	return (row->seen[source].stamp.mode & 0777) != (from->base.mode[source] & 0777);
+	change->mode_rule = CHANGE_MODE_KEEP;
+	change->mode_changed = 0777 &
+		(base->type == ours->type
+				? ours->mode ^ base->mode[source]
+				: (ours->mode ^ change->expect.mode) & ~(ours->mode & 066));
 }
 
 static void describe_file(const struct record *record, enum side source,
@@ -32,9 +40,8 @@ static void describe_file(const struct record *record, enum side source,
 	change->expect_hash = theirs->hashed ? theirs->hash : (struct hash){0};
 	change->time_rule = source == SIDE_LOCAL ? CHANGE_TIME_ARRIVAL : CHANGE_TIME_SOURCE;
 	change->mtime_ns = ours->stamp.mtime_ns;
-	if (change->expect.type == STAMP_FILE && row->base.type == STAMP_FILE &&
-		!has_new_mode(row, row, source))
-		change->mode_rule = CHANGE_MODE_KEEP;
+	if (change->expect.type == STAMP_FILE)
+		keep_mode(change, &row->base, &ours->stamp, source);
 	if (step->reuse == PLAN_NO_ROW)
 		return;
 
@@ -44,8 +51,7 @@ static void describe_file(const struct record *record, enum side source,
 	change->from_expect = from->seen[target].stamp;
 	change->hash = ours->hash;
 	if (step->move)
-		change->mode_rule =
-			has_new_mode(from, row, source) ? CHANGE_MODE_MASKED : CHANGE_MODE_KEEP;
+		keep_mode(change, &from->base, &ours->stamp, source);
 }
 
 static void add_send(const struct record *record, enum side source, const struct record_row *row,
@@ -75,6 +81,15 @@ static void add_send(const struct record *record, enum side source, const struct
 	}
 }
 
+static void add_mode(enum side source, const struct record_row *row, struct changes *changes)
+{
+	const struct stamp *ours = &row->seen[source].stamp;
+	struct change *change = add(changes, CHANGE_ATTRS, row, side_other(source));
+
+	change->mode |= ours->type == STAMP_FOLDER ? S_IRWXU : 0;
+	keep_mode(change, &row->base, ours, source);
+}
+
 void step_changes_make(
 	const struct record *record, const struct plan *plan, struct changes *changes)
 {
@@ -88,7 +103,7 @@ void step_changes_make(
 		if (step->action == PLAN_SEND)
 			add_send(record, plan->source, row, step, changes);
 		else if (step->action == PLAN_MODE)
-			add(changes, CHANGE_ATTRS, row, target)->mode |= folder ? S_IRWXU : 0;
+			add_mode(plan->source, row, changes);
 		else if (step->action == PLAN_REMOVE && folder && step->early)
 			(void)add(changes, CHANGE_CLEAR, row, target);
 		else if (step->action == PLAN_REMOVE)

@@ -191,7 +191,8 @@ static void after_send(struct record_row *row, const struct record_event *event)
 
 	see_written(row, event->source, event->change);
 	agree(row, event->source, maker_of(event->source),
-		event->change->mode_rule == CHANGE_MODE_KEEP ? &origin->base : NULL);
+		!change_sets_mode(event->change) && origin->base.type == STAMP_FILE ? &origin->base
+										    : NULL);
 	/* A version that was only moved is still its first maker's. */
 	if (event->change->kind == CHANGE_MOVE)
 		row->history.maker = origin->history.maker;

@@ -37,7 +37,7 @@ class Lab:
     def _warp(self) -> Path:
         return self._compile("warp", "-shared -fPIC")
 
-    def warp(self, laptop: Laptop, lead: int = 0, hurry: Path | None = None) -> None:
+    def warp(self, laptop: Laptop, lead: int | Path = 0, hurry: Path | None = None) -> None:
         """Sets the laptop's clock for all later commands."""
         if str(self._warp) not in (others := str(laptop.env.get("LD_PRELOAD", ""))):
             laptop.env["LD_PRELOAD"] = f"{self._warp} {others}"

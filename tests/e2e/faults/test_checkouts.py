@@ -1,10 +1,11 @@
 """Two checkouts with one destination."""
 
 import os
+import time
 
 import pytest
 
-from harness import noise, read_tree, write_tree
+from harness import noise, read_tree, wait_until, write_tree
 
 from .sync import outcomes
 
@@ -71,7 +72,7 @@ def test_an_abandoned_lease_expires_by_the_disks_clock(push, lead):
     push.begin({"a": "1"})
     lease = push.target / ".ccsync/lease"
     lease.symlink_to("ccsync-1-other")
-    os.utime(lease, (lease.lstat().st_mtime - 90,) * 2, follow_symlinks=False)
+    age(lease, 90)
     push.write({"b": "1"})
     push.run()
 
@@ -85,3 +86,73 @@ def test_two_commands_in_one_checkout_take_turns(push):
         second = push.laptop.start("push", "--json")
     run.finish()
     assert second.wait().json()["items"] == []
+
+
+def age(link, seconds):
+    os.utime(link, (link.lstat().st_mtime - seconds,) * 2, follow_symlinks=False)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("via", ["helper"])
+def test_a_helper_that_loses_its_lease_stops(push, desktop):
+    disk = push.target_disk()
+    push.run()
+    push.write({"a": noise(2_000_000)})
+    desktop.sh("printf n >new")
+    with push.paused(disk, "write", "*.part", offset=1_000_000) as run, run.meddling():
+        age(push.target / ".ccsync/lease", 90)
+        desktop.run("push", "new")
+        second = int(time.time())
+        wait_until(lambda: int(time.time()) > second)
+    assert "another checkout" in run.command.wait(3).stderr
+    assert (push.target / "a").read_text() == "1"
+
+
+@pytest.mark.root
+def test_of_two_checkouts_that_find_an_expired_lease_one_wins(push, desktop):
+    disk = push.target_disk()
+    push.run()
+    lease = push.target / ".ccsync/lease"
+    lease.symlink_to("ccsync-1-gone")
+    age(lease, 90)
+    push.write({"new": "1"})
+    # It has seen that the lease is old, and is finding out the time, when the other takes it.
+    with disk.trap("mkdir", ".ccsync/.ccsync-*.part"):
+        command = push.laptop.start("push")
+        wait_until(disk.sprung.exists)
+        lease.unlink()
+        lease.symlink_to("ccsync-1-winner")
+    assert "another checkout" in command.wait(3).stderr
+    assert os.readlink(lease) == "ccsync-1-winner" and not (push.target / "new").exists()
+
+
+def test_a_takeover_holds_others_off_until_it_expires(push):
+    push.begin({"a": "1"})
+    lease, takeover = (push.target / ".ccsync" / name for name in ("lease", "takeover"))
+    lease.symlink_to("ccsync-1-gone")
+    takeover.symlink_to("ccsync-1-other")
+    age(lease, 90)
+    push.write({"new": "22"})
+    assert "another checkout" in push.laptop.run("push", status=3).stderr
+    age(takeover, 90)
+    push.run()
+    assert not takeover.is_symlink()
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("via", ["sftp"])
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_laptop_that_wakes_up_goes_on_only_if_the_lease_is_still_its_own(push, lab, taken):
+    disk = push.target_disk()
+    push.begin({"a": "1"})
+    push.write({"a": noise(2_000_000)})
+    lead = push.laptop.runtime / "lead"
+    lab.warp(push.laptop, lead=lead)
+    with disk.trap("write", "*.part", offset=1_000_000):
+        command = push.laptop.start("push")
+        wait_until(disk.sprung.exists)
+        lead.symlink_to("90")
+        if taken:
+            (push.target / ".ccsync/lease").unlink()
+    command.wait(3 if taken else 0)
+    assert ((push.target / "a").stat().st_size == 1) == taken

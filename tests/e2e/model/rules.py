@@ -80,6 +80,10 @@ def is_ignored(path: str, named: Iterable[str] = ()) -> bool:
     return IGNORED in path.split("/") and not lifted
 
 
+def with_bits(old: int, new: int, changed: int) -> int:
+    return old & ~changed | new & changed & ~UMASK
+
+
 class Model:
     def __init__(self) -> None:
         self.trees: dict[Side, Tree] = {"here": {}, "there": {}}
@@ -237,11 +241,17 @@ class Model:
         if not by_its_maker or is_folder(ours) or is_folder(theirs):
             self._discard(target, path)
 
-        # The target's mode stands until the source's changes.
+        # The target's mode stands, but for the bits that changed on the source.
         old, history = moved or (theirs, past)
-        stands = old and history and old.kind == history.node.kind == ours.kind
-        stands = stands and history.modes[source] == ours.mode
-        self.trees[target][path] = replace(ours, mode=old.mode if stands else ours.mode & ~UMASK)
+        known = old and history and old.kind == history.node.kind == ours.kind
+        stands = known and history.modes[source] == ours.mode
+        if known:
+            mode = with_bits(old.mode, ours.mode, history.modes[source] ^ ours.mode)
+        elif old and old.kind == ours.kind == "file":
+            mode = with_bits(old.mode, ours.mode, (old.mode ^ ours.mode) & ~(ours.mode & 0o66))
+        else:
+            mode = ours.mode & ~UMASK
+        self.trees[target][path] = replace(ours, mode=mode)
         modes = dict(history.modes) if stands else self._modes(path)
         now = self._record(path, source)
         now.modes = modes
@@ -253,7 +263,9 @@ class Model:
         known = past is not None and past.node.kind == ours.kind
         if not (known and past.modes[source] == ours.mode):
             if known:
-                self.trees[OTHER[source]][path] = replace(ours, mode=ours.mode & ~UMASK)
+                theirs = self.trees[OTHER[source]][path]
+                mode = with_bits(theirs.mode, ours.mode, past.modes[source] ^ ours.mode)
+                self.trees[OTHER[source]][path] = replace(ours, mode=mode)
             self._record(path, maker).modes = self._modes(path)
         self._record(path, maker)
 

@@ -25,11 +25,12 @@ static int run(const struct invocation *call)
 	struct strlist paths = {0};
 	struct sync_result result = {0};
 	json_t *files = output_wants_json() ? json_array() : NULL;
+	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL,
+		.checksum = invocation_has(call, "checksum")};
 	int status = STATUS_OK;
 
 	if (invocation_connect(call, &session, &paths, &result.err) &&
-		diff_run(
-			&session, call->operands.count > 0 ? &paths : NULL, show, files, &result)) {
+		diff_run(&session, &options, show, files, &result)) {
 		if (files != NULL)
 			output_json(json_pack("{s:o, s:O}", "remote",
 				json_text(session.destination->name), "files", files));
@@ -44,6 +45,11 @@ static int run(const struct invocation *call)
 	return status;
 }
 
+static const struct command_option option_specs[] = {
+	{"checksum", 0, NULL, "compare every file by its content, whatever its times say"},
+	{0},
+};
+
 static const struct command_example examples[] = {
 	{"ccsync diff", "see all differences"},
 	{"ccsync diff train.py | less", "look at a conflict before choosing a side"},
@@ -57,6 +63,7 @@ const struct command command_diff = {
 	.description = "Shows what `status` lists as a unified diff. Lines with `-` are the "
 		       "cluster's, and lines with `+` are yours. Binary files, links and files "
 		       "over 16 MiB are only said to differ.",
+	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_LOCAL_PATH,

@@ -38,6 +38,7 @@ static int run(const struct invocation *call)
 	struct error err;
 	struct sync_options options = {.paths = &paths,
 		.dry_run = invocation_has(call, "dry-run"),
+		.checksum = invocation_has(call, "checksum"),
 		.force = invocation_has(call, "force")};
 	int status = STATUS_OK;
 
@@ -54,6 +55,7 @@ static int run(const struct invocation *call)
 static const struct command_option option_specs[] = {
 	{"dry-run", 'n', NULL, "list what would be done, and change nothing"},
 	{"force", 0, NULL, "replace edits made here; they go to the project's trash"},
+	{"checksum", 0, NULL, "compare every file by its content, whatever its times say"},
 	{"max-size", 0, "SIZE", "skip files larger than this, such as 50M"},
 	{0},
 };

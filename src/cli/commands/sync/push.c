@@ -94,6 +94,7 @@ static int run(const struct invocation *call)
 		.paths = call->operands.count > 0 ? &paths : NULL,
 		.dry_run = invocation_has(call, "dry-run"),
 		.force = invocation_has(call, "force"),
+		.checksum = invocation_has(call, "checksum"),
 		.delete_held = invocation_has(call, "delete"),
 		.keep_held = invocation_has(call, "keep"),
 	};
@@ -114,6 +115,7 @@ static const struct command_option option_specs[] = {
 	{"force", 0, NULL, "replace edits made on the cluster; they go to its trash"},
 	{"delete", 0, NULL, "carry out removals that are held"},
 	{"keep", 0, NULL, "leave files that were removed here on the cluster for good"},
+	{"checksum", 0, NULL, "compare every file by its content, and read back SFTP uploads"},
 	{"watch", 0, NULL, "keep running, and push each file as it is saved"},
 	{0},
 };

@@ -8,7 +8,8 @@ static int run(const struct invocation *call)
 	struct session session = {0};
 	struct strlist paths = {0};
 	struct sync_result result = {0};
-	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL};
+	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL,
+		.checksum = invocation_has(call, "checksum")};
 
 	if (invocation_connect(call, &session, &paths, &result.err))
 		(void)push_preview(&session, &options, &result);
@@ -20,6 +21,11 @@ static int run(const struct invocation *call)
 	/* Showing a conflict is all that was asked. */
 	return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
+
+static const struct command_option option_specs[] = {
+	{"checksum", 0, NULL, "compare every file by its content, whatever its times say"},
+	{0},
+};
 
 static const struct command_example examples[] = {
 	{"ccsync status", "see what differs"},
@@ -34,6 +40,7 @@ const struct command command_status = {
 	.description = "Lists what a push would do, and which pushed files were edited or lost "
 		       "on the cluster. Changes nothing. Unlike `push --dry-run`, it exits 0 "
 		       "when it finds a conflict.",
+	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_LOCAL_PATH,
