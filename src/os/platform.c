@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -348,4 +349,18 @@ void platform_random(void *bytes, size_t n)
 {
 	if (getentropy(bytes, n) != 0)
 		abort();
+}
+
+size_t platform_raise_descriptor_limit(void)
+{
+	/* macOS refuses more than this, whatever its hard limit says. */
+	const rlim_t most = 10240;
+	struct rlimit limit = {0};
+
+	(void)getrlimit(RLIMIT_NOFILE, &limit);
+
+	const struct rlimit raised = {
+		MAX_OF(limit.rlim_cur, MIN_OF(limit.rlim_max, most)), limit.rlim_max};
+	return (size_t)MIN_OF(
+		setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur, most);
 }

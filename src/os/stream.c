@@ -41,27 +41,40 @@ static bool read_some(struct stream *s)
 	return true;
 }
 
+/* Says why the peer is silent, once for each cause. False if it is given up. */
+static bool explain_silence(struct stream *s, int seconds, bool *link_blamed, struct error *err)
+{
+	const enum stream_link link =
+		s->check_link != NULL ? s->check_link(s->link_context, err) : STREAM_LINK_UP;
+
+	if (link == STREAM_LINK_UP && seconds >= STREAM_TIMEOUT_SECONDS)
+		(void)error_set(err, ERROR_FAILED,
+			"its disk may be hanging; check the cluster's status and try later",
+			"%s has not answered for %d s", s->peer, seconds);
+	else if (link == STREAM_LINK_UP && seconds == SILENCE_STEP_SECONDS)
+		log_warning(
+			"%s has not answered for %d s; its disk may be hanging (Ctrl-C is safe)",
+			s->peer, seconds);
+	else if (link == STREAM_LINK_SILENT && !*link_blamed)
+		log_warning("%s; waiting for it", err->message);
+	*link_blamed = *link_blamed || link == STREAM_LINK_SILENT;
+	s->broken = link == STREAM_LINK_GIVEN_UP || seconds >= STREAM_TIMEOUT_SECONDS;
+	return !s->broken;
+}
+
 /* Waits until bytes were read or, if `writing`, there is room to write. */
 static bool await(struct stream *s, bool writing, struct error *err)
 {
 	const bool reading = !writing || s->input.len - s->used < BACKLOG_MAX;
 	struct pollfd fds[2] = {{.fd = reading ? s->in : -1, .events = POLLIN},
 		{.fd = writing ? s->out : -1, .events = POLLOUT}};
+	bool link_blamed = false;
 
-	for (int silent = SILENCE_STEP_SECONDS;
-		poll(fds, 2, s->patient ? -1 : SILENCE_STEP_SECONDS * 1000) == 0;
-		silent += SILENCE_STEP_SECONDS) {
-		if (silent == SILENCE_STEP_SECONDS)
-			log_warning("%s has not answered for %d s; its disk may be hanging "
-				    "(Ctrl-C is safe)",
-				s->peer, silent);
-		if (silent >= STREAM_TIMEOUT_SECONDS) {
-			s->broken = true;
-			return error_set(err, ERROR_FAILED,
-				"its disk may be hanging; check the cluster's status and try later",
-				"%s has not answered for %d s", s->peer, silent);
-		}
-	}
+	for (int silent = 0, next = STREAM_CHECK_SECONDS;
+		poll(fds, 2, s->patient ? -1 : (next - silent) * 1000) == 0;
+		silent = next, next += SILENCE_STEP_SECONDS - next % SILENCE_STEP_SECONDS)
+		if (!explain_silence(s, next, &link_blamed, err))
+			return false;
 	return fds[0].revents == 0 || read_some(s) || lost(s, err);
 }
 

@@ -27,6 +27,7 @@ bool host_connect(struct host *host, double seconds, struct error *err)
 	ssh_close(host->connection);
 	host->connection = connection;
 	host->login_failed = false;
+	connection->impatient = host->impatient;
 	free(host->transport_text);
 	host->transport_text = xasprintf("%s (%s)", connection->transport, connection->why);
 	log_verbose("%s: %s %s@%s through %s", connection->label,
@@ -48,7 +49,8 @@ enum ssh_outcome host_open_channel(struct host *host, const struct ssh_request *
 {
 	const enum ssh_outcome outcome = ssh_channel_open(host->connection, request, channel, err);
 
-	if (outcome != SSH_LOST || request->no_wait || !host_connect(host, 0, err))
+	if (outcome != SSH_LOST || err->kind != ERROR_DISCONNECTED || request->no_wait ||
+		!host_connect(host, 0, err))
 		return outcome;
 	return ssh_channel_open(host->connection, request, channel, err);
 }
@@ -62,8 +64,17 @@ struct file_channel *host_file_channel(struct host *host)
 	return files != NULL && files->channel != NULL ? files : NULL;
 }
 
+static enum stream_link check_link(void *context, struct error *err)
+{
+	const struct host *host = context;
+
+	return ssh_check_link(host->connection, err);
+}
+
 void host_add_file_channel(struct host *host, struct file_channel *files)
 {
+	files->stream.check_link = check_link;
+	files->stream.link_context = host;
 	files->next = host->file_channels;
 	host->file_channels = files;
 }

@@ -7,6 +7,7 @@
 struct host {
 	struct ssh_options options;
 	bool login_failed; /* so none is tried again */
+	bool impatient;    /* see remote_give_up_early */
 	struct ssh_connection *connection;
 	char *transport_text;
 	/* Newest first. Only that one is live, but trees may still point to the rest. */

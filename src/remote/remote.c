@@ -72,6 +72,11 @@ void remote_release_channels(struct remote *remote)
 	host_close_file_channels(&remote->host);
 }
 
+void remote_give_up_early(struct remote *remote)
+{
+	remote->host.impatient = remote->host.connection->impatient = true;
+}
+
 void remote_close(struct remote *remote)
 {
 	if (remote == NULL)

@@ -17,24 +17,76 @@ bool ssh_lost(const char *label, struct error *err)
 		"the connection to %s was lost", label);
 }
 
-static struct ipc send_request(struct ssh_connection *connection, const struct ssh_request *request)
+enum { PING_MS = 3000 };
+
+/* A question to the keeper, with a socket of its own for the answer. */
+struct question {
+	int ends[2];
+	struct pollfd answers[2];
+};
+
+static struct question ask(struct ssh_connection *connection, uint32_t type, const struct buf *body)
+{
+	struct question q = {.ends = {-1, -1}};
+
+	if (platform_socketpair(q.ends) &&
+		!ipc_send_fds(&connection->keeper, type, body, &q.ends[1], 1))
+		fd_close(&q.ends[0]);
+	q.answers[0] = (struct pollfd){.fd = q.ends[0], .events = POLLIN};
+	q.answers[1] = (struct pollfd){.fd = connection->keeper.fd, .events = POLLIN};
+	return q;
+}
+
+/*
+ * False if the keeper has neither answered nor gone in that time. Both ends stay open meanwhile,
+ * since macOS may shut down a socket whose sender closes it before it has arrived.
+ */
+static bool await_answer(struct question *q, int milliseconds)
+{
+	int ready = 1;
+
+	while (q->ends[0] >= 0 &&
+		(ready = poll(q->answers, COUNT_OF(q->answers), milliseconds)) < 0 &&
+		errno == EINTR)
+		continue;
+	return ready != 0;
+}
+
+enum stream_link ssh_check_link(struct ssh_connection *connection, struct error *err)
+{
+	struct question q = ask(connection, PROTOCOL_PING, NULL);
+	const bool answered = await_answer(&q, PING_MS);
+
+	fd_close(&q.ends[0]);
+	fd_close(&q.ends[1]);
+	if (answered)
+		return STREAM_LINK_UP;
+	(void)error_set(err, ERROR_CONNECT, "check the network or VPN, and run the command again",
+		"the network link to %s has gone silent", connection->label);
+	return connection->impatient ? STREAM_LINK_GIVEN_UP : STREAM_LINK_SILENT;
+}
+
+/* False if the link was given up. */
+static bool send_request(struct ssh_connection *connection, const struct ssh_request *request,
+	struct ipc *control, struct error *err)
 {
 	struct buf body = {0};
-	int ends[2] = {-1, -1};
 
 	protocol_write_request(&body, request);
-	if (platform_socketpair(ends) &&
-		!ipc_send_fds(&connection->keeper, PROTOCOL_OPEN, &body, &ends[1], 1))
-		fd_close(&ends[0]);
 
-	/* macOS may shut down a socket whose sender closes it before it has arrived. */
-	struct pollfd answers[] = {
-		{.fd = ends[0], .events = POLLIN}, {.fd = connection->keeper.fd, .events = POLLIN}};
-	while (ends[0] >= 0 && poll(answers, COUNT_OF(answers), -1) < 0 && errno == EINTR)
-		continue;
-	fd_close(&ends[1]);
+	struct question q = ask(connection, PROTOCOL_OPEN, &body);
+	const enum stream_link link = await_answer(&q, STREAM_CHECK_SECONDS * 1000)
+		? STREAM_LINK_UP
+		: ssh_check_link(connection, err);
+
+	if (link == STREAM_LINK_SILENT)
+		log_warning("%s; waiting for it", err->message);
+	if (link != STREAM_LINK_GIVEN_UP)
+		(void)await_answer(&q, -1);
+	fd_close(&q.ends[1]);
 	buf_free(&body);
-	return ipc_of(ends[0]);
+	*control = ipc_of(q.ends[0]);
+	return link != STREAM_LINK_GIVEN_UP;
 }
 
 static bool take_opened(struct ssh_channel *channel, struct reader body)
@@ -58,8 +110,11 @@ enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
 	struct ipc_message reply = {0};
 	bool answered = false;
 
-	*fresh = (struct ssh_channel){
-		.in = -1, .out = -1, .errors = -1, .control = send_request(connection, request)};
+	*fresh = (struct ssh_channel){.in = -1, .out = -1, .errors = -1};
+	if (!send_request(connection, request, &fresh->control, err)) {
+		ssh_channel_close(fresh, false);
+		return SSH_LOST;
+	}
 	while ((answered = ipc_receive(&fresh->control, IPC_FOR_EVER, &reply)) &&
 		reply.type == PROTOCOL_WAITING)
 		log_note("%s allows no more sessions at once; waiting for another ccsync command",

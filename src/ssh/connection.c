@@ -24,6 +24,7 @@
 /* A keeper that must ping first takes a few seconds; one that takes this long is stuck. */
 enum { KEEPER_TIMEOUT_MS = 10000, RECALL_TIMEOUT_MS = 30000 };
 enum { LOCK_WAIT_SECONDS = 180, LOCK_WAIT_NOTE_SECONDS = 5, TRIES_PER_SECOND = 50 };
+static const double TURN_RETRY_SECONDS = 0.2;
 
 static struct ssh_connection *read_welcome(struct reader body)
 {
@@ -54,13 +55,14 @@ static uint64_t owner_id(const struct ssh_options *options)
 	return (uint64_t)thread << 32 | (uint32_t)getpid();
 }
 
-/* NULL unless a keeper of this version is there, with a live connection. */
-static struct ssh_connection *attach(const char *socket, const struct ssh_options *options)
+/* Sets `*busy` if the keeper has no room for another command. */
+static struct ssh_connection *greet(
+	const char *socket, const struct ssh_options *options, bool *busy)
 {
 	struct ipc ipc = ipc_of(socket_dir_connect(socket));
 	struct ssh_connection *connection = NULL;
 	struct buf hello = {0};
-	struct ipc_message reply;
+	struct ipc_message reply = {0};
 
 	buf_text(&hello, PROTOCOL_VERSION);
 	buf_u64(&hello, owner_id(options));
@@ -68,15 +70,32 @@ static struct ssh_connection *attach(const char *socket, const struct ssh_option
 	if (ipc_send(&ipc, PROTOCOL_HELLO, &hello) &&
 		ipc_receive(&ipc, KEEPER_TIMEOUT_MS, &reply) && reply.type == PROTOCOL_WELCOME)
 		connection = read_welcome(reply.body);
+	*busy = reply.type == PROTOCOL_WAITING;
 	if (connection != NULL) {
 		connection->keeper = ipc;
 		connection->label = xstrdup(options->label);
 	} else {
-		if (!ipc.ended)
+		if (!ipc.ended && !*busy)
 			socket_dir_remove(socket);
 		ipc_close(&ipc);
 	}
 	buf_free(&hello);
+	return connection;
+}
+
+/* NULL unless a keeper of this version is there, with a live connection. */
+static struct ssh_connection *attach(const char *socket, const struct ssh_options *options)
+{
+	bool busy = false;
+	struct ssh_connection *connection = greet(socket, options, &busy);
+
+	if (busy)
+		log_note("many ccsync commands are using %s; waiting for one to end",
+			options->label);
+	while (busy) {
+		clock_sleep(TURN_RETRY_SECONDS);
+		connection = greet(socket, options, &busy);
+	}
 	return connection;
 }
 

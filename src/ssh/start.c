@@ -42,10 +42,17 @@ bool start_refuse(const struct ssh_options *options, struct error *err)
 	return error_hint(err, "run `ccsync connect %s`", options->label);
 }
 
+/*
+ * True for ssh's words on a host that was not reached, or that hung up before it refused anything.
+ * From OpenSSH 9.5 on, an early close is reported with no word of the key exchange.
+ */
 static bool says_unreachable(const char *line)
 {
 	static const char *const starts[] = {"ssh: connect to", "ssh: Could not resolve",
-		"Connection timed out during banner exchange", "kex_exchange_identification:"};
+		"Connection timed out",
+		"kex_exchange_identification:", "banner exchange:", "Connection closed by ",
+		"Connection reset by ", "channel 0: open failed: connect failed",
+		"\"System is booting up", "System is booting up", "System is going down"};
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++)
 		if (text_starts_with(line, starts[i]))

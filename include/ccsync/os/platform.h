@@ -51,3 +51,6 @@ char **platform_environment(void);
 void platform_spawn_in(posix_spawn_file_actions_t *actions, const char *folder);
 /* At most 256 bytes. */
 void platform_random(void *bytes, size_t n);
+
+/* Lets the process open as many files as it may, and returns that number. */
+size_t platform_raise_descriptor_limit(void);

@@ -8,7 +8,10 @@
 #include "ccsync/base/buf.h"
 #include "ccsync/base/error.h"
 
-enum { STREAM_TIMEOUT_SECONDS = 120 };
+/* The first is a little more than the time between a busy helper's signs of life. */
+enum { STREAM_CHECK_SECONDS = 6, STREAM_TIMEOUT_SECONDS = 120 };
+
+enum stream_link { STREAM_LINK_UP, STREAM_LINK_SILENT, STREAM_LINK_GIVEN_UP };
 
 struct stream {
 	int in, out;             /* borrowed */
@@ -16,6 +19,10 @@ struct stream {
 	bool patient;            /* wait for ever: the peer is a client that may be idle */
 	bool broken;             /* a call failed, so the position in the protocol is unknown */
 	uint64_t sent, received; /* bytes so far */
+	/* If set, tells a silent network from a silent peer. It sets `err` unless the link is up.
+	 */
+	enum stream_link (*check_link)(void *context, struct error *err);
+	void *link_context;
 	struct buf input;
 	size_t used; /* of `input` */
 };

@@ -34,6 +34,8 @@ bool remote_open(struct remote **remote, const struct remote_options *options, s
 void remote_close(struct remote *remote);
 /* Hands them back but stays open, for long commands between batches. Free its trees first. */
 void remote_release_channels(struct remote *remote);
+/* From now on, a link that is silent for some seconds fails the work with ERROR_CONNECT. */
+void remote_give_up_early(struct remote *remote);
 
 /* What the user's ssh settings make of the host, without the network. The caller frees `*name`. */
 bool remote_resolve(

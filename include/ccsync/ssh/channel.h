@@ -1,6 +1,7 @@
 /* Channels that a command gets from its keeper, each with a program at the far end. */
 #pragma once
 
+#include "ccsync/os/stream.h"
 #include "ccsync/ssh/connection.h"
 
 enum { SSH_COMMAND_MAX = 30000, SSH_NO_STATUS = -1 };
@@ -39,3 +40,6 @@ void ssh_channel_close(struct ssh_channel *channel, bool keep);
 
 /* Sets the ERROR_DISCONNECTED for a connection that broke, and returns false. */
 bool ssh_lost(const char *label, struct error *err);
+
+/* Pings the server, and waits a few seconds for it. Sets `err` unless the link is up. */
+enum stream_link ssh_check_link(struct ssh_connection *connection, struct error *err);

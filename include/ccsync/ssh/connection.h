@@ -12,7 +12,8 @@ struct ssh_connection {
 	char *transport, *why; /* "libssh2" or "ssh", and the reason for it */
 	pid_t pid;             /* the keeper's */
 	uint32_t idle_seconds;
-	bool fresh; /* this process logged in */
+	bool fresh;     /* this process logged in */
+	bool impatient; /* a silent link fails the work at once, and is not waited for */
 };
 
 /*

@@ -148,14 +148,15 @@ static void decline(struct channel_pool *pool, struct channel_pool_slot *slot)
 	finish(pool, slot);
 }
 
-/* The server refused the channel: make room, wait for room, or say that there is none. */
+/* No more channels can be had: make room, wait for room, or say that there is none. */
 static void handle_refusal(struct channel_pool *pool, struct channel_pool_slot *slot, double now)
 {
 	/* Two that each held one channel and waited for a second would wait for ever. */
 	const bool may_wait =
 		!slot->request.no_wait && count_in(pool, SLOT_IN_USE, slot->owner) == 0;
 
-	pool->transport->ops->close(pool->transport, slot->channel);
+	if (slot->channel != NULL)
+		pool->transport->ops->close(pool->transport, slot->channel);
 	slot->channel = NULL;
 	if (!has_closing(pool, now, CLOSING_SECONDS / 2))
 		evict_oldest(pool);
@@ -173,14 +174,25 @@ static void handle_refusal(struct channel_pool *pool, struct channel_pool_slot *
 	}
 }
 
-static void open_new(struct channel_pool *pool, struct channel_pool_slot *slot)
+static size_t count_channels(const struct channel_pool *pool)
+{
+	size_t count = 0;
+
+	for (const struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		count += slot->channel != NULL;
+	return count;
+}
+
+static void open_new(struct channel_pool *pool, struct channel_pool_slot *slot, double now)
 {
 	if (slot->request.command[0] == '\0') {
 		decline(pool, slot);
-		return;
+	} else if (count_channels(pool) >= pool->channels_max) {
+		handle_refusal(pool, slot, now);
+	} else {
+		slot->channel = pool->transport->ops->open(pool->transport, &slot->request);
+		slot->state = SLOT_OPENING;
 	}
-	slot->channel = pool->transport->ops->open(pool->transport, &slot->request);
-	slot->state = SLOT_OPENING;
 }
 
 static void keep_warm(
@@ -228,7 +240,7 @@ static void advance(
 {
 	if (slot->state == SLOT_QUEUED && trusted && now >= slot->due &&
 		(slot->request.tag == NULL || !reuse_warm(pool, slot)))
-		open_new(pool, slot);
+		open_new(pool, slot, now);
 	if (pool->transport->dead || slot->channel == NULL)
 		return;
 

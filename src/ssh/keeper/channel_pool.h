@@ -5,6 +5,7 @@
 
 struct channel_pool {
 	struct transport *transport;
+	size_t channels_max;             /* that there are descriptors for */
 	struct channel_pool_slot *slots; /* oldest first */
 	double closed_at;                /* when a channel was last closed */
 	size_t closing;                  /* channels closed lately, less those opened since */

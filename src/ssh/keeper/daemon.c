@@ -82,6 +82,7 @@ static bool log_in_and_serve(struct transport_login *login, struct error *err)
 	struct keeper keeper = {.socket = login->socket,
 		.user = ssh_config_get(login->config, "user"),
 		.hostname = ssh_config_get(login->config, "hostname"),
+		.descriptors = platform_raise_descriptor_limit(),
 		.idle_seconds = idle_seconds != 0 ? idle_seconds : IDLE_SECONDS};
 
 	if (!log_in(&keeper, login, err))

@@ -15,12 +15,24 @@
 /* How often to look at the clock while an answer is awaited, in seconds. */
 #define PING_CHECK_SECONDS 0.5
 
+/*
+ * Half of the descriptors that the keeper does not need for itself go to commands, and half to
+ * channels. A few are left for telling further commands to wait.
+ */
+enum {
+	OWN_DESCRIPTORS = 24,
+	TURNED_AWAY_MAX = 4,
+	DESCRIPTORS_PER_CLIENT = 3,
+	DESCRIPTORS_PER_CHANNEL = 8
+};
+
 enum client_state { CLIENT_NEW, CLIENT_GREETED, CLIENT_WELCOME };
 
 struct client {
 	struct ipc ipc;
 	enum client_state state;
 	uint64_t owner;
+	struct ipc ping; /* on which it waits for a sign of life from the server */
 };
 
 struct kept_note {
@@ -37,6 +49,7 @@ struct server {
 		struct client *items;
 		size_t count, capacity;
 	} clients;
+	size_t clients_max;
 	struct {
 		struct kept_note *items;
 		size_t count, capacity;
@@ -69,6 +82,15 @@ static void stop_listening(struct server *s)
 	fd_close(&s->keeper->listener);
 }
 
+static size_t count_admitted(const struct server *s)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < s->clients.count; i++)
+		count += s->clients.items[i].state != CLIENT_NEW && !s->clients.items[i].ipc.ended;
+	return count;
+}
+
 static bool handle_hello(struct server *s, struct client *client, struct reader body)
 {
 	struct transport *transport = s->keeper->transport;
@@ -81,6 +103,10 @@ static bool handle_hello(struct server *s, struct client *client, struct reader 
 	}
 	if (!reader_u64(&body, &client->owner) || !reader_u32(&body, &idle_seconds))
 		return false;
+	if (count_admitted(s) >= s->clients_max) {
+		(void)ipc_send(&client->ipc, PROTOCOL_WAITING, NULL);
+		return false;
+	}
 	if (idle_seconds != 0)
 		s->keeper->idle_seconds = idle_seconds;
 	client->state = CLIENT_GREETED;
@@ -155,10 +181,25 @@ static bool handle_message(struct server *s, struct client *client, struct ipc_m
 		return message.type == PROTOCOL_HELLO && handle_hello(s, client, message.body);
 	if (message.type == PROTOCOL_NOTE || message.type == PROTOCOL_RECALL)
 		return handle_note(s, client, message);
-	if (message.type == PROTOCOL_OPEN)
-		channel_pool_request(
-			&s->pool, client->owner, message.body, ipc_take_fd(&client->ipc));
-	return message.type == PROTOCOL_OPEN;
+	if (message.type != PROTOCOL_OPEN && message.type != PROTOCOL_PING)
+		return false;
+
+	const int answer = ipc_take_fd(&client->ipc);
+	if (message.type == PROTOCOL_OPEN) {
+		channel_pool_request(&s->pool, client->owner, message.body, answer);
+	} else {
+		ipc_close(&client->ping);
+		client->ping = ipc_of(answer);
+		s->keeper->transport->ops->ping(s->keeper->transport);
+	}
+	/* Without the socket no answer can come, and the client would wait for ever. */
+	return answer >= 0;
+}
+
+static void close_client(struct client *client)
+{
+	ipc_close(&client->ipc);
+	ipc_close(&client->ping);
 }
 
 static void read_clients(struct server *s)
@@ -173,18 +214,19 @@ static void read_clients(struct server *s)
 		if (pollset_ready(&s->set, client->ipc.fd))
 			while (ok && ipc_receive(&client->ipc, 0, &message))
 				ok = handle_message(s, client, message);
-		if (ok && !client->ipc.ended)
-			s->clients.items[kept++] = *client;
-		else
-			ipc_close(&client->ipc);
+		if (!ok || client->ipc.ended)
+			close_client(client);
 	}
+	for (size_t i = 0; i < s->clients.count; i++)
+		if (!s->clients.items[i].ipc.ended)
+			s->clients.items[kept++] = s->clients.items[i];
 	s->clients.count = kept;
 
 	const int fd = pollset_ready(&s->set, s->keeper->listener)
 		? socket_dir_accept(s->keeper->listener)
 		: -1;
 	if (fd >= 0)
-		ARRAY_PUSH(&s->clients)->ipc = ipc_of(fd);
+		*ARRAY_PUSH(&s->clients) = (struct client){.ipc = ipc_of(fd), .ping = ipc_of(-1)};
 }
 
 static void check_alive(struct server *s)
@@ -195,8 +237,15 @@ static void check_alive(struct server *s)
 		.in_use = channel_pool_is_in_use(&s->pool),
 		.wanted = channel_pool_has_requests(&s->pool)};
 
-	for (size_t i = 0; i < s->clients.count; i++)
-		input.wanted = input.wanted || s->clients.items[i].state == CLIENT_GREETED;
+	for (size_t i = 0; i < s->clients.count; i++) {
+		struct client *client = &s->clients.items[i];
+
+		input.wanted = input.wanted || client->state == CLIENT_GREETED;
+		if (input.heard && client->ping.fd >= 0) {
+			(void)ipc_send(&client->ping, PROTOCOL_PING, NULL);
+			ipc_close(&client->ping);
+		}
+	}
 	transport->heard = false;
 
 	const enum keepalive_action action = keepalive_step(&s->keepalive, &input);
@@ -212,7 +261,8 @@ static void wait_for_work(struct server *s)
 						: MIN_OF(KEEPALIVE_TICK, s->keeper->idle_seconds);
 
 	s->set.count = 0;
-	pollset_add(&s->set, s->keeper->listener, POLLIN);
+	if (s->clients.count < s->clients_max + TURNED_AWAY_MAX)
+		pollset_add(&s->set, s->keeper->listener, POLLIN);
 	for (size_t i = 0; i < s->clients.count; i++)
 		pollset_add(&s->set, s->clients.items[i].ipc.fd, POLLIN);
 	transport->ops->watch(transport, &s->set);
@@ -257,8 +307,12 @@ static bool step(struct server *s)
 
 void keeper_serve(struct keeper *keeper)
 {
+	const size_t half =
+		(keeper->descriptors - MIN_OF(keeper->descriptors, OWN_DESCRIPTORS)) / 2;
 	struct server s = {.keeper = keeper,
-		.pool = {.transport = keeper->transport},
+		.pool = {.transport = keeper->transport,
+			.channels_max = MAX_OF(half / DESCRIPTORS_PER_CHANNEL, 1)},
+		.clients_max = MAX_OF(half / DESCRIPTORS_PER_CLIENT, 1),
 		.keepalive = keepalive_new(keeper->transport->ping_rule, time_now()),
 		.used_at = time_now().wall};
 
@@ -270,7 +324,7 @@ void keeper_serve(struct keeper *keeper)
 	channel_pool_free(&s.pool);
 	keeper->transport->ops->free(keeper->transport);
 	for (size_t i = 0; i < s.clients.count; i++)
-		ipc_close(&s.clients.items[i].ipc);
+		close_client(&s.clients.items[i]);
 	for (size_t i = 0; i < s.notes.count; i++) {
 		free(s.notes.items[i].name);
 		free(s.notes.items[i].text);

@@ -9,6 +9,7 @@ struct keeper {
 	int listener;
 	const char *user, *hostname, *transport_name, *why;
 	uint32_t idle_seconds;
+	size_t descriptors; /* how many the process may have open */
 };
 
 /* Returns when the connection is dead or idle, or on a request to stop. Frees the transport. */

@@ -151,13 +151,15 @@ static bool handshake(
 		library_session_await(session, login->dialog, seconds));
 	if (result == 0)
 		return true;
-	if (session->received > 0 && !session->timed_out)
+	/* Both ends list their algorithms first, so a mismatch shows before the server hangs up. */
+	if (!session->broken && result != LIBSSH2_ERROR_SOCKET_DISCONNECT)
 		return leave_to_ssh(login, "this server's algorithms");
 	/* A proxy may have failed to log in, which must not be tried again. */
 	(void)error_set(err,
 		ssh_config_has_proxy(login->config) ? ERROR_CONNECT : ERROR_DISCONNECTED, NULL,
 		"cannot connect to %s: %s", login->options->label,
-		session->timed_out ? "it does not answer" : "the connection closed at once");
+		session->timed_out ? "it does not answer"
+				   : "it closed the connection before the login");
 	return error_hint(
 		err, "check the network; see whether `ssh %s` works", login->options->host);
 }

@@ -1,6 +1,7 @@
 """One login for many commands, and what happens when the keeper fails."""
 
 import os
+import select
 import signal
 import socket
 import struct
@@ -39,6 +40,17 @@ def test_commands_that_start_together_share_one_login(laptop, cluster, transport
     commands = [laptop.start("run", "-R", "cluster", "echo", n) for n in range(6)]
     assert [command.wait().stdout for command in commands] == [f"{n}\n" for n in range(6)]
     assert (cluster.logins(), len(laptop.keepers())) == (1, 1)
+
+
+def test_commands_take_turns_when_the_keeper_is_short_of_descriptors(laptop, cluster, transport):
+    """The hard limit is low too, so the keeper cannot raise its own. None ends until one has to wait."""
+    laptop.sh("ulimit -n 64; ccsync connect cluster")
+    gate = f"until [ -e {cluster.home}/go ]; do sleep 0.1; done; echo $0"
+    commands = [laptop.start("run", "-R", "cluster", "sh", "-c", gate, n) for n in range(40)]
+    assert select.select([command.process.stderr for command in commands], [], [], processes.PATIENCE)[0]
+    (cluster.home / "go").touch()
+    assert [command.wait().stdout for command in commands] == [f"{n}\n" for n in range(40)]
+    assert cluster.logins() == 1
 
 
 def test_the_keeper_holds_nothing_of_the_caller(laptop, cluster, transport):

@@ -1,10 +1,12 @@
 """Links that break or go silent, and servers with limits."""
 
 import os
+import shutil
 import signal
 import time
 
 import pytest
+from jobs_support import QUICK, await_text, script, submit
 from logins import KEY_THEN_CODE, Askpass, keeper, log_in, set_up
 
 from harness import Project, as_root, assert_same_tree, noise, processes, wait_until, write_tree
@@ -48,6 +50,37 @@ def test_reconnecting_asks_or_exits_4(laptop, relay, cluster):
     project.write({"more": noise(1 << 20, seed=1)})
     relay.cut(after=500_000)
     assert "ccsync connect" in project.run("push", env={"SSH_ASKPASS_REQUIRE": None}, status=4).stderr
+
+
+def test_a_login_node_that_reboots_does_not_end_a_wait(project, laptop, slurm, relay):
+    """The ssh on the PATH words an early close as OpenSSH 9.5 and later do."""
+    tries, said = laptop.home / "tries", laptop.home / "said"
+    closes = f"echo >>{tries}; echo 'Connection closed by 127.0.0.1 port 22' >&2; exit 255"
+    real = f'exec {shutil.which("ssh")} "$@"'
+    write_tree(laptop.bin, {"ssh": script(f"if [ $1 = -NT -a -e {tries} ]; then {closes}; fi", real)})
+    laptop.run("disconnect", "--all")
+    set_up(laptop, transport="ssh")
+    project.write({"j.sh": script("true")})
+    job = submit(project, "-H", "j.sh")
+    with said.open("w") as err:
+        waiting = laptop.start("pull-logs", job, "--wait", env=QUICK, stderr=err)
+    await_text(said, "PENDING")
+
+    tries.touch()
+    relay.cut()
+    await_text(tries, "\n")
+    tries.unlink()
+    slurm.command("scontrol", "release", job)
+
+    assert waiting.wait().stdout.endswith(f"slurm-{job}.out\n")
+
+
+@pytest.mark.parametrize("after", [1, 200])
+def test_a_server_that_hangs_up_is_not_blamed_on_its_algorithms(laptop, cluster, relay, after):
+    set_up(laptop, transport="libssh2")
+    relay.cut(after=after, direction="down")
+    said = laptop.run("connect", "cluster", status=4).stderr
+    assert "closed the connection" in said and "algorithms" not in said
 
 
 def test_a_command_whose_link_is_cut_exits_4_and_is_not_repeated(laptop, relay, cluster, transport):
@@ -105,7 +138,8 @@ def test_packets_that_vanish_are_noticed_and_the_work_goes_on(make_laptop, make_
         relay.freeze(after=1 << 20, direction="up" if verb == "push" else "down")
         transfers.append((project, laptop.start(verb, "big")))
     for project, transfer in transfers:
-        assert "was lost; reconnecting" in transfer.wait().stderr
+        said = transfer.wait().stderr
+        assert "gone silent" in said and "was lost; reconnecting" in said and "disk" not in said
         assert_same_tree(project.local, project.remote)
         assert project.cluster.logins() == 2
     for command in commands:
