@@ -2,7 +2,10 @@
 #include "ccsync/ops/session.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
 #include "ccsync/config/destination.h"
 
 bool session_select(
@@ -51,6 +54,61 @@ bool session_paths(const struct session *session, const struct strlist *typed,
 		strlist_take(paths, path);
 	}
 	return true;
+}
+
+static char *as_typed(const struct project *project, const char *path)
+{
+	char *above = xstrdup(project->here);
+	struct buf typed = {0};
+
+	for (; path_below(path, above) == NULL; (void)path_to_parent(above))
+		buf_add_text(&typed, "../");
+
+	const char *rest = path_below(path, above);
+	/* Neither an option nor HOST:PATH. */
+	if (typed.len == 0 && (rest[0] == '\0' || rest[0] == '-' || strchr(rest, ':') != NULL))
+		buf_add_text(&typed, "./");
+	buf_add_text(&typed, rest);
+	free(above);
+	return buf_detach(&typed);
+}
+
+/* What a terminal must not be sent is written as \xNN, which a shell reads only within $'...'. */
+static void add_word(struct buf *command, const char *word)
+{
+	char *shown = text_escape(word);
+
+	buf_u8(command, ' ');
+	if (strcmp(shown, word) == 0) {
+		text_quote_into(command, word);
+	} else {
+		buf_add_text(command, "$'");
+		for (const unsigned char *c = (const unsigned char *)word; *c != '\0'; c++)
+			if (*c < ' ' || *c > '~' || *c == '\'' || *c == '\\')
+				buf_printf(command, "\\x%02x", *c);
+			else
+				buf_u8(command, *c);
+		buf_u8(command, '\'');
+	}
+	free(shown);
+}
+
+char *session_command(const struct session *session, const char *words, const struct strlist *paths)
+{
+	struct buf command = {0};
+
+	buf_printf(&command, "ccsync %s", words);
+	if (session->destination != session->project.destinations.items) {
+		buf_add_text(&command, " -R");
+		add_word(&command, session->destination->name);
+	}
+	for (size_t i = 0; paths != NULL && i < paths->count; i++) {
+		char *typed = as_typed(&session->project, paths->items[i]);
+
+		add_word(&command, typed);
+		free(typed);
+	}
+	return buf_detach(&command);
 }
 
 struct pair_call {

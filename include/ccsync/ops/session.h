@@ -31,6 +31,14 @@ void session_close(struct session *session);
 bool session_paths(const struct session *session, const struct strlist *typed,
 	struct strlist *paths, struct error *err);
 
+/*
+ * A command to paste, such as "ccsync push --force ../a": `words`, the remote unless it is the
+ * default, and the project's `paths` (or NULL) as seen from the current folder. The caller frees
+ * it.
+ */
+char *session_command(
+	const struct session *session, const char *words, const struct strlist *paths);
+
 typedef bool session_work(const struct sync_pair *pair, void *context, struct error *err);
 
 /* Calls `work` with the project and its destination, and again if the link drops. */
