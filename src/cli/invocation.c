@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ccsync/base/path.h"
 #include "ccsync/base/suggest.h"
 #include "ccsync/base/text.h"
 #include "ccsync/ops/session.h"
@@ -130,11 +131,28 @@ static bool check_no_address(
 	return ok;
 }
 
+/* Tidying took the last slash, by which a pattern asks for folders alone. */
+static void restore_last_slashes(const struct strlist *typed, struct strlist *paths)
+{
+	for (size_t i = 0; i < typed->count; i++) {
+		char *path = paths->items[i];
+
+		if (text_ends_with(typed->items[i], "/") &&
+			strpbrk(path_name(path), "*?") != NULL) {
+			paths->items[i] = xasprintf("%s/", path);
+			free(path);
+		}
+	}
+}
+
 bool invocation_connect(const struct invocation *call, struct session *session,
 	struct strlist *paths, struct error *err)
 {
-	return session_select(session, call->remote, SESSION_PROJECT, err) &&
-		check_no_address(call, &session->project, err) &&
-		session_paths(session, &call->operands, paths, err) &&
-		session_connect(session, err);
+	if (!session_select(session, call->remote, SESSION_PROJECT, err) ||
+		!check_no_address(call, &session->project, err) ||
+		!session_paths(session, &call->operands, paths, err))
+		return false;
+	if (call->command->operand_kind == ARGUMENT_PROJECT_PATH)
+		restore_last_slashes(&call->operands, paths);
+	return session_connect(session, err);
 }

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
+#include "ccsync/files/variables.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/purge.h"
 #include "ccsync/storage/scratch_copies.h"
@@ -166,9 +167,14 @@ static bool add_named_root(struct strlist *roots, const struct layout *layout,
 {
 	const struct layout_root *scratch = layout_first(layout, LAYOUT_SCRATCH);
 	const char *in_home = path_below(named, "~");
-	char *path = in_home != NULL
-		? path_join(layout->home, in_home)
-		: path_from(scratch != NULL ? scratch->path : layout->home, named);
+	const char *base = in_home == NULL && scratch != NULL ? scratch->path : layout->home;
+	char *typed = NULL;
+
+	if (!variables_expand(storage->remote, named[0] == '/' ? "" : base,
+		    in_home != NULL ? in_home : named, &typed, err))
+		return false;
+
+	char *path = path_from(layout->home, typed);
 	struct probe probe = {0};
 	struct listing_entry entry;
 	bool ok = probe_paths(storage->remote, (const char *const[]){path}, 1, &probe, err) &&
@@ -183,6 +189,7 @@ static bool add_named_root(struct strlist *roots, const struct layout *layout,
 		strlist_add(roots, probe.resolved);
 	probe_free(&probe);
 	free(path);
+	free(typed);
 	return ok;
 }
 

@@ -1,8 +1,36 @@
 /* The steps of a submission, in order. */
 #include "ccsync/ops/submit.h"
 
+#include <stdlib.h>
+
+#include "ccsync/base/path.h"
+#include "ccsync/files/wildcards.h"
 #include "ccsync/jobs/queued.h"
 #include "ccsync/jobs/submit/send.h"
+
+/* A script that the laptop lacks is looked for before the push, so that a typo sends nothing. */
+static bool check_script_exists(const struct submit *submit, struct error *err)
+{
+	const struct session *session = &submit->session;
+
+	if (submit->submission.script == NULL || submit->submission.named.count > 0)
+		return true;
+
+	char *folder = path_join(session->destination->path, session->project.here);
+	char *path = path_from_tidy(folder, submit->submission.script);
+	const struct location script = {session->remote, path};
+	struct listing found = {0};
+	bool ok = wildcards_match(&script, LOCATION_LINKS_KEPT, &found, err);
+
+	if (ok && (found.count == 0 || found.items[0].stamp.type == STAMP_ABSENT)) {
+		(void)location_error(&script, FAULT_MISSING, "read the script", err);
+		ok = error_hint(err, "check its name");
+	}
+	listing_free(&found);
+	free(path);
+	free(folder);
+	return ok;
+}
 
 bool submit_open(
 	struct submit *submit, const char *remote, const struct strlist *words, struct error *err)
@@ -17,7 +45,8 @@ bool submit_open(
 		(project.root == NULL ||
 			submission_read(&submit->submission, &project, words, err));
 	project_free(&project);
-	if (!ok || !session_open(session, remote, SESSION_PROJECT, err))
+	if (!ok || !session_open(session, remote, SESSION_PROJECT, err) ||
+		!check_script_exists(submit, err))
 		return false;
 	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);
 	return true;

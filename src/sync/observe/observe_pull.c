@@ -43,8 +43,12 @@ static bool expand_globs(struct observation *o, struct listing *named, struct er
 		for (size_t m = 0; m < matches.count; m++)
 			if (may_be_pulled(matches.items[m].path))
 				(void)listing_add_path(named, matches.items[m].path);
-		if (named->count == before)
-			(void)listing_add_path(named, pattern);
+		if (named->count == before) {
+			char *tidy = path_tidy(pattern);
+
+			(void)listing_add_path(named, tidy);
+			free(tidy);
+		}
 		listing_free(&matches);
 	}
 	listing_sort(named);

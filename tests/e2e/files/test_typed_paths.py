@@ -71,6 +71,11 @@ def test_a_pattern_reaches_no_further_than_it_says(project, cluster, via):
         project.run("rm", "-r", pattern, status=status)
     assert (read_tree(project.remote), read_tree(project.local)) == (tree, {})
 
+    project.write_remote({"top": "3"})
+    project.run("pull", "[et]*/")
+    project.run("pull", "none*/", status=1)
+    assert read_tree(project.local) == {"e/a": "2"}
+
     project.run("mkdir", "-p", "cluster:{scratch,d}/r{09..10}")
     assert sorted(os.listdir(cluster.scratch)) == ["r09", "r10"]
     project.run("rm", "-r", "cluster:{scratch,d}/r*")
@@ -157,10 +162,10 @@ def test_two_sources_for_one_path_stop_a_copy_before_it_writes(project, cluster,
     assert read_tree(project.local) == {"2-best.pt": "2", "logs/x": "3", "logs/y": "4", "a": "0"}
 
 
-def test_a_wrong_push_or_pull_does_nothing(project, cluster, via):
+def test_a_wrong_push_pull_or_submit_does_nothing(project, cluster, via):
     project.write({"data/a": "1"})
     project.write_remote({"out/b": "2", "10:30/c": "3"})
-    for words in ["push data typo", "push . typo", "pull out typo"]:
+    for words in ["push data typo", "push . typo", "pull out typo", "submit typo.sh"]:
         assert "typo" in project.run(*words.split(), status=1).stderr
     project.run("push", "--watch", "data", "other:scratch/", status=2)
     push = project.run("push", "data", "cluster:scratch/", status=2)
@@ -179,6 +184,7 @@ def test_a_leading_variable_is_the_clusters(project, cluster):
     project.run("cp", "-r", "data", "cluster:$SCRATCH/")
     project.run("mkdir", "cluster:${SCRATCH}/$USER")
     project.run("mv", "cluster:$SCRATCH/data/*", ":$SCRATCH/$USER/")
+    assert "scratch/alice holds" in project.run("scratch", "$SCRATCH/$USER").stdout
     project.run("rm", "-r", "cluster:$SCRATCH/data")
     project.run("rm", "-r", "cluster:$SCRATCH/", status=1)
     for name in ("$UNSET", "$RELATIVE"):
