@@ -59,7 +59,7 @@ static bool claim_target(const struct copy_request *request, struct claims *clai
 	size_t index = 0;
 	bool ok = true;
 
-	if (map_get(&claims->by_target, item->to, len, &index)) {
+	if (claims->sources.items != NULL && map_get(&claims->by_target, item->to, len, &index)) {
 		const struct listing_entry *first = &claims->sources.items[index];
 
 		ok = (first->stamp.type == STAMP_FOLDER && item->source.type == STAMP_FOLDER) ||
