@@ -20,6 +20,7 @@ unit_sources = files(
   'unit/ssh/test_config.c', 'unit/ssh/test_ipc.c',
   'unit/ssh/keeper/test_keepalive.c',
   'unit/storage/test_layout.c', 'unit/storage/test_purge.c', 'unit/storage/test_quota.c',
+  'unit/sync/test_retention.c',
   'unit/sync/plan/test_plan.c',
   'unit/sync/state/test_formats.c', 'unit/sync/state/test_record_row.c',
   'unit/transfer/test_two_way.c',

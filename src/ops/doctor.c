@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/ops/trash.h"
 #include "ccsync/storage/destination_cache.h"
 #include "ccsync/storage/group_audit.h"
 #include "ccsync/storage/job_rules.h"
@@ -288,6 +289,30 @@ static bool check_quota(struct doctor *d, struct error *err)
 	return true;
 }
 
+static bool check_trash(struct doctor *d, struct error *err)
+{
+	const struct session session = {.project = *d->storage.project,
+		.destination = d->storage.destination,
+		.remote = d->storage.remote};
+	struct trash_size size;
+
+	if (session.destination->path[0] == '\0') {
+		add_check(d, DOCTOR_SKIPPED, NULL, "there is no destination");
+		return true;
+	}
+	if (!trash_run(&session, SIDE_REMOTE, false, &size, err))
+		return false;
+
+	char *command = trash_empty_command(&session, SIDE_REMOTE);
+	if (size.files == 0)
+		add_check(d, DOCTOR_OK, NULL, "empty");
+	else
+		add_check(d, DOCTOR_OK, NULL, "takes %s of the quota, which `%s` frees",
+			text_size(size.bytes).text, command);
+	free(command);
+	return true;
+}
+
 static void describe_slurm(struct doctor *d, struct process_result *result)
 {
 	const struct path_info *info = &d->info;
@@ -338,6 +363,7 @@ void doctor_run(struct doctor_report *report, const struct project *project,
 		{.name = "destination", .run = check_destination, .needed = true},
 		{.name = "group", .run = check_group},
 		{.name = "quota", .run = check_quota},
+		{.name = "trash", .run = check_trash},
 		{.name = "slurm", .run = check_slurm},
 	};
 	struct doctor d = {.report = report,

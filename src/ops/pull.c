@@ -1,6 +1,7 @@
 /* A pull, which is tried again if the link drops. */
 #include "ccsync/ops/pull.h"
 
+#include "ccsync/ops/trash.h"
 #include "ccsync/os/clock.h"
 
 struct pull_call {
@@ -15,6 +16,22 @@ static bool pull_pair(const struct sync_pair *pair, void *context, struct error 
 	return sync_pull(pair, call->options, call->report, err);
 }
 
+static void explain_full(const struct session *session, struct sync_result *result)
+{
+	for (size_t i = 0; i < result->report.count && !result->full; i++) {
+		const struct sync_item *item = &result->report.items[i];
+
+		result->full = fault_is_full(item->fault);
+		if (result->full) {
+			(void)error_set(&result->full_error, ERROR_FAILED, fault_hint(item->fault),
+				"%s", item->detail);
+			trash_add_hint(session, SIDE_LOCAL, &result->full_error);
+		}
+	}
+	if (!result->ok && fault_is_full(result->err.fault))
+		trash_add_hint(session, result->err.side, &result->err);
+}
+
 bool pull_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
@@ -23,6 +40,7 @@ bool pull_run(const struct session *session, const struct sync_options *options,
 
 	*result = (struct sync_result){0};
 	result->ok = session_with_pair(session, pull_pair, &call, &result->err);
+	explain_full(session, result);
 	result->seconds = clock_elapsed() - start;
 	return result->ok;
 }

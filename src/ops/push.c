@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/ops/trash.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/link_check.h"
@@ -36,7 +37,8 @@ static struct storage_context storage_of(const struct session *session)
 }
 
 /* Asks which limit was met by the first path that did not fit, and by the run as a whole. */
-static void explain_full(const struct storage_context *storage, struct sync_result *result)
+static void explain_full(const struct session *session, const struct storage_context *storage,
+	struct sync_result *result)
 {
 	const char *folder = storage->destination->path;
 	struct error *err = &result->err;
@@ -50,12 +52,18 @@ static void explain_full(const struct storage_context *storage, struct sync_resu
 			result->full = true;
 			(void)disk_space_explain_full(
 				storage, path, item->fault, &result->full_error);
+			trash_add_hint(session, SIDE_REMOTE, &result->full_error);
 			free(path);
 		}
 	}
 	/* A run also fails if this machine has no room for its state. */
-	if (!result->ok && fault_is_full(err->fault) && err->side == SIDE_REMOTE)
+	if (result->ok || (!fault_is_full(err->fault) && err->fault != FAULT_UNSUPPORTED))
+		return;
+
+	const enum side side = err->side;
+	if (side == SIDE_REMOTE && err->fault != FAULT_UNSUPPORTED)
 		(void)disk_space_explain_full(storage, folder, err->fault, err);
+	trash_add_hint(session, side, err);
 }
 
 bool push_run(const struct session *session, const struct sync_options *options,
@@ -74,7 +82,7 @@ bool push_run(const struct session *session, const struct sync_options *options,
 	*result = (struct sync_result){0};
 	result->ok = write_check_before_push(&storage, &result->storage_note, &result->err) &&
 		session_with_pair(session, push_pair, &call, &result->err);
-	explain_full(&storage, result);
+	explain_full(session, &storage, result);
 	result->seconds = clock_elapsed() - start;
 	return result->ok;
 }

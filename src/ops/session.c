@@ -7,6 +7,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/config/destination.h"
+#include "ccsync/jobs/run_times.h"
 
 bool session_select(
 	struct session *session, const char *name, enum session_scope scope, struct error *err)
@@ -111,6 +112,13 @@ char *session_command(const struct session *session, const char *words, const st
 	return buf_detach(&command);
 }
 
+static void list_jobs(const void *context, struct retention_jobs *jobs)
+{
+	const struct session *session = context;
+
+	run_times_list(&session->project, session->destination->name, jobs);
+}
+
 struct pair_call {
 	const struct session *session;
 	session_work *work;
@@ -127,6 +135,8 @@ static bool call_with_pair(struct remote *remote, void *context, struct error *e
 		.name = session->destination->name,
 		.checkout = session->project.checkout,
 		.address = address,
+		.list_jobs = list_jobs,
+		.context = session,
 	};
 	const bool ok = remote_tree(remote, session->destination->path, &pair.remote, err) &&
 		call->work(&pair, call->context, err);

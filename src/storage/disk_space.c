@@ -30,6 +30,8 @@ static bool check_fit(const struct path_info *info, const struct quota *quota, u
 
 	(void)error_set(err, ERROR_FAILED, NULL, "nothing was sent: %s will not fit in %s; %s",
 		need, info->shown, figures);
+	err->fault = FAULT_UNSUPPORTED;
+	err->side = SIDE_REMOTE;
 	free(need);
 	free(figures);
 	return error_hint(err, "%s; the setting `check_space = no` skips this check",

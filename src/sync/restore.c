@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
+#include "ccsync/sync/tidy.h"
 #include "ccsync/transfer/journal.h"
 #include "ccsync/transfer/two_way.h"
 #include "ccsync/tree/local.h"
@@ -27,12 +28,12 @@ static bool is_superseded(const struct trash *trash, size_t index)
 
 	for (size_t i = index + 1;
 		i < trash->count && path_below(trash->items[i].path, version->path) != NULL; i++)
-		if (strcmp(trash->items[i].entry.path, version->entry.path) > 0)
+		if (trash->items[i].run_us > version->run_us)
 			return true;
 	return false;
 }
 
-static void choose(struct restoration *r, const struct trash *trash, const struct strlist *paths)
+static void choose(struct restoration *r, const struct trash *trash)
 {
 	const struct trash_item *last = NULL;
 
@@ -40,15 +41,17 @@ static void choose(struct restoration *r, const struct trash *trash, const struc
 		const struct trash_item *version = &trash->items[i];
 		const bool newest = i == 0 || strcmp(version[-1].path, version->path) != 0;
 
-		if (newest && path_below_any(version->path, paths) &&
-			(last == NULL || path_below(version->path, last->path) == NULL) &&
+		if (newest && (last == NULL || path_below(version->path, last->path) == NULL) &&
 			!is_superseded(trash, i))
 			*ARRAY_PUSH(&r->chosen) = last = version;
 	}
 }
 
-static bool check_found(const struct restoration *r, const struct strlist *paths, struct error *err)
+static bool check_found(
+	const struct restoration *r, const struct restore_request *request, struct error *err)
 {
+	const struct strlist *paths = request->paths;
+
 	for (size_t p = 0; p < paths->count; p++) {
 		bool found = false;
 
@@ -57,8 +60,10 @@ static bool check_found(const struct restoration *r, const struct strlist *paths
 		if (!found)
 			return error_set(err, ERROR_FAILED,
 				"`ccsync restore` lists what the trashes hold",
-				"neither trash holds %s",
-				paths->items[p][0] != '\0' ? paths->items[p] : "anything");
+				"neither trash holds %s%s%s",
+				paths->items[p][0] != '\0' ? paths->items[p] : "anything",
+				request->id != NULL ? " with the id " : "",
+				request->id != NULL ? request->id : "");
 	}
 	return true;
 }
@@ -115,10 +120,12 @@ static void plan(struct restoration *r)
 	}
 }
 
-static bool apply(struct transfer *transfer, struct error *err)
+/* Making room here could erase the very versions that come from here. */
+static bool apply(const struct sync_pair *pair, struct transfer *transfer, struct error *err)
 {
 	const struct changes *changes = transfer->changes;
-	bool ok = changes->count == 0 || transfer_run(transfer, err);
+	const bool from_here = tree_side(transfer->source) == SIDE_LOCAL;
+	bool ok = from_here ? transfer_run(transfer, err) : tidy_transfer(pair, transfer, err);
 
 	for (size_t i = 0; ok && i < changes->count; i++)
 		if (changes->items[i].fault != FAULT_NONE &&
@@ -127,9 +134,18 @@ static bool apply(struct transfer *transfer, struct error *err)
 	return ok;
 }
 
-static bool restore_paths(struct tree *const trees[SIDE_COUNT], const struct trash *trash,
-	const struct strlist *paths, struct meter meter, restore_visitor *visit, void *context,
-	struct error *err)
+static size_t count_others(const struct trash *trash, const struct trash_item *newest)
+{
+	size_t count = 0;
+
+	while (newest + count + 1 < trash->items + trash->count &&
+		strcmp(newest[count + 1].path, newest->path) == 0)
+		count++;
+	return count;
+}
+
+static bool restore_paths(const struct sync_pair *pair, struct tree *const trees[SIDE_COUNT],
+	const struct trash *trash, const struct restore_request *request, struct error *err)
 {
 	const char *root = trees[SIDE_LOCAL]->root;
 	struct restoration r = {.local = local_tree_new(root)};
@@ -137,12 +153,12 @@ static bool restore_paths(struct tree *const trees[SIDE_COUNT], const struct tra
 	char *lock_file = path_join(root, TREE_STATE "/restore.lock");
 	char *journal_file = path_join(root, TREE_STATE "/restore.journal");
 	struct transfer transfer = {
-		.target = r.local, .trash = batch, .meter = meter, .durable = true};
+		.target = r.local, .trash = batch, .meter = request->meter, .durable = true};
 	int lock = -1;
 
-	choose(&r, trash, paths);
+	choose(&r, trash);
 
-	bool ok = check_found(&r, paths, err) && file_lock(lock_file, &lock, err) &&
+	bool ok = check_found(&r, request, err) && file_lock(lock_file, &lock, err) &&
 		journal_open(&transfer.journal, journal_file, err) &&
 		stat_targets(&r, trees[SIDE_LOCAL], err);
 	if (ok)
@@ -150,10 +166,11 @@ static bool restore_paths(struct tree *const trees[SIDE_COUNT], const struct tra
 	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++) {
 		transfer.source = trees[side];
 		transfer.changes = &r.changes[side];
-		ok = ok && apply(&transfer, err);
+		ok = ok && (r.changes[side].count == 0 || apply(pair, &transfer, err));
 		for (size_t i = 0; ok && i < r.chosen.count; i++)
 			if (r.chosen.items[i]->side == side)
-				visit(context, r.chosen.items[i]);
+				request->visit(request->context, r.chosen.items[i],
+					count_others(trash, r.chosen.items[i]));
 		free(r.changes[side].items);
 	}
 	ok = ok && journal_settle(transfer.journal, err);
@@ -168,19 +185,35 @@ static bool restore_paths(struct tree *const trees[SIDE_COUNT], const struct tra
 	return ok;
 }
 
-bool restore_run(const struct sync_pair *pair, const struct strlist *paths, struct meter meter,
-	restore_visitor *visit, void *context, struct error *err)
+/* Leaves only the versions that were asked for. */
+static void filter(struct trash *trash, const struct restore_request *request)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < trash->count; i++) {
+		const struct trash_item *item = &trash->items[i];
+
+		if ((request->paths->count == 0 || path_below_any(item->path, request->paths)) &&
+			(request->id == NULL || strcmp(trash_item_id(item).text, request->id) == 0))
+			trash->items[kept++] = *item;
+	}
+	trash->count = kept;
+}
+
+bool restore_run(
+	const struct sync_pair *pair, const struct restore_request *request, struct error *err)
 {
 	struct tree *const trees[SIDE_COUNT] = {
 		[SIDE_LOCAL] = local_tree_new(pair->root), [SIDE_REMOTE] = pair->remote};
 	struct trash trash = {0};
 	bool ok = trash_list(trees, &trash, err);
 
-	for (size_t i = 0; ok && paths->count == 0 && i < trash.count; i++)
-		visit(context, &trash.items[i]);
-	if (ok && paths->count > 0)
+	filter(&trash, request);
+	for (size_t i = 0; ok && request->list && i < trash.count; i++)
+		request->visit(request->context, &trash.items[i], 0);
+	if (ok && !request->list)
 		ok = sync_follow_as_before(pair, trees[SIDE_LOCAL], err) &&
-			restore_paths(trees, &trash, paths, meter, visit, context, err);
+			restore_paths(pair, trees, &trash, request, err);
 	trash_free(&trash);
 	tree_free(trees[SIDE_LOCAL]);
 	return ok;

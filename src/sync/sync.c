@@ -9,7 +9,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/sync/trash.h"
+#include "ccsync/sync/tidy.h"
 #include "ccsync/transfer/growth.h"
 #include "ccsync/tree/local.h"
 #include "sync/observe/follow.h"
@@ -95,7 +95,7 @@ static bool check_room(const struct run *run, const struct changes *changes, str
 	const struct growth growth = growth_of(changes, run->state.journals[run->target]);
 
 	return options->admit == NULL || (growth.written == 0 && growth.files == 0) ||
-		options->admit(options->admit_context, growth.bytes, growth.files, err);
+		tidy_admit(run->state.pair, run->trees[run->target], options, growth, err);
 }
 
 /* An interrupted push named this file, and only naming it again would send it. */
@@ -129,14 +129,12 @@ static bool transfer_changes(struct run *run, const struct observation *observed
 	struct sync_state *state = &run->state;
 	const bool needs_lease =
 		run->source == SIDE_LOCAL && (changes->count > 0 || !state->ownership.ours);
-	char *trash = trash_new_batch();
 	struct transfer transfer = {
 		.source = run->trees[run->source],
 		.target = run->trees[run->target],
 		.changes = changes,
 		.journal = state->journals[run->target],
 		.chunk_folder = state->chunk_folder,
-		.trash = trash,
 		.lease = needs_lease ? state->ownership.lease : NULL,
 		.meter = run->options->meter,
 		.durable = run->target == SIDE_LOCAL,
@@ -146,7 +144,7 @@ static bool transfer_changes(struct run *run, const struct observation *observed
 
 	cover_partial_files(run, observed->whole_project);
 
-	const bool ok = transfer_run(&transfer, err);
+	const bool ok = tidy_transfer(state->pair, &transfer, err);
 	const struct change **done = step_changes_by_row(&state->record, changes);
 	*again = observed->may_wait &&
 		(observed->postponed || step_changes_unfinished(&state->record, plan, done));
@@ -156,7 +154,6 @@ static bool transfer_changes(struct run *run, const struct observation *observed
 			.another_round = *again,
 			.removals_agreed = run->options->delete_held});
 	free(done);
-	free(trash);
 	return ok;
 }
 
@@ -174,8 +171,6 @@ static bool apply(struct run *run, const struct observation *observed, const str
 	free(changes.items); /* before the record is written out, which takes much memory too */
 	if (ok && run->source == SIDE_LOCAL && !state->ownership.ours)
 		ownership_taken(&state->ownership, run->trees[SIDE_REMOTE], &state->record);
-	if (ok && !*again)
-		trash_sweep_if_due(run->trees, &state->record.sweep_at);
 	if (!ready || !sync_state_save(state, ok ? err : &unreported) || !ok)
 		return false;
 	sync_state_tell_destination(state);
@@ -229,6 +224,8 @@ static bool run_rounds(const struct sync_pair *pair, const struct sync_options *
 		ok = run_round(&run, round == ROUNDS_MAX, &again, err);
 	}
 	ok = ok && (options->dry_run || journal_settle(run.state.journals[run.target], err));
+	for (size_t side = 0; ok && !options->dry_run && side < SIDE_COUNT; side++)
+		tidy_if_due(pair, run.trees[side]);
 	sync_report_finish(report);
 	sync_state_close(&run.state);
 	tree_free(run.trees[SIDE_LOCAL]);

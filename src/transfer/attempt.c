@@ -187,6 +187,7 @@ static bool apply_changes(struct attempt *a, struct error *err)
 		.count = a->count,
 		.run = a->run.text,
 		.trash = a->transfer->trash,
+		.previous = a->transfer->previous,
 		.lease = a->transfer->lease,
 		.durable = a->transfer->durable ? TREE_DURABLE_REPLACEMENTS : TREE_DURABLE_NOTHING,
 		.read_back = a->transfer->read_back,

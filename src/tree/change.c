@@ -8,6 +8,12 @@ bool change_is_children_first(enum change_kind kind)
 	return kind == CHANGE_CLEAR || kind == CHANGE_RMDIR || kind == CHANGE_ATTRS;
 }
 
+bool change_keeps_previous(const struct change *change)
+{
+	return !change->trash && change->kind >= CHANGE_COPY && change->kind <= CHANGE_FILE &&
+		(change->expect.type == STAMP_FILE || change->expect.type == STAMP_LINK);
+}
+
 size_t changes_count_same_kind(const struct change *changes, size_t count)
 {
 	size_t same = 1;

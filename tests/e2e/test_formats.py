@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from faults.sync import age_trash
 from harness import REPO, assert_same_tree, noise, read_tree, write_tree
 
 FIXTURES = REPO / "tests/fixtures"
@@ -238,8 +239,9 @@ def test_a_newer_batch_in_the_trash_is_named_and_never_emptied(laptop, remote):
     listed = laptop.run("restore")
     assert ".v2 is from a newer version" in listed.stderr
 
-    write_tree(laptop.project, {"b": "1"})
-    install(laptop, "record-v1", "remotes/cluster/record")  # by which a sweep is long due
+    age_trash(remote, 31 * 24 * 3600)
+    for tally in ("tally", "remotes/cluster/tally"):
+        install(laptop, "tally-v1", tally)  # by which tidying is long due
     laptop.run("push")
     for top in (laptop.project, remote):
         assert list(read_tree(top / ".ccsync/trash").values()) == ["2"]

@@ -10,7 +10,7 @@ struct sync_result {
 	struct error err;          /* unless `ok` */
 	double seconds;
 	struct short_text storage_note; /* a few words for the summary line, or empty */
-	bool full;                      /* some path did not fit on the cluster */
+	bool full;                      /* some path did not fit on the target */
 	struct error full_error;        /* then, which limit it met */
 };
 

@@ -1,6 +1,7 @@
 /* Push and pull: scan, plan and apply between a project and its destination, with a record. */
 #pragma once
 
+#include "ccsync/sync/retention.h"
 #include "ccsync/transfer/transfer.h"
 
 /* One project and one destination. */
@@ -10,6 +11,9 @@ struct sync_pair {
 	const char *checkout; /* this checkout's id */
 	const char *address;  /* host and destination; a record made for another is not used */
 	struct tree *remote;  /* the destination */
+	/* Adds when the project's jobs ran there. Only called when its trash is tidied. */
+	void (*list_jobs)(const void *context, struct retention_jobs *jobs);
+	const void *context;
 };
 
 struct sync_options {

@@ -1,21 +1,23 @@
-/* Each side's trash: a folder for each run, named after its time, that mirrors the project. */
+/*
+ * What each side's trash holds: batches, which last TRASH_DAYS and each mirror the project for one
+ * run, and the short-lived versions of tree/previous.h.
+ */
 #pragma once
 
+#include "ccsync/sync/retention.h"
 #include "ccsync/tree/tree.h"
-
-enum { TRASH_DAYS = 30 };
 
 /* The path of a new batch in a tree. The caller frees it. */
 char *trash_new_batch(void);
-
-/* If `*sweep_at` has come, erases the expired batches of both trees and sets it anew. */
-void trash_sweep_if_due(struct tree *const trees[SIDE_COUNT], int64_t *sweep_at);
+/* When a batch was made, in microseconds by the laptop's clock. False if it is none of ours. */
+bool trash_batch_time(const char *batch, int64_t *run_us);
 
 struct trash_item {
 	const char *path;           /* where it was in the project */
 	struct listing_entry entry; /* where it is in the tree */
-	int64_t time;               /* when it went there, by the laptop's clock */
+	int64_t run_us;             /* when it went there, in microseconds by the laptop's clock */
 	enum side side;
+	bool short_lived;
 };
 
 struct trash {
@@ -27,3 +29,16 @@ struct trash {
 /* A tree may be NULL, to leave that side out. */
 bool trash_list(struct tree *const trees[SIDE_COUNT], struct trash *trash, struct error *err);
 void trash_free(struct trash *trash);
+
+/* A short word for the run that saved a version. */
+struct tree_run_id trash_item_id(const struct trash_item *item);
+
+struct trash_size {
+	uint64_t files, bytes;
+	uint64_t short_lived_files, short_lived_bytes; /* of those */
+};
+
+bool trash_measure(struct tree *tree, struct trash_size *size, struct error *err);
+
+/* Moves paths of the tree, with all that they hold, into a new batch. */
+bool trash_move(struct tree *tree, const struct strlist *paths, struct error *err);

@@ -14,12 +14,12 @@ struct journal;
  */
 struct transfer {
 	struct tree *source, *target;
-	struct changes *changes;   /* in any order; sorted by the call */
-	struct journal *journal;   /* makes it resumable and tidy after an interruption; or NULL */
-	const char *chunk_folder;  /* where chunk lists are kept between runs; or NULL */
-	const char *trash, *lease; /* as in struct tree_apply; or NULL */
-	struct meter meter;        /* may be empty */
-	bool durable, read_back;   /* as in struct tree_apply */
+	struct changes *changes;  /* in any order; sorted by the call */
+	struct journal *journal;  /* makes it resumable and tidy after an interruption; or NULL */
+	const char *chunk_folder; /* where chunk lists are kept between runs; or NULL */
+	const char *trash, *previous, *lease; /* as in struct tree_apply; or NULL */
+	struct meter meter;                   /* may be empty */
+	bool durable, read_back;              /* as in struct tree_apply */
 	bool resend; /* retry a CHANGE_COPY or CHANGE_MOVE that fails as a CHANGE_FILE of its path
 		      */
 	/* Results. */

@@ -83,6 +83,8 @@ void changes_sort(struct changes *changes);
 int changes_compare(const void *left, const void *right);
 /* False if a path that exists keeps its whole mode. */
 bool change_sets_mode(const struct change *change);
+/* True if it replaces a file or link that does not go to the trash. See tree/previous.h. */
+bool change_keeps_previous(const struct change *change);
 /* For "cannot VERB PATH". */
 const char *change_verb(enum change_kind kind);
 /* True for the kinds in which what a folder holds comes before the folder. */

@@ -23,6 +23,7 @@
 #define TREE_LEASE TREE_STATE "/lease" /* a link whose text names the checkout that is writing */
 #define TREE_OWNER TREE_STATE "/owner" /* the last writer's lease, renamed when it finished */
 #define TREE_TRASH TREE_STATE "/trash"
+#define TREE_PREVIOUS TREE_STATE "/previous" /* the short-lived part of the trash */
 
 #define TREE_WHOLE_FILE UINT64_MAX
 
@@ -107,6 +108,8 @@ struct tree_apply {
 	size_t count;
 	const char *run;   /* a short word that no other run uses, for temporary names */
 	const char *trash; /* the folder of this run's trash, which is made private on first use */
+	/* From previous_new_run, or NULL: where changes without `trash` keep what they replace. */
+	const char *previous;
 	/*
 	 * If set, make the root if need be and take TREE_LEASE with this text first, renew it while
 	 * working, and rename it to TREE_OWNER at the end. A lease with the same text, or an

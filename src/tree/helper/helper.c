@@ -493,6 +493,7 @@ static bool send_changes(
 
 	buf_text(b, apply->run);
 	buf_text(b, apply->trash);
+	buf_text(b, apply->previous);
 	buf_text(b, apply->lease);
 	buf_u8(b, (uint8_t)apply->durable);
 

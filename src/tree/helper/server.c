@@ -387,6 +387,7 @@ static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, 
 	struct error failure;
 	bool ok = (read_kept_path(r, &d.strings, &apply.run) && strchr(apply.run, '/') == NULL &&
 			  read_kept_path(r, &d.strings, &apply.trash) &&
+			  read_kept_path(r, &d.strings, &apply.previous) &&
 			  read_kept_path(r, &d.strings, &apply.lease) &&
 			  read_durability(r, &apply.durable))
 		? codec_receive(wire, WIRE_ITEM, take_change, &d, err)
@@ -396,6 +397,7 @@ static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, 
 		apply.changes = d.changes.items;
 		apply.count = d.changes.count;
 		apply.trash = unless_empty(apply.trash);
+		apply.previous = unless_empty(apply.previous);
 		apply.lease = unless_empty(apply.lease);
 
 		wire_on_join(wire, extra_channels_join, &d.joined);

@@ -84,6 +84,10 @@ enum fault local_install_rename(const struct local_install_context *context,
 			? FAULT_NOT_FILE
 			: local_trash_copy(context->root, context->apply->trash, change->path, to,
 				  &found, &saved);
+	if (fault == FAULT_NONE && context->apply->previous != NULL &&
+		change_keeps_previous(change))
+		fault = local_trash_keep_previous(
+			context->root, context->apply->previous, change, to, &saved);
 	if (fault == FAULT_NONE && renameat(from->folder, from->name, to->folder, to->name) != 0) {
 		fault = fault_from_errno(errno);
 		if (saved.folder >= 0)

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
+#include "ccsync/tree/previous.h"
 #include "tree/policy.h"
 
 enum { COPY_STEP = 256 * 1024 };
@@ -24,6 +26,16 @@ static enum fault make_folder(const struct at_path_root *root, const char *path,
 	return fault;
 }
 
+/* Makes a private folder, and the shared one that holds it. */
+static enum fault make_private_folder(const struct at_path_root *root, const char *path)
+{
+	char *shared = path_parent(path);
+	const enum fault fault = make_folder(root, shared, POLICY_TRASH_MODE);
+
+	free(shared);
+	return fault != FAULT_NONE ? fault : make_folder(root, path, POLICY_TRASH_BATCH_MODE);
+}
+
 /* The path's place in this run's batch: under its own name, or else with a number. */
 static enum fault open_trash(
 	const struct at_path_root *root, const char *batch, const char *path, struct at_path *at)
@@ -34,9 +46,7 @@ static enum fault open_trash(
 	if (batch == NULL)
 		return FAULT_UNSUPPORTED;
 
-	enum fault fault = make_folder(root, TREE_TRASH, POLICY_TRASH_MODE);
-	if (fault == FAULT_NONE)
-		fault = make_folder(root, batch, POLICY_TRASH_BATCH_MODE);
+	enum fault fault = make_private_folder(root, batch);
 	for (unsigned n = 0; fault == FAULT_NONE && taken.type != STAMP_ABSENT; n++) {
 		char *place = policy_trash_path(batch, path, n);
 
@@ -113,6 +123,31 @@ enum fault local_trash_move(const struct at_path_root *root, const char *batch, 
 	}
 	at_path_close(&trash);
 	return fault;
+}
+
+enum fault local_trash_keep_previous(const struct at_path_root *root, const char *previous,
+	const struct change *change, const struct at_path *at, struct at_path *copy)
+{
+	char *place = previous_path(previous, change, clock_wall_seconds());
+	enum fault fault = at_path_open(root, place, false, copy);
+
+	if (fault == FAULT_MISSING) {
+		char *folder = path_parent(previous);
+
+		fault = make_private_folder(root, folder);
+		if (fault == FAULT_NONE)
+			fault = at_path_make(root, place, copy);
+		free(folder);
+	}
+	copy->resolved = place;
+	if (fault == FAULT_NONE && linkat(at->folder, at->name, copy->folder, copy->name, 0) != 0) {
+		fault = fault_from_errno(errno);
+		if (!fault_is_full(fault) && previous_is_worth_copying(change, change->expect.size))
+			fault = copy_to_trash(at, copy, change->expect.type);
+	}
+	if (fault != FAULT_NONE)
+		at_path_close(copy);
+	return fault_is_full(fault) ? fault : FAULT_NONE;
 }
 
 enum fault local_trash_copy(const struct at_path_root *root, const char *batch, const char *path,

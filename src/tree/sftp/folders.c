@@ -158,7 +158,7 @@ void sftp_folders_make(struct sftp_tree *tree, const char *path, const char *pri
 
 		char *whole = sftp_tree_path(tree, folder->path);
 		const bool is_private = path_below(folder->path, private) != NULL;
-		const bool is_trash = strcmp(folder->path, TREE_TRASH) == 0;
+		const bool is_trash = !is_private && len == path_parent_len(private);
 		sftp_request_set(sftp_requester(tree->sftp, &folder->job, NULL), SFTP_MKDIR, whole,
 			sftp_attrs_mode(is_private ? POLICY_TRASH_BATCH_MODE
 					: is_trash ? POLICY_TRASH_MODE

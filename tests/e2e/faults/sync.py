@@ -206,6 +206,15 @@ def trash(root: Path) -> dict[str, Any]:
     return {name.partition("/")[2]: text for name, text in tree.items() if text is not None}
 
 
+def age_trash(root: Path, seconds: int) -> None:
+    """Makes all in the cluster's trash that much older by the cluster's clock."""
+    for batch in root.glob(".ccsync/trash/*"):
+        os.utime(batch, (batch.stat().st_mtime - seconds,) * 2)
+    for version in list(root.glob(".ccsync/previous/**/*~*")):
+        start, time, size = version.name.rsplit("-", 2)
+        version.rename(version.with_name(f"{start}-{int(time) - seconds}-{size}"))
+
+
 def outcomes(result: Result) -> dict[str, str]:
     items = result.json()["items"]
     return {item["path"]: item["outcome"] for item in items if item["type"] != "folder"}

@@ -8,7 +8,7 @@ import pytest
 
 from harness import read_tree
 
-from .sync import outcomes
+from .sync import age_trash, outcomes
 
 DAY = 24 * 3600
 
@@ -138,12 +138,15 @@ def test_the_trash_is_emptied_after_thirty_days_and_no_sooner(sync, lab):
     replace("d/old")
     sync.write_target({".ccsync/trash/by-hand/notes": "mine"})
     lab.warp(sync.laptop, 29 * DAY)
+    age_trash(sync.project.remote, 29 * DAY)
     replace("young")
     assert sync.trash().keys() == {"d/old", "young", "notes"}
     lab.warp(sync.laptop, 31 * DAY)
+    age_trash(sync.project.remote, 2 * DAY)
     sync.run()
     assert sync.trash().keys() == {"young", "notes"}
     lab.warp(sync.laptop, 60 * DAY)
+    age_trash(sync.project.remote, 29 * DAY)
     sync.back.run()
     assert sync.trash().keys() == {"notes"}
 
@@ -157,5 +160,6 @@ def test_emptying_the_trash_follows_no_link_and_needs_no_write_permission(push, 
     (push.target / "x/frozen").chmod(0o555)
     push.run("--force")
     lab.warp(push.laptop, 31 * DAY)
+    age_trash(push.target, 31 * DAY)
     push.run()
     assert os.listdir(push.target / ".ccsync/trash") == []

@@ -9,12 +9,12 @@ from .rules import Node, Tree
 
 
 def read(root: Path | str, prefix: str = "") -> Tree:
-    """All but the two names that start with ".ccsync" at the top of a project."""
+    """All but the names that ccsync and git keep at the top of a project."""
     tree: Tree = {}
     with os.scandir(root) as entries:
         for entry in entries:
             path, info = prefix + entry.name, entry.stat(follow_symlinks=False)
-            if path in (".ccsync", ".ccsyncignore"):
+            if path in (".ccsync", ".ccsyncignore", ".git"):
                 continue
             if stat.S_ISDIR(info.st_mode):
                 tree[path] = Node("folder", mode=info.st_mode & 0o777)
@@ -42,7 +42,7 @@ def remove(path: Path) -> None:
 
 def start_afresh(local: Path, remote: Path) -> None:
     """Leaves what `init` made, and no trace of any sync."""
-    state = (local / ".ccsync" / name for name in ("remotes", "results", "trash"))
+    state = (local / ".ccsync" / name for name in ("remotes", "results", "trash", "previous"))
     for path in (*state, *(path for path in local.iterdir() if path.name != ".ccsync"), remote):
         remove(path)
     remote.mkdir()

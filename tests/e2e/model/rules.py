@@ -88,6 +88,7 @@ class Model:
     def __init__(self) -> None:
         self.trees: dict[Side, Tree] = {"here": {}, "there": {}}
         self.trash: list[tuple[Side, str, Node]] = []  # oldest first
+        self.restorable: list[tuple[str, Node]] = []  # the same, with the short-lived versions
         self.synced: dict[str, Synced] = {}
         self.results: set[str] = set()
         self.removed_today = 0
@@ -155,7 +156,7 @@ class Model:
     def restore(self, top: str) -> None:
         here = self.trees["here"]
         chosen: Tree = {}
-        for _, path, node in reversed(self.trash):
+        for path, node in reversed(self.restorable):
             if within(path, top) and not any(within(path, p) or within(p, path) for p in chosen):
                 chosen[path] = node
         for path, node in chosen.items():
@@ -240,6 +241,8 @@ class Model:
             self.synced = {p: s for p, s in self.synced.items() if not inside(p, path)}
         if not by_its_maker or is_folder(ours) or is_folder(theirs):
             self._discard(target, path)
+        elif theirs:
+            self.restorable.append((path, theirs))
 
         # The target's mode stands, but for the bits that changed on the source.
         old, history = moved or (theirs, past)
@@ -291,3 +294,4 @@ class Model:
         for path in [path for path in tree if within(path, top)]:
             if not is_folder(node := tree.pop(path)):
                 self.trash.append((side, path, node))
+                self.restorable.append((path, node))

@@ -14,28 +14,32 @@
 struct shown {
 	const char *remote;
 	json_t *versions;
+	size_t others; /* older versions of the paths that were restored */
 };
 
-static void show(void *context, const struct trash_item *version)
+static void show(void *context, const struct trash_item *version, size_t others)
 {
-	const struct shown *shown = context;
-	const time_t time = (time_t)version->time;
+	struct shown *shown = context;
+	const time_t time = (time_t)(version->run_us / 1000000);
+	const struct tree_run_id id = trash_item_id(version);
 	const char *where = version->side == SIDE_LOCAL ? "here" : shown->remote;
 	char when[32] = "";
 	struct tm local;
 
 	(void)strftime(when, sizeof(when), "%Y-%m-%d %H:%M", localtime_r(&time, &local));
-	output_line("%s  %-8s %9s  %s", when, where, text_size(version->entry.stamp.size).text,
-		version->path);
+	shown->others += others;
+	output_line("%s  %s  %-8s %9s  %s", when, id.text, where,
+		text_size(version->entry.stamp.size).text, version->path);
 	(void)json_array_append_new(shown->versions,
-		json_pack("{s:o, s:s, s:I, s:I, s:o}", "path", json_text(version->path), "side",
-			version->side == SIDE_LOCAL ? "local" : "remote", "time",
-			(json_int_t)version->time, "size", (json_int_t)version->entry.stamp.size,
-			"stored_as", json_text(version->entry.path)));
+		json_pack("{s:o, s:s, s:I, s:I, s:o, s:s, s:b}", "path", json_text(version->path),
+			"side", version->side == SIDE_LOCAL ? "local" : "remote", "time",
+			(json_int_t)time, "size", (json_int_t)version->entry.stamp.size,
+			"stored_as", json_text(version->entry.path), "id", id.text, "short_lived",
+			version->short_lived));
 }
 
-static bool restore(const struct session *session, struct tree *remote, const struct strlist *paths,
-	struct error *err)
+static bool restore(const struct session *session, const struct invocation *call,
+	struct tree *remote, const struct strlist *paths, struct error *err)
 {
 	char *address = destination_address(session->destination);
 	const struct sync_pair pair = {.root = session->project.root,
@@ -43,21 +47,31 @@ static bool restore(const struct session *session, struct tree *remote, const st
 		.checkout = session->project.checkout,
 		.address = address,
 		.remote = remote};
-	struct shown shown = {pair.name, json_array()};
+	struct shown shown = {.remote = pair.name, .versions = json_array()};
 	struct progress *progress = progress_new();
-	const bool ok = restore_run(&pair, paths, progress_meter(progress), show, &shown, err);
+	const struct restore_request request = {.paths = paths,
+		.id = invocation_value(call, "id"),
+		.list = paths->count == 0 || invocation_has(call, "list"),
+		.meter = progress_meter(progress),
+		.visit = show,
+		.context = &shown};
+	const bool ok = restore_run(&pair, &request, err);
 	const size_t count = json_array_size(shown.versions);
 
 	progress_free(progress);
-	if (ok && paths->count > 0)
+	if (ok && !request.list)
 		log_note("restored %zu file%s; anything that was in the way is in the project's "
 			 "trash",
 			count, text_plural(count));
 	else if (ok && count == 0)
-		log_note("the trash is empty");
+		log_note(paths->count > 0 || request.id != NULL ? "the trash holds no such version"
+								: "the trash is empty");
+	if (ok && shown.others > 0)
+		log_note("%zu older version%s kept too: `ccsync restore` lists their ids, for --id",
+			shown.others, shown.others == 1 ? " is" : "s are");
 	if (ok)
 		output_json(json_pack("{s:o, s:O}", "remote", json_text(shown.remote),
-			paths->count > 0 ? "restored" : "trash", shown.versions));
+			request.list ? "trash" : "restored", shown.versions));
 	json_decref(shown.versions);
 	free(address);
 	return ok;
@@ -81,7 +95,7 @@ static int run(const struct invocation *call)
 			log_warning(
 				"using the local trash alone; the cluster's may hold newer copies");
 		}
-		if (!restore(&session, remote, &paths, &err)) {
+		if (!restore(&session, call, remote, &paths, &err)) {
 			const int failure = output_error(&err);
 
 			status = status != STATUS_OK ? status : failure;
@@ -93,9 +107,17 @@ static int run(const struct invocation *call)
 	return status;
 }
 
+static const struct command_option option_specs[] = {
+	{"list", 'l', NULL, "list the versions of these paths, and change nothing"},
+	{"id", 0, "ID", "take the version that has this id in the list"},
+	{0},
+};
+
 static const struct command_example examples[] = {
 	{"ccsync restore", "list both trashes"},
 	{"ccsync restore notes.txt", "bring back its newest copy"},
+	{"ccsync restore -l notes.txt", "list its copies"},
+	{"ccsync restore --id 5f0c21ab notes.txt", "bring back one of them"},
 	{"ccsync restore data", "bring back all that was in a folder"},
 	{0},
 };
@@ -104,11 +126,13 @@ const struct command command_restore = {
 	.name = "restore",
 	.operands = "[PATH...]",
 	.summary = "list the trash, or bring files back from it",
-	.description = "What push, pull or restore replaces or removes is kept for 30 days in "
-		       "that side's `.ccsync/trash/`. Without a path, lists both trashes. With "
+	.description = "What push, pull, restore or browse replaces or removes is kept in that "
+		       "side's trash for 30 days, or for a day if the side that made it "
+		       "replaced it. Without a path, lists both trashes. With "
 		       "one, copies its newest version from either into the local project. A "
 		       "file that is in the way goes to the trash, so restoring again undoes "
 		       "it.",
+	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_LOCAL_PATH,

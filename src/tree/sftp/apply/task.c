@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/tree/previous.h"
 #include "tree/policy.h"
 #include "tree/sftp/apply/attributes.h"
 #include "tree/sftp/apply/read_back.h"
@@ -47,6 +48,9 @@ struct sftp_task {
 	bool is_open, source_is_open, has_temporary, opened_twice, ends_in_hole;
 	bool saved_in_trash; /* the old version has a second name there, or a copy */
 	bool cannot_link, copy_tried;
+	bool linking; /* `linked` comes with the answers of the check */
+	struct sftp_answer linked;
+	bool short_lived, dated; /* `trash` is below TREE_PREVIOUS; its name is final */
 };
 
 /* ---- The life of a task, and the check that comes before each change ---- */
@@ -84,6 +88,9 @@ static struct sftp_task *task_new(struct sftp_run *run, struct change *change, b
 		task->source = sftp_tree_path(run->tree, source_of(change));
 	if (change->trash && run->apply->trash != NULL && change->expect.type != STAMP_ABSENT)
 		task->trash = policy_trash_path(run->apply->trash, change->path, 0);
+	task->short_lived = run->apply->previous != NULL && change_keeps_previous(change);
+	if (task->short_lived)
+		task->trash = previous_path(run->apply->previous, change, 0);
 	run->tasks++;
 	run->unsettled += !held;
 	return task;
@@ -211,12 +218,20 @@ static void end_task(struct sftp_task *task, enum fault fault);
 static void evaluate_check(struct sftp_task *task)
 {
 	struct sftp_run *run = task->run;
+
+	if (task->linking) {
+		task->linking = false;
+		task->saved_in_trash = task->linked.status == SFTP_OK;
+		task->cannot_link = !task->saved_in_trash;
+	}
+
 	enum fault fault =
 		run->lease.state == SFTP_LEASE_REFUSED ? FAULT_SKIPPED : target_fault(task);
 
 	if (fault == FAULT_NONE && needs_source(task))
 		fault = source_fault(task);
-	if (fault == FAULT_NONE && needs_trash(task) && found_stamp(task).type != STAMP_ABSENT)
+	if (fault == FAULT_NONE && needs_trash(task) && !task->short_lived &&
+		found_stamp(task).type != STAMP_ABSENT)
 		fault = trash_fault(task);
 
 	const bool rename_trash =
@@ -258,10 +273,10 @@ static void check(struct sftp_task *task, task_step *then)
 {
 	struct sftp_tree *tree = task->run->tree;
 
-	if (needs_trash(task)) {
+	if (needs_trash(task))
 		sftp_folders_check(tree, task->trash);
+	if (needs_trash(task) && !task->short_lived)
 		sftp_tree_request(tree, &task->job, &task->in_trash, SFTP_LSTAT, task->trash);
-	}
 	if (needs_source(task))
 		request_stat(task, &task->origin, source_of(task->change));
 	request_stat(task, &task->found, task->change->path);
@@ -370,7 +385,18 @@ static void fail_task(struct sftp_task *task, enum sftp_status status, enum faul
 /* After a check: makes the folders that the target needs in the trash, and returns its place. */
 static char *prepare_trash(struct sftp_task *task)
 {
-	sftp_folders_make(task->run->tree, task->trash, task->run->apply->trash);
+	const struct tree_apply *apply = task->run->apply;
+	char *private = task->short_lived ? path_parent(apply->previous) : xstrdup(apply->trash);
+
+	/* The server's clock may have been unknown when the task began. */
+	if (task->short_lived && !task->dated) {
+		task->dated = true;
+		free(task->trash);
+		task->trash = previous_path(
+			apply->previous, task->change, sftp_clock_now(task->run->sftp));
+	}
+	sftp_folders_make(task->run->tree, task->trash, private);
+	free(private);
 	return sftp_tree_path(task->run->tree, task->trash);
 }
 
@@ -559,20 +585,14 @@ static void after_replacing(struct sftp_task *task)
 
 static void install(struct sftp_task *task);
 
-static void after_linking(struct sftp_task *task)
-{
-	task->saved_in_trash = task->outcome.status == SFTP_OK;
-	task->cannot_link = !task->saved_in_trash;
-	if (task->saved_in_trash || !copy_to_trash(task, install))
-		check(task, install);
-}
-
-static void link_to_trash(struct sftp_task *task)
+/* The link travels with a check, and is removed again if that fails. */
+static void link_to_trash(struct sftp_task *task, task_step *then)
 {
 	char *place = prepare_trash(task);
 
-	sftp_request_pair(for_task(task, &task->outcome), SFTP_HARDLINK, task->target, place);
-	task->next = after_linking;
+	sftp_request_pair(for_task(task, &task->linked), SFTP_HARDLINK, task->target, place);
+	task->linking = true;
+	check(task, then);
 	free(place);
 }
 
@@ -600,6 +620,35 @@ static void commit(struct sftp_task *task, enum stamp_type old)
 		settle(task);
 }
 
+/* False if the folders for a previous version cannot be made, or lie behind a link. */
+static bool has_place(const struct sftp_task *task)
+{
+	const enum fault fault = sftp_folders_fault(task->run->tree, task->trash);
+
+	return !task->short_lived || fault == FAULT_NONE || fault == FAULT_MISSING;
+}
+
+/* After a check, for an old version that has no link. Only a full disk stops a short-lived one. */
+static void save_without_link(struct sftp_task *task, enum stamp_type old)
+{
+	const bool renames_aside = !task->cannot_link &&
+		(!task->short_lived || !sftp_client_offers(task->run->sftp, SFTP_POSIX_RENAME));
+	const bool may_copy = !task->short_lived ||
+		previous_is_worth_copying(task->change, found_stamp(task).size);
+
+	if (task->short_lived && sftp_folders_fault(task->run->tree, task->trash) == FAULT_IO) {
+		fail_task(task, SFTP_FAILURE, FAULT_QUOTA);
+		return;
+	}
+	if (has_place(task) && !renames_aside && may_copy && copy_to_trash(task, install))
+		return;
+	if (task->short_lived && !(renames_aside && has_place(task))) {
+		free(task->trash);
+		task->trash = NULL;
+	}
+	commit(task, old);
+}
+
 /* After a check: renames the temporary file, or a move's source, to the target. Ends the task. */
 static void install(struct sftp_task *task)
 {
@@ -610,10 +659,12 @@ static void install(struct sftp_task *task)
 		end_task(task, FAULT_NOT_FILE);
 	else if (old != STAMP_FOLDER && old != STAMP_ABSENT && brings_folder(task))
 		end_task(task, FAULT_NOT_FOLDER);
-	else if (old != STAMP_ABSENT && needs_trash(task) && can_link(task))
-		link_to_trash(task);
-	else
+	else if (old == STAMP_ABSENT || !needs_trash(task))
 		commit(task, old);
+	else if (can_link(task) && has_place(task))
+		link_to_trash(task, install);
+	else
+		save_without_link(task, old);
 }
 
 /* ---- The temporary file that content is written to, beside its target ---- */
@@ -749,6 +800,8 @@ static void open_temporary(struct sftp_task *task, task_step *then)
 	}
 	/* The folders were there a moment ago. If one no longer is, the file goes, still empty. */
 	sftp_folders_check(tree, change->path);
+	if (task->short_lived)
+		sftp_folders_check(tree, task->trash);
 	open_beside(task, &change->expect);
 }
 
@@ -1106,7 +1159,13 @@ void sftp_task_defer(struct sftp_task *task)
 
 void sftp_task_install(struct sftp_task *task)
 {
-	if (release(task))
+	if (!release(task))
+		return;
+	/* The folders were checked when the file was opened, so the link costs no round trip. */
+	if (task->short_lived && can_link(task) && has_place(task) &&
+		task->run->lease.state != SFTP_LEASE_PENDING)
+		link_to_trash(task, install_temporary);
+	else
 		check(task, install_temporary);
 }
 
