@@ -29,7 +29,7 @@ bool policy_lease_needs_renewal(int64_t age);
 enum {
 	/* Sticky: in a group's destination, no member can move another's batch. */
 	POLICY_TRASH_MODE = 01777,
-	POLICY_TRASH_BATCH_MODE = 0700,
+	POLICY_TRASH_BATCH_MODE = 0700, /* also of the folders that are made in a batch */
 	POLICY_TRASH_NUMBER_MAX = 100,
 };
 

@@ -12,9 +12,10 @@ struct copy_request {
 	size_t source_count;
 	struct location target; /* it may not share a remote with a source */
 	bool recursive;
-	bool preserve; /* modes and times */
-	bool globs;    /* remote sources are patterns */
-	uint64_t rate; /* bytes a second on the link; 0: no limit */
+	bool preserve;  /* modes and times */
+	bool read_back; /* verify uploads over SFTP */
+	bool globs;     /* remote sources are patterns */
+	uint64_t rate;  /* bytes a second on the link; 0: no limit */
 	struct meter meter;
 	struct location_check check; /* may be empty */
 };

@@ -101,6 +101,7 @@ static bool plan_and_apply(const struct batch *batch, struct copy_sources *sourc
 		.target = target,
 		.changes = &changes,
 		.meter = meter,
+		.read_back = request->read_back,
 		.durable = policy.download};
 
 	if (!copy_compare(sources->tree, target, &sources->items, &policy, meter, err))

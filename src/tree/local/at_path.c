@@ -20,19 +20,20 @@ struct at_path_root at_path_open_root(const struct tree *tree)
 		.tree = tree, .fd = fd, .fault = fd >= 0 ? FAULT_NONE : fault_from_errno(errno)};
 }
 
-static int open_folder(int parent, const char *name, bool follow, bool make)
+/* Makes a missing one with `make_mode`, unless that is 0. */
+static int open_folder(int parent, const char *name, bool follow, mode_t make_mode)
 {
 	const int folder = platform_open_folder(parent, name, follow);
 
-	if (folder >= 0 || !make || errno != ENOENT)
+	if (folder >= 0 || make_mode == 0 || errno != ENOENT)
 		return folder;
-	if (mkdirat(parent, name, 0777) != 0 && errno != EEXIST)
+	if (mkdirat(parent, name, make_mode) != 0 && errno != EEXIST)
 		return -1;
 	return platform_open_folder(parent, name, follow);
 }
 
 static enum fault descend(
-	const struct at_path_root *root, const char *path, bool make, struct at_path *at)
+	const struct at_path_root *root, const char *path, mode_t make_mode, struct at_path *at)
 {
 	char walked[PATH_BYTES_MAX];
 	const size_t len = strlen(path);
@@ -55,8 +56,8 @@ static enum fault descend(
 		*slash = '\0';
 
 		const bool follow = tree_follows(root->tree, walked);
-		const int next =
-			open_folder(at->folder >= 0 ? at->folder : root->fd, name, follow, make);
+		const int next = open_folder(
+			at->folder >= 0 ? at->folder : root->fd, name, follow, make_mode);
 		fd_close(&at->folder);
 		if (next < 0)
 			return errno == ELOOP && !follow ? FAULT_NOT_FOLDER
@@ -96,16 +97,17 @@ static enum fault follow_link(const struct at_path_root *root, const char *path,
 enum fault at_path_open(
 	const struct at_path_root *root, const char *path, bool through, struct at_path *at)
 {
-	const enum fault fault = descend(root, path, false, at);
+	const enum fault fault = descend(root, path, 0, at);
 
 	if (fault != FAULT_NONE || !through || !tree_follows(root->tree, path))
 		return fault;
 	return follow_link(root, path, at);
 }
 
-enum fault at_path_make(const struct at_path_root *root, const char *path, struct at_path *at)
+enum fault at_path_make(
+	const struct at_path_root *root, const char *path, mode_t mode, struct at_path *at)
 {
-	return descend(root, path, true, at);
+	return descend(root, path, mode, at);
 }
 
 enum fault at_path_stamp(const struct at_path *at, struct stamp *stamp)

@@ -22,8 +22,9 @@ struct at_path_root at_path_open_root(const struct tree *tree);
 /* With `through`, a path that is itself a link which the tree follows gives where it leads. */
 enum fault at_path_open(
 	const struct at_path_root *root, const char *path, bool through, struct at_path *at);
-/* Like at_path_open, but makes the folders that are missing. */
-enum fault at_path_make(const struct at_path_root *root, const char *path, struct at_path *at);
+/* Like at_path_open, but makes the folders that are missing, with `mode`. */
+enum fault at_path_make(
+	const struct at_path_root *root, const char *path, mode_t mode, struct at_path *at);
 /* Never from the cache of a network disk. A missing name gives STAMP_ABSENT. */
 enum fault at_path_stamp(const struct at_path *at, struct stamp *stamp);
 /* Opens a regular file for reading. */

@@ -38,7 +38,8 @@ static enum fault open_lease(const struct at_path_root *root, struct at_path *at
 {
 	enum fault fault = at_path_open(root, TREE_LEASE, false, at);
 
-	if (fault == FAULT_MISSING && (fault = at_path_make(root, TREE_LEASE, at)) == FAULT_NONE)
+	if (fault == FAULT_MISSING &&
+		(fault = at_path_make(root, TREE_LEASE, 0777, at)) == FAULT_NONE)
 		write_gitignore(at->folder);
 	return fault;
 }

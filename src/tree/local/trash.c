@@ -18,7 +18,7 @@ enum { COPY_STEP = 256 * 1024 };
 static enum fault make_folder(const struct at_path_root *root, const char *path, mode_t mode)
 {
 	struct at_path at;
-	enum fault fault = at_path_make(root, path, &at);
+	enum fault fault = at_path_make(root, path, 0777, &at);
 
 	if (fault == FAULT_NONE && mkdirat(at.folder, at.name, mode) != 0 && errno != EEXIST)
 		fault = fault_from_errno(errno);
@@ -51,7 +51,7 @@ static enum fault open_trash(
 		char *place = policy_trash_path(batch, path, n);
 
 		at_path_close(at);
-		fault = at_path_make(root, place, at);
+		fault = at_path_make(root, place, POLICY_TRASH_BATCH_MODE, at);
 		at->resolved = place;
 		if (fault == FAULT_NONE)
 			fault = n <= POLICY_TRASH_NUMBER_MAX ? at_path_stamp(at, &taken)
@@ -136,7 +136,7 @@ enum fault local_trash_keep_previous(const struct at_path_root *root, const char
 
 		fault = make_private_folder(root, folder);
 		if (fault == FAULT_NONE)
-			fault = at_path_make(root, place, copy);
+			fault = at_path_make(root, place, POLICY_TRASH_BATCH_MODE, copy);
 		free(folder);
 	}
 	copy->resolved = place;

@@ -10,6 +10,8 @@
 enum { FILES_AHEAD = 2048, BYTES_AHEAD = 8 << 20, SHORT_READ_MIN = 4096 };
 /* Linux writes a dirty page out within about half of this. */
 enum { DIRTY_SECONDS = 60 };
+/* An fsync takes far longer than reading a small file, so a download asks that for only so many. */
+enum { SMALL_FILE_BYTES = 256 * 1024, SMALL_SYNCS_MAX = 64 };
 
 struct piece {
 	struct sftp_job job;
@@ -39,7 +41,7 @@ struct sftp_download {
 	struct download *ring;
 	size_t ring_size;
 	size_t current, read, opened, examined; /* how many files have passed each stage */
-	size_t handles, bytes_asked;
+	size_t handles, bytes_asked, small_syncs;
 	struct buf lent;
 };
 
@@ -96,14 +98,18 @@ static void open_file(struct sftp_download *all, struct download *file)
 	file->end = end_of_range(file->fetch, found->attrs.size);
 }
 
-/* A write through a mapping dates the file only if its page was clean, as fsync leaves it. */
-static void date_mapped_writes(const struct sftp_download *all, const struct download *file)
+/*
+ * A write through a mapping dates the file only if its page was clean, as fsync leaves it. That
+ * matters for a file that is read whole, which a description does as the longest range.
+ */
+static void date_mapped_writes(struct sftp_download *all, const struct download *file)
 {
 	const struct sftp *sftp = all->tree->sftp;
 	const struct sftp_attrs *found = &sftp_tree_stat_result(&file->answers)->attrs;
 
-	if (file->fetch->length == TREE_WHOLE_FILE && sftp_client_offers(sftp, SFTP_FSYNC) &&
-		found->mtime > sftp_clock_now(sftp) - DIRTY_SECONDS)
+	if (file->fetch->length >= TREE_WHOLE_FILE - 1 && sftp_client_offers(sftp, SFTP_FSYNC) &&
+		found->mtime > sftp_clock_now(sftp) - DIRTY_SECONDS &&
+		(found->size >= SMALL_FILE_BYTES || all->small_syncs++ < SMALL_SYNCS_MAX))
 		sftp_request_handle(to(all, NULL, NULL), SFTP_FSYNC, &file->handle.bytes);
 }
 

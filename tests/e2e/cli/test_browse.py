@@ -89,6 +89,20 @@ def test_nothing_is_copied_into_a_git_folder(laptop, cluster):
     assert os.listdir(laptop.project / ".git/hooks") == []
 
 
+def test_an_edit_lets_nobody_new_read_the_file(laptop, cluster, via):
+    write_tree(cluster.scratch, {"notes": "one\n"})
+    write_tree(laptop.bin, {"edit": '#!/bin/sh\necho two >>"$1"\n'})
+    cluster.sh("chmod 600 scratch/notes; setfacl -m u:12345:r scratch/notes")
+    screen = Screen(laptop, "cluster:scratch", env={"EDITOR": "edit"})
+    screen.expect(r"1 of 1")
+    screen.press("e")
+    screen.expect(r"saved|narrower")
+    screen.quit()
+    acl = laptop.command("getfacl", "-cn", cluster.scratch / "notes").stdout.split()
+    assert "group::---" in acl and ("user:12345:r--" in acl) == (via == "helper")
+    assert (cluster.scratch / "notes").read_text() == "one\ntwo\n"
+
+
 def test_following_and_editing(laptop, cluster, via):
     write_tree(cluster.scratch, {"log": "".join(f"line {n}\n" for n in range(99999)), "run.sh": "#!one\n", "to": Link("run.sh")})
     meanwhile = laptop.home / "meanwhile"

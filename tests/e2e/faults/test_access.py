@@ -109,3 +109,12 @@ def test_a_forced_replacement_is_as_private_as_either_version(sync):
     (sync.source / "ours").chmod(0o600)
     sync.run("--force")
     assert mode(sync.target / "theirs") == mode(sync.target / "ours") == 0o600
+
+
+@pytest.mark.parametrize("way", ["push"])
+def test_the_folders_in_the_trash_are_private(sync):
+    sync.begin({"a/b/f": "1", "a/b/g": "2"})
+    sync.remove("a/b/f")
+    sync.run()
+    (saved,) = (sync.target / ".ccsync/trash").glob("*/a/b/f")
+    assert [mode(folder) for folder in list(saved.parents)[:3]] == [0o700] * 3

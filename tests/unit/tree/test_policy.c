@@ -24,6 +24,23 @@ Test(tree_policy, a_file_keeps_the_old_mode_only_if_asked_and_never_its_special_
 	cr_assert_eq(policy_file_mode(&change, &old, 027), 02777);
 }
 
+Test(tree_policy, only_the_bits_that_changed_are_set)
+{
+	const struct stamp old = {.type = STAMP_FILE, .mode = 0604};
+	const struct change change = {
+		.mode_rule = CHANGE_MODE_KEEP, .mode = 0751, .mode_changed = 0115};
+
+	cr_assert_eq(policy_file_mode(&change, &old, 027), 0710);
+	cr_assert_eq(policy_existing_mode(&change, &old, 0), 0711);
+}
+
+Test(tree_policy, nobody_gains_when_a_file_gets_another_group)
+{
+	cr_assert_eq(policy_mode_for_other_group(0664), 0644);
+	cr_assert_eq(policy_mode_for_other_group(0750), 0700);
+	cr_assert_eq(policy_mode_for_other_group(0604), 0600);
+}
+
 Test(tree_policy, a_folder_never_loses_setgid)
 {
 	const struct change change = {.mode_rule = CHANGE_MODE_EXACT, .mode = 0550};

@@ -124,6 +124,7 @@ static int run(const struct invocation *call)
 		.endpoints.login =
 			invocation_has(call, "batch") ? REMOTE_LOGIN_SILENT : REMOTE_LOGIN_ASK,
 		.request.recursive = invocation_has(call, "recursive"),
+		.request.read_back = invocation_has(call, "checksum"),
 		.request.preserve = invocation_has(call, "preserve"),
 		.request.globs = true,
 	};
@@ -163,6 +164,8 @@ const struct command command_cp = {
 		(const struct command_option[]){
 			{"recursive", 'r', NULL, "copy folders, with all that they hold"},
 			{"preserve", 'p', NULL, "keep modes and times"},
+			{"checksum", 0, NULL,
+				"over SFTP alone, read each upload back to verify it"},
 			{"limit", 'l', "KBIT", "use at most this many kilobits a second"},
 			{"port", 'P', "PORT", "connect to this port"},
 			{"identity", 'i', "FILE", "log in with this key", ARGUMENT_LOCAL_PATH},
