@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -18,6 +19,7 @@ static struct {
 	bool json, json_printed;
 	bool terminal, colour;
 	int write_errno;
+	char *if_lost;
 	struct buf unfinished; /* the end of the content so far, if it may be half a character */
 	bool has_error;
 	struct error last_error;
@@ -30,6 +32,16 @@ void output_start(bool json)
 	output.colour = terminal_takes_colour(STDOUT_FILENO);
 }
 
+void output_if_lost(const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	free(output.if_lost);
+	output.if_lost = xvasprintf(format, ap);
+	va_end(ap);
+}
+
 static void put(const void *bytes, size_t n)
 {
 	if (output.terminal)
@@ -37,7 +49,11 @@ static void put(const void *bytes, size_t n)
 	if ((n == 0 || fwrite(bytes, 1, n, stdout) == n) && fflush(stdout) == 0)
 		return;
 	output.write_errno = errno;
-	if (errno == EPIPE) {
+	if (output.if_lost != NULL)
+		log_plain("%s", output.if_lost);
+	free(output.if_lost);
+	output.if_lost = NULL;
+	if (output.write_errno == EPIPE) {
 		terminal_erase_status();
 		(void)signal(SIGPIPE, SIG_DFL);
 		(void)raise(SIGPIPE);
@@ -157,9 +173,25 @@ int output_status(enum error_kind kind)
 	return (int)statuses[kind];
 }
 
+/* The caller frees it. */
+static char *escape_message(const struct error *err)
+{
+	struct buf shown = {0};
+
+	for (const char *rest = err->message; *rest != '\0';) {
+		const size_t len = strcspn(rest, err->has_lines ? "\n\t" : "");
+
+		text_escape_into(&shown, rest, len);
+		rest += len;
+		if (*rest != '\0')
+			buf_u8(&shown, (uint8_t)*rest++);
+	}
+	return buf_detach(&shown);
+}
+
 int output_error(const struct error *err)
 {
-	char *message = text_escape(err->message), *hint = text_escape(err->hint);
+	char *message = escape_message(err), *hint = text_escape(err->hint);
 
 	terminal_erase_status();
 	(void)fprintf(stderr, "ccsync: %s\n", message);

@@ -32,6 +32,10 @@ PRINTF_LIKE(2, 3) void output_coloured(enum output_colour colour, const char *fo
  */
 void output_content(const void *bytes, size_t n);
 
+/* Something that cannot be undone, to be said on standard error if the results cannot be written.
+ */
+PRINTF_LIKE(1, 2) void output_if_lost(const char *format, ...);
+
 bool output_wants_json(void);
 /* With --json, prints the object on one line. Releases it either way. */
 void output_json(json_t *object);

@@ -49,6 +49,7 @@ bool submit_open(
 		!check_script_exists(submit, err))
 		return false;
 	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);
+	remote_prepare_login(session->remote);
 	return true;
 }
 
@@ -72,6 +73,10 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 	const bool failed =
 		push->ok ? sync_result_has_failures(push) : push->err.kind != ERROR_CONFLICT;
 
+	if (totals[SYNC_NEW] + totals[SYNC_RESTORED] + totals[SYNC_UPDATED] + totals[SYNC_MOVED] +
+			totals[SYNC_REMOVED] >
+		0)
+		remote_note_changes(session->remote, session->destination->path);
 	submit->submission.just_pushed = totals[SYNC_EDITED] + totals[SYNC_SKIPPED] == 0;
 	if (totals[SYNC_UPDATED] + totals[SYNC_MOVED] + totals[SYNC_REMOVED] > 0)
 		queued_warn(&session->project, session->destination, session->remote);

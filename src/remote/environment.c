@@ -11,10 +11,7 @@
 #include "remote/exec.h"
 #include "remote/script.h"
 
-#define FINGERPRINT                                                                                \
-	"\"$(cd && cat .profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zlogin "      \
-	".cshrc .tcshrc .login .config/fish/config.fish .modulerc .lmod.d/default 2>/dev/null | "  \
-	"cksum)\""
+#define FINGERPRINT "\"$(" SCRIPT_PRINT_START_UP_FILES " | cksum)\""
 
 /* For changes in the files that those read in turn. */
 enum { CAPTURE_SECONDS = 30 * 60 };
@@ -64,16 +61,14 @@ static bool recall(struct host *host, struct environment *environment)
  * A new session reads the start-up files as they are now. Where the server allows none, the helper
  * starts the shell as sshd would; bash reads ~/.bashrc then only if it is the outermost.
  */
-static bool run_login(
-	struct host *host, struct helper *helper, struct process_result *login, struct error *err)
+bool environment_ask(struct host *host, struct helper *helper, const char *script,
+	struct process_result *login, struct error *err)
 {
-	char *command = script_command_in_login(
-		SCRIPT_SAY(FINGERPRINT) "\n"
-					"unset CCSYNC_SCRIPT CCSYNC_GROUP\nexec /usr/bin/env -0");
+	char *command = script_command_in_login(script);
 	const char *const argv[] = {
 		"/bin/sh", "-c", "unset SHLVL; exec \"$SHELL\" -c \"$0\"", command, NULL};
 	const bool ok = exec_capture(host, command, NULL, login, err) ||
-		(err->kind == ERROR_FAILED &&
+		(err->kind == ERROR_FAILED && helper != NULL &&
 			helper_run(helper, &(struct process_spec){.argv = argv}, NULL, login, err));
 
 	free(command);
@@ -99,10 +94,12 @@ static bool capture(struct host *host, struct helper *helper, struct environment
 	struct error *err)
 {
 	static const char *const argv[] = {"/usr/bin/env", "-0", NULL};
+	static const char script[] =
+		SCRIPT_SAY(FINGERPRINT) "\nunset CCSYNC_SCRIPT CCSYNC_GROUP\nexec /usr/bin/env -0";
 	struct process_result own = {0}, login = {0};
 	struct buf raw = {0};
 	bool ok = helper_run(helper, &(struct process_spec){.argv = argv}, NULL, &own, err) &&
-		run_login(host, helper, &login, err);
+		environment_ask(host, helper, script, &login, err);
 	char *fingerprint = script_take_header(&login.out);
 
 	ok = ok && exec_check_header(host, fingerprint, NULL, &login, err);

@@ -120,6 +120,24 @@ bool exec_wait(struct exec *exec, struct error *err)
 	return ok;
 }
 
+bool exec_read_header(const struct ssh_channel *channel, struct process_result *result)
+{
+	struct pollfd fds[] = {
+		{.fd = channel->out, .events = POLLIN}, {.fd = channel->errors, .events = POLLIN}};
+
+	while (fds[0].fd >= 0 && result->out.len + result->errors.len < PROCESS_OUTPUT_MAX) {
+		if (poll(fds, COUNT_OF(fds), -1) <= 0)
+			continue;
+		if (fds[1].revents != 0)
+			read_into(&fds[1].fd, &result->errors);
+		if (fds[0].revents != 0)
+			read_into(&fds[0].fd, &result->out);
+		if (script_has_header(&result->out))
+			return true;
+	}
+	return false;
+}
+
 bool exec_check_length(const char *command, struct error *err)
 {
 	return strlen(command) <= SSH_COMMAND_MAX ||
@@ -183,4 +201,25 @@ bool exec_check_header(const struct host *host, const char *header, const char *
 			"cannot enter the folder %s:%s", host->options.label,
 			folder != NULL ? folder : "");
 	return true;
+}
+
+bool exec_take_headers(const struct host *host, const struct process_spec *spec,
+	struct process_result *result, struct error *err)
+{
+	char *header = script_take_header(&result->out);
+	const bool ok = exec_check_header(host, header, spec->folder, result, err);
+
+	free(script_take_header(&result->errors));
+	free(header);
+	return ok;
+}
+
+bool exec_check_status(const struct host *host, const struct process_spec *spec,
+	const struct process_result *result, struct error *err)
+{
+	return result->status != SSH_NO_STATUS ||
+		error_set(err, ERROR_FAILED,
+			"check whether it did its work before running it again",
+			"%s on %s ended without an exit status", spec->argv[0],
+			host->options.label);
 }

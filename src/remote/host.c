@@ -7,6 +7,14 @@
 #include "ccsync/base/log.h"
 #include "ccsync/os/clock.h"
 
+void host_drop_login(struct host *host)
+{
+	ssh_channel_close(host->login.channel, false);
+	process_result_free(&host->login.output);
+	strlist_free(&host->login.changed_names);
+	host->login = (struct host_login){0};
+}
+
 /* Tries again only while the host is out of reach: a login that failed is never repeated. */
 bool host_connect(struct host *host, double seconds, struct error *err)
 {
@@ -14,6 +22,7 @@ bool host_connect(struct host *host, double seconds, struct error *err)
 	struct ssh_connection *connection = NULL;
 	struct ssh_options options = host->options;
 
+	host_drop_login(host);
 	if (host->file_channels != NULL)
 		file_channel_release(host->file_channels);
 	if (host->login_failed)
@@ -38,6 +47,7 @@ bool host_connect(struct host *host, double seconds, struct error *err)
 
 void host_free(struct host *host)
 {
+	host_drop_login(host);
 	host_close_file_channels(host);
 	ssh_close(host->connection);
 	ssh_options_free(&host->options);
@@ -49,6 +59,11 @@ enum ssh_outcome host_open_channel(struct host *host, const struct ssh_request *
 {
 	const enum ssh_outcome outcome = ssh_channel_open(host->connection, request, channel, err);
 
+	/* A login shell that only waits can be started again later. */
+	if (outcome == SSH_FULL && !request->no_wait && host->login.channel != NULL) {
+		host_drop_login(host);
+		return ssh_channel_open(host->connection, request, channel, err);
+	}
 	if (outcome != SSH_LOST || err->kind != ERROR_DISCONNECTED || request->no_wait ||
 		!host_connect(host, 0, err))
 		return outcome;

@@ -4,6 +4,14 @@
 #include "ccsync/remote/remote.h"
 #include "remote/file_channel.h"
 
+/* A login shell that was started ahead of its use. */
+struct host_login {
+	struct ssh_channel *channel; /* NULL if there is none */
+	bool opened, heard;          /* the keeper has answered; the shell has said its umask */
+	struct process_result output;
+	struct strlist changed_names; /* of the folders in which files changed after its start */
+};
+
 struct host {
 	struct ssh_options options;
 	bool login_failed; /* so none is tried again */
@@ -12,11 +20,13 @@ struct host {
 	char *transport_text;
 	/* Newest first. Only that one is live, but trees may still point to the rest. */
 	struct file_channel *file_channels;
+	struct host_login login;
 };
 
 /* Connects, or connects again. Keeps trying for `seconds` if the host is out of reach. */
 bool host_connect(struct host *host, double seconds, struct error *err);
 void host_free(struct host *host);
+void host_drop_login(struct host *host);
 
 /* Opens a channel, logging in again first if the connection has gone since it was last used. */
 enum ssh_outcome host_open_channel(struct host *host, const struct ssh_request *request,

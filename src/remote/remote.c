@@ -10,6 +10,7 @@
 #include "remote/access.h"
 #include "remote/environment.h"
 #include "remote/launch.h"
+#include "remote/login.h"
 #include "remote/script.h"
 
 enum {
@@ -178,17 +179,6 @@ static bool run_in_login(struct host *host, const struct process_spec *spec,
 	return ok;
 }
 
-static bool take_headers(const struct host *host, const struct process_spec *spec,
-	struct process_result *result, struct error *err)
-{
-	char *header = script_take_header(&result->out);
-	const bool ok = exec_check_header(host, header, spec->folder, result, err);
-
-	free(script_take_header(&result->errors));
-	free(header);
-	return ok;
-}
-
 bool remote_run(struct remote *remote, const struct process_spec *spec, const struct buf *input,
 	struct process_result *result, struct error *err)
 {
@@ -204,17 +194,37 @@ bool remote_run(struct remote *remote, const struct process_spec *spec, const st
 		ok = (helper != NULL ? environment_run(
 					       &remote->host, helper, spec, input, &got, err)
 				     : run_in_login(&remote->host, spec, input, &got, err)) &&
-			take_headers(&remote->host, spec, &got, err);
-	if (ok && got.status == SSH_NO_STATUS)
-		ok = error_set(err, ERROR_FAILED,
-			"check whether it did its work before running it again",
-			"%s on %s ended without an exit status", spec->argv[0],
-			remote_label(remote));
+			exec_take_headers(&remote->host, spec, &got, err);
+	ok = ok && exec_check_status(&remote->host, spec, &got, err);
 	if (ok)
 		*result = got;
 	else
 		process_result_free(&got);
 	return ok;
+}
+
+bool remote_run_in_login(struct remote *remote, const struct process_spec *spec, const char *script,
+	struct process_result *result, struct error *err)
+{
+	return login_run(&remote->host, spec, script, result, err);
+}
+
+void remote_prepare_login(struct remote *remote)
+{
+	enum remote_access access = REMOTE_ACCESS_SFTP;
+	struct tree *tree = NULL;
+	struct error ignored;
+
+	/* Files come first where sessions are few. Whoever needs them next reports a failure. */
+	if (remote_access(remote, &access, &ignored) && access == REMOTE_ACCESS_SHELL &&
+		remote_tree(remote, "", &tree, &ignored))
+		login_start(&remote->host);
+	tree_free(tree);
+}
+
+void remote_note_changes(struct remote *remote, const char *folder)
+{
+	login_note_changes(&remote->host, folder);
 }
 
 struct host *remote_host(struct remote *remote)

@@ -85,19 +85,25 @@ void script_prepare(struct buf *script, const struct process_spec *spec)
 static const char start_header[] =
 	"if [ -t 1 ]; then " SCRIPT_SAY("''") "; else " SCRIPT_HEADER("\"$CCSYNC_GROUP\"") "; fi\n";
 
+void script_add_program(struct buf *script, const struct process_spec *spec, const char *instead)
+{
+	script_prepare(script, spec);
+	buf_add_text(script, "set --");
+	for (const char *const *word = spec->argv; *word != NULL; word++) {
+		buf_u8(script, ' ');
+		text_quote_into(script, *word);
+	}
+	buf_u8(script, '\n');
+	buf_add_text(script, start_header);
+	buf_printf(script, "unset CCSYNC_SCRIPT CCSYNC_GROUP\n%s",
+		instead != NULL ? instead : program_script);
+}
+
 char *script_command_for_program(const struct process_spec *spec)
 {
 	struct buf script = {0};
 
-	script_prepare(&script, spec);
-	buf_add_text(&script, "set --");
-	for (const char *const *word = spec->argv; *word != NULL; word++) {
-		buf_u8(&script, ' ');
-		text_quote_into(&script, *word);
-	}
-	buf_u8(&script, '\n');
-	buf_add_text(&script, start_header);
-	buf_printf(&script, "unset CCSYNC_SCRIPT CCSYNC_GROUP\n%s", program_script);
+	script_add_program(&script, spec, NULL);
 	return to_command(script_command_in_login, &script);
 }
 
@@ -112,7 +118,8 @@ char *script_command_for_shell(const char *folder)
 	return to_command(script_command, &script);
 }
 
-char *script_take_header(struct buf *output)
+/* The first header's word, which a line break ends; or NULL. */
+static const char *find_header(const struct buf *output, const char **end)
 {
 	const size_t mark_len = strlen(SCRIPT_MARK);
 
@@ -121,13 +128,27 @@ char *script_take_header(struct buf *output)
 			continue;
 
 		const char *word = (const char *)output->data + at + mark_len;
-		const char *end = memchr(word, '\n', output->len - at - mark_len);
-		if (end == NULL)
-			return NULL;
-
-		char *header = xstrndup(word, strcspn(word, "\r\n"));
-		buf_consume(output, (size_t)(end + 1 - (const char *)output->data));
-		return header;
+		*end = memchr(word, '\n', output->len - at - mark_len);
+		return *end != NULL ? word : NULL;
 	}
 	return NULL;
+}
+
+bool script_has_header(const struct buf *output)
+{
+	const char *end = NULL;
+
+	return find_header(output, &end) != NULL;
+}
+
+char *script_take_header(struct buf *output)
+{
+	const char *end = NULL, *word = find_header(output, &end);
+
+	if (word == NULL)
+		return NULL;
+
+	char *header = xstrndup(word, strcspn(word, "\r\n"));
+	buf_consume(output, (size_t)(end + 1 - (const char *)output->data));
+	return header;
 }

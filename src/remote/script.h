@@ -16,6 +16,10 @@
 #define SCRIPT_NO_FOLDER "no-folder"
 #define SCRIPT_STALE "stale"
 
+#define SCRIPT_PRINT_START_UP_FILES                                                                \
+	"cd && cat .profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zlogin "          \
+	".cshrc .tcshrc .login .config/fish/config.fish .modulerc .lmod.d/default 2>/dev/null"
+
 /* A command line that sh, bash, zsh, csh and fish all read alike. */
 char *script_command(const char *script);
 
@@ -27,6 +31,9 @@ char *script_command_for_program(const struct process_spec *spec);
 char *script_command_for_shell(const char *folder);
 /* Appends lines that enter the folder, or end with SCRIPT_NO_FOLDER, and set the variables. */
 void script_prepare(struct buf *script, const struct process_spec *spec);
+/* Appends those, the header, and lines that run the program, or `instead` with its words. */
+void script_add_program(struct buf *script, const struct process_spec *spec, const char *instead);
 
+bool script_has_header(const struct buf *output);
 /* Cuts all up to the end of the header from `output`, and returns its word; NULL without one. */
 char *script_take_header(struct buf *output);

@@ -22,7 +22,6 @@ enum { PING_MS = 3000 };
 /* A question to the keeper, with a socket of its own for the answer. */
 struct question {
 	int ends[2];
-	struct pollfd answers[2];
 };
 
 static struct question ask(struct ssh_connection *connection, uint32_t type, const struct buf *body)
@@ -32,8 +31,6 @@ static struct question ask(struct ssh_connection *connection, uint32_t type, con
 	if (platform_socketpair(q.ends) &&
 		!ipc_send_fds(&connection->keeper, type, body, &q.ends[1], 1))
 		fd_close(&q.ends[0]);
-	q.answers[0] = (struct pollfd){.fd = q.ends[0], .events = POLLIN};
-	q.answers[1] = (struct pollfd){.fd = connection->keeper.fd, .events = POLLIN};
 	return q;
 }
 
@@ -41,12 +38,13 @@ static struct question ask(struct ssh_connection *connection, uint32_t type, con
  * False if the keeper has neither answered nor gone in that time. Both ends stay open meanwhile,
  * since macOS may shut down a socket whose sender closes it before it has arrived.
  */
-static bool await_answer(struct question *q, int milliseconds)
+static bool await_answer(const struct ssh_connection *connection, int own_end, int milliseconds)
 {
+	struct pollfd answers[] = {
+		{.fd = own_end, .events = POLLIN}, {.fd = connection->keeper.fd, .events = POLLIN}};
 	int ready = 1;
 
-	while (q->ends[0] >= 0 &&
-		(ready = poll(q->answers, COUNT_OF(q->answers), milliseconds)) < 0 &&
+	while (own_end >= 0 && (ready = poll(answers, COUNT_OF(answers), milliseconds)) < 0 &&
 		errno == EINTR)
 		continue;
 	return ready != 0;
@@ -55,7 +53,7 @@ static bool await_answer(struct question *q, int milliseconds)
 enum stream_link ssh_check_link(struct ssh_connection *connection, struct error *err)
 {
 	struct question q = ask(connection, PROTOCOL_PING, NULL);
-	const bool answered = await_answer(&q, PING_MS);
+	const bool answered = await_answer(connection, q.ends[0], PING_MS);
 
 	fd_close(&q.ends[0]);
 	fd_close(&q.ends[1]);
@@ -66,26 +64,35 @@ enum stream_link ssh_check_link(struct ssh_connection *connection, struct error 
 	return connection->impatient ? STREAM_LINK_GIVEN_UP : STREAM_LINK_SILENT;
 }
 
-/* False if the link was given up. */
-static bool send_request(struct ssh_connection *connection, const struct ssh_request *request,
-	struct ipc *control, struct error *err)
+struct ssh_channel *ssh_channel_request(
+	struct ssh_connection *connection, const struct ssh_request *request)
 {
+	struct ssh_channel *channel = xmalloc(sizeof(*channel));
 	struct buf body = {0};
 
 	protocol_write_request(&body, request);
 
-	struct question q = ask(connection, PROTOCOL_OPEN, &body);
-	const enum stream_link link = await_answer(&q, STREAM_CHECK_SECONDS * 1000)
+	const struct question q = ask(connection, PROTOCOL_OPEN, &body);
+	*channel = (struct ssh_channel){
+		.in = -1, .out = -1, .errors = -1, .control = ipc_of(q.ends[0]), .sent = q.ends[1]};
+	buf_free(&body);
+	return channel;
+}
+
+/* False if the link was given up. */
+static bool await_keeper(
+	struct ssh_connection *connection, struct ssh_channel *channel, struct error *err)
+{
+	const enum stream_link link =
+		await_answer(connection, channel->control.fd, STREAM_CHECK_SECONDS * 1000)
 		? STREAM_LINK_UP
 		: ssh_check_link(connection, err);
 
 	if (link == STREAM_LINK_SILENT)
 		log_warning("%s; waiting for it", err->message);
 	if (link != STREAM_LINK_GIVEN_UP)
-		(void)await_answer(&q, -1);
-	fd_close(&q.ends[1]);
-	buf_free(&body);
-	*control = ipc_of(q.ends[0]);
+		(void)await_answer(connection, channel->control.fd, -1);
+	fd_close(&channel->sent);
 	return link != STREAM_LINK_GIVEN_UP;
 }
 
@@ -103,15 +110,15 @@ static bool take_opened(struct ssh_channel *channel, struct reader body)
 	return true;
 }
 
-enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
-	const struct ssh_request *request, struct ssh_channel **channel, struct error *err)
+enum ssh_outcome ssh_channel_await(
+	struct ssh_connection *connection, struct ssh_channel **channel, struct error *err)
 {
-	struct ssh_channel *fresh = xmalloc(sizeof(*fresh));
+	struct ssh_channel *fresh = *channel;
 	struct ipc_message reply = {0};
 	bool answered = false;
 
-	*fresh = (struct ssh_channel){.in = -1, .out = -1, .errors = -1};
-	if (!send_request(connection, request, &fresh->control, err)) {
+	*channel = NULL;
+	if (!await_keeper(connection, fresh, err)) {
 		ssh_channel_close(fresh, false);
 		return SSH_LOST;
 	}
@@ -132,6 +139,20 @@ enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
 		"close other sessions that share it, or run `ccsync disconnect` and try again",
 		"%s allows no more sessions on this connection", connection->label);
 	return SSH_FULL;
+}
+
+enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
+	const struct ssh_request *request, struct ssh_channel **channel, struct error *err)
+{
+	*channel = ssh_channel_request(connection, request);
+	return ssh_channel_await(connection, channel, err);
+}
+
+bool ssh_channel_has_ended(const struct ssh_channel *channel)
+{
+	struct pollfd control = {.fd = channel->control.fd, .events = POLLIN};
+
+	return poll(&control, 1, 0) != 0;
 }
 
 void ssh_channel_end_input(struct ssh_channel *channel)
@@ -167,6 +188,7 @@ void ssh_channel_close(struct ssh_channel *channel, bool keep)
 	if (keep)
 		(void)ipc_send(&channel->control, PROTOCOL_KEEP, &channel->saved);
 	ipc_close(&channel->control);
+	fd_close(&channel->sent);
 	fd_close(&channel->in);
 	fd_close(&channel->out);
 	fd_close(&channel->errors);

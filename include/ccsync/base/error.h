@@ -46,8 +46,9 @@ enum fault {
 /* The texts are raw: whoever prints them escapes them. */
 struct error {
 	enum error_kind kind;
-	enum fault fault;             /* if a path's fault is behind it */
-	enum side side;               /* the machine on which that path lies */
+	enum fault fault; /* if a path's fault is behind it */
+	enum side side;   /* the machine on which that path lies */
+	bool has_lines;   /* `message` quotes a program, whose line breaks are to be kept */
 	char message[ERROR_TEXT_MAX]; /* what, where, why */
 	char hint[ERROR_HINT_MAX];    /* the next step; may be empty */
 };

@@ -107,3 +107,19 @@ const char *remote_why_sftp(const struct remote *remote);
  */
 bool remote_run(struct remote *remote, const struct process_spec *spec, const struct buf *input,
 	struct process_result *result, struct error *err);
+
+/*
+ * The same as if it were typed in a fresh login, with that one's variables, functions, umask and
+ * limits; each call has its own. The account must have a shell, and the program has no input. If
+ * `script` is not NULL, those POSIX shell commands run in its place, with the program's words as
+ * "$@". Free the remote's trees first.
+ */
+bool remote_run_in_login(struct remote *remote, const struct process_spec *spec, const char *script,
+	struct process_result *result, struct error *err);
+/*
+ * Starts the shell for the next such call and does not wait, so that its start-up files are read
+ * beside other work. Does nothing without a shell, or if the server has no session to spare.
+ */
+void remote_prepare_login(struct remote *remote);
+/* Says that files in `folder` have changed since. Start-up files that name it are read again. */
+void remote_note_changes(struct remote *remote, const char *folder);

@@ -26,11 +26,19 @@ struct ssh_channel {
 	struct buf saved;    /* what the last user of a kept channel left for the next */
 	bool warm;           /* it was kept by an earlier command */
 	struct ipc control;
+	int sent; /* the keeper's end of `control`, until the keeper has answered */
 };
 
 /* A process that holds a channel never waits for another. Fills in `err` unless it is opened. */
 enum ssh_outcome ssh_channel_open(struct ssh_connection *connection,
 	const struct ssh_request *request, struct ssh_channel **channel, struct error *err);
+/* The same in two halves. The second closes and clears `*channel` unless it is opened. */
+struct ssh_channel *ssh_channel_request(
+	struct ssh_connection *connection, const struct ssh_request *request);
+enum ssh_outcome ssh_channel_await(
+	struct ssh_connection *connection, struct ssh_channel **channel, struct error *err);
+/* True if its program has ended, or the connection is lost. Does not wait. */
+bool ssh_channel_has_ended(const struct ssh_channel *channel);
 void ssh_channel_end_input(struct ssh_channel *channel);
 void ssh_channel_resize(struct ssh_channel *channel, uint32_t columns, uint32_t rows);
 /* Once the output has ended: the exit status or SSH_NO_STATUS. False if the connection was lost. */

@@ -28,11 +28,27 @@ struct walk {
 	char *folder;
 	enum role role;
 	bool in_subshell;
+	bool unpacked; /* it has run a program that makes folders which it does not name */
 };
 
 bool script_paths_is_plain(const char *path)
 {
 	return path[0] != '~' && path[strcspn(path, "$*?[{")] == '\0';
+}
+
+char *script_paths_with_user(const char *path, const char *user)
+{
+	struct buf out = {0};
+
+	for (const char *c = path; *c != '\0'; c++) {
+		if (text_starts_with(c, "$USER") && lexer_name_len(c + 1) == strlen("USER")) {
+			buf_add_text(&out, user);
+			c += strlen("USER");
+		} else {
+			buf_u8(&out, (uint8_t)*c);
+		}
+	}
+	return buf_detach(&out);
 }
 
 static void add_once(struct strlist *list, const char *path)
@@ -107,6 +123,14 @@ static void scan_write(struct walk *walk, const char *word)
 	free(path);
 }
 
+static bool may_have_made(const struct walk *walk, const char *folder)
+{
+	for (size_t i = 0; i < walk->made.count; i++)
+		if (path_below(walk->made.items[i], folder) != NULL)
+			return true;
+	return walk->unpacked || path_below_any(folder, &walk->made);
+}
+
 static void scan_argument(struct walk *walk, const char *word)
 {
 	const char *equals = strchr(word, '=');
@@ -117,6 +141,8 @@ static void scan_argument(struct walk *walk, const char *word)
 	char *path = resolve(walk, equals != NULL ? equals + 1 : word);
 	if (walk->role == ROLE_CHANGES_FOLDER) {
 		add_once(&walk->paths->cd_targets, path);
+		if (!may_have_made(walk, path))
+			add_once(&walk->paths->expected, path);
 		change_folder(walk, walk->in_subshell ? UNKNOWN_FOLDER : path);
 	} else if (walk->role != ROLE_TAKES_TEXT && !strlist_has(&walk->paths->writes, path)) {
 		add_once(&walk->paths->mentions, path);
@@ -128,8 +154,10 @@ static void scan_argument(struct walk *walk, const char *word)
 
 static void scan_word(struct walk *walk, const char *word)
 {
+	static const char *const unpacking[] = {"tar", "unzip", "clone", NULL};
 	const size_t name_len = lexer_name_len(word);
 
+	walk->unpacked = walk->unpacked || is_one_of(word, unpacking);
 	if (walk->role != ROLE_NONE) {
 		scan_argument(walk, word);
 	} else if (name_len > 0 && word[name_len] == '=') {
@@ -177,5 +205,6 @@ void script_paths_free(struct script_paths *paths)
 	strlist_free(&paths->writes);
 	strlist_free(&paths->folders);
 	strlist_free(&paths->cd_targets);
+	strlist_free(&paths->expected);
 	strlist_free(&paths->mentions);
 }

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "ccsync/base/text.h"
+#include "jobs/shell/lexer.h"
 
 static const char blanks[] = " \t\r\v\f";
 
@@ -72,8 +73,43 @@ static bool looks_like_directive(const char *text)
 		text[len + strspn(text + len, blanks)] == '-';
 }
 
-static void read_directives(struct batch_script *script, char *rest)
+/* sh, bash, zsh and the like, directly or through env. */
+static bool is_for_a_shell(const char *text)
 {
+	const size_t len = strcspn(text, "\n");
+
+	for (size_t i = 2; i <= len; i++)
+		if (strncmp(text + i - 2, "sh", 2) == 0 &&
+			(i == len || isspace((unsigned char)text[i])))
+			return true;
+	return false;
+}
+
+/*
+ * True if the line starts inside a here-document or a quotation, as in a script that writes
+ * another. `lexer` only moves forward. Of other languages, only Python's triple quotes are known.
+ */
+static bool is_quoted(struct lexer *lexer, const char *line, bool shell)
+{
+	while (shell && lexer->next < line && lexer_next(lexer) != LEXER_END)
+		continue;
+	for (; !shell && lexer->next < line; lexer->next++) {
+		if (text_starts_with(lexer->next, "\"\"\"") ||
+			text_starts_with(lexer->next, "'''")) {
+			const char quotes[] = {*lexer->next, *lexer->next, *lexer->next, '\0'};
+			const char *end = strstr(lexer->next + 3, quotes);
+
+			lexer->next = end != NULL ? end + 2 : lexer->next + 2;
+		}
+	}
+	return lexer->next != line;
+}
+
+static void read_directives(struct batch_script *script, const char *whole)
+{
+	struct lexer lexer = {.next = whole};
+	char *copy = xstrdup(whole), *rest = copy;
+	const bool shell = is_for_a_shell(whole);
 	bool in_header = true;
 	size_t number = 0;
 
@@ -87,21 +123,12 @@ static void read_directives(struct batch_script *script, char *rest)
 			add_pbs(&script->directives, line + strlen("#PBS"));
 		else if (*text != '\0' && *text != '#')
 			in_header = false;
-		else if (script->ignored_line == 0 && looks_like_directive(text))
+		else if (script->ignored_line == 0 && looks_like_directive(text) &&
+			!is_quoted(&lexer, whole + (line - copy), shell))
 			script->ignored_line = number;
 	}
-}
-
-/* sh, bash, zsh and the like, directly or through env. */
-static bool is_for_a_shell(const char *text)
-{
-	const size_t len = strcspn(text, "\n");
-
-	for (size_t i = 2; i <= len; i++)
-		if (strncmp(text + i - 2, "sh", 2) == 0 &&
-			(i == len || isspace((unsigned char)text[i])))
-			return true;
-	return false;
+	lexer_free(&lexer);
+	free(copy);
 }
 
 void batch_script_scan(struct batch_script *script, const char *commands)

@@ -135,19 +135,35 @@ char *query_script(const struct slurm_query *query, const char *separator, const
 	return buf_detach(&script);
 }
 
-/* The job inherits sbatch's environment, so only squeue gets the neutral one. */
-char *query_submit_script(const char *separator, const char *end)
+/*
+ * The job inherits sbatch's environment, so only squeue gets the neutral one. This runs in the
+ * login shell, so its variables have names that no user has.
+ */
+char *query_submit_script(
+	const char *separator, const char *end, const struct slurm_submission *submission)
 {
 	struct buf script = {0};
 
+	/* A function, or a script that mentions --comment, may set its own. */
+	if (submission->tagged)
+		buf_add_text(&script,
+			"case $(command -v sbatch) in\n"
+			"/*) ! command grep -qIs -e --comment \"$(command -v sbatch)\";;\n"
+			"*) false;;\n"
+			"esac || { shift 2; set -- sbatch \"$@\"; }\n");
 	buf_printf(&script,
-		"said=$(\"$@\"); status=$?; printf '%%s\\n%%s\\n' \"$said\" %s$status; "
-		"id=${said##*[!0-9]}; [ $status = 0 ] && [ -n \"$id\" ] || exit; ",
+		"ccsync_said=$(\"$@\"); ccsync_status=$?\n"
+		"printf '%%s\\n%%s\\n' \"$ccsync_said\" %s$ccsync_status\n"
+		"ccsync_id=${ccsync_said##*[!0-9]}\n"
+		"[ $ccsync_status = 0 ] && [ -n \"$ccsync_id\" ] || exit\n",
 		end);
+	if (!submission->describe)
+		return buf_detach(&script);
 	for (const char *const *setting = query_environment; *setting != NULL; setting++)
 		buf_printf(&script, "%s %s; ", strchr(*setting, '=') != NULL ? "export" : "unset",
 			*setting);
+	buf_add_text(&script, "command ");
 	add_squeue(&script, &(struct slurm_query){.cluster = "", .whole_queue = true}, separator);
-	buf_printf(&script, "-j$id 2>/dev/null; echo %s$?", end);
+	buf_printf(&script, "-j$ccsync_id 2>/dev/null; echo %s$?", end);
 	return buf_detach(&script);
 }

@@ -18,4 +18,5 @@ void query_squeue_words(
 /* Prints a line with the time, then the queue, the usage and, if it is asked, accounting. */
 char *query_script(const struct slurm_query *query, const char *separator, const char *end);
 /* Runs its arguments, which are sbatch's. Prints their output, then the job's rows. */
-char *query_submit_script(const char *separator, const char *end);
+char *query_submit_script(
+	const char *separator, const char *end, const struct slurm_submission *submission);

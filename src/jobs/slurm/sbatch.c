@@ -1,11 +1,13 @@
 /* sbatch's command line, read as getopt_long does: with bundles and abbreviations. */
 #include "ccsync/jobs/slurm/sbatch.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
+#include "jobs/shell/lexer.h"
 
 /* Listing these, which are few and seldom added to, lets any newer option pass with its value. */
 static const char *const long_flags[] = {"consolidate-segments", "contiguous", "exclusive",
@@ -80,6 +82,8 @@ static void read_option(struct sbatch_options *o, const char *option, const char
 		{.name = "wrap", .shortest = 2, .value = &o->wrap},
 		{.name = "open-mode", .shortest = 2, .value = &o->open_mode},
 		{.name = "clusters", .shortest = 7, .letter = 'M', .value = &o->clusters},
+		{.name = "input", .shortest = 2, .letter = 'i', .value = &o->input},
+		{.name = "export", .shortest = 6, .value = &o->exported},
 		{.name = "hold", .shortest = 2, .letter = 'H', .flag = &o->hold},
 		{.name = "wait", .shortest = 4, .letter = 'W', .flag = &o->wait},
 		{.name = "test-only", .shortest = 2, .flag = &o->submits_nothing},
@@ -144,6 +148,36 @@ const char *sbatch_job_name(const struct sbatch_options *options, const char *sc
 	return script != NULL ? path_name(script) : "wrap";
 }
 
+const char *sbatch_input(const struct sbatch_options *options)
+{
+	const char *input = options->input;
+
+	return input != NULL && strpbrk(input, "%\\") == NULL ? stream_path(input) : NULL;
+}
+
+/* Quotes keep a value's commas from ending it. */
+void sbatch_exported_names(const struct sbatch_options *options, struct strlist *names)
+{
+	for (const char *item = options->exported; item != NULL && *item != '\0';) {
+		size_t len = 0;
+
+		for (char quote = '\0'; item[len] != '\0' && (quote != '\0' || item[len] != ',');
+			len++)
+			if (item[len] == quote)
+				quote = '\0';
+			else if (quote == '\0' && (item[len] == '"' || item[len] == '\''))
+				quote = item[len];
+
+		char *name = xstrndup(item, len);
+		if (len > 0 && lexer_name_len(name) == len && name[0] > '9' &&
+			strcasecmp(name, "ALL") != 0 && strcasecmp(name, "NONE") != 0 &&
+			strcasecmp(name, "NIL") != 0)
+			strlist_add(names, name);
+		free(name);
+		item += len + (item[len] == ',');
+	}
+}
+
 bool sbatch_appends(const struct sbatch_options *options)
 {
 	return options->open_mode != NULL && strncasecmp(options->open_mode, "a", 1) == 0;
@@ -196,13 +230,15 @@ bool sbatch_copy_options(struct strlist *options, const struct strlist *words, s
 void sbatch_words(struct strlist *argv, const struct sbatch_command *command)
 {
 	strlist_add(argv, "sbatch");
-	strlist_add(argv, "--parsable");
 	if (command->comment != NULL)
 		strlist_take(argv, xasprintf("--comment=%s", command->comment));
+	strlist_add(argv, "--parsable");
 	if (command->hold)
 		strlist_add(argv, "--hold");
 	for (size_t i = 0; i < command->options->count; i++)
 		strlist_add(argv, command->options->items[i]);
+	if (command->exported != NULL)
+		strlist_take(argv, xasprintf("--export=%s", command->exported));
 	if (command->chdir != NULL)
 		strlist_take(argv, xasprintf("--chdir=%s", command->chdir));
 	if (command->script != NULL)
@@ -212,16 +248,32 @@ void sbatch_words(struct strlist *argv, const struct sbatch_command *command)
 }
 
 /* "123" or "123;cluster". A site's own sbatch may drop --parsable. */
-bool sbatch_read_id(char *line, struct job_id *id, const char **cluster)
+bool sbatch_read_id(const char *line, uint32_t *number, char **cluster)
 {
-	static const char sentence[] = "Submitted batch job ";
-	char *number = line + (text_starts_with(line, sentence) ? strlen(sentence) : 0);
-	char *mark = strchr(number, ';');
+	static const char sentence[] = "Submitted batch job ", sequel[] = " on cluster ";
+	const char *start = line + (text_starts_with(line, sentence) ? strlen(sentence) : 0);
+	const char *end = start + strspn(start, "0123456789");
+	const char *name = *end == ';'          ? end + 1
+		: text_starts_with(end, sequel) ? end + strlen(sequel)
+						: end;
+	char *digits = xstrndup(start, (size_t)(end - start));
+	struct job_id id = {0};
+	const bool ok = (name != end || *end == '\0') && job_id_parse(digits, &id);
 
-	if (mark != NULL)
-		*mark = '\0';
-	*cluster = mark != NULL ? mark + 1 : "";
-	return job_id_parse(number, id);
+	*number = id.number;
+	*cluster = ok ? xstrdup(name) : NULL;
+	free(digits);
+	return ok;
+}
+
+/* "slurm 22.05.8", or "slurm-wlm 22.05.8". 23.02 was the first release of its year. */
+bool sbatch_makes_no_folders(const char *version)
+{
+	const char *name = strstr(version, "slurm");
+	const unsigned long year =
+		name != NULL ? strtoul(name + strcspn(name, "0123456789"), NULL, 10) : 0;
+
+	return year > 0 && year < 23;
 }
 
 enum sbatch_failure sbatch_failure(struct process_result *result)

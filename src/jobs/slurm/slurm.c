@@ -7,6 +7,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/slurm/figures.h"
+#include "ccsync/jobs/slurm/sbatch.h"
 #include "jobs/slurm/query.h"
 
 enum { STATUS_NOT_FOUND = 127 };
@@ -65,11 +66,16 @@ bool slurm_error(const struct remote *remote, const char *program, struct proces
 		return error_set(err, ERROR_FAILED, "use the cluster's login node, where Slurm is",
 			"%s is not on the PATH of a login shell on %s", program,
 			remote_label(remote));
-	for (char *c = words; (c = strchr(c, '\n')) != NULL;)
-		*c = ' ';
-	return error_set(err, ERROR_FAILED, "try again when Slurm answers", "%s failed on %s: %s",
-		program, remote_label(remote),
+	/* A site may list much, and the cause comes last. */
+	while (strlen(words) > ERROR_TEXT_MAX - 512 && strchr(words, '\n') != NULL)
+		log_plain("%s", text_next_line(&words));
+
+	const bool has_lines = strchr(words, '\n') != NULL;
+	(void)error_set(err, ERROR_FAILED, "try again when Slurm answers", "%s failed on %s:%s%s",
+		program, remote_label(remote), has_lines ? "\n" : " ",
 		words[0] != '\0' ? words : "its output makes no sense");
+	err->has_lines = has_lines;
+	return false;
 }
 
 static void read_queue(const struct remote *remote, char *text, const char *separator,
@@ -85,6 +91,9 @@ static void read_queue(const struct remote *remote, char *text, const char *sepa
 	}
 	queue->rows.count = 0;
 	queue->reply = result->status == STATUS_NOT_FOUND ? SLURM_REPLY_NEVER : SLURM_REPLY_DOWN;
+	/* This one is quoted within other messages. */
+	for (char *c = buf_string(&result->errors); (c = strchr(c, '\n')) != NULL;)
+		*c = ' ';
 	(void)slurm_error(remote, "squeue", result, &answer->why);
 }
 
@@ -184,21 +193,14 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	return true;
 }
 
-/* bash, unlike dash, passes on the functions that the login exports, such as `module`. */
-bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
+bool slurm_submit(struct remote *remote, const struct slurm_submission *submission,
 	struct process_result *result, struct slurm_answer *answer, struct error *err)
 {
 	const struct short_text separator = new_separator(), end = new_separator();
-	char *script = query_submit_script(separator.text, end.text);
-	struct process_spec spec = *sbatch;
-	struct strlist argv = {0};
+	char *submit = query_submit_script(separator.text, end.text, submission);
+	char *script = xasprintf("%s%s", submission->before, submit);
+	const bool ok = remote_run_in_login(remote, &submission->sbatch, script, result, err);
 
-	query_add_words(
-		&argv, (const char *[]){"bash", "--norc", "-p", "-c", script, "bash", NULL}, "");
-	query_add_words(&argv, sbatch->argv, "");
-	spec.argv = (const char *const *)argv.items;
-
-	const bool ok = remote_run(remote, &spec, NULL, result, err);
 	if (ok && strstr(buf_string(&result->out), end.text) != NULL) {
 		char *rest = keep_output(answer, result);
 		int status = 0;
@@ -211,8 +213,8 @@ bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
 		else
 			answer->queue.rows.count = 0;
 	}
-	strlist_free(&argv);
 	free(script);
+	free(submit);
 	return ok;
 }
 
@@ -270,6 +272,17 @@ bool slurm_min_job_age(struct remote *remote, uint32_t *seconds, struct error *e
 		setting[strspn(setting, "0123456789")] = '\0';
 		*seconds = figures_count(setting);
 	}
+	buf_free(&text);
+	return ok;
+}
+
+bool slurm_makes_no_folders(struct remote *remote, bool *old, struct error *err)
+{
+	struct buf text = {0};
+	const bool ok =
+		try_command(remote, (const char *[]){"sbatch", "--version", NULL}, "", &text, err);
+
+	*old = sbatch_makes_no_folders(buf_string(&text));
 	buf_free(&text);
 	return ok;
 }

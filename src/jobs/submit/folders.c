@@ -8,6 +8,9 @@
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
+#include "ccsync/jobs/slurm/slurm.h"
+
+enum { NAME_BYTES_MAX = 255 };
 
 /* With "." at its end, a path exists only if it is a folder. */
 static void add_folder(struct strlist *paths, const char *base, const char *name)
@@ -22,8 +25,7 @@ static void add_folder(struct strlist *paths, const char *base, const char *name
 }
 
 /* Stops at the first name that takes a value which is not known yet. */
-static void add_log_folder(struct strlist *paths, const struct job *job,
-	const struct job_task *task, enum job_stream stream)
+char *folders_of_log(const struct job *job, const struct job_task *task, enum job_stream stream)
 {
 	struct pattern_values values = log_paths_values(job, task);
 	char *pattern = xstrdup(job->patterns[stream]);
@@ -35,21 +37,113 @@ static void add_log_folder(struct strlist *paths, const struct job *job,
 		(void)path_to_parent(pattern);
 		path = pattern_expand(pattern, &values);
 	}
-	add_folder(paths, job->folder, path);
+
+	char *whole = path_from(job->folder, path);
 	free(path);
 	free(pattern);
+	return whole;
 }
 
 void folders_of_logs(struct strlist *paths, const struct job *job)
 {
 	add_folder(paths, job->folder, "");
-	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
-		for (size_t i = 0; log_paths_has_stream(job, stream) && i < job->tasks.count; i++)
-			add_log_folder(paths, job, &job->tasks.items[i], stream);
+	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++) {
+		for (size_t i = 0; log_paths_has_stream(job, stream) && i < job->tasks.count; i++) {
+			char *folder = folders_of_log(job, &job->tasks.items[i], stream);
+
+			add_folder(paths, folder, "");
+			free(folder);
+		}
+	}
 }
 
-/* A node has its own of these, which the login node cannot prepare. */
-static bool is_on_the_node(const char *path)
+static void count_folder(void *count, const struct listing_entry *entry)
+{
+	*(size_t *)count += entry->stamp.type != STAMP_FILE && entry->fault == FAULT_NONE;
+}
+
+static bool count_folders_in(
+	const struct cluster *cluster, const char *path, size_t *count, struct error *err)
+{
+	const struct tree_scan scan = {
+		.folders = (const char *[]){""}, .folder_count = 1, .depth = 1, .limit = 1000};
+	struct tree *tree = NULL;
+	const bool ok = remote_tree(cluster->remote, path, &tree, err) &&
+		tree_scan(tree, &scan, count_folder, count, err);
+
+	tree_free(tree);
+	return ok;
+}
+
+/* Neither a node's name nor a task's own id is known beforehand, but nodes may have folders. */
+static bool check_unnamed_folder(const struct cluster *cluster, const struct job *job,
+	enum job_stream stream, struct error *err)
+{
+	char *folder = path_parent(job->patterns[stream]);
+	char *known = folders_of_log(job, &job->tasks.items[0], stream);
+	const bool by_task = job->kind == JOB_ARRAY && pattern_has(folder, PATTERN_JOB_ID);
+	size_t made = 0;
+	bool old = false;
+	bool ok = (!by_task && !pattern_has(folder, PATTERN_HOST)) ||
+		(slurm_makes_no_folders(cluster->remote, &old, err) &&
+			(!old || by_task || count_folders_in(cluster, known, &made, err)));
+
+	if (ok && old && made > 0)
+		log_warning(
+			"Slurm before 23.02 fails the job on a node that has no folder %s", folder);
+	else if (ok && old)
+		ok = error_set(err, ERROR_FAILED,
+			by_task ? "name the folder with %A_%a in place of %j"
+				: "put %N in the name of the file, and not of its folder",
+			"the job was not submitted: the folder %s has no name until the job "
+			"starts, "
+			"and Slurm before 23.02 does not make it",
+			folder);
+	free(known);
+	free(folder);
+	return ok;
+}
+
+/* Slurm expands the job's folder along with a relative pattern, unless that is the default one. */
+static bool check_name(const struct job *job, const char *pattern, struct error *err)
+{
+	struct pattern_values values = log_paths_values(job, &job->tasks.items[0]);
+	const bool joined =
+		pattern[0] != '/' && strcmp(pattern, pattern_default(job->kind == JOB_ARRAY)) != 0;
+	char *folder = pattern_expand(job->folder, &values);
+	bool ok = true;
+
+	values.number = values.raw = 1;
+	values.host = "n";
+
+	char *name = pattern_expand(path_name(pattern), &values);
+	if (joined && (folder == NULL || strcmp(folder, job->folder) != 0))
+		ok = error_set(err, ERROR_FAILED,
+			"rename that folder, or give the log a path elsewhere",
+			"the job was not submitted: Slurm would take the %% or \\ in %s for part "
+			"of "
+			"the log's pattern",
+			job->folder);
+	else if (name != NULL && strlen(name) > NAME_BYTES_MAX)
+		ok = error_set(err, ERROR_FAILED, "give the log or the job a shorter name",
+			"the job was not submitted: its log's name has more than %d bytes",
+			NAME_BYTES_MAX);
+	free(name);
+	free(folder);
+	return ok;
+}
+
+bool folders_check_names(const struct cluster *cluster, const struct job *job, struct error *err)
+{
+	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
+		if (log_paths_has_stream(job, stream) &&
+			!(check_name(job, job->patterns[stream], err) &&
+				check_unnamed_folder(cluster, job, stream, err)))
+			return false;
+	return true;
+}
+
+bool folders_is_on_the_node(const char *path)
 {
 	static const char *const tops[] = {
 		"/dev", "/proc", "/sys", "/tmp", "/var", "/localscratch"};
@@ -65,7 +159,8 @@ void folders_of_script(struct strlist *paths, const struct batch_script *script,
 	const struct strlist *named = &script->paths.folders;
 
 	for (size_t i = 0; i < named->count; i++)
-		if (script_paths_is_plain(named->items[i]) && !is_on_the_node(named->items[i]))
+		if (script_paths_is_plain(named->items[i]) &&
+			!folders_is_on_the_node(named->items[i]))
 			add_folder(paths, work, named->items[i]);
 }
 
@@ -127,21 +222,43 @@ static bool make_all(struct tree *tree, struct listing *folders, struct error *e
 	return ok;
 }
 
+/* A probe takes a link that leads nowhere, or a file, for a missing folder. */
+static bool explain_fault(struct tree *tree, const char *path, enum fault fault, struct error *err)
+{
+	struct listing listing = {0};
+	const struct listing_entry *found = listing_add_path(&listing, path);
+	char *shown = tree_display(tree, path);
+
+	if (!tree_stat(tree, &listing, err) || found->fault != FAULT_NONE ||
+		(found->stamp.type != STAMP_LINK && found->stamp.type != STAMP_FILE))
+		(void)tree_error(tree, fault, "create the folder", path, err);
+	else if (found->stamp.type == STAMP_LINK)
+		(void)error_set(err, ERROR_FAILED, NULL,
+			"cannot create the folder %s: it is a link to %s, which leads nowhere",
+			shown, found->link);
+	else
+		(void)error_set(err, ERROR_FAILED, NULL,
+			"cannot create the folder %s: a file has that name", shown);
+	free(shown);
+	listing_free(&listing);
+	return false;
+}
+
 /* Fails with the topmost fault on the way to the folder, which is the cause of those below it. */
-static bool was_made(const struct tree *tree, const struct listing *folders, const char *folder,
-	struct error *err)
+static bool was_made(
+	struct tree *tree, const struct listing *folders, const char *folder, struct error *err)
 {
 	char *path = xstrdup(path_below(folder, tree->root));
-	bool made = true;
+	const struct listing_entry *failed = NULL;
 
 	for (const struct listing_entry *entry; (entry = listing_find(folders, path)) != NULL;) {
 		if (entry->fault != FAULT_NONE)
-			made = tree_error(tree, entry->fault, "create the folder", path, err);
+			failed = entry;
 		if (!path_to_parent(path))
 			break;
 	}
 	free(path);
-	return made;
+	return failed == NULL || explain_fault(tree, failed->path, failed->fault, err);
 }
 
 bool folders_make(const struct cluster *cluster, const struct probe *probes, size_t count,

@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
+#include "ccsync/select/selection.h"
+#include "ccsync/tree/local.h"
+#include "jobs/submit/folders.h"
 
 /* How many of the project's top files are looked for in a folder that may be a copy of it. */
 enum { SAMPLE_FILES_MAX = 16, PLACES_MAX = 8 };
@@ -26,21 +30,13 @@ static const char *below_home(const char *path)
 static char *on_cluster(const struct path_warnings *warnings, const char *word)
 {
 	const char *rest = below_home(word);
-	struct buf path = {0};
-
-	for (const char *c = rest != NULL ? rest : word; *c != '\0'; c++) {
-		if (text_starts_with(c, "$USER") && (c[5] == '/' || c[5] == '\0')) {
-			buf_add_text(&path, remote_user(warnings->cluster->remote));
-			c += strlen("USER");
-		} else {
-			buf_u8(&path, (uint8_t)*c);
-		}
-	}
-
-	char *whole = script_paths_is_plain(buf_string(&path))
-		? path_from(rest != NULL ? "" : warnings->submission->work, buf_string(&path))
+	char *path = script_paths_with_user(
+		rest != NULL ? rest : word, remote_user(warnings->cluster->remote));
+	char *whole = script_paths_is_plain(path)
+		? path_from(rest != NULL ? "" : warnings->submission->work, path)
 		: NULL;
-	buf_free(&path);
+
+	free(path);
 	return whole;
 }
 
@@ -109,6 +105,99 @@ static void add_words(
 	}
 }
 
+/* Why no push would send this path of the project, or NULL. The caller frees it. */
+static char *why_never_sent(const struct project *project, const char *path)
+{
+	struct tree *tree = local_tree_new(project->root);
+	struct strlist named = {0};
+	struct selection selection = {0};
+	struct error ignored;
+	char *why = NULL;
+
+	strlist_add(&named, path_below(path, project->root));
+	(void)selection_scan_quietly(&selection, tree, &named, NULL, &ignored);
+	for (size_t i = 0; why == NULL && i < selection.left_out.count; i++) {
+		const struct selection_left_out *out = &selection.left_out.items[i];
+
+		if (out->final && path_below(named.items[0], out->path) != NULL)
+			why = xasprintf("%s is never pushed (%s), so make it on the cluster",
+				out->path, out->why);
+	}
+	selection_free(&selection);
+	strlist_free(&named);
+	tree_free(tree);
+	return why;
+}
+
+/* The topmost link on the way from the root to the path, or NULL. The caller frees it. */
+static char *first_link(const char *root, const char *path)
+{
+	char *part = xstrdup(path), *link = NULL;
+	struct stat st;
+
+	for (; strlen(part) > strlen(root); (void)path_to_parent(part)) {
+		if (lstat(part, &st) == 0 && S_ISLNK(st.st_mode)) {
+			free(link);
+			link = xstrdup(part);
+		}
+	}
+	free(part);
+	return link;
+}
+
+static void add_operand(struct buf *command, const struct project *project, const char *path)
+{
+	const char *below = path_below(path_below(path, project->root), project->here);
+
+	buf_u8(command, ' ');
+	text_quote_into(
+		command, below != NULL && below[0] != '\0' && below[0] != '-' ? below : path);
+}
+
+/* What would put this path of the project on the cluster. The caller frees it. */
+static char *next_step(const struct cluster *cluster, const char *path)
+{
+	const struct project *project = cluster->project;
+	char *step = why_never_sent(project, path);
+	char *real = realpath(path, NULL), *link = first_link(project->root, path);
+	char first = '\0';
+	const bool inside = real != NULL && path_below(real, project->root) != NULL &&
+		(link == NULL || (readlink(link, &first, 1) == 1 && first != '/'));
+
+	if (step == NULL && !inside)
+		step = xasprintf("it leads through a link to this laptop's %s, which is not pushed",
+			real != NULL ? real : path);
+	if (step == NULL && link != NULL)
+		step = why_never_sent(project, real);
+	if (step == NULL) {
+		struct buf command = {0};
+
+		buf_add_text(&command, "`ccsync push");
+		if (cluster->destination != project->destinations.items) {
+			buf_add_text(&command, " -R ");
+			text_quote_into(&command, cluster->destination->name);
+		}
+		if (link != NULL)
+			add_operand(&command, project, link);
+		add_operand(&command, project, real);
+		buf_add_text(&command, "` sends it");
+		step = buf_detach(&command);
+	}
+	free(link);
+	free(real);
+	return step;
+}
+
+static void warn_of_unsent(const struct path_warnings *warnings, const char *word)
+{
+	char *path = on_laptop(warnings, word), *step = next_step(warnings->cluster, path);
+
+	log_warning("the job uses %s, which is on this laptop but not on %s; %s", word,
+		remote_label(warnings->cluster->remote), step);
+	free(step);
+	free(path);
+}
+
 static void warn_of_laptop_path(const struct path_warnings *warnings, const char *word, bool exists)
 {
 	const struct submission *s = warnings->submission;
@@ -122,9 +211,7 @@ static void warn_of_laptop_path(const struct path_warnings *warnings, const char
 	else if (!exists && (word[0] == '/' || below_home(word) != NULL))
 		log_warning("the job uses %s, which is on this laptop but not on %s", word, remote);
 	else if (!exists && (chdir == NULL || chdir[0] != '/' || strcmp(s->work, s->top) == 0))
-		log_warning("the job uses %s, which is on this laptop but not on %s; if it is "
-			    "ignored, `ccsync push %s` sends it",
-			word, remote, word);
+		warn_of_unsent(warnings, word);
 }
 
 static void choose_sample_files(struct path_warnings *warnings)
@@ -162,6 +249,21 @@ static void add_place(struct path_warnings *warnings, const char *place, struct 
 		strlist_take(paths, path_join(place, warnings->sample_files.items[i]));
 }
 
+static void add_entered(struct path_warnings *warnings, struct strlist *paths)
+{
+	const struct submission *s = warnings->submission;
+
+	for (size_t i = 0; i < s->text.paths.expected.count; i++) {
+		const char *word = s->text.paths.expected.items[i];
+
+		if (script_paths_is_plain(word) && !folders_is_on_the_node(word) &&
+			!strlist_has(&warnings->words, word)) {
+			strlist_add(&warnings->entered, word);
+			strlist_take(paths, path_from(s->work, word));
+		}
+	}
+}
+
 void path_warnings_begin(struct path_warnings *warnings, const struct submission *submission,
 	const struct cluster *cluster, struct strlist *paths)
 {
@@ -172,6 +274,7 @@ void path_warnings_begin(struct path_warnings *warnings, const struct submission
 	add_words(warnings, &submission->text.paths.mentions, paths);
 	add_words(warnings, cd_targets, paths);
 	add_words(warnings, &submission->arguments, paths);
+	add_entered(warnings, paths);
 	choose_sample_files(warnings);
 	if (submission->asked.chdir != NULL && may_leave_folder(submission->asked.chdir))
 		add_place(warnings, submission->work, paths);
@@ -204,6 +307,10 @@ void path_warnings_emit(const struct path_warnings *warnings, const struct probe
 
 	for (size_t i = 0; i < warnings->words.count; i++, probe++)
 		warn_of_laptop_path(warnings, warnings->words.items[i], probe->exists);
+	for (size_t i = 0; i < warnings->entered.count; i++, probe++)
+		if (!probe->exists)
+			log_warning(
+				"the job changes to %s, which the cluster lacks", probe->resolved);
 	for (size_t i = 0; i < warnings->place_count;
 		i++, probe += 1 + warnings->sample_files.count)
 		if (path_below(probe->resolved, top) == NULL && looks_like_copy(warnings, probe))
@@ -215,5 +322,6 @@ void path_warnings_emit(const struct path_warnings *warnings, const struct probe
 void path_warnings_free(struct path_warnings *warnings)
 {
 	strlist_free(&warnings->words);
+	strlist_free(&warnings->entered);
 	strlist_free(&warnings->sample_files);
 }

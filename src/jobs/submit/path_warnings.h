@@ -9,6 +9,7 @@ struct path_warnings {
 	const struct cluster *cluster;
 	size_t first;                /* of its paths in the list */
 	struct strlist words;        /* those that exist on the laptop, as written */
+	struct strlist entered;      /* the other plain ones that the job changes to */
 	size_t place_count;          /* of the folders that the job changes to */
 	struct strlist sample_files; /* the project's files that are looked for in each place */
 };

@@ -11,6 +11,7 @@
 #include "ccsync/os/clock.h"
 #include "jobs/job_update.h"
 #include "jobs/submit/folders.h"
+#include "jobs/submit/last_checks.h"
 
 /* A busy controller may take a moment to list a job whose submission timed out. */
 enum { TRIES = 3, PAUSE_SECONDS = 2 };
@@ -19,8 +20,9 @@ struct sending {
 	const struct submission *submission;
 	struct cluster *cluster;
 	char *tag; /* the job's comment, by which it can be found; NULL if the user has one */
-	char *cluster_name; /* the cluster that -M chose, or "" */
-	bool held;          /* until the folders that are named after its id exist */
+	char *cluster_name;     /* the cluster that -M chose, or "" */
+	bool held;              /* until the folders that are named after its id exist */
+	struct job_ids printed; /* each number on a line of its own in sbatch's output */
 	uint32_t number;
 	struct slurm_answer answer; /* what the controller says of the job */
 	struct job job;
@@ -40,11 +42,44 @@ static bool has_folder_named_by_id(const struct submission *s)
 	return found && !s->no_file_access;
 }
 
-/* A restricted account's sbatch starts in the home folder, so paths are given in full. */
-static void build_command(struct strlist *argv, const struct sending *sending, bool restricted)
+/* These describe a machine, so the cluster's own values are the ones that a job can use. */
+static bool describes_machine(const char *name)
+{
+	static const char *const names[] = {"HOME", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR",
+		"HOSTNAME", "DISPLAY", "PATH", "LD_LIBRARY_PATH", "MANPATH", "MODULEPATH",
+		"PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Adds "NAME=value" for each of the laptop's variables that --export names. */
+static void add_exported(struct strlist *variables, const struct sbatch_options *asked)
+{
+	struct strlist names = {0};
+
+	sbatch_exported_names(asked, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *value = getenv(names.items[i]);
+
+		if (value != NULL && !describes_machine(names.items[i]))
+			strlist_take(variables, xasprintf("%s=%s", names.items[i], value));
+	}
+	strlist_free(&names);
+}
+
+/* A restricted account's sbatch starts in the home folder, and its variables cannot be set. */
+static void build_command(struct strlist *argv, const struct sending *sending,
+	const struct strlist *variables, bool restricted)
 {
 	const struct submission *s = sending->submission;
 	char *script = s->script != NULL ? path_from(restricted ? s->folder : "", s->script) : NULL;
+	char *values = strlist_join(variables, ",");
+	char *exported = restricted && variables->count > 0
+		? xasprintf("%s,%s", s->asked.exported, values)
+		: NULL;
 
 	sbatch_words(argv,
 		&(struct sbatch_command){.options = &s->options,
@@ -52,28 +87,66 @@ static void build_command(struct strlist *argv, const struct sending *sending, b
 			.script = script,
 			.comment = sending->tag,
 			.chdir = restricted ? s->work : NULL,
+			.exported = exported,
 			.hold = sending->held && !s->asked.hold});
+	free(exported);
+	free(values);
 	free(script);
 }
 
 /* A site's own sbatch may print more than the id. */
 static void read_answer(struct sending *sending, char *text)
 {
-	const char *cluster = NULL;
-	struct job_id id;
+	for (const char *line; (line = text_next_line(&text)) != NULL;) {
+		char *cluster = NULL;
+		uint32_t number = 0;
 
-	for (char *line; (line = text_next_line(&text)) != NULL;) {
-		if (sbatch_read_id(line, &id, &cluster)) {
-			sending->number = id.number;
+		if (!sbatch_read_id(line, &number, &cluster)) {
+			if (line[0] != '\0')
+				log_note("%s", line);
+			continue;
+		}
+		*ARRAY_PUSH(&sending->printed) = job_id_whole(number);
+		if (sending->number == 0)
+			sending->number = number;
+		if (cluster[0] != '\0') {
 			free(sending->cluster_name);
 			sending->cluster_name = xstrdup(cluster);
-		} else if (line[0] != '\0') {
-			log_note("%s", line);
 		}
+		free(cluster);
 	}
 }
 
-static bool look_for_tag(struct remote *remote, void *context, struct error *err)
+static bool was_printed(const struct sending *sending, uint32_t number)
+{
+	for (size_t i = 0; i < sending->printed.count; i++)
+		if (sending->printed.items[i].number == number)
+			return true;
+	return false;
+}
+
+/* The job with the tag, or else the newest of those whose numbers were printed; or 0. */
+static uint32_t find_in_queue(const struct sending *sending, const struct slurm_rows *rows)
+{
+	uint32_t number = 0;
+	int64_t newest = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const uint32_t id = rows->items[i].id.number;
+		const int64_t submitted = rows->items[i].task.submitted;
+
+		if (sending->tag != NULL && strcmp(rows->items[i].comment, sending->tag) == 0)
+			return id;
+		if (was_printed(sending, id) &&
+			(submitted > newest || (submitted == newest && id > number))) {
+			number = id;
+			newest = submitted;
+		}
+	}
+	return number;
+}
+
+static bool look_for_job(struct remote *remote, void *context, struct error *err)
 {
 	struct sending *sending = context;
 	const struct slurm_query query = {
@@ -81,9 +154,8 @@ static bool look_for_tag(struct remote *remote, void *context, struct error *err
 	struct slurm_answer answer = {0};
 	const bool ok = slurm_ask(remote, &query, &answer, err);
 
-	for (size_t i = 0; ok && i < answer.queue.rows.count; i++)
-		if (strcmp(answer.queue.rows.items[i].comment, sending->tag) == 0)
-			sending->number = answer.queue.rows.items[i].id.number;
+	if (ok && answer.queue.reply == SLURM_REPLY_GIVEN)
+		sending->number = find_in_queue(sending, &answer.queue.rows);
 	slurm_answer_free(&answer);
 	return ok;
 }
@@ -97,18 +169,29 @@ static bool recover_id(struct sending *sending, struct error *err)
 		tries++) {
 		if (tries > 0)
 			clock_sleep(PAUSE_SECONDS);
-		if (!remote_retry(sending->cluster->remote, look_for_tag, sending, &ignored))
+		if (!remote_retry(sending->cluster->remote, look_for_job, sending, &ignored))
 			break;
 	}
-	return sending->number != 0 ||
-		error_set(err, err->kind,
-			"look for it with `ccsync jobs` before you submit it again",
-			"the job may or may not have been submitted: %s", err->message);
+	if (sending->number != 0)
+		return true;
+
+	const bool has_lines = err->has_lines;
+	(void)error_set(err, err->kind, "look for it with `ccsync jobs` before you submit it again",
+		"the job may or may not have been submitted: %s", err->message);
+	err->has_lines = has_lines;
+	return false;
 }
 
 static bool read_result(struct sending *sending, struct process_result *result, struct error *err)
 {
+	struct error ignored;
+
+	if (!last_checks_read(&result->out, err))
+		return false;
 	read_answer(sending, buf_string(&result->out));
+	/* A wrapper may print other numbers, also after a refusal. */
+	if (sending->printed.count > (strstr(buf_string(&result->errors), "error:") == NULL))
+		(void)remote_retry(sending->cluster->remote, look_for_job, sending, &ignored);
 	if (sending->number != 0 ||
 		(result->status == 0 && sending->submission->asked.submits_nothing)) {
 		char *rest = buf_string(&result->errors);
@@ -136,23 +219,31 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 	struct remote *remote = sending->cluster->remote;
 	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct process_result result = {0};
-	struct strlist argv = {0};
+	const struct submission *s = sending->submission;
+	struct strlist argv = {0}, variables = {0};
 
 	if (!remote_access(remote, &access, err))
 		return false;
-	build_command(&argv, sending, access != REMOTE_ACCESS_SHELL);
+	add_exported(&variables, &s->asked);
+	build_command(&argv, sending, &variables, access != REMOTE_ACCESS_SHELL);
 
-	const struct process_spec spec = {.argv = (const char *const *)argv.items,
-		.folder = access == REMOTE_ACCESS_SHELL ? sending->submission->folder : NULL};
-	const bool ran = access == REMOTE_ACCESS_SHELL && sending->cluster_name[0] == '\0' &&
-			!sending->submission->asked.submits_nothing
-		? slurm_submit(remote, &spec, &result, &sending->answer, err)
-		: remote_run(remote, &spec, NULL, &result, err);
+	const struct slurm_submission in_login = {
+		.sbatch = {.argv = (const char *const *)argv.items,
+			.folder = s->folder,
+			.env = (const char *const *)variables.items},
+		.before = s->last_checks != NULL ? s->last_checks : "",
+		.tagged = sending->tag != NULL,
+		.describe = sending->cluster_name[0] == '\0' && !s->asked.submits_nothing};
+	const bool ran = access == REMOTE_ACCESS_SHELL
+		? slurm_submit(remote, &in_login, &result, &sending->answer, err)
+		: remote_run(remote, &(struct process_spec){.argv = in_login.sbatch.argv}, NULL,
+			  &result, err);
 	const bool ok = ran ? read_result(sending, &result, err)
 			    : (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) &&
 			recover_id(sending, err);
 	process_result_free(&result);
 	strlist_free(&argv);
+	strlist_free(&variables);
 	return ok;
 }
 
@@ -166,6 +257,16 @@ static bool ask_for_job(struct remote *remote, void *context, struct error *err)
 
 	slurm_answer_free(&sending->answer);
 	return slurm_ask(remote, &query, &sending->answer, err);
+}
+
+/* A command that is running beside this one may have seen the job already. */
+static bool save(struct sending *sending, struct error *err)
+{
+	struct ledger *ledger = &sending->cluster->ledger;
+	const bool ok = ledger_lock(ledger, err) && ledger_save(ledger, &sending->job, err);
+
+	ledger_unlock(ledger);
+	return ok;
 }
 
 static bool is_described(const struct sending *sending)
@@ -212,11 +313,10 @@ static void record(struct sending *sending)
 	sending->job.cluster = job_copy_text(&sending->job, sending->cluster_name);
 
 	const bool ok = is_described(sending) ||
-		(ledger_save(&cluster->ledger, &sending->job, &err) &&
-			remote_retry(cluster->remote, ask_for_job, sending, &err));
+		(save(sending, &err) && remote_retry(cluster->remote, ask_for_job, sending, &err));
 	if (is_described(sending))
 		update_from_queue(sending);
-	if (!ok || !ledger_save(&cluster->ledger, &sending->job, &err))
+	if (!ok || !save(sending, &err))
 		log_warning("the job is queued, but was not recorded in full: %s", err.message);
 }
 
@@ -240,6 +340,7 @@ bool send_submission(
 	job_free(&sending.job);
 	slurm_answer_free(&sending.answer);
 	free(sending.cluster_name);
+	free(sending.printed.items);
 	free(sending.tag);
 	return ok;
 }

@@ -15,6 +15,7 @@
 #include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
 #include "jobs/submit/folders.h"
+#include "jobs/submit/last_checks.h"
 #include "jobs/submit/path_warnings.h"
 
 /* The way from the folder `from` to `to`, both relative to the project. */
@@ -88,6 +89,7 @@ void submission_free(struct submission *s)
 	free(s->top);
 	free(s->folder);
 	free(s->work);
+	free(s->last_checks);
 	*s = (struct submission){0};
 }
 
@@ -221,22 +223,6 @@ static void read_options(struct submission *s)
 			s->text.ignored_line, s->script);
 }
 
-/* Neither a node's name nor a task's own id is known before the job starts. */
-static void warn_of_unnamed_folders(const struct job *job)
-{
-	for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++) {
-		char *folder = path_parent(job->patterns[stream]);
-
-		if (pattern_has(
-			    folder, PATTERN_HOST | (job->kind == JOB_ARRAY ? PATTERN_JOB_ID : 0)))
-			log_warning(
-				"the folder %s has no name yet, so it cannot be made; Slurm before "
-				"23.02 fails the job without it",
-				folder);
-		free(folder);
-	}
-}
-
 /* Relative to the folder of submission, unless it starts elsewhere. */
 static void add_from_work(const struct submission *s, struct strlist *to, const char *path)
 {
@@ -293,7 +279,6 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	struct job job;
 
 	submission_predict_job(s, cluster, 0, &job);
-	warn_of_unnamed_folders(&job);
 	list_writes(&places, s, &job);
 	strlist_add(paths, s->top);
 	strlist_add(paths, s->folder);
@@ -304,7 +289,7 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 	const size_t needed = paths->count - AT_LOGS;
 	folders_of_script(paths, &s->text, s->work);
 
-	const size_t folders = s->asked.submits_nothing ? 0 : paths->count - AT_LOGS;
+	const size_t folders = paths->count - AT_LOGS;
 	path_warnings_begin(&warnings, s, cluster, paths);
 	places.found = xcalloc(paths->count, sizeof(*places.found));
 
@@ -315,7 +300,12 @@ static bool check_places(struct submission *s, const struct cluster *cluster, st
 		job.folder = job_copy_text(&job, s->work);
 		log_overwritten_warn_before_submit(cluster, &job);
 	}
-	ok = ok && folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
+	if (ok && !s->asked.submits_nothing) {
+		ok = folders_check_names(cluster, &job, err) &&
+			folders_make(cluster, places.found + AT_LOGS, folders, needed, err);
+		free(s->last_checks);
+		s->last_checks = last_checks_script(s, &job, &warnings.words);
+	}
 	for (size_t i = 0; i < paths->count; i++)
 		probe_free(&places.found[i]);
 	free(places.found);

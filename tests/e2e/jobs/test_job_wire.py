@@ -41,7 +41,7 @@ def test_submit_is_a_push_one_look_and_one_call(project, cost):
     body = ["cd ~/projects/def-prof/alice/thesis", "python train.py ~/thesis/train.py"]
     project.write({"j.sh": script("#SBATCH -o logs/%j", "date >out/a", *body), "train.py": ""})
     submit(project, "-H", "j.sh")
-    calls = {"sbatch": 1, "squeue": 1}
+    calls = {"sbatch": 1, "squeue": 1, "logins": 1}
 
     assert cost("submit", "-H", "j.sh") == {"trips": 3, **calls}
     assert cost("submit", "-H", "--no-push", "j.sh") == {"trips": 3, **calls}

@@ -8,6 +8,7 @@
 /* The strings borrow from the words, and are NULL for an option that was not given. */
 struct sbatch_options {
 	const char *output, *error, *name, *chdir, *array, *comment, *wrap, *open_mode, *clusters;
+	const char *input, *exported;
 	bool hold, wait;
 	bool submits_nothing; /* --test-only, --version or --usage */
 };
@@ -26,6 +27,10 @@ void sbatch_streams(
 	const struct sbatch_options *options, bool array, const char **out, const char **err);
 /* The job's name. `script` is NULL with --wrap. */
 const char *sbatch_job_name(const struct sbatch_options *options, const char *script);
+/* The file that the job reads, or NULL if there is none or its name is a pattern. */
+const char *sbatch_input(const struct sbatch_options *options);
+/* Adds the variables that --export names without a value. */
+void sbatch_exported_names(const struct sbatch_options *options, struct strlist *names);
 /* True if the job adds to its logs in place of emptying them first. */
 bool sbatch_appends(const struct sbatch_options *options);
 /* Refuses ~ and variables in the folders that the options name, since Slurm expands neither. */
@@ -40,14 +45,17 @@ bool sbatch_copy_options(struct strlist *options, const struct strlist *words, s
 /* The strings are NULL for what is not to be given. */
 struct sbatch_command {
 	const struct strlist *options, *arguments; /* the user's */
-	const char *script, *comment, *chdir;
+	const char *script, *comment, *chdir, *exported;
 	bool hold;
 };
 
+/* The comment, if there is one, is the first word after "sbatch". */
 void sbatch_words(struct strlist *argv, const struct sbatch_command *command);
 
-/* Reads the job's id from a line of output, which it may cut. `*cluster` is "" without -M. */
-bool sbatch_read_id(char *line, struct job_id *id, const char **cluster);
+/* Reads a job's id from a line of output. The caller frees `*cluster`, which is "" without -M. */
+bool sbatch_read_id(const char *line, uint32_t *number, char **cluster);
+/* True if this output of --version is that of a Slurm which makes no folders for logs. */
+bool sbatch_makes_no_folders(const char *version);
 
 enum sbatch_failure {
 	SBATCH_UNDECIDED, /* the job may have been queued all the same */

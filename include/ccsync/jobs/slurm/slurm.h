@@ -37,12 +37,21 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	struct error *err);
 void slurm_answer_free(struct slurm_answer *answer);
 
+struct slurm_submission {
+	struct process_spec sbatch;
+	const char *before; /* shell commands that run first, and may exit */
+	bool tagged;        /* the first option is a --comment that gives way to a wrapper's */
+	bool describe;      /* ask this cluster's controller about the job */
+};
+
 /*
- * Runs sbatch as remote_run would, on an account with a shell. If that prints an id, `answer` gets
- * what the controller then says of the job.
+ * Runs sbatch in a fresh login. With `describe`, if that prints an id, `answer` gets what the
+ * controller then says of the job.
  */
-bool slurm_submit(struct remote *remote, const struct process_spec *sbatch,
+bool slurm_submit(struct remote *remote, const struct slurm_submission *submission,
 	struct process_result *result, struct slurm_answer *answer, struct error *err);
+/* Sets `*old` if Slurm says that it is older than 23.02, and so makes no folders for logs. */
+bool slurm_makes_no_folders(struct remote *remote, bool *old, struct error *err);
 
 /* The next two fail only if the connection does, and otherwise leave what they cannot learn. */
 /* The script as it was submitted, if the site keeps scripts. */

@@ -18,6 +18,7 @@ struct submission {
 	char *work;          /* it starts here */
 	bool no_file_access; /* the account cannot reach files, and these may be relative to its
 				home */
+	char *last_checks;   /* shell commands for just before sbatch, or NULL */
 	struct batch_script text;
 	struct sbatch_options asked; /* by the directives and the options together */
 };

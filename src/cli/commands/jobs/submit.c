@@ -1,14 +1,33 @@
 /* ccsync submit */
+#include <string.h>
+
+#include "ccsync/base/log.h"
 #include "ccsync/ops/submit.h"
 #include "cli/commands/jobs/job_session.h"
 #include "cli/commands/jobs/pull_logs.h"
 #include "cli/commands/sync/report.h"
 #include "cli/output.h"
+#include "cli/parser.h"
+
+/* The script may well have an option of the same name, so it still gets the word. */
+static void note_late_options(const struct invocation *call)
+{
+	for (size_t i = 1; i < call->operands.count; i++) {
+		const char *word = call->operands.items[i];
+
+		if (text_starts_with(word, "--") &&
+			parser_long_option(call->command, word + 2, strcspn(word + 2, "=")) != NULL)
+			log_note("%s goes to the script; if it is meant for ccsync, put it before "
+				 "%s",
+				word, call->operands.items[0]);
+	}
+}
 
 static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
 	struct strlist words = {0};
 
+	note_late_options(call);
 	for (size_t i = 0; i < call->foreign.count; i++)
 		strlist_add(&words, call->foreign.items[i]);
 	if (call->operands.count > 0 && call->operands.items[0][0] == '-')
@@ -41,8 +60,11 @@ static int send_and_wait(struct submit *submit, const struct invocation *call)
 	const bool ok = submit_run(submit, &report, &err);
 	const bool queued = report.id.number != 0;
 
-	if (queued)
+	if (queued) {
+		output_if_lost("job %s was submitted; do not submit it again",
+			job_id_text(report.id).text);
 		output_line("%s", job_id_text(report.id).text);
+	}
 
 	int status = ok ? STATUS_OK : output_error(&err);
 	if (!ok && !queued)
