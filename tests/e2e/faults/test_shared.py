@@ -14,11 +14,37 @@ from . import checks
 
 STRANGER = UID + 100
 
-# Runs what the client asks for, and alters what it says.
+# Runs what the client asks for, and alters what it says. The helper's blocks are unpacked first.
 LIAR = """#!/usr/bin/python3 -S
-import os
+import ctypes, os, re, struct
 down = os.popen(os.environ.get("SSH_ORIGINAL_COMMAND") if {helper} else "{sftp}")
-while data := os.read(down.fileno(), 1 << 20):
+zstd = ctypes.CDLL("libzstd.so.1")
+zstd.ZSTD_createDCtx.restype = ctypes.c_void_p
+
+def unpack(stream, packed, size):
+    plain = ctypes.create_string_buffer(size)
+    source = ctypes.create_string_buffer(packed, len(packed))
+    ends = [(ctypes.c_size_t * 3)(ctypes.addressof(each), len(each), 0) for each in (plain, source)]
+    while ends[1][2] < len(packed):
+        zstd.ZSTD_decompressStream(stream, *ends)
+    return plain.raw
+
+def pieces():
+    while data := os.read(down.fileno(), 1 << 20):
+        yield data
+        if re.search(rb"ccsync-helper [0-9]+ ready.$", data, re.S):
+            break
+    while first := down.buffer.read(1):
+        if first[0] > 2:
+            yield first
+            continue
+        stored, size = struct.unpack(">II", down.buffer.read(8))
+        block = down.buffer.read(stored)
+        if first[0] == 1:
+            stream = ctypes.c_void_p(zstd.ZSTD_createDCtx())
+        yield struct.pack(">BII", 0, size, size) + (unpack(stream, block, size) if first[0] else block)
+
+for data in pieces():
     if {true!r} in data and os.path.exists("{switch}"):
         data = data.replace({true!r}, {false!r})
         open("{switch}", "w").write("lied")
