@@ -132,6 +132,11 @@ static bool get_helper(struct remote *remote, struct helper **helper, struct err
 	return true;
 }
 
+static bool find_umask(void *host, mode_t *mask, struct error *err)
+{
+	return login_umask(host, mask, err);
+}
+
 bool remote_tree(struct remote *remote, const char *root, struct tree **tree, struct error *err)
 {
 	struct helper *helper = NULL;
@@ -147,6 +152,8 @@ bool remote_tree(struct remote *remote, const char *root, struct tree **tree, st
 		host_add_file_channel(&remote->host, files);
 	}
 	*tree = helper != NULL ? helper_tree_new(helper, root) : sftp_tree_new(files->sftp, root);
+	(*tree)->find_umask = find_umask;
+	(*tree)->umask_context = &remote->host;
 	return true;
 }
 

@@ -163,12 +163,47 @@ static bool restrict_folders_first(
 	return ok;
 }
 
+static bool depends_on_umask(const struct change *change)
+{
+	const bool makes = change->kind == CHANGE_MKDIR ||
+		((change->kind == CHANGE_FILE || change->kind == CHANGE_COPY) &&
+			change->expect.type != STAMP_FILE);
+	const bool has_mode = makes || change->kind == CHANGE_FILE || change->kind == CHANGE_COPY ||
+		change->kind == CHANGE_MOVE || change->kind == CHANGE_ATTRS;
+
+	return has_mode && change->mode_rule != CHANGE_MODE_EXACT &&
+		(makes || change_sets_mode(change));
+}
+
+/* Finding the umask may take time, so a batch that needs none does not ask. */
+static bool apply_masked(struct tree *tree, const struct tree_apply *apply, struct error *err)
+{
+	uint16_t *modes = xcalloc(apply->count, sizeof(*modes));
+	bool needed = false;
+	mode_t mask = 0;
+
+	for (size_t i = 0; i < apply->count; i++) {
+		modes[i] = apply->changes[i].mode;
+		needed = needed || depends_on_umask(&apply->changes[i]);
+	}
+
+	bool ok = !needed || tree->find_umask == NULL ||
+		tree->find_umask(tree->umask_context, &mask, err);
+	for (size_t i = 0; i < apply->count; i++)
+		if (apply->changes[i].mode_rule != CHANGE_MODE_EXACT)
+			apply->changes[i].mode &= (uint16_t)~mask;
+	ok = ok && restrict_folders_first(tree, apply, err) && tree->ops->apply(tree, apply, err);
+	for (size_t i = 0; i < apply->count; i++)
+		apply->changes[i].mode = modes[i];
+	free(modes);
+	return ok;
+}
+
 bool tree_apply(struct tree *tree, const struct tree_apply *apply, struct error *err)
 {
 	for (size_t i = 0; i < apply->count; i++)
 		apply->changes[i].fault = FAULT_SKIPPED;
-	return (apply->count == 0 && apply->lease == NULL) ||
-		(restrict_folders_first(tree, apply, err) && tree->ops->apply(tree, apply, err));
+	return (apply->count == 0 && apply->lease == NULL) || apply_masked(tree, apply, err);
 }
 
 bool tree_locate(struct tree *tree, struct tree_place *places, size_t count, struct error *err)

@@ -11,6 +11,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "ccsync/base/buf.h"
 #include "ccsync/base/strlist.h"
 #include "ccsync/os/stream.h"
@@ -164,9 +166,13 @@ struct tree {
 	char *host;            /* for messages; NULL on this machine */
 	struct strlist follow; /* links to follow; the caller may add to it */
 	bool follow_all; /* follow every link, as scp does; a scan reports loops as FAULT_LOOP */
-	bool hashes_in_place;        /* it hashes a file without a download */
-	bool makes_deltas;           /* it describes bases, and makes and takes OP_COPY */
-	bool copies_in_place;        /* CHANGE_COPY always works, and checks the hash */
+	bool hashes_in_place; /* it hashes a file without a download */
+	bool makes_deltas;    /* it describes bases, and makes and takes OP_COPY */
+	bool copies_in_place; /* CHANGE_COPY always works, and checks the hash */
+	/* If set, gives permissions that new paths lack, beyond those that the tree's umask hides.
+	 */
+	bool (*find_umask)(void *context, mode_t *mask, struct error *err);
+	void *umask_context;
 	const struct stream *stream; /* NULL on this machine; for counting bytes */
 };
 
