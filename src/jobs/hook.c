@@ -206,7 +206,7 @@ void hook_run(const struct hook_options *options, struct log_report *report)
 	const char *const argv[] = {"/bin/sh", "-c", options->command, NULL};
 	struct error err;
 
-	if (hook_exists(options->cluster->project))
+	if (options->post_job && hook_exists(options->cluster->project))
 		run_post_job(options, report);
 	if (options->command != NULL)
 		note_outcome(report,

@@ -29,6 +29,7 @@ void job_free(struct job *job)
 	free(job->tasks.items);
 	free(job->logs.items);
 	free(job->wanted.items);
+	free(job->late.items);
 	buf_free(&job->stored);
 	arena_free(&job->strings);
 	job_init(job, job->number);
@@ -41,13 +42,16 @@ const char *job_copy_text(struct job *job, const char *text)
 
 bool job_wants(const struct job *job, uint32_t index)
 {
-	for (size_t i = 0; i < job->wanted.count; i++) {
-		const uint32_t wanted = job->wanted.items[i].index;
+	const struct job_ids *wanted = &job->wanted;
 
-		if (wanted == index || wanted == TASK_ANY || index == TASK_ANY)
-			return true;
-	}
-	return false;
+	return wanted->count > 0 &&
+		(index == TASK_ANY || wanted->items[wanted->count - 1].index == TASK_ANY ||
+			job_ids_have(wanted, job->number, index));
+}
+
+bool job_awaits_log(const struct job *job, uint32_t index)
+{
+	return index == TASK_ANY ? job->late.count > 0 : tasks_find(&job->late, index) != NULL;
 }
 
 bool job_has_run(const struct job *job)
@@ -68,12 +72,28 @@ bool job_is_open(const struct job *job)
 	return job->followed && (!job->fetched || job->hook == JOB_HOOK_DUE);
 }
 
+static int compare_numbers(const void *key, const void *item)
+{
+	const uint32_t a = *(const uint32_t *)key, b = ((const struct job *)item)->number;
+
+	return (a > b) - (a < b);
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+	return compare_numbers(&((const struct job *)left)->number, right);
+}
+
 struct job *job_list_find(const struct job_list *jobs, uint32_t number)
 {
-	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->items[i].number == number)
-			return &jobs->items[i];
-	return NULL;
+	if (jobs->count == 0)
+		return NULL;
+	return bsearch(&number, jobs->items, jobs->count, sizeof(struct job), compare_numbers);
+}
+
+void job_list_sort(struct job_list *jobs)
+{
+	array_sort(jobs->items, jobs->count, sizeof(struct job), compare_jobs);
 }
 
 void job_list_free(struct job_list *jobs)

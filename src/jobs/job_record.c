@@ -43,6 +43,7 @@ static const struct part {
 	{.tag = "destination",
 		.type = PART_TEXT,
 		.offset = offsetof(struct job_parts, destination)},
+	{.tag = "cancelled", .type = PART_TEXT, .offset = offsetof(struct job_parts, cancelled)},
 	{.tag = "script", .type = PART_TEXT, .offset = offsetof(struct job_parts, script)},
 	{.tag = "takes-updates",
 		.type = PART_FLAG,

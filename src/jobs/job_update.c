@@ -26,6 +26,7 @@ struct merge {
 		struct version *items;
 		size_t count, capacity;
 	} versions;
+	struct tasks cancelled; /* by ccsync */
 	size_t queue_rows, accounting_rows;
 	bool live;       /* the controller has a task that is not final */
 	bool unresolved; /* it has dropped a task that nobody has seen end */
@@ -101,10 +102,6 @@ static size_t add_rows(struct merge *m, const struct slurm_rows *rows, enum sour
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct slurm_row *row = &rows->items[i];
 
-		if (row->id.number != job->number && row->task.raw == job->number) {
-			job->array_number = row->id.number;
-			job->array_index = row->task.index;
-		}
 		/* Just after a submission, accounting may still show an older job with this id. */
 		if (row->id.number != job->number ||
 			(source == FROM_ACCOUNTING && row->task.submitted < job->submitted))
@@ -131,6 +128,7 @@ static void note_requeue(struct job *job, uint32_t index)
 {
 	job->fetched = false;
 	job->hook = JOB_HOOK_DUE;
+	job->parts.cancelled = NULL;
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 
@@ -169,8 +167,10 @@ static struct job_task reconcile(
 	return task;
 }
 
-static void assume_ended(struct job_task *task, enum task_state state)
+static void assume_ended(const struct merge *m, struct job_task *task, enum task_state state)
 {
+	if (m->job->parts.cancelled != NULL && tasks_find(&m->cancelled, task->index) != NULL)
+		state = TASK_STATE_CANCELLED;
 	task->state = task_state_name(state);
 	task->ran = task->ran || state == TASK_STATE_UNKNOWN;
 	task->reason[0] = '\0';
@@ -188,9 +188,9 @@ static void resolve_dropped(struct merge *m, struct job_task *task, enum source 
 		(source == FROM_ACCOUNTING_RANGE && m->queue_rows > 0);
 
 	if (has_no_row && task_state(task) == TASK_STATE_PENDING)
-		assume_ended(task, TASK_STATE_CANCELLED);
+		assume_ended(m, task, TASK_STATE_CANCELLED);
 	else if (not_in_accounting || m->accounting == SLURM_REPLY_NEVER)
-		assume_ended(task, TASK_STATE_UNKNOWN);
+		assume_ended(m, task, TASK_STATE_UNKNOWN);
 	else
 		m->unresolved = true;
 }
@@ -226,14 +226,24 @@ static void end_after_grace(const struct merge *m, int64_t now)
 
 	if (!m->unresolved || m->live)
 		job->gone_since = 0;
-	else if (job->gone_since == 0)
+	else if (job->gone_since == 0 && m->accounting != SLURM_REPLY_NOT_ASKED)
 		job->gone_since = now;
 	if (job->gone_since == 0 || m->accounting == SLURM_REPLY_NOT_ASKED ||
 		now - grace < job->gone_since)
 		return;
 	for (size_t i = 0; i < job->tasks.count; i++)
 		if (!task_is_final(&job->tasks.items[i]))
-			assume_ended(&job->tasks.items[i], TASK_STATE_UNKNOWN);
+			assume_ended(m, &job->tasks.items[i], TASK_STATE_UNKNOWN);
+}
+
+/* True if it is known how every task ended. */
+static bool is_settled(const struct job *job)
+{
+	for (size_t i = 0; i < job->tasks.count; i++)
+		if (!task_is_final(&job->tasks.items[i]) ||
+			task_state(&job->tasks.items[i]) == TASK_STATE_UNKNOWN)
+			return false;
+	return job->has_all_tasks;
 }
 
 bool job_update(struct job *job, const struct slurm_part *queue,
@@ -249,14 +259,18 @@ bool job_update(struct job *job, const struct slurm_part *queue,
 		*ARRAY_PUSH(&m.versions) =
 			(struct version){.task = job->tasks.items[i], .source = FROM_RECORD};
 	array_sort(m.versions.items, m.versions.count, sizeof(struct version), compare_versions);
+	if (job->parts.cancelled != NULL)
+		(void)tasks_add_range(&m.cancelled, &(struct job_task){0}, job->parts.cancelled);
 	merge_tasks(&m);
 	free(m.versions.items);
+	if (m.queue == SLURM_REPLY_GIVEN)
+		end_after_grace(&m, now);
+	free(m.cancelled.items);
 	if (m.queue != SLURM_REPLY_GIVEN)
 		return false;
-	end_after_grace(&m, now);
 	job->forgotten = m.queue_rows == 0;
 	job->has_all_tasks = job->has_all_tasks || m.accounting_rows > 0 ||
 		(m.queue_rows > 0 && job->kind != JOB_ARRAY);
 	return m.accounting == SLURM_REPLY_NOT_ASKED &&
-		(m.unresolved || job->forgotten || (!job->has_all_tasks && !m.live));
+		(m.unresolved || (!m.live && !is_settled(job)));
 }

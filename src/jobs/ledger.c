@@ -68,13 +68,6 @@ void ledger_unlock(struct ledger *ledger)
 	fd_close(&ledger->lock);
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-	const struct job_id *a = left, *b = right;
-
-	return (a->number > b->number) - (a->number < b->number);
-}
-
 void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids)
 {
 	char *path = path_join(ledger->folder, scope == LEDGER_OPEN ? "open" : "");
@@ -88,7 +81,7 @@ void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct jo
 		if (job_id_parse(entry->d_name, &id))
 			*ARRAY_PUSH(ids) = id;
 	(void)closedir(folder);
-	array_sort(ids->items, ids->count, sizeof(id), compare_ids);
+	job_ids_sort(ids);
 }
 
 static char *record_path(const struct ledger *ledger, const char *below, uint32_t number)
@@ -119,12 +112,9 @@ static bool decode(struct job *job, const char *path, struct error *err)
 	return true;
 }
 
-bool ledger_load(
+static bool append_job(
 	const struct ledger *ledger, uint32_t number, struct job_list *jobs, struct error *err)
 {
-	if (job_list_find(jobs, number) != NULL)
-		return true;
-
 	struct job *job = ARRAY_PUSH(jobs);
 	char *path = record_path(ledger, "", number);
 	bool found = false;
@@ -137,6 +127,35 @@ bool ledger_load(
 	return ok;
 }
 
+bool ledger_load_all(const struct ledger *ledger, const struct job_ids *ids, struct job_list *jobs,
+	struct error *err)
+{
+	const size_t before = jobs->count;
+	struct job_ids absent = {0};
+	bool ok = true;
+
+	for (size_t i = 0; i < ids->count; i++)
+		if (job_list_find(jobs, ids->items[i].number) == NULL)
+			*ARRAY_PUSH(&absent) = job_id_whole(ids->items[i].number);
+	job_ids_drop_repeats(&absent);
+	job_ids_sort(&absent);
+	for (size_t i = 0; ok && i < absent.count; i++)
+		ok = append_job(ledger, absent.items[i].number, jobs, err);
+	if (before > 0 && jobs->count > before &&
+		jobs->items[before].number < jobs->items[before - 1].number)
+		job_list_sort(jobs);
+	free(absent.items);
+	return ok;
+}
+
+bool ledger_load(
+	const struct ledger *ledger, uint32_t number, struct job_list *jobs, struct error *err)
+{
+	struct job_id id = job_id_whole(number);
+
+	return ledger_load_all(ledger, &(struct job_ids){.items = &id, .count = 1}, jobs, err);
+}
+
 bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t most,
 	bool (*passes)(const struct job *), struct job_list *jobs, struct error *err)
 {
@@ -145,7 +164,7 @@ bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t
 
 	ledger_list(ledger, scope, &ids);
 	for (size_t i = ids.count - MIN_OF(ids.count, most); ok && i < ids.count; i++) {
-		ok = ledger_load(ledger, ids.items[i].number, jobs, err);
+		ok = append_job(ledger, ids.items[i].number, jobs, err);
 		if (!passes(&jobs->items[jobs->count - 1]))
 			job_free(&jobs->items[--jobs->count]);
 	}

@@ -11,57 +11,81 @@
 static bool load_listed(const struct cluster *cluster, const struct slurm_rows *rows,
 	struct job_list *jobs, struct error *err)
 {
+	struct job_ids ids = {0};
+
 	for (size_t i = 0; i < rows->count; i++)
-		if (!ledger_load(&cluster->ledger, rows->items[i].id.number, jobs, err))
-			return false;
-	return true;
+		*ARRAY_PUSH(&ids) = rows->items[i].id;
+
+	const bool ok = ledger_load_all(&cluster->ledger, &ids, jobs, err);
+	free(ids.items);
+	return ok;
 }
 
-static bool has_row_of(const struct slurm_rows *rows, uint32_t number)
+static int compare_rows(const void *left, const void *right)
 {
-	for (size_t i = 0; i < rows->count; i++)
-		if (rows->items[i].id.number == number)
-			return true;
-	return false;
+	const struct slurm_row *a = left, *b = right;
+
+	if (a->id.number != b->id.number)
+		return a->id.number < b->id.number ? -1 : 1;
+	return (a->id.index > b->id.index) - (a->id.index < b->id.index);
+}
+
+/* Sorts the rows by job, and notes which of the numbers asked for are those of an array's tasks. */
+static struct slurm_part prepare_rows(struct slurm_part part, const struct job_list *jobs)
+{
+	array_sort(part.rows.items, part.rows.count, sizeof(struct slurm_row), compare_rows);
+	for (size_t i = 0; i < part.rows.count; i++) {
+		const struct slurm_row *row = &part.rows.items[i];
+		struct job *job = job_list_find(jobs, row->task.raw);
+
+		if (job != NULL && job->number != row->id.number) {
+			job->array_number = row->id.number;
+			job->array_index = row->task.index;
+		}
+	}
+	return part;
+}
+
+/* Cuts one job's rows from the front of the sorted `rest`, with any that come before them. */
+static struct slurm_part take_rows(struct slurm_part *rest, uint32_t number)
+{
+	struct slurm_part own = {.reply = rest->reply, .rows.items = rest->rows.items};
+
+	for (; rest->rows.count > 0 && rest->rows.items->id.number <= number; own.rows.count++) {
+		rest->rows.items++;
+		rest->rows.count--;
+	}
+	return own;
 }
 
 /*
- * Accounting was asked by id about the first `asked` jobs. That it lists no others means nothing: a
- * list by date lacks those that were never free to start. Adds the jobs of which it could say more.
+ * Hands the jobs of the query's cluster their rows, and lists those of which accounting could say
+ * more. That it lacks a task means something only if it was asked for the job by id: a list by date
+ * lacks those that ended earlier, or were never free to start.
  */
-static void update_all(const char *name, const struct slurm_answer *answer, struct job_list *jobs,
-	size_t asked, struct job_ids *incomplete)
+static void update_jobs(const struct slurm_query *query, const struct slurm_answer *answer,
+	struct job_list *jobs, struct job_ids *incomplete)
 {
-	const struct slurm_part *accounting = &answer->accounting;
-	const struct slurm_part unasked = {.reply = accounting->reply == SLURM_REPLY_GIVEN
-			? SLURM_REPLY_NOT_ASKED
-			: accounting->reply};
+	struct slurm_part queue = prepare_rows(answer->queue, jobs);
+	struct slurm_part accounting = prepare_rows(answer->accounting, jobs);
 	const int64_t now = clock_wall_seconds();
 
-	incomplete->count = 0;
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
-		const struct job_task *before = job_status(job, TASK_ANY).task;
-		const bool settled =
-			i >= asked && job->has_all_tasks && before != NULL && task_is_final(before);
-		const bool covered = i < asked || has_row_of(&accounting->rows, job->number);
+		const bool by_id =
+			query->days == 0 && job_ids_have(query->ids, job->number, TASK_ANY);
 
-		if (strcmp(job->cluster, name) != 0)
+		if (strcmp(job->cluster, query->cluster) != 0 || (!query->queue && !by_id))
 			continue;
+
+		const struct slurm_part listed = take_rows(&queue, job->number);
+		struct slurm_part accounted = take_rows(&accounting, job->number);
+		if (!by_id && accounted.reply == SLURM_REPLY_GIVEN)
+			accounted.reply = SLURM_REPLY_NOT_ASKED;
 		job->now = answer->now;
-		if (job_update(job, &answer->queue, covered ? accounting : &unasked, now) &&
-			!settled)
+		if (job_update(job, &listed, &accounted, now) && incomplete != NULL)
 			*ARRAY_PUSH(incomplete) = job_id_whole(job->number);
 	}
-}
-
-/* Accounting's second answer is only on some jobs, so it must not be applied to the others. */
-static void update_some(
-	const struct job_ids *ids, const struct slurm_answer *answer, struct job_list *jobs)
-{
-	for (size_t i = 0; i < ids->count; i++)
-		(void)job_update(job_list_find(jobs, ids->items[i].number), &answer->queue,
-			&answer->accounting, clock_wall_seconds());
 }
 
 /* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
@@ -97,10 +121,9 @@ static struct slurm_query plan_query(const struct cluster *cluster,
 static bool refresh_one(struct cluster *cluster, const struct refresh_options *options,
 	const char *name, struct job_list *jobs, struct error *err)
 {
-	struct job_ids ids = {0};
+	struct job_ids ids = {0}, incomplete = {0};
 	struct slurm_answer answer = {0};
 	struct slurm_query query = plan_query(cluster, options, name, jobs, &ids);
-	const size_t asked = query.days > 0 ? 0 : jobs->count;
 
 	if (cluster->accounting == SLURM_REPLY_NEVER)
 		answer.accounting.reply = SLURM_REPLY_NEVER;
@@ -109,17 +132,17 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 		(!query.whole_queue || load_listed(cluster, &answer.queue.rows, jobs, err)) &&
 		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
-		update_all(name, &answer, jobs, asked, &ids);
-	if (ok && ids.count > 0 && !options->queue_only) {
+		update_jobs(&query, &answer, jobs, &incomplete);
+	if (ok && incomplete.count > 0 && !options->queue_only) {
 		const struct slurm_query more = {.cluster = name,
-			.ids = &ids,
+			.ids = &incomplete,
 			.accounting = SLURM_ACCOUNTING_YES,
 			.old_sacct = query.old_sacct};
 
 		answer.accounting.rows.count = 0;
 		answer.accounting.reply = SLURM_REPLY_DOWN;
 		ok = slurm_ask(cluster->remote, &more, &answer, err);
-		update_some(&ids, &answer, jobs);
+		update_jobs(&more, &answer, jobs, NULL);
 	}
 	if (answer.queue.reply != SLURM_REPLY_GIVEN)
 		cluster->queue_error = answer.why;
@@ -129,6 +152,7 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 		*options->usage = answer.usage;
 	cluster->accounting = answer.accounting.reply;
 	slurm_answer_free(&answer);
+	free(incomplete.items);
 	free(ids.items);
 	return ok;
 }
@@ -179,16 +203,15 @@ bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
 	return ok && (!options->adopt || adopt(cluster, jobs, err));
 }
 
-static bool load_and_refresh(struct cluster *cluster, const struct job_id *ids, size_t count,
+static bool load_and_refresh(struct cluster *cluster, struct job_id *ids, size_t count,
 	struct job_list *jobs, struct slurm_usage *usage, struct error *err)
 {
 	const struct refresh_options options = {
 		.usage_of = usage != NULL ? ids : NULL, .usage = usage};
 
-	for (size_t i = 0; i < count; i++)
-		if (!ledger_load(&cluster->ledger, ids[i].number, jobs, err))
-			return false;
-	return refresh_run(cluster, &options, jobs, err);
+	return ledger_load_all(&cluster->ledger, &(struct job_ids){.items = ids, .count = count},
+		       jobs, err) &&
+		refresh_run(cluster, &options, jobs, err);
 }
 
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,

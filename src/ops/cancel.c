@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/jobs/refresh.h"
 
 struct request {
@@ -29,17 +30,70 @@ static bool cancel_on(const struct request *request, const struct job_list *jobs
 {
 	struct job_ids chosen = {0};
 
-	for (size_t j = 0; j < jobs->count; j++) {
-		if (strcmp(jobs->items[j].cluster, name) != 0)
-			continue;
-		for (size_t i = 0; i < request->ids->count; i++)
-			if (request->ids->items[i].number == jobs->items[j].number &&
-				request->results[i] == CANCEL_SENT)
-				*ARRAY_PUSH(&chosen) = request->ids->items[i];
+	for (size_t i = 0; i < request->ids->count; i++) {
+		const struct job_id id = request->ids->items[i];
+		const struct job *job = job_list_find(jobs, id.number);
+
+		if (request->results[i] == CANCEL_SENT && strcmp(job->cluster, name) == 0)
+			*ARRAY_PUSH(&chosen) = id;
 	}
+	job_ids_sort(&chosen);
 
 	const bool ok = slurm_cancel(request->cluster->remote, name, &chosen, err);
 	free(chosen.items);
+	return ok;
+}
+
+/* `cancelled` is sorted. */
+static void note_cancelled(struct job *job, const struct job_ids *cancelled)
+{
+	const bool whole = job_ids_have(cancelled, job->number, TASK_ANY);
+	struct tasks tasks = {0};
+
+	if (job->parts.cancelled != NULL)
+		(void)tasks_add_range(&tasks, &(struct job_task){0}, job->parts.cancelled);
+	for (size_t i = 0; i < job->tasks.count; i++) {
+		const struct job_task *task = &job->tasks.items[i];
+
+		if (!task_is_final(task) &&
+			(whole || job_ids_have(cancelled, job->number, task->index)))
+			*ARRAY_PUSH(&tasks) = *task;
+	}
+	tasks_sort(&tasks);
+
+	char *text = tasks_range_text(&tasks);
+	if (tasks.count > 0)
+		job->parts.cancelled = job_copy_text(job, text);
+	free(text);
+	free(tasks.items);
+}
+
+/*
+ * Slurm may forget a job before it is asked again, so the ledger notes why it ended. scancel never
+ * waits for the ledger's lock, but this does, and then has to read the jobs afresh.
+ */
+static bool record(
+	const struct request *request, struct job_list *jobs, bool locked, struct error *err)
+{
+	struct ledger *ledger = &request->cluster->ledger;
+	struct job_ids cancelled = {0};
+
+	for (size_t i = 0; i < request->ids->count; i++)
+		if (request->results[i] == CANCEL_SENT)
+			*ARRAY_PUSH(&cancelled) = request->ids->items[i];
+	if (!locked)
+		job_list_free(jobs);
+
+	bool ok = locked ||
+		(ledger_lock(ledger, err) &&
+			refresh_ids(request->cluster, cancelled.items, cancelled.count, jobs, NULL,
+				err));
+	job_ids_sort(&cancelled);
+	for (size_t i = 0; ok && i < jobs->count; i++) {
+		note_cancelled(&jobs->items[i], &cancelled);
+		ok = jobs->items[i].stored.len == 0 || ledger_save(ledger, &jobs->items[i], err);
+	}
+	free(cancelled.items);
 	return ok;
 }
 
@@ -49,6 +103,7 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 	struct job_ids *ids = request->ids;
 	struct job_list jobs = {0};
 	struct strlist names = {0};
+	const bool locked = ledger_try_lock(&request->cluster->ledger);
 	bool ok = refresh_ids(request->cluster, ids->items, ids->count, &jobs, NULL, err);
 
 	(void)remote;
@@ -61,6 +116,10 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 	}
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = cancel_on(request, &jobs, names.items[i], err);
+	if (ok && names.count > 0 && !record(request, &jobs, locked, err))
+		log_warning(
+			"the jobs were cancelled, but that is not recorded here: %s", err->message);
+	ledger_unlock(&request->cluster->ledger);
 	strlist_free(&names);
 	job_list_free(&jobs);
 	return ok;

@@ -38,13 +38,6 @@ static bool load_recent(const struct cluster *cluster, struct job_list *jobs, st
 	return ok;
 }
 
-static int compare_jobs(const void *left, const void *right)
-{
-	const struct job *a = left, *b = right;
-
-	return (a->number > b->number) - (a->number < b->number);
-}
-
 static bool list(struct remote *remote, void *context, struct error *err)
 {
 	const struct request *request = context;
@@ -77,7 +70,7 @@ static bool list(struct remote *remote, void *context, struct error *err)
 			jobs->items[i] = jobs->items[--jobs->count];
 		}
 	}
-	array_sort(jobs->items, jobs->count, sizeof(struct job), compare_jobs);
+	job_list_sort(jobs);
 	return ok;
 }
 
@@ -187,7 +180,7 @@ static bool read_last_lines(
 {
 	struct tree *tree = NULL;
 	struct tree_reading reading = {0};
-	struct log_overwritten_cache sharers = {0};
+	struct log_overwritten_cache sharers = {.asked = &detail->jobs};
 	bool ok = cluster_tree(cluster, &tree, err) &&
 		log_find_guess_patterns(cluster, tree, job, err);
 
@@ -205,7 +198,7 @@ static bool read_last_lines(
 		keep_last_lines(&detail->last_lines, &reading);
 	}
 	buf_free(&reading.data);
-	job_list_free(&sharers.jobs);
+	log_overwritten_cache_free(&sharers);
 	tree_free(tree);
 	return ok || !slurm_lost_link(err);
 }
@@ -260,6 +253,28 @@ bool jobs_describe(
 	*detail = (struct jobs_detail){0};
 	return remote_retry(cluster->remote, describe,
 		&(struct request){.cluster = cluster, .id = id, .detail = detail}, err);
+}
+
+bool jobs_recall_list(const struct ledger *ledger, struct job_list *jobs)
+{
+	struct error ignored;
+
+	job_list_free(jobs);
+	return ledger_load_if(ledger, LEDGER_ALL, RECORDS_LISTED_MAX, is_recent, jobs, &ignored) &&
+		jobs->count > 0;
+}
+
+bool jobs_recall(const struct ledger *ledger, struct job_id id, struct jobs_detail *detail)
+{
+	struct error ignored;
+
+	*detail = (struct jobs_detail){.id = id};
+	if (!ledger_load(ledger, id.number, &detail->jobs, &ignored))
+		return false;
+	detail->job = detail->jobs.items;
+	detail->status = job_status(detail->job, id.index);
+	(void)sum_up(detail);
+	return detail->status.task != NULL;
 }
 
 void jobs_detail_free(struct jobs_detail *detail)

@@ -125,30 +125,38 @@ static bool poll_once(struct pull *pull, struct error *err)
 	return ok || offline;
 }
 
-static void run_hooks(const struct pull *pull, struct log_report *report)
+/* `*last` is the job whose hooks ran last. */
+static void run_hooks(const struct pull *pull, struct log_report *report, uint32_t *last)
 {
 	const struct hook_options hooks = {.cluster = pull->cluster,
 		.folder = &pull->folder,
 		.command = pull->options->hook,
+		.post_job = report->id.number != *last,
 		.retry = pull->options->ids->count > 0,
 		.output = pull->events->hook_output};
 
 	if (report->final) {
 		remote_release_channels(pull->cluster->remote);
 		hook_run(&hooks, report);
+		*last = report->id.number;
 	} else if (hooks.command != NULL && !report->ended) {
 		log_note("the hook was not run: job %s is not known to have ended",
+			job_id_text(report->id).text);
+	} else if (hooks.command != NULL) {
+		log_note("the hook was not run: a log of job %s has yet to arrive",
 			job_id_text(report->id).text);
 	}
 }
 
 static void deliver_reports(struct pull *pull)
 {
+	uint32_t last = 0;
+
 	for (size_t i = 0; i < pull->reports.count; i++) {
 		struct log_report *report = &pull->reports.items[i];
 
 		pull->events->arrived(pull->events->context, report);
-		run_hooks(pull, report);
+		run_hooks(pull, report, &last);
 		pull->events->finished(pull->events->context, report);
 		log_report_free(report);
 		pull->any_reported = true;

@@ -7,6 +7,7 @@ struct hook_options {
 	struct cluster *cluster;
 	const struct log_folder *folder;
 	const char *command; /* for a shell in the current folder; or NULL */
+	bool post_job;       /* false if it has just had its turn, for another task of this job */
 	bool retry;          /* a post-job hook that failed or was interrupted runs again */
 	int output;          /* the descriptor that gets all that a hook prints, or PROCESS_NULL */
 };

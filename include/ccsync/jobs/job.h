@@ -18,6 +18,7 @@ struct job_log {
 	/* Not stored. */
 	bool expected; /* the name was worked out, and no file has been seen under it yet */
 	bool tried;
+	bool recheck;     /* it is complete, but its job was named, so more text is looked for */
 	bool overwritten; /* the file on the cluster now holds another job's text */
 	enum fault fault;
 };
@@ -41,6 +42,7 @@ struct job_parts {
 	bool takes_updates;      /* the user let it start with whatever is pushed later */
 	struct strlist changed;  /* what pushes replaced or removed while it ran; sorted */
 	bool changed_more;       /* there was more than `changed` has room for */
+	const char *cancelled;   /* the tasks that ccsync cancelled, as "1,4-6"; or NULL */
 	struct buf unknown;      /* a later release's parts, as they were stored */
 };
 
@@ -72,11 +74,13 @@ struct job {
 	int64_t now;            /* the cluster's clock at that time, or 0 */
 	uint32_t array_number;  /* the array whose task has this number as its own, or 0 */
 	uint32_t array_index;   /* the index of that task */
-	struct job_ids wanted;  /* the parts whose logs are asked for */
+	struct job_ids wanted;  /* the parts whose logs are asked for; sorted */
+	struct tasks late;      /* those whose missing logs may yet appear; sorted */
 	struct buf stored;      /* the record as it was read */
 	struct arena strings;
 };
 
+/* Sorted by number. */
 struct job_list {
 	struct job *items;
 	size_t count, capacity;
@@ -89,6 +93,8 @@ void job_parts_free(struct job_parts *parts);
 const char *job_copy_text(struct job *job, const char *text);
 /* True if the logs of this task, or with TASK_ANY those of any, are asked for. */
 bool job_wants(const struct job *job, uint32_t index);
+/* True if a missing log of this task, or with TASK_ANY of any, may yet appear. */
+bool job_awaits_log(const struct job *job, uint32_t index);
 /* True if any of its tasks has been on a node. */
 bool job_has_run(const struct job *job);
 /* True if the controller was asked and did not answer, so the record may be out of date. */
@@ -97,6 +103,7 @@ bool job_may_be_stale(const struct job *job);
 bool job_is_open(const struct job *job);
 
 struct job *job_list_find(const struct job_list *jobs, uint32_t number);
+void job_list_sort(struct job_list *jobs);
 void job_list_free(struct job_list *jobs);
 
 /* One task, or with TASK_ANY all of them taken together. */

@@ -33,6 +33,9 @@ void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct jo
  */
 bool ledger_load(
 	const struct ledger *ledger, uint32_t number, struct job_list *jobs, struct error *err);
+/* The same for many ids, in any order and with repeats. */
+bool ledger_load_all(const struct ledger *ledger, const struct job_ids *ids, struct job_list *jobs,
+	struct error *err);
 /* Loads the newest `most` recorded jobs into the empty `jobs`, and keeps those that pass. */
 bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t most,
 	bool (*passes)(const struct job *), struct job_list *jobs, struct error *err);

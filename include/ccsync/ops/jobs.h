@@ -23,4 +23,8 @@ struct jobs_detail {
 /* What a job used, what to run again, and how its log ends. Free it even after a failure. */
 bool jobs_describe(
 	struct cluster *cluster, struct job_id id, struct jobs_detail *detail, struct error *err);
+/* The same two from the ledger alone, for a cluster that is out of reach. False if it has nothing.
+ */
+bool jobs_recall_list(const struct ledger *ledger, struct job_list *jobs);
+bool jobs_recall(const struct ledger *ledger, struct job_id id, struct jobs_detail *detail);
 void jobs_detail_free(struct jobs_detail *detail);

@@ -116,6 +116,12 @@ static bool finish_copy(struct batch *batch, const struct tree_fetch *fetch,
 	/* A file that keeps growing is fetched up to the size at which it was first seen. */
 	const bool first_fetch = copy->source_size == 0;
 
+	if (copy->is_new && source->mtime_ns / NS_PER_SECOND < copy->append->not_before) {
+		copy->append->fault = FAULT_MISSING;
+		copy->append->changed = false;
+		return unlink(copy->append->to) == 0 || errno == ENOENT ||
+			fault_errno_error(err, "remove", copy->append->to);
+	}
 	copy->differs = copy->differs || batch->position < copy->size;
 	if (copy->differs)
 		return true;
@@ -273,6 +279,12 @@ static bool rotate(const char *path, struct error *err)
 
 static bool restart_copy(struct copy *copy, struct error *err)
 {
+	if (copy->append->keep) {
+		log_note("/%s was rewritten after its job had ended; the copy here stays as it was",
+			copy->append->from);
+		*copy = (struct copy){.append = copy->append};
+		return true;
+	}
 	if (!rotate(copy->append->to, err))
 		return false;
 	log_note("%s was rewritten on the cluster; the old text is in %s.1",

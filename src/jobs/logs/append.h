@@ -18,6 +18,8 @@ struct log_append {
 	const char *from; /* in the tree */
 	char *to;         /* on this machine, in a folder that exists */
 	enum log_append_check check;
+	bool keep;          /* if the file was rewritten, the copy stays as it is */
+	int64_t not_before; /* a file with an earlier mtime, and no copy yet, counts as missing */
 	/* Results. */
 	enum fault fault; /* of the file in the tree */
 	bool changed;

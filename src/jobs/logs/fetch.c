@@ -2,11 +2,13 @@
 #include "jobs/logs/fetch.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/logs/overwritten.h"
+#include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/tree/local.h"
@@ -15,6 +17,10 @@
 /* A network file system may show a job's log, or its last lines, a little after its end. */
 enum { JUST_ENDED_SECONDS = 3, REREADS_MAX = 10 };
 static const double REREAD_PAUSE_SECONDS = 0.5;
+/* NFS remembers for up to a minute that a name was missing. */
+enum { LATE_SECONDS = 65 };
+/* By how much the clock that dates an ended job's log may be behind Slurm's. */
+enum { CLOCK_SLACK_SECONDS = 60 };
 
 struct batch {
 	struct log_append *items;
@@ -25,7 +31,8 @@ typedef bool log_filter(const struct job *job, const struct job_log *log);
 
 static bool is_untried(const struct job *job, const struct job_log *log)
 {
-	return job_wants(job, log->index) && !log->complete && !log->overwritten && !log->tried;
+	return log->recheck ||
+		(job_wants(job, log->index) && !log->complete && !log->overwritten && !log->tried);
 }
 
 static bool is_final(const struct job *job, const struct job_log *log)
@@ -33,13 +40,17 @@ static bool is_final(const struct job *job, const struct job_log *log)
 	return log->tried && log->fault == FAULT_NONE && job_status(job, log->index).ended;
 }
 
+static bool ended_within(const struct job *job, const struct job_task *task, int64_t seconds)
+{
+	return job->now == 0 ? !job->forgotten : job->now - task->ended <= seconds;
+}
+
 static bool has_just_ended(const struct job *job, const struct job_log *log)
 {
-	if (!log->tried || log->complete || !job_status(job, log->index).ended)
-		return false;
-	if (job->now == 0)
-		return !job->forgotten;
-	return job->now - job_status(job, log->index).task->ended <= JUST_ENDED_SECONDS;
+	const struct job_status status = job_status(job, log->index);
+
+	return log->tried && !log->complete && status.ended &&
+		ended_within(job, status.task, JUST_ENDED_SECONDS);
 }
 
 /* Returns false if there is no copy. */
@@ -60,6 +71,9 @@ static void store_result(struct job_log *log, const struct log_append *append)
 
 	log->tried = true;
 	log->fault = append->fault == FAULT_NOT_FOLDER ? FAULT_MISSING : append->fault;
+	if (log->recheck && log->fault == FAULT_MISSING)
+		log->fault = FAULT_NONE;
+	log->recheck = false;
 	log->expected = log->fault != FAULT_NONE && (log->expected || !has_copy);
 	log->requeued = log->requeued && log->fault != FAULT_NONE;
 }
@@ -70,9 +84,25 @@ static enum log_append_check check_for(
 {
 	if (log->requeued)
 		return LOG_APPEND_CHECK_ALL;
-	if (log->tried || (fetch->repeated && !job_status(job, log->index).ended))
+	if (log->tried || log->complete || (fetch->repeated && !job_status(job, log->index).ended))
 		return LOG_APPEND_CHECK_ENDS;
 	return LOG_APPEND_CHECK_HASH;
+}
+
+/*
+ * Slurm empties a log when it opens it, which is after the node's prolog. Until then, and for good
+ * if the job ends there, a name with no id holds an earlier job's text.
+ */
+static int64_t earliest_mtime(const struct job *job, const struct job_log *log)
+{
+	const struct job_task *task = log->index == TASK_ANY && job->tasks.count > 0
+		? job->tasks.items
+		: tasks_find(&job->tasks, log->index);
+
+	if (task == NULL || task->restarts > 0 || job->now == 0 || job->appends ||
+		job->naming != JOB_NAMING_KNOWN || pattern_is_unique(job->patterns[log->stream]))
+		return 0;
+	return task->started - (task_is_final(task) ? CLOCK_SLACK_SECONDS : 0);
 }
 
 static bool add_to_batch(const struct log_fetch *fetch, const struct job *job, log_filter *chosen,
@@ -86,7 +116,10 @@ static bool add_to_batch(const struct log_fetch *fetch, const struct job *job, l
 		if (chosen(job, log))
 			*ARRAY_PUSH(batch) = (struct log_append){.from = log->path + 1,
 				.to = log_folder_path(fetch->folder, job, log),
-				.check = check_for(fetch, job, log)};
+				.check = check_for(fetch, job, log),
+				.keep = log->complete &&
+					!pattern_is_unique(job->patterns[log->stream]),
+				.not_before = earliest_mtime(job, log)};
 	}
 	return batch->count == before || log_folder_prepare(fetch->folder, job, err);
 }
@@ -164,6 +197,7 @@ static bool take_from_usual_folder(const struct log_fetch *fetch, const struct j
 /* A complete log is fetched again if its copy is gone, or is no longer the one that was made. */
 static bool check_copies(const struct log_fetch *fetch, struct job *job, struct error *err)
 {
+	const bool recheck = fetch->named && (!fetch->repeated || job_status(job, TASK_ANY).ended);
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < job->logs.count; i++) {
@@ -172,6 +206,7 @@ static bool check_copies(const struct log_fetch *fetch, struct job *job, struct 
 
 		if (log->complete && job_wants(job, log->index) && !is_intact(log, path))
 			ok = take_from_usual_folder(fetch, job, log, err);
+		log->recheck = recheck && log->complete && job_wants(job, log->index);
 		free(path);
 	}
 	return ok;
@@ -237,17 +272,39 @@ static bool wants_every_task(const struct job *job)
 {
 	bool each = job->has_all_tasks;
 
-	for (size_t i = 0; i < job->wanted.count; i++)
-		if (job->wanted.items[i].index == TASK_ANY)
-			return true;
 	for (size_t i = 0; each && i < job->tasks.count; i++)
 		each = job_wants(job, job->tasks.items[i].index);
-	return each;
+	return each || job_ids_have(&job->wanted, job->number, TASK_ANY);
+}
+
+static void note_late_logs(struct job *job)
+{
+	struct log_find_gaps gaps = {0};
+
+	if (job->queue == SLURM_REPLY_GIVEN && job->naming == JOB_NAMING_KNOWN)
+		log_find_gaps(job, TASK_ANY, &gaps);
+	for (size_t i = 0; i < gaps.count; i++) {
+		const struct job_task *task = gaps.items[i].task;
+
+		if (task_is_final(task) && !task_could_not_write(task) &&
+			ended_within(job, task, LATE_SECONDS))
+			*ARRAY_PUSH(&job->late) = *task;
+	}
+	free(gaps.items);
+}
+
+static int compare_logs(const void *left, const void *right)
+{
+	const struct job_log *a = left, *b = right;
+
+	if (a->index != b->index)
+		return a->index < b->index ? -1 : 1;
+	return a->stream != b->stream ? (int)a->stream - (int)b->stream : strcmp(a->path, b->path);
 }
 
 static void mark_complete(const struct log_fetch *fetch, struct job *job)
 {
-	bool all = job_status(job, TASK_ANY).ended && wants_every_task(job);
+	bool all = job_status(job, TASK_ANY).ended && job->late.count == 0 && wants_every_task(job);
 
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
@@ -280,7 +337,7 @@ static bool needs_files(const struct job_list *jobs)
 
 static bool find_and_fetch(struct log_fetch *fetch, struct job_list *jobs, struct error *err)
 {
-	struct log_overwritten_cache sharers = {0};
+	struct log_overwritten_cache sharers = {.asked = jobs};
 	struct tree *tree = NULL;
 	bool ok = cluster_tree(fetch->cluster, &tree, err), changed = false;
 
@@ -297,7 +354,7 @@ static bool find_and_fetch(struct log_fetch *fetch, struct job_list *jobs, struc
 	changed = true;
 	for (int tries = 0; ok && changed && tries < REREADS_MAX; tries++)
 		ok = fetch_chosen(fetch, tree, jobs, has_just_ended, &changed, err);
-	job_list_free(&sharers.jobs);
+	log_overwritten_cache_free(&sharers);
 	tree_free(tree);
 	return ok;
 }
@@ -306,8 +363,14 @@ bool log_fetch_run(struct log_fetch *fetch, struct job_list *jobs, struct error 
 {
 	if (needs_files(jobs) && !find_and_fetch(fetch, jobs, err))
 		return false;
-	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->items[i].wanted.count > 0)
-			mark_complete(fetch, &jobs->items[i]);
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		array_sort(job->logs.items, job->logs.count, sizeof(struct job_log), compare_logs);
+		if (job->wanted.count > 0) {
+			note_late_logs(job);
+			mark_complete(fetch, job);
+		}
+	}
 	return true;
 }

@@ -118,27 +118,30 @@ static bool is_found(const struct job_log *log)
 	return !log->expected || log->overwritten || (log->tried && log->fault != FAULT_MISSING);
 }
 
-void log_find_gaps(const struct job *job, struct log_find_gaps *gaps)
+void log_find_gaps(const struct job *job, uint32_t index, struct log_find_gaps *gaps)
 {
+	struct job_task *one = tasks_find(&job->tasks, index);
+	const struct tasks tasks =
+		index == TASK_ANY ? job->tasks : (struct tasks){.items = one, .count = one != NULL};
 	/* A bit for each stream; the last element is for logs that all tasks share. */
-	uint8_t *found = xcalloc(job->tasks.count + 1, 1);
+	uint8_t *found = xcalloc(tasks.count + 1, 1);
 
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
-		const struct job_task *task = tasks_find(&job->tasks, log->index);
+		const struct job_task *task = tasks_find(&tasks, log->index);
 
 		if (is_found(log) && (task != NULL || log->index == TASK_ANY))
-			found[task != NULL ? (size_t)(task - job->tasks.items)
-					   : job->tasks.count] |= (uint8_t)(1 << log->stream);
+			found[task != NULL ? (size_t)(task - tasks.items) : tasks.count] |=
+				(uint8_t)(1 << log->stream);
 	}
 	gaps->count = 0;
-	for (size_t i = 0; i < job->tasks.count; i++) {
-		const struct job_task *task = &job->tasks.items[i];
+	for (size_t i = 0; i < tasks.count; i++) {
+		const struct job_task *task = &tasks.items[i];
 
 		for (enum job_stream stream = JOB_STREAM_OUT; stream < JOB_STREAM_COUNT; stream++)
 			if (log_paths_has_stream(job, stream) &&
 				log_paths_task_has_logs(job, task) && job_wants(job, task->index) &&
-				((found[i] | found[job->tasks.count]) >> stream & 1) == 0)
+				((found[i] | found[tasks.count]) >> stream & 1) == 0)
 				*ARRAY_PUSH(gaps) = (struct log_find_gap){task, stream};
 	}
 	free(found);
@@ -223,10 +226,12 @@ bool log_find_matches_name(const struct job *job, const char *path, uint32_t *in
 		if (number < job->number || (number < INDEX_LIKE_MAX && follows_an_id(path, at)))
 			continue;
 
-		const struct job_task *task = task_numbered(job, number);
 		*index = number == job->number ? index_after(job, at + strspn(at, digits))
 					       : TASK_ANY;
-		if (*index == TASK_ANY && task != NULL)
+
+		const struct job_task *task =
+			*index == TASK_ANY ? task_numbered(job, number) : NULL;
+		if (task != NULL)
 			*index = task->index;
 		if (number == job->number || task != NULL)
 			return true;
@@ -261,8 +266,11 @@ static void add_found(struct copy_names *names, const struct listing_entry *entr
 	enum job_stream stream)
 {
 	char *path = path_join("/", entry->path);
+	struct job_log *log = copy_names_add_log(names, path, index, stream);
 
-	copy_names_add_log(names, path, index, stream)->expected = false;
+	/* On NFS, listing a folder can end the memory of a failed lookup in it. */
+	log->tried = log->tried && log->fault != FAULT_MISSING;
+	log->expected = false;
 	free(path);
 }
 
@@ -475,11 +483,11 @@ bool log_find_by_search(
 {
 	struct log_find_gaps gaps = {0};
 
-	log_find_gaps(job, &gaps);
+	log_find_gaps(job, TASK_ANY, &gaps);
 
 	bool ok = glob_stream(tree, job, &gaps, JOB_STREAM_OUT, err) &&
 		glob_stream(tree, job, &gaps, JOB_STREAM_ERR, err);
-	log_find_gaps(job, &gaps);
+	log_find_gaps(job, TASK_ANY, &gaps);
 	ok = ok && (!needs_search(job, &gaps) || search_job_folder(cluster, tree, job, err));
 	free(gaps.items);
 	return ok;

@@ -11,10 +11,15 @@
 /* How many of the recorded jobs that came next are looked at. */
 enum { SHARERS_MAX = 200 };
 
+struct log_overwritten_writer {
+	uint32_t number;
+	int64_t started;
+};
+
 static bool is_at_risk(const struct job *job, const struct job_log *log)
 {
-	return !log->complete && job_wants(job, log->index) && job->naming != JOB_NAMING_NONE &&
-		!pattern_is_unique(job->patterns[log->stream]);
+	return (log->recheck || (!log->complete && !log->tried)) && job_wants(job, log->index) &&
+		job->naming != JOB_NAMING_NONE && !pattern_is_unique(job->patterns[log->stream]);
 }
 
 static bool writes_to(const struct job *job, const struct job_task *task, const char *path)
@@ -40,79 +45,123 @@ static bool has_reusable_name(const struct job *job)
 	return false;
 }
 
-static bool may_share_names(const struct job *job, const struct job *other)
+/* With equal times, the higher id came later. */
+static bool came_later(struct log_overwritten_writer a, struct log_overwritten_writer b)
 {
-	return other->number != job->number && has_reusable_name(other);
+	return a.started != b.started ? a.started > b.started : a.number > b.number;
 }
 
-static bool load_sharers(struct cluster *cluster, const struct job *job,
-	struct log_overwritten_cache *cache, struct error *err)
+static void add_writer(struct log_overwritten_cache *cache, struct job *job,
+	const struct job_task *task, enum job_stream stream)
+{
+	const struct log_overwritten_writer writer = {job->number, task->started};
+	char *path = log_paths_has_stream(job, stream) ? log_paths_expand(job, task, stream) : NULL;
+	size_t at = 0;
+
+	if (path == NULL)
+		return;
+	if (!map_get(&cache->by_path, path, strlen(path), &at)) {
+		map_put(&cache->by_path, job_copy_text(job, path), strlen(path),
+			cache->writers.count);
+		*ARRAY_PUSH(&cache->writers) = writer;
+	} else if (came_later(writer, cache->writers.items[at])) {
+		cache->writers.items[at] = writer;
+	}
+	free(path);
+}
+
+/* Loads the recorded jobs from the first that is asked for to a little past the last. */
+static bool load_sharers(
+	const struct ledger *ledger, struct log_overwritten_cache *cache, struct error *err)
 {
 	struct job_list *jobs = &cache->jobs;
 	struct job_ids recorded = {0};
+	uint32_t first = UINT32_MAX, last = 0;
 	bool ok = true;
 
-	ledger_list(&cluster->ledger, LEDGER_ALL, &recorded);
-	for (size_t i = 0, seen = 0; ok && i < recorded.count && seen < SHARERS_MAX; i++) {
+	for (size_t i = 0; i < cache->asked->count; i++) {
+		if (cache->asked->items[i].wanted.count > 0) {
+			last = cache->asked->items[i].number;
+			first = MIN_OF(first, last);
+		}
+	}
+	ledger_list(ledger, LEDGER_ALL, &recorded);
+	for (size_t i = 0, past = 0; ok && i < recorded.count && past < SHARERS_MAX; i++) {
 		const uint32_t number = recorded.items[i].number;
 
-		seen += number > job->number;
-		if (number <= job->number || job_list_find(jobs, number) != NULL)
+		past += number > last;
+		if (number <= first)
 			continue;
-		ok = ledger_load(&cluster->ledger, number, jobs, err);
-
-		struct job *other = &jobs->items[jobs->count - 1];
-		if (!may_share_names(job, other))
+		ok = ledger_load(ledger, number, jobs, err);
+		if (!has_reusable_name(&jobs->items[jobs->count - 1]))
 			job_free(&jobs->items[--jobs->count]);
-		else if (!other->forgotten)
-			cache->fresh = false;
 	}
 	free(recorded.items);
-	if (ok && !cache->fresh)
-		ok = cache->fresh = refresh_run(
-			cluster, &(struct refresh_options){.whole_queue = true}, jobs, err);
 	return ok;
 }
 
-static void check_against(const struct job *job, struct job_log *log, const struct job *other)
+static bool fill_cache(
+	struct cluster *cluster, struct log_overwritten_cache *cache, struct error *err)
+{
+	cache->filled = load_sharers(&cluster->ledger, cache, err) &&
+		refresh_run(
+			cluster, &(struct refresh_options){.whole_queue = true}, &cache->jobs, err);
+	for (size_t j = 0; cache->filled && j < cache->jobs.count; j++) {
+		struct job *job = &cache->jobs.items[j];
+
+		if (job->appends || !has_reusable_name(job))
+			continue;
+		for (size_t i = 0; i < job->tasks.count; i++) {
+			if (log_paths_task_has_logs(job, &job->tasks.items[i])) {
+				add_writer(cache, job, &job->tasks.items[i], JOB_STREAM_OUT);
+				add_writer(cache, job, &job->tasks.items[i], JOB_STREAM_ERR);
+			}
+		}
+	}
+	return cache->filled;
+}
+
+void log_overwritten_cache_free(struct log_overwritten_cache *cache)
+{
+	map_free(&cache->by_path);
+	free(cache->writers.items);
+	job_list_free(&cache->jobs);
+}
+
+static void check_against(
+	const struct job *job, struct job_log *log, struct log_overwritten_writer last)
 {
 	const struct job_task *own = job_status(job, log->index).task;
-	const struct job_task *same = tasks_find(&other->tasks, log->index);
-	const struct job_task *theirs = same != NULL ? same : job_status(other, TASK_ANY).task;
 
-	if (own == NULL || theirs == NULL || other->appends ||
-		!log_paths_task_has_logs(other, theirs) || !writes_to(other, theirs, log->path))
+	if (last.number == job->number ||
+		!came_later(last, (struct log_overwritten_writer){job->number, own->started}))
 		return;
-	/* With equal times, the higher id came later. */
-	if (theirs->started < own->started ||
-		(theirs->started == own->started && other->number < job->number))
+	log->recheck = false;
+	if (log->complete)
 		return;
-	log->overwritten = own->ended != 0 && theirs->started >= own->ended;
+	log->overwritten = own->ended != 0 && last.started >= own->ended;
 	log_warning(log->overwritten
 			? "job %s has written over %s, the log of job %s; put %%j in the name"
 			: "job %s also writes to %s, the log of job %s; put %%j in the name",
-		job_id_text(job_id_whole(other->number)).text, log->path,
+		job_id_text(job_id_whole(last.number)).text, log->path,
 		job_id_text(job_id_whole(job->number)).text);
 }
 
 bool log_overwritten_check(struct cluster *cluster, struct log_overwritten_cache *cache,
 	struct job *job, struct error *err)
 {
-	const struct job_list *others = &cache->jobs;
-	bool loaded = false, ok = true;
-
-	for (size_t i = 0; ok && i < job->logs.count; i++) {
+	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
+		size_t at = 0;
 
-		if (log->tried || !is_at_risk(job, log) || !job_status(job, log->index).ended)
+		if (log->overwritten || !is_at_risk(job, log) || !job_status(job, log->index).ended)
 			continue;
-		ok = loaded || load_sharers(cluster, job, cache, err);
-		loaded = true;
-		for (size_t r = 0; ok && r < others->count && !log->overwritten; r++)
-			if (may_share_names(job, &others->items[r]))
-				check_against(job, log, &others->items[r]);
+		if (!cache->filled && !fill_cache(cluster, cache, err))
+			return false;
+		if (map_get(&cache->by_path, log->path, strlen(log->path), &at))
+			check_against(job, log, cache->writers.items[at]);
 	}
-	return ok;
+	return true;
 }
 
 /* Returns true if it warned. */

@@ -61,22 +61,6 @@ static bool is_given_up(const struct job *job)
 		clock_wall_seconds() - job->first_seen > (int64_t)GIVE_UP_DAYS * SECONDS_PER_DAY;
 }
 
-static int compare_requests(const void *left, const void *right)
-{
-	const struct request *a = left, *b = right;
-
-	return (a->id.number > b->id.number) - (a->id.number < b->id.number);
-}
-
-static bool load_all(const struct ledger *ledger, const struct job_ids *ids, struct job_list *jobs,
-	struct error *err)
-{
-	for (size_t i = 0; i < ids->count; i++)
-		if (!ledger_load(ledger, ids->items[i].number, jobs, err))
-			return false;
-	return true;
-}
-
 /* With no ids, the requests are the open jobs: those recorded, and those that the queue adds. */
 static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, struct error *err)
 {
@@ -85,7 +69,7 @@ static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, stru
 
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
 
-	const bool ok = load_all(&cluster->ledger, &open, jobs, err) &&
+	const bool ok = ledger_load_all(&cluster->ledger, &open, jobs, err) &&
 		refresh_run(cluster, &(struct refresh_options){.whole_queue = true, .adopt = true},
 			jobs, err);
 	free(open.items);
@@ -98,8 +82,6 @@ static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, stru
 			*ARRAY_PUSH(&poll->requests) =
 				(struct request){.id = job_id_whole(job->number)};
 	}
-	array_sort(poll->requests.items, poll->requests.count, sizeof(struct request),
-		compare_requests);
 	return ok;
 }
 
@@ -113,7 +95,7 @@ static bool load_requested(
 		*ARRAY_PUSH(&ids) = poll->requests.items[i].id;
 
 	const bool ok = kind == LOG_POLL_FILES
-		? load_all(&cluster->ledger, &ids, jobs, err)
+		? ledger_load_all(&cluster->ledger, &ids, jobs, err)
 		: refresh_ids(cluster, ids.items, ids.count, jobs, NULL, err);
 	for (size_t i = 0; i < ids.count; i++)
 		poll->requests.items[i].id = ids.items[i];
@@ -140,8 +122,8 @@ static bool is_done(const struct log_poll *poll, const struct job *job, uint32_t
 {
 	const struct job_status verdict = job_status(job, index);
 
-	return !poll->options.wait || verdict.ended || verdict.stuck ||
-		job->queue == SLURM_REPLY_NEVER ||
+	return !poll->options.wait || (verdict.ended && !job_awaits_log(job, index)) ||
+		verdict.stuck || job->queue == SLURM_REPLY_NEVER ||
 		(job->queue == SLURM_REPLY_GIVEN && verdict.task == NULL);
 }
 
@@ -155,6 +137,8 @@ static void mark_wanted(const struct log_poll *poll, struct job_list *jobs)
 		if (poll->options.tail != NULL || is_done(poll, job, id.index))
 			*ARRAY_PUSH(&job->wanted) = id;
 	}
+	for (size_t i = 0; i < jobs->count; i++)
+		job_ids_sort(&jobs->items[i].wanted);
 }
 
 static bool ask_and_fetch(
@@ -165,6 +149,7 @@ static bool ask_and_fetch(
 		.folder = poll->options.folder,
 		.meter = poll->options.meter,
 		.known_only = kind == LOG_POLL_FILES,
+		.named = poll->options.ids->count > 0,
 		.repeated = poll->begun};
 	const bool has_hook = hook_exists(cluster->project);
 	const bool no_requests_yet = poll->options.ids->count == 0 && !poll->begun;
@@ -209,7 +194,10 @@ static void note_state(struct request *request, const struct job *job)
 	else
 		(void)snprintf(now, sizeof(now), "%s", task->state.text);
 	if (strcmp(now, request->noted_state) != 0)
-		log_note("job %s is %s", job_id_text(request->id).text, now);
+		log_note("job %s is %s%s", job_id_text(request->id).text, now,
+			job_awaits_log(job, request->id.index) && task_is_final(task)
+				? "; waiting up to a minute for its log to appear"
+				: "");
 	memcpy(request->noted_state, now, sizeof(now));
 }
 

@@ -12,22 +12,50 @@
 
 static const char fetch_by_hand[] = "if you know where it is, `ccsync cp HOST:PATH .` fetches it";
 
-static bool is_of_task(const struct job_log *log, uint32_t index)
+/* The position of the first log whose task is not below `index`. */
+static size_t first_log(const struct job *job, uint64_t index)
 {
-	return index == TASK_ANY || log->index == TASK_ANY || log->index == index;
+	size_t low = 0;
+
+	for (size_t high = job->logs.count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (job->logs.items[middle].index < index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The job with only one task's logs and those that all share. The caller frees only that array. */
+static struct job with_logs_of(const struct job *job, uint32_t index)
+{
+	const size_t shared = first_log(job, TASK_ANY);
+	const size_t end = index == TASK_ANY ? shared : first_log(job, (uint64_t)index + 1);
+	struct job part = *job;
+
+	memset(&part.logs, 0, sizeof(part.logs));
+	for (size_t i = index == TASK_ANY ? 0 : first_log(job, index); i < end; i++)
+		*ARRAY_PUSH(&part.logs) = job->logs.items[i];
+	for (size_t i = shared; i < job->logs.count; i++)
+		*ARRAY_PUSH(&part.logs) = job->logs.items[i];
+	return part;
 }
 
 void log_report_list_copies(const struct log_folder *folder, const struct job *job, uint32_t index,
 	struct strlist *paths)
 {
-	for (size_t i = 0; i < job->logs.count; i++) {
-		const struct job_log *log = &job->logs.items[i];
-		char *path = log_folder_path(folder, job, log);
+	const struct job part = with_logs_of(job, index);
 
-		if (is_of_task(log, index) && !log->expected && access(path, F_OK) == 0)
+	for (size_t i = 0; i < part.logs.count; i++) {
+		char *path = log_folder_path(folder, job, &part.logs.items[i]);
+
+		if (!part.logs.items[i].expected && access(path, F_OK) == 0)
 			strlist_add(paths, path);
 		free(path);
 	}
+	free(part.logs.items);
 }
 
 /* Each explain_ function returns true if it has set `why`. */
@@ -36,8 +64,6 @@ static bool explain_faults(const struct job *job, struct job_id id, struct error
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
 
-		if (!is_of_task(log, id.index))
-			continue;
 		if (log->overwritten)
 			return !error_set(why, ERROR_FAILED,
 				"put %j in the name, so that each job has its own",
@@ -65,7 +91,12 @@ static void explain_gap(
 			id.text, path);
 	else if (!task_is_final(gap.task))
 		(void)error_set(why, ERROR_FAILED, "try again in a moment, or use --wait",
-			"job %s has not created %s yet", id.text, path);
+			"job %s has not opened %s yet", id.text, path);
+	else if (job_awaits_log(job, gap.task->index))
+		(void)error_set(why, ERROR_FAILED, "try again in a minute, or use --wait",
+			"job %s has no log at %s yet: it has just ended, and a network file system "
+			"may show the file a minute late",
+			id.text, path);
 	else
 		(void)error_set(why, ERROR_FAILED, fetch_by_hand,
 			"job %s has no log at %s: it was removed, replaced or purged, or is on a "
@@ -84,18 +115,16 @@ static bool explain_gaps(const struct job *job, struct job_id id, bool *lost, st
 	struct log_find_gap worst = {0};
 	size_t count = 0;
 
-	log_find_gaps(job, &gaps);
+	log_find_gaps(job, id.index, &gaps);
 	for (size_t i = 0; i < gaps.count; i++) {
 		const struct job_task *task = gaps.items[i].task;
 
-		if (id.index != TASK_ANY && id.index != task->index)
-			continue;
 		if (count++ == 0 || (task_is_final(task) && !task_is_final(worst.task)))
 			worst = gaps.items[i];
 	}
 	if (count > 0) {
 		explain_gap(job, worst, count - 1, why);
-		*lost = task_is_final(worst.task);
+		*lost = task_is_final(worst.task) && !job_awaits_log(job, worst.task->index);
 	}
 	free(gaps.items);
 	return count > 0;
@@ -176,16 +205,11 @@ static void explain_missing(struct log_report *report, const struct cluster *clu
 static void warn_of_mtime(
 	const struct log_report *report, const struct job *job, const struct job_log *log)
 {
-	const struct job_task *task = job_status(job, log->index).task;
-	const struct short_text id = job_id_text(report->id);
-
-	if (report->ended && !log_find_is_before_end(job, task, log->mtime))
+	/* One task's end says nothing of a log that all share. */
+	if (report->ended && (log->index != TASK_ANY || report->id.index == TASK_ANY) &&
+		!log_find_is_before_end(job, job_status(job, log->index).task, log->mtime))
 		log_warning("%s was written to after job %s had ended, perhaps by another job",
-			log->path, id.text);
-	else if (log->index != TASK_ANY && !log_find_is_after_start(job, task, log->mtime))
-		log_warning("%s was last written before job %s started, so it holds an earlier "
-			    "job's text",
-			log->path, id.text);
+			log->path, job_id_text(report->id).text);
 }
 
 static void note_doubts(const struct log_report *report, const struct job *job)
@@ -196,7 +220,7 @@ static void note_doubts(const struct log_report *report, const struct job *job)
 	for (size_t i = 0; i < job->logs.count; i++) {
 		const struct job_log *log = &job->logs.items[i];
 
-		if (!is_of_task(log, report->id.index) || log->expected)
+		if (log->expected)
 			continue;
 		empty = empty && log->size == 0;
 		if (log->fault == FAULT_MISSING)
@@ -216,21 +240,23 @@ void log_report_make(struct log_report *report, const struct cluster *cluster,
 	const struct log_folder *folder, const struct job *job, bool needs_log)
 {
 	const struct job_status verdict = job_status(job, report->id.index);
+	const struct job part = with_logs_of(job, report->id.index);
 
 	*report = (struct log_report){.id = report->id,
 		.name = xstrdup(job->name),
 		.exit_code = verdict.ended ? task_exit_code(verdict.task) : -1,
 		.ended = verdict.ended,
 		.succeeded = verdict.succeeded,
-		.final = verdict.ended,
+		.final = verdict.ended && !job_awaits_log(job, report->id.index),
 		.folder = log_folder_of_job(folder, job)};
 	if (verdict.task != NULL)
 		report->state = verdict.task->state;
 	log_report_list_copies(folder, job, report->id.index, &report->logs);
 	for (size_t i = 0; i < report->logs.count; i++)
 		strlist_take(&report->shown, log_folder_shown(folder, report->logs.items[i]));
-	explain_missing(report, cluster, job, needs_log);
-	note_doubts(report, job);
+	explain_missing(report, cluster, &part, needs_log);
+	note_doubts(report, &part);
+	free(part.logs.items);
 }
 
 void log_report_free(struct log_report *report)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/map.h"
 #include "ccsync/jobs/slurm/figures.h"
 
 struct job_id job_id_whole(uint32_t number)
@@ -48,19 +49,10 @@ struct short_text job_id_text(struct job_id id)
 	return out;
 }
 
-static void add_once(struct job_ids *ids, size_t earlier, struct job_id id)
-{
-	for (size_t i = 0; i < earlier; i++)
-		if (ids->items[i].number == id.number && ids->items[i].index == id.index)
-			return;
-	*ARRAY_PUSH(ids) = id;
-}
-
 bool job_ids_add_typed(struct job_ids *ids, const char *text)
 {
 	char *copy = xstrdup(text);
 	const char *range = job_id_cut_range(copy);
-	const size_t earlier = ids->count;
 	struct tasks tasks = {0};
 	struct job_id id;
 	const bool ok = job_id_parse(copy, &id) &&
@@ -69,16 +61,53 @@ bool job_ids_add_typed(struct job_ids *ids, const char *text)
 				tasks_add_range(&tasks, &(struct job_task){0}, range)));
 
 	if (ok && range == NULL)
-		add_once(ids, earlier, id);
+		*ARRAY_PUSH(ids) = id;
 	tasks_sort(&tasks);
 	for (size_t i = 0; ok && i < tasks.count; i++)
-		add_once(ids, earlier,
-			(struct job_id){.number = id.number,
-				.index = tasks.items[i].index,
-				.kind = JOB_ARRAY});
+		*ARRAY_PUSH(ids) = (struct job_id){
+			.number = id.number, .index = tasks.items[i].index, .kind = JOB_ARRAY};
 	free(tasks.items);
 	free(copy);
 	return ok;
+}
+
+void job_ids_drop_repeats(struct job_ids *ids)
+{
+	uint64_t *keys = xcalloc(ids->count, sizeof(*keys));
+	struct map seen = {0};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ids->count; i++) {
+		keys[i] = (uint64_t)ids->items[i].number << 32 | ids->items[i].index;
+		if (!map_get(&seen, &keys[i], sizeof(*keys), NULL))
+			ids->items[kept++] = ids->items[i];
+		map_put(&seen, &keys[i], sizeof(*keys), 0);
+	}
+	ids->count = kept;
+	map_free(&seen);
+	free(keys);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	const struct job_id *a = left, *b = right;
+
+	if (a->number != b->number)
+		return a->number < b->number ? -1 : 1;
+	return (a->index > b->index) - (a->index < b->index);
+}
+
+void job_ids_sort(struct job_ids *ids)
+{
+	array_sort(ids->items, ids->count, sizeof(struct job_id), compare_ids);
+}
+
+bool job_ids_have(const struct job_ids *ids, uint32_t number, uint32_t index)
+{
+	const struct job_id key = {.number = number, .index = index};
+
+	return ids->count > 0 &&
+		bsearch(&key, ids->items, ids->count, sizeof(key), compare_ids) != NULL;
 }
 
 void job_ids_words(struct strlist *words, const struct job_ids *ids, bool ranges)

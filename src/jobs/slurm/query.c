@@ -43,7 +43,7 @@ void query_squeue_words(
 	}
 	format.len--;
 	strlist_take(argv, buf_detach(&format));
-	if (!query->whole_queue)
+	if (!query->whole_queue && query->ids->count <= QUERY_IDS_FEW)
 		add_ids(argv, query->ids);
 }
 
@@ -129,7 +129,8 @@ char *query_script(const struct slurm_query *query, const char *separator, const
 	if (query->queue)
 		add_squeue(&script, query, separator);
 	buf_printf(&script, "); printf '%%s%%s\\n' \"$rows\" %s$?; cat; ", end);
-	if (query->accounting == SLURM_ACCOUNTING_IF_FORGOTTEN)
+	if (query->accounting == SLURM_ACCOUNTING_IF_FORGOTTEN &&
+		query->ids->count <= QUERY_IDS_FEW)
 		add_if_forgotten(&script, query, separator, end);
 	buf_add_text(&script, "}");
 	return buf_detach(&script);

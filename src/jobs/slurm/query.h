@@ -7,6 +7,13 @@
 
 #include "ccsync/jobs/slurm/slurm.h"
 
+/*
+ * No command line lists more than QUERY_IDS_MAX ids, which keeps it within what a login shell
+ * takes. With more than QUERY_IDS_FEW, squeue lists all of the user's jobs, and the shell compares
+ * no ids.
+ */
+enum { QUERY_IDS_FEW = 100, QUERY_IDS_MAX = 1000 };
+
 /* For process_spec: what keeps the user's settings from hiding jobs or changing the output. */
 extern const char *const query_environment[];
 

@@ -151,6 +151,38 @@ static bool ask_in_shell(struct remote *remote, const struct slurm_query *query,
 	return ok;
 }
 
+/* As many of the ids, from number `first` on, as one command takes. */
+static struct job_ids batch_at(const struct job_ids *ids, size_t first)
+{
+	return (struct job_ids){
+		.items = ids->items + first, .count = MIN_OF(ids->count - first, QUERY_IDS_MAX)};
+}
+
+/* Only accounting needs the ids, so all else is asked along with the first batch. */
+static bool ask_in_batches(struct remote *remote, const struct slurm_query *query,
+	struct slurm_answer *answer, struct error *err)
+{
+	struct slurm_query part = *query;
+	bool ok = true;
+
+	if (query->accounting != SLURM_ACCOUNTING_YES || query->days > 0 ||
+		query->ids->count <= QUERY_IDS_MAX)
+		return ask_in_shell(remote, query, answer, err);
+	for (size_t first = 0; ok && first < query->ids->count &&
+		(first == 0 || answer->accounting.reply == SLURM_REPLY_GIVEN);
+		first += QUERY_IDS_MAX) {
+		const struct job_ids batch = batch_at(query->ids, first);
+
+		part.ids = &batch;
+		answer->accounting.reply = SLURM_REPLY_DOWN;
+		ok = ask_in_shell(remote, &part, answer, err);
+		part.queue = false;
+		part.usage = NULL;
+		part.old_sacct = answer->old_sacct;
+	}
+	return ok;
+}
+
 /* A restricted account may run squeue alone, and no setting that would keep long ranges of tasks
  * whole. */
 static bool ask_restricted(struct remote *remote, const struct slurm_query *query,
@@ -181,7 +213,7 @@ bool slurm_ask(struct remote *remote, const struct slurm_query *query, struct sl
 	if (access != REMOTE_ACCESS_SHELL)
 		answer->accounting.reply = SLURM_REPLY_NEVER;
 	if (access == REMOTE_ACCESS_SHELL
-			? ask_in_shell(remote, query, answer, err)
+			? ask_in_batches(remote, query, answer, err)
 			: !query->queue || ask_restricted(remote, query, answer, err))
 		return true;
 	if (slurm_lost_link(err))
@@ -318,16 +350,17 @@ bool slurm_cancel(
 	struct remote *remote, const char *cluster, const struct job_ids *ids, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
-	struct strlist words = {0};
+	bool ok = remote_access(remote, &access, err);
 
-	if (!remote_access(remote, &access, err))
-		return false;
-	/* Each word is a request to the controller, but only a shell passes brackets. */
-	job_ids_words(&words, ids, access == REMOTE_ACCESS_SHELL);
+	for (size_t first = 0; ok && first < ids->count; first += QUERY_IDS_MAX) {
+		const struct job_ids batch = batch_at(ids, first);
+		struct strlist words = {0};
 
-	const bool ok =
-		run_on_jobs(remote, (const char *[]){"scancel", NULL}, cluster, &words, err);
-	strlist_free(&words);
+		/* Each word is a request to the controller, but only a shell passes brackets. */
+		job_ids_words(&words, &batch, access == REMOTE_ACCESS_SHELL);
+		ok = run_on_jobs(remote, (const char *[]){"scancel", NULL}, cluster, &words, err);
+		strlist_free(&words);
+	}
 	return ok;
 }
 

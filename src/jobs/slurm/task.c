@@ -10,6 +10,8 @@
 
 /* What slurmstepd reports in place of a signal when it cannot open the output file. */
 enum { SIGNAL_NO_OUTPUT_FILE = 53 };
+/* Higher numbers are markers too, such as the 125 of OUT_OF_MEMORY. */
+enum { SIGNAL_MAX = 64 };
 
 static const struct {
 	const char *name;
@@ -92,7 +94,7 @@ int task_exit_code(const struct job_task *task)
 		return 0;
 	if (task_could_not_write(task))
 		return 1;
-	if (task->signal != 0)
+	if (task->signal != 0 && task->signal <= SIGNAL_MAX)
 		return 128 + task->signal;
 	return MAX_OF(task->exit_status, 1);
 }

@@ -1,8 +1,9 @@
 """jobs, and what all commands on jobs share: remotes, outages, and names that must stay text."""
 
 import pytest
-from harness import wait_until
-from jobs_support import GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, wrap
+from harness import Project, wait_until
+from jobs_support import GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, use_helper, wrap
+from logins import set_up
 
 
 def test_jobs_shows_an_outcome_and_what_to_run_again(project, slurm):
@@ -168,6 +169,68 @@ def test_a_job_that_runs_out_of_time_is_no_success(project, slurm):
     assert (project.local / "outcome").read_text() == "TIMEOUT 1\n"
     shown = project.run("jobs", job).stdout
     assert "TIMEOUT" in shown and "DUE TO TIME LIMIT" in shown
+
+
+def test_a_job_that_ccsync_cancelled_is_known_as_such_once_slurm_has_forgotten_it(project, slurm, cluster):
+    project.write({"j.sh": script("true")})
+    wrap(cluster, "sacct", "echo 'Slurm accounting storage is disabled' >&2; exit 1")
+    single, array = submit(project, "-H", "j.sh"), submit(project, "-H", "-a", "1-3", "j.sh")
+    project.run("cancel", single, f"{array}_1")
+    project.run("cancel", f"{array}_3")
+    wrap(cluster, "squeue", "exit 0")
+
+    assert "CANCELLED, it never started" in project.run("jobs", single).stdout
+    assert project.run("jobs", array, "--json").json()["tasks"] == {"CANCELLED": 2, "UNKNOWN": 1}
+
+
+def test_an_unknown_end_is_put_right_by_accounting_even_if_its_list_lacks_the_job(project, slurm, cluster):
+    project.write({"j.sh": script("true")})
+    wrap(cluster, "sacct", "echo 'Slurm accounting storage is disabled' >&2; exit 1")
+    job = submit(project, "-H", "j.sh")
+    slurm.command("scancel", job)
+    wait_until(lambda: "CANCELLED" in slurm.command("sacct", "-nXPj", job, "-o", "State"))
+    wrap(cluster, "squeue", "exit 0")
+
+    def state():
+        return {row["id"]: row["state"] for row in project.run("jobs", "--json").json()["jobs"]}[job]
+
+    assert state() == "UNKNOWN"
+    wrap(cluster, "sacct")
+    assert state() == "CANCELLED"
+
+
+def test_a_job_that_ran_out_of_memory_has_no_made_up_signal(project, slurm, cluster):
+    project.write({"j.sh": script("exit 3")})
+    wrap(cluster, "sacct", '"$real" "$@" | sed "s/FAILED/OUT_OF_MEMORY/; s/:3:0@/:0:125@/"; exit $PIPESTATUS')
+    job = submit(project, "j.sh")
+    wait_until(lambda: "sbatch" in slurm.command("sacct", "-nXPj", job, "-s", "FAILED", "-o", "SubmitLine"))
+    wrap(cluster, "squeue", "exit 0")
+
+    shown = project.run("jobs", job, "--json").json()
+
+    assert (shown["state"], shown["exit_code"]) == ("OUT_OF_MEMORY", 1)
+
+
+def test_without_a_link_jobs_says_why_and_shows_what_was_recorded(make_laptop, cluster, slurm, relay):
+    """Each case has its own laptop, so that all share the one wait."""
+    cases = []
+    for n, (way, helper) in enumerate([("libssh2", "yes"), ("ssh", "yes"), ("libssh2", "no")]):
+        laptop = make_laptop(f"l{n}")
+        set_up(laptop, transport=way)
+        project = Project(laptop, cluster)
+        use_helper(project, helper)
+        cases.append((laptop, submit(project, "-H", "--wrap", "true")))
+    relay.freeze()
+
+    for command, job in [(laptop.start("jobs", job), job) for laptop, job in cases]:
+        result = command.wait(4)
+        assert f"{job} wrap: PENDING" in result.stdout and "may be out of date" in result.stderr
+        assert "gone silent" in result.stderr and "disk" not in result.stderr
+    relay.cut(refuse=True)
+    laptop, job = cases[0]
+    wait_until(lambda: not laptop.keepers())
+    assert job in laptop.run("jobs", status=4).stdout
+    assert "jobs" not in laptop.run("jobs", "--json", status=4).json()
 
 
 def test_silent_accounting_is_not_taken_for_an_unknown_job(project, slurm, cluster):

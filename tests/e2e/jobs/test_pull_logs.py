@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 from harness import REPO, noise, wait_until, write_tree
@@ -55,12 +56,12 @@ def test_only_new_bytes_travel_and_a_rewrite_keeps_the_old_text(either, slurm, r
     await_text(there, "ready")
     versions = [noise(1_500_000)]
     there.write_bytes(versions[0])
-    os.utime(there, (0, 1e9))
+    os.utime(there, (0, 2e9))
     project.run("pull-logs", job)
 
     versions[0] += b"more"
     there.write_bytes(versions[0])
-    os.utime(there, (0, 1e9 + 1))
+    os.utime(there, (0, 2e9 + 1))
     with relay.measure() as traffic:
         project.run("pull-logs", job)
     assert here.read_bytes() == versions[0] and traffic.down < 40_000
@@ -97,7 +98,25 @@ def test_each_of_several_large_logs_arrives_whole_and_grows(either, slurm):
         assert (here / f"{name}.1").read_bytes() == text
 
 
-def test_a_complete_log_is_fetched_again_only_after_a_requeue(project, slurm):
+@pytest.mark.parametrize("name", ["%j.out", "train.log"])
+def test_text_that_is_added_to_a_complete_log_arrives_when_its_job_is_named(either, slurm, name):
+    project = either
+    project.write({"j.sh": script(f"#SBATCH -o {name}", "seq 5000")})
+    set_hook(project, script("echo >>ran"))
+    job = submit(project, "j.sh")
+    [(name, text)] = fetch(project, job, "--wait", env=QUICK).items()
+    with (project.remote / name).open("a") as log:
+        log.write("epilogue\n")
+
+    assert fetch(project) == {}
+    assert fetch(project, job) == {name: text + "epilogue\n"}
+    (project.remote / name).unlink()
+    assert project.run("pull-logs", job).stderr == ""
+    assert fetch(project, job) == {name: text + "epilogue\n"}
+    assert (project.local / "ran").read_text() == "\n"
+
+
+def test_a_complete_log_with_no_id_is_replaced_only_after_a_requeue(project, slurm):
     project.write({"j.sh": script("#SBATCH -o run.log", "echo run ${SLURM_RESTART_COUNT:-0}; exit 3")})
     set_hook(project, script('echo "$CCSYNC_JOB_STATE $CCSYNC_EXIT_CODE" >>ran'))
     job = project.run("submit", "--json", "--wait", "j.sh", env=QUICK, status=5).json()["id"]
@@ -134,16 +153,16 @@ def test_an_older_log_does_not_pass_for_that_of_a_job_in_its_prolog(project, mak
     slurm = make_slurm(project.cluster, accounting=0, extra_conf=conf)
     project.write({"j.sh": script("#SBATCH -o train.log", "echo new")})
     project.write_remote({"train.log": "old\n"})
-    os.utime(project.remote / "train.log", (0, 1_500_000_000))
+    os.utime(project.remote / "train.log", (0, time.time() - 5))
     job = submit(project, "j.sh")
     wait_until((tmp_path / "begun").exists)
 
-    said = project.run("pull-logs", job, status=1 if shown else 0).stderr
-    assert ("no log yet" if shown else "an earlier job's text") in said
+    early = project.run("pull-logs", job, status=1)
+    assert early.stdout == "" and ("no log yet" if shown else "has not opened") in early.stderr
     (tmp_path / "go").touch()
     slurm.wait(job)
     assert fetch(project, job) == {"train.log": "new\n"}
-    assert (project.local / f"slurm-logs/cluster/{job}/train.log.1").exists() != shown
+    assert not (project.local / f"slurm-logs/cluster/{job}/train.log.1").exists()
 
 
 @pytest.mark.parametrize("fate", ["written over", "removed"])

@@ -35,8 +35,9 @@ struct log_find_gaps {
 	size_t count, capacity;
 };
 
-/* Lists each log that a wanted task should have, and for which no file has been found. */
-void log_find_gaps(const struct job *job, struct log_find_gaps *gaps);
+/* Lists each log that a wanted task should have, and for which no file has been found: of one task,
+ * or with TASK_ANY of all. */
+void log_find_gaps(const struct job *job, uint32_t index, struct log_find_gaps *gaps);
 
 /*
  * True if a path, relative to where a search began, looks like one of the job's logs and holds its

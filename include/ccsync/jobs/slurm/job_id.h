@@ -24,7 +24,13 @@ bool job_id_parse(const char *text, struct job_id *id);
 const char *job_id_cut_range(char *text);
 struct short_text job_id_text(struct job_id id);
 
-/* Adds one id, or each of "123_[1-4,7]", unless `ids` has it already. */
+/* Adds one id, or each of "123_[1-4,7]". */
 bool job_ids_add_typed(struct job_ids *ids, const char *text);
+/* Keeps the first of equal ids. */
+void job_ids_drop_repeats(struct job_ids *ids);
+/* By number, and then by index. */
+void job_ids_sort(struct job_ids *ids);
+/* True if the sorted ids have this very one. */
+bool job_ids_have(const struct job_ids *ids, uint32_t number, uint32_t index);
 /* Adds a word for each id. With `ranges`, adjacent tasks of one array make one: "123_[1-4,7]". */
 void job_ids_words(struct strlist *words, const struct job_ids *ids, bool ranges);

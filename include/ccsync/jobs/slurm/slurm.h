@@ -1,4 +1,4 @@
-/* Slurm's commands on the cluster. Each call is one round trip. */
+/* Slurm's commands on the cluster. Each call is one round trip, or one for each thousand ids. */
 #pragma once
 
 #include "ccsync/jobs/slurm/rows.h"
@@ -6,7 +6,7 @@
 
 enum slurm_accounting_need {
 	SLURM_ACCOUNTING_NO,
-	SLURM_ACCOUNTING_IF_FORGOTTEN, /* only if the controller turns out to lack one of the jobs
+	SLURM_ACCOUNTING_IF_FORGOTTEN, /* only if the controller turns out to lack one of a few jobs
 					*/
 	SLURM_ACCOUNTING_YES,
 };

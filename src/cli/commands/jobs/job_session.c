@@ -64,10 +64,14 @@ static bool plan_routes(const struct invocation *call, const struct project *pro
 			error_set(err, ERROR_USAGE,
 				"an id looks like 4811023, or 4811023_7 for one task of an array",
 				"\"%s\" is not a job id", call->operands.items[i]);
+	job_ids_drop_repeats(&ids);
+
+	const char *remote = call->remote;
 	for (size_t i = 0; ok && i < ids.count; i++) {
-		const char *remote = call->remote != NULL
-			? call->remote
-			: ledger_remote_of(project, ids.items[i].number);
+		if (call->remote == NULL &&
+			(i == 0 || ids.items[i].number != ids.items[i - 1].number))
+			remote = ledger_remote_of(project, ids.items[i].number);
+
 		struct route *route = route_to(routes, remote != NULL ? remote : usual);
 
 		*ARRAY_PUSH(&route->ids) = ids.items[i];
@@ -78,25 +82,34 @@ static bool plan_routes(const struct invocation *call, const struct project *pro
 	return ok;
 }
 
-static int run_on_remote(struct route *route, job_session_work *work, void *context)
+static int run_on_remote(
+	struct route *route, job_session_work *work, job_session_work *offline, void *context)
 {
 	struct session session = {0};
 	struct cluster cluster;
 	struct error err;
 	int status = STATUS_OK;
 
-	if (session_open(&session, route->remote, SESSION_ANY_HOST, &err)) {
-		cluster_open(&cluster, &session.project, session.destination, session.remote);
-		status = work(&cluster, &route->ids, context);
-		cluster_close(&cluster);
-	} else {
+	if (!session_open(&session, route->remote, SESSION_ANY_HOST, &err)) {
 		status = output_error(&err);
+		work = err.kind == ERROR_CONNECT ? offline : NULL;
+	}
+	if (work != NULL) {
+		cluster_open(&cluster, &session.project, session.destination, session.remote);
+		status = job_session_worse(status, work(&cluster, &route->ids, context));
+		cluster_close(&cluster);
 	}
 	session_close(&session);
 	return status;
 }
 
 int job_session_each(const struct invocation *call, job_session_work *work, void *context)
+{
+	return job_session_each_or(call, work, NULL, context);
+}
+
+int job_session_each_or(const struct invocation *call, job_session_work *work,
+	job_session_work *offline, void *context)
 {
 	struct project project = {0};
 	struct routes routes = {0};
@@ -106,7 +119,8 @@ int job_session_each(const struct invocation *call, job_session_work *work, void
 		: output_error(&err);
 
 	for (size_t i = 0; i < routes.count; i++) {
-		status = job_session_worse(status, run_on_remote(&routes.items[i], work, context));
+		status = job_session_worse(
+			status, run_on_remote(&routes.items[i], work, offline, context));
 		free(routes.items[i].ids.items);
 	}
 	free(routes.items);

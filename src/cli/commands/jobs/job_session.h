@@ -13,6 +13,9 @@ typedef int job_session_work(struct cluster *cluster, struct job_ids *ids, void 
  * names, the one that a job was submitted to, or the default. With no ids, it is called once.
  */
 int job_session_each(const struct invocation *call, job_session_work *work, void *context);
+/* The same, but if there is no connection, `offline` follows the error, with no remote to use. */
+int job_session_each_or(const struct invocation *call, job_session_work *work,
+	job_session_work *offline, void *context);
 
 /* Prints the list as JSON, unless there is only an error, and releases it. Returns `status`. */
 int job_session_finish(int status, json_t *jobs);

@@ -1,4 +1,6 @@
 /* ccsync jobs */
+#include "ccsync/base/log.h"
+#include "ccsync/jobs/slurm/slurm.h"
 #include "cli/commands/jobs/job_session.h"
 #include "cli/commands/jobs/job_view.h"
 #include "cli/output.h"
@@ -29,18 +31,42 @@ static bool show_one(struct cluster *cluster, const struct job_ids *ids, struct 
 	return ok;
 }
 
+/* A program that reads JSON gets only the error, so that it cannot take old states for new. */
+static int show_recorded(struct cluster *cluster, struct job_ids *ids, void *context)
+{
+	struct jobs_detail detail = {0};
+
+	(void)context;
+	if (!output_wants_json() &&
+		(ids->count == 0 ? jobs_recall_list(&cluster->ledger, &detail.jobs)
+				 : jobs_recall(&cluster->ledger, ids->items[0], &detail))) {
+		log_warning("what follows was last recorded here, and may be out of date");
+		if (ids->count == 0)
+			job_view_list(cluster, &detail.jobs);
+		else
+			job_view_detail(cluster, &detail);
+	}
+	jobs_detail_free(&detail);
+	return STATUS_OK;
+}
+
 static int show_on(struct cluster *cluster, struct job_ids *ids, void *context)
 {
 	struct error err;
-	const bool ok = ids->count == 0 ? show_all(cluster, &err) : show_one(cluster, ids, &err);
 
-	(void)context;
-	return ok ? STATUS_OK : output_error(&err);
+	remote_give_up_early(cluster->remote);
+	if (ids->count == 0 ? show_all(cluster, &err) : show_one(cluster, ids, &err))
+		return STATUS_OK;
+
+	const int status = output_error(&err);
+	if (slurm_lost_link(&err))
+		(void)show_recorded(cluster, ids, context);
+	return status;
 }
 
 static int run(const struct invocation *call)
 {
-	return job_session_each(call, show_on, NULL);
+	return job_session_each_or(call, show_on, show_recorded, NULL);
 }
 
 const struct command command_jobs = {

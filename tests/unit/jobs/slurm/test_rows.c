@@ -156,6 +156,7 @@ Test(job_rows, typed_ids_are_digits_and_nothing_else)
 		cr_assert_not(job_ids_add_typed(&ids, bad[i]), "%s", bad[i]);
 	cr_assert(job_ids_add_typed(&ids, "7_2") && job_ids_add_typed(&ids, "7_[1-2]") &&
 		job_ids_add_typed(&ids, "6+0"));
+	job_ids_drop_repeats(&ids);
 	cr_assert_eq(ids.count, 3);
 	cr_assert_str_eq(job_id_text(ids.items[1]).text, "7_1");
 	cr_assert_str_eq(job_id_text(ids.items[2]).text, "6+0");
