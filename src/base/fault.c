@@ -36,6 +36,7 @@ static const struct {
 	[FAULT_MISMATCH] = {0, "what arrived is not what was sent", "run the command again"},
 	[FAULT_UNSTABLE] = {0, "it keeps changing while it is read",
 		"try again when nothing is writing to it"},
+	[FAULT_WILL_NOT_FIT] = {0, "it will not fit", "free some space and try again"},
 	[FAULT_SKIPPED] = {0, "an earlier error stopped the work", "fix that error and try again"},
 	[FAULT_STALE_HANDLE] = {ESTALE,
 		"another machine replaced or removed it while it was in use",

@@ -9,12 +9,14 @@
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
+#include "ccsync/sync/trash.h"
 #include "ccsync/tree/query.h"
 #include "files/async_stat.h"
 #include "files/copy/state.h"
 
-/* One file, in the tree of its folder. */
+/* One file, in the tree of its folder or of its project. */
 struct tree_file {
+	const char *project; /* or NULL */
 	struct location_parts at;
 	struct tree *tree;
 	struct stamp stamp;
@@ -22,7 +24,10 @@ struct tree_file {
 
 static bool open_file(struct tree_file *opened, const struct location *file, struct error *err)
 {
-	opened->at = location_split_at_parent(file->path);
+	opened->at = opened->project == NULL
+		? location_split_at_parent(file->path)
+		: (struct location_parts){xstrdup(opened->project),
+			  xstrdup(path_below(file->path, opened->project))};
 	if (!location_tree(&(struct location){file->remote, opened->at.root}, &opened->tree, err))
 		return false;
 	opened->tree->follow_all = true;
@@ -52,19 +57,24 @@ static bool stat_file(const struct location *file, struct stamp *stamp, struct e
 static bool send_file(const struct tree_file *from, const struct tree_file *to,
 	const struct remote *receiver, struct hash *hash, struct error *err)
 {
+	char *trash = to->project != NULL ? trash_new_batch() : NULL;
 	struct change change = {.kind = CHANGE_FILE,
 		.path = to->at.path,
 		.from = from->at.path,
 		.expect = to->stamp,
 		.expect_hash = *hash,
 		.size = from->stamp.size,
-		.mode = 0600};
+		.mode = 0600,
+		.trash = trash != NULL};
 	struct transfer transfer = {.source = from->tree,
 		.target = to->tree,
 		.changes = &(struct changes){.items = &change, .count = 1},
+		.trash = trash,
 		.durable = true};
+	const bool ok = copy_transfer(&transfer, receiver, err);
 
-	if (!copy_transfer(&transfer, receiver, err))
+	free(trash);
+	if (!ok)
 		return false;
 	*hash = change.hash;
 	return change.fault == FAULT_NONE || transfer_error(&transfer, &change, err);
@@ -108,9 +118,9 @@ bool remote_edit_begin(struct remote_edit *edit, const struct location *original
 
 /* The stamp is taken before the hash, so that no change can slip in between the two unseen. */
 static bool put_back(const struct remote_edit *edit, const struct tree_file *local,
-	struct hash edited, const struct location *original, struct error *err)
+	struct hash edited, const struct location *original, const char *project, struct error *err)
 {
-	struct tree_file remote = {0};
+	struct tree_file remote = {.project = project};
 	struct hash present = {0};
 	bool ok = stat_file(original, &remote.stamp, err) && open_file(&remote, original, err) &&
 		tree_hash_file(remote.tree, remote.at.path, &present, err);
@@ -130,7 +140,7 @@ static bool put_back(const struct remote_edit *edit, const struct tree_file *loc
 }
 
 bool remote_edit_finish(const struct remote_edit *edit, const struct location *original,
-	bool *changed, struct error *err)
+	const char *project, bool *changed, struct error *err)
 {
 	const struct location copy = {NULL, edit->path};
 	struct tree_file local = {0};
@@ -139,7 +149,7 @@ bool remote_edit_finish(const struct remote_edit *edit, const struct location *o
 		tree_hash_file(local.tree, local.at.path, &edited, err);
 
 	*changed = !hash_equal(edited, edit->original_hash);
-	ok = ok && (!*changed || put_back(edit, &local, edited, original, err));
+	ok = ok && (!*changed || put_back(edit, &local, edited, original, project, err));
 	close_file(&local);
 	if (!ok)
 		return error_hint(err, "your version is kept as %s", edit->path);

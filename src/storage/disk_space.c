@@ -30,7 +30,7 @@ static bool check_fit(const struct path_info *info, const struct quota *quota, u
 
 	(void)error_set(err, ERROR_FAILED, NULL, "nothing was sent: %s will not fit in %s; %s",
 		need, info->shown, figures);
-	err->fault = FAULT_UNSUPPORTED;
+	err->fault = FAULT_WILL_NOT_FIT;
 	err->side = SIDE_REMOTE;
 	free(need);
 	free(figures);

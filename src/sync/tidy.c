@@ -400,7 +400,7 @@ bool tidy_admit(const struct sync_pair *pair, struct tree *tree, const struct sy
 
 	if (options->admit(context, growth.bytes, growth.files, err))
 		return true;
-	if (err->fault != FAULT_UNSUPPORTED)
+	if (err->fault != FAULT_WILL_NOT_FIT)
 		return false;
 
 	struct survey s;

@@ -40,6 +40,7 @@ enum fault {
 	FAULT_UNSTABLE,     /* the source was rewritten while it was read */
 	FAULT_SKIPPED,      /* not tried, because an earlier fault stopped the work */
 	FAULT_STALE_HANDLE, /* ESTALE: on NFS, another machine replaced or removed the open file */
+	FAULT_WILL_NOT_FIT, /* refused beforehand, by the figures of the disk or the quota */
 	FAULT_COUNT,
 };
 

@@ -16,8 +16,9 @@ bool remote_edit_begin(
 /*
  * Replaces the original if the copy was changed, and then removes the copy. If the original has
  * changed too, that is an ERROR_CONFLICT. After any failure the copy stays, and the hint names it.
+ * If `project` is set, it is a destination that holds the original, and its trash gets that.
  */
 bool remote_edit_finish(const struct remote_edit *edit, const struct location *original,
-	bool *changed, struct error *err);
+	const char *project, bool *changed, struct error *err);
 
 void remote_edit_free(struct remote_edit *edit);

@@ -162,6 +162,26 @@ static void start_on_selection(struct browser *browser, struct browse_task *task
 	browser_submit(browser, task);
 }
 
+/* The project whose trash serves a pane's folder, or NULL. */
+static const char *project_of(const struct browser *browser, enum side side)
+{
+	const char *project = browser->sides[side].project;
+	const char *inside =
+		project != NULL ? path_below(browser->panes[side].path, project) : NULL;
+
+	return inside != NULL && !path_is_private(inside) ? project : NULL;
+}
+
+/* True if that side's version holds an edit which the other side lacks. */
+static bool has_own_edit(
+	const struct browser *browser, enum side side, const struct listing_entry *entry)
+{
+	const enum difference difference = browser_difference(browser, side, entry);
+
+	return difference == DIFFERENCE_CONFLICT ||
+		difference == (side == SIDE_REMOTE ? DIFFERENCE_EDITED : DIFFERENCE_CHANGED);
+}
+
 static void copy(struct browser *browser)
 {
 	const enum side other = side_other(browser->active);
@@ -170,18 +190,28 @@ static void copy(struct browser *browser)
 		target->path != NULL ? task_on_chosen(browser, TASK_COPY, target->path) : NULL;
 	const char *first = NULL;
 	size_t clashes = 0;
+	bool edited = false;
 
+	if (task != NULL)
+		task->project = project_of(browser, other);
 	for (size_t i = 0; task != NULL && i < task->paths.count; i++) {
 		const char *name = path_name(task->paths.items[i]);
+		const struct listing_entry *entry = listing_find(&target->entries, name);
 
-		if (listing_find(&target->entries, name) != NULL && clashes++ == 0)
+		if (entry != NULL && clashes++ == 0)
 			first = name;
+		edited = edited || (entry != NULL && has_own_edit(browser, other, entry));
 	}
 	if (clashes > 0) {
 		char *names = some_of(first, clashes);
 
 		ask(browser, BROWSER_CONFIRM,
-			xasprintf("Copy over %s on %s?", names, browser->sides[other].label), task);
+			xasprintf("Copy over %s on %s?%s", names, browser->sides[other].label,
+				task->project == NULL ? " No trash keeps it."
+					: edited
+					? " It was edited there; the edit goes to the trash."
+					: " It goes to the trash."),
+			task);
 		free(names);
 	} else if (task != NULL) {
 		start_on_selection(browser, task);
@@ -195,10 +225,16 @@ static void remove_chosen(struct browser *browser)
 	if (task == NULL)
 		return;
 
+	task->project = project_of(browser, browser->active);
+	for (size_t i = 0; i < task->paths.count; i++)
+		if (path_is_private(path_name(task->paths.items[i])))
+			task->project = NULL;
+
 	char *names = some_of(path_name(task->paths.items[0]), task->paths.count);
 	ask(browser, BROWSER_CONFIRM,
-		xasprintf("Delete %s from %s for good?", names,
-			browser->sides[browser->active].label),
+		xasprintf(task->project != NULL ? "Move %s to the trash on %s?"
+						: "Delete %s from %s for good?",
+			names, browser->sides[browser->active].label),
 		task);
 	free(names);
 }
@@ -212,6 +248,7 @@ static void edit(struct browser *browser)
 
 	struct browse_task *task = task_new(TASK_FETCH, browser->active, NULL);
 	task->path = path_join(active_pane(browser)->path, entry->path);
+	task->project = project_of(browser, browser->active);
 	if (browser->active == SIDE_LOCAL)
 		browser->to_edit = task;
 	else
@@ -280,7 +317,7 @@ const struct keys_action keys_actions[] = {
 	{{KEYS_ESCAPE}, "Esc", NULL, "clear filter and selection", clear},
 	{{'c'}, "c", "copy", "copy to the other pane", copy},
 	{{'x'}, "x", NULL, "stop copying", cancel},
-	{{'d', KEYS_DELETE}, "d", "delete", "delete for good", remove_chosen},
+	{{'d', KEYS_DELETE}, "d", "delete", "delete, or move to the trash", remove_chosen},
 	{{'e'}, "e", "edit", "edit in $EDITOR", edit},
 	{{'r'}, "r", "rename", "rename", ask_name},
 	{{'n'}, "n", "folder", "make a folder", ask_folder},

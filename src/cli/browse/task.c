@@ -14,6 +14,7 @@
 #include "ccsync/ops/push.h"
 #include "ccsync/os/userdirs.h"
 #include "ccsync/storage/layout.h"
+#include "ccsync/sync/trash.h"
 #include "cli/commands/files/copy_summary.h"
 
 struct browse_task *task_new(enum task_kind kind, enum side side, const char *path)
@@ -121,7 +122,7 @@ static bool save_edit(struct remote *remote, void *context, struct error *err)
 	bool changed = false;
 
 	(void)remote;
-	if (!remote_edit_finish(&task->edit, &run->location, &changed, err))
+	if (!remote_edit_finish(&task->edit, &run->location, task->project, &changed, err))
 		return false;
 	task->summary = xasprintf(changed ? "saved %s" : "%s is unchanged", path_name(task->path));
 	return true;
@@ -162,6 +163,27 @@ static bool rename_or_remove(const struct task_run *run, struct error *err)
 	return ok;
 }
 
+static bool move_to_trash(const struct task_run *run, struct error *err)
+{
+	const struct browse_task *task = run->task;
+	struct strlist paths = {0};
+	struct tree *tree = NULL;
+	bool ok =
+		location_tree(&(struct location){run->location.remote, task->project}, &tree, err);
+
+	for (size_t i = 0; i < task->paths.count; i++)
+		strlist_add(&paths, path_below(task->paths.items[i], task->project));
+	if (ok)
+		tree->follow_all = true;
+	ok = ok && trash_move(tree, &paths, err);
+	if (!ok && (err->fault == FAULT_OTHER_DISK || fault_is_full(err->fault)))
+		(void)error_hint(err, "`%srm -r` removes it for good",
+			task->side == SIDE_REMOTE ? "ccsync " : "");
+	tree_free(tree);
+	strlist_free(&paths);
+	return ok;
+}
+
 static bool copy(struct task_run *run, struct error *err)
 {
 	struct browse_task *task = run->task;
@@ -175,6 +197,7 @@ static bool copy(struct task_run *run, struct error *err)
 		.source_count = task->paths.count,
 		.target = {upload ? run->endpoint->remote : NULL, folder},
 		.recursive = true,
+		.project = task->project,
 		.meter = run->meter,
 	};
 	struct copy_report report = {0};
@@ -233,8 +256,10 @@ static bool perform(struct task_run *run, struct error *err)
 	case TASK_MKDIR:
 		return mkdir_folder(&run->location, false, err);
 	case TASK_RENAME:
-	case TASK_REMOVE:
 		return rename_or_remove(run, err);
+	case TASK_REMOVE:
+		return run->task->project != NULL ? move_to_trash(run, err)
+						  : rename_or_remove(run, err);
 	case TASK_COPY:
 		return copy(run, err);
 	case TASK_COMPARE:

@@ -26,7 +26,8 @@ struct browse_task {
 	enum side side;
 	unsigned serial; /* tells the answer to the latest request from earlier ones */
 	char *path, *other;
-	char *focus; /* the name to put the cursor on afterwards, or NULL */
+	char *focus;         /* the name to put the cursor on afterwards, or NULL */
+	const char *project; /* borrowed: the folder whose trash gets what is lost, or NULL */
 	struct strlist paths;
 	struct viewer_range range;
 	struct remote_edit edit;

@@ -3,8 +3,10 @@
 #include "ccsync/files/copy.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/files/wildcards.h"
+#include "ccsync/sync/trash.h"
 #include "ccsync/transfer/growth.h"
 #include "files/copy/clashes.h"
 #include "files/copy/compare.h"
@@ -108,6 +110,12 @@ static bool plan_and_apply(const struct batch *batch, struct copy_sources *sourc
 		return false;
 	copy_plan(&sources->items, &policy, &changes);
 
+	const bool keeps = request->project != NULL && strcmp(target->root, request->project) == 0;
+	char *trash = keeps ? trash_new_batch() : NULL;
+	transfer.trash = trash;
+	for (size_t i = 0; keeps && i < changes.count; i++)
+		changes.items[i].trash = changes.items[i].kind == CHANGE_FILE;
+
 	bool ok = check_room(&request->check, &root, &changes, err);
 	if (ok) {
 		mark_new_folders(sources, &root, true);
@@ -120,6 +128,7 @@ static bool plan_and_apply(const struct batch *batch, struct copy_sources *sourc
 		copy_report_transfer(batch->report, &transfer);
 	}
 	free(changes.items);
+	free(trash);
 	return ok;
 }
 

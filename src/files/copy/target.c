@@ -208,7 +208,8 @@ static enum fault fit_to_non_folder(const struct placement *p, const struct list
 }
 
 /*
- * The root is the folder that is written into, since new files take the root's group. A target that
+ * The root is the folder that is written into, since new files take the root's group, or else the
+ * project whose trash is used. A target that
  * this copy makes lies in its parent, also when the copy is continued: the journal is the root's.
  */
 static bool open_tree(const struct placement *p, struct tree **tree, struct error *err)
@@ -217,17 +218,22 @@ static bool open_tree(const struct placement *p, struct tree **tree, struct erro
 	const bool in_parent =
 		first->to[0] == '\0' && (first->target.type != STAMP_FOLDER || first->resumed);
 	char *root = path_join(p->at.root, in_parent ? "" : p->at.path);
-	const bool ok =
-		location_tree(&(struct location){p->request->target.remote, root}, tree, err);
+	const char *project = p->request->project;
+	const char *inside = project != NULL ? path_below(root, project) : NULL;
+	char *above = path_join(inside != NULL ? inside : "", in_parent ? p->at.path : "");
+	const bool ok = location_tree(
+		&(struct location){p->request->target.remote, inside != NULL ? project : root},
+		tree, err);
 
-	for (size_t i = 0; in_parent && i < p->items->count; i++) {
-		char *to = path_join(p->at.path, p->items->items[i].to);
+	for (size_t i = 0; above[0] != '\0' && i < p->items->count; i++) {
+		char *to = path_join(above, p->items->items[i].to);
 
 		p->items->items[i].to = arena_copy(&p->items->strings, to, strlen(to));
 		free(to);
 	}
 	if (ok)
 		(*tree)->follow_all = true;
+	free(above);
 	free(root);
 	return ok;
 }

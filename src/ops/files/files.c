@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "ccsync/base/braces.h"
+#include "ccsync/base/path.h"
 #include "ccsync/config/private_paths.h"
 #include "ccsync/files/mkdir.h"
 #include "ccsync/files/move.h"
 #include "ccsync/files/wildcards.h"
+#include "ccsync/ops/trash.h"
 #include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/write_check.h"
 #include "ccsync/tree/glob.h"
@@ -46,6 +48,35 @@ static bool load_layout(const struct storage_context *storage, struct error *err
 	return ok;
 }
 
+/* False unless the host is a project's, and so has a trash. The session borrows all that it has. */
+static bool session_of(const struct endpoint *host, struct session *session)
+{
+	*session = (struct session){.project = host->project,
+		.destination = &host->destination,
+		.remote = host->remote};
+	return host->project.root != NULL && host->destination.path[0] != '\0';
+}
+
+/* Previous versions make way for a copy into the destination. What has arrived is not sent again.
+ */
+static bool upload(const struct copy_request *request, const struct endpoint *host,
+	struct copy_report *report, struct error *err)
+{
+	struct session session;
+	const bool inside = session_of(host, &session) &&
+		(request->project != NULL ||
+			path_below(request->target.path, host->destination.path) != NULL);
+	bool ok = copy_run(request, report, err);
+
+	while (inside && (ok ? report->full != FAULT_NONE : err->fault == FAULT_WILL_NOT_FIT) &&
+		trash_make_room(&session, SIDE_REMOTE)) {
+		copy_report_free(report);
+		*report = (struct copy_report){0};
+		ok = copy_run(request, report, err);
+	}
+	return ok;
+}
+
 bool files_copy(const struct copy_request *request, const struct endpoint *host,
 	struct copy_report *report, struct short_text *note, struct error *err)
 {
@@ -63,7 +94,7 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 
 	checked.check = (struct location_check){
 		.target = check_target, .room = check_room, .context = &check};
-	return load_layout(&check.storage, err) && copy_run(&checked, report, err);
+	return load_layout(&check.storage, err) && upload(&checked, host, report, err);
 }
 
 /* A full disk ends the copy, so it is the last problem. */
@@ -75,8 +106,11 @@ void files_copy_problem(const struct copy_report *report, size_t number,
 	if (number + 1 == report->problems.count && report->full != FAULT_NONE &&
 		target->endpoint != NULL) {
 		const struct storage_context storage = endpoint_storage(target->endpoint);
+		struct session session;
 
 		(void)disk_space_explain_full(&storage, target->location.path, report->full, err);
+		if (session_of(target->endpoint, &session))
+			trash_add_hint(&session, SIDE_REMOTE, err);
 	} else {
 		(void)error_set(err, problem->kind, problem->hint, "%s", problem->message);
 	}

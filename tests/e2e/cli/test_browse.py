@@ -221,3 +221,34 @@ def test_one_session_is_enough(project, laptop, via):
 def test_it_needs_a_terminal(laptop, cluster):
     assert "terminal" in laptop.run("browse", "cluster:", status=2).stderr
     assert cluster.logins() == 0
+
+
+def test_what_is_copied_over_edited_or_deleted_in_a_project_can_be_restored(project, laptop, via):
+    project.write({"d/both": "1", "d/edit": "old", "d/gone/inner": "g"})
+    project.run("push")
+    project.write({"d/both": "mine"})
+    project.write_remote({"d/both": "theirs", "d/gone/result": "weeks"})
+    write_tree(laptop.bin, {"edit": '#!/bin/sh\necho new >"$1"\n'})
+    screen = Screen(laptop, env={"EDITOR": "edit"})
+    screen.expect(r"! d/.*! d/")
+    screen.press("Enter", "Tab", "Enter")
+    screen.expect(r"! both.*! both")
+    screen.pick("both")
+    screen.press("c")
+    screen.expect(r"edited there; the edit goes to the trash")
+    screen.press("y")
+    screen.expect(r"1 file copied")
+    screen.press("Tab")
+    screen.pick("edit")
+    screen.press("e")
+    screen.expect(r"saved edit")
+    screen.pick("gone")
+    screen.press("d")
+    screen.expect(r"Move gone to the trash")
+    screen.press("y")
+    screen.expect(r"0 of 0")
+    screen.quit()
+    assert read_tree(project.remote) == {"d/both": "mine", "d/edit": "new\n"}
+    project.run("restore", "d")
+    expected = {"both": "theirs", "edit": "old", "gone/inner": "g", "gone/result": "weeks"}
+    assert read_tree(project.local / "d") == expected

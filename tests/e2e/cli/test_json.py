@@ -83,6 +83,7 @@ def test_syncing(project, prints, via):
     prints("diff", "diff")
     project.run("push")
     prints("restore", "restore")
+    prints("trash", "trash")
     prints("restore PATH", "restore b")
 
 

@@ -193,9 +193,11 @@ class Run:
             except AssertionError as failure:
                 raise AssertionError(f"{failure}\n{result}") from failure
         if again:
-            before = checks.identities(sync.target)
+            # A replacement that fails has linked the old file for a moment, which sets its ctime.
+            look = checks.versions if status == 1 else checks.identities
+            before = look(sync.target)
             checks.idle(sync.laptop.run(*self._args, status=status))
-            assert checks.identities(sync.target) == before, "a second run changed the target"
+            assert look(sync.target) == before, "a second run changed the target"
         return result
 
 

@@ -17,7 +17,7 @@ def results(found):
 
 
 def test_a_healthy_account_passes_every_check(project, laptop, slurm):
-    names = ["login", "shell", "helper", "destination", "group", "quota", "slurm"]
+    names = ["login", "shell", "helper", "destination", "group", "quota", "trash", "slurm"]
     assert results(checks(laptop)) == dict.fromkeys(names, "ok")
 
 

@@ -161,6 +161,14 @@ def test_previous_versions_make_way_for_a_transfer(small, via):
 
 
 @pytest.mark.root
+def test_they_make_way_for_a_copy_too(small, via):
+    push_each(small, "a", noise(400_000, 1), noise(400_000, 2))
+    assert sizes(small) == [400_000]
+    small.run("cp", "a", ":b")
+    assert sizes(small) == []
+
+
+@pytest.mark.root
 def test_they_make_way_for_a_large_push_only_if_it_then_fits(project, tmpfs):
     project.remote.mkdir(exist_ok=True)
     tmpfs(project.remote, size="70m")
