@@ -36,6 +36,7 @@ static const struct term files[] = {
 	{".ccsyncignore", "rules in the syntax of .gitignore, which have the last word"},
 	{".ccsync/hooks/post-job", "runs once for each job, when its final logs have arrived"},
 	{".ccsync/trash/", "on each side, what was replaced or removed in the last 30 days"},
+	{".ccsync/previous/", "on each side, the short-lived part of the trash"},
 	{"slurm-logs/REMOTE/JOBID/", "fetched logs"},
 	{"~/.config/ccsync/config", "settings for all projects"},
 	{0},
