@@ -106,9 +106,9 @@ static void write_script(struct buf *out, const struct process_spec *spec, const
 {
 	buf_add_text(out, "{\n");
 	for (size_t i = 0; i < changed_names->count; i++) {
-		buf_add_text(out, "if (" SCRIPT_PRINT_START_UP_FILES ") | command grep -qF -e ");
+		buf_add_text(out, "case $(" SCRIPT_PRINT_START_UP_FILES ") in *");
 		text_quote_into(out, changed_names->items[i]);
-		buf_add_text(out, "; then " SCRIPT_SAY(SCRIPT_STALE) "; exit; fi\n");
+		buf_add_text(out, "*) " SCRIPT_SAY(SCRIPT_STALE) "; exit;; esac\n");
 	}
 	script_add_program(out, spec, script);
 	buf_add_text(out, "\n}\n");

@@ -131,7 +131,7 @@ def test_other_numbers_of_a_wrapper_are_not_taken_for_the_job(project, slurm, cl
 
 def test_a_refusal_is_shown_as_sbatch_printed_it(project, slurm, cluster):
     lines = [f"sbatch: error: \taccount def-prof{n} {'x' * 40}" for n in range(10)]
-    wrap(cluster, "sbatch", *(f"echo '{line}' >&2" for line in lines), "exit 1")
+    wrap(cluster, "sbatch", *(f"echo '{line}' >&2" for line in lines), "echo 4242424; exit 1")
     project.write({"j.sh": script("true")})
 
     assert "\n" + "\n".join(lines) + "\n" in project.run("submit", "j.sh", status=1).stderr
