@@ -25,6 +25,18 @@ bool state_file_newer_error(const char *path, struct error *err)
 		"%s was written by a newer version of ccsync", path);
 }
 
+struct reader state_file_body(const struct buf *raw, const struct state_file_format *format)
+{
+	struct buf line = {0};
+	struct reader body = {0};
+
+	state_file_begin(&line, format);
+	if (raw->len >= line.len && memcmp(raw->data, line.data, line.len) == 0)
+		body = (struct reader){raw->data + line.len, raw->len - line.len};
+	buf_free(&line);
+	return body;
+}
+
 bool state_file_read(const char *path, const struct state_file_format *format, struct buf *raw,
 	struct reader *body, struct error *err)
 {
@@ -36,12 +48,11 @@ bool state_file_read(const char *path, const struct state_file_format *format, s
 
 	char *start = xasprintf("ccsync %s ", format->name);
 	char *line = xstrndup(buf_string(raw), strcspn(buf_string(raw), "\n"));
-	const size_t len = strlen(line) + 1;
 	uint64_t version = 0;
 
-	if (len <= raw->len && text_starts_with(line, start) &&
-		text_parse_u64(line + strlen(start), &version) && version == format->version)
-		*body = (struct reader){raw->data + len, raw->len - len};
+	if (strlen(line) < raw->len && text_starts_with(line, start))
+		(void)text_parse_u64(line + strlen(start), &version);
+	*body = state_file_body(raw, format);
 	free(line);
 	free(start);
 	return version <= format->version || state_file_newer_error(path, err);

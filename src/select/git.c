@@ -31,12 +31,13 @@ static bool is_installed(void)
 	return found;
 }
 
-static bool run(const char *folder, const char *const *argv, struct buf *out, struct error *err)
+bool git_run(const char *folder, const char *const *argv, const struct buf *input, struct buf *out,
+	struct error *err)
 {
 	struct process_result result = {0};
 	bool ok = process_capture(
-		&(struct process_spec){.argv = argv, .folder = folder, .env = unset}, NULL, &result,
-		err);
+		&(struct process_spec){.argv = argv, .folder = folder, .env = unset}, input,
+		&result, err);
 	/* That is how `git config` says that nothing is set. */
 	const bool found_nothing =
 		strcmp(argv[1], "config") == 0 && result.status == 1 && result.errors.len == 0;
@@ -62,7 +63,7 @@ bool git_list_tracked(const char *folder, struct buf *paths, struct error *err)
 	/* An unpacked repository could name any program as its monitor. */
 	const char *const argv[] = {"git", "-c", "core.fsmonitor=", "ls-files", "-z", NULL};
 
-	return !is_installed() || run(folder, argv, paths, err);
+	return !is_installed() || git_run(folder, argv, NULL, paths, err);
 }
 
 static char *user_file(const char *name)
@@ -101,7 +102,7 @@ static bool run_config(
 		"^core\\.(excludesfile|ignorecase|repositoryformatversion)$", NULL};
 	struct buf answers = {0}, paths = {0};
 	const char *answer = NULL;
-	bool ok = run(folder, argv, &answers, err), repository_read = false;
+	bool ok = git_run(folder, argv, NULL, &answers, err), repository_read = false;
 
 	for (struct reader all = reader_of(&answers); reader_text(&all, &answer);) {
 		const char *value = strchr(answer, '\n');

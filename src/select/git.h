@@ -1,4 +1,4 @@
-/* The two questions that are put to git. Where it is not installed, its defaults answer. */
+/* The questions that are put to git. Where it is not installed, its defaults answer. */
 #pragma once
 
 #include "ccsync/base/buf.h"
@@ -9,6 +9,10 @@ struct git_settings {
 	char *excludes_file;
 	bool ignore_case;
 };
+
+/* Runs git in `folder` with `input` (or NULL), and fills `out`. Fails unless it exits with 0. */
+bool git_run(const char *folder, const char *const *argv, const struct buf *input, struct buf *out,
+	struct error *err);
 
 /* Fails if git does, and if it will not read the repository that `in_repository` promises. */
 bool git_read_settings(

@@ -160,8 +160,12 @@ static struct scope_decision decide_untracked(const struct scope_cache *scopes,
 	if (rule != NULL)
 		return hidden_by(rule, true);
 	rule = rules_match(&scopes->root_environment, path, is_folder, overridden);
-	if (rule == NULL)
-		rule = git_rule(scopes, scope, path, is_folder, overridden);
+	if (rule != NULL)
+		return (struct scope_decision){.visibility = SCOPE_HIDDEN,
+			.rule = rule,
+			.why = rule->source,
+			.built_in = true};
+	rule = git_rule(scopes, scope, path, is_folder, overridden);
 	if (rule == NULL || rule->negated)
 		return shown;
 	return hidden_by(rule, false);

@@ -18,6 +18,7 @@ struct scope_decision {
 	const struct rule *rule; /* what hides it, but for SCOPE_ALWAYS_HIDDEN */
 	const char *why;
 	bool litter;
+	bool built_in; /* `rule` is one of ccsync's own */
 };
 
 /* A folder. Once made it does not change, so threads may share it. */

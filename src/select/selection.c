@@ -44,6 +44,7 @@ static void leave_out(struct scanner *scanner, const struct scope *above, const 
 			.why = decision.why,
 			.folder = is_folder,
 			.litter = decision.litter,
+			.built_in = decision.built_in,
 			.final = decision.visibility == SCOPE_ALWAYS_HIDDEN,
 			.partly = decision.visibility == SCOPE_SOME_UNIGNORED ||
 				decision.visibility == SCOPE_SOME_TRACKED};
@@ -397,6 +398,27 @@ bool selection_hides(struct selection *selection, const char *path, bool folder)
 	const struct scope *above = scope_cache_get_parent(selection->scopes, path);
 	return scope_is_closed(above) ||
 		scope_decide(selection->scopes, above, path, false).visibility != SCOPE_SHOWN;
+}
+
+bool selection_hides_folder(struct selection *selection, const char *path)
+{
+	const struct scope *scope = scope_cache_get(selection->scopes, path, 0, NULL);
+
+	return scope_is_closed(scope) || scope->decision.visibility != SCOPE_SHOWN;
+}
+
+const struct selection_left_out *selection_find_left_out(
+	const struct selection *selection, const char *path)
+{
+	struct selection_left_out key = {.path = xstrdup(path)};
+	const struct selection_left_out *found = NULL;
+
+	for (bool more = selection->left_out.count > 0; more && found == NULL;
+		more = path_to_parent(key.path))
+		found = bsearch(&key, selection->left_out.items, selection->left_out.count,
+			sizeof(key), compare_left_out);
+	free(key.path);
+	return found;
 }
 
 bool selection_ccsyncignore_hides(const struct selection *selection, const char *path, bool folder)

@@ -151,7 +151,7 @@ static void mark_absent(const struct differ *d)
 	for (size_t i = 0; i < d->ours.count; i++) {
 		const enum sync_outcome outcome = d->items[i]->outcome;
 
-		if (outcome == SYNC_REMOVED || outcome == SYNC_HELD)
+		if (outcome == SYNC_REMOVED || (outcome == SYNC_HELD && !d->items[i]->ignored))
 			d->ours.items[i].stamp = (struct stamp){0};
 		else if (outcome == SYNC_NEW || outcome == SYNC_RESTORED || outcome == SYNC_MOVED)
 			d->theirs.items[i].stamp = (struct stamp){0};

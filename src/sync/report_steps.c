@@ -2,6 +2,7 @@
 #include "sync/report_steps.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/path.h"
 #include "sync/report.h"
@@ -16,6 +17,54 @@ struct row_report {
 	const struct change *change; /* NULL in a dry run, and if the step needed none */
 };
 
+/* --force does not replace a folder while a removal inside it is held. */
+static bool holds_removals(const struct row_report *s)
+{
+	const size_t index = (size_t)(s->row - s->in->record->items);
+
+	for (size_t i = record_folder_end(s->in->record, index); --i > index;)
+		if (s->in->plan->steps[i].action == PLAN_HOLD)
+			return true;
+	return false;
+}
+
+static enum sync_remedy remedy_for_conflict(const struct row_report *s)
+{
+	const enum stamp_type there = s->row->seen[SIDE_REMOTE].stamp.type;
+
+	if ((s->change != NULL && s->change->fault == FAULT_STALE) || holds_removals(s))
+		return SYNC_REMEDY_NONE;
+	if (there == STAMP_LINK && s->row->seen[SIDE_LOCAL].stamp.type == STAMP_FOLDER &&
+		s->row->base.type != STAMP_LINK &&
+		!tree_follows(s->in->trees[SIDE_REMOTE], s->row->path))
+		return SYNC_REMEDY_LINKED;
+	return there == STAMP_ABSENT ? SYNC_REMEDY_RESEND : SYNC_REMEDY_CHOOSE;
+}
+
+static enum sync_remedy remedy_for(const struct row_report *s, enum sync_outcome outcome)
+{
+	if (outcome == SYNC_HELD)
+		return s->row->run.ignored ? SYNC_REMEDY_IGNORED : SYNC_REMEDY_REMOVAL;
+	if (outcome == SYNC_CONFLICT)
+		return remedy_for_conflict(s);
+	if (outcome == SYNC_SKIPPED && s->step->action == PLAN_SKIP &&
+		s->row->seen[s->source].stamp.type == STAMP_LINK &&
+		!tree_follows(s->in->trees[s->source], s->row->path))
+		return SYNC_REMEDY_FOLLOW;
+	return outcome == SYNC_EDITED ? SYNC_REMEDY_EDIT : SYNC_REMEDY_NONE;
+}
+
+/* The outermost path that went with this one, among those that the push covers. */
+static const char *outermost_gone(const struct record *record, const struct record_row *row)
+{
+	for (const struct record_row *parent = &record->items[row->parent];
+		parent->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT && parent->run.scanned &&
+		!parent->run.parent_only;
+		parent = &record->items[row->parent])
+		row = parent;
+	return row->path;
+}
+
 static void add_item(const struct row_report *s, enum sync_outcome outcome, const char *detail)
 {
 	const struct stamp *ours = &s->row->seen[s->source].stamp;
@@ -29,6 +78,11 @@ static void add_item(const struct row_report *s, enum sync_outcome outcome, cons
 				.detail = detail,
 				.type = shown->type,
 				.size = shown->size,
+				.ignored = s->row->run.ignored || s->row->run.unwanted,
+				.remedy = remedy_for(s, outcome),
+				.gone_len = strlen(outcome == SYNC_HELD
+						? outermost_gone(s->in->record, s->row)
+						: ""),
 				.trashed = s->step->trash && outcome <= SYNC_REMOVED});
 }
 
@@ -62,9 +116,8 @@ static const char *why_skipped(const struct row_report *s)
 	if (ours->type == STAMP_FILE && most > 0 && ours->size > most)
 		return "larger than --max-size";
 	if (s->source == SIDE_REMOTE)
-		return "a link; name it to pull through it again";
-	return s->row->history.followed_local ? "its link leads nowhere"
-					      : "now a link; name it to push through it";
+		return "a link that an earlier pull went through";
+	return s->row->history.followed_local ? "its link leads nowhere" : "now a link";
 }
 
 static void note_leaving_link(const struct row_report *s)
@@ -115,7 +168,8 @@ static void report_step(const struct row_report *s)
 		add_item(s, SYNC_HELD, NULL);
 		break;
 	case PLAN_LEAVE:
-		if (s->row->history.sent && s->row->base.type != STAMP_FOLDER)
+		if ((s->row->history.sent || s->row->run.unwanted) &&
+			s->row->base.type != STAMP_FOLDER)
 			add_item(s, SYNC_LEFT,
 				record_row_holds_base(s->row, SIDE_REMOTE) ? NULL
 									   : "it was edited there");
@@ -167,7 +221,7 @@ static void report_observed(const struct row_report *s)
 	if (record_row_is_followed(s->row))
 		strlist_add(&s->report->followed, s->row->path);
 	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++)
-		if (s->row->seen[side].fault != FAULT_NONE)
+		if (s->row->seen[side].fault != FAULT_NONE && !s->step->forced)
 			sync_report_fault(s->report, s->in->trees[side], s->row->seen[side].fault,
 				"read", s->row->path);
 }

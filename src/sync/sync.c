@@ -13,6 +13,7 @@
 #include "ccsync/transfer/growth.h"
 #include "ccsync/tree/local.h"
 #include "sync/observe/follow.h"
+#include "sync/observe/known_versions.h"
 #include "sync/observe/observe_pull.h"
 #include "sync/observe/observe_push.h"
 #include "sync/plan/step_changes.h"
@@ -39,7 +40,8 @@ static bool load(struct run *run, struct error *err)
 
 	if (!sync_state_load(state, err))
 		return false;
-	follow_links(state, run->trees, run->source, run->options->paths);
+	follow_links(state, run->trees, run->source,
+		sync_options_settle(run->options) ? NULL : run->options->paths);
 	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++)
 		if (!recover_intents(state, run->trees[side], side, err))
 			return false;
@@ -54,7 +56,9 @@ static bool observe(struct observation *observed, struct error *err)
 						       : observe_pull(observed, err);
 
 	observed->report->other_checkout = observed->state->ownership.other_checkout;
-	return ok && observe_finish(observed, err);
+	observed->report->in_part = observed->source == SIDE_LOCAL && !observed->whole_project;
+	return ok && observe_finish(observed, err) &&
+		(observed->source == SIDE_REMOTE || known_versions_find(observed, err));
 }
 
 static struct plan make_plan(const struct run *run, const struct observation *observed)
@@ -250,6 +254,22 @@ bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, str
 	const bool ok = sync_state_load_record(pair, &record, err);
 
 	follow_recorded_folders(&record, local);
+	record_free(&record);
+	return ok;
+}
+
+bool sync_named_folders(const struct sync_pair *pair, struct strlist *folders, struct error *err)
+{
+	struct record record = {0};
+	const bool ok = sync_state_load_record(pair, &record, err);
+	const char *outer = NULL;
+
+	for (size_t i = 0; i < record.count; i++) {
+		const struct record_row *row = &record.items[i];
+
+		if (row->history.joined && (outer == NULL || path_below(row->path, outer) == NULL))
+			strlist_add(folders, outer = row->path);
+	}
 	record_free(&record);
 	return ok;
 }

@@ -53,6 +53,8 @@ bool tree_hash_files(
 		const struct tree_description *file = &files[i];
 
 		*request->hash = file->hash;
+		if (request->fault != NULL)
+			*request->fault = file->fault;
 		if (request->hashed != NULL)
 			*request->hashed = file->fault == FAULT_NONE &&
 				(request->stamp == NULL || request->stamp->size == file->size);

@@ -33,8 +33,9 @@ def next_version(file):
     if content.startswith(b"ccsync job\0"):
         file.write_bytes(content[:14] + bytes([content[14] + 1]) + content[15:])
     else:
-        assert content.split(b"\n")[0].endswith(b" 1")
-        file.write_bytes(content.replace(b" 1\n", b" 2\n", 1))
+        newer, count = re.subn(rb"\A(.* )(\d)\n", lambda m: b"%s%d\n" % (m[1], int(m[2]) + 1), content)
+        assert count == 1
+        file.write_bytes(newer)
 
 
 def assert_refused(laptop, remote, *command):
@@ -70,6 +71,15 @@ def test_a_record_of_version_1_tells_who_changed_what(laptop, remote):
     assert read_tree(remote) == {"src/edited": "new", "src/fixed": "fix"}
 
 
+def test_a_file_that_version_1_named_does_not_bring_its_neighbours(laptop, remote):
+    write_tree(laptop.project, {".gitignore": "data/\n.*\n", "data/a": "edited", "data/new": "n"})
+    write_tree(remote, {"data/a": "old", "data/gone": "old"})
+    install(laptop, "record-v1-named", "remotes/cluster/record")
+    laptop.run("push")
+    assert read_tree(remote) == {"data/a": "edited", "data/gone": "old"}
+    assert (laptop.project / ".ccsync/remotes/cluster/record").read_bytes().startswith(b"ccsync record 2\n")
+
+
 def test_a_journal_of_version_1_tells_what_had_arrived(laptop, remote):
     write_tree(laptop.project, {"arrived": "newer"})
     write_tree(remote, {"arrived": "new"})
@@ -103,8 +113,9 @@ def test_a_lease_and_an_owner_of_version_1_name_another_checkout(laptop, remote,
     lease.symlink_to(os.readlink(SAMPLES / "owner-v1"))
     assert "another checkout" in laptop.run("push", "--force", status=3).stderr
     lease.rename(owner)
+    write_tree(remote, {"a": "theirs"})
     assert "another checkout" in laptop.run("push", status=3).stderr
-    assert read_tree(remote) == {"a": "1"}
+    assert read_tree(remote) == {"a": "theirs"}
 
 
 def test_a_chunk_list_of_version_1_saves_asking_and_a_newer_one_is_rebuilt(laptop, relay, remote):
@@ -160,11 +171,11 @@ def test_a_newer_expected_list_is_rebuilt(laptop, remote):
 @pytest.mark.parametrize(
     "path, sample, commands",
     [
-        ("remotes/cluster/record", "sync/record-v1", ["push --force", "pull out", "status"]),
+        ("remotes/cluster/record", "sync/record-v2", ["push --force", "pull out", "status"]),
         ("remotes/cluster/push.journal", "sync/journal-v1", ["push --force", "pull out"]),
         ("remotes/cluster/pull.journal", "sync/journal-v1", ["push --force", "pull out"]),
         ("restore.journal", "sync/journal-v1", ["restore latest"]),
-        ("results", "sync/results-v1", ["push --force", "pull out"]),
+        ("results", "sync/results-v2", ["push --force", "pull out"]),
         ("checkout", "project/checkout-v1", ["push", "init", "init cluster"]),
         ("config", "project/config-v1.ini", ["push", "init", "init cluster"]),
         ("jobs/cluster/4811023", "job-record-2", ["jobs 4811023", "pull-logs 4811023"]),

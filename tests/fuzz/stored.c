@@ -71,7 +71,7 @@ static void run_record(struct reader input)
 
 static void seed_record(void)
 {
-	seed_body(FIXTURES "sync/record-v1", CHECKSUM_BYTES);
+	seed_body(FIXTURES "sync/record-v2", CHECKSUM_BYTES);
 }
 
 static void run_journal(struct reader input)
@@ -120,6 +120,7 @@ static void run_results(struct reader input)
 static void seed_results(void)
 {
 	seed_file(FIXTURES "sync/results-v1");
+	seed_file(FIXTURES "sync/results-v2");
 }
 
 static void run_layout(struct reader input)

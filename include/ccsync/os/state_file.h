@@ -20,7 +20,10 @@ void state_file_begin(struct buf *b, const struct state_file_format *format);
  */
 bool state_file_read(const char *path, const struct state_file_format *format, struct buf *raw,
 	struct reader *body, struct error *err);
-/* The same for a small file: appends what follows the first line to `body`, if anything does. */
+/* What follows the first line if that is exactly this format's, as for an older version. */
+struct reader state_file_body(const struct buf *raw, const struct state_file_format *format);
+/* Like state_file_read, for a small file: appends what follows the first line to `body`, if
+ * anything does. */
 bool state_file_load(const struct state_file_format *format, const char *path, struct buf *body,
 	struct error *err);
 /* The same for a cache, which is made again if it is newer or cannot be read. */

@@ -7,9 +7,10 @@ struct selection_left_out {
 	char *path;      /* the topmost path that a rule hides */
 	const char *why; /* ".gitignore", ".ccsyncignore", "Python environment"... */
 	bool folder;
-	bool litter; /* .git, __pycache__, .DS_Store and the like: not worth a mention */
-	bool final;  /* naming it does not help: .git, .ccsync, slurm-logs, an environment */
-	bool partly; /* a folder, of which what git tracks or .ccsyncignore lets in is listed */
+	bool litter;   /* .git, __pycache__, .DS_Store and the like: not worth a mention */
+	bool final;    /* naming it does not help: .git, .ccsync, slurm-logs, an environment */
+	bool built_in; /* ccsync's own rule hides it, so naming it is not suggested */
+	bool partly;   /* a folder, of which what git tracks or .ccsyncignore lets in is listed */
 };
 
 struct selection {
@@ -48,6 +49,11 @@ bool selection_scan_quietly(struct selection *selection, const struct tree *loca
  * read. The path need not exist, nor lie within what was scanned.
  */
 bool selection_hides(struct selection *selection, const char *path, bool folder);
+/* The same for a folder, but also true if git or .ccsyncignore lets in some of what it holds. */
+bool selection_hides_folder(struct selection *selection, const char *path);
+/* The innermost entry of `left_out` that is the path or a folder above it; or NULL. */
+const struct selection_left_out *selection_find_left_out(
+	const struct selection *selection, const char *path);
 /* True if a .ccsyncignore hides the path or a folder above it, or if the rules are unknown. */
 bool selection_ccsyncignore_hides(const struct selection *selection, const char *path, bool folder);
 /* True if git tracks the path. */

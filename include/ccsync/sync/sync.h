@@ -33,6 +33,12 @@ struct sync_options {
 	void *admit_context;
 };
 
+/* True for --delete and --keep, whose paths say what to settle, and are not named to be sent. */
+static inline bool sync_options_settle(const struct sync_options *options)
+{
+	return options->delete_held || options->keep_held;
+}
+
 enum sync_outcome {
 	SYNC_NEW,
 	SYNC_UPDATED,
@@ -44,10 +50,23 @@ enum sync_outcome {
 	SYNC_EDITED,   /* only the target changed it; the edit was kept */
 	SYNC_LEFT,     /* removed here, and left there */
 	SYNC_SKIPPED,  /* a special file, or one over the size limit */
-	SYNC_HELD,     /* a removal that waits for --delete or --keep */
+	SYNC_HELD,     /* a removal, or an edit of a newly ignored file, that waits for the user */
 	SYNC_CONFLICT, /* both sides were left as they are */
 	SYNC_FAILED,
 	SYNC_OUTCOME_COUNT,
+};
+
+/* Which commands would settle an item. */
+enum sync_remedy {
+	SYNC_REMEDY_NONE,
+	SYNC_REMEDY_REMOVAL, /* --delete or --keep */
+	SYNC_REMEDY_IGNORED, /* those, or naming it */
+	SYNC_REMEDY_CHOOSE,  /* --force, in either direction */
+	SYNC_REMEDY_RESEND,  /* push --force, since the cluster has nothing to pull */
+	SYNC_REMEDY_LINKED,  /* naming a folder that is now a link on the cluster */
+	SYNC_REMEDY_FOLLOW,  /* naming it, which goes through the link */
+	SYNC_REMEDY_EDIT,    /* the other direction, or --force */
+	SYNC_REMEDY_COUNT,
 };
 
 struct sync_item {
@@ -58,6 +77,9 @@ struct sync_item {
 	uint64_t size;
 	enum fault fault; /* for SYNC_FAILED; `detail` is then the whole message */
 	bool trashed;     /* the target's version went to its trash */
+	bool ignored; /* held or left: it is outside the project, and need not have been removed */
+	enum sync_remedy remedy;
+	size_t gone_len; /* a held removal: the outermost removed folder is this much of `path` */
 };
 
 /* What was done, or in a dry run what would be. Paths that were in step are not listed. */
@@ -69,10 +91,12 @@ struct sync_report {
 	uint64_t content_bytes, wire_bytes;
 	struct strlist left_out; /* of a first or named push: "data/ (.gitignore)" */
 	const char *sendable;    /* the first of those that naming would send, or NULL */
-	struct strlist named;    /* after a whole push: ignored files that are kept up to date */
-	struct strlist followed; /* the links that were followed, on either side */
+	struct strlist
+		named; /* after a whole push: what is kept up to date only since it was named */
+	struct strlist followed;      /* the links that were followed, on either side */
 	struct strlist leaving_links; /* links that were sent and lead out of the project */
 	bool first;                   /* the first push of the whole project */
+	bool in_part;                 /* a push looked at some paths alone */
 	bool other_checkout;          /* another checkout had pushed last */
 	struct arena strings;
 };
@@ -83,6 +107,12 @@ bool sync_push(const struct sync_pair *pair, const struct sync_options *options,
 bool sync_pull(const struct sync_pair *pair, const struct sync_options *options,
 	struct sync_report *report, struct error *err);
 void sync_report_free(struct sync_report *report);
+
+/*
+ * Adds the outermost folders that are part of the project only because a push to this destination
+ * named them, in order. It reads the record alone, so `pair->remote` may be NULL.
+ */
+bool sync_named_folders(const struct sync_pair *pair, struct strlist *folders, struct error *err);
 
 /* Has the project's tree follow the links to folders that earlier pushes and pulls went through. */
 bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, struct error *err);

@@ -12,7 +12,8 @@ struct tree_hash_request {
 	const char *path;
 	uint64_t length; /* hash only this many bytes from the start. 0: all */
 	struct hash *hash;
-	bool *hashed; /* false if it could not be read. If NULL, that fails the call instead */
+	bool *hashed;      /* false if it could not be read. If NULL, that fails the call instead */
+	enum fault *fault; /* if set, is told why */
 	const struct stamp
 		*stamp; /* if set, `hashed` is also false unless the file has this size */
 };

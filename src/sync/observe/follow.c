@@ -65,6 +65,15 @@ static void follow_named(const struct link_rules *rules, enum side side, const c
 	free(path);
 }
 
+/* A push writes where a pull has read. */
+static bool stays_followed(const struct record_row *row, enum side side, enum side source)
+{
+	if (side == SIDE_LOCAL)
+		return row->history.followed_local;
+	return row->history.followed_remote ||
+		(source == SIDE_LOCAL && row->history.pulled_through);
+}
+
 void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_COUNT],
 	enum side source, const struct strlist *named)
 {
@@ -75,8 +84,7 @@ void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_
 		for (size_t i = 0; i < state->record.count; i++) {
 			const struct record_row *row = &state->record.items[i];
 
-			if (side == SIDE_LOCAL ? row->history.followed_local
-					       : row->history.followed_remote)
+			if (stays_followed(row, side, source))
 				strlist_add(&trees[side]->follow, row->path);
 		}
 		for (size_t i = 0; named != NULL && i < named->count; i++)

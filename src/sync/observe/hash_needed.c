@@ -50,32 +50,47 @@ static bool wants_hash(struct hashing *h, const struct record_row *row, enum sid
 		(side == SIDE_LOCAL && target_has_size(h, seen->stamp.size));
 }
 
-static bool hash_side(struct hashing *h, enum side side, struct error *err)
+/* Other faults mean that the file has changed since it was examined. */
+static bool is_unreadable(enum fault fault)
+{
+	return fault == FAULT_DENIED || fault == FAULT_IO;
+}
+
+bool hash_wanted(struct record *record, struct tree *tree, enum side side, struct error *err)
 {
 	struct {
 		struct {
 			struct record_row *row;
 			struct hash hash;
 			bool hashed;
+			enum fault fault;
 		} * items;
 		size_t count, capacity;
 	} answers = {0};
 	struct tree_hash_requests requests = {0};
 
-	for (size_t i = 0; i < h->record->count; i++)
-		if (wants_hash(h, &h->record->items[i], side))
-			ARRAY_PUSH(&answers)->row = &h->record->items[i];
+	for (size_t i = 0; i < record->count; i++) {
+		struct record_row *row = &record->items[i];
+
+		if (row->run.wants_hash && row->seen[side].stamp.type == STAMP_FILE &&
+			!row->seen[side].hashed)
+			ARRAY_PUSH(&answers)->row = row;
+		row->run.wants_hash = false;
+	}
 	for (size_t i = 0; i < answers.count; i++)
 		*ARRAY_PUSH(&requests) =
 			(struct tree_hash_request){.path = answers.items[i].row->path,
 				.hash = &answers.items[i].hash,
 				.hashed = &answers.items[i].hashed,
+				.fault = &answers.items[i].fault,
 				.stamp = &answers.items[i].row->seen[side].stamp};
 
-	const bool ok = tree_hash_files(h->trees[side], &requests, err);
+	const bool ok = tree_hash_files(tree, &requests, err);
 	for (size_t i = 0; ok && i < answers.count; i++) {
-		const struct listing_entry entry = {
-			.hash = answers.items[i].hash, .hashed = answers.items[i].hashed};
+		const struct listing_entry entry = {.hash = answers.items[i].hash,
+			.hashed = answers.items[i].hashed,
+			.fault = is_unreadable(answers.items[i].fault) ? answers.items[i].fault
+								       : FAULT_NONE};
 
 		record_row_update(answers.items[i].row,
 			(struct record_event){
@@ -98,6 +113,13 @@ static void forget_hashes(struct record *record)
 						.side = side,
 						.entry = &(struct listing_entry){0}});
 	}
+}
+
+static bool hash_side(struct hashing *h, enum side side, struct error *err)
+{
+	for (size_t i = 0; i < h->record->count; i++)
+		h->record->items[i].run.wants_hash = wants_hash(h, &h->record->items[i], side);
+	return hash_wanted(h->record, h->trees[side], side, err);
 }
 
 bool hash_needed(struct record *record, struct tree *const trees[SIDE_COUNT], enum side source,

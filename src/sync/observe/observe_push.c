@@ -3,16 +3,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/select/selection.h"
+#include "ccsync/sync/state/results.h"
+#include "sync/observe/hash_needed.h"
 #include "sync/report.h"
 
 struct push {
 	struct observation *observation;
 	struct selection selection;
-	struct strlist named;               /* on the command line, in either way */
-	struct strlist links;               /* of this machine, that earlier pushes followed */
+	struct strlist named;    /* to be sent, whatever hides them */
+	struct strlist folders;  /* that earlier pushes named, and that are part of the project */
+	struct strlist links;    /* of this machine, that earlier pushes followed */
+	struct strlist released; /* named to --delete or --keep, and outside the project */
 	const struct strlist *paths, *only; /* NULL for no limit */
 };
 
@@ -40,6 +45,12 @@ static bool names_result(const struct push *push, const char *path)
 	return false;
 }
 
+/* A result that push has sent is an ordinary file on that remote. */
+static bool is_result(const struct push *push, const struct record_row *row)
+{
+	return !row->history.sent && sync_state_is_result(push->observation->state, row->path);
+}
+
 /* ---- What is not sent ---- */
 
 static bool is_named_within(const struct push *push, const char *path)
@@ -62,35 +73,16 @@ static void list_left_out(struct sync_report *report, const struct selection_lef
 	strlist_take(&report->left_out,
 		xasprintf("%s%s%s (%s)", out->partly ? "part of " : "", out->path,
 			out->folder ? "/" : "", out->why));
-	if (!out->final && report->sendable == NULL)
+	if (!out->final && !out->built_in && report->sendable == NULL)
 		report->sendable = arena_copy(&report->strings, out->path, strlen(out->path));
-}
-
-/* Once for each edit, since the record then holds the new stamp. */
-static void report_edited_result(const struct push *push, const char *result)
-{
-	const struct listing_entry *now = listing_find(&push->selection.entries, result);
-	const struct record_row *row =
-		now != NULL ? record_find(push->observation->record, result) : NULL;
-	const struct stamp *then = row != NULL ? &row->seen[SIDE_LOCAL].stamp : NULL;
-
-	if (then != NULL && then->type == STAMP_FILE && now->stamp.type == STAMP_FILE &&
-		(then->size != now->stamp.size || then->mtime_ns != now->stamp.mtime_ns) &&
-		!selection_tracks(&push->selection, result) && !names_result(push, result))
-		sync_report_add(push->observation->report,
-			(struct sync_item){.outcome = SYNC_SKIPPED,
-				.path = result,
-				.detail = "pull created it; name it to push, or add it to git, to "
-					  "send your edit",
-				.type = STAMP_FILE,
-				.size = now->stamp.size});
 }
 
 /* Reports what the user may expect to be sent, and is not. Before the record takes in the scan. */
 static void report_left_out(const struct push *push)
 {
 	const struct observation *o = push->observation;
-	const bool lists = o->report->first || (push->paths != NULL && o->options->only == NULL);
+	const bool lists = o->report->first ||
+		(push->paths != NULL && push->named.count > 0 && o->options->only == NULL);
 
 	for (size_t i = 0; i < push->selection.left_out.count; i++) {
 		const struct selection_left_out *out = &push->selection.left_out.items[i];
@@ -103,16 +95,27 @@ static void report_left_out(const struct push *push)
 		else if (lists && !out->litter && !was_sent_by_name(push, out->path))
 			list_left_out(o->report, out);
 	}
-	for (size_t i = 0; i < o->state->results.count; i++)
-		report_edited_result(push, o->state->results.items[i].path);
 }
 
-static bool is_left_out(const struct selection *selection, const char *path)
+/* A first push also names the results that this remote did not give, which may well be code. */
+static void report_results_left_out(const struct push *push)
 {
-	for (size_t i = 0; i < selection->left_out.count; i++)
-		if (path_below(path, selection->left_out.items[i].path) != NULL)
-			return true;
-	return false;
+	const struct observation *o = push->observation;
+	const char *top = NULL;
+
+	for (size_t i = 0; o->report->first && i < o->record->count; i++) {
+		const struct record_row *row = &o->record->items[i];
+
+		if (!row->run.result || row->run.active || row->base.type != STAMP_ABSENT ||
+			(top != NULL && path_below(row->path, top) != NULL))
+			continue;
+		top = row->path;
+		strlist_take(&o->report->left_out,
+			xasprintf("%s%s (pulled)", top,
+				row->seen[SIDE_LOCAL].stamp.type == STAMP_FOLDER ? "/" : ""));
+		if (o->report->sendable == NULL)
+			o->report->sendable = arena_copy(&o->report->strings, top, strlen(top));
+	}
 }
 
 /* A mistyped path stops the whole push. A watch that has begun goes on without one that went. */
@@ -124,15 +127,21 @@ static bool check_known(const struct push *push, struct error *err)
 	for (size_t i = 0; paths != NULL && i < paths->count; i++) {
 		const char *path = paths->items[i];
 
-		if (path[0] != '\0' && record_find(o->record, path) == NULL &&
-			!is_left_out(&push->selection, path))
+		if (path[0] == '\0' || record_find(o->record, path) != NULL)
+			continue;
+		if (selection_find_left_out(&push->selection, path) == NULL)
 			return tree_error(o->trees[SIDE_LOCAL], FAULT_MISSING,
 				o->options->dry_run ? "find" : "push", path, err);
+		if (sync_options_settle(o->options))
+			sync_report_add(o->report,
+				(struct sync_item){.outcome = SYNC_SKIPPED,
+					.path = path,
+					.detail = "it is ignored, and no push has sent it"});
 	}
 	return true;
 }
 
-/* ---- Which rows are active ---- */
+/* ---- The rows that the scan gave ---- */
 
 static bool is_behind_link(const struct push *push, const char *path)
 {
@@ -150,25 +159,46 @@ static bool is_behind_link(const struct push *push, const char *path)
 	return false;
 }
 
+/* A result that is not named is sent only if it was edited, and only to where it came from. */
+static void classify_result(const struct push *push, struct record_row *row)
+{
+	const struct listing_entry *result =
+		listing_find(&push->observation->state->results, row->path);
+
+	row->run.result = true;
+	row->run.active = names_result(push, row->path);
+	row->run.active_if_edited = !row->run.active && row->base.type != STAMP_FOLDER &&
+		row->base.type == row->seen[SIDE_LOCAL].stamp.type &&
+		results_came_as(result, row->base.hash);
+}
+
 static void classify_selected(struct push *push, struct record_row *row)
 {
-	const bool folder = row->seen[SIDE_LOCAL].stamp.type == STAMP_FOLDER;
+	const enum stamp_type type = row->seen[SIDE_LOCAL].stamp.type;
+	const bool folder = type == STAMP_FOLDER, behind_link = is_behind_link(push, row->path);
+	const bool may_be_hidden = push->named.count > 0 || row->run.in_named_folder ||
+		(folder && push->folders.count > 0);
+	const bool joins = folder && (row->run.joins || strlist_has(&push->named, row->path)) &&
+		(behind_link || selection_hides_folder(&push->selection, row->path));
 
-	if (selection_tracks(&push->selection, row->path)) {
+	if (selection_tracks(&push->selection, row->path))
 		row->run.tracked = true;
-	} else if (sync_state_is_result(push->observation->state, row->path)) {
-		row->run.result = true;
-		if (!names_result(push, row->path))
-			row->run.active = false;
-	}
-	if (is_behind_link(push, row->path) ||
-		(push->named.count > 0 && selection_hides(&push->selection, row->path, folder)))
-		row->run.needs_naming = true;
+	else if (is_result(push, row))
+		classify_result(push, row);
+	row->run.needs_naming = behind_link || joins ||
+		(may_be_hidden && selection_hides(&push->selection, row->path, folder));
+	row->run.named_link = type == STAMP_LINK && row->run.needs_naming &&
+		path_below_any(row->path, &push->named);
 	record_row_update(row,
 		(struct record_event){.kind = RECORD_SELECTED,
 			.in_ignore_file = row->run.needs_naming &&
 				selection_ccsyncignore_hides(&push->selection, row->path, folder)});
+	row->run.joins = joins;
+	if (joins)
+		strlist_add(&push->observation->report->named, row->path);
 }
+
+/* ---- The rows that it did not ---- */
 
 /* The way to stop keeping a named path up to date is to list it in .ccsyncignore. */
 static bool is_newly_ignored(const struct push *push, const struct record_row *row)
@@ -178,20 +208,44 @@ static bool is_newly_ignored(const struct push *push, const struct record_row *r
 			&push->selection, row->path, row->base.type == STAMP_FOLDER);
 }
 
+/* True if push looks after the path, or did until a rule hid it. */
+static bool was_in_project(const struct record_row *row)
+{
+	const struct record_history history = row->history;
+
+	return history.sent || history.named || history.pushed || history.joined || history.ignored;
+}
+
+/* Litter, environments and what .ccsyncignore hides were never meant to be on the cluster. */
+static bool edit_would_matter(const struct push *push, const struct record_row *row)
+{
+	const struct selection_left_out *out = selection_find_left_out(&push->selection, row->path);
+
+	return (row->base.type == STAMP_FILE || row->base.type == STAMP_LINK) &&
+		!is_result(push, row) && (out == NULL || !(out->litter || out->final)) &&
+		!selection_ccsyncignore_hides(&push->selection, row->path, false);
+}
+
 /* A recorded path that the scan did not give was removed, or is ignored, or needed naming. */
 static void classify_unselected(
 	struct push *push, struct record_row *row, struct listing *unscanned)
 {
-	if (!(row->history.sent || row->history.named || row->history.pushed) ||
-		!is_within_limits(push, row->path))
+	const bool singled_out = push->observation->options->delete_held &&
+		row->base.type != STAMP_FOLDER && strlist_has(&push->released, row->path) &&
+		!is_result(push, row);
+
+	if (!(was_in_project(row) || singled_out) || !is_within_limits(push, row->path))
 		return;
 
-	const bool named = row->history.named || path_below_any(row->path, &push->links);
-	if (named && !is_newly_ignored(push, row)) {
-		*ARRAY_PUSH(unscanned) = record_row_entry(row, SIDE_LOCAL);
-	} else if (named ||
-		selection_hides(&push->selection, row->path, row->base.type == STAMP_FOLDER)) {
-		row->run.ignored = true;
+	const bool named = row->history.named || row->history.joined ||
+		path_below_any(row->path, &push->links);
+	row->run.ignored = named
+		? is_newly_ignored(push, row)
+		: selection_hides(&push->selection, row->path, row->base.type == STAMP_FOLDER);
+	if (named || row->run.ignored) {
+		if (!row->run.ignored || edit_would_matter(push, row) ||
+			path_below_any(row->path, &push->released))
+			*ARRAY_PUSH(unscanned) = record_row_entry(row, SIDE_LOCAL);
 	} else if (!push->observation->incomplete) {
 		record_row_update(
 			row, (struct record_event){.kind = RECORD_SEEN_ABSENT, .side = SIDE_LOCAL});
@@ -199,25 +253,113 @@ static void classify_unselected(
 	}
 }
 
-/* What was sent by name is kept up to date while it is here with the same type. */
-static bool observe_named_earlier(
-	struct observation *o, struct listing *unscanned, struct error *err)
+static void report_left(const struct observation *o, const struct record_row *row)
 {
+	sync_report_add(o->report,
+		(struct sync_item){.outcome = SYNC_LEFT,
+			.path = row->path,
+			.type = row->base.type,
+			.size = row->base.size,
+			.ignored = true});
+}
+
+/* --delete takes it for removed. --keep makes it the cluster's own. */
+static void release(const struct push *push, struct record_row *row)
+{
+	const struct observation *o = push->observation;
+
+	row->run.ignored = false;
+	if (o->options->delete_held) {
+		record_row_update(
+			row, (struct record_event){.kind = RECORD_SEEN_ABSENT, .side = SIDE_LOCAL});
+		row->run.unwanted = row->run.active = true;
+		return;
+	}
+	if (strlist_has(&push->released, row->path))
+		report_left(o, row);
+	record_row_update(row, (struct record_event){.kind = RECORD_LEFT});
+}
+
+/* A file that was sent by name is kept up to date while it is here, and a link in its place told.
+ */
+static void classify_named_earlier(const struct push *push, struct record_row *row)
+{
+	const enum stamp_type here = row->seen[SIDE_LOCAL].stamp.type, base = row->base.type;
+
+	if ((here == STAMP_FILE && (base == STAMP_FILE || base == STAMP_LINK)) ||
+		(here == STAMP_LINK &&
+			(base == STAMP_LINK ||
+				(base == STAMP_FILE && !row->history.followed_local)))) {
+		row->run.active = true;
+		strlist_add(&push->observation->report->named, row->path);
+	}
+	record_row_update(row, (struct record_event){.kind = RECORD_NAMED_CHECKED});
+}
+
+static bool observe_unscanned(const struct push *push, struct listing *unscanned, struct error *err)
+{
+	struct observation *o = push->observation;
+
 	if (!tree_stat(o->trees[SIDE_LOCAL], unscanned, err))
 		return false;
 	for (size_t i = 0; i < unscanned->count; i++) {
 		const struct listing_entry *entry = &unscanned->items[i];
 		struct record_row *row = record_find(o->record, entry->path);
+		const bool gone = entry->stamp.type == STAMP_ABSENT;
 
 		record_observe(o->record, row, SIDE_LOCAL, entry);
-		if (entry->stamp.type == row->base.type &&
-			(row->base.type == STAMP_FILE || row->base.type == STAMP_LINK)) {
+		row->run.needs_naming = !row->run.ignored;
+		if (gone && row->run.in_named_folder && !row->run.ignored)
 			row->run.active = true;
-			row->run.scanned = true;
-			strlist_add(&o->report->named, row->path);
+		else if (path_below_any(row->path, &push->released))
+			release(push, row);
+		else if (row->run.ignored)
+			row->run.active_if_edited = !gone;
+		else
+			classify_named_earlier(push, row);
+		row->run.scanned = row->run.active;
+	}
+	return true;
+}
+
+/* ---- All rows ---- */
+
+/* A file that cannot be read counts as edited only if its size says so. */
+static bool was_edited(const struct record_row *row)
+{
+	const struct record_seen *here = &row->seen[SIDE_LOCAL];
+
+	return here->stamp.type != row->base.type ||
+		(here->hashed ? !hash_equal(here->hash, row->base.hash)
+			      : here->stamp.size != row->base.size) ||
+		(row->run.result && ((here->stamp.mode ^ row->base.mode[SIDE_LOCAL]) & S_IXUSR));
+}
+
+/* Results and ignored files cost the cluster nothing, unless they were edited here. */
+static bool activate_edited(const struct observation *o, struct error *err)
+{
+	struct record *record = o->record;
+
+	for (size_t i = 0; i < record->count; i++) {
+		struct record_row *row = &record->items[i];
+
+		if (row->run.active_if_edited && o->options->checksum &&
+			row->seen[SIDE_LOCAL].stamp.type == STAMP_FILE)
+			record_row_update(row,
+				(struct record_event){.kind = RECORD_HASHED,
+					.side = SIDE_LOCAL,
+					.entry = &(struct listing_entry){0}});
+		row->run.wants_hash = row->run.active_if_edited && !was_edited(row);
+	}
+	if (!hash_wanted(record, o->trees[SIDE_LOCAL], SIDE_LOCAL, err))
+		return false;
+	for (size_t i = 0; i < record->count; i++) {
+		struct record_row *row = &record->items[i];
+
+		if (row->run.active_if_edited && was_edited(row)) {
+			row->run.active = row->run.scanned = true;
+			row->run.result = false;
 		}
-		record_row_update(row, (struct record_event){.kind = RECORD_NAMED_CHECKED});
-		row->run.needs_naming = true;
 	}
 	return true;
 }
@@ -229,15 +371,19 @@ static bool is_unscanned_parent(const struct record_row *row)
 }
 
 /* A parent that is not part of the push is made if need be, but never removed or replaced. */
-static void mark_parents_only(const struct push *push)
+static void mark_parents(const struct push *push)
 {
-	for (size_t i = 1; i < push->observation->record->count; i++) {
-		struct record_row *row = &push->observation->record->items[i];
+	struct record_row *rows = push->observation->record->items;
+
+	for (size_t i = push->observation->record->count; i-- > 1;) {
+		struct record_row *row = &rows[i];
 		const enum stamp_type type = row->seen[SIDE_LOCAL].stamp.type;
 
 		if (row->run.active && type != STAMP_FOLDER && type != STAMP_UNKNOWN &&
 			!(row->run.scanned && is_within_limits(push, row->path)))
 			row->run.parent_only = true;
+		if (row->run.active && !row->run.ignored && !row->run.unwanted)
+			rows[row->parent].run.ignored = false;
 	}
 }
 
@@ -254,7 +400,7 @@ static void forget_gone_results(struct push *push)
 		if (listing_find(&push->selection.entries, path) == NULL &&
 			!selection_hides(&push->selection, path, false) &&
 			lstat(absolute = path_join(o->state->pair->root, path), &st) != 0)
-			sync_state_set_result(o->state, path, false);
+			sync_state_drop_result(o->state, path);
 		free(absolute);
 	}
 }
@@ -263,14 +409,16 @@ static bool classify_rows(struct push *push, struct error *err)
 {
 	struct observation *o = push->observation;
 	struct listing unscanned = {0};
+	const char *named_folder = NULL;
 
 	for (size_t i = 0; i < o->record->count; i++) {
 		struct record_row *row = &o->record->items[i];
 
 		if (row->path[0] == '\0')
 			continue;
-		if (row->history.followed_local)
-			strlist_add(&push->links, row->path);
+		if (named_folder == NULL || path_below(row->path, named_folder) == NULL)
+			named_folder = row->run.in_named_folder ? row->path : NULL;
+		row->run.in_named_folder = named_folder != NULL;
 		if (row->run.active)
 			classify_selected(push, row);
 		else
@@ -279,14 +427,128 @@ static bool classify_rows(struct push *push, struct error *err)
 	}
 	forget_gone_results(push);
 
-	bool ok = observe_named_earlier(o, &unscanned, err);
+	bool ok = observe_unscanned(push, &unscanned, err) && activate_edited(o, err);
 	listing_free(&unscanned);
 	record_find_or_add(o->record, "", &(size_t){0})->run.active = true;
 	record_sort(o->record);
 	record_link(o->record);
 	ok = ok && observe_local(o, is_unscanned_parent, err);
-	mark_parents_only(push);
+	mark_parents(push);
+	report_results_left_out(push);
 	return ok;
+}
+
+/* ---- Scanning ---- */
+
+/* True if --keep names this named folder, or a hidden folder above it. */
+static bool is_being_left(const struct observation *o, const char *folder)
+{
+	const struct strlist *paths = o->options->keep_held ? o->options->paths : NULL;
+
+	for (size_t i = 0; paths != NULL && i < paths->count; i++) {
+		const struct record_row *row = path_below(folder, paths->items[i]) != NULL
+			? record_find(o->record, paths->items[i])
+			: NULL;
+
+		if (row != NULL && (row->history.named || row->history.joined))
+			return true;
+	}
+	return false;
+}
+
+/* What lies behind a link to a disk that is not there has not been removed. */
+static bool is_out_of_reach(const struct push *push, const char *folder)
+{
+	char *absolute = path_join(push->observation->state->pair->root, folder);
+	const bool away = path_below_any(folder, &push->links) && access(absolute, F_OK) != 0;
+
+	free(absolute);
+	return away;
+}
+
+static void recall_named(struct push *push)
+{
+	const struct observation *o = push->observation;
+
+	strlist_free(&push->links);
+	strlist_free(&push->folders);
+	for (size_t i = 0; i < o->record->count; i++) {
+		struct record_row *row = &o->record->items[i];
+
+		if (row->history.followed_local)
+			strlist_add(&push->links, row->path);
+		row->run.in_named_folder = row->history.joined && !is_being_left(o, row->path) &&
+			!is_out_of_reach(push, row->path);
+		row->run.joins = row->run.needs_naming = row->run.in_named_folder;
+		if (row->run.in_named_folder)
+			strlist_add(&push->folders, row->path);
+	}
+}
+
+/* The paths of --delete and --keep limit the scan, but lift no rule. */
+static bool scan(struct push *push, struct error *err)
+{
+	const struct observation *o = push->observation;
+	const bool settles = sync_options_settle(o->options);
+	struct strlist tops = {0};
+
+	recall_named(push);
+	if (!settles && o->options->paths != NULL)
+		strlist_add_all(&tops, o->options->paths);
+	if (tops.count == 0)
+		strlist_add(&tops, "");
+	for (size_t i = 0; i < push->folders.count; i++)
+		if (settles || push->paths == NULL ||
+			path_below_any(push->folders.items[i], push->paths))
+			strlist_add(&tops, push->folders.items[i]);
+	selection_free(&push->selection);
+
+	const bool ok = selection_scan(&push->selection, o->trees[SIDE_LOCAL], &tops,
+		settles && push->paths != NULL ? push->paths : push->only, err);
+	strlist_free(&tops);
+	return ok;
+}
+
+/* True if .ccsyncignore has taken a named folder out of the project, so the scan gave too much. */
+static bool drop_ignored_folders(const struct push *push)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < push->folders.count; i++) {
+		struct record_row *row =
+			record_find(push->observation->record, push->folders.items[i]);
+
+		if (!strlist_has(&push->named, row->path) &&
+			listing_find(&push->selection.entries, row->path) != NULL &&
+			is_newly_ignored(push, row)) {
+			record_row_update(row, (struct record_event){.kind = RECORD_LEFT});
+			any = true;
+		}
+	}
+	return any;
+}
+
+static void find_released(struct push *push)
+{
+	const struct sync_options *options = push->observation->options;
+	const struct strlist *paths = sync_options_settle(options) ? options->paths : NULL;
+
+	for (size_t i = 0; paths != NULL && i < paths->count; i++) {
+		const char *path = paths->items[i];
+		const struct record_row *row = record_find(push->observation->record, path);
+
+		if (path[0] == '\0' || row == NULL ||
+			(row->run.active && path_below_any(path, &push->folders)))
+			continue;
+		if (path_below_any(path, &push->links) ||
+			(row->base.type == STAMP_FOLDER
+					? selection_hides_folder(&push->selection, path)
+					: selection_hides(&push->selection, path, false)))
+			strlist_add(&push->released, path);
+		/* The scan still gives a named folder in which git tracks something. */
+		if (row->run.active && row->history.joined)
+			report_left(push->observation, row);
+	}
 }
 
 static bool scan_also(struct push *push, const struct strlist *also, struct error *err)
@@ -309,17 +571,18 @@ static bool scan_project(struct push *push, struct error *err)
 {
 	struct observation *o = push->observation;
 	const struct sync_options *options = o->options;
-	const struct strlist *const lists[] = {options->paths, options->also};
+	const struct strlist *const lists[] = {
+		sync_options_settle(options) ? NULL : options->paths, options->also};
 
 	for (size_t list = 0; list < COUNT_OF(lists); list++)
 		for (size_t i = 0; lists[list] != NULL && i < lists[list]->count; i++)
 			if (lists[list]->items[i][0] != '\0')
 				strlist_add(&push->named, lists[list]->items[i]);
-	if (!selection_scan(
-		    &push->selection, o->trees[SIDE_LOCAL], options->paths, push->only, err))
+	if (!scan(push, err) || (drop_ignored_folders(push) && !scan(push, err)))
 		return false;
 	report_left_out(push);
 	observe_scanned(o, &push->selection.entries);
+	find_released(push);
 	return check_known(push, err) && scan_also(push, options->also, err) &&
 		classify_rows(push, err);
 }
@@ -359,7 +622,9 @@ bool observe_push(struct observation *o, struct error *err)
 
 	selection_free(&push.selection);
 	strlist_free(&push.named);
+	strlist_free(&push.folders);
 	strlist_free(&push.links);
+	strlist_free(&push.released);
 	if (ok)
 		record_list(record, SIDE_REMOTE,
 			o->whole_project ? is_newly_active : record_row_is_active, &others);

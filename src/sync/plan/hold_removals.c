@@ -3,9 +3,32 @@
 
 #include "ccsync/os/clock.h"
 
+static bool is_named_data(const struct record_row *row)
+{
+	return row->run.in_named_folder && row->run.needs_naming;
+}
+
+void hold_removals_before_moves(
+	const struct record *record, const struct plan_policy *policy, struct plan_step *steps)
+{
+	for (size_t i = 0; i < record->count && !policy->delete_held; i++) {
+		const struct record_row *row = &record->items[i];
+
+		if (steps[i].action != PLAN_REMOVE)
+			continue;
+		if (policy->keep_held)
+			steps[i].action = PLAN_LEAVE;
+		else if (row->base.type != STAMP_FOLDER &&
+			(row->history.held || is_named_data(row) ||
+				(row->history.disputed && !policy->force)))
+			steps[i].action = PLAN_HOLD;
+	}
+}
+
 static bool is_too_much(const struct record *record, const struct plan_step *steps, int64_t now)
 {
 	uint64_t files = 0, bytes = 0, pushed = 0;
+	bool any = false;
 
 	for (size_t i = 0; i < record->removals.count; i++) {
 		const struct record_removal *earlier = &record->removals.items[i];
@@ -22,40 +45,35 @@ static bool is_too_much(const struct record *record, const struct plan_step *ste
 		if (row->base.type == STAMP_FOLDER || !row->history.sent)
 			continue;
 		pushed++;
-		if (steps[i].action == PLAN_REMOVE) {
+		any |= steps[i].action == PLAN_REMOVE;
+		if (steps[i].action == PLAN_REMOVE ||
+			(steps[i].action == PLAN_HOLD && !row->run.ignored &&
+				!is_named_data(row))) {
 			files++;
 			bytes += row->base.size;
 		}
 	}
-	return bytes > HOLD_REMOVALS_BYTES ||
-		(files > HOLD_REMOVALS_FILES_MIN && files * 2 > pushed);
+	return any &&
+		(bytes > HOLD_REMOVALS_BYTES ||
+			(files > HOLD_REMOVALS_FILES_MIN && files * 2 > pushed));
 }
 
-static enum plan_action decide(
-	const struct record_row *row, const struct plan_policy *policy, bool too_much)
-{
-	if (policy->keep_held)
-		return PLAN_LEAVE;
-	if (policy->delete_held)
-		return PLAN_REMOVE;
-	if (policy->defer)
-		return PLAN_NONE;
-	if (too_much || row->history.held || (row->history.disputed && !policy->force))
-		return PLAN_HOLD;
-	return PLAN_REMOVE;
-}
-
-void hold_removals(
+void hold_removals_after_moves(
 	const struct record *record, const struct plan_policy *policy, struct plan_step *steps)
 {
-	const bool too_much = is_too_much(record, steps, policy->now);
+	const bool too_much = !policy->delete_held && is_too_much(record, steps, policy->now);
 
 	for (size_t i = 0; i < record->count; i++) {
-		const struct record_row *row = &record->items[i];
+		struct plan_step *step = &steps[i];
+		const bool removes =
+			step->action == PLAN_REMOVE && record->items[i].base.type != STAMP_FOLDER;
 
-		if (steps[i].action == PLAN_REMOVE &&
-			(row->base.type != STAMP_FOLDER || policy->keep_held))
-			steps[i].action = decide(row, policy, too_much);
+		/* A file that seems to have moved may be one of those that the user wants kept. */
+		step->move = step->move && !too_much;
+		if (too_much && (removes || step->action == PLAN_MOVED))
+			step->action = PLAN_HOLD;
+		if (policy->defer && !policy->delete_held && (removes || step->action == PLAN_HOLD))
+			step->action = PLAN_NONE;
 	}
 	/* A folder stays, and stays on the record, while a removal inside it is put off. */
 	for (size_t i = record->count; i-- > 1;) {

@@ -5,6 +5,10 @@
 
 enum { HOLD_REMOVALS_BYTES = 100 * 1000 * 1000, HOLD_REMOVALS_FILES_MIN = 10 };
 
-/* Turns each PLAN_REMOVE that must not happen now into PLAN_HOLD, PLAN_LEAVE or PLAN_NONE. */
-void hold_removals(
+/* Turns each PLAN_REMOVE that is kept, or held whatever its size, into PLAN_LEAVE or PLAN_HOLD. */
+void hold_removals_before_moves(
+	const struct record *record, const struct plan_policy *policy, struct plan_step *steps);
+/* Holds the rest if they are too much, and then copies in place of moving. Puts off the deferred.
+ */
+void hold_removals_after_moves(
 	const struct record *record, const struct plan_policy *policy, struct plan_step *steps);

@@ -38,11 +38,23 @@ static enum plan_action decide_removal(
 
 	if (row->seen[target].stamp.type == STAMP_ABSENT)
 		return PLAN_FORGET;
-	if (!policy->removes || row->history.named)
+	if (!policy->removes ||
+		(row->history.named && !row->run.in_named_folder && !row->run.unwanted))
 		return PLAN_NONE;
-	if (!row->history.sent || !record_row_holds_base(row, target))
+	if (!(row->history.sent || row->run.unwanted) || !record_row_holds_base(row, target))
 		return PLAN_LEAVE;
 	return PLAN_REMOVE;
+}
+
+/* A job would go on reading the cluster's version of a file that was edited since it was ignored.
+ */
+static enum plan_action decide_ignored(const struct record_row *row)
+{
+	if (row->base.type == STAMP_FOLDER || row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT)
+		return PLAN_NONE;
+	if (row->seen[SIDE_REMOTE].stamp.type == STAMP_ABSENT)
+		return PLAN_FORGET;
+	return sides_agree(row) ? PLAN_AGREE : PLAN_HOLD;
 }
 
 static enum plan_action decide_agreement(
@@ -65,14 +77,16 @@ static enum plan_action decide_difference(
 
 	if (theirs == STAMP_ABSENT)
 		return is_disputed(row, policy) && ours != STAMP_FOLDER ? PLAN_CONFLICT : PLAN_SEND;
-	if (is_disputed(row, policy))
-		return PLAN_CONFLICT;
+	if (row->run.known_version)
+		return PLAN_SEND;
 	/* Only a push empties a folder in order to replace it. */
 	if (record_row_holds_base(row, target))
 		return theirs == STAMP_FOLDER && source != SIDE_LOCAL ? PLAN_CONFLICT : PLAN_SEND;
 	/* A folder that was replaced keeps all that belongs in it from arriving. */
-	return record_row_holds_base(row, source) && ours != STAMP_FOLDER ? PLAN_KEEP
-									  : PLAN_CONFLICT;
+	return record_row_holds_base(row, source) && ours != STAMP_FOLDER &&
+			!is_disputed(row, policy)
+		? PLAN_KEEP
+		: PLAN_CONFLICT;
 }
 
 /* A link that was followed, or stands for what was sent by name, never replaces that content. */
@@ -87,7 +101,12 @@ static bool must_be_named(const struct record_row *row, const struct plan_policy
 	return here == STAMP_LINK && row->base.type != STAMP_LINK &&
 		row->base.type != STAMP_ABSENT &&
 		(row->history.followed_local || row->history.pulled_through ||
-			(row->history.named && !row->run.needs_naming));
+			(row->history.named && !row->run.named_link));
+}
+
+static bool is_unreadable(const struct record_seen *seen)
+{
+	return seen->stamp.type == STAMP_FILE && seen->fault != FAULT_NONE;
 }
 
 struct plan_step plan_decide(const struct record_row *row, const struct plan_policy *policy)
@@ -98,6 +117,8 @@ struct plan_step plan_decide(const struct record_row *row, const struct plan_pol
 
 	if (ours->type == STAMP_UNKNOWN || theirs->type == STAMP_UNKNOWN)
 		step.action = PLAN_FAIL;
+	else if (row->run.ignored)
+		step.action = decide_ignored(row);
 	else if (ours->type == STAMP_ABSENT)
 		step.action = decide_removal(row, policy);
 	else if (sides_agree(row))
@@ -113,10 +134,12 @@ struct plan_step plan_decide(const struct record_row *row, const struct plan_pol
 			(step.action == PLAN_SEND && theirs->type == STAMP_FOLDER));
 	if (step.forced)
 		step.action = PLAN_SEND;
+	else if (is_unreadable(&row->seen[source]) || is_unreadable(&row->seen[target]))
+		step.action = PLAN_FAIL;
 
 	/* A version is dropped only when the side that made it has replaced it. */
-	const bool replaced_by_maker =
-		!step.forced && record_row_made_by(row, source) && ours->type != STAMP_FOLDER;
+	const bool replaced_by_maker = !step.forced && !row->run.known_version &&
+		record_row_made_by(row, source) && ours->type != STAMP_FOLDER;
 	step.trash = step.action == PLAN_REMOVE ||
 		(step.action == PLAN_SEND && theirs->type != STAMP_ABSENT && !replaced_by_maker);
 	if (theirs->type == STAMP_FOLDER)
@@ -153,8 +176,9 @@ struct plan_step *plan_make(const struct record *record, const struct plan_polic
 			steps[row->parent].action = PLAN_NONE;
 	}
 	free(left_alone);
+	hold_removals_before_moves(record, policy, steps);
 	reuse_content(record, policy, steps);
-	hold_removals(record, policy, steps);
+	hold_removals_after_moves(record, policy, steps);
 	replace_folders(record, policy, steps);
 	return steps;
 }

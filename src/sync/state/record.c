@@ -145,7 +145,9 @@ void record_free(struct record *record)
 
 /* ---- On disk ---- */
 
-static const struct state_file_format format = {"record", 1};
+static const struct state_file_format format = {"record", 2};
+/* It lacks the last two bits of a row's history, and its header has a time that is not needed. */
+static const struct state_file_format first_format = {"record", 1};
 
 enum { CHECKSUM_BYTES = 16 };
 enum hash_place { HASH_UNKNOWN, HASH_AS_BASE, HASH_FOLLOWS, HASH_PLACE_COUNT };
@@ -163,6 +165,8 @@ enum {
 	BIT_HELD = 1 << 8,
 	BIT_PULLED_THROUGH = 1 << 9,
 	BIT_OVERRIDES_IGNORE = 1 << 10,
+	BIT_JOINED = 1 << 11,
+	BIT_IGNORED = 1 << 12,
 };
 
 static uint32_t history_to_bits(struct record_history history)
@@ -175,7 +179,8 @@ static uint32_t history_to_bits(struct record_history history)
 		(history.pushed ? BIT_PUSHED : 0U) | (history.disputed ? BIT_DISPUTED : 0U) |
 		(history.held ? BIT_HELD : 0U) |
 		(history.pulled_through ? BIT_PULLED_THROUGH : 0U) |
-		(history.overrides_ignore ? BIT_OVERRIDES_IGNORE : 0U);
+		(history.overrides_ignore ? BIT_OVERRIDES_IGNORE : 0U) |
+		(history.joined ? BIT_JOINED : 0U) | (history.ignored ? BIT_IGNORED : 0U);
 }
 
 static struct record_history history_from_bits(uint32_t bits)
@@ -193,6 +198,8 @@ static struct record_history history_from_bits(uint32_t bits)
 		.held = (bits & BIT_HELD) != 0,
 		.pulled_through = (bits & BIT_PULLED_THROUGH) != 0,
 		.overrides_ignore = (bits & BIT_OVERRIDES_IGNORE) != 0,
+		.joined = (bits & BIT_JOINED) != 0,
+		.ignored = (bits & BIT_IGNORED) != 0,
 	};
 }
 
@@ -257,11 +264,12 @@ static bool read_row(struct reader *r, struct record *record)
 		read_seen(r, &row->seen[SIDE_REMOTE], &row->base);
 }
 
-static bool read_header(struct reader *r, struct record *record)
+static bool read_header(struct reader *r, struct record *record, bool first)
 {
 	uint32_t removals = 0;
+	int64_t unused = 0;
 
-	if (!hash_read(r, &record->other_push) || !reader_i64(r, &record->sweep_at) ||
+	if (!hash_read(r, &record->other_push) || (first && !reader_i64(r, &unused)) ||
 		!reader_u32(r, &removals))
 		return false;
 	while (removals-- > 0) {
@@ -274,16 +282,16 @@ static bool read_header(struct reader *r, struct record *record)
 	return true;
 }
 
-bool record_parse(struct record *record, struct reader body, const char *address)
+static bool parse(struct record *record, struct reader body, const char *address, bool first)
 {
 	const char *made_for = NULL;
 
 	if (!reader_text(&body, &made_for))
 		return false;
-	if (strcmp(made_for, address) != 0)
+	if (address != NULL && strcmp(made_for, address) != 0)
 		return true;
 
-	bool ok = read_header(&body, record);
+	bool ok = read_header(&body, record, first);
 	while (ok && body.left > 0)
 		ok = read_row(&body, record);
 	record->sorted = record->count;
@@ -292,16 +300,24 @@ bool record_parse(struct record *record, struct reader body, const char *address
 	return ok;
 }
 
+bool record_parse(struct record *record, struct reader body, const char *address)
+{
+	return parse(record, body, address, false);
+}
+
 bool record_load(struct record *record, const char *path, const char *address, struct error *err)
 {
 	struct buf raw = {0};
 	struct reader body = {0};
 	struct hash checksum = {0};
 	const bool ok = state_file_read(path, &format, &raw, &body, err);
+	const bool first = body.next == NULL;
 
+	if (first)
+		body = state_file_body(&raw, &first_format);
 	if (ok && hash_read(&body, &checksum) &&
 		hash_equal(checksum, hash_of(body.next, body.left)) &&
-		record_parse(record, body, address))
+		parse(record, body, address, first))
 		record->checksum = record->count > 0 ? checksum : (struct hash){0};
 	else if (ok && raw.len > 0)
 		log_warning(
@@ -320,7 +336,6 @@ bool record_save(struct record *record, const char *path, const char *address, s
 	const size_t start = b.len;
 	buf_text(&b, address);
 	hash_write(&b, record->other_push);
-	buf_u64(&b, (uint64_t)record->sweep_at);
 	buf_u32(&b, (uint32_t)record->removals.count);
 	for (size_t i = 0; i < record->removals.count; i++) {
 		buf_u64(&b, (uint64_t)record->removals.items[i].time);

@@ -132,6 +132,7 @@ static void set_base(struct record_row *row, enum record_maker maker)
 		.mode = {row->seen[SIDE_LOCAL].stamp.mode, row->seen[SIDE_REMOTE].stamp.mode}};
 	row->history.disputed = false;
 	row->history.held = false;
+	row->history.joined &= seen->stamp.type == STAMP_FOLDER;
 	row->run.forgotten = false;
 }
 
@@ -143,7 +144,7 @@ static bool went_through_link(const struct record_row *row, enum side side)
 
 static bool is_sent_by_name(const struct record_row *row)
 {
-	return row->run.needs_naming && !row->run.result;
+	return row->run.needs_naming && (!row->run.result || row->history.sent);
 }
 
 static void add_followed_links(struct record_row *row)
@@ -172,8 +173,10 @@ static void agree(struct record_row *row, enum side source, enum record_maker ma
 		(went_through_link(row, SIDE_LOCAL) || went_through_link(row, SIDE_REMOTE));
 	if (source == SIDE_REMOTE)
 		return;
-	row->history.sent |= !row->run.result && (maker == RECORD_MAKER_LOCAL || row->run.tracked);
+	row->history.sent |=
+		maker == RECORD_MAKER_LOCAL || row->run.tracked || row->run.active_if_edited;
 	row->history.named = is_sent_by_name(row);
+	row->history.joined = row->run.joins;
 	row->history.followed_local = went_through_link(row, SIDE_LOCAL);
 	row->history.followed_remote = went_through_link(row, SIDE_REMOTE);
 }
@@ -213,7 +216,7 @@ static void after_recovery(struct record_row *row, const struct record_event *ev
 	/* What was moved may have been made on either side. */
 	if (event->moved)
 		row->history.maker = RECORD_MAKER_NONE;
-	row->history.sent |= source == SIDE_LOCAL && !event->is_result;
+	row->history.sent |= source == SIDE_LOCAL;
 }
 
 static void after_respelling(struct record_row *row, const struct record_event *event)
@@ -224,6 +227,25 @@ static void after_respelling(struct record_row *row, const struct record_event *
 	row->history.maker = old->history.maker;
 	row->history.disputed |= old->history.disputed;
 	row->history.sent |= event->source == SIDE_LOCAL && old->history.sent;
+}
+
+/* The base stays, so that naming the path again causes no conflict, and so do followed links. */
+static void after_leaving(struct record_row *row)
+{
+	struct record_history *history = &row->history;
+
+	history->sent = history->named = history->pushed = history->held = false;
+	history->joined = history->ignored = false;
+	row->run.forgotten =
+		row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT && !history->followed_local;
+}
+
+static void after_push(struct record_row *row)
+{
+	if (row->run.parent_only || !(row->run.active || row->run.ignored || row->run.result))
+		return;
+	row->history.pushed = row->run.active && !row->run.ignored;
+	row->history.ignored = row->run.ignored;
 }
 
 struct record_row record_row_after(struct record_row row, struct record_event event)
@@ -238,9 +260,13 @@ struct record_row record_row_after(struct record_row row, struct record_event ev
 	case RECORD_HASHED:
 		row.seen[event.side].hash = event.entry->hash;
 		row.seen[event.side].hashed = event.entry->hashed;
+		row.seen[event.side].fault = event.entry->fault;
 		break;
 	case RECORD_SELECTED:
 		row.history.overrides_ignore = event.in_ignore_file;
+		break;
+	case RECORD_LEFT:
+		after_leaving(&row);
 		break;
 	case RECORD_NAMED_CHECKED:
 		/* The push that named it was interrupted, and now nothing is left to send. */
@@ -259,14 +285,14 @@ struct record_row record_row_after(struct record_row row, struct record_event ev
 		break;
 	case RECORD_WILL_SEND:
 		row.history.named |= is_sent_by_name(&row);
+		row.history.joined |= row.run.joins;
 		add_followed_links(&row);
 		break;
 	case RECORD_WILL_AGREE:
 		add_followed_links(&row);
 		break;
 	case RECORD_PUSH_ENDED:
-		if (!row.run.parent_only && (row.run.active || row.run.ignored || row.run.result))
-			row.history.pushed = row.run.active;
+		after_push(&row);
 		break;
 	case RECORD_AGREED:
 		after_agreement(&row, event.source);

@@ -68,8 +68,7 @@ static void take_arrival(struct sync_state *state, enum side target, struct reco
 		(struct record_event){.kind = RECORD_RECOVERED,
 			.source = side_other(target),
 			.entry = &written,
-			.moved = was_moved(state->journals[target], intent),
-			.is_result = sync_state_is_result(state, row->path)});
+			.moved = was_moved(state->journals[target], intent)});
 }
 
 bool recover_intents(

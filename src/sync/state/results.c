@@ -1,29 +1,105 @@
 /* The list of results. Syncs with different remotes share it, so it has a lock of its own. */
 #include "ccsync/sync/state/results.h"
 
+#include <dirent.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
-#include "ccsync/tree/tree.h"
+#include "ccsync/sync/state/record.h"
 
 #define RESULTS_FILE TREE_STATE "/results"
 
-static const struct state_file_format format = {"results", 1};
+static const struct state_file_format format = {"results", 2};
+static const struct state_file_format first_format = {"results", 1};
 
-bool results_load(const char *root, struct listing *results, struct error *err)
+void results_add(struct listing *results, const char *path, struct hash version)
 {
-	char *file = path_join(root, RESULTS_FILE);
+	(void)listing_add(results,
+		&(struct listing_entry){
+			.path = path, .stamp.type = STAMP_FILE, .hash = version, .hashed = true});
+}
+
+bool results_came_as(const struct listing_entry *result, struct hash version)
+{
+	return result->hashed &&
+		(hash_equal(result->hash, version) ||
+			hash_equal(result->hash, RESULTS_ANY_VERSION));
+}
+
+static bool parse(struct reader body, struct listing *results)
+{
+	struct hash checksum = {0};
+
+	if (!hash_read(&body, &checksum) || !hash_equal(checksum, hash_of(body.next, body.left)))
+		return false;
+	while (body.left > 0) {
+		struct listing_entry entry = {.stamp.type = STAMP_FILE};
+		uint8_t pulled = 0;
+
+		if (!reader_text(&body, &entry.path) || !reader_below(&body, 2, &pulled) ||
+			(pulled && !hash_read(&body, &entry.hash)))
+			return false;
+		entry.hashed = pulled;
+		(void)listing_add(results, &entry);
+	}
+	return true;
+}
+
+/* It had no checksum, so only damage to its shape shows. */
+static bool parse_first_format(struct reader body, struct listing *results)
+{
+	for (const char *path = NULL; body.left > 0;) {
+		if (!reader_text(&body, &path) || path[0] == '\0' || !path_is_safe(path))
+			return false;
+		results_add(results, path, RESULTS_ANY_VERSION);
+	}
+	return body.next != NULL;
+}
+
+static bool read_results(const char *file, struct listing *results, bool *whole, struct error *err)
+{
 	struct buf raw = {0};
 	struct reader body = {0};
+	const bool missing = access(file, F_OK) != 0;
 	const bool ok = state_file_read(file, &format, &raw, &body, err);
 
-	for (const char *path = NULL; ok && reader_text(&body, &path);)
-		(void)listing_add_path(results, path);
+	*whole = (missing && raw.len == 0) ||
+		(body.next != NULL ? parse(body, results)
+				   : parse_first_format(
+					     state_file_body(&raw, &first_format), results));
 	listing_sort(results);
 	buf_free(&raw);
-	free(file);
+	return ok;
+}
+
+/* Adds what each remote's record shows to have come from there. */
+static bool add_from_records(const char *root, struct listing *results, struct error *err)
+{
+	char *remotes = path_join(root, TREE_STATE "/remotes");
+	DIR *folder = opendir(remotes);
+	bool ok = true;
+
+	for (const struct dirent *entry = NULL;
+		ok && folder != NULL && (entry = readdir(folder)) != NULL;) {
+		char *file = xasprintf("%s/%s/record", remotes, entry->d_name);
+		struct record record = {0};
+
+		ok = access(file, F_OK) != 0 || record_load(&record, file, NULL, err);
+		for (size_t i = 0; i < record.count; i++)
+			if (record_row_made_by(&record.items[i], SIDE_REMOTE) &&
+				!record.items[i].history.sent)
+				results_add(results, record.items[i].path, RESULTS_ANY_VERSION);
+		record_free(&record);
+		free(file);
+	}
+	if (folder != NULL)
+		(void)closedir(folder);
+	free(remotes);
+	listing_sort(results);
 	return ok;
 }
 
@@ -49,29 +125,76 @@ bool results_sweep(const char *root, struct error *err)
 	return ok;
 }
 
-bool results_update(const char *root, struct listing *edits, struct error *err)
+static void write_result(struct buf *b, const struct listing_entry *result)
 {
-	if (edits->count == 0)
-		return true;
+	buf_text(b, result->path);
+	buf_u8(b, result->hashed);
+	if (result->hashed)
+		hash_write(b, result->hash);
+}
 
-	char *file = path_join(root, RESULTS_FILE);
-	struct listing old = {0};
-	struct buf b = {0};
-	int lock = -1;
-	bool ok = lock_results(root, &lock, err) && results_load(root, &old, err);
+static bool write_results(
+	const char *file, const struct listing *old, const struct listing *edits, struct error *err)
+{
+	struct buf entries = {0}, b = {0};
 
-	listing_sort(edits);
-	state_file_begin(&b, &format);
-	for (size_t i = 0; i < old.count; i++)
-		if (listing_find(edits, old.items[i].path) == NULL)
-			buf_text(&b, old.items[i].path);
+	for (size_t i = 0; i < old->count; i++)
+		if (listing_find(edits, old->items[i].path) == NULL)
+			write_result(&entries, &old->items[i]);
 	for (size_t i = 0; i < edits->count; i++)
 		if (edits->items[i].stamp.type != STAMP_ABSENT)
-			buf_text(&b, edits->items[i].path);
-	ok = ok && file_replace(file, &b, FILE_WRITE_QUICK, err);
-	fd_close(&lock);
+			write_result(&entries, &edits->items[i]);
+	state_file_begin(&b, &format);
+	hash_write(&b, hash_of(entries.data, entries.len));
+	buf_add(&b, entries.data, entries.len);
+
+	const bool ok = file_replace(file, &b, FILE_WRITE_QUICK, err);
 	buf_free(&b);
-	listing_free(&old);
+	buf_free(&entries);
+	return ok;
+}
+
+/* Leaves in `old` what the list held, or should have held, before the edits. */
+static bool rewrite(
+	const char *root, struct listing *old, const struct listing *edits, struct error *err)
+{
+	char *file = path_join(root, RESULTS_FILE);
+	int lock = -1;
+	bool whole = true;
+	bool ok = lock_results(root, &lock, err) && read_results(file, old, &whole, err);
+
+	if (ok && !whole) {
+		log_warning("%s was damaged, so the list of pulled files is made again from the "
+			    "records of earlier pulls",
+			file);
+		ok = add_from_records(root, old, err);
+	}
+	ok = ok && write_results(file, old, edits, err);
+	fd_close(&lock);
 	free(file);
+	return ok;
+}
+
+bool results_load(const char *root, struct listing *results, struct error *err)
+{
+	char *file = path_join(root, RESULTS_FILE);
+	bool whole = true;
+	const bool ok = read_results(file, results, &whole, err);
+
+	free(file);
+	if (!ok || whole)
+		return ok;
+	listing_free(results);
+	return rewrite(root, results, &(struct listing){0}, err);
+}
+
+bool results_update(const char *root, struct listing *edits, struct error *err)
+{
+	struct listing old = {0};
+
+	listing_sort(edits);
+
+	const bool ok = edits->count == 0 || rewrite(root, &old, edits, err);
+	listing_free(&old);
 	return ok;
 }

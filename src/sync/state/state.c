@@ -100,10 +100,14 @@ bool sync_state_is_result(const struct sync_state *state, const char *path)
 	return listing_find(&state->results, path) != NULL;
 }
 
-void sync_state_set_result(struct sync_state *state, const char *path, bool is_result)
+void sync_state_set_result(struct sync_state *state, const char *path, struct hash version)
 {
-	listing_add_path(&state->result_edits, path)->stamp.type =
-		is_result ? STAMP_FILE : STAMP_ABSENT;
+	results_add(&state->result_edits, path, version);
+}
+
+void sync_state_drop_result(struct sync_state *state, const char *path)
+{
+	(void)listing_add_path(&state->result_edits, path);
 }
 
 bool sync_state_save_results(struct sync_state *state, struct error *err)

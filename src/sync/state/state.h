@@ -31,8 +31,9 @@ void sync_state_unload(struct sync_state *state);
 bool sync_state_load_record(const struct sync_pair *pair, struct record *record, struct error *err);
 
 bool sync_state_is_result(const struct sync_state *state, const char *path);
-/* The edit counts from the next save. */
-void sync_state_set_result(struct sync_state *state, const char *path, bool is_result);
+/* These edits count from the next save. */
+void sync_state_set_result(struct sync_state *state, const char *path, struct hash version);
+void sync_state_drop_result(struct sync_state *state, const char *path);
 
 bool sync_state_save_results(struct sync_state *state, struct error *err);
 /* The results and the record. */

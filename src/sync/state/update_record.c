@@ -2,6 +2,7 @@
 #include "sync/state/update_record.h"
 
 #include "ccsync/os/clock.h"
+#include "ccsync/sync/state/results.h"
 #include "ccsync/transfer/delta_basis.h"
 
 /* So that no push, to any remote, sends back what a pull that is then killed had created. */
@@ -10,11 +11,12 @@ static bool before_pull(struct sync_state *state, const struct plan *plan, struc
 	for (size_t i = 0; i < state->record.count; i++) {
 		struct record_row *row = &state->record.items[i];
 
-		if (plan->steps[i].action == PLAN_SEND && !row->history.sent &&
-			row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT) {
-			row->run.result = true;
-			sync_state_set_result(state, row->path, true);
-		}
+		if (plan->steps[i].action != PLAN_SEND)
+			continue;
+		row->run.result =
+			!row->history.sent && row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT;
+		if (row->run.result)
+			sync_state_set_result(state, row->path, RESULTS_ANY_VERSION);
 	}
 	return sync_state_save_results(state, err);
 }
@@ -62,8 +64,8 @@ static void after_send(struct sync_state *state, const struct plan *plan, size_t
 	const struct plan_step *step = &plan->steps[index];
 	struct record_row *row = &state->record.items[index];
 
-	if (row->run.result && plan->source == SIDE_REMOTE)
-		sync_state_set_result(state, row->path, change->fault == FAULT_NONE);
+	if (row->run.result && plan->source == SIDE_REMOTE && change->fault != FAULT_NONE)
+		sync_state_drop_result(state, row->path);
 	if (change->fault != FAULT_NONE)
 		return;
 	record_row_update(row,
@@ -73,6 +75,13 @@ static void after_send(struct sync_state *state, const struct plan *plan, size_t
 			.other = step->move ? &state->record.items[step->reuse] : NULL});
 	if (change->kind == CHANGE_MOVE)
 		forget(state, &state->record.items[step->reuse]);
+}
+
+/* An edit of a result goes to the remotes that gave this version of it. */
+static void note_pulled(struct sync_state *state, const struct record_row *row)
+{
+	if (row->run.result || sync_state_is_result(state, row->path))
+		sync_state_set_result(state, row->path, row->base.hash);
 }
 
 static void after_removal(const struct sync_state *state, struct record_row *row, enum fault fault,
@@ -110,6 +119,7 @@ void update_record_after(struct sync_state *state, const struct plan *plan,
 	for (size_t i = 0; i < state->record.count; i++) {
 		struct record_row *row = &state->record.items[i];
 		const enum plan_action action = plan->steps[i].action;
+		const struct hash earlier = row->base.hash;
 
 		/* The root's row notes whether the project was ever pushed as a whole. */
 		if (plan->source == SIDE_LOCAL && (i > 0 || options.whole_project))
@@ -131,6 +141,10 @@ void update_record_after(struct sync_state *state, const struct plan *plan,
 			record_row_update(row, (struct record_event){.kind = RECORD_HELD});
 		else if (action == PLAN_LEAVE || action == PLAN_FORGET)
 			forget(state, row);
+		if (plan->source == SIDE_REMOTE &&
+			(action == PLAN_SEND ? done[i]->fault == FAULT_NONE
+					     : !hash_equal(earlier, row->base.hash)))
+			note_pulled(state, row);
 	}
 	if (options.removals_agreed)
 		removed.files = 0;

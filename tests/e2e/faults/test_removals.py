@@ -73,7 +73,7 @@ def test_a_disk_error_during_the_scan_removes_nothing(push, call, glob):
 def test_a_newly_ignored_path_stays_on_the_cluster(push, rules):
     push.begin({"data/a": "1", "big.bin": "1", "code": "1"})
     push.write({rules: "data/\n*.bin\n", "data/a": "22"})
-    push.run(apart=["data/a"])
+    push.run(status=3 if rules == ".gitignore" else 0, apart=["data/a"])
     push.remove("data", "big.bin")
     push.run("--delete", apart=["data", "data/a", "big.bin"])
 
@@ -110,8 +110,7 @@ def test_a_result_that_is_pushed_over_goes_to_the_trash(push):
     push.write_target({"metrics.csv": "three weeks"})
     push.back.run()
     push.write({"metrics.csv": "a local test"})
-    push.run(apart=["metrics.csv"])
-    push.run("metrics.csv")
+    push.run()
     assert push.trash() == {"metrics.csv": "three weeks"}
 
 

@@ -33,6 +33,8 @@ class Synced:
     maker: Side | None = None
     sent: bool = False  # so push may remove it
     named: bool = False  # ignored, but kept up to date
+    joined: bool = False  # a named folder, which is part of the project
+    ignored: bool = False  # it was in the project
     held: bool = False
     pushed: bool = False  # the last push that came by looked at it
 
@@ -52,6 +54,10 @@ class Verdict:
 
 def within(path: str, top: str) -> bool:
     return top in (".", path) or path.startswith(top + "/")
+
+
+def below(path: str, tops: Iterable[str]) -> bool:
+    return any(within(path, top) for top in tops)
 
 
 def inside(path: str, top: str) -> bool:
@@ -95,18 +101,24 @@ class Model:
 
     def push(self, paths: list[str], force: bool, delete: bool, keep: bool) -> Verdict:
         here, there = self.trees["here"], self.trees["there"]
-        present, gone = self._project(paths)
+        named = [] if delete or keep else paths
+        present, gone, unwanted = self._project(paths, delete, keep)
+        edited = [p for p in present if self._is_edited_result(p)]
+        skipped = {p for p in present if self._must_be_named(p, named)}
+        present = [p for p in present if not skipped.intersection([p, *parents(p)])]
         verdict = Verdict()
         sends = self._judge("here", present, force, verdict)
-        gone = [p for p in gone if not (verdict.conflict | verdict.kept).intersection(parents(p))]
-        removals = [p for p in gone if self.synced[p].sent and self._is_synced(p, "there")]
-        moves = self._pair(sends, removals)
-        files = [p for p in removals if not is_folder(there[p]) and p not in moves.values()]
-        if keep:
-            removals = []
-        elif not delete:
-            too_many = self._too_many(len(files))
-            verdict.held = {p for p in files if too_many or self.synced[p].held}
+        left_alone = verdict.conflict | verdict.kept | skipped
+        gone = [p for p in gone if not left_alone.intersection(parents(p))]
+        removable = [p for p in gone if self.synced[p].sent or p in unwanted]
+        removals = [] if keep else [p for p in removable if self._is_synced(p, "there")]
+        files = [p for p in removals if not is_folder(there[p])]
+        if not delete:
+            verdict.held = {p for p in files if self.synced[p].held or self.synced[p].named}
+        moves = self._pair(sends, [p for p in removals if p not in verdict.held])
+        going = [p for p in files if p not in moves.values() and not self.synced[p].named]
+        if not delete and set(going) - verdict.held and self._too_many(len(going)):
+            verdict.held, moves = set(files), {}
         moved = {path: (there.pop(old), self.synced[old]) for path, old in moves.items()}
         replaced_whole = [p for p in sends if force and is_folder(there.get(p))]
         replaced_whole = [p for p in replaced_whole if not any(inside(h, p) for h in verdict.held)]
@@ -127,11 +139,12 @@ class Model:
                 self._send("here", path, force, moved.get(path))
         for path in present:
             if path in self.synced:
-                self.synced[path].pushed = True
+                self.synced[path].pushed, self.synced[path].ignored = True, False
             if same(here[path], there.get(path)):
-                result = path in self.results
-                self.synced[path].sent |= path in sends and not result
-                self.synced[path].named = is_ignored(path) and not result
+                past = self.synced[path]
+                past.sent |= path in sends or (path in edited and path not in named)
+                past.named = is_ignored(path) and not self._is_result(path)
+                past.joined = is_ignored(path) and is_folder(here[path]) and (past.joined or path in named)
         return verdict
 
     def pull(self, paths: list[str], force: bool) -> Verdict:
@@ -167,35 +180,71 @@ class Model:
             self._discard("here", path)
             here[path] = replace(node, mode=node.mode & ~UMASK)
 
-    def _project(self, paths: list[str]) -> tuple[list[str], list[str]]:
-        """What a push of these paths covers: those that are here, and those that no longer are."""
+    def _project(
+        self, paths: list[str], delete: bool, keep: bool
+    ) -> tuple[list[str], list[str], set[str]]:
+        """What a push covers: those that are here, those that are to go, and the ignored of those."""
         here = self.trees["here"]
-        present, gone = set(), set()
-        for path in here.keys() | self.synced.keys():
+        named = [] if delete or keep else paths
+        known = [top for top in paths if top in self.synced]
+        ending = [top for top in known if keep and (self.synced[top].named or self.synced[top].joined)]
+        joined = [p for p, past in self.synced.items() if past.joined and not below(p, ending)]
+        tops = named + [p for p in joined if not named or below(p, named)]
+        released = [p for p in known if not named and is_ignored(p)]
+        released = [p for p in released if not (p in here and below(p, joined))]
+        present, gone, unwanted = set(), set(), set()
+        for path in in_order(here.keys() | self.synced.keys()):
             node, past = here.get(path), self.synced.get(path)
-            covered = not paths or any(within(path, top) for top in paths)
-            if not covered:
-                if is_folder(node) and any(inside(top, path) for top in paths):
-                    present |= {path} - self.results
-            elif node and not is_ignored(path, paths):
-                if path not in self.results or any(
-                    within(path, top) for top in self.results.intersection(paths)
-                ):
+            if paths and not below(path, paths):
+                on_the_way = [top for top in paths if inside(top, path)]
+                lifting = [t for t in tops if below(t, on_the_way) or any(within(p, t) for p in on_the_way)]
+                if is_folder(node) and on_the_way and not is_ignored(path, lifting):
+                    present |= set() if self._is_result(path) else {path}
+            elif node and not is_ignored(path, tops):
+                named_result = below(path, self.results.intersection(named))
+                if not self._is_result(path) or named_result or self._is_edited_result(path):
                     present.add(path)
                 elif past:
-                    past.pushed = False
-            elif past and past.named:
-                if node and node.kind == past.node.kind != "folder":
+                    past.pushed = past.ignored = False
+            elif not past:
+                continue
+            elif not (past.sent or past.pushed or past.named or past.joined or past.ignored):
+                if delete and path in released and not is_folder(past.node) and not self._is_result(path):
+                    unwanted.add(path)
+            elif not node and (past.named or past.joined) and below(path, joined):
+                gone.add(path)
+            elif below(path, released) and delete:
+                unwanted.add(path)
+            elif below(path, released):
+                past.sent = past.named = past.pushed = past.held = past.joined = past.ignored = False
+                if not node:
+                    del self.synced[path]
+            elif past.named or past.joined:
+                if node and not is_folder(node) and not is_folder(past.node):
                     present.add(path)
-            elif past and (past.sent or past.pushed):
-                if is_ignored(path, paths):
-                    past.pushed = False
-                else:
-                    gone.add(path)
+            elif is_ignored(path):
+                past.pushed, past.ignored = False, True
+            else:
+                gone.add(path)
         present |= {p for path in present | gone for p in parents(path) if is_folder(here.get(p))}
         if not paths:
             self.results = {p for p in self.results if p in here or is_ignored(p)}
-        return in_order(present), in_order(gone)
+        return in_order(present - unwanted), in_order(gone | unwanted), unwanted
+
+    def _is_result(self, path: str) -> bool:
+        return path in self.results and not (path in self.synced and self.synced[path].sent)
+
+    def _is_edited_result(self, path: str) -> bool:
+        node, past = self.trees["here"][path], self.synced.get(path)
+        if not (self._is_result(path) and past and node.kind == past.node.kind != "folder"):
+            return False
+        return not same(node, past.node) or bool((node.mode ^ past.modes["here"]) & 0o100)
+
+    def _must_be_named(self, path: str, named: list[str]) -> bool:
+        """A link never replaces what was sent by name, unless it is named itself."""
+        node, past = self.trees["here"][path], self.synced.get(path)
+        replaces = past and past.named and node.kind == "link" != past.node.kind
+        return bool(replaces) and not below(path, named) and not same(node, self.trees["there"].get(path))
 
     def _judge(self, source: Side, paths: list[str], force: bool, verdict: Verdict) -> list[str]:
         """The table. Returns the paths to send."""
@@ -278,6 +327,7 @@ class Model:
         if not same(past.node, node):
             past.node, past.maker = node, maker
         past.held = False
+        past.joined &= is_folder(node)
         return past
 
     def _modes(self, path: str) -> dict[Side, int]:

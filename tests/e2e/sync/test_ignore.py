@@ -28,15 +28,15 @@ def test_a_path_that_becomes_ignored_stays_on_the_cluster(project):
     assert read_tree(project.remote) == {"data/a": "1", "b": "2"}
 
 
-def test_a_named_folder_is_sent_kept_up_to_date_and_never_removed(project):
+def test_a_named_folder_is_sent_and_kept_up_to_date(project):
     project.write({".gitignore": "data/\n*.tmp\n.*\n", "data/a": "1", "data/b": "2", "data/c.tmp": ""})
     project.run("push", ".")
     assert read_tree(project.remote) == {}
     project.run("push", "data")
     project.write({"data/a": "new", "data/later": ""})
     (project.local / "data/b").unlink()
-    project.run("push")
-    assert read_tree(project.remote) == {"data/a": "new", "data/b": "2"}
+    project.run("push", status=3)
+    assert read_tree(project.remote) == {"data/a": "new", "data/b": "2", "data/later": ""}
 
 
 def test_unreadable_rules_neither_send_nor_remove_anything_in_their_folder(project):

@@ -33,24 +33,13 @@ def test_results_come_back_with_their_times_and_are_not_pushed(project, via):
 def test_a_result_is_pushed_when_named_or_tracked(project, via):
     project.write_remote({"named": "1", "tracked": "1"})
     project.run("pull", "named", "tracked")
-    project.write({"named": "22", "tracked": "22"})
+    for name in ("named", "tracked"):
+        (project.remote / name).unlink()
     project.laptop.sh("git init -q; git add tracked")
     project.run("push")
-    assert read_tree(project.remote) == {"named": "1", "tracked": "22"}
+    assert read_tree(project.remote) == {"tracked": "1"}
     project.run("push", "named")
-    assert read_tree(project.remote) == {"named": "22", "tracked": "22"}
-    assert trash(project.remote) == {"named": "1", "tracked": "1"}
-
-
-def test_an_edited_result_is_named_once_as_not_sent(project, via):
-    project.write_remote({"job.sh": "1", "loss": "1"})
-    project.run("pull", ".")
-    project.write({"job.sh": "22"})
-    assert "skipped  job.sh" in project.run("status").stdout
-    assert outcomes(project.run("push", "--json")) == {"job.sh": "skipped"}
-    assert outcomes(project.run("push", "--json")) == {}
-    project.write({"job.sh": "333"})
-    assert outcomes(project.run("push", "--json", "job.sh")) == {"job.sh": "updated"}
+    assert read_tree(project.remote) == {"named": "1", "tracked": "1"}
 
 
 def test_a_result_is_not_pushed_to_another_remote(project):

@@ -132,11 +132,12 @@ def test_ignored_paths_are_left_out_until_named(project, via):
     assert set(read_tree(project.remote)) == {".gitignore", "code", "data/a"}
     project.write({"data/a": "2", "data/b": "b"})
     project.run("push")
-    assert read_tree(project.remote / "data") == {"a": "2"}
+    assert read_tree(project.remote / "data") == {"a": "2", "b": "b"}
     project.laptop.sh("rm -r data")
-    project.run("push")
+    project.run("push", status=3)
+    project.run("push", "--keep")
     project.run("push", "--delete")
-    assert read_tree(project.remote / "data") == {"a": "2"}
+    assert read_tree(project.remote / "data") == {"a": "2", "b": "b"}
 
 
 def test_a_push_of_some_paths_leaves_the_others(project, via):
@@ -161,7 +162,7 @@ def test_a_named_link_is_followed_and_stays_so(project, via):
     project.run("push")
     assert read_tree(project.remote) == {"data/set": "22"}
     (elsewhere / "set").unlink()
-    project.run("push")
+    project.run("push", status=3)
     assert read_tree(project.remote) == {"data/set": "22"}
 
 
@@ -191,7 +192,7 @@ def test_python_sees_each_of_several_quick_edits(project, via):
         assert int(seen) == value
 
 
-def test_after_another_checkouts_push_every_difference_is_a_conflict(project, make_laptop, via):
+def test_after_another_checkouts_push_only_its_versions_are_conflicts(project, make_laptop, via):
     project.write({"a": "1", "b": "1", "c": "1"})
     project.run("push")
     desktop = make_laptop("desktop")
@@ -201,11 +202,10 @@ def test_after_another_checkouts_push_every_difference_is_a_conflict(project, ma
     desktop.sh("printf 22 >a")
     desktop.run("push")
     project.write({"b": "333"})
-    for _ in range(2):
-        assert outcomes(project.run("push", "--json", status=3)) == {"a": "conflict", "b": "conflict"}
-    assert read_tree(project.remote) == {"a": "22", "b": "1", "c": "1"}
+    assert outcomes(project.run("push", "--json", status=3)) == {"a": "conflict", "b": "updated"}
+    assert outcomes(project.run("push", "--json", status=3)) == {"a": "conflict"}
+    assert read_tree(project.remote) == {"a": "22", "b": "333", "c": "1"}
     project.run("pull", "a")
-    project.run("push", "--force", "b")
     project.write({"a": "4444", "c": "4444"})
     project.run("push")
     assert_same_tree(project.local, project.remote)
@@ -291,7 +291,7 @@ def test_naming_a_path_inside_an_environment_says_that_it_is_not_sent(project):
 def test_status_says_how_to_settle_a_conflict(project):
     project.write({"f": "1"})
     project.write_remote({"f": "2"})
-    assert "push --force PATH" in project.run("status").stderr
+    assert "`ccsync push --force f`" in project.run("status").stderr
 
 
 def test_two_pushes_of_another_checkout_in_one_second_are_both_noticed(project, make_laptop, via):

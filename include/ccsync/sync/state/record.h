@@ -17,12 +17,11 @@ struct record {
 		size_t count, capacity;
 	} removals;
 	struct hash other_push; /* the last push by another checkout that has been allowed for */
-	int64_t sweep_at;       /* when something in a trash will next be due to go; 0: not known */
 	struct hash checksum;   /* as loaded or last saved; zero if it is new */
 	struct arena strings;
 };
 
-/* A record that is missing, damaged or made for another `address` is empty. */
+/* A record that is missing, damaged or made for another `address` is empty. NULL fits any. */
 bool record_load(struct record *record, const char *path, const char *address, struct error *err);
 /* False if the bytes after the file's first line are damaged. */
 bool record_parse(struct record *record, struct reader body, const char *address);

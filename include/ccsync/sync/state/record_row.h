@@ -34,25 +34,35 @@ struct record_history {
 	bool followed_local : 1; /* a link that was named to push, and stays followed */
 	bool followed_remote : 1;
 	bool sent : 1;     /* push sent it, or adopted it while git tracked it, so may remove it */
-	bool named : 1;    /* sent only because it was named: kept up to date, never removed */
+	bool named : 1;    /* sent only because it, or a folder above it, was named */
 	bool pushed : 1;   /* the last push looked at it, so the next will ask about it at once */
 	bool disputed : 1; /* another checkout has pushed since the sides last agreed on it */
 	bool held : 1;     /* its removal waits for --delete or --keep */
 	bool pulled_through : 1;   /* a link on one side, which the last pull of it followed */
 	bool overrides_ignore : 1; /* .ccsyncignore hid it already when it was named */
+	bool joined : 1;  /* a named folder: it is part of the project, with all that it comes to
+			     hold */
+	bool ignored : 1; /* it was in the project, until a rule hid it */
 };
 
 /* What this round has found out about the path. */
 struct record_run {
-	bool active : 1;       /* it is looked at on both sides; its parents are active too */
-	bool tracked : 1;      /* by git */
-	bool result : 1;       /* an untracked file that pull created */
-	bool needs_naming : 1; /* only naming brings it into the push */
-	bool scanned : 1;      /* the scan of the project found it, or found it gone */
-	bool ignored : 1;      /* since it was last pushed */
-	bool parent_only : 1;  /* not part of the push: only a path below it is */
-	bool occupied : 1;     /* the target's folder holds something that has no active row */
-	bool forgotten : 1;    /* it will not be stored. Only an event changes this */
+	bool active : 1;           /* it is looked at on both sides; its parents are active too */
+	bool tracked : 1;          /* by git */
+	bool result : 1;           /* an untracked file that pull created */
+	bool active_if_edited : 1; /* a result, or a file that became ignored */
+	bool wants_hash : 1;       /* for hash_wanted */
+	bool joins : 1;            /* it is a named folder */
+	bool in_named_folder : 1;  /* or it is one */
+	bool named_link : 1;       /* a hidden link that this push names, and does not follow */
+	bool unwanted : 1;         /* it is outside the project, and --delete names it */
+	bool known_version : 1;    /* the cluster holds a version that this checkout has had */
+	bool needs_naming : 1;     /* only naming brings it into the push */
+	bool scanned : 1;          /* the scan of the project found it, or found it gone */
+	bool ignored : 1;          /* since it was last pushed */
+	bool parent_only : 1;      /* not part of the push: only a path below it is */
+	bool occupied : 1;         /* the target's folder holds something that has no active row */
+	bool forgotten : 1;        /* it will not be stored. Only an event changes this */
 };
 
 struct record_row {
@@ -71,12 +81,13 @@ enum record_event_kind {
 	/* While observing. */
 	RECORD_SEEN,          /* side, entry: what the tree says now; the row borrows its link */
 	RECORD_SEEN_ABSENT,   /* side */
-	RECORD_HASHED,        /* side, entry: its `hash` and `hashed` */
+	RECORD_HASHED,        /* side, entry: its `hash`, `hashed` and `fault` */
 	RECORD_SELECTED,      /* in_ignore_file: the scan of a push gave the path */
 	RECORD_NAMED_CHECKED, /* a push looked here for a path that was named earlier */
+	RECORD_LEFT,          /* push no longer looks after it, and the cluster keeps what it has */
 	RECORD_DISPUTED,      /* another checkout has pushed */
 	RECORD_RESPELLED,     /* source, other: it is the new spelling of that row's name */
-	/* source, entry, moved, is_result: an interrupted run did write that version */
+	/* source, entry, moved: an interrupted run did write that version */
 	RECORD_RECOVERED,
 	/* Before a push is applied. */
 	RECORD_WILL_SEND,
@@ -99,7 +110,6 @@ struct record_event {
 	const struct record_row *other;
 	bool in_ignore_file; /* .ccsyncignore hides it */
 	bool moved;          /* by a rename on the target */
-	bool is_result;
 };
 
 /* The row as it is after the event. */

@@ -3,7 +3,16 @@
 
 #include "ccsync/tree/listing.h"
 
-/* Gives a sorted listing. */
+/* For a result that was pulled, when it is not known which version came. */
+#define RESULTS_ANY_VERSION ((struct hash){0})
+
+/* Adds a path that pull wrote. One that is added without a hash is a copy of some other path. */
+void results_add(struct listing *results, const char *path, struct hash version);
+/* True if this is the version that pull last wrote. */
+bool results_came_as(const struct listing_entry *result, struct hash version);
+
+/* Gives a sorted listing. A damaged list is made again from the remotes' records, with a warning.
+ */
 bool results_load(const char *root, struct listing *results, struct error *err);
 
 /* Adds the paths in `edits`, but removes those of type STAMP_ABSENT. Sorts `edits`. */

@@ -7,6 +7,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "cli/command.h"
+#include "cli/commands/sync/advice.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -31,8 +32,9 @@ static const struct {
 	[SYNC_FAILED] = {"failed", COLOUR_RED},
 };
 
-static const char *usual_detail(enum sync_outcome outcome, enum report_direction direction)
+static const char *usual_detail(const struct sync_item *item, enum report_direction direction)
 {
+	const enum sync_outcome outcome = item->outcome;
 	const bool push = direction == REPORT_PUSH;
 
 	if (outcome == SYNC_EDITED)
@@ -40,13 +42,18 @@ static const char *usual_detail(enum sync_outcome outcome, enum report_direction
 	if (outcome == SYNC_RESTORED)
 		return push ? "missing on the cluster" : "missing here";
 	if (outcome == SYNC_LEFT)
-		return "removed here; it stays on the cluster";
-	return outcome == SYNC_HELD ? "removed here" : NULL;
+		return item->ignored ? "it stays on the cluster, and is no longer updated"
+				     : "removed here; it stays on the cluster";
+	if (outcome == SYNC_HELD)
+		return item->ignored
+			? "edited since it was ignored; the cluster has the old version"
+			: "removed here";
+	return NULL;
 }
 
 static char *describe(const struct sync_item *item, enum report_direction direction)
 {
-	const char *usual = usual_detail(item->outcome, direction);
+	const char *usual = usual_detail(item, direction);
 	struct buf line = {0};
 
 	buf_printf(&line, "%-9s", outcomes[item->outcome].word);
@@ -91,22 +98,27 @@ static size_t name_limit(void)
 	return log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_IN_NOTES_MAX;
 }
 
+/* What a job would find other than it is here is told even with -q, and the cluster's edits in
+ * full. */
 static void name_items(const struct sync_report *report, enum sync_outcome outcome,
 	enum report_direction direction)
 {
-	void (*const say)(const char *, ...) = outcome >= SYNC_HELD ? log_plain : log_note;
+	const bool push = direction == REPORT_PUSH;
+	const size_t limit = push && outcome == SYNC_EDITED ? SIZE_MAX : name_limit();
+	void (*const say)(const char *, ...) =
+		outcome >= SYNC_HELD || (push && outcome != SYNC_LEFT) ? log_plain : log_note;
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->count; i++) {
-		if (report->items[i].outcome == outcome && count++ < name_limit()) {
+		if (report->items[i].outcome == outcome && count++ < limit) {
 			char *line = describe(&report->items[i], direction);
 
 			say("%s", line);
 			free(line);
 		}
 	}
-	if (count > name_limit())
-		say("and %zu more; -v names them all", count - name_limit());
+	if (count > limit)
+		say("and %zu more; -v names them all", count - limit);
 }
 
 /* A full disk is one error, however many paths met it: `full`, or if NULL the first one's. */
@@ -137,19 +149,7 @@ bool report_failures(const struct sync_report *report)
 	return report->totals[SYNC_FAILED] > 0;
 }
 
-static void explain_held(const struct sync_report *report)
-{
-	uint64_t bytes = 0;
-
-	for (size_t i = 0; i < report->count; i++)
-		bytes += report->items[i].outcome == SYNC_HELD ? report->items[i].size : 0;
-	log_plain("%zu removal%s (%s) held: `ccsync push --delete` moves those files to the "
-		  "cluster's trash, `ccsync push --keep` leaves them there for good",
-		report->totals[SYNC_HELD], text_plural(report->totals[SYNC_HELD]),
-		text_size(bytes).text);
-}
-
-static void note_left_out(const struct sync_report *report)
+static void note_left_out(const struct session *session, const struct sync_report *report)
 {
 	const size_t count = report->left_out.count;
 
@@ -165,30 +165,18 @@ static void note_left_out(const struct sync_report *report)
 	if (count > shown.count)
 		buf_printf(&line, " and %zu more", count - shown.count);
 	if (report->sendable != NULL) {
-		buf_printf(&line, "; `ccsync push %s", report->sendable[0] == '-' ? "./" : "");
-		text_quote_into(&line, report->sendable);
-		buf_add_text(&line, "` sends it");
+		struct strlist path = {0};
+
+		strlist_add(&path, report->sendable);
+
+		char *command = session_command(session, "push", &path);
+		buf_printf(&line, "; `%s` sends %s", command, count > 1 ? report->sendable : "it");
+		free(command);
+		strlist_free(&path);
 	}
 	log_note("%s", buf_string(&line));
 	buf_free(&line);
 	free(list);
-}
-
-static void advise(const struct sync_report *report, enum report_direction direction)
-{
-	const bool push = direction == REPORT_PUSH;
-
-	if (report->totals[SYNC_HELD] > 0)
-		explain_held(report);
-	if (report->totals[SYNC_CONFLICT] > 0)
-		log_plain("`ccsync diff PATH` compares the two; `ccsync push --force PATH` keeps "
-			  "yours and `ccsync pull --force PATH` the cluster's, with the other in "
-			  "the trash");
-	else if (report->totals[SYNC_EDITED] > 0)
-		log_note(push ? "`ccsync pull PATH` fetches such an edit; `ccsync push --force "
-				"PATH` replaces it"
-			      : "`ccsync push PATH` sends such an edit; `ccsync pull --force PATH` "
-				"replaces it");
 }
 
 static void explain(const struct session *session, const struct sync_report *report,
@@ -201,7 +189,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 			log_verbose("%s", line);
 		free(line);
 	}
-	note_left_out(report);
+	note_left_out(session, report);
 	for (size_t i = 0; i < MIN_OF(report->leaving_links.count, NAMED_IN_NOTES_MAX); i++)
 		log_note("the link %s leads out of the project, and may lead nowhere on %s",
 			report->leaving_links.items[i], session->destination->name);
@@ -211,7 +199,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 	if (report->untried > 0)
 		log_plain("%zu more change%s not tried", report->untried,
 			report->untried == 1 ? " was" : "s were");
-	advise(report, direction);
+	advice_give(session, report, direction == REPORT_PUSH, name_limit());
 }
 
 static void add_counts(struct buf *line, const struct sync_result *result)
@@ -226,8 +214,11 @@ static void add_counts(struct buf *line, const struct sync_result *result)
 					? text_plural(count)
 					: "");
 	}
-	if (line->len == 0)
-		buf_add_text(line, sync_result_changed(result) ? "folders changed" : "up to date");
+	if (line->len == 0 && sync_result_changed(result))
+		buf_add_text(line, "folders changed");
+	else if (line->len == 0)
+		buf_add_text(line,
+			result->report.in_part ? "nothing to send in those paths" : "up to date");
 }
 
 /* `note` is a few more words, or empty. */
@@ -274,8 +265,8 @@ int report_preview(const struct session *session, const struct sync_result *resu
 	if (!result->ok)
 		return output_error(&result->err);
 	list_items(report, direction);
-	note_left_out(report);
-	advise(report, direction);
+	note_left_out(session, report);
+	advice_give(session, report, direction == REPORT_PUSH, name_limit());
 	summarise(session, result, false, report->count > 0 ? "nothing was changed" : "");
 	report_json(session, result);
 	return status_of(result);

@@ -1,5 +1,6 @@
 /* Each field of the samples in tests/fixtures/sync. tests/e2e/test_formats.py puts them to use. */
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/sync/state/record.h"
 #include "ccsync/sync/state/results.h"
+#include "ccsync/sync/sync.h"
 #include "ccsync/transfer/journal.h"
 #include "fixtures.h"
 #include "temp_folder.h"
@@ -80,7 +82,7 @@ Test(formats, a_record_of_version_1_is_read_whole)
 	enter_with("record-v1", "record");
 	cr_assert(record_load(&record, "record", ADDRESS, &err));
 	cr_assert(record.count == 6 && record.removals.count == 1);
-	cr_assert(is_hash_of(record.other_push, "rival") && record.sweep_at == 1702592000);
+	cr_assert(is_hash_of(record.other_push, "rival"));
 
 	const struct record_removal *removal = &record.removals.items[0];
 	cr_assert(removal->time == THEN && removal->files == 3 && removal->bytes == 4096);
@@ -99,6 +101,32 @@ Test(formats, a_record_of_version_1_is_read_whole)
 	record_free(&record);
 }
 
+Test(formats, a_record_of_version_2_tells_named_folders_and_ignored_files)
+{
+	struct record record = {0};
+
+	enter_with("record-v2", "record");
+	cr_assert(record_load(&record, "record", ADDRESS, &err));
+	cr_assert(record_find(&record, "data")->history.joined);
+	cr_assert(record_find(&record, "data/a")->history.named);
+	cr_assert(record_find(&record, "config.yaml")->history.ignored);
+	cr_assert(is_hash_of(record_find(&record, "config.yaml")->base.hash, "old"));
+	record_free(&record);
+}
+
+Test(formats, results_of_version_2_tell_which_version_was_pulled)
+{
+	struct listing results = {0};
+
+	enter_with("results-v2", TREE_STATE "/results");
+	cr_assert(results_load(".", &results, &err));
+	cr_assert_eq(results.count, 2);
+	cr_assert(results_came_as(listing_find(&results, "a.R"), hash_of("old", 3)));
+	cr_assert_not(results_came_as(listing_find(&results, "a.R"), hash_of("new", 3)));
+	cr_assert_not(results_came_as(listing_find(&results, "copy.log"), RESULTS_ANY_VERSION));
+	listing_free(&results);
+}
+
 Test(formats, a_journal_of_version_1_is_read_whole)
 {
 	struct journal *journal = NULL;
@@ -115,6 +143,20 @@ Test(formats, a_journal_of_version_1_is_read_whole)
 	cr_assert(is_hash_of(notes[2].hash, "start") && notes[2].stamp.size == 8 << 20);
 	cr_assert(strcmp(notes[2].run.text, "0123abcd") == 0 && notes[2].time == THEN);
 	journal_free(journal);
+}
+
+Test(formats, the_named_folders_are_read_from_the_record)
+{
+	const struct sync_pair pair = {.root = ".", .name = "cluster", .address = ADDRESS};
+	struct strlist folders = {0};
+
+	enter_with("record-v2", "record");
+	cr_assert(sync_named_folders(&pair, &folders, &err) && folders.count == 0);
+	temp_folder_make(TREE_STATE "/remotes/cluster/");
+	cr_assert(rename("record", TREE_STATE "/remotes/cluster/record") == 0);
+	cr_assert(sync_named_folders(&pair, &folders, &err));
+	cr_assert(folders.count == 1 && strlist_has(&folders, "data"));
+	strlist_free(&folders);
 }
 
 Test(formats, results_of_version_1_are_read_whole)

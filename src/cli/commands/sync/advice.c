@@ -1,0 +1,124 @@
+/* Each remedy is a few commands, which all take the same paths. */
+#include "cli/commands/sync/advice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
+
+enum { CHOICES_MAX = 3, PATHS_MAX = 50 };
+
+static const struct choice {
+	const char *push, *pull; /* the command, by which of them gave the report */
+	const char *effect;
+} choices[SYNC_REMEDY_COUNT][CHOICES_MAX] = {
+	[SYNC_REMEDY_REMOVAL] =
+		{
+			{.push = "push --delete", .effect = "moves them to the cluster's trash"},
+			{.push = "push --keep", .effect = "leaves them there for good"},
+		},
+	[SYNC_REMEDY_IGNORED] =
+		{
+			{.push = "push", .effect = "sends your edits, now and later"},
+			{.push = "push --keep", .effect = "leaves the cluster's version for good"},
+			{.push = "push --delete", .effect = "moves that to the cluster's trash"},
+		},
+	[SYNC_REMEDY_CHOOSE] =
+		{
+			{.push = "diff", .pull = "diff", .effect = "compares the two sides"},
+			{.push = "push --force",
+				.pull = "push --force",
+				.effect = "keeps yours, with the cluster's in the trash"},
+			{.push = "pull --force",
+				.pull = "pull --force",
+				.effect = "keeps the cluster's, with yours in the trash"},
+		},
+	[SYNC_REMEDY_RESEND] = {{.push = "push --force",
+		.effect = "sends what the cluster no longer has"}},
+	[SYNC_REMEDY_LINKED] =
+		{
+			{.push = "push",
+				.pull = "pull",
+				.effect = "goes through the cluster's link"},
+			{.push = "push --force",
+				.effect = "also replaces edits behind it, or a link that leads "
+					  "nowhere"},
+		},
+	[SYNC_REMEDY_FOLLOW] = {{.push = "push",
+		.pull = "pull",
+		.effect = "goes through the link"}},
+	[SYNC_REMEDY_EDIT] =
+		{
+			{.push = "pull", .pull = "push", .effect = "brings the edit across"},
+			{.push = "push --force",
+				.pull = "pull --force",
+				.effect = "replaces it, with the edit in the trash"},
+		},
+};
+
+struct subjects {
+	struct strlist paths;
+	bool cut; /* there were more paths than the limit */
+	size_t items;
+	uint64_t bytes;
+};
+
+static struct subjects find_subjects(
+	const struct sync_report *report, enum sync_remedy remedy, size_t limit)
+{
+	struct subjects subjects = {0};
+	struct strlist *paths = &subjects.paths;
+
+	for (size_t i = 0; i < report->count; i++) {
+		const struct sync_item *item = &report->items[i];
+
+		if (item->remedy != remedy)
+			continue;
+		subjects.items++;
+		subjects.bytes += item->size;
+		if (paths->count > 0 &&
+			path_below(item->path, paths->items[paths->count - 1]) != NULL)
+			continue;
+		if (paths->count == limit)
+			subjects.cut = true;
+		else
+			strlist_take(paths,
+				xstrndup(item->path,
+					remedy == SYNC_REMEDY_REMOVAL ? item->gone_len
+								      : strlen(item->path)));
+	}
+	return subjects;
+}
+
+void advice_give(
+	const struct session *session, const struct sync_report *report, bool push, size_t limit)
+{
+	for (enum sync_remedy remedy = SYNC_REMEDY_NONE + 1; remedy < SYNC_REMEDY_COUNT; remedy++) {
+		/* A stop needs all its paths, but without any a command takes all held removals. */
+		const bool stops = remedy != SYNC_REMEDY_EDIT && remedy != SYNC_REMEDY_FOLLOW;
+		const bool may_be_bare = remedy == SYNC_REMEDY_REMOVAL && !report->in_part;
+		void (*const say)(const char *, ...) = stops ? log_plain : log_note;
+		struct subjects subjects = find_subjects(report, remedy,
+			stops && !may_be_bare ? MAX_OF(limit, (size_t)PATHS_MAX) : limit);
+
+		if (remedy == SYNC_REMEDY_REMOVAL && subjects.items > 0)
+			say("%zu removal%s (%s) held:", subjects.items, text_plural(subjects.items),
+				text_size(subjects.bytes).text);
+		for (size_t i = 0; subjects.items > 0 && i < CHOICES_MAX; i++) {
+			const struct choice *choice = &choices[remedy][i];
+			const char *words = push ? choice->push : choice->pull;
+
+			if (words == NULL)
+				continue;
+
+			char *command = session_command(session, words,
+				subjects.cut && may_be_bare ? NULL : &subjects.paths);
+			say("  `%s` %s%s", command, choice->effect,
+				subjects.cut && !may_be_bare ? " (for the first of them)" : "");
+			free(command);
+		}
+		strlist_free(&subjects.paths);
+	}
+}

@@ -1,0 +1,7 @@
+/* Recognising what another checkout pushed as a version that this one has had through git. */
+#pragma once
+
+#include "sync/observe/observe.h"
+
+/* Sets `run.known_version` on the rows that would otherwise be conflicts for that push alone. */
+bool known_versions_find(const struct observation *o, struct error *err);
