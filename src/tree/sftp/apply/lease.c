@@ -269,16 +269,16 @@ void sftp_lease_keep(struct sftp_lease *lease)
 
 static void rename_to_owner(struct sftp_lease *lease, enum sftp_verb verb)
 {
-	char *path = sftp_tree_path(lease->tree, TREE_LEASE);
+	char *from = sftp_tree_path(lease->tree, TREE_LEASE);
 	char *owner = sftp_tree_path(lease->tree, TREE_OWNER);
 
 	if (verb == SFTP_RENAME)
 		sftp_request_path(
 			sftp_requester(lease->tree->sftp, NULL, NULL), SFTP_REMOVE, owner);
 	sftp_request_pair(
-		sftp_requester(lease->tree->sftp, &lease->job, &lease->made), verb, path, owner);
+		sftp_requester(lease->tree->sftp, &lease->job, &lease->made), verb, from, owner);
 	free(owner);
-	free(path);
+	free(from);
 }
 
 static void after_release(struct sftp_job *job)
