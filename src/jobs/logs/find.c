@@ -274,9 +274,74 @@ static void add_found(struct copy_names *names, const struct listing_entry *entr
 	free(path);
 }
 
+/*
+ * Files by the numbers in their paths, so that each task of a large array is tried only against the
+ * few that hold its own. Numbers may run together, so every part of a run of digits counts.
+ */
+struct numbered_file {
+	uint64_t number; /* every file is listed under TASK_ANY too */
+	const struct listing_entry *entry;
+};
+
+struct numbered_files {
+	struct numbered_file *items;
+	size_t count, capacity;
+};
+
+static int compare_numbered(const void *left, const void *right)
+{
+	const struct numbered_file *a = left, *b = right;
+
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+static void number_files(struct numbered_files *files, const struct listing *found)
+{
+	for (size_t i = 0; i < found->count; i++) {
+		const struct listing_entry *entry = &found->items[i];
+
+		*ARRAY_PUSH(files) = (struct numbered_file){TASK_ANY, entry};
+		for (const char *start = entry->path; *start != '\0'; start++) {
+			uint64_t number = 0;
+
+			for (const char *c = start; isdigit((unsigned char)*c) && number < TASK_ANY;
+				c++) {
+				number = number * 10 + (uint64_t)(*c - '0');
+				*ARRAY_PUSH(files) = (struct numbered_file){number, entry};
+			}
+		}
+	}
+	array_sort(files->items, files->count, sizeof(struct numbered_file), compare_numbered);
+}
+
+/* The part of `files` that may be the task's log. */
+static struct numbered_files files_for(
+	const struct numbered_files *files, const struct job *job, struct log_find_gap gap)
+{
+	const char *pattern = job->patterns[gap.stream];
+	struct numbered_file key = {.number = TASK_ANY};
+
+	if (job->kind == JOB_ARRAY && pattern_has(pattern, PATTERN_INDEX))
+		key.number = gap.task->index;
+	else if (job->kind == JOB_ARRAY && pattern_has(pattern, PATTERN_JOB_ID) &&
+		gap.task->raw != 0)
+		key.number = gap.task->raw;
+
+	struct numbered_file *first = files->count == 0
+		? NULL
+		: bsearch(&key, files->items, files->count, sizeof(key), compare_numbered);
+	size_t count = 0;
+	while (first != NULL && first > files->items && first[-1].number == key.number)
+		first--;
+	while (first != NULL && first + count < files->items + files->count &&
+		first[count].number == key.number)
+		count++;
+	return (struct numbered_files){.items = first, .count = count};
+}
+
 /* Without the job's id in its name, only a file's mtime ties it to the job. */
 static void add_matches_for_task(
-	struct copy_names *names, const struct listing *found, struct log_find_gap gap)
+	struct copy_names *names, struct numbered_files found, struct log_find_gap gap)
 {
 	const struct job *job = names->job;
 	const char *pattern = job->patterns[gap.stream];
@@ -285,8 +350,8 @@ static void add_matches_for_task(
 	char *glob = stream_glob(job, gap.task, gap.stream);
 	const struct listing_entry *newest = NULL;
 
-	for (size_t i = 0; glob != NULL && i < found->count; i++) {
-		const struct listing_entry *entry = &found->items[i];
+	for (size_t i = 0; glob != NULL && i < found.count; i++) {
+		const struct listing_entry *entry = found.items[i].entry;
 		const int64_t mtime = entry->stamp.mtime_ns / NS_PER_SECOND;
 
 		if (entry->stamp.type != STAMP_FILE ||
@@ -332,6 +397,7 @@ static bool glob_stream(struct tree *tree, struct job *job, const struct log_fin
 {
 	struct copy_names names = {.job = job};
 	struct listing found = {0};
+	struct numbered_files files = {0};
 	bool needed = has_unseen_tasks(job, stream);
 
 	for (size_t i = 0; i < gaps->count; i++)
@@ -340,11 +406,14 @@ static bool glob_stream(struct tree *tree, struct job *job, const struct log_fin
 	char *glob = needed ? stream_glob(job, NULL, stream) : NULL;
 	const bool ok =
 		glob == NULL || tree_glob(tree, glob, &found, err) || err->fault != FAULT_NONE;
+	number_files(&files, &found);
 	for (size_t i = 0; ok && i < gaps->count; i++)
 		if (gaps->items[i].stream == stream)
-			add_matches_for_task(&names, &found, gaps->items[i]);
+			add_matches_for_task(
+				&names, files_for(&files, job, gaps->items[i]), gaps->items[i]);
 	if (ok && has_unseen_tasks(job, stream))
 		add_unseen_tasks(&names, &found, stream);
+	free(files.items);
 	listing_free(&found);
 	copy_names_free(&names);
 	free(glob);

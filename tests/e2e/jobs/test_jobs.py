@@ -188,7 +188,7 @@ def test_an_unknown_end_is_put_right_by_accounting_even_if_its_list_lacks_the_jo
     wrap(cluster, "sacct", "echo 'Slurm accounting storage is disabled' >&2; exit 1")
     job = submit(project, "-H", "j.sh")
     slurm.command("scancel", job)
-    wait_until(lambda: "CANCELLED" in slurm.command("sacct", "-nXPj", job, "-o", "State"))
+    wait_until(lambda: "CANCELLED" in slurm.command("sacct", "-nXPj", job, "-u", "alice", "-o", "State"))
     wrap(cluster, "squeue", "exit 0")
 
     def state():
