@@ -1,6 +1,6 @@
 /*
  * .ccsync/checkout holds a random token, which names an entry in the user's state. The entry gives
- * the folder's path and the ctime of that file, which no archive or copy can reproduce.
+ * the folder's path, and that file's inode and time of birth, which no archive or copy reproduces.
  */
 #include "ccsync/config/trust.h"
 
@@ -26,6 +26,7 @@ struct registration {
 	struct buf entry;
 	const char *id; /* in `entry`; NULL if there is none */
 	bool same_path, same_file;
+	bool by_ctime_alone; /* the entry ends after the id, so any chmod would void it */
 };
 
 static bool look_up(struct registration *found, const char *root, struct error *err)
@@ -33,7 +34,8 @@ static bool look_up(struct registration *found, const char *root, struct error *
 	struct buf token = {0};
 	struct stat st;
 	const char *path = NULL, *id = NULL;
-	int64_t ctime_ns = 0;
+	int64_t ctime_ns = 0, birth_ns = 0;
+	uint64_t inode = 0;
 
 	found->token_path = path_join(root, TREE_STATE "/checkout");
 
@@ -48,7 +50,10 @@ static bool look_up(struct registration *found, const char *root, struct error *
 		lstat(found->token_path, &st) == 0) {
 		found->id = id;
 		found->same_path = strcmp(path, root) == 0;
-		found->same_file = ctime_ns == platform_ctime_ns(&st);
+		found->by_ctime_alone = !reader_u64(&r, &inode) || !reader_i64(&r, &birth_ns);
+		found->same_file = ctime_ns == platform_ctime_ns(&st) ||
+			(inode == st.st_ino &&
+				birth_ns == platform_birth_ns(found->token_path, &st));
 	}
 	buf_free(&token);
 	return ok;
@@ -61,12 +66,47 @@ static void registration_free(struct registration *found)
 	buf_free(&found->entry);
 }
 
+static bool save_entry(const char *entry_path, const char *root, const char *token_path,
+	const char *id, struct error *err)
+{
+	struct buf entry = {0};
+	struct stat st;
+
+	if (lstat(token_path, &st) != 0)
+		return fault_errno_error(err, "examine", token_path);
+	buf_text(&entry, root);
+	buf_u64(&entry, (uint64_t)platform_ctime_ns(&st));
+	buf_text(&entry, id);
+	buf_u64(&entry, st.st_ino);
+	buf_u64(&entry, (uint64_t)platform_birth_ns(token_path, &st));
+
+	const bool ok = state_file_save(&entry_format, entry_path, &entry, err);
+	buf_free(&entry);
+	return ok;
+}
+
+/* After a `chmod -R`, others could read the trash or add a hook. */
+static void keep_private(const char *root)
+{
+	char *folder = path_join(root, TREE_STATE);
+	struct stat st;
+
+	if (lstat(folder, &st) == 0 && S_ISDIR(st.st_mode) && (st.st_mode & 077) != 0)
+		(void)chmod(folder, 0700);
+	free(folder);
+}
+
 bool trust_find(const char *root, char **checkout, struct error *err)
 {
 	struct registration found = {0};
+	struct error ignored;
 	const bool ok = look_up(&found, root, err);
 
 	*checkout = found.same_path && found.same_file ? xstrdup(found.id) : NULL;
+	if (*checkout != NULL)
+		keep_private(root);
+	if (*checkout != NULL && found.by_ctime_alone)
+		(void)save_entry(found.entry_path, root, found.token_path, found.id, &ignored);
 	registration_free(&found);
 	return ok;
 }
@@ -102,22 +142,16 @@ static bool prepare_folder(const char *root, struct error *err)
 
 static bool add_entry(const char *root, const char *token_path, const char *id, struct error *err)
 {
-	struct buf token = {0}, entry = {0};
-	struct stat st = {0};
+	struct buf token = {0};
 
 	platform_random(buf_reserve(&token, TOKEN_BYTES), TOKEN_BYTES);
 	token.len = TOKEN_BYTES;
 
 	char *entry_path = state_file_user_path("checkouts", token.data, token.len);
-	bool ok = state_file_save(&token_format, token_path, &token, err) &&
-		(lstat(token_path, &st) == 0 || fault_errno_error(err, "examine", token_path));
+	const bool ok = state_file_save(&token_format, token_path, &token, err) &&
+		save_entry(entry_path, root, token_path, id, err);
 
-	buf_text(&entry, root);
-	buf_u64(&entry, (uint64_t)platform_ctime_ns(&st));
-	buf_text(&entry, id);
-	ok = ok && state_file_save(&entry_format, entry_path, &entry, err);
 	free(entry_path);
-	buf_free(&entry);
 	buf_free(&token);
 	return ok;
 }

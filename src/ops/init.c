@@ -35,23 +35,6 @@ static bool check_not_home(const char *root, struct error *err)
 			"%s cannot be a project: it is your whole home folder, or above it", root);
 }
 
-/* The project around the current folder, or else that folder. */
-static bool find_root(char **root, struct error *err)
-{
-	char *current = NULL;
-
-	if (!project_find(root, &current, err))
-		return false;
-	if (*root == NULL) {
-		*root = current;
-	} else {
-		if (strcmp(*root, current) != 0)
-			log_note("this folder is part of the project in %s", *root);
-		free(current);
-	}
-	return check_not_home(*root, err);
-}
-
 static bool holds(const char *root, const char *name)
 {
 	char *path = path_join(root, name);
@@ -60,6 +43,38 @@ static bool holds(const char *root, const char *name)
 
 	free(path);
 	return found;
+}
+
+/* Cuts `folder` to the top of the nearest repository that lies below `root`, if there is one. */
+static bool find_inner_repository(char *folder, const char *root)
+{
+	while (strcmp(folder, root) != 0 && !holds(folder, ".git"))
+		(void)path_to_parent(folder);
+	return strcmp(folder, root) != 0;
+}
+
+/*
+ * The project around the current folder, or else that folder. With `may_be_new`, a repository
+ * inside a project is one of its own.
+ */
+static bool find_root(char **root, bool may_be_new, struct error *err)
+{
+	char *outer = NULL;
+
+	if (!project_find(&outer, root, err))
+		return false;
+	if (outer != NULL && strcmp(outer, *root) != 0) {
+		if (may_be_new && find_inner_repository(*root, outer)) {
+			log_note("the repository %s becomes a project of its own, and the project "
+				 "in %s stays as it is",
+				*root, outer);
+		} else {
+			log_note("this folder is part of the project in %s", outer);
+			(*root)[strlen(outer)] = '\0';
+		}
+	}
+	free(outer);
+	return check_not_home(*root, err);
 }
 
 /* Adding a remote must not enable somebody else's settings and hooks without showing them. */
@@ -377,7 +392,7 @@ bool init_run(struct init_report *report, const struct init_request *request, st
 	struct project project = {0};
 	struct storage_context storage = {.project = &project, .destination = &report->destination};
 	char *name = NULL;
-	bool ok = check_request(request, err) && find_root(&project.root, err) &&
+	bool ok = check_request(request, err) && find_root(&project.root, true, err) &&
 		check_trust(&project, err) && project_read(&project, err) &&
 		choose_name(&project, request, &name, err);
 
@@ -413,7 +428,7 @@ static void list_hooks(const char *root, struct strlist *hooks)
 	const int count = scandir(folder, &entries, NULL, alphasort);
 
 	for (int i = 0; i < count; i++) {
-		if (path_is_safe(entries[i]->d_name))
+		if (path_is_safe(entries[i]->d_name) && !path_is_private(entries[i]->d_name))
 			strlist_take(hooks, path_join(HOOKS, entries[i]->d_name));
 		free(entries[i]);
 	}
@@ -425,7 +440,7 @@ bool init_adopt(struct init_adoption *adoption, struct error *err)
 {
 	struct project *project = &adoption->project;
 
-	if (!find_root(&project->root, err))
+	if (!find_root(&project->root, false, err))
 		return false;
 	if (!holds(project->root, TREE_STATE))
 		return error_set(err, ERROR_USAGE, "name the cluster: `ccsync init [USER@]HOST`",

@@ -38,6 +38,17 @@ int64_t platform_ctime_ns(const struct stat *st)
 	return to_ns(st->st_ctimespec);
 }
 
+int64_t platform_birth_ns(const char *path, const struct stat *st)
+{
+	(void)path;
+	return to_ns(st->st_birthtimespec);
+}
+
+bool platform_decomposes_names(void)
+{
+	return true;
+}
+
 static int rename_exclusively(int from_folder, const char *from, int to_folder, const char *to)
 {
 	return renameatx_np(from_folder, from, to_folder, to, RENAME_EXCL);
@@ -205,6 +216,20 @@ void platform_date_mapped_writes(int fd)
 static struct timespec timespec_of(struct statx_timestamp time)
 {
 	return (struct timespec){time.tv_sec, time.tv_nsec};
+}
+
+int64_t platform_birth_ns(const char *path, const struct stat *st)
+{
+	struct statx found;
+	const bool known = statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &found) == 0 &&
+		(found.stx_mask & STATX_BTIME) != 0;
+
+	return to_ns(known ? timespec_of(found.stx_btime) : st->st_mtim);
+}
+
+bool platform_decomposes_names(void)
+{
+	return false;
 }
 
 bool platform_stat_fresh(int folder, const char *name, struct stat *st)

@@ -10,6 +10,10 @@
 
 int64_t platform_mtime_ns(const struct stat *st);
 int64_t platform_ctime_ns(const struct stat *st);
+/* When the file at `path`, whose lstat gave `st`, was made; its mtime if the disk does not say. */
+int64_t platform_birth_ns(const char *path, const struct stat *st);
+/* True on macOS, where programs store names with their accents as separate characters. */
+bool platform_decomposes_names(void);
 
 /* renameat that fails with EEXIST rather than replace something. */
 bool platform_rename_new(int from_folder, const char *from, int to_folder, const char *to);

@@ -266,3 +266,30 @@ def test_settings_as_people_save_them_are_obeyed_or_refused_by_line(project):
     config.write_text("\r\n".join([*lines, "hepler = no"]))
     said = project.run("push", status=2).stderr
     assert ".ccsync/config, line 9" in said and "`helper`" in said
+
+
+@pytest.mark.parametrize("change", ["chmod -R a+rwX .", "chown -R $(id -u) ."])
+def test_changing_modes_or_owners_does_not_make_a_project_a_copy(project, laptop, change):
+    laptop.sh(change)
+    project.run("push")
+    assert (project.local / ".ccsync").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_registration_by_ctime_alone_is_obeyed_and_then_survives_a_chmod(project, laptop):
+    (entry,) = (laptop.home / ".local/state/ccsync/checkouts").iterdir()
+    token = project.local / ".ccsync/checkout"
+    start = b"ccsync trust 1\n" + bytes(project.local) + b"\0"
+    entry.write_bytes(start + token.stat().st_ctime_ns.to_bytes(8, "big") + b"0123456789abcdef\0")
+    project.run("status")
+    laptop.sh("chmod -R g+r .")
+    project.run("status")
+
+
+def test_init_in_a_repository_inside_a_project_leaves_the_outer_one_alone(project, laptop, cluster):
+    project.write({"tool/src/a.py": "1"})
+    laptop.sh("git init -q tool")
+    before = (project.local / ".ccsync/config").read_text()
+    assert "of its own" in laptop.run("init", "cluster", "--dest", "tool", cwd="tool/src").stderr
+    assert (project.local / ".ccsync/config").read_text() == before
+    laptop.run("push", cwd="tool")
+    assert (cluster.home / "tool/src/a.py").read_text() == "1"
