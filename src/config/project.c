@@ -61,6 +61,15 @@ bool project_open_user(struct project *project, struct error *err)
 	return false;
 }
 
+bool project_read_trusted(struct project *project, struct error *err)
+{
+	if (project->root != NULL &&
+		(!trust_find(project->root, &project->checkout, err) ||
+			(project->checkout == NULL && !trust_refuse(project->root, err))))
+		return false;
+	return project_read(project, err);
+}
+
 bool project_open(struct project *project, struct error *err)
 {
 	char *current = NULL;
@@ -68,13 +77,10 @@ bool project_open(struct project *project, struct error *err)
 	*project = (struct project){0};
 
 	bool ok = project_find(&project->root, &current, err);
-	if (ok && project->root != NULL)
-		ok = trust_find(project->root, &project->checkout, err) &&
-			(project->checkout != NULL || trust_refuse(project->root, err));
 	if (ok)
 		project->here =
 			xstrdup(project->root != NULL ? path_below(current, project->root) : "");
-	ok = ok && project_read(project, err);
+	ok = ok && project_read_trusted(project, err);
 	if (!ok)
 		project_free(project);
 	free(current);

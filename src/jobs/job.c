@@ -13,6 +13,7 @@ void job_init(struct job *job, uint32_t number)
 		.user = "",
 		.folder = "",
 		.submit_line = "",
+		.command = "",
 		.patterns = {"", ""}};
 }
 

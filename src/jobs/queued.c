@@ -1,102 +1,395 @@
-/* A job reads its code when it starts, not when it is submitted. */
+/* Which of the project's jobs a push would disturb, and what is noted of that. */
 #include "ccsync/jobs/queued.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/refresh.h"
-#include "ccsync/os/clock.h"
-#include "ccsync/os/file.h"
-#include "ccsync/os/platform.h"
 
-enum { ASK_AGAIN_SECONDS = 60, IDS_SHOWN = 5 };
+enum { CHANGED_PATHS_MAX = 1000 };
 
-static bool has_task(const struct job *job, bool (*chosen)(const struct job_task *))
+static enum queued_stage stage_of_task(
+	const struct job *job, const struct job_task *task, int64_t held_seconds)
 {
-	for (size_t i = 0; i < job->tasks.count; i++)
-		if (chosen(&job->tasks.items[i]))
+	if (task_is_final(task) || task_is_stuck(task) || task_is(task, "COMPLETING"))
+		return QUEUED_OVER;
+	if (task_is_queued(task) || task_is_yet_to_start(task))
+		return QUEUED_WAITING;
+
+	const int64_t age =
+		job->now != 0 && task->started != 0 ? job->now - task->started : task->elapsed;
+	return MAX_OF(age, 0) < MIN_OF(held_seconds, QUEUED_LOADING_SECONDS) ? QUEUED_WAITING
+									     : QUEUED_RUNNING;
+}
+
+enum queued_stage queued_stage(const struct job *job, int64_t held_seconds)
+{
+	enum queued_stage stage = QUEUED_OVER;
+
+	for (size_t i = 0; !job->forgotten && i < job->tasks.count; i++) {
+		const enum queued_stage own =
+			stage_of_task(job, &job->tasks.items[i], held_seconds);
+
+		stage = MAX_OF(stage, own);
+	}
+	return stage;
+}
+
+static bool is_script_of(const struct job *job, const char *path)
+{
+	return job->parts.script != NULL && strcmp(job->parts.script, path) == 0;
+}
+
+bool queued_holds(const struct job *job, const char *path)
+{
+	return !job->parts.takes_updates && !is_script_of(job, path);
+}
+
+void queued_report_free(struct queued_report *report)
+{
+	strlist_free(&report->holding);
+	strlist_free(&report->updated);
+	strlist_free(&report->running);
+	strlist_free(&report->paths);
+	*report = (struct queued_report){0};
+}
+
+static bool is_unfinished(const struct job *job)
+{
+	return queued_stage(job, 0) != QUEUED_OVER;
+}
+
+/* The rest of `path` below the destination, whose resolved path is `top`; or NULL. */
+static const char *in_destination(const struct cluster *cluster, const char *top, const char *path)
+{
+	const char *below = top != NULL ? path_below(path, top) : NULL;
+
+	return below != NULL ? below : path_below(path, cluster->destination->path);
+}
+
+/* Some versions of Slurm give the script's arguments after its path. The caller frees it. */
+static char *script_of(const struct cluster *cluster, const char *top, const struct job *job)
+{
+	char *whole = xstrdup(job->command);
+	const char *below = whole[0] == '/' ? in_destination(cluster, top, whole) : whole;
+	const size_t start = below != NULL ? (size_t)(below - whole) : 0;
+
+	whole[start + strcspn(whole + start, " ")] = '\0';
+
+	char *path = path_from_tidy(job->folder, whole);
+	below = whole[0] != '\0' ? in_destination(cluster, top, path) : NULL;
+
+	char *script = below != NULL ? xstrdup(below) : NULL;
+	free(path);
+	free(whole);
+	return script;
+}
+
+static void set_destination(const struct cluster *cluster, struct job *job)
+{
+	job->parts.destination = job_copy_text(job, cluster->destination->path);
+	job->followed = true;
+}
+
+static bool lacks_place(const struct job *job)
+{
+	return is_unfinished(job) && !job->interactive &&
+		(job->parts.destination == NULL ||
+			(job->parts.script == NULL && job->command[0] != '\0'));
+}
+
+/* A job that `submit` did not mark is the project's if its folder or its script is. */
+static bool place_jobs(const struct cluster *cluster, struct job_list *jobs, struct error *err)
+{
+	char *top = NULL;
+	bool resolved = false;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		if (!lacks_place(job))
+			continue;
+		if (!resolved && !cluster_destination(cluster, &top, err) && slurm_lost_link(err))
+			return false;
+		resolved = true;
+
+		char *script = script_of(cluster, top, job);
+		if (script != NULL && job->parts.script == NULL)
+			job->parts.script = job_copy_text(job, script);
+		if (job->parts.destination == NULL &&
+			(script != NULL || job->submitted != 0 ||
+				in_destination(cluster, top, job->folder) != NULL))
+			set_destination(cluster, job);
+		free(script);
+	}
+	free(top);
+	return true;
+}
+
+static void keep_own_unfinished(const struct cluster *cluster, struct job_list *jobs)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		if (is_unfinished(job) && job->parts.destination != NULL &&
+			strcmp(job->parts.destination, cluster->destination->path) == 0)
+			jobs->items[kept++] = *job;
+		else
+			job_free(job);
+	}
+	jobs->count = kept;
+}
+
+/* The whole queue costs no more than a part, and shows the jobs that other jobs have submitted. */
+static bool ask(struct cluster *cluster, struct job_list *jobs, struct error *err)
+{
+	return refresh_run(cluster, &(struct refresh_options){.whole_queue = true}, jobs, err) &&
+		place_jobs(cluster, jobs, err);
+}
+
+static bool save_followed(const struct cluster *cluster, struct job_list *jobs, struct error *err)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->items[i].followed && jobs->items[i].tasks.count > 0 &&
+			!ledger_save(&cluster->ledger, &jobs->items[i], err))
+			return false;
+	return true;
+}
+
+static bool load(struct queued *queued, struct error *err)
+{
+	struct cluster *cluster = queued->cluster;
+	struct job_list *jobs = &queued->jobs;
+	struct job_ids open = {0};
+
+	job_list_free(jobs);
+	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+	free(open.items);
+	if (open.count == 0)
+		return true;
+
+	/* A push never waits here for a pull-logs, which keeps the records fresh anyway. */
+	const bool locked = ledger_try_lock(&cluster->ledger);
+	bool ok =
+		ledger_load_if(&cluster->ledger, LEDGER_OPEN, SIZE_MAX, is_unfinished, jobs, err) &&
+		place_jobs(cluster, jobs, err);
+
+	keep_own_unfinished(cluster, jobs);
+	if (ok && jobs->count > 0 && !queued->options->ledger_only) {
+		queued->report->asked = true;
+		ok = ask(cluster, jobs, err) && (!locked || save_followed(cluster, jobs, err));
+		queued->report->answered = ok && cluster->queue_error.message[0] == '\0';
+		keep_own_unfinished(cluster, jobs);
+	}
+	ledger_unlock(&cluster->ledger);
+	return ok;
+}
+
+/* Slurm has its own copy of each job's script. `code` borrows the paths that are none of those. */
+static void leave_out_scripts(
+	const struct job_list *jobs, const struct strlist *paths, struct strlist *code)
+{
+	struct map scripts = {0};
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const char *script = jobs->items[i].parts.script;
+
+		if (script != NULL)
+			map_put(&scripts, script, strlen(script), i);
+	}
+	for (size_t i = 0; i < paths->count; i++)
+		if (!map_get(&scripts, paths->items[i], strlen(paths->items[i]), NULL))
+			*ARRAY_PUSH(code) = paths->items[i];
+	map_free(&scripts);
+}
+
+static bool holds_any(const struct job *job, const struct strlist *paths)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		if (queued_holds(job, paths->items[i]))
 			return true;
 	return false;
 }
 
-static bool is_unfinished(const struct job_task *task)
+static void add_id(struct strlist *ids, const struct job *job)
 {
-	return !task_is_final(task);
+	strlist_add(ids, job_id_text(job_id_whole(job->number)).text);
 }
 
-static bool may_be_queued(const struct job *job)
+static void judge(struct queued *queued, const struct strlist *code)
 {
-	return !job->forgotten && has_task(job, is_unfinished);
-}
+	struct queued_report *report = queued->report;
+	struct {
+		const struct job **items;
+		size_t count, capacity;
+	} holding = {0};
 
-/* The mtime of an empty file says when Slurm was last asked. */
-static bool note_asking_if_due(const struct cluster *cluster)
-{
-	char *path = path_join(cluster->ledger.folder, "asked");
-	struct stat st;
-	struct error ignored;
-	const bool due = stat(path, &st) != 0 ||
-		llabs(clock_wall_ns() - platform_mtime_ns(&st)) >=
-			ASK_AGAIN_SECONDS * NS_PER_SECOND;
-	const bool taken = due && file_replace(path, &(struct buf){0}, FILE_WRITE_QUICK, &ignored);
+	strlist_free(&report->holding);
+	strlist_free(&report->updated);
+	strlist_free(&report->paths);
+	for (size_t i = 0; i < queued->jobs.count; i++) {
+		struct job *job = &queued->jobs.items[i];
 
-	free(path);
-	return taken;
-}
-
-static void warn(const struct job_list *jobs, bool fresh)
-{
-	struct buf ids = {0};
-	size_t count = 0;
-
-	for (size_t i = 0; i < jobs->count; i++) {
-		const struct job *job = &jobs->items[i];
-
-		if (!job->forgotten && has_task(job, task_is_queued) && count++ < IDS_SHOWN)
-			buf_printf(&ids, "%s%s", count > 1 ? ", " : "",
-				job_id_text(job_id_whole(job->number)).text);
+		if (queued_stage(job, queued->options->held_seconds) != QUEUED_WAITING)
+			continue;
+		if (queued->options->update && holds_any(job, code))
+			job->parts.takes_updates = true;
+		if (job->parts.takes_updates) {
+			add_id(&report->updated, job);
+		} else if (holds_any(job, code)) {
+			add_id(&report->holding, job);
+			*ARRAY_PUSH(&holding) = job;
+		}
 	}
-	if (count > IDS_SHOWN)
-		buf_printf(&ids, " and %zu more", count - IDS_SHOWN);
-	if (count > 0 && fresh)
-		log_warning("job%s %s %s still queued, and will run the code as it is now",
-			text_plural(count), buf_string(&ids), count == 1 ? "is" : "are");
-	else if (count > 0)
-		log_warning("if job%s %s %s still queued, as when last seen, %s will run the code "
-			    "as it is now",
-			text_plural(count), buf_string(&ids), count == 1 ? "is" : "are",
-			count == 1 ? "it" : "they");
-	buf_free(&ids);
+	for (size_t i = 0; i < code->count; i++) {
+		size_t at = 0;
+
+		while (at < holding.count && !queued_holds(holding.items[at], code->items[i]))
+			at++;
+		if (at < holding.count)
+			strlist_add(&report->paths, code->items[i]);
+	}
+	if (holding.count > 0)
+		strlist_free(&report->updated);
+	free(holding.items);
 }
 
-void queued_warn(
-	const struct project *project, const struct destination *destination, struct remote *remote)
+bool queued_check(struct queued *queued, const struct sync_impact *impact,
+	struct sync_ruling *ruling, struct error *err)
 {
-	struct cluster cluster;
-	struct job_ids open = {0};
-	struct job_list jobs = {0};
+	struct strlist code = {0};
+
+	if (!queued->loaded && !load(queued, err))
+		return false;
+	queued->loaded = true;
+	if (queued->jobs.count == 0)
+		return true;
+	leave_out_scripts(&queued->jobs, &impact->paths, &code);
+	if (code.count > 0)
+		judge(queued, &code);
+	free(code.items);
+	*ruling = (struct sync_ruling){
+		.hold = queued->report->holding.count > 0, .keep_folders = true};
+	queued->report->kept_folders = ruling->hold ? 0 : impact->folders;
+	return true;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+	return path_compare(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void note_changes(struct job *job, const struct strlist *paths)
+{
+	struct strlist *changed = &job->parts.changed;
+	struct map known = {0};
+
+	for (size_t i = 0; i < changed->count; i++)
+		map_put(&known, changed->items[i], strlen(changed->items[i]), i);
+	for (size_t i = 0; i < paths->count && !job->parts.changed_more; i++) {
+		const char *path = paths->items[i];
+
+		if (is_script_of(job, path) || map_get(&known, path, strlen(path), NULL))
+			continue;
+		map_put(&known, path, strlen(path), i);
+		if (changed->count < CHANGED_PATHS_MAX)
+			strlist_add(changed, path);
+		else
+			job->parts.changed_more = true;
+	}
+	map_free(&known);
+	array_sort(changed->items, changed->count, sizeof(char *), compare_paths);
+}
+
+static bool runs_under(const struct job *job, const struct strlist *paths)
+{
+	if (paths->count == 0 || (paths->count == 1 && is_script_of(job, paths->items[0])))
+		return false;
+	for (size_t i = 0; i < job->tasks.count; i++)
+		if (stage_of_task(job, &job->tasks.items[i], 0) == QUEUED_RUNNING)
+			return true;
+	return false;
+}
+
+/* Another command may have saved the job during the transfer, so its record is read again. */
+static bool record(
+	struct ledger *ledger, struct job *job, const struct strlist *paths, struct error *err)
+{
+	struct job_list fresh = {0};
+	bool ok = (ledger->lock >= 0 || ledger_lock(ledger, err)) &&
+		ledger_load(ledger, job->number, &fresh, err);
+
+	if (ok) {
+		struct job *saved = fresh.items[0].tasks.count > 0 ? &fresh.items[0] : job;
+
+		saved->parts.takes_updates |= job->parts.takes_updates;
+		if (runs_under(job, paths))
+			note_changes(saved, paths);
+		ok = ledger_save(ledger, saved, err);
+	}
+	job_list_free(&fresh);
+	return ok;
+}
+
+static void list_changed(const struct sync_report *done, struct strlist *paths)
+{
+	for (size_t i = 0; i < done->count; i++) {
+		const struct sync_item *item = &done->items[i];
+
+		if (item->outcome == SYNC_MOVED)
+			strlist_add(paths, item->detail);
+		else if (item->outcome == SYNC_UPDATED ||
+			(item->outcome == SYNC_REMOVED && item->type != STAMP_FOLDER))
+			strlist_add(paths, item->path);
+	}
+}
+
+void queued_finish(struct queued *queued, const struct sync_report *done, bool dry_run)
+{
+	struct ledger *ledger = &queued->cluster->ledger;
+	struct strlist paths = {0};
 	struct error err;
+	bool ok = true;
 
-	cluster_open(&cluster, project, destination, remote);
-	ledger_list(&cluster.ledger, LEDGER_OPEN, &open);
+	if (queued->jobs.count > 0 && !(dry_run && done->held_for_jobs))
+		list_changed(done, &paths);
+	for (size_t i = 0; queued->loaded && i < queued->jobs.count; i++) {
+		struct job *job = &queued->jobs.items[i];
+		const bool running = runs_under(job, &paths);
 
-	/* A push never waits for a pull-logs, which keeps the records fresh anyway. */
-	const bool locked = open.count > 0 && ledger_try_lock(&cluster.ledger);
-	bool ok =
-		ledger_load_if(&cluster.ledger, LEDGER_OPEN, SIZE_MAX, may_be_queued, &jobs, &err);
-	const bool asks = ok && locked && jobs.count > 0 && note_asking_if_due(&cluster);
+		if (running)
+			add_id(&queued->report->running, job);
+		if (!dry_run && (running || (queued->options->update && job->parts.takes_updates)))
+			ok = ok && record(ledger, job, &paths, &err);
+	}
+	if (!ok)
+		log_warning("this push is not noted in the jobs' records: %s", err.message);
+	ledger_unlock(ledger);
+	strlist_free(&paths);
+	job_list_free(&queued->jobs);
+}
 
-	if (asks)
-		ok = refresh_run(&cluster, &(struct refresh_options){.queue_only = true}, &jobs,
-			     &err) &&
-			ledger_save_all(&cluster.ledger, &jobs, &err);
-	if (ok)
-		warn(&jobs, asks && jobs.items[0].queue == SLURM_REPLY_GIVEN);
-	else
-		log_verbose("cannot tell whether jobs are queued: %s", err.message);
+bool queued_adopt(struct cluster *cluster, uint32_t number, struct error *err)
+{
+	struct job_list jobs = {0};
+	bool ok = ledger_lock(&cluster->ledger, err) &&
+		(number == 0 || ledger_load(&cluster->ledger, number, &jobs, err));
+
+	if (ok && number != 0)
+		set_destination(cluster, &jobs.items[0]);
+	ok = ok && ask(cluster, &jobs, err);
+
+	struct job *own = job_list_find(&jobs, number);
+	/* A job that Slurm has just taken counts as waiting, until Slurm says otherwise. */
+	if (own != NULL && own->tasks.count == 0 && own->queue != SLURM_REPLY_GIVEN)
+		ARRAY_PUSH(&own->tasks)->state = task_state_name(TASK_STATE_PENDING);
+	ok = ok && save_followed(cluster, &jobs, err);
+	ledger_unlock(&cluster->ledger);
 	job_list_free(&jobs);
-	free(open.items);
-	cluster_close(&cluster);
+	return ok;
 }

@@ -265,3 +265,16 @@ bool refresh_no_such_job_error(const struct cluster *cluster, struct job_id id, 
 			? ", and has no accounting in which to look it up"
 			: "");
 }
+
+bool refresh_pause(double *seconds, struct error *err)
+{
+	const char *setting = getenv("CCSYNC_POLL_SECONDS");
+	uint64_t whole = 60;
+
+	if (setting != NULL && setting[0] != '\0' &&
+		(!text_parse_u64(setting, &whole) || whole == 0 || whole > SECONDS_PER_DAY))
+		return error_set(err, ERROR_USAGE, "give a whole number of seconds, such as 120",
+			"CCSYNC_POLL_SECONDS is \"%s\"", setting);
+	*seconds = (double)whole;
+	return true;
+}

@@ -7,6 +7,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/hook.h"
 #include "ccsync/jobs/logs/poll.h"
+#include "ccsync/jobs/refresh.h"
 #include "ccsync/jobs/slurm/slurm.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
@@ -40,15 +41,8 @@ struct pull {
 
 static bool start_schedule(struct schedule *schedule, struct error *err)
 {
-	const char *setting = getenv("CCSYNC_POLL_SECONDS");
-	uint64_t seconds = ASK_MAX_SECONDS;
-
-	if (setting != NULL && setting[0] != '\0' &&
-		(!text_parse_u64(setting, &seconds) || seconds == 0 || seconds > SECONDS_PER_DAY))
-		return error_set(err, ERROR_USAGE, "give a whole number of seconds, such as 120",
-			"CCSYNC_POLL_SECONDS is \"%s\"", setting);
-	*schedule = (struct schedule){.ask = ASK_FIRST_SECONDS, .ask_max = (double)seconds};
-	return true;
+	*schedule = (struct schedule){.ask = ASK_FIRST_SECONDS};
+	return refresh_pause(&schedule->ask_max, err);
 }
 
 static double wall_time(void)

@@ -14,6 +14,7 @@ struct push_call {
 	struct sync_options options;
 	struct sync_report *report;
 	struct link_check *link_check; /* or NULL */
+	struct queued queued;
 };
 
 static bool push_pair(const struct sync_pair *pair, void *context, struct error *err)
@@ -27,6 +28,34 @@ static bool push_pair(const struct sync_pair *pair, void *context, struct error 
 	const bool ok = link_check_send(call->link_check, err) &&
 		sync_push(pair, &call->options, call->report, err);
 	return link_check_wait(call->link_check, ok ? err : &ignored) && ok;
+}
+
+/* The link check's answer is read first, since the check of jobs may use the same channel. */
+static bool check_jobs(void *context, const struct sync_impact *impact, struct sync_ruling *ruling,
+	struct error *err)
+{
+	struct push_call *call = context;
+
+	return (call->link_check == NULL || link_check_wait(call->link_check, err)) &&
+		queued_check(&call->queued, impact, ruling, err);
+}
+
+static bool push_among_jobs(
+	const struct session *session, struct push_call *call, struct sync_result *result)
+{
+	struct cluster cluster;
+
+	cluster_open(&cluster, &session->project, session->destination, session->remote);
+	call->queued = (struct queued){
+		.cluster = &cluster, .options = &call->options.jobs, .report = &result->jobs};
+	call->options.jobs.check = check_jobs;
+	call->options.jobs.context = call;
+
+	const bool ok = session_with_pair(session, push_pair, call, &result->err);
+	queued_finish(&call->queued, &result->report, call->options.dry_run);
+	call->queued = (struct queued){0};
+	cluster_close(&cluster);
+	return ok;
 }
 
 static struct storage_context storage_of(const struct session *session)
@@ -81,7 +110,7 @@ bool push_run(const struct session *session, const struct sync_options *options,
 	call.options.admit_context = &link_check;
 	*result = (struct sync_result){0};
 	result->ok = write_check_before_push(&storage, &result->storage_note, &result->err) &&
-		session_with_pair(session, push_pair, &call, &result->err);
+		push_among_jobs(session, &call, result);
 	explain_full(session, &storage, result);
 	result->seconds = clock_elapsed() - start;
 	return result->ok;
@@ -94,6 +123,17 @@ void push_recheck_storage(const struct session *session, const struct sync_optio
 
 	if (result->ok && options->only == NULL)
 		write_check_after_push(&storage, result->report.totals[SYNC_RESTORED] > 0);
+}
+
+bool push_dry_run(const struct session *session, const struct sync_options *options,
+	struct sync_result *result)
+{
+	struct push_call call = {.options = *options, .report = &result->report};
+
+	call.options.dry_run = true;
+	*result = (struct sync_result){0};
+	result->ok = push_among_jobs(session, &call, result);
+	return result->ok;
 }
 
 bool push_preview(const struct session *session, const struct sync_options *options,

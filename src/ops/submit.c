@@ -5,7 +5,6 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
-#include "ccsync/jobs/queued.h"
 #include "ccsync/jobs/submit/send.h"
 
 /* A script that the laptop lacks is looked for before the push, so that a typo sends nothing. */
@@ -78,8 +77,6 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 		0)
 		remote_note_changes(session->remote, session->destination->path);
 	submit->submission.just_pushed = totals[SYNC_EDITED] + totals[SYNC_SKIPPED] == 0;
-	if (totals[SYNC_UPDATED] + totals[SYNC_MOVED] + totals[SYNC_REMOVED] > 0)
-		queued_warn(&session->project, session->destination, session->remote);
 	return (push->ok && !failed && !sync_result_has_conflicts(push)) ||
 		error_set(err, failed ? ERROR_FAILED : ERROR_CONFLICT,
 			"see to it, or use --no-push to run the code that is there",

@@ -16,7 +16,8 @@ bool sync_result_has_failures(const struct sync_result *result)
 
 bool sync_result_has_conflicts(const struct sync_result *result)
 {
-	return result->report.totals[SYNC_CONFLICT] + result->report.totals[SYNC_HELD] > 0;
+	return result->report.totals[SYNC_CONFLICT] + result->report.totals[SYNC_HELD] > 0 ||
+		result->report.held_for_jobs;
 }
 
 bool sync_result_ran(const struct sync_result *result)
@@ -30,5 +31,6 @@ bool sync_result_ran(const struct sync_result *result)
 
 void sync_result_free(struct sync_result *result)
 {
+	queued_report_free(&result->jobs);
 	sync_report_free(&result->report);
 }

@@ -2,10 +2,12 @@
 #include "ccsync/ops/watch.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/queued.h"
+#include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/watch/region.h"
@@ -20,7 +22,8 @@ static const double RETRY_SECONDS_MIN = 1, RETRY_SECONDS_MAX = 30;
 enum { CONFIRM_FILES_MAX = 20 };
 
 struct watch {
-	const struct session *session;
+	struct session *session;
+	const char *remote; /* as it was named, or NULL */
 	const struct sync_options *options;
 	const struct watch_listener *listener;
 	struct tree *local;
@@ -30,6 +33,11 @@ struct watch {
 	struct strlist unconfirmed;            /* a region that was replaced over SFTP */
 	double send_at, remove_at, confirm_at; /* INFINITY if nothing is due */
 	double retry_seconds;
+	bool whole_due; /* the destination has not had a whole push yet */
+	bool held;      /* by jobs that have yet to start */
+	double held_since;
+	double ask_at;           /* when Slurm may next be asked */
+	double ask_seconds;      /* the pause between two questions */
 	struct error scan_error; /* the last one, so that it is told once */
 };
 
@@ -62,22 +70,37 @@ static void plan_retry(struct watch *watch, enum error_kind kind)
 	log_note("trying again in %.0f s", watch->retry_seconds);
 }
 
-/* Paths that failed go along with the next push. */
-static void update_unsent(struct watch *watch, const struct sync_report *report, bool deferred)
+/* All stays unsent, and is tried again when Slurm may be asked. */
+static void wait_for_jobs(struct watch *watch, double start, bool deferred)
 {
+	if (!watch->held)
+		watch->held_since = start;
+	watch->held = true;
+	watch->send_at = watch->ask_at;
+	watch->retry_seconds = 0;
+	if (!deferred)
+		watch->remove_at = INFINITY;
+}
+
+/* Paths that failed go along with the next push, and so do the removals of a push that failed. */
+static void update_unsent(struct watch *watch, const struct sync_result *result, bool deferred)
+{
+	const struct sync_report *report = &result->report;
+
 	if (report->untried == 0)
 		strlist_free(&watch->unsent.written);
 	for (size_t i = 0; i < report->count; i++)
 		if (report->items[i].outcome == SYNC_FAILED)
 			region_add(&watch->unsent.written, report->items[i].path);
-	if (!deferred)
+	if (!deferred && result->ok && !sync_result_has_failures(result))
 		strlist_free(&watch->unsent.removed);
-	if (watch->unsent.removed.count == 0)
+	if (!deferred || watch->unsent.removed.count == 0)
 		watch->remove_at = INFINITY;
 	else if (isinf(watch->remove_at))
 		watch->remove_at = clock_elapsed() + SETTLE_SECONDS;
 	watch->send_at = INFINITY;
 	watch->retry_seconds = 0;
+	watch->held = watch->held && deferred && watch->unsent.removed.count > 0;
 }
 
 /* The next push of such a file must read it back. Doing so while idle keeps saves fast. */
@@ -106,15 +129,19 @@ static bool push(
 
 	options.only = only;
 	options.defer_removals = deferred;
+	options.jobs.ledger_only = start < watch->ask_at;
+	/* Slurm counts whole seconds. */
+	options.jobs.held_seconds = watch->held ? (int64_t)(start - watch->held_since) + 2 : 0;
 	options.meter = listener->started(listener->context);
 
 	const bool ok = push_run(session, &options, &result), ran = sync_result_ran(&result);
-	const bool has_news = only == NULL || result.report.count > 0;
+	const bool held = ran && result.report.held_for_jobs;
+	const bool has_news = held ? !watch->held : only == NULL || result.report.count > 0;
 
 	listener->ended(listener->context, has_news || !ok ? &result : NULL);
 	push_recheck_storage(session, &options, &result);
-	if (ran && sync_result_changed(&result))
-		queued_warn(&session->project, session->destination, session->remote);
+	if (result.jobs.asked)
+		watch->ask_at = clock_elapsed() + watch->ask_seconds;
 	remote_release_channels(session->remote);
 	if (has_news)
 		listener->idle(listener->context, &result);
@@ -122,8 +149,11 @@ static bool push(
 		choose_paths(watch, &result.report);
 	/* Nothing was watching for removals during the push, so that time does not count. */
 	watch->remove_at += clock_elapsed() - start;
-	if (ran) {
-		update_unsent(watch, &result.report, deferred);
+	if (held) {
+		wait_for_jobs(watch, start, deferred);
+	} else if (ran) {
+		watch->whole_due = false;
+		update_unsent(watch, &result, deferred);
 		plan_confirmation(watch, &result.report);
 	} else {
 		*failure = result.err.kind;
@@ -146,7 +176,10 @@ static bool push_unsent(struct watch *watch, enum error_kind *failure)
 	region_add_all(&only, &watch->unsent.written);
 	region_add_all(&only, &watch->unsent.removed);
 
-	const bool ran = push(watch, &only, clock_elapsed() < watch->remove_at, failure);
+	/* Removals that had settled when jobs held them are not put off again. */
+	const bool deferred =
+		clock_elapsed() < watch->remove_at && !(watch->held && isinf(watch->remove_at));
+	const bool ran = push(watch, watch->whole_due ? NULL : &only, deferred, failure);
 	strlist_free(&only);
 	return ran;
 }
@@ -178,30 +211,75 @@ static void wait_for_changes(struct watch *watch)
 	watcher_changes_free(&changes);
 }
 
+static bool is_same_place(const struct session *a, const struct session *b)
+{
+	char *first = destination_address(a->destination);
+	char *second = destination_address(b->destination);
+	const bool same = strcmp(first, second) == 0 &&
+		strcmp(a->destination->name, b->destination->name) == 0 &&
+		strcmp(a->project.checkout, b->project.checkout) == 0 &&
+		hash_equal(
+			destination_account(a->destination), destination_account(b->destination));
+
+	free(first);
+	free(second);
+	return same;
+}
+
+/* `init` or an editor may have changed the settings since the last push. */
+static bool follow_settings(struct watch *watch, struct error *err)
+{
+	const struct project *old = &watch->session->project;
+	struct session fresh = {
+		.project = {.root = xstrdup(old->root), .here = xstrdup(old->here)}};
+	struct project *project = &fresh.project;
+	const bool ok = project_read_trusted(project, err) &&
+		project_destination(project, watch->remote, false, &fresh.destination, err);
+	const bool same = ok && is_same_place(watch->session, &fresh);
+
+	if (!ok || same || !session_connect(&fresh, err)) {
+		session_close(&fresh);
+		return same;
+	}
+	session_close(watch->session);
+	*watch->session = fresh;
+	watch->whole_due = true;
+	watch->held = false;
+	watch->ask_at = 0;
+	log_note("the destination is now %s on %s", fresh.destination->path,
+		fresh.destination->name);
+	return true;
+}
+
 static enum error_kind keep_pushing(struct watch *watch)
 {
-	const char *root = watch->session->project.root;
+	const char *root = watch->local->root;
 	enum error_kind failure = ERROR_FAILED;
 	struct error err;
 
 	log_note("watching %s; Ctrl-C stops", root);
 	for (;;) {
 		wait_for_changes(watch);
-		if (access(root, F_OK) != 0) {
-			(void)fault_errno_error(&err, "watch", root);
+
+		const bool due = clock_elapsed() >= next_due(watch);
+		const bool found =
+			access(root, F_OK) == 0 || fault_errno_error(&err, "watch", root);
+
+		if (!found || (due && !follow_settings(watch, &err))) {
 			watch->listener->failed(watch->listener->context, &err);
 			return err.kind;
 		}
-		if (clock_elapsed() >= next_due(watch) && !push_unsent(watch, &failure) &&
-			failure == ERROR_USAGE)
+		if (due && !push_unsent(watch, &failure) && failure == ERROR_USAGE)
 			return failure;
 	}
 }
 
-enum error_kind watch_run(const struct session *session, const struct sync_options *options,
-	const struct watch_listener *listener)
+enum error_kind watch_run(struct session *session, const char *remote,
+	const struct sync_options *options, const struct watch_listener *listener)
 {
 	struct watch watch = {.session = session,
+		.remote = remote,
+		.whole_due = true,
 		.options = options,
 		.listener = listener,
 		.local = local_tree_new(session->project.root),
@@ -212,7 +290,8 @@ enum error_kind watch_run(const struct session *session, const struct sync_optio
 
 	choose_paths(&watch, &(struct sync_report){0});
 	/* Watching starts first, so that nothing saved during the first push is missed. */
-	if (!watcher_open(&watch.watcher, watch.local, &watch.named, &err))
+	if (!refresh_pause(&watch.ask_seconds, &err) ||
+		!watcher_open(&watch.watcher, watch.local, &watch.named, &err))
 		listener->failed(listener->context, &err);
 	else if (push(&watch, NULL, false, &err.kind))
 		err.kind = keep_pushing(&watch);

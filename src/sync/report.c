@@ -40,6 +40,26 @@ void sync_report_start_round(struct sync_report *report)
 	strlist_free(&report->named);
 }
 
+void sync_report_mark_waiting(struct sync_report *report, size_t first)
+{
+	size_t kept = first;
+
+	for (size_t i = first; i < report->count; i++) {
+		struct sync_item item = report->items[i];
+
+		if (item.outcome == SYNC_UPDATED ||
+			(item.outcome <= SYNC_REMOVED && item.type != STAMP_FOLDER))
+			item = (struct sync_item){.outcome = SYNC_WAITING,
+				.path = item.path,
+				.type = item.type,
+				.size = item.size};
+		if (item.outcome > SYNC_ADOPTED && item.outcome != SYNC_LEFT)
+			report->items[kept++] = item;
+	}
+	report->count = kept;
+	strlist_free(&report->leaving_links);
+}
+
 static int compare_items(const void *left, const void *right)
 {
 	const struct sync_item *a = left, *b = right;

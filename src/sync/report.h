@@ -12,3 +12,5 @@ void sync_report_fault(struct sync_report *report, const struct tree *tree, enum
 void sync_report_start_round(struct sync_report *report);
 /* Sorts and counts. */
 void sync_report_finish(struct sync_report *report);
+/* The items from `first` on were planned, and not carried out. */
+void sync_report_mark_waiting(struct sync_report *report, size_t first);

@@ -16,6 +16,7 @@
 #include "sync/observe/known_versions.h"
 #include "sync/observe/observe_pull.h"
 #include "sync/observe/observe_push.h"
+#include "sync/plan/job_impact.h"
 #include "sync/plan/step_changes.h"
 #include "sync/report.h"
 #include "sync/report_steps.h"
@@ -181,6 +182,33 @@ static bool apply(struct run *run, const struct observation *observed, const str
 	return true;
 }
 
+static bool check_jobs(struct run *run, const struct plan *plan, struct error *err)
+{
+	const struct sync_job_options *jobs = &run->options->jobs;
+
+	if (jobs->check == NULL)
+		return true;
+
+	struct sync_impact impact = job_impact_of(&run->state.record, plan);
+	struct sync_ruling ruling = {0};
+	const bool ok = impact.paths.count + impact.folders == 0 ||
+		jobs->check(jobs->context, &impact, &ruling, err);
+
+	if (ruling.keep_folders)
+		job_impact_keep_folders(&run->state.record, plan);
+	run->report->held_for_jobs = ruling.hold;
+	strlist_free(&impact.paths);
+	return ok;
+}
+
+static void report_waiting(const struct run *run, const struct plan *plan)
+{
+	const size_t done = run->report->count;
+
+	report_round(run, plan, NULL, NULL, false);
+	sync_report_mark_waiting(run->report, done);
+}
+
 static bool run_round(struct run *run, bool last, bool *again, struct error *err)
 {
 	const double start = clock_elapsed();
@@ -201,9 +229,12 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 	if (ok) {
 		const struct plan plan = make_plan(run, &observed);
 
-		if (run->options->dry_run)
+		ok = check_jobs(run, &plan, err);
+		if (ok && run->options->dry_run)
 			report_round(run, &plan, NULL, NULL, false);
-		else
+		else if (ok && run->report->held_for_jobs)
+			report_waiting(run, &plan);
+		else if (ok)
 			ok = apply(run, &observed, &plan, again, err);
 		free(plan.steps);
 	}
@@ -227,7 +258,9 @@ static bool run_rounds(const struct sync_pair *pair, const struct sync_options *
 		sync_report_start_round(report);
 		ok = run_round(&run, round == ROUNDS_MAX, &again, err);
 	}
-	ok = ok && (options->dry_run || journal_settle(run.state.journals[run.target], err));
+	ok = ok &&
+		(options->dry_run || report->held_for_jobs ||
+			journal_settle(run.state.journals[run.target], err));
 	for (size_t side = 0; ok && !options->dry_run && side < SIDE_COUNT; side++)
 		tidy_if_due(pair, run.trees[side]);
 	sync_report_finish(report);

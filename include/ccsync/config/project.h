@@ -32,6 +32,8 @@ void project_free(struct project *project);
  */
 bool project_find(char **root, char **current, struct error *err);
 bool project_read(struct project *project, struct error *err);
+/* project_read with the check of trust, which gives the checkout's id. */
+bool project_read_trusted(struct project *project, struct error *err);
 
 /*
  * The destination called `name`, or the default one for NULL. With `any_host`, a name that is none

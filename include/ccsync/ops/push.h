@@ -14,6 +14,9 @@ bool push_run(const struct session *session, const struct sync_options *options,
 void push_recheck_storage(const struct session *session, const struct sync_options *options,
 	const struct sync_result *result);
 
-/* What a push would do. Changes nothing, and makes no storage checks. */
+/* What a push would do, and what it would mean for jobs. Changes no file of the project. */
+bool push_dry_run(const struct session *session, const struct sync_options *options,
+	struct sync_result *result);
+/* The same for the files alone, with no question to Slurm. Neither makes storage checks. */
 bool push_preview(const struct session *session, const struct sync_options *options,
 	struct sync_result *result);

@@ -26,7 +26,7 @@ bool submit_open(
 void submit_close(struct submit *submit);
 
 struct sync_options submit_push_options(const struct submit *submit);
-/* Warns of queued jobs whose code has changed, and fails unless the push succeeded in full. */
+/* Fails unless the push succeeded in full. */
 bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err);
 
 /* Checks the job and runs sbatch once. The report has the id even if a later step fails. */

@@ -16,6 +16,29 @@ struct sync_pair {
 	const void *context;
 };
 
+/* What a push would take away from jobs on the cluster. */
+struct sync_impact {
+	struct strlist paths; /* that it would replace, move or remove */
+	size_t folders;       /* that it would remove */
+};
+
+struct sync_ruling {
+	bool hold; /* the push is to change nothing */
+	bool keep_folders;
+};
+
+struct sync_job_options {
+	/* If set, is asked before each round of a push that has any impact. `ruling` starts empty.
+	 */
+	bool (*check)(void *context, const struct sync_impact *impact, struct sync_ruling *ruling,
+		struct error *err);
+	void *context;
+	/* These are for that check. */
+	bool update;          /* --update-jobs */
+	bool ledger_only;     /* Slurm was asked a moment ago */
+	int64_t held_seconds; /* for how long jobs have held a watch, or 0 */
+};
+
 struct sync_options {
 	const struct strlist *paths; /* relative to the project; for pull, also globs. NULL: all */
 	const struct strlist *also;  /* push: named as well, in a push of everything. Or NULL */
@@ -28,6 +51,7 @@ struct sync_options {
 	bool defer_removals; /* leave removals for a later push, but still make moves */
 	uint64_t max_size;   /* pull: skip larger files. 0: no limit */
 	struct meter meter;
+	struct sync_job_options jobs;
 	/* If set, is told beforehand what the writes will add to the target, and may refuse. */
 	bool (*admit)(void *context, uint64_t bytes, uint64_t files, struct error *err);
 	void *admit_context;
@@ -50,6 +74,7 @@ enum sync_outcome {
 	SYNC_EDITED,   /* only the target changed it; the edit was kept */
 	SYNC_LEFT,     /* removed here, and left there */
 	SYNC_SKIPPED,  /* a special file, or one over the size limit */
+	SYNC_WAITING,  /* a change that was not made, since jobs have yet to start */
 	SYNC_HELD,     /* a removal, or an edit of a newly ignored file, that waits for the user */
 	SYNC_CONFLICT, /* both sides were left as they are */
 	SYNC_FAILED,
@@ -98,6 +123,7 @@ struct sync_report {
 	bool first;                   /* the first push of the whole project */
 	bool in_part;                 /* a push looked at some paths alone */
 	bool other_checkout;          /* another checkout had pushed last */
+	bool held_for_jobs;           /* the check of jobs stopped it, or in a dry run would */
 	struct arena strings;
 };
 

@@ -29,6 +29,7 @@ enum queue_column {
 	Q_OUT,
 	Q_ERR,
 	Q_COMMENT,
+	Q_COMMAND,
 	Q_COUNT,
 };
 
@@ -156,6 +157,7 @@ static bool read_queue_row(struct slurm_row *row, char **field)
 		.user = field[Q_USER],
 		.folder = given(field[Q_FOLDER]),
 		.submit_line = "",
+		.command = given(field[Q_COMMAND]),
 		.comment = given(field[Q_COMMENT]),
 		.interactive = strcmp(field[Q_BATCH], "0") == 0};
 	if (!read_id(row, field[Q_ID], field[Q_RAW]))
@@ -202,6 +204,7 @@ static bool read_accounting_row(struct slurm_row *row, char **field, bool has_st
 		.folder = field[A_FOLDER],
 		.submit_line = field[A_SUBMIT_LINE],
 		.comment = "",
+		.command = "",
 		.out = "",
 		.err = "",
 		.interactive = was_run_by(field[A_SUBMIT_LINE], "srun") ||

@@ -250,7 +250,7 @@ void sbatch_words(struct strlist *argv, const struct sbatch_command *command)
 /* "123" or "123;cluster". A site's own sbatch may drop --parsable. */
 bool sbatch_read_id(const char *line, uint32_t *number, char **cluster)
 {
-	static const char sentence[] = "Submitted batch job ", sequel[] = " on cluster ";
+	static const char sentence[] = SBATCH_SUBMITTED, sequel[] = " on cluster ";
 	const char *start = line + (text_starts_with(line, sentence) ? strlen(sentence) : 0);
 	const char *end = start + strspn(start, "0123456789");
 	const char *name = *end == ';'          ? end + 1

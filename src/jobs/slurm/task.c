@@ -65,7 +65,8 @@ bool task_is(const struct job_task *task, const char *name)
 bool task_is_queued(const struct job_task *task)
 {
 	return task_state(task) == TASK_STATE_PENDING ||
-		text_starts_with(task->state.text, "REQUEUE");
+		text_starts_with(task->state.text, "REQUEUE") || task_is(task, "SPECIAL_EXIT") ||
+		task_is(task, "RESV_DEL_HOLD");
 }
 
 bool task_is_yet_to_start(const struct job_task *task)

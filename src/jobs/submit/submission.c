@@ -109,6 +109,8 @@ void submission_predict_job(
 	job->name = job->first_name = job_copy_text(job, sbatch_job_name(asked, s->script));
 	job->user = job_copy_text(job, remote_user(cluster->remote));
 	job->folder = job_copy_text(job, s->work);
+	job->parts.destination = job_copy_text(job, cluster->destination->path);
+	job->parts.script = s->named.count > 0 ? job_copy_text(job, s->named.items[0]) : NULL;
 	job->appends = sbatch_appends(asked);
 	job->followed = job->has_all_tasks = true;
 	job->first_seen = clock_wall_seconds();

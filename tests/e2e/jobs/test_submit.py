@@ -139,27 +139,6 @@ def test_many_submissions_share_one_login_and_are_cancelled(project, slurm, clus
     assert "not a job id" in project.run("cancel", "--", "--me", status=2).stderr
 
 
-def test_push_warns_of_queued_jobs_and_seldom_asks(project, slurm, cluster):
-    def push(text):
-        project.write({"a.py": text})
-        return project.run("push").stderr
-
-    def a_minute_passes():
-        os.utime(project.local / ".ccsync/jobs/cluster/asked", (0, time.time() - 61))
-
-    project.write({"j.sh": script("true"), "a.py": "0"})
-    job = submit(project, "-H", "j.sh")
-    calls = wrap(cluster, "squeue")
-
-    assert "queued" not in project.run("push").stderr and calls.read_text() == ""
-    assert f"job {job} is still queued" in push("1")
-    assert job in push("2") and len(calls.read_text().splitlines()) == 1
-    slurm.command("scancel", job)
-    for text in "34":
-        a_minute_passes()
-        assert "queued" not in push(text) and len(calls.read_text().splitlines()) == 2
-
-
 @pytest.mark.cluster(access="restricted")
 def test_a_wrapper_that_admits_slurm_is_enough(project, slurm, cluster):
     project.write({"j.sh": script("#SBATCH -o logs/%A_%a.txt", 'echo "$PWD $1"')})

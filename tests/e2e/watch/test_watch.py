@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import Link, assert_same_tree, read_tree, wait_until, write_tree
+from jobs_support import GATE, await_text, script, submit, wrap
 
 
 class Watch:
@@ -253,3 +254,60 @@ def test_behind_a_link_only_what_was_named_is_watched(project, watch):
     watching.save("far/one", "22")
     watching.save("far/one", "333")
     assert read_tree(project.remote) == {"far/one": "333"}
+
+
+@pytest.mark.parametrize("edited_first", [False, True])
+def test_it_waits_until_five_minutes_after_a_job_has_started(project, slurm, watch, edited_first):
+    def three_more_questions():
+        count = calls.read_text().count("\n")
+        watching.until(lambda: calls.read_text().count("\n") >= count + 3)
+
+    calls = wrap(project.cluster, "squeue")
+    project.write({"j.sh": script("echo up >started", GATE), "a.py": "1"})
+    job = submit(project, "-H", "j.sh")
+    project.write({"a.py": "2"} if edited_first else {})
+    watching = watch(wrapper=("env", "CCSYNC_POLL_SECONDS=1"))
+    project.write({"a.py": "3"})
+    watching.until(lambda: job in watching.said())
+    project.write({"new.py": "n"})
+    slurm.command("scontrol", "release", job)
+    await_text(project.remote / "started", "up")
+    three_more_questions()
+    assert (project.remote / "a.py").read_text() == "1"
+    assert watching.said().count("yet to start") == 1
+
+    wrap(project.cluster, "date", 'echo $(($("$real" +%s) + 300))')
+    watching.arrives("a.py", "3")
+    watching.arrives("new.py", "n")
+
+
+def test_saves_under_a_running_job_ask_slurm_once_a_minute(project, slurm, watch):
+    calls = wrap(project.cluster, "squeue")
+    project.write({"j.sh": script("echo up >started", GATE), "a.py": "0"})
+    job = submit(project, "j.sh")
+    await_text(project.remote / "started", "up")
+    calls.write_text("")
+    watching = watch()
+    for text in "123":
+        watching.save("a.py", text)
+    assert calls.read_text().count("\n") == 1 and f"job {job} is running" in watching.said()
+
+
+def test_saves_go_to_the_destination_that_init_has_given_since(project, watch, via):
+    project.write({"a.py": "1", "b.py": "b"})
+    watching = watch()
+    project.run("init", project.cluster.host, "--dest", "other")
+    project.write({"a.py": "2"})
+    watching.until(lambda: read_tree(project.cluster.home / "other") == {"a.py": "2", "b.py": "b"})
+    assert (project.remote / "a.py").read_text() == "1" and project.cluster.logins() == 1
+
+
+def test_a_removal_that_failed_is_made_with_the_next_save(project, watch, via):
+    project.write({"a.py": "1", "lib/old.py": "old", "lib/b.py": "b"})
+    watching = watch()
+    (project.remote / "lib").chmod(0o555)
+    (project.local / "lib/old.py").unlink()
+    watching.until(lambda: "old.py" in watching.said())
+    (project.remote / "lib").chmod(0o755)
+    watching.save("a.py", "2")
+    watching.until(lambda: not (project.remote / "lib/old.py").exists())

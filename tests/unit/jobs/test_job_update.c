@@ -36,6 +36,7 @@ static struct slurm_row *add_row(
 		.user = "alice",
 		.folder = "/w",
 		.submit_line = "",
+		.command = "",
 		.out = "",
 		.err = ""};
 	task_set_state(&row->task, state);

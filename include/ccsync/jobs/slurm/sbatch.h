@@ -5,6 +5,9 @@
 #include "ccsync/jobs/slurm/job_id.h"
 #include "ccsync/os/process.h"
 
+/* What sbatch prints before the id, unless it is given --parsable. */
+#define SBATCH_SUBMITTED "Submitted batch job "
+
 /* The strings borrow from the words, and are NULL for an option that was not given. */
 struct sbatch_options {
 	const char *output, *error, *name, *chdir, *array, *comment, *wrap, *open_mode, *clusters;

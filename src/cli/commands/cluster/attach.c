@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ccsync/base/fault.h"
+#include "ccsync/ops/run_jobs.h"
 #include "ccsync/ops/session.h"
 #include "ccsync/remote/interactive.h"
 #include "cli/output.h"
@@ -13,14 +14,14 @@
 struct shown {
 	struct process_result result;
 	bool failed;
+	bool json;
+	struct run_jobs jobs;
 	struct error err;
 };
 
 /* A reader that has gone is no failure. Another program may have left the output non-blocking. */
-static bool pass_on(void *context, int fd, const void *bytes, size_t n)
+static bool pass_on(struct shown *shown, int fd, const void *bytes, size_t n)
 {
-	struct shown *shown = context;
-
 	for (size_t done = 0; done < n;) {
 		const ssize_t step = write(fd, (const char *)bytes + done, n - done);
 
@@ -35,9 +36,8 @@ static bool pass_on(void *context, int fd, const void *bytes, size_t n)
 	return true;
 }
 
-static bool collect(void *context, int fd, const void *bytes, size_t n)
+static bool collect(struct shown *shown, int fd, const void *bytes, size_t n)
 {
-	struct shown *shown = context;
 	struct process_result *result = &shown->result;
 
 	buf_add(fd == STDOUT_FILENO ? &result->out : &result->errors, bytes, n);
@@ -45,6 +45,15 @@ static bool collect(void *context, int fd, const void *bytes, size_t n)
 	return !shown->failed ||
 		error_set(&shown->err, ERROR_FAILED, "run it without --json",
 			"the command printed more than %d MiB", PROCESS_OUTPUT_MAX >> 20);
+}
+
+static bool show(void *context, int fd, const void *bytes, size_t n)
+{
+	struct shown *shown = context;
+
+	if (fd == STDOUT_FILENO)
+		run_jobs_read(&shown->jobs, bytes, n);
+	return shown->json ? collect(shown, fd, bytes, n) : pass_on(shown, fd, bytes, n);
 }
 
 static json_t *json_output(struct buf *output)
@@ -62,7 +71,7 @@ static bool is_on_terminal(void)
 int attach_command(const struct invocation *call, const char *const *argv)
 {
 	struct session session = {0};
-	struct shown shown = {0};
+	struct shown shown = {.json = call->json};
 	int status = 0;
 	bool ok = session_open(&session, call->remote, SESSION_ANY_HOST, &shown.err);
 
@@ -73,10 +82,12 @@ int attach_command(const struct invocation *call, const char *const *argv)
 			.output = STDOUT_FILENO,
 			.errors = STDERR_FILENO,
 			.terminal = !call->json && is_on_terminal(),
-			.show = call->json ? collect : pass_on,
+			.show = show,
 			.context = &shown};
 
+		shown.jobs = run_jobs_begin(argv);
 		ok = interactive_run(session.remote, &spec, &status, &shown.err) && !shown.failed;
+		run_jobs_end(&shown.jobs, &session);
 	}
 	if (ok)
 		output_json(json_pack("{s:o, s:i, s:o, s:o}", "remote",

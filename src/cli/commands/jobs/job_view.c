@@ -11,7 +11,7 @@
 #include "cli/commands/jobs/job_session.h"
 #include "cli/output.h"
 
-enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8 };
+enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8, CHANGED_SHOWN_MAX = 10 };
 
 static enum output_colour colour_of(const struct job_task *task)
 {
@@ -192,7 +192,29 @@ static json_t *detail_json(const struct cluster *cluster, const struct jobs_deta
 			job_session_number(usage->cpu_used, 0), "rerun", json_text(detail->rerun),
 			"log", json_text(detail->log), "last_lines",
 			json_texts(&detail->last_lines)));
+	(void)json_object_update_new(json,
+		json_pack("{s:b, s:o, s:b}", "takes_updates", detail->job->parts.takes_updates,
+			"changed", json_texts(&detail->job->parts.changed), "changed_more",
+			detail->job->parts.changed_more));
 	return json;
+}
+
+static void print_changes(const struct job_parts *parts)
+{
+	const size_t count = parts->changed.count;
+	const size_t shown =
+		log_shows(LOG_LEVEL_VERBOSE) ? count : MIN_OF(count, CHANGED_SHOWN_MAX);
+
+	if (parts->takes_updates)
+		output_line("code     replaced while it waited, with --update-jobs");
+	if (count > 0)
+		output_line("changed  by a push while it ran:");
+	for (size_t i = 0; i < shown; i++)
+		output_line("    %s", parts->changed.items[i]);
+	if (parts->changed_more)
+		output_line("    and more");
+	else if (count > shown)
+		output_line("    and %zu more; -v names them all", count - shown);
 }
 
 /* Tabs and colours are common in logs, and would be shown as escapes. */
@@ -231,6 +253,7 @@ void job_view_detail(const struct cluster *cluster, const struct jobs_detail *de
 	print_usage(detail, whole_array ? "at most " : "");
 	if (job->folder[0] != '\0')
 		output_line("folder   %s", job->folder);
+	print_changes(&job->parts);
 	if (detail->log != NULL)
 		output_line("log      %s ends with:", detail->log);
 	for (size_t i = 0; i < detail->last_lines.count; i++)

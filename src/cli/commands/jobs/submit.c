@@ -40,12 +40,12 @@ static bool open_submit(struct submit *submit, const struct invocation *call, st
 	return ok;
 }
 
-static int push(struct submit *submit)
+static int push(struct submit *submit, const struct invocation *call)
 {
 	const struct sync_options options = submit_push_options(submit);
 	struct sync_result result;
 	struct error err;
-	const int status = report_push(&submit->session, &options, &result);
+	const int status = report_push(call, &submit->session, &options, &result);
 
 	if (!submit_accept_push(submit, &result, &err))
 		(void)output_error(&err);
@@ -92,7 +92,7 @@ static int run(const struct invocation *call)
 	int status = open_submit(&submit, call, &err) ? STATUS_OK : output_error(&err);
 
 	if (status == STATUS_OK && !invocation_has(call, "no-push"))
-		status = push(&submit);
+		status = push(&submit, call);
 	if (status == STATUS_OK)
 		status = send_and_wait(&submit, call);
 	submit_close(&submit);
@@ -118,6 +118,8 @@ const struct command command_submit = {
 				ARGUMENT_TEXT},
 			{"follow", 0, NULL, "then print the job's log until it ends",
 				ARGUMENT_TEXT},
+			{"update-jobs", 0, NULL,
+				"let jobs that have yet to start have the new code", ARGUMENT_TEXT},
 			{"no-push", 0, NULL, "run the code that is on the cluster already",
 				ARGUMENT_TEXT},
 			{0},

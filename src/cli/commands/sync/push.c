@@ -1,7 +1,7 @@
 /* ccsync push */
-#include "ccsync/jobs/queued.h"
 #include "ccsync/ops/watch.h"
 #include "cli/command.h"
+#include "cli/commands/sync/job_notes.h"
 #include "cli/commands/sync/report.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -19,25 +19,22 @@ static bool check_options(const struct sync_options *options, bool watch, struct
 	return true;
 }
 
-static int push_once(const struct session *session, const struct sync_options *options)
+static int push_once(const struct invocation *call, const struct session *session,
+	const struct sync_options *options)
 {
 	struct sync_result result;
-	int status = STATUS_OK;
 
-	if (options->dry_run) {
-		(void)push_preview(session, options, &result);
-		status = report_preview(session, &result, REPORT_PUSH);
-	} else {
-		status = report_push(session, options, &result);
-		if (sync_result_changed(&result) && status != STATUS_CONNECT)
-			queued_warn(&session->project, session->destination, session->remote);
-		report_json(session, &result);
-	}
+	if (options->dry_run)
+		return report_dry_run(call, session, options);
+
+	const int status = report_push(call, session, options, &result);
+	report_json(session, &result);
 	sync_result_free(&result);
 	return status;
 }
 
 struct watch_view {
+	const struct invocation *call;
 	const struct session *session;
 	struct progress *progress; /* during a push */
 };
@@ -55,8 +52,10 @@ static void show_result(void *context, const struct sync_result *result)
 	const struct watch_view *view = context;
 
 	progress_free(view->progress);
-	if (result != NULL)
-		(void)report_result(view->session, result, REPORT_PUSH);
+	if (result == NULL)
+		return;
+	(void)report_result(view->session, result, REPORT_PUSH);
+	job_notes_print(view->call, view->session, result, false);
 }
 
 static void show_json(void *context, const struct sync_result *result)
@@ -72,16 +71,17 @@ static void show_error(void *context, const struct error *err)
 	(void)output_error(err);
 }
 
-static int push_and_watch(const struct session *session, const struct sync_options *options)
+static int push_and_watch(
+	const struct invocation *call, struct session *session, const struct sync_options *options)
 {
-	struct watch_view view = {.session = session};
+	struct watch_view view = {.call = call, .session = session};
 	const struct watch_listener listener = {.started = show_progress,
 		.ended = show_result,
 		.idle = show_json,
 		.failed = show_error,
 		.context = &view};
 
-	return output_status(watch_run(session, options, &listener));
+	return output_status(watch_run(session, call->remote, options, &listener));
 }
 
 static int run(const struct invocation *call)
@@ -93,6 +93,7 @@ static int run(const struct invocation *call)
 	const struct sync_options options = {
 		.paths = call->operands.count > 0 ? &paths : NULL,
 		.dry_run = invocation_has(call, "dry-run"),
+		.jobs = {.update = invocation_has(call, "update-jobs")},
 		.force = invocation_has(call, "force"),
 		.checksum = invocation_has(call, "checksum"),
 		.delete_held = invocation_has(call, "delete"),
@@ -104,7 +105,8 @@ static int run(const struct invocation *call)
 		!invocation_connect(call, &session, &paths, &err))
 		status = output_error(&err);
 	else
-		status = watch ? push_and_watch(&session, &options) : push_once(&session, &options);
+		status = watch ? push_and_watch(call, &session, &options)
+			       : push_once(call, &session, &options);
 	strlist_free(&paths);
 	session_close(&session);
 	return status;
@@ -116,6 +118,7 @@ static const struct command_option option_specs[] = {
 	{"delete", 0, NULL, "carry out removals that are held"},
 	{"keep", 0, NULL, "leave files that were removed here on the cluster for good"},
 	{"checksum", 0, NULL, "compare every file by its content, and read back SFTP uploads"},
+	{"update-jobs", 0, NULL, "let jobs that have yet to start have the new code"},
 	{"watch", 0, NULL, "keep running, and push each file as it is saved"},
 	{0},
 };
@@ -138,7 +141,10 @@ const struct command command_push = {
 		       "both sides is a conflict. A file that you removed goes to the "
 		       "cluster's trash for 30 days; large removals are held until `--delete` "
 		       "or `--keep`. Results and other files that only the cluster has are "
-		       "never touched.",
+		       "never touched.\n\n"
+		       "While a job of the project has yet to start, a push that would replace, "
+		       "move or remove a file changes nothing, so that the job runs the code that "
+		       "it was submitted with.",
 	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,

@@ -8,6 +8,7 @@
 #include "ccsync/base/text.h"
 #include "cli/command.h"
 #include "cli/commands/sync/advice.h"
+#include "cli/commands/sync/job_notes.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -27,6 +28,7 @@ static const struct {
 	[SYNC_EDITED] = {"kept", COLOUR_YELLOW},
 	[SYNC_LEFT] = {"left", COLOUR_YELLOW},
 	[SYNC_SKIPPED] = {"skipped", COLOUR_YELLOW},
+	[SYNC_WAITING] = {"waiting", COLOUR_YELLOW},
 	[SYNC_HELD] = {"held", COLOUR_YELLOW},
 	[SYNC_CONFLICT] = {"conflict", COLOUR_RED},
 	[SYNC_FAILED] = {"failed", COLOUR_RED},
@@ -194,7 +196,8 @@ static void explain(const struct session *session, const struct sync_report *rep
 		log_note("the link %s leads out of the project, and may lead nowhere on %s",
 			report->leaving_links.items[i], session->destination->name);
 	for (enum sync_outcome outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
-		name_items(report, outcome, direction);
+		if (outcome != SYNC_WAITING)
+			name_items(report, outcome, direction);
 	name_failures(report, full);
 	if (report->untried > 0)
 		log_plain("%zu more change%s not tried", report->untried,
@@ -272,8 +275,21 @@ int report_preview(const struct session *session, const struct sync_result *resu
 	return status_of(result);
 }
 
-int report_push(const struct session *session, const struct sync_options *options,
-	struct sync_result *result)
+int report_dry_run(const struct invocation *call, const struct session *session,
+	const struct sync_options *options)
+{
+	struct sync_result result;
+
+	(void)push_dry_run(session, options, &result);
+
+	const int status = report_preview(session, &result, REPORT_PUSH);
+	job_notes_print(call, session, &result, true);
+	sync_result_free(&result);
+	return status;
+}
+
+static int push_and_show(const struct invocation *call, const struct session *session,
+	const struct sync_options *options, struct sync_result *result)
 {
 	struct progress *progress = progress_new();
 	struct sync_options metered = *options;
@@ -283,6 +299,23 @@ int report_push(const struct session *session, const struct sync_options *option
 	progress_free(progress);
 
 	const int status = report_result(session, result, REPORT_PUSH);
+	job_notes_print(call, session, result, false);
+	return status;
+}
+
+int report_push(const struct invocation *call, const struct session *session,
+	const struct sync_options *options, struct sync_result *result)
+{
+	struct sync_options chosen = *options;
+
+	chosen.jobs.update = invocation_has(call, "update-jobs");
+
+	int status = push_and_show(call, session, &chosen, result);
+	if (job_notes_ask(call, session, result)) {
+		chosen.jobs.update = true;
+		sync_result_free(result);
+		status = push_and_show(call, session, &chosen, result);
+	}
 	push_recheck_storage(session, options, result);
 	return status;
 }
@@ -318,10 +351,10 @@ void report_json(const struct session *session, const struct sync_result *result
 			totals, outcomes[i].word, json_integer((json_int_t)report->totals[i]));
 	for (size_t i = 0; i < report->left_out.count; i++)
 		(void)json_array_append_new(left_out, json_text(report->left_out.items[i]));
-	output_json(json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:b}", "remote",
+	output_json(json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:b, s:o}", "remote",
 		json_text(session->destination->name), "destination",
 		json_text(session->destination->path), "items", items, "totals", totals,
 		"content_bytes", (json_int_t)report->content_bytes, "wire_bytes",
 		(json_int_t)report->wire_bytes, "left_out", left_out, "other_checkout",
-		report->other_checkout));
+		report->other_checkout, "jobs", job_notes_json(result)));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccsync/ops/push.h"
+#include "cli/invocation.h"
 
 enum report_direction { REPORT_PUSH, REPORT_PULL };
 
@@ -16,6 +17,12 @@ bool report_failures(const struct sync_report *report);
 /* With --json, prints the object that docs/json.md describes. */
 void report_json(const struct session *session, const struct sync_result *result);
 
-/* Runs a push with a progress bar, and then report_result. The caller frees the result. */
-int report_push(const struct session *session, const struct sync_options *options,
-	struct sync_result *result);
+/* push_dry_run, and then report_preview. */
+int report_dry_run(const struct invocation *call, const struct session *session,
+	const struct sync_options *options);
+/*
+ * Runs a push with a progress bar, and then report_result. If jobs hold it, --update-jobs or an
+ * answer on the terminal lets it go on. The caller frees the result.
+ */
+int report_push(const struct invocation *call, const struct session *session,
+	const struct sync_options *options, struct sync_result *result);

@@ -7,15 +7,14 @@ static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
-	struct sync_result result = {0};
+	struct error err;
 	const struct sync_options options = {.paths = call->operands.count > 0 ? &paths : NULL,
 		.checksum = invocation_has(call, "checksum")};
 
-	if (invocation_connect(call, &session, &paths, &result.err))
-		(void)push_preview(&session, &options, &result);
+	const int status = invocation_connect(call, &session, &paths, &err)
+		? report_dry_run(call, &session, &options)
+		: output_error(&err);
 
-	const int status = report_preview(&session, &result, REPORT_PUSH);
-	sync_result_free(&result);
 	strlist_free(&paths);
 	session_close(&session);
 	/* Showing a conflict is all that was asked. */
