@@ -23,6 +23,7 @@ struct sending {
 	char *cluster_name;     /* the cluster that -M chose, or "" */
 	bool held;              /* until the folders that are named after its id exist */
 	struct job_ids printed; /* each number on a line of its own in sbatch's output */
+	int64_t started;        /* by the laptop's clock */
 	uint32_t number;
 	struct slurm_answer answer; /* what the controller says of the job */
 	struct job job;
@@ -259,13 +260,20 @@ static bool ask_for_job(struct remote *remote, void *context, struct error *err)
 	return slurm_ask(remote, &query, &sending->answer, err);
 }
 
-/* A command that is running beside this one may have seen the job already. */
+/* Another command may have seen the job already, and even have run its hook. */
 static bool save(struct sending *sending, struct error *err)
 {
 	struct ledger *ledger = &sending->cluster->ledger;
-	const bool ok = ledger_lock(ledger, err) && ledger_save(ledger, &sending->job, err);
+	struct job *job = &sending->job;
+	struct job_list seen = {0};
+	bool ok = ledger_lock(ledger, err) && ledger_load(ledger, job->number, &seen, err);
 
+	/* An old record of that number is another job's. */
+	if (ok && seen.items[0].first_seen >= sending->started)
+		job->hook = seen.items[0].hook;
+	ok = ok && ledger_save(ledger, job, err);
 	ledger_unlock(ledger);
+	job_list_free(&seen);
 	return ok;
 }
 
@@ -326,6 +334,7 @@ bool send_submission(
 	struct sending sending = {.submission = s,
 		.cluster = cluster,
 		.cluster_name = xstrdup(s->asked.clusters != NULL ? s->asked.clusters : ""),
+		.started = clock_wall_seconds(),
 		.held = has_folder_named_by_id(s)};
 
 	if (s->asked.comment == NULL)

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from harness import Project, wait_until, write_tree
-from jobs_support import QUICK, script, submit, use_helper, wrap
+from jobs_support import GATE, QUICK, script, set_hook, submit, use_helper, wrap
 
 both = pytest.mark.parametrize("helper", ["yes", "no"])
 
@@ -164,6 +164,21 @@ def test_the_record_waits_for_the_ledgers_lock(project, slurm):
         assert not (lock.parent / job).exists()
     running.wait()
     assert (lock.parent / job).exists()
+
+
+def test_a_hook_that_ran_before_sbatch_answered_does_not_run_again(project, slurm, cluster):
+    set_hook(project, script("echo >>~/hooked"))
+    wrap(cluster, "sbatch", '"$real" "$@" >~/id', "touch sent", GATE, "cat ~/id")
+    project.write({"j.sh": script("true")})
+    running = project.laptop.start("submit", "j.sh")
+    wait_until((project.remote / "sent").exists)
+    project.run("pull-logs", "--wait", (cluster.home / "id").read_text().strip(), env=QUICK)
+    (project.remote / "go").touch()
+    running.wait()
+
+    project.run("pull-logs")
+
+    assert (project.laptop.home / "hooked").read_text() == "\n"
 
 
 def ledger(project, job):
