@@ -6,13 +6,13 @@
 #include "sync/observe/hash_needed.h"
 #include "sync/plan/plan.h"
 
-static bool is_in_question(const struct record_row *row, bool shared)
+static bool is_in_question(const struct record_row *row)
 {
 	const enum stamp_type there = row->seen[SIDE_REMOTE].stamp.type;
 
 	return row->run.active && row->run.tracked &&
 		(there == STAMP_FILE || there == STAMP_LINK) &&
-		(row->history.disputed || (shared && row->base.type == STAMP_ABSENT)) &&
+		(row->history.disputed || row->base.type == STAMP_ABSENT) &&
 		plan_decide(row, &(struct plan_policy){.source = SIDE_LOCAL}).action ==
 		PLAN_CONFLICT;
 }
@@ -20,11 +20,10 @@ static bool is_in_question(const struct record_row *row, bool shared)
 bool known_versions_find(const struct observation *o, struct error *err)
 {
 	struct record *record = o->record;
-	const bool shared = o->state->ownership.other_checkout;
 	struct listing files = {0}, versions = {0};
 
 	for (size_t i = 0; i < record->count; i++)
-		if (is_in_question(&record->items[i], shared))
+		if (is_in_question(&record->items[i]))
 			*ARRAY_PUSH(&files) = record_row_entry(&record->items[i], SIDE_REMOTE);
 	history_find_versions(o->state->pair->root, &files, &versions);
 	for (size_t i = 0; i < versions.count; i++)

@@ -3,5 +3,5 @@
 
 #include "sync/observe/observe.h"
 
-/* Sets `run.known_version` on the rows that would otherwise be conflicts for that push alone. */
+/* Sets `run.known_version` on conflicts that are disputed or were never synced, if git has that. */
 bool known_versions_find(const struct observation *o, struct error *err);

@@ -249,6 +249,15 @@ def test_checkouts_that_take_turns_through_git_have_no_conflict(project, make_la
     assert outcomes(desktop.run("push", "--json", status=3)) == {"s/[a] b": "conflict", "b": "conflict"}
 
 
+def test_a_file_that_came_through_git_after_the_last_push_is_no_conflict(project, via):
+    project.run("push")
+    project.write_remote({"new": "1\n", "other": "theirs\n"})
+    project.laptop.sh("git init -q; echo 1 | tee new >other; git add new other; git commit -qm 1")
+    project.write({"new": "edited", "other": "edited"})
+    assert pushed(project, status=3) == {"new": "updated", "other": "conflict"}
+    assert trash(project.remote) == {"new": "1\n"}
+
+
 # ---- What is said ----
 
 

@@ -200,7 +200,7 @@ def test_a_conflict_is_reported_and_the_watch_goes_on(project, watch):
     assert (project.remote / "a").read_text() == "fixed in vim"
 
 
-def test_named_paths_are_watched_and_so_are_files_once_sent_by_name(project, watch):
+def test_named_paths_are_watched_and_so_are_folders_that_were_named_before(project, watch):
     project.write({".gitignore": "data/\n", "data/a": "1", "other": "1"})
     watching = watch("data")
     project.write({"other": "2"})
@@ -210,9 +210,8 @@ def test_named_paths_are_watched_and_so_are_files_once_sent_by_name(project, wat
     watching.running.wait(-signal.SIGTERM)
 
     watching = watch()
-    project.write({"data/c": "never named"})
     watching.save("data/a", "3")
-    assert not (project.remote / "data/c").exists()
+    watching.save("data/c", "new in a named folder")
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,9 @@ static const struct choice {
 } choices[SYNC_REMEDY_COUNT][CHOICES_MAX] = {
 	[SYNC_REMEDY_REMOVAL] =
 		{
-			{.push = "push --delete", .effect = "moves them to the cluster's trash"},
-			{.push = "push --keep", .effect = "leaves them there for good"},
+			{.push = "push --delete",
+				.effect = "moves what you removed to the cluster's trash"},
+			{.push = "push --keep", .effect = "leaves it there for good"},
 		},
 	[SYNC_REMEDY_IGNORED] =
 		{
@@ -56,6 +57,15 @@ static const struct choice {
 				.pull = "pull --force",
 				.effect = "replaces it, with the edit in the trash"},
 		},
+};
+
+static const char *const headings[SYNC_REMEDY_COUNT] = {
+	[SYNC_REMEDY_IGNORED] = "for what is now ignored",
+	[SYNC_REMEDY_CHOOSE] = "to settle a conflict",
+	[SYNC_REMEDY_RESEND] = "for what another checkout removed",
+	[SYNC_REMEDY_LINKED] = "for a folder that is a link on the cluster",
+	[SYNC_REMEDY_FOLLOW] = "for a link that was skipped",
+	[SYNC_REMEDY_EDIT] = "for an edit that was kept",
 };
 
 struct subjects {
@@ -106,6 +116,8 @@ void advice_give(
 		if (remedy == SYNC_REMEDY_REMOVAL && subjects.items > 0)
 			say("%zu removal%s (%s) held:", subjects.items, text_plural(subjects.items),
 				text_size(subjects.bytes).text);
+		else if (subjects.items > 0)
+			say("%s:", headings[remedy]);
 		for (size_t i = 0; subjects.items > 0 && i < CHOICES_MAX; i++) {
 			const struct choice *choice = &choices[remedy][i];
 			const char *words = push ? choice->push : choice->pull;

@@ -72,11 +72,12 @@ const struct command command_pull = {
 	.name = "pull",
 	.operands = "PATH-OR-GLOB...",
 	.summary = "bring results or fixes from the cluster",
-	.description = "Brings the named paths to the same place in the project. Globs are "
-		       "matched on the cluster, and `**` stands for any number of folders.\n\n"
-		       "Nothing is removed, and a file that was edited here is kept. A file "
-		       "that pull creates is a result: push leaves it out, unless it is named "
-		       "or git tracks it.",
+	.description =
+		"Brings the named paths to the same place in the project. Globs are "
+		"matched on the cluster, and `**` stands for any number of folders.\n\n"
+		"Nothing is removed, and a file that was edited here is kept. A file "
+		"that pull creates is a result: push leaves it out, unless you edit or name it "
+		"or git tracks it.",
 	.options = option_specs,
 	.examples = examples,
 	.min_operands = 1,

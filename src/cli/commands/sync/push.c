@@ -115,8 +115,8 @@ static int run(const struct invocation *call)
 static const struct command_option option_specs[] = {
 	{"dry-run", 'n', NULL, "list what would be done, and change nothing"},
 	{"force", 0, NULL, "replace edits made on the cluster; they go to its trash"},
-	{"delete", 0, NULL, "carry out removals that are held"},
-	{"keep", 0, NULL, "leave files that were removed here on the cluster for good"},
+	{"delete", 0, NULL, "carry out held removals, or remove a named ignored path"},
+	{"keep", 0, NULL, "leave removed files, or a named ignored path, to the cluster"},
 	{"checksum", 0, NULL, "compare every file by its content, and read back SFTP uploads"},
 	{"update-jobs", 0, NULL, "let jobs that have yet to start have the new code"},
 	{"watch", 0, NULL, "keep running, and push each file as it is saved"},
@@ -136,11 +136,13 @@ const struct command command_push = {
 	.operands = "[PATH...]",
 	.summary = "mirror the project to the cluster",
 	.description = "Sends what changed in the project, or in the named paths. The project "
-		       "is what git would see; naming an ignored path sends it too.\n\n"
+		       "is what git would see; naming an ignored path sends it too, and a named "
+		       "folder stays part of the project.\n\n"
 		       "A file that was edited on the cluster is kept, and one that changed on "
 		       "both sides is a conflict. A file that you removed goes to the "
 		       "cluster's trash for 30 days; large removals are held until `--delete` "
-		       "or `--keep`. Results and other files that only the cluster has are "
+		       "or `--keep`, as is an edit of a pushed file that git has come to ignore. "
+		       "Results and other files that only the cluster has are "
 		       "never touched.\n\n"
 		       "While a job of the project has yet to start, a push that would replace, "
 		       "move or remove a file changes nothing, so that the job runs the code that "
