@@ -64,7 +64,7 @@ mode_t policy_mode_for_other_group(mode_t mode)
 {
 	const mode_t common = mode & mode >> 3 & S_IRWXO;
 
-	return (mode & ~(mode_t)(S_IRWXG | S_IRWXO)) | common << 3 | common;
+	return (mode_t)((mode & 07700) | common << 3 | common);
 }
 
 mode_t policy_file_mode(const struct change *change, const struct stamp *old, mode_t mask)
