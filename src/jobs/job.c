@@ -14,6 +14,7 @@ void job_init(struct job *job, uint32_t number)
 		.folder = "",
 		.submit_line = "",
 		.command = "",
+		.dependency = "",
 		.patterns = {"", ""}};
 }
 

@@ -66,6 +66,7 @@ static void copy_row_fields(struct job *job, const struct slurm_row *row)
 		return;
 	set_text(job, &job->name, row->name);
 	set_text(job, &job->command, row->command);
+	set_text(job, &job->dependency, row->dependency);
 	set_text(job, &job->user, row->user);
 	set_text(job, &job->folder, row->folder);
 	set_text(job, &job->submit_line, row->submit_line);

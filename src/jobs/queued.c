@@ -8,6 +8,7 @@
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/refresh.h"
+#include "jobs/slurm/dependency.h"
 
 enum { CHANGED_PATHS_MAX = 1000 };
 
@@ -161,6 +162,29 @@ static bool save_followed(const struct cluster *cluster, struct job_list *jobs, 
 	return true;
 }
 
+static bool never_starts(const void *jobs, uint32_t number)
+{
+	const struct job *job = job_list_find(jobs, number);
+
+	return job != NULL && job_status(job, TASK_ANY).stuck && !job_has_run(job);
+}
+
+/*
+ * Slurm marks only the job whose own dependency failed, and not those that wait for it in turn.
+ * This marks them, after the records were saved. A job is submitted after those that it waits for.
+ */
+static void mark_blocked(const struct job_list *jobs)
+{
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct job *job = &jobs->items[i];
+
+		if (dependency_is_blocked(job->dependency, never_starts, jobs))
+			for (size_t k = 0; k < job->tasks.count; k++)
+				if (task_is_queued(&job->tasks.items[k]))
+					task_set_stuck(&job->tasks.items[k]);
+	}
+}
+
 static bool load(struct queued *queued, struct error *err)
 {
 	struct cluster *cluster = queued->cluster;
@@ -184,6 +208,7 @@ static bool load(struct queued *queued, struct error *err)
 		queued->report->asked = true;
 		ok = ask(cluster, jobs, err) && (!locked || save_followed(cluster, jobs, err));
 		queued->report->answered = ok && cluster->queue_error.message[0] == '\0';
+		mark_blocked(jobs);
 		keep_own_unfinished(cluster, jobs);
 	}
 	ledger_unlock(&cluster->ledger);

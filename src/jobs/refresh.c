@@ -111,8 +111,7 @@ static struct slurm_query plan_query(const struct cluster *cluster,
 				needs_accounting || !job->has_all_tasks || job->forgotten;
 		}
 	}
-	if (!options->queue_only && cluster->accounting != SLURM_REPLY_NEVER &&
-		(needs_accounting || ids->count > 0))
+	if (cluster->accounting != SLURM_REPLY_NEVER && (needs_accounting || ids->count > 0))
 		query.accounting =
 			needs_accounting ? SLURM_ACCOUNTING_YES : SLURM_ACCOUNTING_IF_FORGOTTEN;
 	return query;
@@ -133,7 +132,7 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
 		update_jobs(&query, &answer, jobs, &incomplete);
-	if (ok && incomplete.count > 0 && !options->queue_only) {
+	if (ok && incomplete.count > 0) {
 		const struct slurm_query more = {.cluster = name,
 			.ids = &incomplete,
 			.accounting = SLURM_ACCOUNTING_YES,

@@ -85,9 +85,9 @@ static void add_seed_slurm(void)
 	seed_text(
 		"CLUSTER: fir\n"
 		"65_2|67|FAILED|NonZeroExitCode|768|0|1|n1|alice|100|110|120|0:10|1-00:00:00|j|/w|"
-		"/w/slurm-67.out|/w/%x.err|(null)|/w/j.sh a|\n"
+		"/w/slurm-67.out|/w/%x.err|(null)|/w/j.sh a|(null)|\n"
 		"65_[3-9:2%2]|65|PENDING|None|0:0|1|1|n/a|alice|100|N/A|N/A|0:00|UNLIMITED|j|/w|"
-		"o-%A_%a||||\n" PART_END ACCOUNTING_HEADER "15|16|\n"
+		"o-%A_%a||||afterok:3_*(unfulfilled)|\n" PART_END ACCOUNTING_HEADER "15|16|\n"
 		"65_1|66|OUT_OF_MEMORY|0:125|100|110|130|00:00:20|00:05:00|alice|n1|j|/w|"
 		"sbatch -o %j.log j.sh|/w/logs/%x-%j.out|/e/%j|\n");
 	seed_text(PART_END ACCOUNTING_HEADER

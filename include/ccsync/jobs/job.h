@@ -71,6 +71,7 @@ struct job {
 	struct job_parts parts; /* its texts are from job_copy_text */
 	/* Not stored. */
 	const char *command;    /* as the controller gave it, or "" */
+	const char *dependency; /* likewise */
 	enum slurm_reply queue; /* how the controller answered this command */
 	int64_t now;            /* the cluster's clock at that time, or 0 */
 	uint32_t array_number;  /* the array whose task has this number as its own, or 0 */

@@ -7,7 +7,6 @@
 struct refresh_options {
 	bool whole_queue; /* also add every job that the controller has */
 	bool adopt;       /* and follow those of them that run inside the destination */
-	bool queue_only;  /* never ask accounting */
 	unsigned days;    /* also add every job that accounting has from so many days back */
 	const struct job_id *usage_of; /* if set, what this one has used goes into `usage` */
 	struct slurm_usage *usage;

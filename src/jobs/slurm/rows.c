@@ -30,6 +30,7 @@ enum queue_column {
 	Q_ERR,
 	Q_COMMENT,
 	Q_COMMAND,
+	Q_DEPENDENCY,
 	Q_COUNT,
 };
 
@@ -158,6 +159,7 @@ static bool read_queue_row(struct slurm_row *row, char **field)
 		.folder = given(field[Q_FOLDER]),
 		.submit_line = "",
 		.command = given(field[Q_COMMAND]),
+		.dependency = given(field[Q_DEPENDENCY]),
 		.comment = given(field[Q_COMMENT]),
 		.interactive = strcmp(field[Q_BATCH], "0") == 0};
 	if (!read_id(row, field[Q_ID], field[Q_RAW]))
@@ -205,6 +207,7 @@ static bool read_accounting_row(struct slurm_row *row, char **field, bool has_st
 		.submit_line = field[A_SUBMIT_LINE],
 		.comment = "",
 		.command = "",
+		.dependency = "",
 		.out = "",
 		.err = "",
 		.interactive = was_run_by(field[A_SUBMIT_LINE], "srun") ||

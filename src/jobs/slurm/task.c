@@ -13,6 +13,8 @@ enum { SIGNAL_NO_OUTPUT_FILE = 53 };
 /* Higher numbers are markers too, such as the 125 of OUT_OF_MEMORY. */
 enum { SIGNAL_MAX = 64 };
 
+#define REASON_STUCK "DependencyNeverSatisfied"
+
 static const struct {
 	const char *name;
 	enum task_state state;
@@ -79,7 +81,12 @@ bool task_is_yet_to_start(const struct job_task *task)
 
 bool task_is_stuck(const struct job_task *task)
 {
-	return strcmp(task->reason, "DependencyNeverSatisfied") == 0 && !task_is_final(task);
+	return strcmp(task->reason, REASON_STUCK) == 0 && !task_is_final(task);
+}
+
+void task_set_stuck(struct job_task *task)
+{
+	(void)snprintf(task->reason, sizeof(task->reason), "%s", REASON_STUCK);
 }
 
 bool task_is_final(const struct job_task *task)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import REPO, write_tree
+from harness import REPO, write_tree, wait_until
 
 TYPES = {"string": str, "integer": int, "boolean": bool, "object": dict, "null": type(None)}
 PARTS = re.split(r"^#{2,3} (.*)\n", (REPO / "docs/json.md").read_text(), flags=re.MULTILINE)
@@ -45,15 +45,18 @@ def check(value, path, fields):
 
 @pytest.fixture
 def prints(laptop):
-    """prints(heading, line...): together, these commands show all of the section, and no more."""
+    """prints(heading, line...): together, these commands show all of the section, and no more.
 
-    def run(heading, *lines, status=0):
+    The lists whose names start with `but` stay empty; other tests fill them.
+    """
+
+    def run(heading, *lines, status=0, but=""):
         fields, seen = documented(heading), set()
         for line in lines:
             result = laptop.sh(f"ccsync --json {line}", status=status)
             assert result.stdout.isascii() and result.stdout.count("\n") == 1, result
             seen.update(check(result.json(), "", fields))
-        assert seen == set(fields)
+        assert seen == {name for name in fields if not (but and name.startswith(but))}
         return result.json()
 
     return run
@@ -76,7 +79,7 @@ def test_syncing(project, prints, via):
     sync = "push, pull, status"
     project.write({"a": "1\n", "b": "2\n", "c": "3\n", ".gitignore": "data\n", "data/x": ""})
     project.write_remote({"result": "4\n"})
-    prints(sync, "status", "push", "pull result")
+    prints(sync, "status", "push", "pull result", but="jobs.")
 
     project.write({"a": "new\n"})
     (project.local / "b").unlink()
@@ -101,10 +104,24 @@ def test_jobs(project, slurm, prints):
 
     job = prints("submit", "submit --wait --array=1 job.sh", status=5)["id"]
     prints("pull-logs", f"pull-logs {job}")
-    prints("jobs JOBID", f"jobs {job}")
+    prints("jobs JOBID", f"jobs {job}", but="changed[]")
     held = project.run("submit", "--hold", "job.sh").stdout.strip()
     prints("jobs", "jobs")
     prints("cancel", f"cancel {held} {job}")
+
+
+def test_pushes_among_jobs(project, slurm):
+    project.write({"job.sh": "#!/bin/sh\necho >up\nsleep 60\n", "a": "1"})
+    job = project.run("submit", "--array=1-2%1", "job.sh").stdout.strip()
+    wait_until((project.remote / "up").exists)
+    project.write({"a": "2"})
+
+    fields, seen = documented("push, pull, status"), set()
+    for line in ("status", "push --update-jobs"):
+        seen.update(check(project.run(*line.split(), "--json").json(), "", fields))
+    assert seen >= {name for name in fields if name.startswith("jobs.")}
+    shown = project.run("jobs", job, "--json").json()
+    assert "changed[]" in check(shown, "", documented("jobs JOBID"))
 
 
 def test_files(project, prints, via):

@@ -4,10 +4,17 @@ import shutil
 
 import pytest
 from harness import read_tree, wait_until
-from jobs_support import GATE, await_text, sbatch, script, submit, wrap
+from jobs_support import GATE, await_text, sbatch, script, submit, use_helper, wrap
 
 CODE = {"j.sh": script("cat a.py"), "a.py": "one", "lib/b.py": "b"}
 NO_JOBS = {"holding": [], "paths": [], "updated": [], "running": []}
+
+
+@pytest.fixture(params=["helper", "sftp"])
+def both_ways(request, project):
+    """The account keeps its shell, for Slurm."""
+    if request.param == "sftp":
+        use_helper(project, "no")
 
 
 def start(project, *options):
@@ -18,7 +25,7 @@ def start(project, *options):
     return job
 
 
-def test_each_of_three_submissions_runs_its_own_edit(project, slurm):
+def test_each_of_three_submissions_runs_its_own_edit(project, slurm, both_ways):
     project.write(CODE)
     job, text = submit(project, "-H", "j.sh"), "one"
     for edit in ("two", "three"):
@@ -66,9 +73,14 @@ def test_a_job_that_can_never_start_holds_nothing(project, slurm):
     project.write(CODE)
     first = submit(project, "-H", "j.sh")
     second = submit(project, f"--dependency=afterok:{first}", "j.sh")
+    third = submit(project, f"--dependency=afterany:{second}", "--array=1-2", "j.sh")
+    submit(project, f"--dependency=singleton,afterok:{third}", "j.sh")
+    either = submit(project, f"--dependency=afterok:{second}?after:{first}+100", "j.sh")
     slurm.command("scancel", first)
     wait_until(lambda: "Never" in slurm.command("squeue", "-hj", second, "-o", "%r"))
     project.write({"a.py": "two"})
+    assert project.run("push", "--json", status=3).json()["jobs"]["holding"] == [either]
+    slurm.command("scancel", either)
     assert project.run("push", "--json").json()["jobs"] == NO_JOBS
 
 
@@ -169,7 +181,7 @@ def test_on_a_terminal_it_asks(project, slurm):
         assert (project.remote / "a.py").read_text() == text
 
 
-def test_a_push_under_a_running_job_names_it_and_is_noted(project, slurm):
+def test_a_push_under_a_running_job_names_it_and_is_noted(project, slurm, both_ways):
     project.write(CODE)
     job = start(project)
     project.laptop.sh("echo two >a.py; mv lib/b.py lib/c.py; echo >>long.sh; echo n >new.py")
@@ -183,7 +195,7 @@ def test_a_push_under_a_running_job_names_it_and_is_noted(project, slurm):
     assert "lib/b.py" in project.run("jobs", job).stdout
 
 
-def test_a_folder_stays_while_jobs_are_unfinished(project, slurm):
+def test_a_folder_stays_while_jobs_are_unfinished(project, slurm, both_ways):
     project.write({"ckpt/": None, "out/deep/": None})
     job = start(project)
     for folder in ("ckpt", "out"):

@@ -37,6 +37,7 @@ static struct slurm_row *add_row(
 		.folder = "/w",
 		.submit_line = "",
 		.command = "",
+		.dependency = "",
 		.out = "",
 		.err = ""};
 	task_set_state(&row->task, state);

@@ -10,7 +10,7 @@
 #define ROWS_QUEUE_FIELDS                                                                          \
 	"JobArrayID,JobID,State,Reason,exit_code,RestartCnt,BatchFlag,BatchHost,UserName,"         \
 	"SubmitTime,StartTime,EndTime,TimeUsed,TimeLimit,Name,WorkDir,StdOut,StdErr,Comment,"      \
-	"Command"
+	"Command,Dependency"
 #define ROWS_ACCOUNTING_FIELDS                                                                     \
 	"JobID,JobIDRaw,State,ExitCode,Submit,Start,End,Elapsed,Timelimit,User,NodeList,JobName,"  \
 	"WorkDir,SubmitLine"
@@ -24,9 +24,10 @@ struct slurm_row {
 	const char *range; /* "3-6%2" if the row stands for several tasks, or NULL */
 	struct job_task task;
 	const char *name, *user, *folder, *submit_line, *comment;
-	const char *command;   /* the script, perhaps with its arguments; only from the queue */
-	const char *out, *err; /* patterns, absolute or relative to `folder`; no `err`: one file */
-	bool interactive;      /* started by srun or salloc, so it has no log */
+	const char *command;    /* the script, perhaps with its arguments; only from the queue */
+	const char *dependency; /* what it still waits for; only from the queue */
+	const char *out, *err;  /* patterns, absolute or relative to `folder`; no `err`: one file */
+	bool interactive;       /* started by srun or salloc, so it has no log */
 };
 
 struct slurm_rows {

@@ -65,6 +65,7 @@ bool task_is_queued(const struct job_task *task);
 bool task_is_yet_to_start(const struct job_task *task);
 /* True if it waits for a dependency that has failed. */
 bool task_is_stuck(const struct job_task *task);
+void task_set_stuck(struct job_task *task);
 /* A state that this version does not know is not final. */
 bool task_is_final(const struct job_task *task);
 /* As a shell would give it, and 0 only for COMPLETED. -1 if there is none yet, or it is unknown. */

@@ -24,7 +24,7 @@ static struct slurm_row queue_row(char *text)
 Test(job_rows, the_default_name_that_22_05_invents_for_an_array_is_corrected)
 {
 	char text[] = "65_2|67|FAILED|NonZeroExitCode|768|0|1|n1|alice|100|110|120|0:10|1-00:00:00|"
-		      "j|/w|/w/slurm-67.out|/w/slurm-67.out|(null)|/w/j.sh|\n";
+		      "j|/w|/w/slurm-67.out|/w/slurm-67.out|(null)|/w/j.sh|(null)|\n";
 	const struct slurm_row row = queue_row(text);
 
 	cr_assert(row.id.number == 65 && row.task.index == 2 && row.task.raw == 67);
@@ -38,7 +38,7 @@ Test(job_rows, the_default_name_that_22_05_invents_for_an_array_is_corrected)
 Test(job_rows, from_24_05_the_default_is_a_pattern_and_stderr_is_null)
 {
 	char text[] = "65_2|67|FAILED|RaisedSignal:9(Killed)|0:9|0|1|n1|alice|100|110|120|0:10|5:"
-		      "00|j|/50%j|/50%j/slurm-%A_%a.out|(null)|c||\n";
+		      "00|j|/50%j|/50%j/slurm-%A_%a.out|(null)|c|||\n";
 	const struct slurm_row row = queue_row(text);
 
 	cr_assert_str_eq(row.out, "slurm-%A_%a.out", "the folder is no part of the pattern");
@@ -50,7 +50,7 @@ Test(job_rows, from_25_11_the_default_is_relative_and_a_new_state_is_not_final)
 {
 	char text[] = "CLUSTER: "
 		      "fir\n7|7|EXPEDITING|None|0:0|1|1|n/a|alice|100|900|N/A|0:00|UNLIMITED|j|/"
-		      "w|slurm-%j.out||||\n";
+		      "w|slurm-%j.out|||||\n";
 	const struct slurm_row row = queue_row(text);
 
 	cr_assert_eq(row.id.number, 7);
@@ -63,7 +63,7 @@ Test(job_rows, from_25_11_the_default_is_relative_and_a_new_state_is_not_final)
 Test(job_rows, a_name_with_newlines_forges_no_row)
 {
 	char text[] = "7|7|RUNNING|None|0|0|1|n1|alice|100|110|N/A|0:01|5:00|a\n8 "
-		      "COMPLETED\n|/w|/w/o|/e|x|j.sh|\n";
+		      "COMPLETED\n|/w|/w/o|/e|x|j.sh||\n";
 	const struct slurm_row row = queue_row(text);
 
 	cr_assert_str_eq(row.name, "a\n8 COMPLETED\n");
@@ -73,7 +73,7 @@ Test(job_rows, a_name_with_newlines_forges_no_row)
 Test(job_rows, output_that_is_cut_anywhere_is_refused)
 {
 	const char whole[] = "7_[1-3%2]|7|PENDING|None|0|0|1|n/a|alice|100|N/A|N/A|0:00|5:00|j|/w|/"
-			     "w/o|/w/o|x|j|";
+			     "w/o|/w/o|x|j|d|";
 
 	for (size_t len = 1; len < strlen(whole); len++) {
 		char *text = xstrndup(whole, len);
