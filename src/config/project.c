@@ -7,12 +7,15 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/config/git_clean.h"
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/config/trust.h"
 
 static bool has_settings(const char *folder)
 {
+	git_clean_recover(folder);
+
 	char *file = path_join(folder, SETTINGS_FILE);
 	const bool found = access(file, F_OK) == 0;
 
@@ -67,6 +70,8 @@ bool project_read_trusted(struct project *project, struct error *err)
 		(!trust_find(project->root, &project->checkout, err) ||
 			(project->checkout == NULL && !trust_refuse(project->root, err))))
 		return false;
+	if (project->checkout != NULL)
+		git_clean_protect(project->root);
 	return project_read(project, err);
 }
 
@@ -89,6 +94,9 @@ bool project_open(struct project *project, struct error *err)
 
 void project_free(struct project *project)
 {
+	/* Again, for what the command has added. */
+	if (project->checkout != NULL)
+		git_clean_protect(project->root);
 	for (size_t i = 0; i < project->destinations.count; i++)
 		destination_free(&project->destinations.items[i]);
 	free(project->destinations.items);

@@ -7,6 +7,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/config/git_clean.h"
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/config/trust.h"
@@ -379,9 +380,11 @@ static bool save(const struct init_report *report, const struct init_request *re
 		buf_add_text(&text, new_settings);
 	ok = ok && edit_settings(&text, &report->destination, request, port_before, err) &&
 		trust_grant(report->root, err) && file_replace(file, &text, FILE_WRITE_SYNCED, err);
-	if (ok)
+	if (ok) {
 		destination_cache_save(&report->info.layout, report->info.probe.resolved,
 			report->root, &report->destination);
+		git_clean_protect(report->root);
+	}
 	buf_free(&text);
 	free(file);
 	return ok;
@@ -449,7 +452,10 @@ bool init_adopt(struct init_adoption *adoption, struct error *err)
 		return false;
 	adoption->adopted = project->checkout == NULL;
 	list_hooks(project->root, &adoption->hooks);
-	return trust_grant(project->root, err);
+	if (!trust_grant(project->root, err))
+		return false;
+	git_clean_protect(project->root);
+	return true;
 }
 
 void init_adoption_free(struct init_adoption *adoption)

@@ -86,11 +86,11 @@ static void explain_full(const struct session *session, const struct storage_con
 		}
 	}
 	/* A run also fails if this machine has no room for its state. */
-	if (result->ok || (!fault_is_full(err->fault) && err->fault != FAULT_UNSUPPORTED))
+	if (result->ok || (!fault_is_full(err->fault) && err->fault != FAULT_WILL_NOT_FIT))
 		return;
 
 	const enum side side = err->side;
-	if (side == SIDE_REMOTE && err->fault != FAULT_UNSUPPORTED)
+	if (side == SIDE_REMOTE && err->fault != FAULT_WILL_NOT_FIT)
 		(void)disk_space_explain_full(storage, folder, err->fault, err);
 	trash_add_hint(session, side, err);
 }

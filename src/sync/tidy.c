@@ -16,6 +16,7 @@
 enum { BATCH_SECONDS = TRASH_DAYS * SECONDS_PER_DAY };
 /* Tidying costs round trips, so it waits this long, unless the versions pile up. */
 enum { PAUSE_SECONDS = 4 * 3600, ADDED_FILES_MAX = 2000 };
+enum { NOTED_BYTES_MIN = 50 * 1000 * 1000 };
 
 /* ---- What the laptop remembers of a trash, so that it need not look ---- */
 
@@ -327,7 +328,7 @@ static void tidy(const struct sync_pair *pair, struct tree *tree)
 			tally.bytes += s.decided[i].size;
 	}
 	tally.due = clock_wall_seconds() + 1 +
-		(ok && s.now != 0 ? MAX_OF(next - s.now, PAUSE_SECONDS) : PAUSE_SECONDS);
+		(ok && s.now != 0 ? MAX_OF(next - s.now, PAUSE_SECONDS) : SECONDS_PER_DAY);
 	tally_save(pair, tree, tally);
 	survey_free(&s);
 }
@@ -461,6 +462,24 @@ static bool transfer_the_rest(struct transfer *transfer, struct error *err)
 	return ok;
 }
 
+/* Whoever removes that much may expect to have freed it. */
+static void note_large_removals(const struct transfer *transfer)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < transfer->changes->count; i++) {
+		const struct change *change = &transfer->changes->items[i];
+
+		if (change->trash && change->fault == FAULT_NONE)
+			bytes += change->expect.size;
+	}
+	if (bytes >= NOTED_BYTES_MIN)
+		log_note("%s went to the trash, and still takes up room; `ccsync trash` shows all "
+			 "that "
+			 "it holds",
+			text_size(bytes).text);
+}
+
 bool tidy_transfer(const struct sync_pair *pair, struct transfer *transfer, struct error *err)
 {
 	char *batch = trash_new_batch(), *previous = previous_new_run(pair->checkout);
@@ -473,6 +492,7 @@ bool tidy_transfer(const struct sync_pair *pair, struct transfer *transfer, stru
 	bool ok = transfer_run(transfer, err);
 	while (ran_out_of_room(transfer, ok, err) && tidy_make_room(pair, transfer->target))
 		ok = transfer_the_rest(transfer, err);
+	note_large_removals(transfer);
 	transfer->trash = callers;
 	transfer->previous = NULL;
 	free(previous);

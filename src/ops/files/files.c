@@ -74,6 +74,8 @@ static bool upload(const struct copy_request *request, const struct endpoint *ho
 		*report = (struct copy_report){0};
 		ok = copy_run(request, report, err);
 	}
+	if (inside && !ok && err->fault == FAULT_WILL_NOT_FIT)
+		trash_add_hint(&session, SIDE_REMOTE, err);
 	return ok;
 }
 

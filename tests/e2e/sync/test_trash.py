@@ -81,9 +81,8 @@ def test_keeping_a_version_costs_no_round_trip(project, relay, via):
         return traffic.round_trips
 
     cost({"src/a": "1"})
-    new = cost({"src/b": "1"})
-    assert cost({"src/a": "22"}) <= new + (via == "sftp") * 2  # to compare the file, as always
-    assert sizes(project) == [1]
+    assert max(cost({"src/a": "22"}), cost({"src/a": "333"})) <= (2 if via == "helper" else 7)
+    assert sizes(project) == [2, 1]
 
 
 def test_previous_versions_go_after_a_day_by_the_clusters_clock(project, via, lab):
@@ -178,6 +177,8 @@ def test_they_make_way_for_a_large_push_only_if_it_then_fits(project, tmpfs):
     assert sizes(project) == [30_000_000]
     push_each(project, "b", bytes(60_000_000))
     assert sizes(project) == []
+    (project.local / "b").unlink()
+    assert "60.0 MB went to the trash" in project.run("push", "--delete").stderr
 
 
 @pytest.mark.root
