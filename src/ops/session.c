@@ -94,6 +94,14 @@ static void add_word(struct buf *command, const char *word)
 	free(shown);
 }
 
+void session_add_path(const struct session *session, struct buf *command, const char *path)
+{
+	char *typed = as_typed(&session->project, path);
+
+	add_word(command, typed);
+	free(typed);
+}
+
 char *session_command(const struct session *session, const char *words, const struct strlist *paths)
 {
 	struct buf command = {0};
@@ -103,12 +111,8 @@ char *session_command(const struct session *session, const char *words, const st
 		buf_add_text(&command, " -R");
 		add_word(&command, session->destination->name);
 	}
-	for (size_t i = 0; paths != NULL && i < paths->count; i++) {
-		char *typed = as_typed(&session->project, paths->items[i]);
-
-		add_word(&command, typed);
-		free(typed);
-	}
+	for (size_t i = 0; paths != NULL && i < paths->count; i++)
+		session_add_path(session, &command, paths->items[i]);
 	return buf_detach(&command);
 }
 

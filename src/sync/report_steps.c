@@ -32,7 +32,9 @@ static enum sync_remedy remedy_for_conflict(const struct row_report *s)
 {
 	const enum stamp_type there = s->row->seen[SIDE_REMOTE].stamp.type;
 
-	if ((s->change != NULL && s->change->fault == FAULT_STALE) || holds_removals(s))
+	if (s->change != NULL && s->change->fault == FAULT_STALE)
+		return SYNC_REMEDY_RETRY;
+	if (holds_removals(s))
 		return SYNC_REMEDY_NONE;
 	if (there == STAMP_LINK && s->row->seen[SIDE_LOCAL].stamp.type == STAMP_FOLDER &&
 		s->row->base.type != STAMP_LINK &&

@@ -38,6 +38,8 @@ bool session_paths(const struct session *session, const struct strlist *typed,
  */
 char *session_command(
 	const struct session *session, const char *words, const struct strlist *paths);
+/* Appends a space and one such path. */
+void session_add_path(const struct session *session, struct buf *command, const char *path);
 
 typedef bool session_work(const struct sync_pair *pair, void *context, struct error *err);
 

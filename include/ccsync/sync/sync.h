@@ -91,6 +91,8 @@ enum sync_remedy {
 	SYNC_REMEDY_LINKED,  /* naming a folder that is now a link on the cluster */
 	SYNC_REMEDY_FOLLOW,  /* naming it, which goes through the link */
 	SYNC_REMEDY_EDIT,    /* the other direction, or --force */
+	SYNC_REMEDY_RETRY,   /* the same again, since the target kept changing */
+	SYNC_REMEDY_RENAME,  /* on the source, since the target takes two names for one */
 	SYNC_REMEDY_COUNT,
 };
 

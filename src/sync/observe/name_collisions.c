@@ -238,6 +238,7 @@ static void report_collision(
 		(struct sync_item){.outcome = SYNC_CONFLICT,
 			.path = alias->path,
 			.detail = why,
+			.remedy = SYNC_REMEDY_RENAME,
 			.type = stamp->type,
 			.size = stamp->size});
 	deactivate(c->record, c->target, alias);

@@ -121,6 +121,8 @@ def test_a_later_name_does_not_replace_the_one_it_folds_to(sync):
     sync.write({"Out.csv": "second"})
     sync.run("--force", status=3, apart=["Out.csv"], says=["Out.csv.*same name"])
     sync.run("--force", "Out.csv", status=3, apart=["Out.csv"], says=["Out.csv.*same name"])
+    sync.laptop.sh(re.search("`(.*?)`", sync.run(status=3, apart=["Out.csv"]).stderr)[1])
+    assert outcomes(sync.run()) == {"Out.csv.renamed": "new"}
 
 
 @pytest.mark.root

@@ -209,6 +209,8 @@ def test_a_copy_is_not_obeyed_until_it_is_shown_and_adopted(project, laptop):
     copy = laptop.home / "copy"
     shutil.copytree(project.local, copy, symlinks=True)
     (copy / "a").write_text("older")
+    project.write({"a": "newer"})
+    project.run("push")
 
     for words in (["push"], ["pull-logs"], ["init", "cluster"]):
         assert "not obeyed" in laptop.run(*words, cwd=copy, status=2).stderr
@@ -216,7 +218,7 @@ def test_a_copy_is_not_obeyed_until_it_is_shown_and_adopted(project, laptop):
     assert "~/projects/def-prof/alice/thesis" in shown and ".ccsync/hooks/post-job" in shown
 
     laptop.run("push", cwd=copy, status=3)
-    assert (project.remote / "a").read_text() == "1"
+    assert (project.remote / "a").read_text() == "newer"
 
 
 def test_trust_is_not_inherited_at_the_same_path_and_a_move_keeps_the_checkout(project, laptop):

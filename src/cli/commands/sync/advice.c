@@ -47,6 +47,9 @@ static const struct choice {
 				.effect = "also replaces edits behind it, or a link that leads "
 					  "nowhere"},
 		},
+	[SYNC_REMEDY_RETRY] = {{.push = "push",
+		.pull = "pull",
+		.effect = "tries again, once nothing is writing to it"}},
 	[SYNC_REMEDY_FOLLOW] = {{.push = "push",
 		.pull = "pull",
 		.effect = "goes through the link"}},
@@ -65,6 +68,8 @@ static const char *const headings[SYNC_REMEDY_COUNT] = {
 	[SYNC_REMEDY_RESEND] = "for what another checkout removed",
 	[SYNC_REMEDY_LINKED] = "for a folder that is a link on the cluster",
 	[SYNC_REMEDY_FOLLOW] = "for a link that was skipped",
+	[SYNC_REMEDY_RETRY] = "for what keeps changing",
+	[SYNC_REMEDY_RENAME] = "for names that the disk takes for one",
 	[SYNC_REMEDY_EDIT] = "for an edit that was kept",
 };
 
@@ -102,6 +107,28 @@ static struct subjects find_subjects(
 	return subjects;
 }
 
+static void advise_renaming(const struct session *session, const struct strlist *paths, bool push)
+{
+	char *again = session_command(session, push ? "push" : "run", NULL);
+
+	for (size_t i = 0; i < paths->count; i++) {
+		char *other = xasprintf("%s.renamed", paths->items[i]);
+		struct buf names = {0};
+
+		session_add_path(session, &names, paths->items[i]);
+		session_add_path(session, &names, other);
+		if (push)
+			log_plain("  `mv -n%s` renames yours, for `%s` to send", buf_string(&names),
+				again);
+		else
+			log_plain("  `%s -- mv -n%s` renames the cluster's", again,
+				buf_string(&names));
+		buf_free(&names);
+		free(other);
+	}
+	free(again);
+}
+
 void advice_give(
 	const struct session *session, const struct sync_report *report, bool push, size_t limit)
 {
@@ -131,6 +158,8 @@ void advice_give(
 				subjects.cut && !may_be_bare ? " (for the first of them)" : "");
 			free(command);
 		}
+		if (remedy == SYNC_REMEDY_RENAME)
+			advise_renaming(session, &subjects.paths, push);
 		strlist_free(&subjects.paths);
 	}
 }
