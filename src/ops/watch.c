@@ -4,9 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/tree/local.h"
@@ -38,7 +40,7 @@ struct watch {
 	double held_since;
 	double ask_at;           /* when Slurm may next be asked */
 	double ask_seconds;      /* the pause between two questions */
-	struct error scan_error; /* the last one, so that it is told once */
+	struct error last_error; /* of a scan or of the settings, so that it is told once */
 };
 
 /* Earlier pushes may have named ignored files and links, which are kept up to date since. */
@@ -82,18 +84,37 @@ static void wait_for_jobs(struct watch *watch, double start, bool deferred)
 		watch->remove_at = INFINITY;
 }
 
-/* Paths that failed go along with the next push, and so do the removals of a push that failed. */
+static bool is_gone(const struct watch *watch, const char *path)
+{
+	char *whole = path_join(watch->local->root, path);
+	struct stat st;
+	const bool gone = lstat(whole, &st) != 0;
+
+	free(whole);
+	return gone;
+}
+
+/* Paths that failed go along with the next push. So does all that an unfinished one was given. */
 static void update_unsent(struct watch *watch, const struct sync_result *result, bool deferred)
 {
 	const struct sync_report *report = &result->report;
+	struct watcher_changes *unsent = &watch->unsent;
+	const bool finished = result->ok && report->untried == 0;
 
-	if (report->untried == 0)
-		strlist_free(&watch->unsent.written);
-	for (size_t i = 0; i < report->count; i++)
+	if (finished)
+		strlist_free(&unsent->written);
+	if (finished && !deferred)
+		strlist_free(&unsent->removed);
+	if (!finished && watch->whole_due)
+		region_add(&unsent->removed, "");
+	watch->whole_due = false;
+	for (size_t i = 0; i < report->count; i++) {
+		const char *path = report->items[i].path;
+
 		if (report->items[i].outcome == SYNC_FAILED)
-			region_add(&watch->unsent.written, report->items[i].path);
-	if (!deferred && result->ok && !sync_result_has_failures(result))
-		strlist_free(&watch->unsent.removed);
+			region_add(
+				is_gone(watch, path) ? &unsent->removed : &unsent->written, path);
+	}
 	if (!deferred || watch->unsent.removed.count == 0)
 		watch->remove_at = INFINITY;
 	else if (isinf(watch->remove_at))
@@ -152,7 +173,6 @@ static bool push(
 	if (held) {
 		wait_for_jobs(watch, start, deferred);
 	} else if (ran) {
-		watch->whole_due = false;
 		update_unsent(watch, &result, deferred);
 		plan_confirmation(watch, &result.report);
 	} else {
@@ -189,20 +209,24 @@ static double next_due(const struct watch *watch)
 	return MIN_OF(MIN_OF(watch->send_at, watch->remove_at), watch->confirm_at);
 }
 
+static void tell_once(struct watch *watch, const struct error *err)
+{
+	if (!error_repeats(err, &watch->last_error))
+		watch->listener->failed(watch->listener->context, err);
+	watch->last_error = *err;
+}
+
 static void wait_for_changes(struct watch *watch)
 {
 	const double seconds = next_due(watch) - clock_elapsed();
 	struct watcher_changes changes;
 	struct error err;
 
-	if (!watcher_wait(watch->watcher, seconds, &changes, &err)) {
-		if (!error_repeats(&err, &watch->scan_error))
-			watch->listener->failed(watch->listener->context, &err);
-		watch->scan_error = err;
-	}
+	if (!watcher_wait(watch->watcher, seconds, &changes, &err))
+		tell_once(watch, &err);
 	if (changes.written.count > 0) {
 		watch->send_at = clock_elapsed();
-		watch->scan_error = (struct error){0};
+		watch->last_error = (struct error){0};
 	}
 	if (changes.removed.count > 0)
 		watch->remove_at = clock_elapsed() + SETTLE_SECONDS;
@@ -226,29 +250,55 @@ static bool is_same_place(const struct session *a, const struct session *b)
 	return same;
 }
 
-/* `init` or an editor may have changed the settings since the last push. */
-static bool follow_settings(struct watch *watch, struct error *err)
+/* `init` or an editor may have changed the settings since the last push. Close `fresh` anyway. */
+static bool read_settings(const struct watch *watch, struct session *fresh, struct error *err)
 {
 	const struct project *old = &watch->session->project;
-	struct session fresh = {
-		.project = {.root = xstrdup(old->root), .here = xstrdup(old->here)}};
-	struct project *project = &fresh.project;
-	const bool ok = project_read_trusted(project, err) &&
-		project_destination(project, watch->remote, false, &fresh.destination, err);
-	const bool same = ok && is_same_place(watch->session, &fresh);
 
-	if (!ok || same || !session_connect(&fresh, err)) {
-		session_close(&fresh);
-		return same;
-	}
+	*fresh = (struct session){
+		.project = {.root = xstrdup(old->root), .here = xstrdup(old->here)}};
+	return project_read_trusted(&fresh->project, err) &&
+		project_destination(
+			&fresh->project, watch->remote, false, &fresh->destination, err);
+}
+
+/* Takes over `fresh`, if it can connect. */
+static bool change_session(struct watch *watch, struct session *fresh, struct error *err)
+{
+	if (!session_connect(fresh, err))
+		return false;
 	session_close(watch->session);
-	*watch->session = fresh;
+	*watch->session = *fresh;
 	watch->whole_due = true;
 	watch->held = false;
 	watch->ask_at = 0;
-	log_note("the destination is now %s on %s", fresh.destination->path,
-		fresh.destination->name);
+	log_note("the destination is now %s on %s", fresh->destination->path,
+		fresh->destination->name);
+	*fresh = (struct session){0};
 	return true;
+}
+
+/* False, with `*failure` set, if the watch cannot go on. */
+static bool push_due(struct watch *watch, enum error_kind *failure)
+{
+	struct session fresh;
+	struct error err;
+	bool goes_on = true;
+
+	if (!read_settings(watch, &fresh, &err)) {
+		/* Nothing is sent until they are mended. */
+		tell_once(watch, &err);
+		watch->remove_at = watch->confirm_at = INFINITY;
+		watch->send_at = clock_elapsed() + SETTLE_SECONDS;
+	} else if (is_same_place(watch->session, &fresh) || change_session(watch, &fresh, &err)) {
+		goes_on = push_unsent(watch, failure) || *failure != ERROR_USAGE;
+	} else {
+		watch->listener->failed(watch->listener->context, &err);
+		*failure = err.kind;
+		goes_on = false;
+	}
+	session_close(&fresh);
+	return goes_on;
 }
 
 static enum error_kind keep_pushing(struct watch *watch)
@@ -260,16 +310,12 @@ static enum error_kind keep_pushing(struct watch *watch)
 	log_note("watching %s; Ctrl-C stops", root);
 	for (;;) {
 		wait_for_changes(watch);
-
-		const bool due = clock_elapsed() >= next_due(watch);
-		const bool found =
-			access(root, F_OK) == 0 || fault_errno_error(&err, "watch", root);
-
-		if (!found || (due && !follow_settings(watch, &err))) {
+		if (access(root, F_OK) != 0) {
+			(void)fault_errno_error(&err, "watch", root);
 			watch->listener->failed(watch->listener->context, &err);
 			return err.kind;
 		}
-		if (due && !push_unsent(watch, &failure) && failure == ERROR_USAGE)
+		if (clock_elapsed() >= next_due(watch) && !push_due(watch, &failure))
 			return failure;
 	}
 }

@@ -310,3 +310,27 @@ def test_a_removal_that_failed_is_made_with_the_next_save(project, watch, via):
     (project.remote / "lib").chmod(0o755)
     watching.save("a.py", "2")
     watching.until(lambda: not (project.remote / "lib/old.py").exists())
+
+
+def test_a_removal_outlasts_a_push_that_failed_as_a_whole(project, watch):
+    project.write({"a.py": "1", "old.py": "old"})
+    watching = watch()
+    (project.remote / ".ccsync").chmod(0o555)
+    (project.local / "old.py").unlink()
+    watching.until(lambda: "ccsync:" in watching.said())
+    (project.remote / ".ccsync").chmod(0o755)
+    watching.save("a.py", "2")
+    watching.until(lambda: not (project.remote / "old.py").exists())
+
+
+def test_nothing_is_sent_while_the_settings_cannot_be_read(project, watch):
+    project.write({"a.py": "1"})
+    watching = watch()
+    config = project.local / ".ccsync/config"
+    good = config.read_text()
+    config.write_text(good + "[unclosed\n")
+    project.write({"a.py": "2"})
+    watching.until(lambda: "config" in watching.said())
+    assert (project.remote / "a.py").read_text() == "1"
+    config.write_text(good)
+    watching.save("a.py", "3")
