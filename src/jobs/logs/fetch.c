@@ -99,7 +99,10 @@ static int64_t earliest_mtime(const struct job *job, const struct job_log *log)
 		? job->tasks.items
 		: tasks_find(&job->tasks, log->index);
 
-	if (task == NULL || task->restarts > 0 || job->now == 0 || job->appends ||
+	/* The polls of --follow that do not ask Slurm go by the recorded start. */
+	const bool zone_unknown = job->now == 0 && job->queue != SLURM_REPLY_NOT_ASKED;
+
+	if (task == NULL || task->restarts > 0 || zone_unknown || job->appends ||
 		job->naming != JOB_NAMING_KNOWN || pattern_is_unique(job->patterns[log->stream]))
 		return 0;
 	return task->started - (task_is_final(task) ? CLOCK_SLACK_SECONDS : 0);

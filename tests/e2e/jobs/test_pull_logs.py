@@ -159,8 +159,10 @@ def test_an_older_log_does_not_pass_for_that_of_a_job_in_its_prolog(project, mak
 
     early = project.run("pull-logs", job, status=1)
     assert early.stdout == "" and ("no log yet" if shown else "has not opened") in early.stderr
+    following = project.laptop.start("pull-logs", job, "--follow")
+    time.sleep(1.5)  # for a read of the file between two questions to Slurm
     (tmp_path / "go").touch()
-    slurm.wait(job)
+    assert following.wait().stdout == "new\n"
     assert fetch(project, job) == {"train.log": "new\n"}
     assert not (project.local / f"slurm-logs/cluster/{job}/train.log.1").exists()
 
