@@ -73,3 +73,10 @@ def test_nothing_is_saved_through_a_link(project):
     (project.local / ".ccsync/saved").symlink_to(project.laptop.bin)
     project.run("status")
     assert list(project.laptop.bin.iterdir()) == []
+
+
+def test_a_hook_can_be_committed(repository):
+    set_hook(repository, script("true"))
+    repository.laptop.sh("git update-index --add .ccsync/hooks/post-job; git commit -qm hook")
+    assert ".ccsync/hooks/post-job" in repository.laptop.sh("git clean -xfdq; git ls-files").stdout
+    assert_whole(repository)

@@ -1175,6 +1175,7 @@ static void wait_for_answers(const struct sftp_task *task)
 		sftp_run_step(task->run);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): the task is held, so only `release` frees it */
 void sftp_task_abandon(struct sftp_task *task, enum fault fault, bool keep)
 {
 	wait_for_answers(task);
@@ -1188,3 +1189,4 @@ void sftp_task_abandon(struct sftp_task *task, enum fault fault, bool keep)
 		end_task(task, fault);
 	(void)release(task);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
