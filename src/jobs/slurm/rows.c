@@ -65,11 +65,19 @@ static bool has_row(const char *text)
 	return text[strspn(text, "\n")] != '\0';
 }
 
+/* Some versions of strstr first measure all of the text, which holds thousands of rows. */
+static char *find_separator(char *text, const char *separator)
+{
+	while ((text = strchr(text, separator[0])) != NULL && !text_starts_with(text, separator))
+		text++;
+	return text;
+}
+
 /* The first field is an id, so what precedes it on earlier lines is no part of it. */
 static bool cut_row(char **rest, const char *separator, char **fields, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		char *end = strstr(*rest, separator);
+		char *end = find_separator(*rest, separator);
 
 		if (end == NULL)
 			return false;
