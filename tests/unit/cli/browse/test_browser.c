@@ -114,7 +114,7 @@ Test(browser, a_folder_that_cannot_be_read_leaves_the_pane_as_it_was)
 Test(browser, deleting_takes_a_yes_and_only_what_is_in_sight)
 {
 	press("*/OUT\nd");
-	cr_assert_str_eq(browser.question, "Delete B.out and 1 more from there for good?");
+	cr_assert_str_eq(browser.question, "Move B.out and 1 more to the trash on there?");
 	press("\n");
 	cr_assert_null(browser.outbox.first);
 	press("dy");
