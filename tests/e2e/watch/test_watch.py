@@ -160,7 +160,7 @@ def test_a_result_that_is_pulled_meanwhile_is_not_pushed_back(project, watch):
     project.write_remote({"out/model": "weights"})
     project.run("pull", "out")
     shutil.rmtree(project.remote / "out")
-    project.write({"out/model": "changed by a local test"})
+    (project.local / "out/model").touch()
     watching.save("a", "1")
     assert read_tree(project.remote) == {"a": "1"}
 

@@ -107,26 +107,35 @@ static struct subjects find_subjects(
 	return subjects;
 }
 
+static void add_name(const struct session *session, struct buf *names, const char *path, bool here)
+{
+	if (here) {
+		session_add_path(session, names, path);
+	} else {
+		buf_add_text(names, " :");
+		text_quote_into(names, path);
+	}
+}
+
 static void advise_renaming(const struct session *session, const struct strlist *paths, bool push)
 {
-	char *again = session_command(session, push ? "push" : "run", NULL);
+	char *command = session_command(session, push ? "push" : "mv", NULL);
 
 	for (size_t i = 0; i < paths->count; i++) {
 		char *other = xasprintf("%s.renamed", paths->items[i]);
 		struct buf names = {0};
 
-		session_add_path(session, &names, paths->items[i]);
-		session_add_path(session, &names, other);
+		add_name(session, &names, paths->items[i], push);
+		add_name(session, &names, other, push);
 		if (push)
 			log_plain("  `mv -n%s` renames yours, for `%s` to send", buf_string(&names),
-				again);
+				command);
 		else
-			log_plain("  `%s -- mv -n%s` renames the cluster's", again,
-				buf_string(&names));
+			log_plain("  `%s%s` renames the cluster's", command, buf_string(&names));
 		buf_free(&names);
 		free(other);
 	}
-	free(again);
+	free(command);
 }
 
 void advice_give(
