@@ -24,7 +24,7 @@ threads = dependency('threads')
 core_libraries = [threads, cc.find_library('rsync'), dependency('libxxhash'), dependency('libzstd')]
 libraries = core_libraries + [
   dependency('libssh2', version: '>=1.10'), dependency('jansson'),
-  dependency('ncursesw'),
+  dependency('ncursesw'), dependency('libutf8proc'),
 ]
 
 subdir('configs/sites')

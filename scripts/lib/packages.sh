@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     gcc libc6-dev meson ninja-build pkg-config openssh-client
     libssh2-1-dev librsync-dev libb2-dev libxxhash-dev libzstd-dev
-    libjansson-dev libncurses-dev
+    libjansson-dev libncurses-dev libutf8proc-dev
 )
 # A throwaway login node with Slurm. MariaDB's core package has the server but no service.
 CLUSTER_PACKAGES=(

@@ -8,6 +8,7 @@
 #include "ccsync/base/text.h"
 #include "ccsync/config/destination.h"
 #include "ccsync/jobs/run_times.h"
+#include "ccsync/select/selection.h"
 
 bool session_select(
 	struct session *session, const char *name, enum session_scope scope, struct error *err)
@@ -52,7 +53,11 @@ bool session_paths(const struct session *session, const struct strlist *typed,
 
 		if (!project_relative(&session->project, typed->items[i], &path, err))
 			return false;
-		strlist_take(paths, path);
+
+		char *respelled = selection_respell(session->project.root, path);
+		strlist_add(paths, respelled != NULL ? respelled : path);
+		free(respelled);
+		free(path);
 	}
 	return true;
 }

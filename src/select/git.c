@@ -8,6 +8,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
 #include "ccsync/os/userdirs.h"
 
@@ -99,7 +100,8 @@ static bool run_config(
 	const char *folder, bool in_repository, struct git_settings *settings, struct error *err)
 {
 	const char *const argv[] = {"git", "config", "-z", "--path", "--get-regexp",
-		"^core\\.(excludesfile|ignorecase|repositoryformatversion)$", NULL};
+		"^core\\.(excludesfile|ignorecase|precomposeunicode|repositoryformatversion)$",
+		NULL};
 	struct buf answers = {0}, paths = {0};
 	const char *answer = NULL;
 	bool ok = git_run(folder, argv, NULL, &answers, err), repository_read = false;
@@ -109,6 +111,8 @@ static bool run_config(
 
 		if (text_starts_with(answer, "core.ignorecase\n")) {
 			settings->ignore_case = is_true(value + 1);
+		} else if (text_starts_with(answer, "core.precomposeunicode\n")) {
+			settings->precompose = is_true(value + 1);
 		} else if (text_starts_with(answer, "core.excludesfile\n")) {
 			free(settings->excludes_file);
 			settings->excludes_file = xstrdup(value + 1);
@@ -127,7 +131,8 @@ static bool run_config(
 bool git_read_settings(
 	const char *folder, bool in_repository, struct git_settings *settings, struct error *err)
 {
-	*settings = (struct git_settings){.excludes_file = user_file("ignore")};
+	*settings = (struct git_settings){
+		.excludes_file = user_file("ignore"), .precompose = platform_decomposes_names()};
 	if (!(in_repository || has_settings()) || !is_installed() ||
 		run_config(folder, in_repository, settings, err))
 		return true;

@@ -8,6 +8,7 @@ struct git_settings {
 	/* Absolute, or relative to the top of the work tree. The caller frees it. */
 	char *excludes_file;
 	bool ignore_case;
+	bool precompose; /* core.precomposeUnicode */
 };
 
 /* Runs git in `folder` with `input` (or NULL), and fills `out`. Fails unless it exits with 0. */

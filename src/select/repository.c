@@ -195,6 +195,7 @@ bool repository_open(
 	if (!git_read_settings(folder, opened->git_folder != NULL, &settings, err))
 		return false;
 	opened->ignore_case = settings.ignore_case;
+	opened->precompose = settings.precompose;
 
 	const bool ok = read_global_rules(opened, top, settings.excludes_file, err) &&
 		(opened->git_folder == NULL || read_local_rules(opened, err));

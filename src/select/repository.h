@@ -17,6 +17,7 @@ struct repository {
 	char *folder;           /* absolute. Tracked paths are relative to it */
 	char *git_folder;       /* where the index is; NULL if there is no repository */
 	bool ignore_case;       /* core.ignoreCase */
+	bool precompose;        /* core.precomposeUnicode */
 	struct rules local;     /* info/exclude */
 	struct rules global;    /* core.excludesFile */
 	struct strlist sources; /* the absolute paths of those two, the index and the like */

@@ -1,6 +1,7 @@
 /* Rules with no wildcard go into hash tables, since tools write files with thousands of them. */
 #include "select/rules.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/file.h"
+#include "select/unicode.h"
 #include "select/wildcard.h"
 
 enum { FILE_BYTES_MAX = 16 << 20 };
@@ -35,13 +37,12 @@ static void cut_trailing_spaces(char *line)
 	*end = '\0';
 }
 
+/* Takes over `line`. */
 static void parse_line(struct rules *rules, char *line, const char *source)
 {
 	struct rule rule = {.source = source, .negated = line[0] == '!'};
 
-	if (line[0] == '#')
-		return;
-	cut_trailing_spaces(line);
+	strlist_take(&rules->lines, line);
 	line += rule.negated;
 	rule.folders_only = text_ends_with(line, "/");
 	line[strlen(line) - rule.folders_only] = '\0';
@@ -82,16 +83,83 @@ static void index_rule(struct rules *rules, size_t number)
 	map_put(plain, rule->pattern, rule->ending_len, number);
 }
 
+/* A line that is kept as written, and again with its accents composed, as names may be. */
+static void add_line(struct rules *rules, const char *line, const char *source)
+{
+	char *composed = unicode_compose(line);
+
+	parse_line(rules, xstrdup(line), source);
+	if (composed != NULL)
+		parse_line(rules, composed, source);
+}
+
+/*
+ * The line without the usual slips: indentation, a comment at its end, quotes, a leading "./" and
+ * the backslashes of Windows. The caller frees it.
+ */
+static char *as_meant(const char *line)
+{
+	char *copy = xstrdup(line);
+	struct buf meant = {0};
+
+	for (char *at = copy; *at != '\0'; at++)
+		if (strchr(" \t", at[0]) != NULL && at[1] == '#' && strchr(" \t", at[2]) != NULL)
+			at[1] = '\0';
+
+	char *start = text_ends_with(copy, "\\ ") ? copy : text_trim(copy);
+	const size_t len = strlen(start);
+	if (len > 2 && strchr("\"'", start[0]) != NULL && start[len - 1] == start[0]) {
+		start[len - 1] = '\0';
+		start++;
+	}
+	for (char *at = start; *at != '\0'; at++)
+		if (at[0] == '\\' && (at[1] == '\0' || isalnum((unsigned char)at[1])))
+			at[0] = '/';
+		else
+			at += at[0] == '\\';
+	if (start[0] == '!')
+		buf_u8(&meant, (uint8_t)*start++);
+	buf_add_text(&meant, start + text_starts_with(start, "./"));
+	free(copy);
+	return buf_detach(&meant);
+}
+
+static void check_line(struct rules *rules, const char *line, size_t number, const char *source)
+{
+	char *meant = as_meant(line);
+
+	/* The usual rule for the Icon file of macOS ends in a carriage return. */
+	if (meant[0] != '\0' && meant[0] != '#' && strchr(line, '\r') == NULL &&
+		strcmp(meant, line) != 0) {
+		strlist_take(&rules->doubts,
+			xasprintf(rules->lenient
+					? "line %zu: `%s` is taken to mean `%s`; write that instead"
+					: "line %zu: `%s` matches nothing, here as in git; write "
+					  "`%s`",
+				number, line, meant));
+		if (rules->lenient)
+			add_line(rules, meant, source);
+	}
+	free(meant);
+}
+
 void rules_parse(struct rules *rules, const char *text, const char *source, bool ignore_case)
 {
-	rules->text = xstrdup(text);
-	rules->ignore_case = ignore_case;
+	char *copy = xstrdup(text), *rest = text_skip_bom(text_skip_bom(copy));
+	size_t number = 0;
 
-	char *rest = text_skip_bom(rules->text);
-	for (char *line = text_next_line(&rest); line != NULL; line = text_next_line(&rest))
-		parse_line(rules, line, source);
+	rules->ignore_case = ignore_case;
+	for (char *line = text_next_line(&rest); line != NULL; line = text_next_line(&rest)) {
+		number++;
+		if (line[0] == '#')
+			continue;
+		cut_trailing_spaces(line);
+		add_line(rules, line, source);
+		check_line(rules, line, number, source);
+	}
 	for (size_t i = 0; i < rules->count; i++)
 		index_rule(rules, i);
+	free(copy);
 }
 
 /* Refuses text in which no rule would match what its author meant to hide. */
@@ -133,7 +201,8 @@ void rules_free(struct rules *rules)
 {
 	free(rules->items);
 	free((void *)rules->negated_paths.items);
-	free(rules->text);
+	strlist_free(&rules->lines);
+	strlist_free(&rules->doubts);
 	map_free(&rules->plain_names);
 	map_free(&rules->plain_paths);
 	*rules = (struct rules){0};

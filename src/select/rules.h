@@ -3,6 +3,7 @@
 
 #include "ccsync/base/error.h"
 #include "ccsync/base/map.h"
+#include "ccsync/base/strlist.h"
 
 struct rule {
 	const char *pattern; /* without its "!", and its slash at either end */
@@ -22,11 +23,13 @@ struct rule_list {
 struct rules {
 	struct rule *items;
 	size_t count, capacity;
-	char *text;
+	struct strlist lines;
+	struct strlist doubts; /* "line 3: ...", for each that git would not read as it was meant */
 	struct map plain_names, plain_paths; /* rules with no wildcard: the last for each text */
 	const struct rule *last_wildcard;
 	struct rule_list negated_paths; /* negations that start with a folder's name */
-	bool ignore_case;               /* ASCII letters match in either case */
+	bool lenient;     /* set before parsing: such a line also counts as it was meant */
+	bool ignore_case; /* ASCII letters match in either case */
 };
 
 /* Each borrows `source`. A file that is missing, or is no regular file, has no rules. */

@@ -6,21 +6,17 @@
 #include <sys/stat.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/select/environments.h"
+#include "ccsync/select/secrets.h"
 
 /* WSL shows the colon in a Windows name as U+F03A. */
 static const char litter[] =
-	"__pycache__/\n"
+	"__pycache__/\n.ipynb_checkpoints/\n.virtual_documents/\n.pytest_cache/\n.mypy_cache/"
+	"\n.ruff_cache/\n"
+	".Rhistory\n.Rapp.history\n.RData\n.RDataTmp*\n.Rproj.user/\n~$*\n~*.tmp\n__MACOSX/\n"
 	".DS_Store\n._*\nIcon[\r]\n"
 	"Thumbs.db\ndesktop.ini\n*:Zone.Identifier\n*\xef\x80\xbaZone.Identifier\n"
 	".*.sw[m-px]\n.#*\n\\#*#\n.*.kate-swp\n.~lock.*#\n";
-
-/* What `python -m venv .` mixes into the project itself. */
-static const char root_environment[] =
-	"/pyvenv.cfg\n/lib/python[0-9]*/\n/lib64\n/Lib/site-packages/\n"
-	"/include/python[0-9]*/\n/bin/python*\n/bin/pip\n/bin/pip[0-9]*\n"
-	"/bin/[Aa]ctivate*\n";
-
-static const char python_environment[] = "Python environment";
 
 struct scope_cache {
 	char *root; /* resolved */
@@ -67,7 +63,7 @@ static struct scope_decision hidden_by(const struct rule *rule, bool is_litter)
 		.visibility = SCOPE_HIDDEN, .rule = rule, .why = rule->source, .litter = is_litter};
 }
 
-static struct scope_decision never_sent(const struct scope *scope, const char *path, bool is_folder)
+static struct scope_decision never_sent(const char *path)
 {
 	const char *name = path_name(path);
 
@@ -77,8 +73,6 @@ static struct scope_decision never_sent(const struct scope *scope, const char *p
 		return always_hidden("unfinished transfer", true);
 	if (strcmp(path, "slurm-logs") == 0)
 		return always_hidden("fetched logs", true);
-	if (is_folder && scope->holds_renv && strcmp(name, "library") == 0)
-		return always_hidden("renv library", false);
 	return shown;
 }
 
@@ -166,9 +160,14 @@ static struct scope_decision decide_untracked(const struct scope_cache *scopes,
 			.why = rule->source,
 			.built_in = true};
 	rule = git_rule(scopes, scope, path, is_folder, overridden);
-	if (rule == NULL || rule->negated)
-		return shown;
-	return hidden_by(rule, false);
+	if (rule != NULL && !rule->negated)
+		return hidden_by(rule, false);
+	if (!is_folder && secrets_is_credential(scopes->root, path))
+		return (struct scope_decision){.visibility = SCOPE_HIDDEN,
+			.why = "credentials",
+			.built_in = true,
+			.credential = true};
+	return shown;
 }
 
 /* A tracked folder is a submodule, unless it has replaced a tracked file. */
@@ -198,7 +197,7 @@ static enum scope_visibility hidden_folder_visibility(const struct scope *scope,
 static struct scope_decision decide(const struct scope_cache *scopes, const struct scope *scope,
 	const char *path, bool is_folder, const struct rule_list *overridden)
 {
-	struct scope_decision decision = never_sent(scope, path, is_folder);
+	struct scope_decision decision = never_sent(path);
 
 	if (decision.visibility == SCOPE_ALWAYS_HIDDEN)
 		return decision;
@@ -277,13 +276,28 @@ static mode_t type_in(const struct scope_cache *scopes, const char *folder, cons
 	return type;
 }
 
-/* The kind of environment that the folder is, or NULL. */
+struct probe {
+	const struct scope_cache *scopes;
+	const char *folder;
+	const struct walk_folder *names; /* of that folder, or NULL */
+};
+
+static enum stamp_type probe_disk(const void *context, const char *folder, const char *name)
+{
+	const struct probe *probe = context;
+	const mode_t type = type_in(probe->scopes, folder, name,
+		strcmp(folder, probe->folder) == 0 ? probe->names : NULL);
+
+	if (type == S_IFREG)
+		return STAMP_FILE;
+	return type == S_IFDIR ? STAMP_FOLDER : STAMP_ABSENT;
+}
+
 static const char *environment_in(
 	const struct scope_cache *scopes, const char *path, const struct walk_folder *names)
 {
-	if (type_in(scopes, path, "pyvenv.cfg", names) == S_IFREG)
-		return python_environment;
-	return type_in(scopes, path, "conda-meta", names) == S_IFDIR ? "conda environment" : NULL;
+	return environments_kind(path, probe_disk,
+		&(struct probe){.scopes = scopes, .folder = path, .names = names});
 }
 
 /* Git does not follow a link of this name. */
@@ -302,12 +316,13 @@ static bool read_ignore_files(const struct scope_cache *scopes, struct scope *sc
 	char *git = path_if_listed(scopes, scope->path, ".gitignore", names);
 	char *own = path_if_listed(scopes, scope->path, ".ccsyncignore", names);
 	const bool ignore_case = scope->repository->ignore_case;
+
+	scope->ccsyncignore.lenient = true;
+
 	const bool ok = (git == NULL || read_gitignore(&scope->gitignore, git, ignore_case, err)) &&
 		(own == NULL ||
 			rules_read(&scope->ccsyncignore, own, ".ccsyncignore", ignore_case, err));
 
-	scope->holds_renv = strcmp(path_name(scope->path), "renv") == 0 ||
-		type_in(scopes, scope->path, "activate.R", names) == S_IFREG;
 	free(git);
 	free(own);
 	return ok;
@@ -485,8 +500,9 @@ bool scope_cache_open(struct scope_cache **opened, const char *root, struct erro
 	if (scopes->root == NULL)
 		return fault_errno_error(err, "read", root);
 	rules_parse(&scopes->litter, litter, "litter", false);
-	if (environment_in(scopes, "", NULL) == python_environment)
-		rules_parse(&scopes->root_environment, root_environment, python_environment, false);
+	if (environment_in(scopes, "", NULL) == environments_python)
+		rules_parse(&scopes->root_environment, environments_in_root, environments_python,
+			false);
 
 	char *top = repository_top(scopes->root);
 	const bool ok = repository_open(&scope->repository, scopes->root, top, err) &&

@@ -15,9 +15,9 @@ enum scope_visibility {
 
 struct scope_decision {
 	enum scope_visibility visibility;
-	const struct rule *rule; /* what hides it, but for SCOPE_ALWAYS_HIDDEN */
+	const struct rule *rule; /* what hides it, but for SCOPE_ALWAYS_HIDDEN and credentials */
 	const char *why;
-	bool litter;
+	bool litter, credential;
 	bool built_in; /* `rule` is one of ccsync's own */
 };
 
@@ -31,8 +31,7 @@ struct scope {
 	struct rules gitignore, ccsyncignore;
 	const struct scope *top;       /* where `repository` starts, or else the root */
 	struct repository *repository; /* owned by `top` */
-	bool holds_renv;
-	struct error *failure; /* why its rules could not be read; or NULL */
+	struct error *failure;         /* why its rules could not be read; or NULL */
 };
 
 /* The scopes of one project that have been asked for so far. It owns them. */

@@ -13,7 +13,11 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
+#include "select/git.h"
 #include "select/scope.h"
+#include "select/unicode.h"
+
+enum { DOUBTS_MAX = 5 }; /* for each file */
 
 struct scope_list {
 	const struct scope **items;
@@ -44,6 +48,7 @@ static void leave_out(struct scanner *scanner, const struct scope *above, const 
 			.why = decision.why,
 			.folder = is_folder,
 			.litter = decision.litter,
+			.credential = decision.credential,
 			.built_in = decision.built_in,
 			.final = decision.visibility == SCOPE_ALWAYS_HIDDEN,
 			.partly = decision.visibility == SCOPE_SOME_UNIGNORED ||
@@ -127,6 +132,7 @@ static void list_entry(void *context, const struct listing_entry *entry)
 
 static void walk_folders(struct scanner *scanner, struct pool *pool)
 {
+	const bool precompose = scope_cache_at(scanner->scopes, 0)->repository->precompose;
 	const size_t count = scanner->to_walk.count;
 	const char **paths = (const char **)xcalloc(count, sizeof(*paths));
 	const void **states = (const void **)xcalloc(count, sizeof(*states));
@@ -139,8 +145,11 @@ static void walk_folders(struct scanner *scanner, struct pool *pool)
 	walk_filtered(scanner->tree, scanner->root, pool,
 		&(struct tree_scan){
 			.folders = paths, .folder_count = count, .limit = LISTING_ENTRIES_MAX + 1},
-		&(struct walk_filter){.enter = enter, .admit = admit, .states = states}, list_entry,
-		scanner);
+		&(struct walk_filter){.enter = enter,
+			.admit = admit,
+			.respell = precompose ? unicode_compose_path : NULL,
+			.states = states},
+		list_entry, scanner);
 	free((void *)paths);
 	free((void *)states);
 }
@@ -258,6 +267,37 @@ static void scan_all(
 
 /* ---- Finishing ---- */
 
+static void list_doubts(struct selection *selection, const char *folder, const char *name,
+	const struct rules *rules)
+{
+	char *file = path_join(folder, name);
+
+	for (size_t i = 0; i < MIN_OF(rules->doubts.count, (size_t)DOUBTS_MAX); i++)
+		strlist_take(
+			&selection->problems, xasprintf("%s, %s", file, rules->doubts.items[i]));
+	free(file);
+}
+
+/* A folder has a scope for each way in which it was named. Other people's repositories are spared.
+ */
+static void list_all_doubts(struct selection *selection)
+{
+	const struct scope *scope = NULL;
+	struct map listed = {0};
+	size_t unused = 0;
+
+	for (size_t i = 0; (scope = scope_cache_at(selection->scopes, i)) != NULL; i++) {
+		if (scope->gitignore.doubts.count + scope->ccsyncignore.doubts.count == 0 ||
+			map_get(&listed, scope->path, strlen(scope->path), &unused))
+			continue;
+		map_put(&listed, scope->path, strlen(scope->path), 0);
+		if (scope->top->parent == NULL)
+			list_doubts(selection, scope->path, ".gitignore", &scope->gitignore);
+		list_doubts(selection, scope->path, ".ccsyncignore", &scope->ccsyncignore);
+	}
+	map_free(&listed);
+}
+
 /* Marks each folder whose rules are unknown. For the root, that is the end of the scan. */
 static bool mark_failures(struct scanner *scanner, struct error *err)
 {
@@ -359,6 +399,7 @@ bool selection_scan_quietly(struct selection *selection, const struct tree *loca
 	const bool ok = mark_failures(&scanner, err);
 	drop_empty_hidden_folders(&selection->entries, &scanner.hidden_folders);
 	tidy_left_out(selection);
+	list_all_doubts(selection);
 	pthread_mutex_destroy(&scanner.lock);
 	strlist_free(&scanner.hidden_folders);
 	free((void *)scanner.to_walk.items);
@@ -435,6 +476,40 @@ bool selection_ccsyncignore_hides(const struct selection *selection, const char 
 	}
 	free(part);
 	return hidden;
+}
+
+bool selection_may_be_named(const char *root, const char *path)
+{
+	struct scope_cache *scopes = NULL;
+	struct error unreadable;
+	const bool may = scope_cache_open(&scopes, root, &unreadable) &&
+		scope_cache_get(scopes, path, strlen(path), NULL)->decision.visibility !=
+			SCOPE_ALWAYS_HIDDEN;
+
+	scope_cache_free(scopes);
+	return may;
+}
+
+char *selection_respell(const char *root, const char *path)
+{
+	char *composed = unicode_compose(path);
+	struct git_settings settings = {0};
+	struct error unreadable;
+
+	if (composed == NULL)
+		return NULL;
+	free(composed);
+
+	char *top = repository_top(root);
+	int folder = platform_open_folder(AT_FDCWD, root, true);
+	composed =
+		git_read_settings(root, top != NULL, &settings, &unreadable) && settings.precompose
+		? unicode_compose_path(folder, path)
+		: NULL;
+	fd_close(&folder);
+	free(settings.excludes_file);
+	free(top);
+	return composed;
 }
 
 bool selection_tracks(const struct selection *selection, const char *path)

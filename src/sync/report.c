@@ -57,7 +57,6 @@ void sync_report_mark_waiting(struct sync_report *report, size_t first)
 			report->items[kept++] = item;
 	}
 	report->count = kept;
-	strlist_free(&report->leaving_links);
 }
 
 static int compare_items(const void *left, const void *right)

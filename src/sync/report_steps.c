@@ -122,19 +122,6 @@ static const char *why_skipped(const struct row_report *s)
 	return s->row->history.followed_local ? "its link leads nowhere" : "now a link";
 }
 
-static void note_leaving_link(const struct row_report *s)
-{
-	const char *text = s->row->seen[SIDE_LOCAL].link;
-	char *folder = path_parent(s->row->path), *joined = path_from(folder, text),
-	     *tidy = path_tidy(joined);
-
-	if (tidy[0] != '\0' && !path_is_safe(tidy))
-		strlist_take(&s->report->leaving_links, xasprintf("%s -> %s", s->row->path, text));
-	free(tidy);
-	free(joined);
-	free(folder);
-}
-
 static void report_send(const struct row_report *s)
 {
 	if (s->step->move && (s->change == NULL || s->change->kind == CHANGE_MOVE))
@@ -144,8 +131,6 @@ static void report_send(const struct row_report *s)
 	else
 		add_item(s, record_row_holds_base(s->row, s->source) ? SYNC_RESTORED : SYNC_NEW,
 			NULL);
-	if (s->source == SIDE_LOCAL && s->row->seen[SIDE_LOCAL].stamp.type == STAMP_LINK)
-		note_leaving_link(s);
 }
 
 static void report_step(const struct row_report *s)

@@ -9,9 +9,11 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/select/secrets.h"
 #include "ccsync/sync/tidy.h"
 #include "ccsync/transfer/growth.h"
 #include "ccsync/tree/local.h"
+#include "sync/arrival_notes.h"
 #include "sync/observe/follow.h"
 #include "sync/observe/known_versions.h"
 #include "sync/observe/observe_pull.h"
@@ -21,6 +23,7 @@
 #include "sync/report.h"
 #include "sync/report_steps.h"
 #include "sync/state/recover.h"
+#include "sync/state/running_pull.h"
 #include "sync/state/update_record.h"
 
 enum { ROUNDS_MAX = 3 };
@@ -31,6 +34,8 @@ struct run {
 	enum side source, target;
 	struct tree *trees[SIDE_COUNT];
 	struct sync_state state;
+	bool record_is_stale; /* a push may have changed it, so it must not be saved */
+	bool met_pull;        /* the round did nothing, since a pull is writing one of its paths */
 };
 
 /* Reads the record, and brings it up to date with the journals of interrupted runs. */
@@ -47,7 +52,7 @@ static bool load(struct run *run, struct error *err)
 		if (!recover_intents(state, run->trees[side], side, err))
 			return false;
 	/* The other direction's intents are now in the record, and must not outlive this run. */
-	return run->options->dry_run || opposite->count == 0 ||
+	return run->options->dry_run || opposite->count == 0 || state->being_pulled.count > 0 ||
 		(sync_state_save(state, err) && journal_settle(opposite, err));
 }
 
@@ -84,14 +89,17 @@ static struct plan make_plan(const struct run *run, const struct observation *ob
 static void report_round(const struct run *run, const struct plan *plan,
 	const struct transfer *transfer, const struct change *const *done, bool again)
 {
-	report_steps(run->report,
-		&(struct report_steps_input){.record = &run->state.record,
-			.plan = plan,
-			.trees = run->trees,
-			.max_size = run->options->max_size,
-			.transfer = transfer,
-			.done = done,
-			.another_round = again});
+	const struct report_steps_input input = {.record = &run->state.record,
+		.plan = plan,
+		.trees = run->trees,
+		.max_size = run->options->max_size,
+		.transfer = transfer,
+		.done = done,
+		.another_round = again};
+
+	report_steps(run->report, &input);
+	if (!run->report->held_for_jobs)
+		arrival_notes_log(&input, run->options->paths);
 }
 
 static bool check_room(const struct run *run, const struct changes *changes, struct error *err)
@@ -162,6 +170,39 @@ static bool transfer_changes(struct run *run, const struct observation *observed
 	return ok;
 }
 
+/* A pull lets pushes run meanwhile. Afterwards, only the state's record is valid. */
+static bool transfer_in_turn(struct run *run, const struct observation *observed,
+	const struct plan *plan, struct changes *changes, bool *again, struct error *err)
+{
+	struct running_pull pull;
+	struct error unreported;
+
+	if (run->source == SIDE_LOCAL || changes->count == 0)
+		return transfer_changes(run, observed, plan, changes, again, err);
+	if (!running_pull_begin(&pull, &run->state, plan, err))
+		return false;
+
+	const bool ok = transfer_changes(run, observed, plan, changes, again, err);
+	run->record_is_stale = !running_pull_end(&pull, &run->state, ok ? err : &unreported);
+	return ok && !run->record_is_stale;
+}
+
+/* A secret that is new on the cluster is for its owner alone, whatever its mode here. */
+static void keep_secrets_private(const struct run *run, struct changes *changes)
+{
+	for (size_t i = 0; run->source == SIDE_LOCAL && i < changes->count; i++) {
+		struct change *change = &changes->items[i];
+		const bool is_file = change->kind == CHANGE_FILE || change->kind == CHANGE_COPY ||
+			change->kind == CHANGE_MOVE;
+
+		if (is_file && change->expect.type != STAMP_FILE &&
+			secrets_is_private(run->state.pair->root, change->path)) {
+			change->mode &= S_IRWXU;
+			change->mode_rule = CHANGE_MODE_MASKED;
+		}
+	}
+}
+
 static bool apply(struct run *run, const struct observation *observed, const struct plan *plan,
 	bool *again, struct error *err)
 {
@@ -170,13 +211,15 @@ static bool apply(struct run *run, const struct observation *observed, const str
 	struct error unreported;
 
 	step_changes_make(&state->record, plan, &changes);
+	keep_secrets_private(run, &changes);
 
 	const bool ready = check_room(run, &changes, err) && update_record_before(state, plan, err);
-	const bool ok = ready && transfer_changes(run, observed, plan, &changes, again, err);
+	const bool ok = ready && transfer_in_turn(run, observed, plan, &changes, again, err);
 	free(changes.items); /* before the record is written out, which takes much memory too */
 	if (ok && run->source == SIDE_LOCAL && !state->ownership.ours)
 		ownership_taken(&state->ownership, run->trees[SIDE_REMOTE], &state->record);
-	if (!ready || !sync_state_save(state, ok ? err : &unreported) || !ok)
+	if (!ready || run->record_is_stale || !sync_state_save(state, ok ? err : &unreported) ||
+		!ok)
 		return false;
 	sync_state_tell_destination(state);
 	return true;
@@ -229,8 +272,11 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 	if (ok) {
 		const struct plan plan = make_plan(run, &observed);
 
-		ok = check_jobs(run, &plan, err);
-		if (ok && run->options->dry_run)
+		run->met_pull = running_pull_overlaps(&run->state, &plan);
+		ok = run->met_pull || check_jobs(run, &plan, err);
+		if (run->met_pull)
+			*again = true;
+		else if (ok && run->options->dry_run)
 			report_round(run, &plan, NULL, NULL, false);
 		else if (ok && run->report->held_for_jobs)
 			report_waiting(run, &plan);
@@ -252,11 +298,19 @@ static bool run_rounds(const struct sync_pair *pair, const struct sync_options *
 		.target = side_other(source),
 		.trees = {[SIDE_LOCAL] = local_tree_new(pair->root), [SIDE_REMOTE] = pair->remote},
 	};
-	bool ok = sync_state_open(&run.state, pair, options->dry_run, err), again = true;
+	const enum sync_state_turn turn =
+		source == SIDE_LOCAL ? SYNC_STATE_BESIDE_PULL : SYNC_STATE_AFTER_PULL;
+	bool ok = sync_state_open(
+		     &run.state, pair, options->dry_run ? SYNC_STATE_READ_ONLY : turn, err),
+	     again = true;
 
 	for (int round = 1; ok && again; round++) {
 		sync_report_start_round(report);
-		ok = run_round(&run, round == ROUNDS_MAX, &again, err);
+		ok = run_round(&run, round >= ROUNDS_MAX, &again, err);
+		if (ok && run.met_pull) {
+			sync_state_close(&run.state);
+			ok = sync_state_open(&run.state, pair, SYNC_STATE_AFTER_PULL, err);
+		}
 	}
 	ok = ok &&
 		(options->dry_run || report->held_for_jobs ||
@@ -313,7 +367,6 @@ void sync_report_free(struct sync_report *report)
 	strlist_free(&report->left_out);
 	strlist_free(&report->named);
 	strlist_free(&report->followed);
-	strlist_free(&report->leaving_links);
 	arena_free(&report->strings);
 	*report = (struct sync_report){0};
 }

@@ -210,8 +210,13 @@ static bool read_names(struct walk *walk, struct walk_folder *folder, size_t max
 			return whole;
 		}
 		if (strcmp(found->d_name, ".") != 0 && strcmp(found->d_name, "..") != 0) {
+			char *other = walk->filter != NULL && walk->filter->respell != NULL
+				? walk->filter->respell(dirfd(folder->stream), found->d_name)
+				: NULL;
+
 			buf_u8(&folder->names, found->d_type);
-			buf_text(&folder->names, found->d_name);
+			buf_text(&folder->names, other != NULL ? other : found->d_name);
+			free(other);
 		}
 	}
 	return true;

@@ -45,9 +45,11 @@ static bool is_named(const struct watcher *watcher, const char *path)
 	return false;
 }
 
-static void note_event(void *context, enum events_kind kind, const char *path, bool is_folder)
+static void note_event(void *context, enum events_kind kind, const char *stored, bool is_folder)
 {
 	struct watcher *watcher = context;
+	char *respelled = selection_respell(watcher->local->root, stored);
+	const char *path = respelled != NULL ? respelled : stored;
 	const double now = clock_elapsed();
 
 	if (kind == EVENTS_LOST || selection_depends_on(path_name(path))) {
@@ -60,6 +62,7 @@ static void note_event(void *context, enum events_kind kind, const char *path, b
 		pending_note(&watcher->pending,
 			kind == EVENTS_WRITING ? PENDING_WRITING : PENDING_CHANGED, path, now);
 	}
+	free(respelled);
 }
 
 /* An edit right after a racy stamp may not alter it, so that file counts as changed once more. */

@@ -7,10 +7,11 @@ struct selection_left_out {
 	char *path;      /* the topmost path that a rule hides */
 	const char *why; /* ".gitignore", ".ccsyncignore", "Python environment"... */
 	bool folder;
-	bool litter;   /* .git, __pycache__, .DS_Store and the like: not worth a mention */
-	bool final;    /* naming it does not help: .git, .ccsync, slurm-logs, an environment */
-	bool built_in; /* ccsync's own rule hides it, so naming it is not suggested */
-	bool partly;   /* a folder, of which what git tracks or .ccsyncignore lets in is listed */
+	bool litter;     /* .git, __pycache__, .DS_Store and the like: not worth a mention */
+	bool final;      /* naming it does not help: .git, .ccsync, slurm-logs, an environment */
+	bool built_in;   /* ccsync's own rule hides it, so naming it is not suggested */
+	bool credential; /* no ignore file hides it, so every push mentions it */
+	bool partly;     /* a folder, of which what git tracks or .ccsyncignore lets in is listed */
 };
 
 struct selection {
@@ -23,7 +24,7 @@ struct selection {
 		struct selection_left_out *items; /* sorted */
 		size_t count, capacity;
 	} left_out;
-	struct strlist problems;    /* why the rules of some folders could not be read */
+	struct strlist problems;    /* ignore files that could not be read, and doubtful lines */
 	struct scope_cache *scopes; /* the rules */
 };
 
@@ -56,6 +57,11 @@ const struct selection_left_out *selection_find_left_out(
 	const struct selection *selection, const char *path);
 /* True if a .ccsyncignore hides the path or a folder above it, or if the rules are unknown. */
 bool selection_ccsyncignore_hides(const struct selection *selection, const char *path, bool folder);
+/* False if even naming the path would not send it from the project at `root`. */
+bool selection_may_be_named(const char *root, const char *path);
+/* The path as a scan of that project spells it, or NULL if that is the same. The caller frees it.
+ */
+char *selection_respell(const char *root, const char *path);
 /* True if git tracks the path. */
 bool selection_tracks(const struct selection *selection, const char *path);
 

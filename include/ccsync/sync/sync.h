@@ -120,12 +120,11 @@ struct sync_report {
 	const char *sendable;    /* the first of those that naming would send, or NULL */
 	struct strlist
 		named; /* after a whole push: what is kept up to date only since it was named */
-	struct strlist followed;      /* the links that were followed, on either side */
-	struct strlist leaving_links; /* links that were sent and lead out of the project */
-	bool first;                   /* the first push of the whole project */
-	bool in_part;                 /* a push looked at some paths alone */
-	bool other_checkout;          /* another checkout had pushed last */
-	bool held_for_jobs;           /* the check of jobs stopped it, or in a dry run would */
+	struct strlist followed; /* the links that were followed, on either side */
+	bool first;              /* the first push of the whole project */
+	bool in_part;            /* a push looked at some paths alone */
+	bool other_checkout;     /* another checkout had pushed last */
+	bool held_for_jobs;      /* the check of jobs stopped it, or in a dry run would */
 	struct arena strings;
 };
 

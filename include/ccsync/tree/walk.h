@@ -24,13 +24,15 @@ struct walk_folder;
 /* False only if no name in the folder is `name`, in any case. */
 bool walk_folder_may_have(const struct walk_folder *folder, const char *name);
 
-/* Steers a walk. Both calls come from several threads at once. `state` is the filter's own. */
+/* Steers a walk. Its calls come from several threads at once. `state` is the filter's own. */
 struct walk_filter {
 	/* Returns the state for a folder's content, given its parent's, or NULL to pass it over. */
 	const void *(*enter)(void *context, const void *state, const char *path,
 		const struct walk_folder *folder);
 	/* False if the path is to be neither reported nor entered. It mostly saves the stat too. */
 	bool (*admit)(void *context, const void *state, const char *path, bool is_folder);
+	/* The spelling to use for a name in the open folder, which the walk frees; or NULL. */
+	char *(*respell)(int folder, const char *name); /* may be NULL */
 	const void *const *states; /* what `enter` is given for each of the scan's folders */
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/select/environments.h"
 #include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
 
@@ -118,6 +119,7 @@ static bool scan_folders(struct observation *o, const struct strlist *folders, s
 		if (may_be_pulled(below.items[i].path))
 			below.items[kept++] = below.items[i];
 	below.count = kept;
+	environments_drop(&below, o->options->paths, &o->report->left_out);
 	if (ok)
 		observe_scanned(o, &below);
 	listing_free(&below);

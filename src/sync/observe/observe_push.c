@@ -92,7 +92,8 @@ static void report_left_out(const struct push *push)
 				(struct sync_item){.outcome = SYNC_SKIPPED,
 					.path = out->path,
 					.detail = out->why});
-		else if (lists && !out->litter && !was_sent_by_name(push, out->path))
+		else if ((lists || out->credential) && !out->litter &&
+			!was_sent_by_name(push, out->path))
 			list_left_out(o->report, out);
 	}
 }

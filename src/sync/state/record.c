@@ -242,6 +242,19 @@ static void write_row(struct buf *b, const struct record_row *row)
 	write_seen(b, &row->seen[SIDE_REMOTE], &row->base);
 }
 
+struct hash record_row_digest(const struct record_row *row)
+{
+	struct buf b = {0};
+
+	if (!record_row_is_stored(row))
+		return (struct hash){0};
+	write_row(&b, row);
+
+	const struct hash digest = hash_of(b.data, b.len);
+	buf_free(&b);
+	return digest;
+}
+
 static bool read_row(struct reader *r, struct record *record)
 {
 	struct record_row *row = ARRAY_PUSH(record);

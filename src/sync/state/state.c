@@ -2,13 +2,13 @@
 #include "sync/state/state.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
 #include "ccsync/sync/state/results.h"
 
-/* The path of one of the files, or with "" of their folder. The caller frees it. */
-static char *path_of(const struct sync_pair *pair, const char *name)
+char *sync_state_path(const struct sync_pair *pair, const char *name)
 {
 	return xasprintf("%s/" TREE_STATE "/remotes/%s%s%s", pair->root, pair->name,
 		name[0] != '\0' ? "/" : "", name);
@@ -24,28 +24,67 @@ static bool sweep(const struct sync_state *state, const char *folder, struct err
 	return results_sweep(state->pair->root, err);
 }
 
-bool sync_state_open(
-	struct sync_state *state, const struct sync_pair *pair, bool dry_run, struct error *err)
+static bool take_lock(
+	const struct sync_state *state, const char *name, int *lock, struct error *err)
 {
-	static const char *const journal_names[SIDE_COUNT] = {
-		[SIDE_LOCAL] = "pull.journal", [SIDE_REMOTE] = "push.journal"};
-	char *folder = path_of(pair, ""), *lock_file = path_of(pair, "lock");
+	char *file = sync_state_path(state->pair, name);
+	const bool ok = file_make_parents(file, 0700, err) && file_lock(file, lock, err);
+
+	free(file);
+	return ok;
+}
+
+bool sync_state_lock(struct sync_state *state, struct error *err)
+{
+	return take_lock(state, "lock", &state->lock, err);
+}
+
+/* The list counts only while its pull lives, which the lock on it shows. */
+static bool read_being_pulled(struct sync_state *state, struct error *err)
+{
+	char *file = sync_state_path(state->pair, SYNC_STATE_PULL_PATHS);
+	struct buf paths = {0};
+	const char *path = NULL;
+	int lock = -1;
+	const bool ok = access(file, F_OK) != 0 || file_try_lock(file, &lock) ||
+		file_read(&paths, file, STATE_FILE_BYTES_MAX, NULL, err);
+
+	for (struct reader r = reader_of(&paths); reader_text(&r, &path);)
+		(void)listing_add_path(&state->being_pulled, path);
+	fd_close(&lock);
+	buf_free(&paths);
+	free(file);
+	return ok;
+}
+
+static bool open_journal(struct sync_state *state, enum side target, struct error *err)
+{
+	char *file = sync_state_path(
+		state->pair, target == SIDE_LOCAL ? "pull.journal" : "push.journal");
+	const bool ok = journal_open(&state->journals[target], file, err);
+
+	free(file);
+	return ok;
+}
+
+bool sync_state_open(struct sync_state *state, const struct sync_pair *pair,
+	enum sync_state_turn turn, struct error *err)
+{
+	char *folder = sync_state_path(pair, "");
 
 	*state = (struct sync_state){.pair = pair,
 		.lock = -1,
-		.chunk_folder = path_of(pair, "chunks"),
+		.pull_lock = -1,
+		.chunk_folder = sync_state_path(pair, "chunks"),
 		.ownership = ownership_new(pair->checkout, pair->address)};
 
-	bool ok = dry_run ||
-		(file_make_folders(folder, 0700, err) && file_lock(lock_file, &state->lock, err));
-	for (size_t side = 0; ok && side < SIDE_COUNT; side++) {
-		char *file = path_of(pair, journal_names[side]);
-
-		ok = journal_open(&state->journals[side], file, err);
-		free(file);
-	}
-	ok = ok && (dry_run || sweep(state, folder, err));
-	free(lock_file);
+	bool ok = turn == SYNC_STATE_READ_ONLY ||
+		((turn == SYNC_STATE_BESIDE_PULL ||
+			 take_lock(state, "pull.lock", &state->pull_lock, err)) &&
+			sync_state_lock(state, err) && read_being_pulled(state, err));
+	ok = ok && open_journal(state, SIDE_LOCAL, err) && open_journal(state, SIDE_REMOTE, err) &&
+		(turn == SYNC_STATE_READ_ONLY || state->being_pulled.count > 0 ||
+			sweep(state, folder, err));
 	free(folder);
 	return ok;
 }
@@ -55,6 +94,8 @@ void sync_state_close(struct sync_state *state)
 	journal_free(state->journals[SIDE_LOCAL]);
 	journal_free(state->journals[SIDE_REMOTE]);
 	fd_close(&state->lock);
+	fd_close(&state->pull_lock);
+	listing_free(&state->being_pulled);
 	ownership_free(&state->ownership);
 	free(state->chunk_folder);
 }
@@ -64,7 +105,7 @@ static bool is_pushed(const struct record_row *row)
 	return row->history.pushed && record_row_is_stored(row);
 }
 
-static void list_pushed(const struct record *record, struct listing *listing)
+void sync_state_list_pushed(const struct record *record, struct listing *listing)
 {
 	record_list(record, SIDE_REMOTE, is_pushed, listing);
 	ownership_add_paths(listing);
@@ -72,7 +113,7 @@ static void list_pushed(const struct record *record, struct listing *listing)
 
 bool sync_state_load_record(const struct sync_pair *pair, struct record *record, struct error *err)
 {
-	char *file = path_of(pair, "record");
+	char *file = sync_state_path(pair, "record");
 	const bool ok = record_load(record, file, pair->address, err);
 
 	free(file);
@@ -83,7 +124,7 @@ bool sync_state_load(struct sync_state *state, struct error *err)
 {
 	if (!sync_state_load_record(state->pair, &state->record, err))
 		return false;
-	list_pushed(&state->record, &state->remembered);
+	sync_state_list_pushed(&state->record, &state->remembered);
 	return results_load(state->pair->root, &state->results, err);
 }
 
@@ -107,7 +148,8 @@ void sync_state_set_result(struct sync_state *state, const char *path, struct ha
 
 void sync_state_drop_result(struct sync_state *state, const char *path)
 {
-	(void)listing_add_path(&state->result_edits, path);
+	if (listing_find(&state->being_pulled, path) == NULL)
+		(void)listing_add_path(&state->result_edits, path);
 }
 
 bool sync_state_save_results(struct sync_state *state, struct error *err)
@@ -120,7 +162,7 @@ bool sync_state_save_results(struct sync_state *state, struct error *err)
 
 bool sync_state_save(struct sync_state *state, struct error *err)
 {
-	char *file = path_of(state->pair, "record");
+	char *file = sync_state_path(state->pair, "record");
 	const bool ok = sync_state_save_results(state, err) &&
 		record_save(&state->record, file, state->pair->address, err);
 
@@ -134,7 +176,7 @@ void sync_state_tell_destination(const struct sync_state *state)
 	struct listing pushed = {0};
 	struct error ignored;
 
-	list_pushed(&state->record, &pushed);
+	sync_state_list_pushed(&state->record, &pushed);
 	(void)tree_remember(state->pair->remote, &state->remembered, &pushed, &ignored);
 	listing_free(&pushed);
 }

@@ -51,4 +51,7 @@ void record_list(const struct record *record, enum side side, record_filter *wan
 void record_observe(struct record *record, struct record_row *row, enum side side,
 	const struct listing_entry *entry);
 
+/* A hash of all that is stored of the row; zero if nothing is. */
+struct hash record_row_digest(const struct record_row *row);
+
 bool record_history_equal(struct record_history a, struct record_history b);

@@ -192,9 +192,6 @@ static void explain(const struct session *session, const struct sync_report *rep
 		free(line);
 	}
 	note_left_out(session, report);
-	for (size_t i = 0; i < MIN_OF(report->leaving_links.count, NAMED_IN_NOTES_MAX); i++)
-		log_note("the link %s leads out of the project, and may lead nowhere on %s",
-			report->leaving_links.items[i], session->destination->name);
 	for (enum sync_outcome outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
 		if (outcome != SYNC_WAITING)
 			name_items(report, outcome, direction);
