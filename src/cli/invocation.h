@@ -20,6 +20,7 @@ struct invocation {
 	struct strlist operands, foreign;
 	const char *remote; /* -R, or NULL */
 	bool json;
+	bool dashes; /* a -- ended the options */
 };
 
 /* By the option's long name. */

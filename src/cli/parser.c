@@ -225,7 +225,7 @@ void parser_feed(struct parser *parser, const char *word)
 		strlist_add(&parser->call.foreign, word);
 		parser->foreign_pending = false;
 	} else if (!parser->options_ended && strcmp(word, "--") == 0) {
-		parser->options_ended = true;
+		parser->options_ended = parser->call.dashes = true;
 	} else if (!parser->options_ended && word[0] == '-' && word[1] != '\0') {
 		feed_option(parser, word);
 	} else if (parser->call.command != NULL) {

@@ -23,6 +23,8 @@ enum key {
 	KEY_SSH_CONFIG,
 	KEY_IDLE,
 	KEY_CHECK_SPACE,
+	KEY_SBATCH,
+	KEY_PRELUDE,
 	KEY_DEFAULT_REMOTE,
 };
 
@@ -36,6 +38,8 @@ static const char *const keys[] = {
 	[KEY_SSH_CONFIG] = "ssh_config",
 	[KEY_IDLE] = "idle",
 	[KEY_CHECK_SPACE] = "check_space",
+	[KEY_SBATCH] = "sbatch",
+	[KEY_PRELUDE] = "prelude",
 	[KEY_DEFAULT_REMOTE] = "default_remote",
 };
 
@@ -171,6 +175,12 @@ bool destination_apply(
 		return apply_idle(destination, item, err);
 	case KEY_CHECK_SPACE:
 		return inifile_flag_off(item, &destination->skip_space_check, err);
+	case KEY_SBATCH:
+		destination->sbatch = keep(destination, xstrdup(item->value));
+		return true;
+	case KEY_PRELUDE:
+		destination->prelude = keep(destination, xstrdup(item->value));
+		return true;
 	case KEY_DEFAULT_REMOTE:
 		return names_check_remote(item->value, err) || inifile_locate(item, err);
 	}

@@ -21,6 +21,7 @@ void job_init(struct job *job, uint32_t number)
 void job_parts_free(struct job_parts *parts)
 {
 	strlist_free(&parts->changed);
+	strlist_free(&parts->sweep);
 	buf_free(&parts->unknown);
 	*parts = (struct job_parts){0};
 }

@@ -44,6 +44,7 @@ static const struct part {
 		.type = PART_TEXT,
 		.offset = offsetof(struct job_parts, destination)},
 	{.tag = "cancelled", .type = PART_TEXT, .offset = offsetof(struct job_parts, cancelled)},
+	{.tag = "sweep", .type = PART_TEXTS, .offset = offsetof(struct job_parts, sweep)},
 	{.tag = "script", .type = PART_TEXT, .offset = offsetof(struct job_parts, script)},
 	{.tag = "takes-updates",
 		.type = PART_FLAG,

@@ -6,6 +6,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/jobs/submit/send.h"
+#include "ccsync/jobs/submit/sweep_plan.h"
 
 /* A script that the laptop lacks is looked for before the push, so that a typo sends nothing. */
 static bool check_script_exists(const struct submit *submit, struct error *err)
@@ -23,7 +24,7 @@ static bool check_script_exists(const struct submit *submit, struct error *err)
 
 	if (ok && (found.count == 0 || found.items[0].stamp.type == STAMP_ABSENT)) {
 		(void)location_error(&script, FAULT_MISSING, "read the script", err);
-		ok = error_hint(err, "check its name");
+		ok = error_hint(err, "check its name; if it is a command, put -- before it");
 	}
 	listing_free(&found);
 	free(path);
@@ -31,8 +32,16 @@ static bool check_script_exists(const struct submit *submit, struct error *err)
 	return ok;
 }
 
-bool submit_open(
-	struct submit *submit, const char *remote, const struct strlist *words, struct error *err)
+static bool read_sweep(struct submission *submission, const struct strlist *each, struct error *err)
+{
+	for (size_t i = 0; i < each->count; i++)
+		if (!sweep_add(&submission->sweep, each->items[i], err))
+			return false;
+	return sweep_plan_check_typed(submission, err);
+}
+
+bool submit_open(struct submit *submit, const char *remote, const struct strlist *words,
+	const struct strlist *each, struct error *err)
 {
 	struct session *session = &submit->session;
 	struct project project = {0};
@@ -42,7 +51,8 @@ bool submit_open(
 	/* A mistake is found before it costs a login. Outside a project, session_open says so. */
 	const bool ok = project_open(&project, err) &&
 		(project.root == NULL ||
-			submission_read(&submit->submission, &project, words, err));
+			(submission_read(&submit->submission, &project, words, err) &&
+				read_sweep(&submit->submission, each, err)));
 	project_free(&project);
 	if (!ok || !session_open(session, remote, SESSION_PROJECT, err) ||
 		!check_script_exists(submit, err))
@@ -58,6 +68,19 @@ void submit_close(struct submit *submit)
 		cluster_close(&submit->cluster);
 	submission_free(&submit->submission);
 	session_close(&submit->session);
+}
+
+static bool check_early(struct remote *remote, void *context, struct error *err)
+{
+	struct submit *submit = context;
+
+	(void)remote;
+	return submission_check_early(&submit->submission, &submit->cluster, err);
+}
+
+bool submit_check_before_push(struct submit *submit, struct error *err)
+{
+	return remote_retry(submit->cluster.remote, check_early, submit, err);
 }
 
 struct sync_options submit_push_options(const struct submit *submit)

@@ -43,6 +43,7 @@ struct job_parts {
 	struct strlist changed;  /* what pushes replaced or removed while it ran; sorted */
 	bool changed_more;       /* there was more than `changed` has room for */
 	const char *cancelled;   /* the tasks that ccsync cancelled, as "1,4-6"; or NULL */
+	struct strlist sweep;    /* the values of --each, as sweep_store gives them */
 	struct buf unknown;      /* a later release's parts, as they were stored */
 };
 

@@ -1,7 +1,7 @@
 /*
- * Submitting a job: submit_open; unless the code is there already, push_run with
- * submit_push_options and then submit_accept_push; submit_run. The caller can show the push's
- * result before the job is sent.
+ * Submitting a job: submit_open; unless the code is there already, submit_check_before_push,
+ * push_run with submit_push_options and then submit_accept_push; submit_run. The caller can show
+ * the push's result before the job is sent.
  */
 #pragma once
 
@@ -20,11 +20,16 @@ struct submit_report {
 	bool wait;          /* sbatch's own options ask to wait for the job */
 };
 
-/* `words` are sbatch's. `remote` is NULL for the default. Close it even after a failure. */
-bool submit_open(
-	struct submit *submit, const char *remote, const struct strlist *words, struct error *err);
+/*
+ * `words` are sbatch's, and `each` has the values of --each. `remote` is NULL for the default.
+ * Close it even after a failure.
+ */
+bool submit_open(struct submit *submit, const char *remote, const struct strlist *words,
+	const struct strlist *each, struct error *err);
 void submit_close(struct submit *submit);
 
+/* Refuses what is known to be wrong before anything is pushed. */
+bool submit_check_before_push(struct submit *submit, struct error *err);
 struct sync_options submit_push_options(const struct submit *submit);
 /* Fails unless the push succeeded in full. */
 bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err);

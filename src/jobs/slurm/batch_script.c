@@ -22,8 +22,7 @@ static enum batch_script_flaw find_flaw(char *text, size_t len)
 	return text_starts_with(text, "#!") ? BATCH_SCRIPT_OK : BATCH_SCRIPT_NO_INTERPRETER;
 }
 
-/* Quotes group, a backslash escapes, and a bare # ends the line. */
-static void split_directive(struct strlist *words, const char *line)
+void batch_script_split(struct strlist *words, const char *line)
 {
 	for (line += strspn(line, blanks); *line != '\0' && *line != '#';
 		line += strspn(line, blanks)) {
@@ -52,7 +51,7 @@ static void add_pbs(struct strlist *directives, const char *line)
 	static const char *const same[][2] = {{"-o", "-o"}, {"-e", "-e"}, {"-N", "-J"}};
 	struct strlist words = {0};
 
-	split_directive(&words, line);
+	batch_script_split(&words, line);
 	for (size_t at = 0; at + 1 < words.count; at++) {
 		for (size_t i = 0; i < COUNT_OF(same); i++) {
 			if (strcmp(words.items[at], same[i][0]) == 0) {
@@ -118,7 +117,7 @@ static void read_directives(struct batch_script *script, const char *whole)
 
 		number++;
 		if (in_header && text_starts_with(line, "#SBATCH"))
-			split_directive(&script->directives, line + strlen("#SBATCH"));
+			batch_script_split(&script->directives, line + strlen("#SBATCH"));
 		else if (in_header && text_starts_with(line, "#PBS"))
 			add_pbs(&script->directives, line + strlen("#PBS"));
 		else if (*text != '\0' && *text != '#')
@@ -140,15 +139,15 @@ void batch_script_parse(struct batch_script *script, const char *text, size_t le
 {
 	char *copy = xstrndup(len > 0 ? text : "", len);
 
-	*script = (struct batch_script){.flaw = find_flaw(copy, len)};
+	*script = (struct batch_script){.flaw = find_flaw(copy, len), .text = copy};
 	if (is_for_a_shell(copy))
 		batch_script_scan(script, copy);
 	read_directives(script, text_skip_bom(copy));
-	free(copy);
 }
 
 void batch_script_free(struct batch_script *script)
 {
+	free(script->text);
 	strlist_free(&script->directives);
 	script_paths_free(&script->paths);
 	*script = (struct batch_script){0};

@@ -152,8 +152,14 @@ char *query_submit_script(
 			"/*) ! command grep -qIs -e --comment \"$(command -v sbatch)\";;\n"
 			"*) false;;\n"
 			"esac || { shift 2; set -- sbatch \"$@\"; }\n");
+	buf_add_text(&script, "ccsync_said=$(");
+	if (submission->input != NULL) {
+		buf_add_text(&script, "printf %s ");
+		text_quote_into(&script, submission->input);
+		buf_add_text(&script, " 2>/dev/null | ");
+	}
 	buf_printf(&script,
-		"ccsync_said=$(\"$@\"); ccsync_status=$?\n"
+		"\"$@\"); ccsync_status=$?\n"
 		"printf '%%s\\n%%s\\n' \"$ccsync_said\" %s$ccsync_status\n"
 		"ccsync_id=${ccsync_said##*[!0-9]}\n"
 		"[ $ccsync_status = 0 ] && [ -n \"$ccsync_id\" ] || exit\n",

@@ -235,16 +235,19 @@ void sbatch_words(struct strlist *argv, const struct sbatch_command *command)
 	strlist_add(argv, "--parsable");
 	if (command->hold)
 		strlist_add(argv, "--hold");
-	for (size_t i = 0; i < command->options->count; i++)
-		strlist_add(argv, command->options->items[i]);
+	if (command->defaults != NULL)
+		strlist_add_all(argv, command->defaults);
+	strlist_add_all(argv, command->options);
+	if (command->array != NULL)
+		strlist_take(argv, xasprintf("--array=%s", command->array));
 	if (command->exported != NULL)
 		strlist_take(argv, xasprintf("--export=%s", command->exported));
 	if (command->chdir != NULL)
 		strlist_take(argv, xasprintf("--chdir=%s", command->chdir));
-	if (command->script != NULL)
+	if (command->script != NULL) {
 		strlist_add(argv, command->script);
-	for (size_t i = 0; i < command->arguments->count; i++)
-		strlist_add(argv, command->arguments->items[i]);
+		strlist_add_all(argv, command->arguments);
+	}
 }
 
 /* "123" or "123;cluster". A site's own sbatch may drop --parsable. */

@@ -288,23 +288,49 @@ bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_
 	return ok;
 }
 
+static bool read_config(
+	struct remote *remote, const char *cluster, struct buf *text, struct error *err)
+{
+	return try_command(
+		remote, (const char *[]){"scontrol", "show", "config", NULL}, cluster, text, err);
+}
+
+/* Leaves `*number` as it is if the setting is not there. */
+static void read_setting(struct buf *config, const char *name, uint32_t *number)
+{
+	const char *setting = strstr(buf_string(config), name);
+
+	if (setting != NULL) {
+		setting += strcspn(setting, "0123456789");
+		(void)figures_take_number(&setting, number);
+	}
+}
+
+bool slurm_array_limit(
+	struct remote *remote, const char *cluster, uint32_t *tasks, struct error *err)
+{
+	struct buf config = {0};
+	uint32_t size = *tasks, count = *tasks;
+	const bool ok = read_config(remote, cluster, &config, err);
+
+	read_setting(&config, "\nMaxArraySize", &size);
+	read_setting(&config, "max_array_tasks=", &count);
+	*tasks = MIN_OF(*tasks, MIN_OF(size, count));
+	buf_free(&config);
+	return ok;
+}
+
 bool slurm_min_job_age(struct remote *remote, uint32_t *seconds, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;
-	struct buf text = {0};
-	const bool ok = remote_access(remote, &access, err) &&
-		try_command(remote, (const char *[]){"scontrol", "show", "config", NULL}, "", &text,
-			err);
-	const bool accounted = access == REMOTE_ACCESS_SHELL &&
-		strstr(buf_string(&text), "accounting_storage/slurmdbd") != NULL;
-	char *setting = strstr(buf_string(&text), "\nMinJobAge");
+	struct buf config = {0};
+	const bool ok =
+		remote_access(remote, &access, err) && read_config(remote, "", &config, err);
 
-	if (setting != NULL && !accounted) {
-		setting += strcspn(setting, "0123456789");
-		setting[strspn(setting, "0123456789")] = '\0';
-		*seconds = figures_count(setting);
-	}
-	buf_free(&text);
+	if (access != REMOTE_ACCESS_SHELL ||
+		strstr(buf_string(&config), "accounting_storage/slurmdbd") == NULL)
+		read_setting(&config, "\nMinJobAge", seconds);
+	buf_free(&config);
 	return ok;
 }
 

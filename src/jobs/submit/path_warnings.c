@@ -273,7 +273,7 @@ void path_warnings_begin(struct path_warnings *warnings, const struct submission
 		.submission = submission, .cluster = cluster, .first = paths->count};
 	add_words(warnings, &submission->text.paths.mentions, paths);
 	add_words(warnings, cd_targets, paths);
-	add_words(warnings, &submission->arguments, paths);
+	add_words(warnings, &submission->filled, paths);
 	add_entered(warnings, paths);
 	choose_sample_files(warnings);
 	if (submission->asked.chdir != NULL && may_leave_folder(submission->asked.chdir))

@@ -12,6 +12,7 @@
 #include "jobs/job_update.h"
 #include "jobs/submit/folders.h"
 #include "jobs/submit/last_checks.h"
+#include "jobs/submit/wrapper.h"
 
 /* A busy controller may take a moment to list a job whose submission timed out. */
 enum { TRIES = 3, PAUSE_SECONDS = 2 };
@@ -19,7 +20,8 @@ enum { TRIES = 3, PAUSE_SECONDS = 2 };
 struct sending {
 	const struct submission *submission;
 	struct cluster *cluster;
-	char *tag; /* the job's comment, by which it can be found; NULL if the user has one */
+	char *tag;     /* the job's comment, by which it can be found; NULL if the user has one */
+	char *wrapper; /* the script that sbatch reads from its input, or NULL */
 	char *cluster_name;     /* the cluster that -M chose, or "" */
 	bool held;              /* until the folders that are named after its id exist */
 	struct job_ids printed; /* each number on a line of its own in sbatch's output */
@@ -76,7 +78,9 @@ static void build_command(struct strlist *argv, const struct sending *sending,
 	const struct strlist *variables, bool restricted)
 {
 	const struct submission *s = sending->submission;
-	char *script = s->script != NULL ? path_from(restricted ? s->folder : "", s->script) : NULL;
+	char *script = s->script != NULL && sending->wrapper == NULL
+		? path_from(restricted ? s->folder : "", s->script)
+		: NULL;
 	char *values = strlist_join(variables, ",");
 	char *exported = restricted && variables->count > 0
 		? xasprintf("%s,%s", s->asked.exported, values)
@@ -85,6 +89,8 @@ static void build_command(struct strlist *argv, const struct sending *sending,
 	sbatch_words(argv,
 		&(struct sbatch_command){.options = &s->options,
 			.arguments = &s->arguments,
+			.defaults = &s->defaults,
+			.array = s->array,
 			.script = script,
 			.comment = sending->tag,
 			.chdir = restricted ? s->work : NULL,
@@ -222,9 +228,12 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 	struct process_result result = {0};
 	const struct submission *s = sending->submission;
 	struct strlist argv = {0}, variables = {0};
+	struct buf input = {0};
 
 	if (!remote_access(remote, &access, err))
 		return false;
+	if (sending->wrapper != NULL)
+		buf_add_text(&input, sending->wrapper);
 	add_exported(&variables, &s->asked);
 	build_command(&argv, sending, &variables, access != REMOTE_ACCESS_SHELL);
 
@@ -233,16 +242,18 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 			.folder = s->folder,
 			.env = (const char *const *)variables.items},
 		.before = s->last_checks != NULL ? s->last_checks : "",
+		.input = sending->wrapper,
 		.tagged = sending->tag != NULL,
 		.describe = sending->cluster_name[0] == '\0' && !s->asked.submits_nothing};
 	const bool ran = access == REMOTE_ACCESS_SHELL
 		? slurm_submit(remote, &in_login, &result, &sending->answer, err)
-		: remote_run(remote, &(struct process_spec){.argv = in_login.sbatch.argv}, NULL,
+		: remote_run(remote, &(struct process_spec){.argv = in_login.sbatch.argv}, &input,
 			  &result, err);
 	const bool ok = ran ? read_result(sending, &result, err)
 			    : (access == REMOTE_ACCESS_SHELL || slurm_lost_link(err)) &&
 			recover_id(sending, err);
 	process_result_free(&result);
+	buf_free(&input);
 	strlist_free(&argv);
 	strlist_free(&variables);
 	return ok;
@@ -334,6 +345,7 @@ bool send_submission(
 	struct sending sending = {.submission = s,
 		.cluster = cluster,
 		.cluster_name = xstrdup(s->asked.clusters != NULL ? s->asked.clusters : ""),
+		.wrapper = wrapper_text(s, cluster->destination->prelude),
 		.started = clock_wall_seconds(),
 		.held = has_folder_named_by_id(s)};
 
@@ -350,6 +362,7 @@ bool send_submission(
 	slurm_answer_free(&sending.answer);
 	free(sending.cluster_name);
 	free(sending.printed.items);
+	free(sending.wrapper);
 	free(sending.tag);
 	return ok;
 }

@@ -4,19 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/logs/overwritten.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
+#include "ccsync/jobs/submit/sweep_plan.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
+#include "jobs/slurm/defaults.h"
 #include "jobs/submit/folders.h"
 #include "jobs/submit/last_checks.h"
 #include "jobs/submit/path_warnings.h"
+#include "jobs/submit/wrapper.h"
 
 /* The way from the folder `from` to `to`, both relative to the project. */
 static char *relative_path(const char *from, const char *to)
@@ -57,16 +61,58 @@ static bool locate_script(
 	return true;
 }
 
+/* A job script may follow "--" too: a file that has directives, or that a shell would not run. */
+static bool is_job_script(const char *word)
+{
+	struct buf text = {0};
+	struct error ignored;
+	struct stat st;
+
+	if (stat(word, &st) != 0 || !S_ISREG(st.st_mode))
+		return word[0] == '-' ||
+			(strpbrk(word, "/ ") == NULL && text_ends_with(word, ".sh"));
+	if (strchr(word, '/') == NULL || access(word, X_OK) != 0)
+		return true;
+
+	const bool found = file_read(&text, word, BATCH_SCRIPT_BYTES_MAX, NULL, &ignored) &&
+		strstr(buf_string(&text), "\n#SBATCH") != NULL;
+	buf_free(&text);
+	return found;
+}
+
+static bool check_command(
+	const struct submission *s, const struct sbatch_options *options, struct error *err)
+{
+	const char *program = s->arguments.items[0];
+
+	if (options->wrap != NULL)
+		return error_set(err, ERROR_USAGE, "leave out one of them",
+			"there is both a --wrap and a command");
+	if (s->arguments.count > 1 || strchr(program, ' ') == NULL || access(program, F_OK) == 0)
+		return true;
+
+	char *line = text_quote(program);
+	(void)error_set(err, ERROR_USAGE, NULL,
+		"no shell reads the command, so %s would be taken for one program's name", line);
+	(void)error_hint(err, "for a whole line, end with `-- bash -c %s`", line);
+	free(line);
+	return false;
+}
+
 bool submission_read(struct submission *s, const struct project *project,
 	const struct strlist *words, struct error *err)
 {
 	struct sbatch_options options = {0};
 	const size_t script = sbatch_parse(&options, words, 0);
+	const bool command = script > 0 && script < words->count &&
+		strcmp(words->items[script - 1], "--") == 0 && !is_job_script(words->items[script]);
 
 	*s = (struct submission){0};
 	s->wait = sbatch_copy_options(&s->options, words, script);
-	for (size_t i = script + 1; i < words->count; i++)
+	for (size_t i = script + !command; i < words->count; i++)
 		strlist_add(&s->arguments, words->items[i]);
+	if (command)
+		return check_command(s, &options, err);
 	if (script < words->count)
 		return locate_script(s, project, words->items[script], err);
 	if (options.wrap != NULL)
@@ -75,8 +121,8 @@ bool submission_read(struct submission *s, const struct project *project,
 		return error_set(err, ERROR_USAGE, "check the option, and put the script after it",
 			"submit needs a SCRIPT; %s was taken for the value of %s",
 			words->items[script - 1], words->items[script - 2]);
-	return error_set(
-		err, ERROR_USAGE, "`ccsync submit --help` shows how", "submit needs a SCRIPT");
+	return error_set(err, ERROR_USAGE, "`ccsync submit --help` shows how",
+		"submit needs a SCRIPT, or -- and a command");
 }
 
 void submission_free(struct submission *s)
@@ -84,6 +130,10 @@ void submission_free(struct submission *s)
 	strlist_free(&s->options);
 	strlist_free(&s->arguments);
 	strlist_free(&s->named);
+	strlist_free(&s->defaults);
+	strlist_free(&s->filled);
+	sweep_free(&s->sweep);
+	free(s->array);
 	batch_script_free(&s->text);
 	free(s->script);
 	free(s->top);
@@ -110,7 +160,9 @@ void submission_predict_job(
 	job->user = job_copy_text(job, remote_user(cluster->remote));
 	job->folder = job_copy_text(job, s->work);
 	job->parts.destination = job_copy_text(job, cluster->destination->path);
-	job->parts.script = s->named.count > 0 ? job_copy_text(job, s->named.items[0]) : NULL;
+	if (s->named.count > 0 && !wrapper_reads_script(s))
+		job->parts.script = job_copy_text(job, s->named.items[0]);
+	sweep_store(&s->sweep, &job->parts.sweep);
 	job->appends = sbatch_appends(asked);
 	job->followed = job->has_all_tasks = true;
 	job->first_seen = clock_wall_seconds();
@@ -212,10 +264,13 @@ static bool read_script(struct submission *s, const struct cluster *cluster, str
 
 static void read_options(struct submission *s)
 {
+	defaults_drop_given(&s->defaults, &s->text.directives);
+	defaults_drop_given(&s->defaults, &s->options);
 	s->asked = (struct sbatch_options){0};
+	(void)sbatch_parse(&s->asked, &s->defaults, 0);
 	(void)sbatch_parse(&s->asked, &s->text.directives, 0);
 	(void)sbatch_parse(&s->asked, &s->options, 0);
-	if (s->script == NULL)
+	if (s->script == NULL && s->asked.wrap != NULL)
 		batch_script_scan(&s->text, s->asked.wrap);
 
 	s->work = path_from(s->folder, s->asked.chdir != NULL ? s->asked.chdir : "");
@@ -223,6 +278,38 @@ static void read_options(struct submission *s)
 		log_warning("Slurm ignores line %zu of %s: a directive starts its line with "
 			    "#SBATCH, before the first command",
 			s->text.ignored_line, s->script);
+}
+
+/* sbatch would give its own name to a job whose script it reads from its input. */
+static void name_job(struct submission *s)
+{
+	if (s->asked.name != NULL || (s->sweep.count == 0 && !submission_is_command(s)))
+		return;
+
+	size_t at = 0;
+	while (at + 1 < s->filled.count && strchr(s->filled.items[at], '=') != NULL)
+		at++;
+	strlist_add(&s->defaults, "--job-name");
+	strlist_add(&s->defaults, path_name(s->script != NULL ? s->script : s->filled.items[at]));
+	s->asked.name = s->defaults.items[s->defaults.count - 1];
+}
+
+static bool read_arguments(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	const char *prelude = cluster->destination->prelude;
+
+	if (s->sweep.count > 0 && s->script != NULL && s->text.text == NULL)
+		return error_set(err, ERROR_FAILED, "put a copy of it in the project",
+			"--each needs the text of %s, and this account cannot read files on %s",
+			s->script, remote_label(cluster->remote));
+	if (!sweep_plan_settle(s, cluster, err))
+		return false;
+	strlist_free(&s->filled);
+	sweep_fill(&s->sweep, &s->arguments, 0, &s->filled);
+	name_job(s);
+	if (submission_is_command(s) && prelude != NULL)
+		batch_script_scan(&s->text, prelude);
+	return true;
 }
 
 /* Relative to the folder of submission, unless it starts elsewhere. */
@@ -245,8 +332,8 @@ static void list_writes(
 		add_from_work(s, &places->writes, paths->writes.items[i]);
 	for (size_t i = 0; i < paths->cd_targets.count; i++)
 		add_from_work(s, &places->writes, paths->cd_targets.items[i]);
-	for (size_t i = 0; i < s->arguments.count; i++)
-		add_from_work(s, &places->mentions, s->arguments.items[i]);
+	for (size_t i = 0; i < s->filled.count; i++)
+		add_from_work(s, &places->mentions, s->filled.items[i]);
 	for (size_t i = 0; i < paths->mentions.count; i++)
 		add_from_work(s, &places->mentions, paths->mentions.items[i]);
 }
@@ -337,6 +424,12 @@ static bool find_access(struct submission *s, const struct cluster *cluster, str
 	return !s->no_file_access || access == REMOTE_ACCESS_RESTRICTED;
 }
 
+bool submission_check_early(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	return defaults_read(&s->defaults, cluster->destination->sbatch, err) &&
+		sweep_plan_forecast(s, cluster, err);
+}
+
 bool submission_check(struct submission *s, const struct cluster *cluster, struct error *err)
 {
 	batch_script_free(&s->text);
@@ -346,9 +439,11 @@ bool submission_check(struct submission *s, const struct cluster *cluster, struc
 	s->top = xstrdup(cluster->destination->path);
 	s->folder = path_join(s->top, cluster->project->here);
 	s->work = NULL;
-	if (!find_access(s, cluster, err) || !read_script(s, cluster, err) || !refuse_flaw(s, err))
+	if (!find_access(s, cluster, err) || !read_script(s, cluster, err) ||
+		!refuse_flaw(s, err) ||
+		!defaults_read(&s->defaults, cluster->destination->sbatch, err))
 		return false;
 	read_options(s);
-	return sbatch_check_folders(&s->asked, err) &&
+	return sbatch_check_folders(&s->asked, err) && read_arguments(s, cluster, err) &&
 		(s->no_file_access || check_places(s, cluster, err));
 }

@@ -48,7 +48,8 @@ bool sbatch_copy_options(struct strlist *options, const struct strlist *words, s
 /* The strings are NULL for what is not to be given. */
 struct sbatch_command {
 	const struct strlist *options, *arguments; /* the user's */
-	const char *script, *comment, *chdir, *exported;
+	const struct strlist *defaults;
+	const char *script, *array, *comment, *chdir, *exported;
 	bool hold;
 };
 

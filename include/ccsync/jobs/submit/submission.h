@@ -4,29 +4,48 @@
 #include "ccsync/jobs/cluster.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/sbatch.h"
+#include "ccsync/jobs/submit/sweep.h"
 
 struct submission {
 	struct strlist options;   /* for sbatch */
-	struct strlist arguments; /* for the script */
-	char *script;             /* as sbatch gets it; NULL with --wrap */
-	struct strlist named;     /* the script's path in the project, if it is there */
-	bool wait;                /* -W was given, which would have sbatch itself wait */
-	bool just_pushed;         /* the cluster's files are as they are here */
+	struct strlist arguments; /* the script's, or all of a command; {name}s are not filled in */
+	char *script;             /* as sbatch gets it; NULL with --wrap or a command */
+	struct sweep sweep;
+	struct strlist named; /* the script's path in the project, if it is there */
+	bool wait;            /* -W was given, which would have sbatch itself wait */
+	bool just_pushed;     /* the cluster's files are as they are here */
+	bool knows_array_limit;
+	uint32_t array_limit;
 	/* Set by submission_check; all are resolved. */
-	char *top;           /* the destination */
-	char *folder;        /* it is submitted from here */
-	char *work;          /* it starts here */
-	bool no_file_access; /* the account cannot reach files, and these may be relative to its
-				home */
-	char *last_checks;   /* shell commands for just before sbatch, or NULL */
+	char *top;               /* the destination */
+	char *folder;            /* it is submitted from here */
+	char *work;              /* it starts here */
+	bool no_file_access;     /* the account cannot reach files, and these may be relative to its
+				    home */
+	char *last_checks;       /* shell commands for just before sbatch, or NULL */
+	struct strlist defaults; /* options for sbatch that the job does not set itself */
+	struct strlist filled;   /* `arguments` as the first task gets them */
+	char *array;             /* the --array of a sweep, or NULL */
 	struct batch_script text;
-	struct sbatch_options asked; /* by the directives and the options together */
+	struct sbatch_options asked; /* by the defaults, the directives and the options together */
 };
 
-/* Sorts out sbatch's options, the script and its arguments. Does not connect. */
+static inline bool submission_is_command(const struct submission *submission)
+{
+	return submission->script == NULL && submission->arguments.count > 0;
+}
+
+/*
+ * Sorts out sbatch's options and the script with its arguments, or the command that follows a "--".
+ * Does not connect.
+ */
 bool submission_read(struct submission *submission, const struct project *project,
 	const struct strlist *words, struct error *err);
 void submission_free(struct submission *submission);
+
+/* Refuses, before a push, wrong default options and a sweep that cannot run. */
+bool submission_check_early(
+	struct submission *submission, const struct cluster *cluster, struct error *err);
 
 /*
  * Reads the cluster's copy of the script, refuses what would fail, warns of what might, and makes

@@ -25,17 +25,22 @@ static void note_late_options(const struct invocation *call)
 
 static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
-	struct strlist words = {0};
+	struct strlist words = {0}, each = {0};
 
-	note_late_options(call);
+	if (!call->dashes)
+		note_late_options(call);
+	for (size_t i = 0; i < call->options.count; i++)
+		if (strcmp(call->options.items[i].spec->name, "each") == 0)
+			strlist_add(&each, call->options.items[i].value);
 	for (size_t i = 0; i < call->foreign.count; i++)
 		strlist_add(&words, call->foreign.items[i]);
-	if (call->operands.count > 0 && call->operands.items[0][0] == '-')
+	if (call->operands.count > 0 && call->dashes)
 		strlist_add(&words, "--");
 	for (size_t i = 0; i < call->operands.count; i++)
 		strlist_add(&words, call->operands.items[i]);
 
-	const bool ok = submit_open(submit, call->remote, &words, err);
+	const bool ok = submit_open(submit, call->remote, &words, &each, err);
+	strlist_free(&each);
 	strlist_free(&words);
 	return ok;
 }
@@ -45,6 +50,10 @@ static int push(struct submit *submit, const struct invocation *call)
 	const struct sync_options options = submit_push_options(submit);
 	struct sync_result result;
 	struct error err;
+
+	if (!submit_check_before_push(submit, &err))
+		return output_error(&err);
+
 	const int status = report_push(call, &submit->session, &options, &result);
 
 	if (!submit_accept_push(submit, &result, &err))
@@ -101,13 +110,18 @@ static int run(const struct invocation *call)
 
 const struct command command_submit = {
 	.name = "submit",
-	.operands = "[SBATCH-OPTION...] SCRIPT [ARG...]",
-	.summary = "push, then submit a job script",
+	.operands = "[SBATCH-OPTION...] {SCRIPT | -- COMMAND} [ARG...]",
+	.summary = "push, then submit a job script or a command",
 	.description =
 		"Pushes the project and, if that succeeds, runs `sbatch` in the folder on the "
 		"cluster that matches the current one. Prints the job's id. Every option before "
 		"SCRIPT that is not listed here is sbatch's, `-q` and `-v` included; all that "
 		"follows SCRIPT is the script's.\n\n"
+		"After `--` comes a command, which needs no script. `--each` makes one array with "
+		"a "
+		"task for each combination of values, and fills in `{NAME}` in the command or the "
+		"script's arguments. A value may be a range such as `{1..5}`, or a pattern of "
+		"files.\n\n"
 		"It first refuses a script that is sure to fail, warns of paths that only the "
 		"laptop has, and creates the folders of the logs and of the script's plain `>` "
 		"redirections. It never runs sbatch twice, even if the answer is lost.",
@@ -117,6 +131,8 @@ const struct command command_submit = {
 				"then wait for the job and fetch its logs, as pull-logs does",
 				ARGUMENT_TEXT},
 			{"follow", 0, NULL, "then print the job's log until it ends",
+				ARGUMENT_TEXT},
+			{"each", 0, "NAME=A,B", "run a task for each value; may be repeated",
 				ARGUMENT_TEXT},
 			{"update-jobs", 0, NULL,
 				"let jobs that have yet to start have the new code", ARGUMENT_TEXT},
@@ -129,6 +145,10 @@ const struct command command_submit = {
 			{"ccsync submit train.sh", "push and submit"},
 			{"ccsync submit --follow --time=10 train.sh --lr 0.01",
 				"with an option for sbatch and arguments for the script"},
+			{"ccsync submit --time=1:00:00 -- Rscript model.R",
+				"a command, with no script"},
+			{"ccsync submit --each lr=0.1,0.01 --each f='data/*.csv' train.sh {lr} {f}",
+				"a task for each rate and file"},
 			{"ccsync submit --wait --array=1-20 sweep.sh && ccsync pull results",
 				"fetch results if every task completed"},
 			{0},
