@@ -103,7 +103,7 @@ static char *as_meant(const char *line)
 	struct buf meant = {0};
 
 	for (char *at = copy; *at != '\0'; at++)
-		if (strchr(" \t", at[0]) != NULL && at[1] == '#' && strchr(" \t", at[2]) != NULL)
+		if (strchr(" \t", at[0]) != NULL && at[1] == '#' && !isdigit((unsigned char)at[2]))
 			at[1] = '\0';
 
 	char *start = text_ends_with(copy, "\\ ") ? copy : text_trim(copy);

@@ -78,7 +78,7 @@ def test_a_pull_leaves_the_clusters_environments_there_unless_they_are_named(pro
 
 @pytest.mark.parametrize("name", [".gitignore", ".ccsyncignore"])
 def test_an_ignore_line_that_git_would_not_read_as_meant_is_pointed_out(project, name):
-    lines = {"./a": "/a", "b/  # note": "b/", "  c": "c", "d\\e": "d/e", '"f g"': "f g"}
+    lines = {"./a": "/a", "b/  # note": "b/", "  c #note": "c", "d\\e": "d/e", '"f g"': "f g"}
     project.write({name: "\n".join([*lines, "h #1", "i\\ ", "\\#j", "  # k", f"/{name}"])})
     project.write(dict.fromkeys(["a", "b/x", "c", "d/e", "f g"], "1"))
     said = project.run("push").stderr
