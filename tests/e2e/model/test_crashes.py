@@ -173,6 +173,6 @@ def test_a_killed_push_does_not_forget_another_checkouts(project, make_laptop, v
 
 def test_the_unfinished_list_of_results_of_a_killed_pull_is_swept(project):
     project.write_remote({"result": "r"})
-    kill_at_rename(project, 2, ".ccsync/results", "pull", "result")
+    kill_at_rename(project, 3, ".ccsync/results", "pull", "result")
     project.run("pull", "result")
     assert [path.name for path in project.local.glob(".ccsync/results.*")] == ["results.lock"]
