@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 static struct hash from_library(XXH128_hash_t value)
@@ -27,6 +29,17 @@ struct hash_text hash_hex(struct hash hash)
 	(void)snprintf(
 		out.text, sizeof(out.text), "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
 	return out;
+}
+
+bool hash_from_hex(const char *text, struct hash *hash)
+{
+	char high[17] = {0};
+
+	if (strlen(text) != 32 || strspn(text, "0123456789abcdef") != 32)
+		return false;
+	memcpy(high, text, 16);
+	*hash = (struct hash){strtoull(high, NULL, 16), strtoull(text + 16, NULL, 16)};
+	return true;
 }
 
 void hash_write(struct buf *b, struct hash hash)

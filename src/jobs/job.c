@@ -22,6 +22,10 @@ void job_parts_free(struct job_parts *parts)
 {
 	strlist_free(&parts->changed);
 	strlist_free(&parts->sweep);
+	strlist_free(&parts->words.own);
+	strlist_free(&parts->words.options);
+	strlist_free(&parts->words.arguments);
+	strlist_free(&parts->words.variables);
 	buf_free(&parts->unknown);
 	*parts = (struct job_parts){0};
 }
@@ -41,6 +45,11 @@ void job_free(struct job *job)
 const char *job_copy_text(struct job *job, const char *text)
 {
 	return arena_copy(&job->strings, text, strlen(text));
+}
+
+const char *job_copy_part(struct job *job, const char *text)
+{
+	return text != NULL ? job_copy_text(job, text) : NULL;
 }
 
 bool job_wants(const struct job *job, uint32_t index)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/jobs/submit/send.h"
@@ -114,10 +115,31 @@ static bool check(struct remote *remote, void *context, struct error *err)
 	return submission_check(&submit->submission, &submit->cluster, err);
 }
 
+/* Unless the laptop's files were all just sent, the record tells what the destination holds. */
+static void record_code(struct submit *submit)
+{
+	const struct session *session = &submit->session;
+	struct submission *submission = &submit->submission;
+	struct listing files = {0};
+	struct error err;
+
+	if (!code_list_pushed(&session->project, session->destination, &files, &err))
+		log_warning("the job's code is not recorded: %s", err.message);
+	else if (files.count > 0 || submission->just_pushed)
+		code_record(session->project.root, &files,
+			submission->just_pushed ||
+				code_is_as_here(&session->project, session->destination, &files),
+			&submission->code);
+	listing_free(&files);
+}
+
 bool submit_run(struct submit *submit, struct submit_report *report, struct error *err)
 {
 	const struct submission *submission = &submit->submission;
 	uint32_t number = 0;
+
+	record_code(submit);
+
 	const bool ok = remote_retry(submit->cluster.remote, check, submit, err) &&
 		send_submission(submission, &submit->cluster, &number, err);
 

@@ -116,6 +116,30 @@ static bool hash_versions(
 	return ok;
 }
 
+bool history_read_version(const char *root, const struct listing_entry *file, struct buf *content)
+{
+	struct listing_entry only = *file;
+	struct buf log = {0};
+	struct versions versions = {0};
+	struct error ignored;
+	bool ok = read_log(root, file, 1, &log, &ignored), found = false;
+
+	parse_log(&log, &versions);
+	ok = ok &&
+		keep_fitting(
+			root, &(struct listing){.items = &only, .count = 1}, &versions, &ignored);
+	for (size_t i = 0; ok && !found && i < versions.count; i++) {
+		buf_free(content);
+		ok = git_run(root,
+			(const char *[]){"git", "cat-file", "blob", versions.items[i].id, NULL},
+			NULL, content, &ignored);
+		found = ok && hash_equal(hash_of(content->data, content->len), file->hash);
+	}
+	free(versions.items);
+	buf_free(&log);
+	return found;
+}
+
 void history_find_versions(const char *root, const struct listing *files, struct listing *found)
 {
 	struct error err;

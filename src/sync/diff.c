@@ -3,9 +3,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/fd.h"
 #include "ccsync/os/process.h"
 #include "ccsync/tree/query.h"
 
@@ -32,42 +34,62 @@ static bool is_small_file(const struct listing_entry *entry)
 	return entry->stamp.type == STAMP_FILE && entry->stamp.size <= DIFF_FILE_BYTES_MAX;
 }
 
+/* patch reads a name up to its first space, unless a tab ends it. */
 static char *label(const char *side, const struct listing_entry *entry)
 {
 	char *shown = text_escape(entry->path);
-	char *text =
-		entry->stamp.type == STAMP_ABSENT ? xstrdup("/dev/null") : path_join(side, shown);
+	char *text = entry->stamp.type == STAMP_ABSENT
+		? xstrdup("/dev/null")
+		: xasprintf("%s/%s%s", side, shown, strchr(shown, ' ') != NULL ? "\t" : "");
 
 	free(shown);
 	return text;
 }
 
-static bool run_diff(
-	const struct tree *here, const struct comparison *c, struct buf *text, struct error *err)
+static bool run_diff(const struct diff_side *old, const struct diff_side *new, const char *file,
+	struct buf *text, struct error *err)
 {
-	char *from = label("a", c->theirs), *to = label("b", c->ours);
-	char *local = c->ours->stamp.type == STAMP_FILE ? path_join(here->root, c->item->path)
-							: xstrdup("/dev/null");
-	const char *const argv[] = {"diff", "-u", "-L", from, "-L", to, "-", local, NULL};
+	char *from = label("a", old->entry), *to = label("b", new->entry);
+	const char *const argv[] = {"diff", "-u", "-L", from, "-L", to, "-", file, NULL};
 	struct process_result result = {0};
-	const bool ok = process_capture(&(struct process_spec){.argv = argv}, c->their_content,
-				&result, err) &&
+	const bool ok =
+		process_capture(&(struct process_spec){.argv = argv}, old->content, &result, err) &&
 		(result.status < DIFF_STATUS_TROUBLE ||
 			error_set(err, ERROR_FAILED, "check that the file can be read",
-				"cannot compare %s: %s", local,
+				"cannot compare %s: %s", file,
 				text_trim(buf_string(&result.errors))));
 
 	buf_add(text, result.out.data, result.out.len);
 	process_result_free(&result);
-	free(local);
 	free(from);
 	free(to);
 	return ok;
 }
 
+/* diff has one standard input, so the second side needs a file. */
+static bool run_diff_in_memory(const struct diff_side *old, const struct diff_side *new,
+	struct buf *text, struct error *err)
+{
+	const char *folder = getenv("TMPDIR");
+	char *file = path_join(
+		folder != NULL && folder[0] == '/' ? folder : "/tmp", "ccsync-diff.XXXXXX");
+	int fd = mkstemp(file);
+	const bool ok = fd >= 0 && fd_write(fd, new->content->data, new->content->len)
+		? run_diff(old, new, file, text, err)
+		: fault_errno_error(err, "write", file);
+
+	if (fd >= 0)
+		(void)unlink(file);
+	fd_close(&fd);
+	free(file);
+	return ok;
+}
+
 static void add_in_words(struct buf *line, const struct listing_entry *entry)
 {
-	if (entry->stamp.type == STAMP_LINK)
+	if (entry->stamp.type == STAMP_LINK && entry->link == NULL)
+		buf_add_text(line, "a link");
+	else if (entry->stamp.type == STAMP_LINK)
 		buf_printf(line, "a link to %s", entry->link);
 	else if (entry->stamp.type == STAMP_FILE)
 		buf_printf(line, "a file of %s", text_size(entry->stamp.size).text);
@@ -78,27 +100,60 @@ static void add_in_words(struct buf *line, const struct listing_entry *entry)
 			entry->stamp.type == STAMP_FOLDER ? "a folder" : "not readable as a file");
 }
 
+static bool is_readable(const struct diff_side *side)
+{
+	return side->entry->stamp.type == STAMP_ABSENT ||
+		(is_small_file(side->entry) && (side->content != NULL || side->file != NULL));
+}
+
+/* Frees the line. */
+static void add_line(struct buf *text, struct buf *line)
+{
+	text_escape_into(text, buf_string(line), line->len);
+	buf_u8(text, '\n');
+	buf_free(line);
+}
+
+bool diff_sides(const struct diff_side *old, const struct diff_side *new, struct buf *text,
+	struct error *err)
+{
+	const bool absent = new->entry->stamp.type == STAMP_ABSENT;
+	struct buf line = {0};
+
+	/* diff sees no difference between an empty file and none. */
+	if (is_readable(old) && is_readable(new) &&
+		(old->entry->stamp.size > 0 || new->entry->stamp.size > 0 ||
+			old->entry->stamp.type == new->entry->stamp.type))
+		return absent || new->file != NULL
+			? run_diff(old, new, absent ? "/dev/null" : new->file, text, err)
+			: run_diff_in_memory(old, new, text, err);
+	buf_printf(&line, "Path %s differs: ", old->entry->path);
+	add_in_words(&line, old->entry);
+	buf_printf(&line, " %s, ", old->where);
+	add_in_words(&line, new->entry);
+	buf_printf(&line, " %s", new->where);
+	add_line(text, &line);
+	return true;
+}
+
 static bool compare(
 	const struct tree *here, const struct comparison *c, struct buf *text, struct error *err)
 {
-	struct buf line = {0};
-
 	if (c->item->outcome == SYNC_MOVED) {
+		struct buf line = {0};
+
 		buf_printf(&line, "Moved %s to %s", c->item->detail, c->item->path);
-	} else if ((c->ours->stamp.type == STAMP_ABSENT || is_small_file(c->ours)) &&
-		(c->theirs->stamp.type == STAMP_ABSENT || c->their_content != NULL)) {
-		return run_diff(here, c, text, err);
-	} else {
-		buf_printf(&line, "Path %s differs: ", c->item->path);
-		add_in_words(&line, c->theirs);
-		buf_add_text(&line, " on the cluster, ");
-		add_in_words(&line, c->ours);
-		buf_add_text(&line, " here");
+		add_line(text, &line);
+		return true;
 	}
-	text_escape_into(text, buf_string(&line), line.len);
-	buf_u8(text, '\n');
-	buf_free(&line);
-	return true;
+
+	char *file = path_join(here->root, c->item->path);
+	const bool ok = diff_sides(
+		&(struct diff_side){
+			.entry = c->theirs, .where = "on the cluster", .content = c->their_content},
+		&(struct diff_side){.entry = c->ours, .where = "here", .file = file}, text, err);
+	free(file);
+	return ok;
 }
 
 struct differ {
@@ -136,7 +191,7 @@ static bool show_batch(const struct differ *d, size_t *next, struct error *err)
 		c.their_content = own != NULL && own->fault == FAULT_NONE ? &own->data : NULL;
 		ok = ok && compare(d->here, &c, &text, err);
 		if (ok)
-			d->visit(d->context, c.item, &text);
+			d->visit(d->context, c.item->path, &text);
 		if (own != NULL)
 			buf_free(&own->data);
 		buf_free(&text);

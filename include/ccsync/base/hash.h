@@ -18,6 +18,7 @@ struct hash_text {
 struct hash hash_of(const void *bytes, size_t n);
 bool hash_equal(struct hash a, struct hash b);
 struct hash_text hash_hex(struct hash hash);
+bool hash_from_hex(const char *text, struct hash *hash);
 void hash_write(struct buf *b, struct hash hash);
 bool hash_read(struct reader *r, struct hash *hash);
 

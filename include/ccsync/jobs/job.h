@@ -35,6 +35,16 @@ enum job_hook_state {
 	JOB_HOOK_STATE_COUNT,
 };
 
+/* How ccsync submitted a job: all that is needed to do so again. */
+struct job_words {
+	const char *folder; /* of the project, where they were typed; NULL if they are not known */
+	const char *script; /* as sbatch got it; NULL with --wrap or a command */
+	struct strlist own; /* ccsync's options, only to be shown */
+	struct strlist options, arguments;
+	struct strlist variables; /* "NAME=value" for those that --export took from the laptop */
+	const char *at_once;      /* the "%4" of its --array, or NULL */
+};
+
 /* What a record may hold or lack. A new field needs a row in job_record.c, and no new version. */
 struct job_parts {
 	const char *destination; /* the path of the destination whose code it runs, or NULL */
@@ -44,7 +54,13 @@ struct job_parts {
 	bool changed_more;       /* there was more than `changed` has room for */
 	const char *cancelled;   /* the tasks that ccsync cancelled, as "1,4-6"; or NULL */
 	struct strlist sweep;    /* the values of --each, as sweep_store gives them */
-	struct buf unknown;      /* a later release's parts, as they were stored */
+	struct job_words words;
+	const char *note;   /* the user's, or NULL */
+	const char *code;   /* the name of its version in the history, or NULL */
+	const char *commit; /* git's, or NULL */
+	bool dirty;         /* its code was not that commit's */
+	int64_t rerun_of;   /* the job that it runs again, or 0 */
+	struct buf unknown; /* a later release's parts, as they were stored */
 };
 
 struct job {
@@ -94,6 +110,8 @@ void job_free(struct job *job);
 void job_parts_free(struct job_parts *parts);
 /* A copy that lives as long as the job. */
 const char *job_copy_text(struct job *job, const char *text);
+/* The same, but NULL stays NULL. */
+const char *job_copy_part(struct job *job, const char *text);
 /* True if the logs of this task, or with TASK_ANY those of any, are asked for. */
 bool job_wants(const struct job *job, uint32_t index);
 /* True if a missing log of this task, or with TASK_ANY of any, may yet appear. */

@@ -8,3 +8,5 @@
  * version of it that has the entry's size. Where git cannot tell, it adds nothing.
  */
 void history_find_versions(const char *root, const struct listing *files, struct listing *found);
+/* Replaces `content` with the committed version that has the entry's hash, if there is one. */
+bool history_read_version(const char *root, const struct listing_entry *file, struct buf *content);

@@ -178,6 +178,23 @@ void sbatch_exported_names(const struct sbatch_options *options, struct strlist 
 	}
 }
 
+/* A list without ALL starts from the same environment as NONE does. NIL has no such list. */
+char *sbatch_export_with(
+	const struct sbatch_options *options, const struct strlist *variables, bool inherited)
+{
+	const char *given = options->exported != NULL ? options->exported : "ALL";
+	const bool all = strcspn(given, ",") == 3 && strncasecmp(given, "ALL", 3) == 0;
+
+	if (variables->count == 0 || (all && inherited) || strcasecmp(given, "NIL") == 0)
+		return NULL;
+
+	char *values = strlist_join(variables, ",");
+	char *list = strcasecmp(given, "NONE") == 0 ? xstrdup(values)
+						    : xasprintf("%s,%s", given, values);
+	free(values);
+	return list;
+}
+
 bool sbatch_appends(const struct sbatch_options *options)
 {
 	return options->open_mode != NULL && strncasecmp(options->open_mode, "a", 1) == 0;

@@ -38,6 +38,12 @@ static const char functions[] =
 	"esac; }\n"
 	"ccsync_named \"${SBATCH_OUTPUT-}\"; ccsync_named \"${SBATCH_ERROR-}\"\n";
 
+/* A site may set --export through this variable, which the laptop cannot see. */
+static const char export_commit[] =
+	"case ${SBATCH_EXPORT-} in ''|ALL|all|ALL,*|all,*|NIL|nil) ;;\n"
+	"NONE|none) SBATCH_EXPORT=CCSYNC_GIT_COMMIT,CCSYNC_GIT_DIRTY;;\n"
+	"*) SBATCH_EXPORT=$SBATCH_EXPORT,CCSYNC_GIT_COMMIT,CCSYNC_GIT_DIRTY;; esac\n";
+
 /* Frees the path. */
 static void add_check(struct strlist *lines, const char *function, char *path)
 {
@@ -106,6 +112,26 @@ static void add_script_path(struct strlist *lines, const char *function, const c
 	free(name);
 }
 
+/* git looks upwards for a repository, so a job in a snapshot finds the destination's too. */
+static void add_git_check(struct strlist *lines, const char *destination, const char *commit)
+{
+	char *path = path_join(destination, ".git"), *word = text_quote(path);
+	char *wanted = text_quote(commit);
+
+	strlist_take(lines,
+		xasprintf("ccsync_git=%s%s\n"
+			  "[ -e \"$ccsync_git\" ] && "
+			  "ccsync_head=$(command git rev-parse -q --verify HEAD 2>/dev/null) && "
+			  "[ \"$ccsync_head\" != %s ] && printf '%%s\\n' \"" WARNING
+			  "$ccsync_git is not pushed, so git in the job would report the wrong "
+			  "commit, "
+			  "$ccsync_head; \\$CCSYNC_GIT_COMMIT has the right one\"\n",
+			path[0] == '/' ? "" : "\"$HOME\"/", word, wanted));
+	free(wanted);
+	free(word);
+	free(path);
+}
+
 char *last_checks_script(
 	const struct submission *s, const struct job *job, const struct strlist *warned_of)
 {
@@ -124,6 +150,10 @@ char *last_checks_script(
 			add_script_path(&lines, "ccsync_enters", paths->expected.items[i], s, job);
 	for (size_t i = 0; i < paths->folders.count; i++)
 		add_script_path(&lines, "ccsync_writes", paths->folders.items[i], s, job);
+	if (s->code.commit != NULL) {
+		add_git_check(&lines, job->parts.destination, s->code.commit);
+		strlist_add(&lines, export_commit);
+	}
 
 	char *script = strlist_join(&lines, "");
 	strlist_free(&lines);

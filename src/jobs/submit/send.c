@@ -22,10 +22,11 @@ struct sending {
 	struct cluster *cluster;
 	char *tag;     /* the job's comment, by which it can be found; NULL if the user has one */
 	char *wrapper; /* the script that sbatch reads from its input, or NULL */
-	char *cluster_name;     /* the cluster that -M chose, or "" */
-	bool held;              /* until the folders that are named after its id exist */
-	struct job_ids printed; /* each number on a line of its own in sbatch's output */
-	int64_t started;        /* by the laptop's clock */
+	char *cluster_name;      /* the cluster that -M chose, or "" */
+	bool held;               /* until the folders that are named after its id exist */
+	struct job_ids printed;  /* each number on a line of its own in sbatch's output */
+	int64_t started;         /* by the laptop's clock */
+	struct strlist exported; /* "NAME=value" for the laptop's variables that the job gets */
 	uint32_t number;
 	struct slurm_answer answer; /* what the controller says of the job */
 	struct job job;
@@ -58,14 +59,25 @@ static bool describes_machine(const char *name)
 	return false;
 }
 
+static const char *value_of(const struct submission *s, const char *name)
+{
+	const size_t len = strlen(name);
+
+	for (size_t i = 0; i < s->variables.count; i++)
+		if (strncmp(s->variables.items[i], name, len) == 0 &&
+			s->variables.items[i][len] == '=')
+			return s->variables.items[i] + len + 1;
+	return getenv(name);
+}
+
 /* Adds "NAME=value" for each of the laptop's variables that --export names. */
-static void add_exported(struct strlist *variables, const struct sbatch_options *asked)
+static void add_exported(struct strlist *variables, const struct submission *s)
 {
 	struct strlist names = {0};
 
-	sbatch_exported_names(asked, &names);
+	sbatch_exported_names(&s->asked, &names);
 	for (size_t i = 0; i < names.count; i++) {
-		const char *value = getenv(names.items[i]);
+		const char *value = value_of(s, names.items[i]);
 
 		if (value != NULL && !describes_machine(names.items[i]))
 			strlist_take(variables, xasprintf("%s=%s", names.items[i], value));
@@ -81,10 +93,7 @@ static void build_command(struct strlist *argv, const struct sending *sending,
 	char *script = s->script != NULL && sending->wrapper == NULL
 		? path_from(restricted ? s->folder : "", s->script)
 		: NULL;
-	char *values = strlist_join(variables, ",");
-	char *exported = restricted && variables->count > 0
-		? xasprintf("%s,%s", s->asked.exported, values)
-		: NULL;
+	char *exported = sbatch_export_with(&s->asked, variables, !restricted);
 
 	sbatch_words(argv,
 		&(struct sbatch_command){.options = &s->options,
@@ -97,7 +106,6 @@ static void build_command(struct strlist *argv, const struct sending *sending,
 			.exported = exported,
 			.hold = sending->held && !s->asked.hold});
 	free(exported);
-	free(values);
 	free(script);
 }
 
@@ -234,8 +242,17 @@ static bool run_sbatch(struct sending *sending, struct error *err)
 		return false;
 	if (sending->wrapper != NULL)
 		buf_add_text(&input, sending->wrapper);
-	add_exported(&variables, &s->asked);
-	build_command(&argv, sending, &variables, access != REMOTE_ACCESS_SHELL);
+	if (s->code.commit != NULL) {
+		strlist_take(&variables, xasprintf("CCSYNC_GIT_COMMIT=%s", s->code.commit));
+		strlist_take(&variables, xasprintf("CCSYNC_GIT_DIRTY=%d", s->code.dirty));
+	}
+	if (access == REMOTE_ACCESS_SHELL) {
+		build_command(&argv, sending, &variables, false);
+		strlist_add_all(&variables, &sending->exported);
+	} else {
+		strlist_add_all(&variables, &sending->exported);
+		build_command(&argv, sending, &variables, true);
+	}
 
 	const struct slurm_submission in_login = {
 		.sbatch = {.argv = (const char *const *)argv.items,
@@ -329,6 +346,7 @@ static void record(struct sending *sending)
 	struct error err;
 
 	submission_predict_job(sending->submission, cluster, sending->number, &sending->job);
+	strlist_add_all(&sending->job.parts.words.variables, &sending->exported);
 	sending->job.cluster = job_copy_text(&sending->job, sending->cluster_name);
 
 	const bool ok = is_described(sending) ||
@@ -352,6 +370,8 @@ bool send_submission(
 	if (s->asked.comment == NULL)
 		sending.tag = xasprintf("ccsync-%s%s", tree_new_run().text, tree_new_run().text);
 
+	add_exported(&sending.exported, s);
+
 	bool ok = run_sbatch(&sending, err);
 	*number = sending.number;
 	if (sending.number != 0) {
@@ -364,5 +384,6 @@ bool send_submission(
 	free(sending.printed.items);
 	free(sending.wrapper);
 	free(sending.tag);
+	strlist_free(&sending.exported);
 	return ok;
 }

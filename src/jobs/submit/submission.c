@@ -132,6 +132,9 @@ void submission_free(struct submission *s)
 	strlist_free(&s->named);
 	strlist_free(&s->defaults);
 	strlist_free(&s->filled);
+	strlist_free(&s->own_options);
+	strlist_free(&s->variables);
+	code_version_free(&s->code);
 	sweep_free(&s->sweep);
 	free(s->array);
 	batch_script_free(&s->text);
@@ -141,6 +144,24 @@ void submission_free(struct submission *s)
 	free(s->work);
 	free(s->last_checks);
 	*s = (struct submission){0};
+}
+
+static void add_history(const struct submission *s, const struct project *project, struct job *job)
+{
+	struct job_parts *parts = &job->parts;
+	const char *array = s->asked.array;
+
+	parts->words.folder = job_copy_text(job, project->here);
+	parts->words.script = job_copy_part(job, s->script);
+	strlist_add_all(&parts->words.own, &s->own_options);
+	strlist_add_all(&parts->words.options, &s->options);
+	strlist_add_all(&parts->words.arguments, &s->arguments);
+	parts->words.at_once = job_copy_part(job, array != NULL ? strchr(array, '%') : NULL);
+	parts->note = job_copy_part(job, s->note);
+	parts->code = job_copy_part(job, s->code.name);
+	parts->commit = job_copy_part(job, s->code.commit);
+	parts->dirty = s->code.dirty;
+	parts->rerun_of = s->rerun_of;
 }
 
 void submission_predict_job(
@@ -163,6 +184,7 @@ void submission_predict_job(
 	if (s->named.count > 0 && !wrapper_reads_script(s))
 		job->parts.script = job_copy_text(job, s->named.items[0]);
 	sweep_store(&s->sweep, &job->parts.sweep);
+	add_history(s, cluster->project, job);
 	job->appends = sbatch_appends(asked);
 	job->followed = job->has_all_tasks = true;
 	job->first_seen = clock_wall_seconds();

@@ -34,6 +34,12 @@ const char *sbatch_job_name(const struct sbatch_options *options, const char *sc
 const char *sbatch_input(const struct sbatch_options *options);
 /* Adds the variables that --export names without a value. */
 void sbatch_exported_names(const struct sbatch_options *options, struct strlist *names);
+/*
+ * The --export that also gives the job these "NAME=value", or NULL if none is needed. `inherited`
+ * says that sbatch has them in its environment. The caller frees it.
+ */
+char *sbatch_export_with(
+	const struct sbatch_options *options, const struct strlist *variables, bool inherited);
 /* True if the job adds to its logs in place of emptying them first. */
 bool sbatch_appends(const struct sbatch_options *options);
 /* Refuses ~ and variables in the folders that the options name, since Slurm expands neither. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccsync/jobs/cluster.h"
+#include "ccsync/jobs/history/code.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/sbatch.h"
 #include "ccsync/jobs/submit/sweep.h"
@@ -16,6 +17,12 @@ struct submission {
 	bool just_pushed;     /* the cluster's files are as they are here */
 	bool knows_array_limit;
 	uint32_t array_limit;
+	/* For the job's history. */
+	struct strlist own_options; /* ccsync's */
+	const char *note;           /* borrowed; or NULL */
+	struct code_version code;
+	uint32_t rerun_of;
+	struct strlist variables; /* "NAME=value", for --export to take in place of the laptop's */
 	/* Set by submission_check; all are resolved. */
 	char *top;               /* the destination */
 	char *folder;            /* it is submitted from here */

@@ -4,8 +4,10 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/jobs/history/command_line.h"
 #include "ccsync/jobs/slurm/figures.h"
 #include "cli/browse/fit.h"
 #include "cli/commands/jobs/job_session.h"
@@ -74,20 +76,54 @@ static json_t *time_json(const struct job *job, int64_t time)
 	return job_session_number(job->now != 0 ? time : 0, 0);
 }
 
+/* The same, but the laptop knows when it submitted a job. 0 if nobody knows. */
+static int64_t submit_time(const struct job *job, const struct job_task *task)
+{
+	if (job->now != 0 && task->submitted != 0)
+		return task->submitted;
+	return job->parts.words.folder != NULL ? job->first_seen : 0;
+}
+
+static struct short_text date_text(int64_t seconds)
+{
+	struct short_text text = {"-"};
+	struct tm local;
+
+	if (seconds != 0 && localtime_r(&(time_t){(time_t)seconds}, &local) != NULL)
+		(void)strftime(text.text, sizeof(text.text), "%Y-%m-%d %H:%M", &local);
+	return text;
+}
+
+static json_t *history_json(const struct job *job)
+{
+	const struct job_parts *parts = &job->parts;
+	char *command = command_line_of(job);
+	json_t *json = json_pack("{s:o, s:o, s:o, s:o}", "command", json_text(command), "note",
+		json_text(parts->note), "commit", json_text(parts->commit), "dirty",
+		parts->commit != NULL ? json_boolean(parts->dirty) : json_null());
+
+	free(command);
+	return json;
+}
+
 static json_t *job_json(const struct cluster *cluster, const struct job *job, struct job_id id)
 {
 	const struct job_task *task = job_status(job, id.index).task;
-
-	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:I, s:o, s:o}",
-		"id", job_id_text(id).text, "remote", json_text(cluster->destination->name), "name",
+	json_t *json = json_pack(
+		"{s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:I, s:o, s:o}", "id",
+		job_id_text(id).text, "remote", json_text(cluster->destination->name), "name",
 		job_session_text(job->name), "state", json_text(task->state.text), "reason",
 		job_session_text(task->reason), "exit_code",
 		job_session_number(task_exit_code(task), -1), "ended", task_is_final(task),
 		"folder", job_session_text(job->folder), "submit_time",
-		time_json(job, task->submitted), "start_time", time_json(job, task->started),
-		"end_time", time_json(job, task->ended), "elapsed", (json_int_t)task->elapsed,
-		"time_limit", job_session_number(task->limit, 0), "tasks",
+		job_session_number(submit_time(job, task), 0), "start_time",
+		time_json(job, task->started), "end_time", time_json(job, task->ended), "elapsed",
+		(json_int_t)task->elapsed, "time_limit", job_session_number(task->limit, 0),
+		"tasks",
 		job->kind == JOB_ARRAY && id.index == TASK_ANY ? counts_json(job) : json_null());
+
+	(void)json_object_update_new(json, history_json(job));
+	return json;
 }
 
 static size_t width_of(const char *name)
@@ -99,37 +135,63 @@ static size_t width_of(const char *name)
 	return width;
 }
 
-static void print_row(const struct job *job, size_t name_width)
+/* The caller frees it. */
+static char *detail_text(const struct job *job)
 {
-	const struct job_task *task = job_status(job, TASK_ANY).task;
-	char *counts = counts_text(job), *note = note_text(task);
+	char *counts = counts_text(job), *note = note_text(job_status(job, TASK_ANY).task);
 	const bool both = counts[0] != '\0' && note[0] != '\0';
-	char *line = xasprintf("%-9s %s%*s %-13s %-11s %-11s %s%s%s",
-		job_id_text(job_id_whole(job->number)).text, job->name,
-		(int)(name_width - width_of(job->name)), "", task->state.text,
-		span_text(task->elapsed, task->ran).text,
-		span_text(task->limit, task->limit > 0).text, counts, both ? "; " : "", note);
+	char *text = xasprintf("%s%s%s", counts, both ? "; " : "", note);
 
-	output_coloured(colour_of(task), "%s", text_trim(line));
-	free(line);
 	free(note);
 	free(counts);
+	return text;
+}
+
+struct widths {
+	size_t name, detail;
+};
+
+static void print_row(const struct job *job, struct widths widths)
+{
+	const struct job_task *task = job_status(job, TASK_ANY).task;
+	char *detail = detail_text(job), *arguments = command_line_arguments(job);
+	struct buf line = {0};
+
+	buf_printf(&line, "%-9s %s%*s %-13s %-11s %-11s %-16s  %s%*s  %s",
+		job_id_text(job_id_whole(job->number)).text, job->name,
+		(int)(widths.name - width_of(job->name)), "", task->state.text,
+		span_text(task->elapsed, task->ran).text,
+		span_text(task->limit, task->limit > 0).text,
+		date_text(submit_time(job, task)).text, detail,
+		(int)(widths.detail - width_of(detail)), "", arguments);
+	if (job->parts.note != NULL)
+		buf_printf(&line, "%s# %s", arguments[0] != '\0' ? "  " : "", job->parts.note);
+	output_coloured(colour_of(task), "%s", text_trim(buf_string(&line)));
+	buf_free(&line);
+	free(arguments);
+	free(detail);
 }
 
 void job_view_list(const struct cluster *cluster, const struct job_list *jobs)
 {
 	json_t *list = json_array();
-	size_t width = strlen("NAME");
+	struct widths widths = {strlen("NAME"), strlen("DETAIL")};
 
 	(void)setlocale(LC_CTYPE, ""); /* for the widths of characters */
-	for (size_t i = 0; i < jobs->count; i++)
-		width = MAX_OF(width, width_of(jobs->items[i].name));
+	for (size_t i = 0; i < jobs->count; i++) {
+		char *detail = detail_text(&jobs->items[i]);
+
+		widths.name = MAX_OF(widths.name, width_of(jobs->items[i].name));
+		widths.detail = MAX_OF(widths.detail, width_of(detail));
+		free(detail);
+	}
 	if (jobs->count == 0)
 		log_note("%s: no jobs in the queue or in the last %d days",
 			cluster->destination->name, JOBS_LIST_DAYS);
 	else
-		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-11s %-11s %s", "ID", (int)width,
-			"NAME", "STATE", "TIME", "LIMIT", "DETAIL");
+		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-11s %-11s %-16s  %-*s  %s", "ID",
+			(int)widths.name, "NAME", "STATE", "TIME", "LIMIT", "SUBMITTED",
+			(int)widths.detail, "DETAIL", "ARGUMENTS");
 	/* The queue comes last, next to the prompt. */
 	for (int ended = 1; ended >= 0; ended--) {
 		for (size_t i = 0; i < jobs->count; i++) {
@@ -137,7 +199,7 @@ void job_view_list(const struct cluster *cluster, const struct job_list *jobs)
 
 			if (task_is_final(job_status(job, TASK_ANY).task) != (ended == 1))
 				continue;
-			print_row(job, width);
+			print_row(job, widths);
 			(void)json_array_append_new(
 				list, job_json(cluster, job, job_id_whole(job->number)));
 		}
@@ -199,6 +261,28 @@ static json_t *detail_json(const struct cluster *cluster, const struct jobs_deta
 	return json;
 }
 
+static void print_history(const struct job *job, const struct job_task *task)
+{
+	const struct job_parts *parts = &job->parts;
+	char *command = command_line_of(job);
+
+	if (parts->note != NULL)
+		output_line("note     %s", parts->note);
+	if (parts->rerun_of != 0)
+		output_line("repeats  job %s",
+			job_id_text(job_id_whole((uint32_t)parts->rerun_of)).text);
+	if (command != NULL)
+		output_line("command  %s", command);
+	if (parts->words.folder != NULL && parts->words.folder[0] != '\0')
+		output_line("typed in %s", parts->words.folder);
+	if (submit_time(job, task) != 0)
+		output_line("queued   %s", date_text(submit_time(job, task)).text);
+	if (parts->commit != NULL)
+		output_line("commit   %s%s", parts->commit,
+			parts->dirty ? ", with uncommitted changes" : "");
+	free(command);
+}
+
 static void print_changes(const struct job_parts *parts)
 {
 	const size_t count = parts->changed.count;
@@ -253,6 +337,7 @@ void job_view_detail(const struct cluster *cluster, const struct jobs_detail *de
 	print_usage(detail, whole_array ? "at most " : "");
 	if (job->folder[0] != '\0')
 		output_line("folder   %s", job->folder);
+	print_history(job, task);
 	print_changes(&job->parts);
 	if (detail->log != NULL)
 		output_line("log      %s ends with:", detail->log);

@@ -23,6 +23,24 @@ static void note_late_options(const struct invocation *call)
 	}
 }
 
+/* Those of ccsync's options that say what the job is, and not how this command behaves. */
+static void add_own_options(struct strlist *words, const struct invocation *call)
+{
+	static const char *const left_out[] = {"wait", "follow", "update-jobs", "note", "json"};
+
+	for (size_t i = 0; i < call->options.count; i++) {
+		const struct invocation_option *given = &call->options.items[i];
+		bool kept = true;
+
+		for (size_t k = 0; k < COUNT_OF(left_out); k++)
+			kept = kept && strcmp(given->spec->name, left_out[k]) != 0;
+		if (kept)
+			strlist_take(words, xasprintf("--%s", given->spec->name));
+		if (kept && given->value != NULL)
+			strlist_add(words, given->value);
+	}
+}
+
 static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
 	struct strlist words = {0}, each = {0};
@@ -40,6 +58,8 @@ static bool open_submit(struct submit *submit, const struct invocation *call, st
 		strlist_add(&words, call->operands.items[i]);
 
 	const bool ok = submit_open(submit, call->remote, &words, &each, err);
+	add_own_options(&submit->submission.own_options, call);
+	submit->submission.note = invocation_value(call, "note");
 	strlist_free(&each);
 	strlist_free(&words);
 	return ok;
@@ -133,6 +153,8 @@ const struct command command_submit = {
 			{"follow", 0, NULL, "then print the job's log until it ends",
 				ARGUMENT_TEXT},
 			{"each", 0, "NAME=A,B", "run a task for each value; may be repeated",
+				ARGUMENT_TEXT},
+			{"note", 0, "TEXT", "keep a remark with the job, which `jobs` shows",
 				ARGUMENT_TEXT},
 			{"update-jobs", 0, NULL,
 				"let jobs that have yet to start have the new code", ARGUMENT_TEXT},
