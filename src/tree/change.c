@@ -14,6 +14,18 @@ bool change_keeps_previous(const struct change *change)
 		(change->expect.type == STAMP_FILE || change->expect.type == STAMP_LINK);
 }
 
+bool change_has_source(const struct change *change)
+{
+	return change->kind == CHANGE_COPY || change->kind == CHANGE_MOVE ||
+		change->kind == CHANGE_HARD_LINK;
+}
+
+bool change_may_link(const struct change *change, const struct stamp *found)
+{
+	return stamp_same_content(&change->from_expect, found) &&
+		change->from_expect.mode == found->mode;
+}
+
 size_t changes_count_same_kind(const struct change *changes, size_t count)
 {
 	size_t same = 1;
@@ -52,6 +64,7 @@ const char *change_verb(enum change_kind kind)
 		[CHANGE_COPY] = "write",
 		[CHANGE_MOVE] = "move to",
 		[CHANGE_LINK] = "create",
+		[CHANGE_HARD_LINK] = "create",
 		[CHANGE_FILE] = "write",
 		[CHANGE_RMDIR] = "remove",
 		[CHANGE_ATTRS] = "change"};

@@ -56,6 +56,15 @@ bool stamp_matches(const struct stamp *then, const struct stamp *now)
 		then->inode == now->inode;
 }
 
+bool stamp_same_content(const struct stamp *then, const struct stamp *now)
+{
+	struct stamp relinked = *then;
+
+	relinked.ctime_ns = now->ctime_ns;
+	relinked.inode = now->inode;
+	return then->type == STAMP_FILE && stamp_matches(&relinked, now);
+}
+
 bool stamp_equal(const struct stamp *a, const struct stamp *b)
 {
 	return a->type == b->type && a->size == b->size && a->mtime_ns == b->mtime_ns &&

@@ -11,9 +11,14 @@ enum change_kind {
 	CHANGE_COPY,   /* from the file `from` in this tree, if that has `hash` */
 	CHANGE_MOVE,   /* rename `from`, of any type, if it still matches `from_expect` */
 	CHANGE_LINK,   /* `from` is the text */
-	CHANGE_FILE,   /* the content comes from the feed; OP_COPY reads the file at `path` */
-	CHANGE_RMDIR,  /* an empty folder, or FAULT_NOT_EMPTY */
-	CHANGE_ATTRS,  /* the mode, times or group of a file or folder */
+	/*
+	 * A second name, where there is none, for the file `from`. FAULT_MISMATCH unless that is
+	 * still `from_expect` by stamp_same_content and by its mode. It has no `result`.
+	 */
+	CHANGE_HARD_LINK,
+	CHANGE_FILE,  /* the content comes from the feed; OP_COPY reads the file at `path` */
+	CHANGE_RMDIR, /* an empty folder, or FAULT_NOT_EMPTY */
+	CHANGE_ATTRS, /* the mode, times or group of a file or folder */
 	CHANGE_KIND_COUNT,
 };
 
@@ -43,7 +48,8 @@ struct change {
 	const char *path;
 	/*
 	 * Where the content comes from. CHANGE_FILE: a path in the source tree, or NULL for `path`.
-	 * CHANGE_COPY and CHANGE_MOVE: a path in this tree. CHANGE_LINK: the text.
+	 * CHANGE_COPY, CHANGE_MOVE and CHANGE_HARD_LINK: a path in this tree. CHANGE_LINK: the
+	 * text.
 	 */
 	const char *from;
 	struct stamp expect; /* what must be at `path`, or it is left alone with FAULT_STALE */
@@ -81,6 +87,10 @@ struct changes {
 /* By kind, then by path. */
 void changes_sort(struct changes *changes);
 int changes_compare(const void *left, const void *right);
+/* True if `from` is a path in the same tree. */
+bool change_has_source(const struct change *change);
+/* True if CHANGE_HARD_LINK may link to a file with this stamp. */
+bool change_may_link(const struct change *change, const struct stamp *found);
 /* False if a path that exists keeps its whole mode. */
 bool change_sets_mode(const struct change *change);
 /* True if it replaces a file or link that does not go to the trash. See tree/previous.h. */

@@ -36,6 +36,9 @@ struct stamp stamp_from_stat(const struct stat *st, int64_t now_ns);
  * and STAMP_UNKNOWN in `then` matches anything. `racy` plays no part.
  */
 bool stamp_matches(const struct stamp *then, const struct stamp *now);
+/* The same for two files by their size and mtime alone, which a new hard link leaves as they are.
+ */
+bool stamp_same_content(const struct stamp *then, const struct stamp *now);
 
 void stamp_write(struct buf *b, const struct stamp *stamp);
 bool stamp_read(struct reader *r, struct stamp *stamp);

@@ -28,7 +28,8 @@ struct walk {
 	char *folder;
 	enum role role;
 	bool in_subshell;
-	bool unpacked; /* it has run a program that makes folders which it does not name */
+	bool unpacked;          /* it has run a program that makes folders which it does not name */
+	struct strlist command; /* the words of a find or a tar, so far */
 };
 
 bool script_paths_is_plain(const char *path)
@@ -152,12 +153,79 @@ static void scan_argument(struct walk *walk, const char *word)
 	free(path);
 }
 
+static void add_walked(const struct walk *walk, struct strlist *list, const char *word)
+{
+	char *path = resolve(walk, word);
+
+	add_once(list, path[0] != '\0' ? path : ".");
+	free(path);
+}
+
+/* A last slash makes find enter a link, but not tar. */
+static void scan_find(const struct walk *walk, const struct strlist *words)
+{
+	if (strlist_has(words, "-L") || strlist_has(words, "-H") || strlist_has(words, "-follow"))
+		return;
+	for (size_t i = 1; i < words->count && strchr("-!(", words->items[i][0]) == NULL; i++)
+		if (!text_ends_with(words->items[i], "/") && !text_ends_with(words->items[i], "/."))
+			add_walked(walk, &walk->paths->searched, words->items[i]);
+}
+
+/* The first word may be a group of letters without a dash. */
+static bool is_tar_option(const struct strlist *words, size_t at, char letter, const char *name)
+{
+	const char *word = words->items[at];
+
+	if (text_starts_with(word, "--"))
+		return strcmp(word + 2, name) == 0;
+	return (word[0] == '-' || at == 1) && strchr(word, letter) != NULL;
+}
+
+static bool has_tar_option(const struct strlist *words, char letter, const char *name)
+{
+	for (size_t i = 1; i < words->count; i++)
+		if (is_tar_option(words, i, letter, name))
+			return true;
+	return false;
+}
+
+/* After -C, the names are no longer those of the current folder. */
+static void scan_tar(const struct walk *walk, const struct strlist *words)
+{
+	if (!has_tar_option(words, 'c', "create") || has_tar_option(words, 'h', "dereference"))
+		return;
+	for (size_t i = 1; i < words->count; i++) {
+		const char *word = words->items[i];
+
+		if (is_tar_option(words, i, 'C', "directory") ||
+			text_starts_with(word, "--directory="))
+			return;
+		if (is_tar_option(words, i, 'f', "file") || is_tar_option(words, i, 'X', "exclude"))
+			i++;
+		else if (i > 1 && word[0] != '-' && !text_ends_with(word, "/."))
+			add_walked(walk, &walk->paths->archived, word);
+	}
+}
+
+static void end_command(struct walk *walk)
+{
+	if (walk->command.count > 0)
+		(strcmp(walk->command.items[0], "tar") == 0 ? scan_tar : scan_find)(
+			walk, &walk->command);
+	strlist_free(&walk->command);
+	walk->role = ROLE_NONE;
+}
+
 static void scan_word(struct walk *walk, const char *word)
 {
 	static const char *const unpacking[] = {"tar", "unzip", "clone", NULL};
 	const size_t name_len = lexer_name_len(word);
 
 	walk->unpacked = walk->unpacked || is_one_of(word, unpacking);
+	if (walk->command.count > 0 ? walk->command.count < PATHS_MAX
+				    : walk->role == ROLE_NONE &&
+				(strcmp(word, "find") == 0 || strcmp(word, "tar") == 0))
+		strlist_add(&walk->command, word);
 	if (walk->role != ROLE_NONE) {
 		scan_argument(walk, word);
 	} else if (name_len > 0 && word[name_len] == '=') {
@@ -189,12 +257,13 @@ void script_paths_scan(struct script_paths *paths, const char *text, const char 
 		} else if (token == LEXER_WRITE && word[0] != '\0') {
 			scan_write(&walk, word);
 		} else if (token == LEXER_OPEN || token == LEXER_BREAK) {
-			walk.role = ROLE_NONE;
+			end_command(&walk);
 			if (token == LEXER_OPEN || walk.lexer.next[-1] == ')')
 				walk.in_subshell = token == LEXER_OPEN;
 		}
 		after_cd = walk.role == ROLE_CHANGES_FOLDER && before != ROLE_CHANGES_FOLDER;
 	}
+	end_command(&walk);
 	lexer_free(&walk.lexer);
 	strlist_free(&walk.made);
 	free(walk.folder);
@@ -207,4 +276,6 @@ void script_paths_free(struct script_paths *paths)
 	strlist_free(&paths->cd_targets);
 	strlist_free(&paths->expected);
 	strlist_free(&paths->mentions);
+	strlist_free(&paths->searched);
+	strlist_free(&paths->archived);
 }

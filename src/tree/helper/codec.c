@@ -134,7 +134,7 @@ bool codec_read_basis(struct reader *r, struct tree_basis *basis)
 
 void codec_write_change(struct buf *b, const struct change *c)
 {
-	const bool reuses = c->kind == CHANGE_COPY || c->kind == CHANGE_MOVE;
+	const bool reuses = change_has_source(c);
 	const bool dated = c->time_rule == CHANGE_TIME_SOURCE;
 
 	buf_u8(b, (uint8_t)c->kind);

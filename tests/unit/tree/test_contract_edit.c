@@ -395,3 +395,28 @@ CONTRACT(contract_lease, is_not_taken_through_a_link)
 	READS(disk_list("../outside"), "");
 	READS(disk_list("."), ".ccsync@");
 }
+
+static enum fault hard_link(const char *from, struct stamp expected, const char *to)
+{
+	return rig_apply(&(struct change){
+		.kind = CHANGE_HARD_LINK, .path = to, .from = from, .from_expect = expected});
+}
+
+CONTRACT(contract_edit, makes_a_hard_link_only_to_the_file_that_is_expected)
+{
+	temp_folder_make("a/same edited opened taken");
+
+	const struct stamp same = rig_stamp("a/same"), edited = rig_stamp("edited"),
+			   opened = rig_stamp("opened");
+	const bool links = rig.kind != RIG_PLAIN_SFTP;
+
+	temp_folder_shell("echo more >> edited && chmod +x opened");
+	SAME(hard_link("a/same", same, "second"), links ? FAULT_NONE : FAULT_UNSUPPORTED);
+	SAME(hard_link("a/same", same, "a/third"), links ? FAULT_NONE : FAULT_UNSUPPORTED);
+	SAME(hard_link("a/same", same, "taken"), FAULT_STALE);
+	SAME(hard_link("edited", edited, "none"), FAULT_MISMATCH);
+	SAME(hard_link("opened", opened, "none"), FAULT_MISMATCH);
+	SAME(hard_link("gone", same, "none"), FAULT_MISSING);
+	SAME(disk_stat("a/same").st_nlink, links ? 3 : 1);
+	READS(disk_text("none"), "absent");
+}

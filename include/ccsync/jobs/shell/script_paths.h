@@ -13,6 +13,10 @@ struct script_paths {
 	struct strlist cd_targets; /* the targets of cd */
 	struct strlist expected;   /* those of them that the script does not make itself */
 	struct strlist mentions;   /* every other word that could be a path */
+	/* What these two are given without being told to follow links. "." is where the job starts.
+	 */
+	struct strlist searched; /* by find */
+	struct strlist archived; /* by tar */
 };
 
 /* Adds what these commands name. `start` is a "$NAME" for the folder in which they start. */

@@ -70,7 +70,7 @@ static const char *source_of(const struct change *change)
 {
 	if (change->kind == CHANGE_FILE)
 		return change->resume > 0 ? change->partial : NULL;
-	return change->kind == CHANGE_COPY || change->kind == CHANGE_MOVE ? change->from : NULL;
+	return change_has_source(change) ? change->from : NULL;
 }
 
 /* A task that is `held` is neither freed nor counted as unsettled until it is released. */
@@ -182,6 +182,10 @@ static enum fault source_fault(const struct sftp_task *task)
 
 		return usable ? FAULT_NONE : FAULT_MISMATCH;
 	}
+	if (change->kind == CHANGE_HARD_LINK && origin.type == STAMP_ABSENT)
+		return FAULT_MISSING;
+	if (change->kind == CHANGE_HARD_LINK)
+		return change_may_link(change, &origin) ? FAULT_NONE : FAULT_MISMATCH;
 	if (!stamp_matches(&change->from_expect, &origin))
 		return change->kind == CHANGE_COPY ? FAULT_MISMATCH : FAULT_STALE;
 	return origin.type == STAMP_ABSENT ? FAULT_MISSING : FAULT_NONE;
@@ -1013,6 +1017,26 @@ static void make_link(struct sftp_task *task)
 	check(task, after_symlink);
 }
 
+static void after_hard_link(struct sftp_task *task)
+{
+	if (task->outcome.status == SFTP_OK)
+		end_task(task, FAULT_NONE);
+	else
+		fail_task(task, task->outcome.status, FAULT_IO);
+}
+
+static void make_hard_link(struct sftp_task *task)
+{
+	if (!can_link(task)) {
+		end_task(task, FAULT_UNSUPPORTED);
+		return;
+	}
+	sftp_request_pair(
+		for_task(task, &task->outcome), SFTP_HARDLINK, task->source, task->target);
+	settle(task);
+	task->next = after_hard_link;
+}
+
 /* ---- Copies ---- */
 
 static void after_copying(struct sftp_task *task)
@@ -1075,6 +1099,7 @@ void sftp_task_start(struct sftp_run *run, struct change *change)
 		[CHANGE_MKDIR] = make_folder,
 		[CHANGE_MOVE] = install,
 		[CHANGE_LINK] = make_link,
+		[CHANGE_HARD_LINK] = make_hard_link,
 		[CHANGE_RMDIR] = remove_path,
 		[CHANGE_ATTRS] = set_attributes,
 	};
