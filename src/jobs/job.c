@@ -79,6 +79,21 @@ bool job_may_be_stale(const struct job *job)
 	return job->queue == SLURM_REPLY_DOWN || job->queue == SLURM_REPLY_NEVER;
 }
 
+bool job_is_own(const struct job *job)
+{
+	return job->parts.destination != NULL || job->submitted != 0 || job->inside;
+}
+
+bool job_went_wrong(const struct job *job, uint32_t index)
+{
+	const struct job_task *task = tasks_find(&job->tasks, index);
+
+	for (size_t i = 0; index == TASK_ANY && i < job->tasks.count; i++)
+		if (task_ended_badly(&job->tasks.items[i]))
+			return true;
+	return task != NULL && task_ended_badly(task);
+}
+
 bool job_is_open(const struct job *job)
 {
 	return job->followed && (!job->fetched || job->hook == JOB_HOOK_DUE);

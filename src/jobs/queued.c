@@ -8,6 +8,7 @@
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/refresh.h"
+#include "ccsync/jobs/typed_ids.h"
 #include "jobs/slurm/dependency.h"
 
 enum { CHANGED_PATHS_MAX = 1000 };
@@ -413,7 +414,10 @@ bool queued_adopt(struct cluster *cluster, uint32_t number, struct error *err)
 	/* A job that Slurm has just taken counts as waiting, until Slurm says otherwise. */
 	if (own != NULL && own->tasks.count == 0 && own->queue != SLURM_REPLY_GIVEN)
 		ARRAY_PUSH(&own->tasks)->state = task_state_name(TASK_STATE_PENDING);
-	ok = ok && save_followed(cluster, &jobs, err);
+	if (own != NULL && own->tasks.count > 0)
+		own->submitted = own->tasks.items[0].submitted;
+	ok = ok && save_followed(cluster, &jobs, err) &&
+		(own == NULL || typed_ids_note_last(&cluster->ledger, number, err));
 	ledger_unlock(&cluster->ledger);
 	job_list_free(&jobs);
 	return ok;

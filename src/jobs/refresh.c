@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
+#include "jobs/adopt.h"
 #include "jobs/job_update.h"
 
 static bool load_listed(const struct cluster *cluster, const struct slurm_rows *rows,
@@ -147,41 +147,13 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 		cluster->queue_error = answer.why;
 	if (answer.old_sacct && !query.old_sacct)
 		cluster_note_old_sacct(cluster);
-	if (options->usage_of != NULL)
-		*options->usage = answer.usage;
+	for (size_t i = 0; i < answer.usages.count; i++)
+		*ARRAY_PUSH(options->usages) = answer.usages.items[i];
 	cluster->accounting = answer.accounting.reply;
 	slurm_answer_free(&answer);
 	free(incomplete.items);
 	free(ids.items);
 	return ok;
-}
-
-static bool is_unrecorded(const struct job *job)
-{
-	return job->stored.len == 0 && !job->followed && !job->forgotten && !job->interactive;
-}
-
-/* A job that was submitted by hand inside the destination is the project's too. */
-static bool adopt(const struct cluster *cluster, struct job_list *jobs, struct error *err)
-{
-	char *top = NULL;
-	size_t first = 0;
-
-	while (first < jobs->count && !is_unrecorded(&jobs->items[first]))
-		first++;
-	if (first == jobs->count || cluster->destination->path[0] == '\0')
-		return true;
-	if (!cluster_destination(cluster, &top, err))
-		return !slurm_lost_link(err);
-	for (size_t i = first; top != NULL && i < jobs->count; i++) {
-		struct job *job = &jobs->items[i];
-
-		if (is_unrecorded(job))
-			job->followed = path_below(job->folder, top) != NULL ||
-				path_below(job->folder, cluster->destination->path) != NULL;
-	}
-	free(top);
-	return true;
 }
 
 bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
@@ -199,26 +171,28 @@ bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = refresh_one(cluster, options, names.items[i], jobs, err);
 	strlist_free(&names);
-	return ok && (!options->adopt || adopt(cluster, jobs, err));
+	return ok && (!options->adopt || adopt_jobs(cluster, jobs, err));
 }
 
-static bool load_and_refresh(struct cluster *cluster, struct job_id *ids, size_t count,
-	struct job_list *jobs, struct slurm_usage *usage, struct error *err)
+static bool load_and_refresh(struct cluster *cluster, const struct job_ids *ids,
+	struct job_list *jobs, struct slurm_usages *usages, struct error *err)
 {
 	const struct refresh_options options = {
-		.usage_of = usage != NULL ? ids : NULL, .usage = usage};
+		.usage_of = usages != NULL ? ids : NULL, .usages = usages};
 
-	return ledger_load_all(&cluster->ledger, &(struct job_ids){.items = ids, .count = count},
-		       jobs, err) &&
+	if (usages != NULL)
+		usages->count = 0;
+	return ledger_load_all(&cluster->ledger, ids, jobs, err) &&
 		refresh_run(cluster, &options, jobs, err);
 }
 
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,
-	struct slurm_usage *usage, struct error *err)
+	struct slurm_usages *usages, struct error *err)
 {
+	const struct job_ids all = {.items = ids, .count = count};
 	bool renamed = false;
 
-	if (!load_and_refresh(cluster, ids, count, jobs, usage, err))
+	if (!load_and_refresh(cluster, &all, jobs, usages, err))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const struct job *job = job_list_find(jobs, ids[i].number);
@@ -230,7 +204,7 @@ bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, stru
 			renamed = true;
 		}
 	}
-	return !renamed || load_and_refresh(cluster, ids, count, jobs, usage, err);
+	return !renamed || load_and_refresh(cluster, &all, jobs, usages, err);
 }
 
 bool refresh_unknown_error(

@@ -11,6 +11,7 @@ struct request {
 	struct cluster *cluster;
 	struct job_ids *ids;
 	enum cancel_result *results;
+	bool all;
 };
 
 static enum cancel_result predict_result(const struct job *job, struct job_id id)
@@ -97,16 +98,48 @@ static bool record(
 	return ok;
 }
 
+static bool is_own_and_unfinished(const struct job *job)
+{
+	const struct job_task *task = job_status(job, TASK_ANY).task;
+
+	return job_is_own(job) && !job->interactive && !job->forgotten && task != NULL &&
+		!task_is_final(task);
+}
+
+static bool choose_all(
+	struct cluster *cluster, struct job_ids *ids, struct job_list *jobs, struct error *err)
+{
+	const struct refresh_options options = {.whole_queue = true, .adopt = true};
+
+	if (!ledger_load_if(
+		    &cluster->ledger, LEDGER_OPEN, SIZE_MAX, is_own_and_unfinished, jobs, err) ||
+		!refresh_run(cluster, &options, jobs, err))
+		return false;
+	if (cluster->queue_error.message[0] != '\0') {
+		*err = cluster->queue_error;
+		return false;
+	}
+	ids->count = 0;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (is_own_and_unfinished(&jobs->items[i]))
+			*ARRAY_PUSH(ids) = job_id_whole(jobs->items[i].number);
+	return true;
+}
+
 static bool cancel(struct remote *remote, void *context, struct error *err)
 {
-	const struct request *request = context;
+	struct request *request = context;
 	struct job_ids *ids = request->ids;
 	struct job_list jobs = {0};
 	struct strlist names = {0};
 	const bool locked = ledger_try_lock(&request->cluster->ledger);
-	bool ok = refresh_ids(request->cluster, ids->items, ids->count, &jobs, NULL, err);
+	bool ok = request->all
+		? choose_all(request->cluster, ids, &jobs, err)
+		: refresh_ids(request->cluster, ids->items, ids->count, &jobs, NULL, err);
 
 	(void)remote;
+	free(request->results);
+	request->results = xcalloc(ids->count, sizeof(*request->results));
 	for (size_t i = 0; ok && i < ids->count; i++) {
 		const struct job *job = job_list_find(&jobs, ids->items[i].number);
 
@@ -128,7 +161,27 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 bool cancel_run(struct cluster *cluster, struct job_ids *ids, enum cancel_result **results,
 	struct error *err)
 {
-	*results = xcalloc(ids->count, sizeof(**results));
-	return remote_retry(cluster->remote, cancel,
-		&(struct request){.cluster = cluster, .ids = ids, .results = *results}, err);
+	struct request request = {.cluster = cluster, .ids = ids, .all = ids->count == 0};
+	const bool ok = remote_retry(cluster->remote, cancel, &request, err);
+
+	*results = request.results;
+	return ok;
+}
+
+void cancel_choose_remotes(const struct project *project, struct strlist *names)
+{
+	for (size_t i = 0; i < project->destinations.count; i++) {
+		const char *name = project->destinations.items[i].name;
+		struct job_list jobs = {0};
+		struct ledger ledger;
+		struct error ignored;
+
+		ledger_open(&ledger, project, name);
+		(void)ledger_load_if(
+			&ledger, LEDGER_OPEN, SIZE_MAX, is_own_and_unfinished, &jobs, &ignored);
+		if (i == 0 || jobs.count > 0)
+			strlist_add(names, name);
+		job_list_free(&jobs);
+		ledger_close(&ledger);
+	}
 }

@@ -8,6 +8,7 @@
 #include "ccsync/files/wildcards.h"
 #include "ccsync/jobs/submit/send.h"
 #include "ccsync/jobs/submit/sweep_plan.h"
+#include "ccsync/jobs/typed_ids.h"
 
 /* A script that the laptop lacks is looked for before the push, so that a typo sends nothing. */
 static bool check_script_exists(const struct submit *submit, struct error *err)
@@ -56,6 +57,8 @@ bool submit_open(struct submit *submit, const char *remote, const struct strlist
 				read_sweep(&submit->submission, each, err)));
 	project_free(&project);
 	if (!ok || !session_open(session, remote, SESSION_PROJECT, err) ||
+		!typed_ids_fill_dependency(&session->project, session->destination->name,
+			&submit->submission.options, err) ||
 		!check_script_exists(submit, err))
 		return false;
 	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/figures.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
@@ -13,6 +12,7 @@
 #include "jobs/job_record.h"
 #include "jobs/job_update.h"
 #include "jobs/logs/copy_names.h"
+#include "jobs/logs/find.h"
 
 #define SEPARATOR "|"
 #define ACCOUNTING_HEADER "1|2|3|4|5|6|7|8|9|10|11|12|13|14|"
@@ -56,14 +56,16 @@ static void run_slurm(struct reader input)
 	char *queue_text = input_text(&input), *accounting_text = input_text(&input);
 	char *usage_text = input_text(&input);
 	struct slurm_part queue = {SLURM_REPLY_DOWN}, accounting = {SLURM_REPLY_DOWN};
-	struct slurm_usage usage = {0};
+	struct slurm_usages usages = {0};
 	struct job job;
 
 	if (rows_parse_queue(queue_text, SEPARATOR, &queue.rows))
 		queue.reply = SLURM_REPLY_GIVEN;
 	if (rows_parse_accounting(accounting_text, SEPARATOR, &accounting.rows))
 		accounting.reply = SLURM_REPLY_GIVEN;
-	if (rows_parse_usage(usage_text, SEPARATOR, &usage)) {
+	if (rows_parse_usage(usage_text, SEPARATOR, &usages)) {
+		const struct slurm_usage usage = rows_sum_usage(&usages, job_id_whole(JOB_NUMBER));
+
 		REQUIRE(usage.cpu_used >= 0 && usage.cpu_held >= 0);
 		(void)figures_memory_text(usage.memory_used);
 	}
@@ -75,6 +77,7 @@ static void run_slurm(struct reader input)
 	job_free(&job);
 	free(queue.rows.items);
 	free(accounting.rows.items);
+	free(usages.items);
 	free(queue_text);
 	free(accounting_text);
 	free(usage_text);

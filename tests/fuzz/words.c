@@ -4,6 +4,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/jobs/submit/sweep.h"
 #include "ccsync/remote/address.h"
 #include "ccsync/ssh/config.h"
 #include "fuzz.h"
@@ -75,6 +76,26 @@ static void check_shown(const char *word)
 	free(shown);
 }
 
+/* Any word survives being stored as a value, and being filled in. */
+static void check_sweep(const char *word)
+{
+	struct sweep sweep = {0};
+	struct strlist stored = {0}, words = {0}, filled = {0};
+	struct error err;
+
+	REQUIRE(sweep_add(&sweep, word, &err) || err.kind == ERROR_USAGE);
+	strlist_take(&stored, xasprintf("x=%s", word));
+	sweep_restore(&sweep, &stored);
+	strlist_add(&words, "{x}");
+	strlist_add(&words, word);
+	sweep_fill(&sweep, &words, 0, &filled);
+	REQUIRE(filled.count == 2 && strcmp(filled.items[0], word) == 0);
+	strlist_free(&filled);
+	strlist_free(&words);
+	strlist_free(&stored);
+	sweep_free(&sweep);
+}
+
 static void run_words(struct reader input)
 {
 	char *word = input_text(&input);
@@ -83,6 +104,7 @@ static void run_words(struct reader input)
 	check_address(word);
 	check_path(word);
 	check_shown(word);
+	check_sweep(word);
 	if (text_parse_size(word, &bytes))
 		(void)text_size(bytes);
 	free(word);
@@ -93,6 +115,7 @@ static void add_seed_words(void)
 	seed_text("scp://alice@[::1]:2222/a%20b");
 	seed_text("alice@cluster:~bob/../caf\xc3\xa9/./\xc2\x9b\033[2J");
 	seed_text("1.5 GiB");
+	seed_text("lr=a\\,b,{1..3},*.csv,{x}{{y}}${z}");
 }
 
 const struct target ssh_settings_target = {

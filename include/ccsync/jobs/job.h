@@ -89,6 +89,7 @@ struct job {
 	/* Not stored. */
 	const char *command;    /* as the controller gave it, or "" */
 	const char *dependency; /* likewise */
+	bool inside;            /* it was seen to run inside the destination */
 	enum slurm_reply queue; /* how the controller answered this command */
 	int64_t now;            /* the cluster's clock at that time, or 0 */
 	uint32_t array_number;  /* the array whose task has this number as its own, or 0 */
@@ -120,6 +121,10 @@ bool job_awaits_log(const struct job *job, uint32_t index);
 bool job_has_run(const struct job *job);
 /* True if the controller was asked and did not answer, so the record may be out of date. */
 bool job_may_be_stale(const struct job *job);
+/* True if it is known to be the project's. */
+bool job_is_own(const struct job *job);
+/* True if this task, or with TASK_ANY any, has ended without success. */
+bool job_went_wrong(const struct job *job, uint32_t index);
 /* True while a bare pull-logs has something to do for it. */
 bool job_is_open(const struct job *job);
 

@@ -6,10 +6,10 @@
 
 struct refresh_options {
 	bool whole_queue; /* also add every job that the controller has */
-	bool adopt;       /* and follow those of them that run inside the destination */
+	bool adopt;       /* and mark those that are the project's */
 	unsigned days;    /* also add every job that accounting has from so many days back */
-	const struct job_id *usage_of; /* if set, what this one has used goes into `usage` */
-	struct slurm_usage *usage;
+	const struct job_ids *usage_of; /* if set, what these have used is added to `usages` */
+	struct slurm_usages *usages;
 };
 
 /*
@@ -21,10 +21,10 @@ bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
 
 /*
  * Loads and updates the jobs that `ids` name. An id that is a task's own number is changed to that
- * task's id in its array. `usage`, unless it is NULL, gets that of the first.
+ * task's id in its array. `usages`, unless it is NULL, gets what they have used.
  */
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,
-	struct slurm_usage *usage, struct error *err);
+	struct slurm_usages *usages, struct error *err);
 
 /* Says that Slurm does not know the job or the task, or why it could not be asked. False. */
 bool refresh_unknown_error(

@@ -190,6 +190,8 @@ static void offer_jobs(struct offers *offers, struct project *project)
 	for (size_t i = 0; i < recorded.count; i++)
 		if (!strlist_has(&queued, recorded.items[i]))
 			offers_add(offers, recorded.items[i], NULL);
+	if (recorded.count > 0)
+		offers_add(offers, "last", "the job that was last submitted");
 	strlist_free(&recorded);
 	strlist_free(&queued);
 }

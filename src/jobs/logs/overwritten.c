@@ -1,5 +1,5 @@
 /* A log called train.log belongs to whichever job opened it last. */
-#include "ccsync/jobs/logs/overwritten.h"
+#include "jobs/logs/overwritten.h"
 
 #include <stdlib.h>
 #include <string.h>

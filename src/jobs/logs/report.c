@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
-#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/refresh.h"
+#include "jobs/logs/find.h"
 
 static const char fetch_by_hand[] = "if you know where it is, `ccsync cp HOST:PATH .` fetches it";
 

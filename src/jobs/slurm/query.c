@@ -85,12 +85,14 @@ static void add_accounting(
 
 static void add_usage(struct buf *script, const struct slurm_query *query, const char *separator)
 {
-	const struct short_text job = job_id_text(*query->usage);
+	const struct job_ids ids = {
+		.items = query->usage->items, .count = MIN_OF(query->usage->count, QUERY_IDS_MAX)};
 	const char *const words[] = {"sacct", "-p", "--noconvert", "--delimiter", separator, "-o",
-		ROWS_USAGE_FIELDS, "-j", job.text, NULL};
+		ROWS_USAGE_FIELDS, NULL};
 	struct strlist argv = {0};
 
 	query_add_words(&argv, words, query->cluster);
+	add_ids(&argv, &ids);
 	add_command(script, &argv);
 	buf_add_text(script, "2>/dev/null; ");
 }

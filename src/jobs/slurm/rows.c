@@ -251,20 +251,24 @@ bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows 
 }
 
 /* MaxRSS is that of one process on one node, so it is set against one node's share. */
-static void add_allocation(struct slurm_usage *usage, char **field)
+static void read_allocation(struct slurm_usage *usage, char **field)
 {
-	const uint32_t cpus = MIN_OF(figures_count(field[U_CPUS]), 1U << 20);
 	const uint32_t nodes = MAX_OF(figures_count(field[U_NODES]), 1);
-	const uint64_t asked = figures_memory(field[U_ASKED]) / nodes;
-	const int64_t held = figures_span(field[U_ELAPSED]) * cpus;
 
-	usage->memory_asked = MAX_OF(usage->memory_asked, asked);
-	usage->cpus = MAX_OF(usage->cpus, cpus);
-	usage->cpu_used += figures_span(field[U_CPU_TIME]);
-	usage->cpu_held += MIN_OF(held, INT64_MAX - usage->cpu_held);
+	usage->memory_asked = figures_memory(field[U_ASKED]) / nodes;
+	usage->cpus = MIN_OF(figures_count(field[U_CPUS]), 1U << 20);
+	usage->cpu_used = figures_span(field[U_CPU_TIME]);
+	usage->cpu_held = figures_span(field[U_ELAPSED]) * usage->cpus;
 }
 
-bool rows_parse_usage(char *text, const char *separator, struct slurm_usage *usage)
+/* Cuts "123_4.batch" to "123_4" in place, and returns "batch"; or NULL if it names no step. */
+static const char *cut_step(char *id)
+{
+	(void)strsep(&id, ".");
+	return id;
+}
+
+bool rows_parse_usage(char *text, const char *separator, struct slurm_usages *usages)
 {
 	char *field[U_COUNT];
 
@@ -274,10 +278,34 @@ bool rows_parse_usage(char *text, const char *separator, struct slurm_usage *usa
 		if (!cut_row(&text, separator, field, U_COUNT))
 			return false;
 
-		const uint64_t used = figures_memory(field[U_USED]);
-		usage->memory_used = MAX_OF(usage->memory_used, used);
-		if (strchr(field[U_ID], '.') == NULL)
-			add_allocation(usage, field);
+		struct slurm_usage_row row = {.usage.memory_used = figures_memory(field[U_USED])};
+		const char *step = cut_step(field[U_ID]);
+
+		(void)job_id_cut_range(field[U_ID]);
+		if (!job_id_parse(field[U_ID], &row.id))
+			return false;
+		if (step == NULL)
+			read_allocation(&row.usage, field);
+		*ARRAY_PUSH(usages) = row;
 	}
 	return true;
+}
+
+struct slurm_usage rows_sum_usage(const struct slurm_usages *usages, struct job_id id)
+{
+	struct slurm_usage sum = {0};
+
+	for (size_t i = 0; i < usages->count; i++) {
+		const struct job_id own = usages->items[i].id;
+		const struct slurm_usage *usage = &usages->items[i].usage;
+
+		if (own.number != id.number || (id.index != TASK_ANY && own.index != id.index))
+			continue;
+		sum.memory_used = MAX_OF(sum.memory_used, usage->memory_used);
+		sum.memory_asked = MAX_OF(sum.memory_asked, usage->memory_asked);
+		sum.cpus = MAX_OF(sum.cpus, usage->cpus);
+		sum.cpu_used += usage->cpu_used;
+		sum.cpu_held += MIN_OF(usage->cpu_held, INT64_MAX - sum.cpu_held);
+	}
+	return sum;
 }

@@ -83,6 +83,7 @@ static void read_option(struct sbatch_options *o, const char *option, const char
 		{.name = "open-mode", .shortest = 2, .value = &o->open_mode},
 		{.name = "clusters", .shortest = 7, .letter = 'M', .value = &o->clusters},
 		{.name = "input", .shortest = 2, .letter = 'i', .value = &o->input},
+		{.name = "dependency", .shortest = 3, .letter = 'd', .value = &o->dependency},
 		{.name = "export", .shortest = 6, .value = &o->exported},
 		{.name = "hold", .shortest = 2, .letter = 'H', .flag = &o->hold},
 		{.name = "wait", .shortest = 4, .letter = 'W', .flag = &o->wait},

@@ -142,8 +142,8 @@ static bool ask_in_shell(struct remote *remote, const struct slurm_query *query,
 	answer->now = now != NULL ? figures_time(now) : 0;
 	if (ok && query->queue)
 		read_queue(remote, queue, separator.text, &result, answer);
-	if (ok && query->usage != NULL && !rows_parse_usage(usage, separator.text, &answer->usage))
-		answer->usage = (struct slurm_usage){0};
+	if (ok && query->usage != NULL && !rows_parse_usage(usage, separator.text, &answer->usages))
+		answer->usages.count = 0;
 	if (ok && asked)
 		read_accounting(accounting, separator.text, status, answer);
 	process_result_free(&result);
@@ -254,6 +254,7 @@ void slurm_answer_free(struct slurm_answer *answer)
 {
 	free(answer->queue.rows.items);
 	free(answer->accounting.rows.items);
+	free(answer->usages.items);
 	strlist_free(&answer->texts);
 	*answer = (struct slurm_answer){0};
 }

@@ -94,6 +94,11 @@ bool task_is_final(const struct job_task *task)
 	return task_state(task) >= TASK_STATE_COMPLETED;
 }
 
+bool task_ended_badly(const struct job_task *task)
+{
+	return task_state(task) > TASK_STATE_COMPLETED;
+}
+
 int task_exit_code(const struct job_task *task)
 {
 	if (!task_is_final(task) || task_state(task) == TASK_STATE_UNKNOWN)

@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/jobs/typed_ids.h"
 #include "ccsync/os/clock.h"
 #include "jobs/job_update.h"
 #include "jobs/submit/folders.h"
@@ -299,7 +300,7 @@ static bool save(struct sending *sending, struct error *err)
 	/* An old record of that number is another job's. */
 	if (ok && seen.items[0].first_seen >= sending->started)
 		job->hook = seen.items[0].hook;
-	ok = ok && ledger_save(ledger, job, err);
+	ok = ok && ledger_save(ledger, job, err) && typed_ids_note_last(ledger, job->number, err);
 	ledger_unlock(ledger);
 	job_list_free(&seen);
 	return ok;

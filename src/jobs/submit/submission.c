@@ -8,7 +8,6 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/jobs/logs/overwritten.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/submit/sweep_plan.h"
@@ -16,6 +15,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
+#include "jobs/logs/overwritten.h"
 #include "jobs/slurm/defaults.h"
 #include "jobs/submit/folders.h"
 #include "jobs/submit/last_checks.h"

@@ -102,7 +102,7 @@ def test_jobs(project, slurm, prints):
     project.write({"job.sh": "#!/bin/sh\necho no\nexit 3\n"})
     project.laptop.env["CCSYNC_POLL_SECONDS"] = "1"
 
-    job = prints("submit", "submit --wait --array=1 job.sh", status=5)["id"]
+    job = prints("submit", "submit --wait --each x=1 job.sh {x}", status=5)["id"]
     prints("pull-logs", f"pull-logs {job}")
     prints("jobs JOBID", f"jobs {job}", but="changed[]")
     held = project.run("submit", "--hold", "job.sh").stdout.strip()

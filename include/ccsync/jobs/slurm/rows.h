@@ -55,7 +55,19 @@ struct slurm_usage {
 	int64_t cpu_used, cpu_held; /* seconds, summed over the tasks */
 };
 
+/* One for each task and each of its steps. */
+struct slurm_usages {
+	struct slurm_usage_row {
+		struct job_id id;
+		struct slurm_usage usage;
+	} * items;
+	size_t count, capacity;
+};
+
+/* Of one task, or of a whole job. */
+struct slurm_usage rows_sum_usage(const struct slurm_usages *usages, struct job_id id);
+
 /* Each cuts up `text` in place, and fails if it is not whole rows. sacct's starts with a header. */
 bool rows_parse_queue(char *text, const char *separator, struct slurm_rows *rows);
 bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows *rows);
-bool rows_parse_usage(char *text, const char *separator, struct slurm_usage *usage);
+bool rows_parse_usage(char *text, const char *separator, struct slurm_usages *usages);

@@ -11,7 +11,7 @@
 /* The strings borrow from the words, and are NULL for an option that was not given. */
 struct sbatch_options {
 	const char *output, *error, *name, *chdir, *array, *comment, *wrap, *open_mode, *clusters;
-	const char *input, *exported;
+	const char *input, *dependency, *exported;
 	bool hold, wait;
 	bool submits_nothing; /* --test-only, --version or --usage */
 };

@@ -20,12 +20,12 @@ struct slurm_query {
 	enum slurm_accounting_need accounting;
 	unsigned days;  /* if not 0, every job that accounting has from so many days back */
 	bool old_sacct; /* it is known to lack the names of logs */
-	const struct job_id *usage; /* if set, also what this job or task has used */
+	const struct job_ids *usage; /* if set, also what these jobs or tasks have used */
 };
 
 struct slurm_answer {
 	struct slurm_part queue, accounting;
-	struct slurm_usage usage;
+	struct slurm_usages usages;
 	bool old_sacct;
 	int64_t now;          /* the cluster's clock; 0 if unknown, and then so is its time zone */
 	struct error why;     /* the controller gave no answer */

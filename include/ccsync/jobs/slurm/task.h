@@ -68,6 +68,8 @@ bool task_is_stuck(const struct job_task *task);
 void task_set_stuck(struct job_task *task);
 /* A state that this version does not know is not final. */
 bool task_is_final(const struct job_task *task);
+/* True if it has ended in any state but COMPLETED. */
+bool task_ended_badly(const struct job_task *task);
 /* As a shell would give it, and 0 only for COMPLETED. -1 if there is none yet, or it is unknown. */
 int task_exit_code(const struct job_task *task);
 /* True if the node could not open the log. */

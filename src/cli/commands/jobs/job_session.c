@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/jobs/typed_ids.h"
 #include "ccsync/ops/session.h"
 #include "cli/output.h"
 
@@ -57,26 +58,27 @@ static bool plan_routes(const struct invocation *call, const struct project *pro
 	const char *usual =
 		project->destinations.count > 0 ? project->destinations.items[0].name : NULL;
 	struct job_ids ids = {0};
+	const char *remote = NULL;
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < call->operands.count; i++)
-		ok = job_ids_add_typed(&ids, call->operands.items[i]) ||
-			error_set(err, ERROR_USAGE,
-				"an id looks like 4811023, or 4811023_7 for one task of an array",
-				"\"%s\" is not a job id", call->operands.items[i]);
-	job_ids_drop_repeats(&ids);
+	for (size_t i = 0; ok && i < call->operands.count; i++) {
+		const char *typed = call->operands.items[i];
 
-	const char *remote = call->remote;
-	for (size_t i = 0; ok && i < ids.count; i++) {
-		if (call->remote == NULL &&
-			(i == 0 || ids.items[i].number != ids.items[i - 1].number))
-			remote = ledger_remote_of(project, ids.items[i].number);
+		/* Finding a job's remote reads its record, so the tasks of an array share that. */
+		if (i == 0 ||
+			strncmp(typed, call->operands.items[i - 1], strcspn(typed, "_") + 1) != 0)
+			remote = call->remote;
+		ids.count = 0;
+		ok = typed_ids_add(project, typed, &remote, &ids, err);
+		remote = remote != NULL ? remote : usual;
 
-		struct route *route = route_to(routes, remote != NULL ? remote : usual);
-
-		*ARRAY_PUSH(&route->ids) = ids.items[i];
+		struct route *route = route_to(routes, remote);
+		for (size_t k = 0; k < ids.count; k++)
+			*ARRAY_PUSH(&route->ids) = ids.items[k];
 	}
-	if (ok && ids.count == 0)
+	for (size_t i = 0; i < routes->count; i++)
+		job_ids_drop_repeats(&routes->items[i].ids);
+	if (call->operands.count == 0)
 		(void)route_to(routes, call->remote);
 	free(ids.items);
 	return ok;
@@ -114,13 +116,13 @@ int job_session_each_or(const struct invocation *call, job_session_work *work,
 	struct project project = {0};
 	struct routes routes = {0};
 	struct error err;
-	int status = project_open(&project, &err) && plan_routes(call, &project, &routes, &err)
-		? STATUS_OK
-		: output_error(&err);
+	const bool ok = project_open(&project, &err) && plan_routes(call, &project, &routes, &err);
+	int status = ok ? STATUS_OK : output_error(&err);
 
 	for (size_t i = 0; i < routes.count; i++) {
-		status = job_session_worse(
-			status, run_on_remote(&routes.items[i], work, offline, context));
+		if (ok)
+			status = job_session_worse(
+				status, run_on_remote(&routes.items[i], work, offline, context));
 		free(routes.items[i].ids.items);
 	}
 	free(routes.items);

@@ -13,7 +13,7 @@
 #include "cli/commands/jobs/job_session.h"
 #include "cli/output.h"
 
-enum { NAME_COLUMNS_MAX = 32, TAB_COLUMNS = 8, CHANGED_SHOWN_MAX = 10 };
+enum { NAME_COLUMNS_MAX = 32, STATE_COLUMNS = 14, TAB_COLUMNS = 8, CHANGED_SHOWN_MAX = 10 };
 
 static enum output_colour colour_of(const struct job_task *task)
 {
@@ -123,6 +123,7 @@ static json_t *job_json(const struct cluster *cluster, const struct job *job, st
 		job->kind == JOB_ARRAY && id.index == TASK_ANY ? counts_json(job) : json_null());
 
 	(void)json_object_update_new(json, history_json(job));
+	(void)json_object_set_new(json, "in_project", json_boolean(job_is_own(job)));
 	return json;
 }
 
@@ -172,23 +173,48 @@ static void print_row(const struct job *job, struct widths widths)
 	free(detail);
 }
 
-void job_view_list(const struct cluster *cluster, const struct job_list *jobs)
+static bool passes(const struct job *job, struct job_view_filter filter)
 {
-	json_t *list = json_array();
-	struct widths widths = {strlen("NAME"), strlen("DETAIL")};
+	return (filter.all || job_is_own(job)) && (!filter.failed || job_went_wrong(job, TASK_ANY));
+}
 
+static void note_left_out(
+	const struct cluster *cluster, struct job_view_filter filter, size_t shown, size_t others)
+{
+	const bool usual = cluster->destination == cluster->project->destinations.items;
+	const char *name = cluster->destination->name;
+
+	if (shown == 0)
+		log_note("%s: no %sjobs%s in the queue or in the last %d days", name,
+			filter.failed ? "failed " : "", others > 0 ? " of this project" : "",
+			JOBS_LIST_DAYS);
+	if (others > 0)
+		log_note("%zu other job%s of yours; `ccsync jobs --all%s%s%s` lists %s", others,
+			text_plural(others), filter.failed ? " --failed" : "", usual ? "" : " -R ",
+			usual ? "" : name, others == 1 ? "it" : "them");
+}
+
+void job_view_list(const struct cluster *cluster, const struct job_list *jobs,
+	struct job_view_filter filter, json_t *json)
+{
+	const struct job_view_filter of_any_project = {.all = true, .failed = filter.failed};
+	struct widths widths = {strlen("NAME"), strlen("DETAIL")};
+	size_t shown = 0, matching = 0;
+
+	filter.all = filter.all || cluster->destination->path[0] == '\0';
 	(void)setlocale(LC_CTYPE, ""); /* for the widths of characters */
 	for (size_t i = 0; i < jobs->count; i++) {
-		char *detail = detail_text(&jobs->items[i]);
+		matching += passes(&jobs->items[i], of_any_project);
+		if (!passes(&jobs->items[i], filter))
+			continue;
 
+		char *detail = detail_text(&jobs->items[i]);
+		shown++;
 		widths.name = MAX_OF(widths.name, width_of(jobs->items[i].name));
 		widths.detail = MAX_OF(widths.detail, width_of(detail));
 		free(detail);
 	}
-	if (jobs->count == 0)
-		log_note("%s: no jobs in the queue or in the last %d days",
-			cluster->destination->name, JOBS_LIST_DAYS);
-	else
+	if (shown > 0)
 		output_coloured(COLOUR_BOLD, "%-9s %-*s %-13s %-11s %-11s %-16s  %-*s  %s", "ID",
 			(int)widths.name, "NAME", "STATE", "TIME", "LIMIT", "SUBMITTED",
 			(int)widths.detail, "DETAIL", "ARGUMENTS");
@@ -199,12 +225,14 @@ void job_view_list(const struct cluster *cluster, const struct job_list *jobs)
 
 			if (task_is_final(job_status(job, TASK_ANY).task) != (ended == 1))
 				continue;
-			print_row(job, widths);
-			(void)json_array_append_new(
-				list, job_json(cluster, job, job_id_whole(job->number)));
+			if (passes(job, filter))
+				print_row(job, widths);
+			if (passes(job, of_any_project))
+				(void)json_array_append_new(
+					json, job_json(cluster, job, job_id_whole(job->number)));
 		}
 	}
-	output_json(json_pack("{s:o}", "jobs", list));
+	note_left_out(cluster, filter, shown, matching - shown);
 }
 
 static int percent(double part, double whole)
@@ -243,6 +271,8 @@ static void print_usage(const struct jobs_detail *detail, const char *most)
 static json_t *detail_json(const struct cluster *cluster, const struct jobs_detail *detail)
 {
 	const struct slurm_usage *usage = &detail->usage;
+	const struct log_ending *failure =
+		detail->failure != NULL ? detail->failure : &(struct log_ending){0};
 	json_t *json = job_json(cluster, detail->job, detail->id);
 
 	(void)json_object_update_new(json,
@@ -252,8 +282,8 @@ static json_t *detail_json(const struct cluster *cluster, const struct jobs_deta
 			job_session_number((int64_t)usage->memory_asked, 0), "cpus",
 			job_session_number(usage->cpus, 0), "cpu_time",
 			job_session_number(usage->cpu_used, 0), "rerun", json_text(detail->rerun),
-			"log", json_text(detail->log), "last_lines",
-			json_texts(&detail->last_lines)));
+			"log", json_text(failure->path), "last_lines",
+			json_texts(&failure->lines)));
 	(void)json_object_update_new(json,
 		json_pack("{s:b, s:o, s:b}", "takes_updates", detail->job->parts.takes_updates,
 			"changed", json_texts(&detail->job->parts.changed), "changed_more",
@@ -302,7 +332,7 @@ static void print_changes(const struct job_parts *parts)
 }
 
 /* Tabs and colours are common in logs, and would be shown as escapes. */
-static void print_log_line(const char *line)
+static void print_log_line(const char *before, const char *line)
 {
 	struct buf plain = {0};
 
@@ -317,21 +347,104 @@ static void print_log_line(const char *line)
 		else
 			buf_u8(&plain, (uint8_t)*line);
 	}
-	output_line("    %s", buf_string(&plain));
+	output_line("%s%s", before, buf_string(&plain));
 	buf_free(&plain);
 }
 
-void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail)
+/* The last line of the task's own log that is not blank, or NULL. */
+static const char *last_line(const struct jobs_detail *detail, uint32_t index)
+{
+	const struct log_ending *ending = log_endings_find(&detail->endings, index);
+
+	for (size_t i = ending != NULL && !ending->shared ? ending->lines.count : 0; i-- > 0;)
+		if (ending->lines.items[i][strspn(ending->lines.items[i], " \t")] != '\0')
+			return ending->lines.items[i];
+	return NULL;
+}
+
+static json_t *values_json(const struct sweep *sweep, uint32_t index)
+{
+	json_t *json = json_object();
+
+	for (size_t i = 0; i < sweep->count; i++)
+		(void)json_object_set_new(
+			json, sweep->items[i].name, json_text(sweep_value(sweep, i, index)));
+	return json;
+}
+
+/* "123_4 lr=0.1". The caller frees it. */
+static char *task_label(const struct jobs_detail *detail, struct job_id id, size_t *width)
+{
+	char *values = sweep_describe(&detail->sweep, id.index);
+	const struct job_task *highest = &detail->job->tasks.items[detail->job->tasks.count - 1];
+	const struct job_id widest = {
+		.number = id.number, .index = highest->index, .kind = id.kind};
+	char *label = xasprintf(
+		"%-*s  %s", (int)strlen(job_id_text(widest).text), job_id_text(id).text, values);
+	char *shown = text_escape(label);
+
+	*width = fit_width(shown);
+	free(shown);
+	free(values);
+	return label;
+}
+
+/* Prints a line for each task of a sweep, and returns the same as JSON. */
+static json_t *show_tasks(const struct jobs_detail *detail, bool only_failed)
+{
+	const struct job *job = detail->job;
+	struct job_ids ids = {0};
+	json_t *json = json_array();
+	size_t widest = 0, width = 0;
+
+	(void)setlocale(LC_CTYPE, "");
+	for (size_t i = 0; detail->sweep.count > 0 && i < job->tasks.count; i++) {
+		const struct job_id id = {.number = job->number,
+			.index = job->tasks.items[i].index,
+			.kind = job->kind};
+
+		if ((detail->id.index != TASK_ANY && detail->id.index != id.index) ||
+			(only_failed && !job_went_wrong(job, id.index)))
+			continue;
+		*ARRAY_PUSH(&ids) = id;
+		free(task_label(detail, id, &width));
+		widest = MAX_OF(widest, width);
+	}
+	for (size_t i = 0; i < ids.count; i++) {
+		const struct job_id id = ids.items[i];
+		const char *state = tasks_find(&job->tasks, id.index)->state.text;
+		const char *line = last_line(detail, id.index);
+		char *label = task_label(detail, id, &width);
+		char *start = xasprintf("  %s%*s  %-*s", label, (int)(widest - width), "",
+			line != NULL ? STATE_COLUMNS : 0, state);
+
+		print_log_line(start, line != NULL ? line : "");
+		(void)json_array_append_new(json,
+			json_pack("{s:s, s:o, s:o, s:o}", "id", job_id_text(id).text, "values",
+				values_json(&detail->sweep, id.index), "state", json_text(state),
+				"last_line", json_text(line)));
+		free(start);
+		free(label);
+	}
+	free(ids.items);
+	return json;
+}
+
+void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail,
+	struct job_view_filter filter, json_t *json)
 {
 	const struct job *job = detail->job;
 	const struct job_task *task = detail->status.task;
 	const bool whole_array = job->kind == JOB_ARRAY && detail->id.index == TASK_ANY;
+	const struct log_ending *failure = detail->failure;
 	char *counts = counts_text(job), *note = note_text(task);
+	json_t *own = detail_json(cluster, detail);
 
 	output_coloured(colour_of(task), "%s %s: %s%s%s", job_id_text(detail->id).text, job->name,
 		task->state.text, note[0] != '\0' ? ", " : "", note);
 	if (whole_array)
 		output_line("tasks    %s", counts);
+	(void)json_object_set_new(own, "sweep", show_tasks(detail, filter.failed));
 	if (whole_array && detail->rerun != NULL)
 		output_line("rerun    --array=%s", detail->rerun);
 	print_usage(detail, whole_array ? "at most " : "");
@@ -339,11 +452,11 @@ void job_view_detail(const struct cluster *cluster, const struct jobs_detail *de
 		output_line("folder   %s", job->folder);
 	print_history(job, task);
 	print_changes(&job->parts);
-	if (detail->log != NULL)
-		output_line("log      %s ends with:", detail->log);
-	for (size_t i = 0; i < detail->last_lines.count; i++)
-		print_log_line(detail->last_lines.items[i]);
-	output_json(detail_json(cluster, detail));
+	if (failure != NULL && failure->path != NULL)
+		output_line("log      %s ends with:", failure->path);
+	for (size_t i = 0; failure != NULL && i < failure->lines.count; i++)
+		print_log_line("    ", failure->lines.items[i]);
+	(void)json_array_append_new(json, own);
 	free(note);
 	free(counts);
 }

@@ -1,7 +1,7 @@
 /* ccsync diff */
 #include "ccsync/ops/diff.h"
 
-#include "ccsync/jobs/ledger.h"
+#include "ccsync/jobs/typed_ids.h"
 #include "ccsync/ops/diff_job.h"
 #include "cli/command.h"
 #include "cli/commands/sync/report.h"
@@ -26,20 +26,11 @@ static bool read_job(const struct invocation *call, const struct project *projec
 {
 	struct job_id id;
 
-	if (!job_id_parse(typed, &id))
-		return error_set(err, ERROR_USAGE, "an id looks like 4811023",
-			"\"%s\" is not a job id", typed);
-	*side = (struct diff_job_side){
-		call->remote != NULL ? call->remote : ledger_remote_of(project, id.number),
-		id.number};
+	side->remote = call->remote;
+	if (!typed_ids_read_one(project, typed, &side->remote, &id, err))
+		return false;
+	side->number = id.number;
 	return true;
-}
-
-static bool is_job_id(const char *word)
-{
-	struct job_id id;
-
-	return job_id_parse(word, &id);
 }
 
 static int run_for_job(const struct invocation *call)
@@ -49,7 +40,7 @@ static int run_for_job(const struct invocation *call)
 	struct error err;
 	json_t *files = output_wants_json() ? json_array() : NULL;
 	struct diff_job_request request = {.paths = &paths, .visit = show, .context = files};
-	const bool two = call->operands.count > 0 && is_job_id(call->operands.items[0]);
+	const bool two = call->operands.count > 0 && typed_ids_is_one(call->operands.items[0]);
 
 	for (size_t i = two; i < call->operands.count; i++)
 		strlist_add(&typed, call->operands.items[i]);

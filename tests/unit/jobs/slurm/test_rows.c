@@ -116,9 +116,13 @@ Test(job_rows, usage_takes_the_largest_step_against_one_nodes_share)
 		      "5||8G|01:40.500|00:01:00|4|2|\n"
 		      "5.batch|1536K||01:00|00:01:00|2|1|\n"
 		      "5.0|1.50G||00:40|00:01:00|4|2|\n";
-	struct slurm_usage usage = {0};
+	struct slurm_usages rows = {0};
 
-	cr_assert(rows_parse_usage(text, "|", &usage));
+	cr_assert(rows_parse_usage(text, "|", &rows));
+
+	const struct slurm_usage usage = rows_sum_usage(&rows, job_id_whole(5));
+	cr_assert_eq(rows_sum_usage(&rows, job_id_whole(6)).cpus, 0);
+	free(rows.items);
 	cr_assert_str_eq(figures_memory_text(usage.memory_used).text, "1.5G");
 	cr_assert_str_eq(figures_memory_text(usage.memory_asked).text, "4G");
 	cr_assert(usage.cpu_used == 100 && usage.cpu_held == 240);
