@@ -5,7 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "ccsync/base/braces.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/text.h"
 #include "ccsync/config/names.h"
 #include "ccsync/config/site.h"
 #include "ccsync/os/clock.h"
@@ -25,6 +27,7 @@ enum key {
 	KEY_CHECK_SPACE,
 	KEY_SBATCH,
 	KEY_PRELUDE,
+	KEY_RESULTS,
 	KEY_DEFAULT_REMOTE,
 };
 
@@ -40,6 +43,7 @@ static const char *const keys[] = {
 	[KEY_CHECK_SPACE] = "check_space",
 	[KEY_SBATCH] = "sbatch",
 	[KEY_PRELUDE] = "prelude",
+	[KEY_RESULTS] = "results",
 	[KEY_DEFAULT_REMOTE] = "default_remote",
 };
 
@@ -143,6 +147,45 @@ static bool apply_idle(
 	return true;
 }
 
+/* Up to a space or comma that is neither in braces nor after a backslash. */
+static size_t pattern_len(const char *text)
+{
+	size_t braces_len = 0;
+	const char *at = text, *braces = braces_find(at, &braces_len);
+
+	while (strchr(" \t,", *at) == NULL) {
+		at += at == braces ? braces_len : 1U + (at[0] == '\\' && at[1] != '\0');
+		if (braces != NULL && at > braces)
+			braces = braces_find(at, &braces_len);
+	}
+	return (size_t)(at - text);
+}
+
+static bool apply_results(
+	struct destination *destination, const struct inifile_item *item, struct error *err)
+{
+	bool ok = true;
+
+	strlist_free(&destination->results);
+	for (const char *at = item->value; ok && *(at += strspn(at, " \t,")) != '\0';
+		at += pattern_len(at)) {
+		char *word = xstrndup(at, pattern_len(at)), *path = path_tidy(word);
+		const bool folders_only =
+			text_ends_with(word, "/") && strpbrk(path_name(path), "*?") != NULL;
+
+		ok = (path_is_safe(path) && !path_is_private(path) &&
+			     path_below(word, "~") == NULL) ||
+			inifile_error(item, err,
+				"write paths from the project's top, as in `results = runs *.csv`",
+				"`%.100s` in `results` is not a path that can be pulled", word);
+		strlist_take(
+			&destination->results, xasprintf("%s%s", path, folders_only ? "/" : ""));
+		free(path);
+		free(word);
+	}
+	return ok;
+}
+
 bool destination_apply(
 	struct destination *destination, const struct inifile_item *item, struct error *err)
 {
@@ -181,6 +224,8 @@ bool destination_apply(
 	case KEY_PRELUDE:
 		destination->prelude = keep(destination, xstrdup(item->value));
 		return true;
+	case KEY_RESULTS:
+		return apply_results(destination, item, err);
 	case KEY_DEFAULT_REMOTE:
 		return names_check_remote(item->value, err) || inifile_locate(item, err);
 	}
@@ -278,6 +323,7 @@ void destination_free(struct destination *destination)
 	free(destination->path);
 	free(destination->site);
 	strlist_free(&destination->ssh.ssh_args);
+	strlist_free(&destination->results);
 	strlist_free(&destination->texts);
 	*destination = (struct destination){0};
 }

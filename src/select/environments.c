@@ -87,3 +87,11 @@ void environments_drop(
 	rules_free(&in_root);
 	free(drops);
 }
+
+void environments_let_through(struct filter *filter)
+{
+	static const char *const names[] = {"pyvenv.cfg", "conda-meta", "activate.R"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		(void)filter_add(filter, FILTER_NAME, names[i]);
+}

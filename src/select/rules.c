@@ -10,9 +10,9 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
+#include "ccsync/base/wildcard.h"
 #include "ccsync/os/file.h"
 #include "select/unicode.h"
-#include "select/wildcard.h"
 
 enum { FILE_BYTES_MAX = 16 << 20 };
 

@@ -38,6 +38,7 @@ void sync_report_start_round(struct sync_report *report)
 	report->untried = 0;
 	strlist_free(&report->left_out);
 	strlist_free(&report->named);
+	strlist_free(&report->unmatched);
 }
 
 void sync_report_mark_waiting(struct sync_report *report, size_t first)

@@ -81,6 +81,7 @@ static void add_item(const struct row_report *s, enum sync_outcome outcome, cons
 				.type = shown->type,
 				.size = shown->size,
 				.ignored = s->row->run.ignored || s->row->run.unwanted,
+				.pushed = s->row->history.sent,
 				.remedy = remedy_for(s, outcome),
 				.gone_len = strlen(outcome == SYNC_HELD
 						? outermost_gone(s->in->record, s->row)

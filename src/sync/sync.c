@@ -5,6 +5,7 @@
 #include "ccsync/sync/sync.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
@@ -221,7 +222,8 @@ static bool apply(struct run *run, const struct observation *observed, const str
 	if (!ready || run->record_is_stale || !sync_state_save(state, ok ? err : &unreported) ||
 		!ok)
 		return false;
-	sync_state_tell_destination(state);
+	if (state->pair->into == NULL)
+		sync_state_tell_destination(state);
 	return true;
 }
 
@@ -288,6 +290,24 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 	return ok;
 }
 
+/* The trash has only relative paths, so a folder outside the project gets one made up. */
+static struct tree *open_local(const struct sync_pair *pair, struct arena *strings)
+{
+	struct tree *project = local_tree_new(pair->root);
+
+	if (pair->into == NULL)
+		return project;
+
+	const char *inside = path_below(pair->into, pair->root);
+	char *prefix = inside != NULL ? xstrdup(inside) : path_join("elsewhere", pair->into + 1);
+	struct tree *tree = local_tree_new(pair->into);
+
+	tree->trash_tree = project;
+	tree->trash_prefix = arena_copy(strings, prefix, strlen(prefix));
+	free(prefix);
+	return tree;
+}
+
 static bool run_rounds(const struct sync_pair *pair, const struct sync_options *options,
 	enum side source, struct sync_report *report, struct error *err)
 {
@@ -296,7 +316,8 @@ static bool run_rounds(const struct sync_pair *pair, const struct sync_options *
 		.report = report,
 		.source = source,
 		.target = side_other(source),
-		.trees = {[SIDE_LOCAL] = local_tree_new(pair->root), [SIDE_REMOTE] = pair->remote},
+		.trees = {[SIDE_LOCAL] = open_local(pair, &report->strings),
+			[SIDE_REMOTE] = pair->remote},
 	};
 	const enum sync_state_turn turn =
 		source == SIDE_LOCAL ? SYNC_STATE_BESIDE_PULL : SYNC_STATE_AFTER_PULL;
@@ -316,9 +337,11 @@ static bool run_rounds(const struct sync_pair *pair, const struct sync_options *
 		(options->dry_run || report->held_for_jobs ||
 			journal_settle(run.state.journals[run.target], err));
 	for (size_t side = 0; ok && !options->dry_run && side < SIDE_COUNT; side++)
-		tidy_if_due(pair, run.trees[side]);
+		if (side == SIDE_LOCAL || pair->into == NULL)
+			tidy_if_due(pair, run.trees[side]);
 	sync_report_finish(report);
 	sync_state_close(&run.state);
+	tree_free(run.trees[SIDE_LOCAL]->trash_tree);
 	tree_free(run.trees[SIDE_LOCAL]);
 	return ok;
 }
@@ -367,6 +390,7 @@ void sync_report_free(struct sync_report *report)
 	strlist_free(&report->left_out);
 	strlist_free(&report->named);
 	strlist_free(&report->followed);
+	strlist_free(&report->unmatched);
 	arena_free(&report->strings);
 	*report = (struct sync_report){0};
 }

@@ -176,6 +176,7 @@ static bool survey_open(
 {
 	char *ours = path_join(TREE_PREVIOUS, pair->checkout);
 
+	tree = tree->trash_tree != NULL ? tree->trash_tree : tree;
 	*s = (struct survey){.tree = tree, .now = read_clock(tree)};
 
 	const bool ok = list_folder(tree, TREE_PREVIOUS, 0, &s->listing, err);
@@ -318,7 +319,7 @@ static void tidy(const struct sync_pair *pair, struct tree *tree)
 	bool ok = survey_open(&s, pair, tree, &why) && erase_versions(&s, RETENTION_ERASE, &why);
 	int64_t next = s.now + BATCH_SECONDS;
 
-	ok = ok && erase_old_batches(tree, s.now, &next, &why);
+	ok = ok && erase_old_batches(s.tree, s.now, &next, &why);
 	if (!ok)
 		log_warning("old trash was not emptied: %s", why.message);
 	for (size_t i = 0; i < s.versions.count; i++) {

@@ -61,6 +61,7 @@ void tree_glob_follow_parents(struct tree *tree, const char *path)
 /* One name of a pattern, and the folders in which it is looked for. */
 struct step {
 	struct tree *tree;
+	const struct filter *filter;
 	const struct listing *from;
 	const char *name;
 	struct strlist words; /* what its braces spell */
@@ -125,7 +126,8 @@ static bool scan_deep(const struct step *step, struct listing *found, struct err
 		free(inside);
 	}
 
-	const bool ok = scan_from(step, (struct tree_scan){.skip_private = true}, found, err);
+	const bool ok = scan_from(
+		step, (struct tree_scan){.skip_private = true, .filter = step->filter}, found, err);
 	tree->follow_all = follow_all;
 	return ok;
 }
@@ -227,10 +229,9 @@ static bool look_up(const struct step *step, struct listing *to, struct error *e
 
 /* ---- The whole pattern ---- */
 
-static bool match_name(
-	struct tree *tree, struct listing *found, const char *name, bool last, struct error *err)
+static bool match_name(struct step step, struct listing *found, struct error *err)
 {
-	struct step step = {.tree = tree, .from = found, .name = name, .last = last};
+	const char *name = step.name;
 	struct listing next = {0};
 	bool ok = braces_expand(name, &step.words, err);
 
@@ -247,8 +248,8 @@ static bool match_name(
 	return ok;
 }
 
-static bool match_names(
-	struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+static bool match_names(struct tree *tree, const char *pattern, const struct filter *filter,
+	struct listing *out, struct error *err)
 {
 	if (pattern[0] == '/')
 		return error_set(err, ERROR_USAGE, "write each path by itself",
@@ -264,7 +265,12 @@ static bool match_names(
 	for (char *rest = names; ok && rest != NULL;) {
 		const char *name = strsep(&rest, "/");
 
-		ok = match_name(tree, &found, name, rest == NULL, err);
+		ok = match_name((struct step){.tree = tree,
+					.filter = filter,
+					.from = &found,
+					.name = name,
+					.last = rest == NULL},
+			&found, err);
 	}
 	for (size_t i = 0; ok && i < found.count; i++) {
 		const enum stamp_type type = found.items[i].stamp.type;
@@ -288,7 +294,8 @@ static bool has_slash_in_braces(const char *pattern)
 }
 
 /* Braces within a name cost one look for all their words; those around a slash, one for each. */
-bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+bool tree_glob_filtered(struct tree *tree, const char *pattern, const struct filter *filter,
+	struct listing *out, struct error *err)
 {
 	struct strlist patterns = {0};
 	bool ok = true;
@@ -298,8 +305,13 @@ bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, stru
 	else
 		strlist_add(&patterns, pattern);
 	for (size_t i = 0; ok && i < patterns.count; i++)
-		ok = match_names(tree, patterns.items[i], out, err);
+		ok = match_names(tree, patterns.items[i], filter, out, err);
 	listing_sort(out);
 	strlist_free(&patterns);
 	return ok;
+}
+
+bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err)
+{
+	return tree_glob_filtered(tree, pattern, NULL, out, err);
 }

@@ -356,8 +356,9 @@ static void descend(struct walk *walk, const struct walk_folder *parent,
 static bool admits(
 	const struct walk *walk, const struct walk_folder *folder, const char *path, bool is_folder)
 {
-	return walk->filter == NULL ||
-		walk->filter->admit(walk->context, folder->state, path, is_folder);
+	return filter_judge(walk->scan->filter, path, is_folder) != FILTER_OUT &&
+		(walk->filter == NULL ||
+			walk->filter->admit(walk->context, folder->state, path, is_folder));
 }
 
 /* Takes an entry with only its path, and returns true if it is to be reported. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/base/wildcard.h"
 #include "fuzz.h"
-#include "select/wildcard.h"
 
 static const struct rule *match_slowly(const struct rules *rules, const char *path, bool is_folder)
 {

@@ -4,6 +4,7 @@
 #include "ccsync/ops/session.h"
 #include "ccsync/ops/sync_result.h"
 
-/* Progress goes to `options->meter`. Returns `result->ok`. The caller frees the result. */
+/* Obeys `options->into` and `from`. Progress goes to `options->meter`. Returns `result->ok`. The
+ * caller frees the result. */
 bool pull_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccsync/base/strlist.h"
-#include "ccsync/tree/listing.h"
+#include "ccsync/tree/filter.h"
 
 /* The type of `name` in a folder, or STAMP_ABSENT. */
 typedef enum stamp_type environments_probe(
@@ -21,3 +21,5 @@ const char *environments_kind(const char *folder, environments_probe *probe, con
  */
 void environments_drop(
 	struct listing *listing, const struct strlist *named, struct strlist *dropped);
+/* Makes a scan through the filter report the names by which environments are known. */
+void environments_let_through(struct filter *filter);

@@ -11,6 +11,11 @@ struct sync_pair {
 	const char *checkout; /* this checkout's id */
 	const char *address;  /* host and destination; a record made for another is not used */
 	struct tree *remote;  /* the destination */
+	/*
+	 * For a pull: a resolved folder that is written in place of the project, or NULL. It has a
+	 * record of its own, and shares the project's trash.
+	 */
+	const char *into;
 	/* Adds when the project's jobs ran there. Only called when its trash is tidied. */
 	void (*list_jobs)(const void *context, struct retention_jobs *jobs);
 	const void *context;
@@ -39,10 +44,26 @@ struct sync_job_options {
 	int64_t held_seconds; /* for how long jobs have held a watch, or 0 */
 };
 
+/* Which of a pull's paths may be missing on the cluster. */
+enum sync_missing {
+	SYNC_MISSING_PATTERN, /* a pattern, if anything else is there */
+	SYNC_MISSING_SOME,    /* any, if another is there */
+	SYNC_MISSING_ALL,
+};
+
 struct sync_options {
 	const struct strlist *paths; /* relative to the project; for pull, also globs. NULL: all */
 	const struct strlist *also;  /* push: named as well, in a push of everything. Or NULL */
-	const struct strlist *only;  /* push: look at these alone, without naming them. Or NULL */
+	/*
+	 * Look at these alone, without naming them; or NULL. A pull enters no folder among them,
+	 * passes over those that are gone, and uses `paths` only to choose the links to follow.
+	 */
+	const struct strlist *only;
+	const struct filter *filter; /* pull; or NULL */
+	/* For pull_run: folders in place of the project and, with that, of the destination. Or
+	 * NULL. */
+	const char *into, *from;
+	enum sync_missing missing;
 	bool dry_run;
 	bool force;
 	bool checksum;       /* trust no stamp, and read back what SFTP uploads */
@@ -105,6 +126,7 @@ struct sync_item {
 	enum fault fault; /* for SYNC_FAILED; `detail` is then the whole message */
 	bool trashed;     /* the target's version went to its trash */
 	bool ignored; /* held or left: it is outside the project, and need not have been removed */
+	bool pushed;  /* a push has sent it, so it is no result */
 	enum sync_remedy remedy;
 	size_t gone_len; /* a held removal: the outermost removed folder is this much of `path` */
 };
@@ -120,11 +142,15 @@ struct sync_report {
 	const char *sendable;    /* the first of those that naming would send, or NULL */
 	struct strlist
 		named; /* after a whole push: what is kept up to date only since it was named */
-	struct strlist followed; /* the links that were followed, on either side */
-	bool first;              /* the first push of the whole project */
-	bool in_part;            /* a push looked at some paths alone */
-	bool other_checkout;     /* another checkout had pushed last */
-	bool held_for_jobs;      /* the check of jobs stopped it, or in a dry run would */
+	struct strlist followed;  /* the links that were followed, on either side */
+	struct strlist unmatched; /* a pull's paths that are missing on the cluster */
+	const char
+		*pull_words; /* if a pull wrote elsewhere, the options that do so again, quoted */
+	bool all_filtered;   /* the filter let no file through */
+	bool first;          /* the first push of the whole project */
+	bool in_part;        /* a push looked at some paths alone */
+	bool other_checkout; /* another checkout had pushed last */
+	bool held_for_jobs;  /* the check of jobs stopped it, or in a dry run would */
 	struct arena strings;
 };
 

@@ -24,3 +24,7 @@ void tree_glob_follow_parents(struct tree *tree, const char *path);
  * it spells, as STAMP_ABSENT if it is not there.
  */
 bool tree_glob(struct tree *tree, const char *pattern, struct listing *out, struct error *err);
+/* The same, but "**" passes over what the filter excludes. The matches may still hold such paths.
+ */
+bool tree_glob_filtered(struct tree *tree, const char *pattern, const struct filter *filter,
+	struct listing *out, struct error *err);

@@ -17,6 +17,7 @@
 #include "ccsync/base/strlist.h"
 #include "ccsync/os/stream.h"
 #include "ccsync/tree/change.h"
+#include "ccsync/tree/filter.h"
 #include "ccsync/tree/listing.h"
 #include "ccsync/tree/op.h"
 
@@ -34,10 +35,11 @@
 struct tree_scan {
 	const char *const *folders; /* what to look into; those that are missing give nothing */
 	size_t folder_count;
-	unsigned depth;        /* 1: only their own entries. 0: no limit */
-	const char *name_glob; /* if set, only entries of such a name are reported */
-	size_t limit;          /* stop after reporting this many entries. 0: no limit */
-	bool skip_private;     /* neither report nor enter .git and .ccsync */
+	unsigned depth;              /* 1: only their own entries. 0: no limit */
+	const char *name_glob;       /* if set, only entries of such a name are reported */
+	size_t limit;                /* stop after reporting this many entries. 0: no limit */
+	bool skip_private;           /* neither report nor enter .git and .ccsync */
+	const struct filter *filter; /* the same for what it judges FILTER_OUT; or NULL */
 };
 
 /*
@@ -173,6 +175,10 @@ struct tree {
 	 */
 	bool (*find_umask)(void *context, mode_t *mask, struct error *err);
 	void *umask_context;
+	/* On this machine only: if set, that tree's trash is used, with `trash_prefix` before
+	 * paths. */
+	struct tree *trash_tree;
+	const char *trash_prefix;
 	const struct stream *stream; /* NULL on this machine; for counting bytes */
 };
 

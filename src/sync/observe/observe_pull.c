@@ -40,7 +40,8 @@ static bool expand_globs(struct observation *o, struct listing *named, struct er
 				".ccsync",
 				pattern);
 		ok = !tree_is_glob(pattern) ||
-			tree_glob(o->trees[SIDE_REMOTE], pattern, &matches, err);
+			tree_glob_filtered(
+				o->trees[SIDE_REMOTE], pattern, o->options->filter, &matches, err);
 		for (size_t m = 0; m < matches.count; m++)
 			if (may_be_pulled(matches.items[m].path))
 				(void)listing_add_path(named, matches.items[m].path);
@@ -52,12 +53,23 @@ static bool expand_globs(struct observation *o, struct listing *named, struct er
 		}
 		listing_free(&matches);
 	}
+	return ok;
+}
+
+static bool list_named(struct observation *o, struct listing *named, struct error *err)
+{
+	const struct strlist *only = o->options->only;
+	const bool ok = only != NULL || expand_globs(o, named, err);
+
+	for (size_t i = 0; only != NULL && i < only->count; i++)
+		if (may_be_pulled(only->items[i]))
+			(void)listing_add_path(named, only->items[i]);
 	listing_sort(named);
 	return ok;
 }
 
-static bool stat_named(struct observation *o, const struct listing *named, struct listing *found,
-	struct error *err)
+static bool stat_named(
+	struct observation *o, struct listing *named, struct listing *found, struct error *err)
 {
 	(void)listing_add_path(found, "");
 	for (size_t i = 0; i < named->count; i++)
@@ -74,56 +86,101 @@ static bool stat_named(struct observation *o, const struct listing *named, struc
 	if (!tree_stat(o->trees[SIDE_REMOTE], found, err))
 		return false;
 	observe_listed(o->record, SIDE_REMOTE, found);
+	for (size_t i = 0; i < named->count; i++)
+		named->items[i].stamp = listing_find(found, named->items[i].path)->stamp;
 	return ownership_read(&o->state->ownership, found, o->record, err);
 }
 
 /* A mistyped path stops the whole pull, since it may have been meant as a target. */
-static bool check_present(const struct observation *o, const struct listing *named,
-	const struct listing *found, struct error *err)
+static bool check_present(
+	const struct observation *o, const struct listing *named, struct error *err)
 {
-	for (size_t i = 0; i < named->count; i++)
-		if (listing_find(found, named->items[i].path)->stamp.type == STAMP_ABSENT)
-			return tree_error(o->trees[SIDE_REMOTE], FAULT_MISSING, "pull",
-				named->items[i].path, err);
+	const struct sync_options *options = o->options;
+	struct strlist *unmatched = &o->report->unmatched;
+
+	for (size_t i = 0; options->only == NULL && i < named->count; i++) {
+		const char *path = named->items[i].path;
+
+		if (named->items[i].stamp.type != STAMP_ABSENT)
+			continue;
+		strlist_add(unmatched, path);
+		if ((options->missing != SYNC_MISSING_ALL && unmatched->count == named->count) ||
+			(options->missing == SYNC_MISSING_PATTERN && !tree_is_glob(path) &&
+				strlist_has(options->paths, path))) {
+			(void)tree_error(o->trees[SIDE_REMOTE], FAULT_MISSING, "pull", path, err);
+			strlist_free(unmatched);
+			return false;
+		}
+	}
 	return true;
 }
 
-/* Activates the named paths that exist, and lists the outermost folders among them. */
-static void activate_named(
-	struct observation *o, const struct listing *named, struct strlist *folders)
+/* Lists the outermost folders among the named paths. */
+static void list_folders(
+	const struct observation *o, const struct listing *named, struct strlist *folders)
 {
-	for (size_t i = 0; i < named->count; i++) {
-		struct record_row *row = record_find(o->record, named->items[i].path);
-		const enum stamp_type type = row->seen[SIDE_REMOTE].stamp.type;
+	for (size_t i = 0; o->options->only == NULL && i < named->count; i++) {
+		const struct listing_entry *entry = &named->items[i];
 
-		if (type != STAMP_ABSENT)
-			row->run.active = true;
-		if (type == STAMP_FOLDER &&
+		if (entry->stamp.type == STAMP_FOLDER &&
+			filter_judge(o->options->filter, entry->path, true) != FILTER_OUT &&
 			(folders->count == 0 ||
-				path_below(row->path, folders->items[folders->count - 1]) == NULL))
-			strlist_add(folders, row->path);
+				path_below(entry->path, folders->items[folders->count - 1]) ==
+					NULL))
+			strlist_add(folders, entry->path);
 	}
-	o->record->items[0].run.active = true;
 }
 
 static bool scan_folders(struct observation *o, const struct strlist *folders, struct error *err)
 {
+	struct listing below = {0};
+	struct filter wider = {0};
 	const struct tree_scan scan = {.folders = (const char *const *)folders->items,
 		.folder_count = folders->count,
-		.skip_private = true};
-	struct listing below = {0};
-	const bool ok = tree_list(o->trees[SIDE_REMOTE], &scan, &below, err);
+		.skip_private = true,
+		.filter = &wider};
 	size_t kept = 0;
 
+	if (o->options->filter != NULL) {
+		(void)filter_add_lines(&wider, &o->options->filter->lines);
+		environments_let_through(&wider);
+	}
+
+	const bool ok = tree_list(o->trees[SIDE_REMOTE], &scan, &below, err);
 	for (size_t i = 0; i < below.count; i++)
 		if (may_be_pulled(below.items[i].path))
 			below.items[kept++] = below.items[i];
 	below.count = kept;
 	environments_drop(&below, o->options->paths, &o->report->left_out);
+	filter_listing(o->options->filter, &below);
+	filter_free(&wider);
 	if (ok)
 		observe_scanned(o, &below);
 	listing_free(&below);
 	return ok;
+}
+
+/* A folder that the filter only passes through becomes active with what it holds. */
+static void activate_named(struct observation *o, const struct listing *named)
+{
+	for (size_t i = 0; i < named->count; i++) {
+		const struct listing_entry *entry = &named->items[i];
+
+		if (entry->stamp.type != STAMP_ABSENT &&
+			filter_judge(o->options->filter, entry->path,
+				entry->stamp.type == STAMP_FOLDER) == FILTER_IN)
+			record_find(o->record, entry->path)->run.active = true;
+	}
+	o->record->items[0].run.active = true;
+}
+
+static bool has_active_file(const struct record *record)
+{
+	for (size_t i = 0; i < record->count; i++)
+		if (record->items[i].run.active &&
+			record->items[i].seen[SIDE_REMOTE].stamp.type != STAMP_FOLDER)
+			return true;
+	return false;
 }
 
 /* So that a file which is gone from both sides leaves the record. */
@@ -145,13 +202,17 @@ bool observe_pull(struct observation *o, struct error *err)
 {
 	struct listing named = {0}, found = {0};
 	struct strlist folders = {0};
-	bool ok = expand_globs(o, &named, err) && stat_named(o, &named, &found, err) &&
-		check_present(o, &named, &found, err);
+	bool ok = list_named(o, &named, err) && stat_named(o, &named, &found, err) &&
+		check_present(o, &named, err);
 
 	if (ok) {
-		activate_named(o, &named, &folders);
+		activate_named(o, &named);
+		list_folders(o, &named, &folders);
 		ok = scan_folders(o, &folders, err);
-		activate_vanished(o, &folders);
+		if (o->options->filter == NULL)
+			activate_vanished(o, &folders);
+		else
+			o->report->all_filtered = !has_active_file(o->record);
 		record_link(o->record);
 	}
 	strlist_free(&folders);

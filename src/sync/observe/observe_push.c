@@ -388,6 +388,18 @@ static void mark_parents(const struct push *push)
 	}
 }
 
+/* No lock shows what a pull into another folder is writing, but it makes its folders first. */
+static bool may_be_arriving(const struct push *push, const struct listing_entry *result)
+{
+	char *parent = path_parent(result->path);
+	const bool may = !result->hashed &&
+		sync_state_is_result(push->observation->state, parent) &&
+		listing_find(&push->selection.entries, parent) != NULL;
+
+	free(parent);
+	return may;
+}
+
 static void forget_gone_results(struct push *push)
 {
 	struct observation *o = push->observation;
@@ -400,6 +412,7 @@ static void forget_gone_results(struct push *push)
 		/* One that an ignore rule hides is not worth a look. */
 		if (listing_find(&push->selection.entries, path) == NULL &&
 			!selection_hides(&push->selection, path, false) &&
+			!may_be_arriving(push, &o->state->results.items[i]) &&
 			lstat(absolute = path_join(o->state->pair->root, path), &st) != 0)
 			sync_state_drop_result(o->state, path);
 		free(absolute);

@@ -12,6 +12,7 @@
 #include "ccsync/sync/state/record.h"
 
 #define RESULTS_FILE TREE_STATE "/results"
+#define COPIES_FILE "folder"
 
 static const struct state_file_format format = {"results", 2};
 static const struct state_file_format first_format = {"results", 1};
@@ -76,29 +77,78 @@ static bool read_results(const char *file, struct listing *results, bool *whole,
 	return ok;
 }
 
-/* Adds what each remote's record shows to have come from there. */
-static bool add_from_records(const char *root, struct listing *results, struct error *err)
+bool results_note_copies(const char *state, const char *copies, struct error *err)
 {
-	char *remotes = path_join(root, TREE_STATE "/remotes");
-	DIR *folder = opendir(remotes);
-	bool ok = true;
+	char *file = path_join(state, COPIES_FILE);
+	struct buf text = {0};
+
+	buf_add_text(&text, copies);
+
+	const bool ok =
+		access(file, F_OK) == 0 || file_replace(file, &text, FILE_WRITE_SYNCED, err);
+	buf_free(&text);
+	free(file);
+	return ok;
+}
+
+/* Adds what the record in `state` shows to have come from the cluster. */
+static bool add_from_record(
+	const char *state, bool copies, struct listing *results, struct error *err)
+{
+	char *file = path_join(state, "record"), *note = path_join(state, COPIES_FILE);
+	struct buf folder = {0};
+	struct record record = {0};
+	bool found = access(file, F_OK) == 0;
+	const bool ok =
+		(!found || !copies || file_read(&folder, note, PATH_BYTES_MAX, &found, err)) &&
+		(!found || record_load(&record, file, NULL, err));
+
+	for (size_t i = 0; i < record.count; i++) {
+		const struct record_row *row = &record.items[i];
+		char *path = path_join(buf_string(&folder), row->path);
+
+		if (record_row_made_by(row, SIDE_REMOTE) && !row->history.sent)
+			(void)listing_add(results,
+				&(struct listing_entry){.path = path,
+					.stamp.type = STAMP_FILE,
+					.hash = RESULTS_ANY_VERSION,
+					.hashed = !copies});
+		free(path);
+	}
+	record_free(&record);
+	buf_free(&folder);
+	free(note);
+	free(file);
+	return ok;
+}
+
+static void list_states(const char *parent, const char *name, struct strlist *states)
+{
+	char *path = path_join(parent, name);
+	DIR *folder = opendir(path);
 
 	for (const struct dirent *entry = NULL;
-		ok && folder != NULL && (entry = readdir(folder)) != NULL;) {
-		char *file = xasprintf("%s/%s/record", remotes, entry->d_name);
-		struct record record = {0};
-
-		ok = access(file, F_OK) != 0 || record_load(&record, file, NULL, err);
-		for (size_t i = 0; i < record.count; i++)
-			if (record_row_made_by(&record.items[i], SIDE_REMOTE) &&
-				!record.items[i].history.sent)
-				results_add(results, record.items[i].path, RESULTS_ANY_VERSION);
-		record_free(&record);
-		free(file);
-	}
+		folder != NULL && (entry = readdir(folder)) != NULL;)
+		if (path_is_safe(entry->d_name))
+			strlist_take(states, path_join(path, entry->d_name));
 	if (folder != NULL)
 		(void)closedir(folder);
-	free(remotes);
+	free(path);
+}
+
+static bool add_from_records(const char *root, struct listing *results, struct error *err)
+{
+	struct strlist states = {0};
+	bool ok = true;
+
+	list_states(root, TREE_STATE "/remotes", &states);
+
+	const size_t remotes = states.count;
+	for (size_t i = 0; i < remotes; i++)
+		list_states(states.items[i], RESULTS_INTO, &states);
+	for (size_t i = 0; ok && i < states.count; i++)
+		ok = add_from_record(states.items[i], i >= remotes, results, err);
+	strlist_free(&states);
 	listing_sort(results);
 	return ok;
 }

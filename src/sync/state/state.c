@@ -4,14 +4,36 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/state_file.h"
+#include "ccsync/select/selection.h"
 #include "ccsync/sync/state/results.h"
 
 char *sync_state_path(const struct sync_pair *pair, const char *name)
 {
-	return xasprintf("%s/" TREE_STATE "/remotes/%s%s%s", pair->root, pair->name,
-		name[0] != '\0' ? "/" : "", name);
+	struct buf path = {0}, key = {0};
+
+	buf_printf(&path, "%s/" TREE_STATE "/remotes/%s", pair->root, pair->name);
+	if (pair->into != NULL) {
+		const char *inside = path_below(pair->into, pair->root);
+
+		buf_text(&key, inside != NULL ? inside : pair->into);
+		buf_text(&key, pair->address);
+		buf_printf(
+			&path, "/" RESULTS_INTO "/%s", hash_hex(hash_of(key.data, key.len)).text);
+		buf_free(&key);
+	}
+	if (name[0] != '\0')
+		buf_printf(&path, "/%s", name);
+	return buf_detach(&path);
+}
+
+static const char *find_copies(const struct sync_pair *pair)
+{
+	const char *inside = pair->into != NULL ? path_below(pair->into, pair->root) : NULL;
+
+	return inside != NULL && selection_may_be_named(pair->root, inside) ? inside : NULL;
 }
 
 /* Removes the unfinished files of killed runs. Most can only be there if a journal is too. */
@@ -76,6 +98,7 @@ bool sync_state_open(struct sync_state *state, const struct sync_pair *pair,
 		.lock = -1,
 		.pull_lock = -1,
 		.chunk_folder = sync_state_path(pair, "chunks"),
+		.copies = find_copies(pair),
 		.ownership = ownership_new(pair->checkout, pair->address)};
 
 	bool ok = turn == SYNC_STATE_READ_ONLY ||
@@ -84,7 +107,9 @@ bool sync_state_open(struct sync_state *state, const struct sync_pair *pair,
 			sync_state_lock(state, err) && read_being_pulled(state, err));
 	ok = ok && open_journal(state, SIDE_LOCAL, err) && open_journal(state, SIDE_REMOTE, err) &&
 		(turn == SYNC_STATE_READ_ONLY || state->being_pulled.count > 0 ||
-			sweep(state, folder, err));
+			sweep(state, folder, err)) &&
+		(turn == SYNC_STATE_READ_ONLY || state->copies == NULL ||
+			results_note_copies(folder, state->copies, err));
 	free(folder);
 	return ok;
 }
@@ -138,17 +163,45 @@ void sync_state_unload(struct sync_state *state)
 
 bool sync_state_is_result(const struct sync_state *state, const char *path)
 {
-	return listing_find(&state->results, path) != NULL;
+	if (state->pair->into == NULL)
+		return listing_find(&state->results, path) != NULL;
+
+	/* Where nothing is listed, whatever the record does not know may have come from a cluster.
+	 */
+	char *copy = state->copies != NULL ? path_join(state->copies, path) : NULL;
+	const bool found = copy == NULL || listing_find(&state->results, copy) != NULL;
+
+	free(copy);
+	return found;
+}
+
+/* A copy has no version, so no edit of it is pushed. The folders made to hold it count too. */
+static void edit_copy(struct sync_state *state, const char *path, enum stamp_type type)
+{
+	char *copy = path_join(state->copies, path);
+	char *above = path_join(state->pair->root, copy);
+
+	listing_add_path(&state->result_edits, copy)->stamp.type = type;
+	while (path[0] == '\0' && path_to_parent(above) && access(above, F_OK) != 0)
+		listing_add_path(&state->result_edits, path_below(above, state->pair->root))
+			->stamp.type = type;
+	free(above);
+	free(copy);
 }
 
 void sync_state_set_result(struct sync_state *state, const char *path, struct hash version)
 {
-	results_add(&state->result_edits, path, version);
+	if (state->pair->into == NULL)
+		results_add(&state->result_edits, path, version);
+	else if (state->copies != NULL)
+		edit_copy(state, path, STAMP_FILE);
 }
 
 void sync_state_drop_result(struct sync_state *state, const char *path)
 {
-	if (listing_find(&state->being_pulled, path) == NULL)
+	if (state->copies != NULL)
+		edit_copy(state, path, STAMP_ABSENT);
+	else if (state->pair->into == NULL && listing_find(&state->being_pulled, path) == NULL)
 		(void)listing_add_path(&state->result_edits, path);
 }
 

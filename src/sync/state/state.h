@@ -1,4 +1,7 @@
-/* What push and pull keep on this machine for one remote, in .ccsync/remotes/NAME/. */
+/*
+ * What push and pull keep on this machine for one remote, in .ccsync/remotes/NAME/. A pull into
+ * another folder has the same files in into/HASH/ there.
+ */
 #pragma once
 
 #include "ccsync/sync/sync.h"
@@ -19,6 +22,8 @@ struct sync_state {
 	int lock, pull_lock;
 	struct listing being_pulled; /* sorted; what a pull that runs beside this push is writing */
 	char *chunk_folder;
+	const char
+		*copies; /* `pair->into` as a path of the project, if a push could send from it */
 	struct journal *journals[SIDE_COUNT]; /* by the side that they write to */
 	struct ownership ownership;
 	/* From sync_state_load, for one round. */

@@ -333,6 +333,8 @@ static bool do_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_v
 	buf_u64(b, scan->limit);
 	buf_u8(b, scan->skip_private);
 	buf_text(b, scan->name_glob);
+	codec_write_texts(
+		b, scan->filter != NULL ? (const char *const *)scan->filter->lines.items : NULL);
 
 	bool ok = wire_end(wire, err);
 	for (size_t i = 0; ok && i < scan->folder_count; i++) {

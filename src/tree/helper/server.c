@@ -173,7 +173,8 @@ static void send_scanned(void *context, const struct listing_entry *entry)
 
 static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
-	struct strlist folders = {0};
+	struct strlist folders = {0}, lines = {0};
+	struct filter filter = {0};
 	struct tree_scan scan = {0};
 	struct error failure;
 	const char *given_glob = NULL;
@@ -185,18 +186,23 @@ static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, s
 		return wire_refuse(wire, err);
 
 	char *glob = given_glob[0] != '\0' ? xstrdup(given_glob) : NULL;
-	bool ok = codec_receive(wire, WIRE_ITEM, take_folder, &folders, err);
+	bool ok = ((codec_read_texts(r, &lines) && filter_add_lines(&filter, &lines)) ||
+			  wire_refuse(wire, err)) &&
+		codec_receive(wire, WIRE_ITEM, take_folder, &folders, err);
 	scan = (struct tree_scan){.folders = (const char *const *)folders.items,
 		.folder_count = folders.count,
 		.depth = depth,
 		.name_glob = glob,
 		.limit = (size_t)limit,
-		.skip_private = scan.skip_private};
+		.skip_private = scan.skip_private,
+		.filter = &filter};
 	ok = ok &&
 		codec_finish(wire,
 			tree_scan(tree, &scan, send_scanned, wire, &failure) ? NULL : &failure,
 			err);
 	strlist_free(&folders);
+	strlist_free(&lines);
+	filter_free(&filter);
 	free(glob);
 	return ok;
 }

@@ -36,6 +36,29 @@ static enum fault make_private_folder(const struct at_path_root *root, const cha
 	return fault != FAULT_NONE ? fault : make_folder(root, path, POLICY_TRASH_BATCH_MODE);
 }
 
+/* The root that holds a tree's trash, and a path as it is called there. */
+struct trash_home {
+	struct at_path_root root;
+	char *path;
+};
+
+static struct trash_home trash_home_open(const struct at_path_root *root, const char *path)
+{
+	const struct tree *tree = root->tree;
+
+	if (tree->trash_tree == NULL)
+		return (struct trash_home){*root, xstrdup(path)};
+	return (struct trash_home){
+		at_path_open_root(tree->trash_tree), path_join(tree->trash_prefix, path)};
+}
+
+static void trash_home_close(struct trash_home *home, const struct at_path_root *root)
+{
+	if (home->root.tree != root->tree)
+		fd_close(&home->root.fd);
+	free(home->path);
+}
+
 /* The path's place in this run's batch: under its own name, or else with a number. */
 static enum fault open_trash(
 	const struct at_path_root *root, const char *batch, const char *path, struct at_path *at)
@@ -46,17 +69,19 @@ static enum fault open_trash(
 	if (batch == NULL)
 		return FAULT_UNSUPPORTED;
 
-	enum fault fault = make_private_folder(root, batch);
+	struct trash_home home = trash_home_open(root, path);
+	enum fault fault = make_private_folder(&home.root, batch);
 	for (unsigned n = 0; fault == FAULT_NONE && taken.type != STAMP_ABSENT; n++) {
-		char *place = policy_trash_path(batch, path, n);
+		char *place = policy_trash_path(batch, home.path, n);
 
 		at_path_close(at);
-		fault = at_path_make(root, place, POLICY_TRASH_BATCH_MODE, at);
+		fault = at_path_make(&home.root, place, POLICY_TRASH_BATCH_MODE, at);
 		at->resolved = place;
 		if (fault == FAULT_NONE)
 			fault = n <= POLICY_TRASH_NUMBER_MAX ? at_path_stamp(at, &taken)
 							     : FAULT_EXISTS;
 	}
+	trash_home_close(&home, root);
 	return fault;
 }
 
@@ -128,17 +153,20 @@ enum fault local_trash_move(const struct at_path_root *root, const char *batch, 
 enum fault local_trash_keep_previous(const struct at_path_root *root, const char *previous,
 	const struct change *change, const struct at_path *at, struct at_path *copy)
 {
-	char *place = previous_path(previous, change, clock_wall_seconds());
-	enum fault fault = at_path_open(root, place, false, copy);
+	struct trash_home home = trash_home_open(root, change->path);
+	char *place = previous_path(previous,
+		&(struct change){.path = home.path, .size = change->size}, clock_wall_seconds());
+	enum fault fault = at_path_open(&home.root, place, false, copy);
 
 	if (fault == FAULT_MISSING) {
 		char *folder = path_parent(previous);
 
-		fault = make_private_folder(root, folder);
+		fault = make_private_folder(&home.root, folder);
 		if (fault == FAULT_NONE)
-			fault = at_path_make(root, place, POLICY_TRASH_BATCH_MODE, copy);
+			fault = at_path_make(&home.root, place, POLICY_TRASH_BATCH_MODE, copy);
 		free(folder);
 	}
+	trash_home_close(&home, root);
 	copy->resolved = place;
 	if (fault == FAULT_NONE && linkat(at->folder, at->name, copy->folder, copy->name, 0) != 0) {
 		fault = fault_from_errno(errno);

@@ -113,6 +113,9 @@ static void take_entry(struct scanner *scanner, const struct folder *parent,
 		entry->stamp.type == STAMP_FOLDER && (depth == 0 || parent->depth + 1 < depth);
 	char *resolved = NULL;
 
+	if (filter_judge(scanner->scan->filter, entry->path, entry->stamp.type == STAMP_FOLDER) ==
+		FILTER_OUT)
+		return;
 	if (enters && scanner->follows) {
 		resolved = path_from(
 			parent->resolved, leads_to != NULL ? leads_to : path_name(entry->path));

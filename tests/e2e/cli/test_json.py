@@ -79,7 +79,8 @@ def test_syncing(project, prints, via):
     sync = "push, pull, status"
     project.write({"a": "1\n", "b": "2\n", "c": "3\n", ".gitignore": "data\n", "data/x": ""})
     project.write_remote({"result": "4\n"})
-    prints(sync, "status", "push", "pull result", but="jobs.")
+    prints("pull with nothing to take", "pull")
+    prints(sync, "status", "push", "pull result '*.none'", but="jobs.")
 
     project.write({"a": "new\n"})
     (project.local / "b").unlink()

@@ -230,7 +230,7 @@ def test_diff_shows_the_clusters_side_against_ours(project, via):
     for piece in ("--- a/a\n+++ b/a\n", "-two\n+2\n", "-bye\n", "+hi\n", "Binary", "link to new", "m to n"):
         assert piece in text
     assert [file["path"] for file in project.run("diff", "--json", "a").json()["files"]] == ["a"]
-    assert "updated  a\n" in project.run("status").stdout
+    assert "updated  a  " in project.run("status").stdout
 
 
 def test_files_that_move_out_of_a_replaced_folder_are_moves(project, via):

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/base/wildcard.h"
 #include "ccsync/os/process.h"
 #include "ccsync/select/selection.h"
-#include "select/wildcard.h"
 #include "temp_folder.h"
 
 TestSuite(rules, .init = temp_folder_enter, .fini = temp_folder_leave);

@@ -138,6 +138,17 @@ static void advise_renaming(const struct session *session, const struct strlist 
 	free(command);
 }
 
+/* NULL if the choice does not apply. After a pull into another folder, only a pull does. */
+static char *words_of(const struct choice *choice, const struct sync_report *report, bool push)
+{
+	const char *words = push ? choice->push : choice->pull;
+
+	if (words == NULL || report->pull_words == NULL)
+		return words != NULL ? xstrdup(words) : NULL;
+	return text_starts_with(words, "pull") ? xasprintf("%s %s", words, report->pull_words)
+					       : NULL;
+}
+
 void advice_give(
 	const struct session *session, const struct sync_report *report, bool push, size_t limit)
 {
@@ -156,7 +167,7 @@ void advice_give(
 			say("%s:", headings[remedy]);
 		for (size_t i = 0; subjects.items > 0 && i < CHOICES_MAX; i++) {
 			const struct choice *choice = &choices[remedy][i];
-			const char *words = push ? choice->push : choice->pull;
+			char *words = words_of(choice, report, push);
 
 			if (words == NULL)
 				continue;
@@ -166,6 +177,7 @@ void advice_give(
 			say("  `%s` %s%s", command, choice->effect,
 				subjects.cut && !may_be_bare ? " (for the first of them)" : "");
 			free(command);
+			free(words);
 		}
 		if (remedy == SYNC_REMEDY_RENAME)
 			advise_renaming(session, &subjects.paths, push);

@@ -1,8 +1,12 @@
 /* ccsync pull */
 #include "ccsync/ops/pull.h"
 #include "ccsync/base/text.h"
+#include "ccsync/config/settings.h"
+#include "ccsync/ops/pull/watch.h"
 #include "cli/command.h"
+#include "cli/commands/sync/pull_offer.h"
 #include "cli/commands/sync/report.h"
+#include "cli/filters.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -31,22 +35,101 @@ static int pull(const struct session *session, struct sync_options options)
 	return status;
 }
 
+struct watch_view {
+	const struct session *session;
+	struct progress *progress; /* during a pull */
+};
+
+static struct meter show_progress(void *context)
+{
+	struct watch_view *view = context;
+
+	view->progress = progress_new();
+	return progress_meter(view->progress);
+}
+
+static void show_result(void *context, const struct sync_result *result)
+{
+	const struct watch_view *view = context;
+
+	progress_free(view->progress);
+	if (result == NULL)
+		return;
+	(void)report_result(view->session, result, REPORT_PULL);
+	report_json(view->session, result);
+}
+
+static int watch(const struct session *session, const struct sync_options *options)
+{
+	struct watch_view view = {.session = session};
+	const struct pull_watch_listener listener = {
+		.started = show_progress, .ended = show_result, .context = &view};
+	struct error err;
+
+	if (options->paths->count > 0)
+		return output_status(pull_watch_run(session, options, &listener));
+	(void)error_set(&err, ERROR_USAGE,
+		"name them, or set `results` in " SETTINGS_FILE
+		"; `ccsync pull -n` lists what the cluster has",
+		"--watch needs paths");
+	return output_error(&err);
+}
+
+static int offer(const struct session *session, struct sync_options options)
+{
+	struct strlist agreed = {0};
+	const int listed = pull_offer(session, &options, &agreed);
+
+	options.only = &agreed;
+
+	const int pulled = agreed.count > 0 ? pull(session, options) : STATUS_OK;
+	strlist_free(&agreed);
+	return listed != STATUS_OK ? listed : pulled;
+}
+
+static int pull_paths(
+	const struct invocation *call, const struct session *session, struct sync_options options)
+{
+	if (options.paths->count == 0) {
+		options.paths = &session->destination->results;
+		options.missing = SYNC_MISSING_SOME;
+	}
+	if (invocation_has(call, "watch"))
+		return watch(session, &options);
+	return options.paths->count > 0 ? pull(session, options) : offer(session, options);
+}
+
+static bool check_watch(
+	const struct invocation *call, const struct sync_options *options, struct error *err)
+{
+	return !invocation_has(call, "watch") || !(options->dry_run || options->force) ||
+		error_set(err, ERROR_USAGE, "run that pull once, and then again with --watch alone",
+			"--watch cannot be combined with --dry-run or --force");
+}
+
 static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
+	struct filter filter = {0};
 	struct error err;
 	struct sync_options options = {.paths = &paths,
+		.into = invocation_value(call, "into"),
 		.dry_run = invocation_has(call, "dry-run"),
 		.checksum = invocation_has(call, "checksum"),
 		.force = invocation_has(call, "force")};
 	int status = STATUS_OK;
 
 	if (!read_max_size(invocation_value(call, "max-size"), &options.max_size, &err) ||
-		!invocation_connect(call, &session, &paths, &err))
+		!filters_read(call, &filter, &err) || !check_watch(call, &options, &err) ||
+		!invocation_connect(call, &session, &paths, &err)) {
 		status = output_error(&err);
-	else
-		status = pull(&session, options);
+	} else {
+		(void)filter_add(&filter, FILTER_BASE, session.project.here);
+		options.filter = filter.rules.count > 0 ? &filter : NULL;
+		status = pull_paths(call, &session, options);
+	}
+	filter_free(&filter);
 	strlist_free(&paths);
 	session_close(&session);
 	return status;
@@ -57,30 +140,38 @@ static const struct command_option option_specs[] = {
 	{"force", 0, NULL, "replace edits made here; they go to the project's trash"},
 	{"checksum", 0, NULL, "compare every file by its content, whatever its times say"},
 	{"max-size", 0, "SIZE", "skip files larger than this, such as 50M"},
+	{"exclude", 0, "PATTERN", "leave out what matches, as a line of .gitignore would"},
+	{"include", 0, "PATTERN", "take what matches after all; given first, take nothing else"},
+	{"into", 0, "DIR", "write below this folder, and never push those copies",
+		ARGUMENT_LOCAL_PATH},
+	{"watch", 0, NULL, "keep running, and pull again as the files change"},
 	{0},
 };
 
 static const struct command_example examples[] = {
 	{"ccsync pull outputs", "fetch a folder of results"},
 	{"ccsync pull 'runs/**/*.csv'", "fetch by pattern; the quotes keep it from your shell"},
-	{"ccsync pull runs --max-size 50M", "leave the checkpoints there"},
+	{"ccsync pull runs --exclude '*.pt'", "leave the checkpoints there"},
+	{"ccsync pull -R fir runs --into from-fir", "keep a second cluster's results apart"},
+	{"ccsync pull --watch runs", "feed TensorBoard while the jobs run"},
 	{"ccsync pull train.py", "fetch a fix that was made on the cluster"},
 	{0},
 };
 
 const struct command command_pull = {
 	.name = "pull",
-	.operands = "PATH-OR-GLOB...",
+	.operands = "[PATH-OR-GLOB...]",
 	.summary = "bring results or fixes from the cluster",
 	.description =
 		"Brings the named paths to the same place in the project. Globs are "
-		"matched on the cluster, and `**` stands for any number of folders.\n\n"
+		"matched on the cluster, and `**` stands for any number of folders. "
+		"With no path, it pulls the setting `results`, or else lists what only the cluster "
+		"has, and asks on a terminal.\n\n"
 		"Nothing is removed, and a file that was edited here is kept. A file "
 		"that pull creates is a result: push leaves it out, unless you edit or name it "
 		"or git tracks it.",
 	.options = option_specs,
 	.examples = examples,
-	.min_operands = 1,
 	.max_operands = OPERANDS_ANY,
 	.operand_kind = ARGUMENT_PROJECT_PATH,
 	.run = run,

@@ -81,6 +81,12 @@ static bool is_implied_folder(const struct sync_report *report, size_t index)
 		path_below(item[1].path, item->path) != NULL;
 }
 
+static bool has_content(const struct sync_item *item)
+{
+	return item->type == STAMP_FILE && item->outcome != SYNC_MODE &&
+		item->outcome != SYNC_FAILED;
+}
+
 static void list_items(const struct sync_report *report, enum report_direction direction)
 {
 	for (size_t i = 0; i < report->count; i++) {
@@ -90,7 +96,9 @@ static void list_items(const struct sync_report *report, enum report_direction d
 			continue;
 
 		char *line = describe(item, direction);
-		output_coloured(outcomes[item->outcome].colour, "%s", line);
+		output_coloured(outcomes[item->outcome].colour, "%s%s%s", line,
+			has_content(item) ? "  " : "",
+			has_content(item) ? text_size(item->size).text : "");
 		free(line);
 	}
 }
@@ -181,6 +189,18 @@ static void note_left_out(const struct session *session, const struct sync_repor
 	free(list);
 }
 
+static void note_unmatched(const struct session *session, const struct sync_report *report)
+{
+	for (size_t i = 0; i < MIN_OF(report->unmatched.count, name_limit()); i++)
+		log_note("nothing on %s matches %s", session->destination->name,
+			report->unmatched.items[i]);
+	if (report->unmatched.count > name_limit())
+		log_note("and %zu more; -v names them all", report->unmatched.count - name_limit());
+	if (report->all_filtered)
+		log_note("no file passes --exclude and --include, of which the last that matches "
+			 "decides");
+}
+
 static void explain(const struct session *session, const struct sync_report *report,
 	enum report_direction direction, const struct error *full)
 {
@@ -191,6 +211,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 			log_verbose("%s", line);
 		free(line);
 	}
+	note_unmatched(session, report);
 	note_left_out(session, report);
 	for (enum sync_outcome outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
 		if (outcome != SYNC_WAITING)
@@ -221,6 +242,16 @@ static void add_counts(struct buf *line, const struct sync_result *result)
 			result->report.in_part ? "nothing to send in those paths" : "up to date");
 }
 
+static uint64_t bytes_to_write(const struct sync_report *report)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < report->count; i++)
+		if (report->items[i].outcome <= SYNC_RESTORED && has_content(&report->items[i]))
+			bytes += report->items[i].size;
+	return bytes;
+}
+
 /* `note` is a few more words, or empty. */
 static void summarise(const struct session *session, const struct sync_result *result, bool timed,
 	const char *note)
@@ -232,6 +263,8 @@ static void summarise(const struct session *session, const struct sync_result *r
 	if (report->content_bytes > 0)
 		buf_printf(&line, ", %s (%s on the wire)", text_size(report->content_bytes).text,
 			text_size(report->wire_bytes).text);
+	if (!timed && bytes_to_write(report) > 0)
+		buf_printf(&line, ", %s to copy", text_size(bytes_to_write(report)).text);
 	if (timed && sync_result_changed(result))
 		buf_printf(&line, " in %s", text_duration(result->seconds).text);
 	if (note[0] != '\0')
@@ -265,6 +298,7 @@ int report_preview(const struct session *session, const struct sync_result *resu
 	if (!result->ok)
 		return output_error(&result->err);
 	list_items(report, direction);
+	note_unmatched(session, report);
 	note_left_out(session, report);
 	advice_give(session, report, direction == REPORT_PUSH, name_limit());
 	summarise(session, result, false, report->count > 0 ? "nothing was changed" : "");
@@ -340,7 +374,8 @@ void report_json(const struct session *session, const struct sync_result *result
 	if (!output_wants_json() || !sync_result_ran(result))
 		return;
 
-	json_t *items = json_array(), *totals = json_object(), *left_out = json_array();
+	json_t *items = json_array(), *totals = json_object(), *left_out = json_array(),
+	       *unmatched = json_array();
 	for (size_t i = 0; i < report->count; i++)
 		(void)json_array_append_new(items, json_item(&report->items[i]));
 	for (size_t i = 0; i < SYNC_OUTCOME_COUNT; i++)
@@ -348,10 +383,12 @@ void report_json(const struct session *session, const struct sync_result *result
 			totals, outcomes[i].word, json_integer((json_int_t)report->totals[i]));
 	for (size_t i = 0; i < report->left_out.count; i++)
 		(void)json_array_append_new(left_out, json_text(report->left_out.items[i]));
-	output_json(json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:b, s:o}", "remote",
+	for (size_t i = 0; i < report->unmatched.count; i++)
+		(void)json_array_append_new(unmatched, json_text(report->unmatched.items[i]));
+	output_json(json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:o, s:b, s:o}", "remote",
 		json_text(session->destination->name), "destination",
 		json_text(session->destination->path), "items", items, "totals", totals,
 		"content_bytes", (json_int_t)report->content_bytes, "wire_bytes",
-		(json_int_t)report->wire_bytes, "left_out", left_out, "other_checkout",
-		report->other_checkout, "jobs", job_notes_json(result)));
+		(json_int_t)report->wire_bytes, "left_out", left_out, "unmatched", unmatched,
+		"other_checkout", report->other_checkout, "jobs", job_notes_json(result)));
 }

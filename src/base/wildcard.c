@@ -2,7 +2,7 @@
  * After a mismatch, only the latest star of each kind is made to take more: whatever an earlier one
  * could achieve by growing, a later one can too. So no pattern takes exponential time.
  */
-#include "select/wildcard.h"
+#include "ccsync/base/wildcard.h"
 
 #include <stddef.h>
 #include <string.h>

@@ -1,0 +1,8 @@
+/* The options --exclude and --include, which pull and cp share. */
+#pragma once
+
+#include "ccsync/tree/filter.h"
+#include "cli/invocation.h"
+
+/* Adds them to `filter`, in the order typed. */
+bool filters_read(const struct invocation *call, struct filter *filter, struct error *err);
