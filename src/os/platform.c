@@ -160,6 +160,7 @@ char **platform_environment(void)
 
 #else
 #include <endian.h>
+#include <linux/fs.h>
 #include <linux/limits.h>
 #include <linux/openat2.h>
 #include <linux/posix_acl.h>
@@ -181,7 +182,8 @@ int64_t platform_ctime_ns(const struct stat *st)
 
 static int rename_exclusively(int from_folder, const char *from, int to_folder, const char *to)
 {
-	return renameat2(from_folder, from, to_folder, to, RENAME_NOREPLACE);
+	/* musl, which cross-compiled helpers use, has no function for it. */
+	return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, RENAME_NOREPLACE);
 }
 
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
@@ -192,8 +194,10 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 /* Left alone, glibc raises these limits to 32 MiB and more once it has freed a block that large. */
 void platform_tune_heap(void)
 {
+#ifdef __GLIBC__
 	(void)mallopt(M_MMAP_THRESHOLD, 2 << 20);
 	(void)mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
 }
 
 bool platform_sync(int fd)
@@ -334,10 +338,12 @@ bool platform_peer_user(int socket, uid_t *uid)
 	return true;
 }
 
+#ifdef __GLIBC__ /* The helper does without it. */
 void platform_close_from(int first)
 {
 	closefrom(first);
 }
+#endif
 
 char *platform_program_path(void)
 {

@@ -37,7 +37,7 @@ static const char launch_script[] =
 	"t=$name.$run; umask 077; trap 'rm -f $t' EXIT\n"
 	"true >$t && chmod 700 $t || exit\n"
 	"[ -x $t ] || { echo no program may run from the home folder >&2; exit 1; }\n"
-	"printf '\\nwanted on %s\\n' \"$(uname -sm)\"\n"
+	"printf '\\nwanted on %s\\n' \"$system\"\n"
 	"head -c $size >$t && whole $t && mv -f $t $name || exit\n"
 	"find . -name 'ccsync-helper-*' -mtime +30 -exec rm -f {} + || true\n"
 	") || exit; fi\n"
@@ -45,7 +45,7 @@ static const char launch_script[] =
 
 struct launch {
 	struct host *host;
-	struct helper_binary binary;
+	struct helper_binaries binaries;
 	struct file_channel *files;
 	char *why_not;
 	bool maybe_damaged; /* a copy that was there already did not start */
@@ -111,15 +111,32 @@ static void explain_access(struct launch *l, enum remote_access access)
 			: "the shell ended before the helper started");
 }
 
+/* The script makes the same choice as helper_binaries_choose. With no choice, it names its system.
+ */
+static char *make_script(const struct helper_binaries *binaries, enum sending sending)
+{
+	struct buf script = {0};
+
+	buf_printf(&script, "%s\nsystem=$(uname -sm)\ncase $system in\n", SCRIPT_HEADER("''"));
+	for (size_t i = 0; i < binaries->count; i++) {
+		const struct helper_binary *binary = &binaries->items[i];
+
+		for (const char *c = binary->system; *c != '\0'; c++)
+			buf_u8(&script, *c == ' ' ? '?' : (uint8_t)*c);
+		buf_printf(&script, ") name=%s size=%zu ;;\n", binary->name, binary->content.len);
+	}
+	buf_printf(&script, "*) name=none size=1 ;;\nesac\nrun=%s replace=%s send=%s\n%s",
+		tree_new_run().text, sending == SEND_ALWAYS ? "true" : "false",
+		sending != SEND_NEVER ? "true" : "false", launch_script);
+	return buf_detach(&script);
+}
+
 static bool open_channel(struct launch *l, enum sending sending, struct error *err)
 {
-	char *script = xasprintf("%s\nname=%s size=%zu run=%s replace=%s send=%s\n%s",
-		SCRIPT_HEADER("''"), l->binary.name, l->binary.content.len, tree_new_run().text,
-		sending == SEND_ALWAYS ? "true" : "false", sending != SEND_NEVER ? "true" : "false",
-		launch_script);
+	char *script = make_script(&l->binaries, sending);
 	char *command = script_command(script);
 	const struct ssh_request request = {
-		.command = command, .tag = l->binary.tag, .no_wait = sending == SEND_NEVER};
+		.command = command, .tag = l->binaries.tag, .no_wait = sending == SEND_NEVER};
 	struct ssh_channel *channel = NULL;
 	const bool ok = host_open_channel(l->host, &request, &channel, err) == SSH_OPENED;
 
@@ -177,7 +194,6 @@ static bool await_script(struct launch *l, struct error *err)
 
 static bool await_greeting(struct launch *l, struct error *err)
 {
-	const struct buf *content = &l->binary.content;
 	struct stream *stream = &l->files->stream;
 	struct buf reply = {0};
 	char *reason = NULL;
@@ -186,11 +202,12 @@ static bool await_greeting(struct launch *l, struct error *err)
 	l->maybe_damaged = !ok || !text_starts_with(buf_string(&reply), WANTED);
 	if (!l->maybe_damaged) {
 		const char *system = text_trim(buf_string(&reply) + strlen(WANTED));
+		const struct helper_binary *binary = helper_binaries_choose(&l->binaries, system);
 
-		if (helper_binary_suits(&l->binary, system)) {
+		if (binary != NULL) {
 			log_verbose("%s: sending the helper (%s)", stream->peer,
-				text_size(content->len).text);
-			ok = stream_write(stream, content->data, content->len, err) &&
+				text_size(binary->content.len).text);
+			ok = stream_write(stream, binary->content.data, binary->content.len, err) &&
 				read_reply(stream, &reply, err);
 		} else {
 			l->why_not = xasprintf("the helper is not built for %.100s", system);
@@ -222,7 +239,7 @@ static bool attempt(struct launch *l, enum sending sending, struct error *err)
 /* Reading and hashing the program would take longer than all else that a warm command does here. */
 static bool take_warm(struct launch *l)
 {
-	const struct ssh_request request = {.command = "", .tag = l->binary.tag, .no_wait = true};
+	const struct ssh_request request = {.command = "", .tag = l->binaries.tag, .no_wait = true};
 	struct ssh_channel *channel = NULL;
 	struct error ignored;
 
@@ -237,11 +254,11 @@ static bool start(struct launch *l, struct error *err)
 
 	if (host_recall_access(l->host, &access) && access != REMOTE_ACCESS_SHELL)
 		explain_access(l, access);
-	else if (l->binary.path == NULL)
+	else if (l->binaries.count == 0)
 		l->why_not = xstrdup(
 			"this ccsync has no helper; to add one, copy prebuilt/ccsync-helper "
 			"from its release archive into the folder that holds ccsync");
-	else if (!helper_binary_load(&l->binary, err))
+	else if (!helper_binaries_load(&l->binaries, err))
 		l->why_not = xstrdup(err->message);
 	else
 		return attempt(l, SEND_IF_MISSING, err) &&
@@ -255,8 +272,8 @@ static void *open_extra(void *host, struct stream **stream)
 	struct buf before = {0};
 	struct error err;
 
-	if (helper_binary_find(&l.binary) && !take_warm(&l) &&
-		!(helper_binary_load(&l.binary, &err) && open_channel(&l, SEND_NEVER, &err) &&
+	if (helper_binaries_find(&l.binaries) && !take_warm(&l) &&
+		!(helper_binaries_load(&l.binaries, &err) && open_channel(&l, SEND_NEVER, &err) &&
 			read_until(&l.files->stream, HELPER_GREETING, &before, &err))) {
 		log_verbose("no further channel: %s", err.message);
 		close_channel(&l);
@@ -266,7 +283,7 @@ static void *open_extra(void *host, struct stream **stream)
 		*stream = &l.files->stream;
 	}
 	buf_free(&before);
-	helper_binary_free(&l.binary);
+	helper_binaries_free(&l.binaries);
 	return l.files;
 }
 
@@ -281,11 +298,11 @@ bool launch_helper(
 	struct launch l = {.host = host};
 	bool ok = true;
 
-	if (!(helper_binary_find(&l.binary) && take_warm(&l)) &&
-		(l.why_not = ssh_recall(host->connection, l.binary.tag)) == NULL) {
+	if (!(helper_binaries_find(&l.binaries) && take_warm(&l)) &&
+		(l.why_not = ssh_recall(host->connection, l.binaries.tag)) == NULL) {
 		ok = start(&l, err);
 		if (ok && l.files == NULL) {
-			ssh_note(host->connection, l.binary.tag, l.why_not);
+			ssh_note(host->connection, l.binaries.tag, l.why_not);
 			log_note("%s: using SFTP alone, as %s; uploads are unverified without "
 				 "--checksum",
 				host->options.label, l.why_not);
@@ -304,6 +321,6 @@ bool launch_helper(
 		file_channel_close(l.files);
 		free(l.why_not);
 	}
-	helper_binary_free(&l.binary);
+	helper_binaries_free(&l.binaries);
 	return ok;
 }

@@ -14,10 +14,11 @@ from .accounts import (
 )  # fmt: skip
 from .commands import Result, Running
 from .relay import Relay
-from .sandbox import SYSTEM_PATH, Sandbox
+from .sandbox import SERVER_OPENSSH, SYSTEM_PATH, Sandbox
 from .slurm import Slurm
 
-SFTP_SERVER = "/usr/lib/openssh/sftp-server"
+SSHD = f"{SERVER_OPENSSH}/bin/sshd" if SERVER_OPENSSH else "/usr/sbin/sshd"
+SFTP_SERVER = f"{SERVER_OPENSSH}/libexec/sftp-server" if SERVER_OPENSSH else "/usr/lib/openssh/sftp-server"
 _CODE_SECRET = "3132333435363738393031323334353637383930"
 
 # Behaves as the Alliance's automation nodes do: no shell, and a refusal that exits 0.
@@ -211,7 +212,7 @@ class Cluster:
         config.write_text("\n".join([head, *defaults, match + blocks, ""]))
 
         starts = self.log().count("Server listening")
-        argv = ["setpriv", "--pdeathsig=KILL", "/usr/sbin/sshd", "-D", "-f", config, "-E", self._log]
+        argv = ["setpriv", "--pdeathsig=KILL", SSHD, "-D", "-f", config, "-E", self._log]
         with as_root():
             self._sshd = subprocess.Popen(
                 [*account_prefix(self._etc, stay_root=True), *argv],

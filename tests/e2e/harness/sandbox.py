@@ -18,6 +18,8 @@ from .accounts import GID, PRIVILEGED, UID, as_root, write_accounts
 REPO = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("CCSYNC_BUILD", REPO / "build")).resolve()
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+# Prefixes with another OpenSSH in bin/, as conda-forge installs it, for the servers and the laptops.
+SERVER_OPENSSH, CLIENT_OPENSSH = map(os.environ.get, ("CCSYNC_SSH_SERVER", "CCSYNC_SSH_CLIENT"))
 
 _FINDING = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 
@@ -62,12 +64,15 @@ class Workspace:
         programs = [BUILD / "src/ccsync", BUILD / "src/ccsync-helper", REPO / "tests/lab/slurm-lab"]
         for program in filter(Path.exists, programs):
             Path(shutil.copy(program, self.bin)).chmod(0o755)
+        if CLIENT_OPENSSH:
+            for name in ("ssh", "ssh-keygen", "ssh-agent", "ssh-add"):
+                (self.bin / name).symlink_to(f"{CLIENT_OPENSSH}/bin/{name}")
         make_key(self.user_key)
         make_key(self.host_key)
         linux.adopt_orphans()
         write_accounts(self.etc, "ada", self.root)
         for path in (self.root, *self.root.rglob("*")):
-            os.chown(path, UID, GID)
+            os.lchown(path, UID, GID)
         if PRIVILEGED:
             self._leave_the_machine()
         return self

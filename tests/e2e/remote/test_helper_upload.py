@@ -1,6 +1,7 @@
 """Getting the helper onto the cluster, and doing without it."""
 
 import os
+import shutil
 
 import pytest
 from logins import set_up
@@ -77,6 +78,19 @@ def test_without_a_helper_in_the_build(laptop, cluster):
 def test_on_another_processor_nothing_is_sent(laptop, cluster):
     write_tree(cluster.bin, {"uname": "#!/bin/sh\necho Linux riscv64\n"})
     assert_falls_back(laptop, "riscv64")
+
+
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_the_helper_for_the_clusters_processor_is_sent(laptop, cluster, processor):
+    """Both are this machine's helper, told apart by what follows its end."""
+    helper = (laptop.program.parent / "ccsync-helper").read_bytes()
+    laptop.program = shutil.copy(laptop.program, laptop.bin)
+    for name in ("x86_64", "aarch64"):
+        write_tree(laptop.bin.parent, {f"libexec/ccsync/ccsync-helper-{name}": helper + name.encode()})
+    write_tree(cluster.bin, {"uname": f"#!/bin/sh\necho Linux {processor}\n"})
+
+    assert laptop.run("ls", "cluster:").stderr == "" and cluster.helpers()
+    assert [copy.read_bytes()[len(helper) :] for copy in copies(cluster)] == [processor.encode()]
 
 
 def test_a_helper_that_cannot_start(laptop, cluster):

@@ -113,6 +113,12 @@ static void start_helper(void)
 	if (fork() == 0) {
 		dup2(ends[1], STDIN_FILENO);
 		platform_close_from(STDERR_FILENO + 1);
+		/* A cross-compiled helper, perhaps behind an emulator. */
+		if (getenv("CCSYNC_TEST_HELPER") != NULL) {
+			dup2(STDIN_FILENO, STDOUT_FILENO);
+			execl("/bin/sh", "sh", "-c", "exec $CCSYNC_TEST_HELPER", (char *)NULL);
+			_exit(1);
+		}
 		_exit(!helper_server_run(STDIN_FILENO, STDIN_FILENO, &rig.err));
 	}
 	close(ends[1]);
