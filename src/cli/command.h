@@ -47,6 +47,7 @@ enum command_parse_style {
 	 * find, and puts the others in `foreign`.
 	 */
 	PARSE_FOREIGN,
+	PARSE_FOREIGN_MIXED, /* the same, but options may follow operands too */
 };
 
 enum { OPERANDS_ANY = -1 };
@@ -61,7 +62,7 @@ struct command {
 	int min_operands, max_operands;
 	enum command_argument operand_kind;
 	enum command_parse_style style;
-	/* For PARSE_FOREIGN: true if the word after this option is its value. */
+	/* For both of those: true if the word after this option is its value. */
 	bool (*foreign_takes_value)(const char *option);
 	/* Returns the exit status, having printed its own errors. */
 	int (*run)(const struct invocation *call);
@@ -74,6 +75,6 @@ extern const struct command_option command_global_options[];
 
 extern const struct command command_init, command_push, command_status, command_diff, command_pull,
 	command_restore, command_trash, command_submit, command_pull_logs, command_jobs,
-	command_cancel, command_cp, command_ls, command_mkdir, command_mv, command_rm,
-	command_browse, command_run, command_shell, command_scratch, command_doctor,
+	command_rerun, command_cancel, command_cp, command_ls, command_mkdir, command_mv,
+	command_rm, command_browse, command_run, command_shell, command_scratch, command_doctor,
 	command_connect, command_disconnect;

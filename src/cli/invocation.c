@@ -63,6 +63,8 @@ bool invocation_hint_option(
 		if (given->value != NULL)
 			add_word(&line, given->value);
 	}
+	for (size_t i = 0; i < call->foreign.count; i++)
+		add_word(&line, call->foreign.items[i]);
 	add_operands(&line, &call->operands);
 	(void)suggest_command(err, purpose, buf_string(&line));
 	buf_free(&line);

@@ -9,7 +9,7 @@
 
 static bool is_foreign(const struct command *command)
 {
-	return command != NULL && command->style == PARSE_FOREIGN;
+	return command != NULL && command->foreign_takes_value != NULL;
 }
 
 /* Looks for the letter if there is one, and otherwise for the name. */
@@ -230,7 +230,8 @@ void parser_feed(struct parser *parser, const char *word)
 		feed_option(parser, word);
 	} else if (parser->call.command != NULL) {
 		strlist_add(&parser->call.operands, word);
-		if (parser->call.command->style != PARSE_MIXED)
+		if (parser->call.command->style == PARSE_OPTIONS_FIRST ||
+			parser->call.command->style == PARSE_FOREIGN)
 			parser->options_ended = true;
 	} else if (!parser->failed) {
 		feed_command(parser, word);

@@ -66,12 +66,26 @@ bool submit_open(struct submit *submit, const char *remote, const struct strlist
 	return true;
 }
 
+void submit_open_on(struct submit *submit, const struct cluster *cluster, const char *folder)
+{
+	*submit = (struct submit){.session = {.project = *cluster->project,
+					  .destination = cluster->destination,
+					  .remote = cluster->remote},
+		.borrows_session = true,
+		.elsewhere = *cluster->project};
+	submit->elsewhere.here = xstrdup(folder);
+	cluster_open(&submit->cluster, &submit->elsewhere, cluster->destination, cluster->remote);
+	remote_prepare_login(cluster->remote);
+}
+
 void submit_close(struct submit *submit)
 {
 	if (submit->cluster.remote != NULL)
 		cluster_close(&submit->cluster);
 	submission_free(&submit->submission);
-	session_close(&submit->session);
+	free(submit->elsewhere.here);
+	if (!submit->borrows_session)
+		session_close(&submit->session);
 }
 
 static bool check_early(struct remote *remote, void *context, struct error *err)

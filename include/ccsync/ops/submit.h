@@ -12,6 +12,9 @@ struct submit {
 	struct session session;
 	struct cluster cluster; /* once it is open */
 	struct submission submission;
+	/* After submit_open_on. */
+	bool borrows_session;
+	struct project elsewhere; /* the session's, as seen from the job's folder */
 };
 
 struct submit_report {
@@ -26,6 +29,11 @@ struct submit_report {
  */
 bool submit_open(struct submit *submit, const char *remote, const struct strlist *words,
 	const struct strlist *each, struct error *err);
+/*
+ * The same on a connection that it borrows, with a submission that the caller fills in. The job is
+ * submitted from the project's `folder`, wherever this command runs.
+ */
+void submit_open_on(struct submit *submit, const struct cluster *cluster, const char *folder);
 void submit_close(struct submit *submit);
 
 /* Refuses what is known to be wrong before anything is pushed. */

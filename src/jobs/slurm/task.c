@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "ccsync/jobs/slurm/figures.h"
 
@@ -50,6 +51,23 @@ struct short_text task_state_name(enum task_state state)
 		if (states[i].state == state)
 			(void)snprintf(name.text, sizeof(name.text), "%s", states[i].name);
 	return name;
+}
+
+const char *task_final_state_for(const char *word)
+{
+	char name[sizeof(struct short_text)];
+
+	(void)snprintf(name, sizeof(name), "%s",
+		strcasecmp(word, "oom") == 0                ? "OUT_OF_MEMORY"
+			: strcasecmp(word, "canceled") == 0 ? "CANCELLED"
+							    : word);
+	for (char *dash = name; (dash = strchr(dash, '-')) != NULL;)
+		*dash = '_';
+	for (size_t i = 0; i < COUNT_OF(states); i++)
+		if (states[i].state >= TASK_STATE_COMPLETED &&
+			strcasecmp(states[i].name, name) == 0)
+			return states[i].name;
+	return NULL;
 }
 
 void task_set_state(struct job_task *task, const char *name)

@@ -252,24 +252,22 @@ static bool read_remote_script(
 	return ok;
 }
 
-static bool read_local_script(struct submission *s, struct error *err)
+static bool read_local_script(struct submission *s, const char *path, struct error *err)
 {
 	struct buf text = {0};
-	const bool ok = s->named.count == 0 ||
-		file_read(&text, s->script, BATCH_SCRIPT_BYTES_MAX, NULL, err);
+	const bool ok = path == NULL || file_read(&text, path, BATCH_SCRIPT_BYTES_MAX, NULL, err);
 
-	if (ok && s->named.count > 0)
+	if (ok && path != NULL)
 		batch_script_parse(&s->text, buf_string(&text), text.len);
 	buf_free(&text);
 	return ok;
 }
 
 /* A link was pushed as a link, and may lead to something else on the cluster. */
-static bool is_same_here(const struct submission *s, const struct project *project)
+static bool is_same_here(const struct submission *s, const char *path)
 {
-	char *real = s->just_pushed && s->named.count > 0 ? realpath(s->script, NULL) : NULL;
-	const char *below = real != NULL ? path_below(real, project->root) : NULL;
-	const bool same = below != NULL && strcmp(below, s->named.items[0]) == 0;
+	char *real = s->just_pushed && path != NULL ? realpath(path, NULL) : NULL;
+	const bool same = real != NULL && strcmp(real, path) == 0;
 
 	free(real);
 	return same;
@@ -279,9 +277,14 @@ static bool read_script(struct submission *s, const struct cluster *cluster, str
 {
 	if (s->script == NULL)
 		return true;
-	return s->no_file_access || is_same_here(s, cluster->project)
-		? read_local_script(s, err)
+
+	char *here =
+		s->named.count > 0 ? path_join(cluster->project->root, s->named.items[0]) : NULL;
+	const bool ok = s->no_file_access || is_same_here(s, here)
+		? read_local_script(s, here, err)
 		: read_remote_script(s, cluster, err);
+	free(here);
+	return ok;
 }
 
 static void read_options(struct submission *s)

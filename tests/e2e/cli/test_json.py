@@ -109,6 +109,7 @@ def test_jobs(project, slurm, prints):
     held = project.run("submit", "--hold", "job.sh").stdout.strip()
     prints("jobs", "jobs")
     prints("cancel", f"cancel {held} {job}")
+    prints("rerun", f"rerun --wait {job}", status=5)
 
 
 def test_pushes_among_jobs(project, slurm):

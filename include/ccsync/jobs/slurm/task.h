@@ -55,6 +55,8 @@ struct task_state_counts {
 enum task_state task_state(const struct job_task *task);
 /* For a task's `state`. Not for TASK_STATE_OTHER or TASK_STATE_ABORTED, which have many names. */
 struct short_text task_state_name(enum task_state state);
+/* Slurm's name for the final state that a user means by "timeout" or "oom"; or NULL. */
+const char *task_final_state_for(const char *word);
 /* From Slurm's output. Keeps the first word: "CANCELLED by 1001" is CANCELLED. */
 void task_set_state(struct job_task *task, const char *name);
 /* True if its state has this very name. */

@@ -5,7 +5,7 @@
 #include "ccsync/ops/submit.h"
 #include "cli/commands/jobs/job_session.h"
 #include "cli/commands/jobs/pull_logs.h"
-#include "cli/commands/sync/report.h"
+#include "cli/commands/jobs/submit_push.h"
 #include "cli/output.h"
 #include "cli/parser.h"
 
@@ -65,23 +65,6 @@ static bool open_submit(struct submit *submit, const struct invocation *call, st
 	return ok;
 }
 
-static int push(struct submit *submit, const struct invocation *call)
-{
-	const struct sync_options options = submit_push_options(submit);
-	struct sync_result result;
-	struct error err;
-
-	if (!submit_check_before_push(submit, &err))
-		return output_error(&err);
-
-	const int status = report_push(call, &submit->session, &options, &result);
-
-	if (!submit_accept_push(submit, &result, &err))
-		(void)output_error(&err);
-	sync_result_free(&result);
-	return status;
-}
-
 static int send_and_wait(struct submit *submit, const struct invocation *call)
 {
 	struct submit_report report;
@@ -121,7 +104,7 @@ static int run(const struct invocation *call)
 	int status = open_submit(&submit, call, &err) ? STATUS_OK : output_error(&err);
 
 	if (status == STATUS_OK && !invocation_has(call, "no-push"))
-		status = push(&submit, call);
+		status = submit_push_run(&submit, call);
 	if (status == STATUS_OK)
 		status = send_and_wait(&submit, call);
 	submit_close(&submit);

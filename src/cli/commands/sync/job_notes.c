@@ -51,10 +51,10 @@ static void begin_command(struct buf *line, const struct session *session, const
 /* The same push or submission, for real and once, with --update-jobs. */
 static char *update_command(const struct invocation *call, const struct session *session)
 {
-	const bool submits = call->command->style == PARSE_FOREIGN;
+	const bool submits = call->command->foreign_takes_value != NULL;
 	struct buf line = {0};
 
-	begin_command(&line, session, submits ? "submit" : "push");
+	begin_command(&line, session, submits ? call->command->name : "push");
 	add_word(&line, "--update-jobs");
 	for (size_t i = 0; i < call->options.count; i++) {
 		const struct invocation_option *option = &call->options.items[i];
