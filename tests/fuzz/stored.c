@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/history/code.h"
 #include "ccsync/os/file.h"
 #include "ccsync/storage/layout.h"
 #include "ccsync/sync/state/record.h"
 #include "ccsync/sync/state/results.h"
 #include "ccsync/transfer/journal.h"
 #include "fuzz.h"
+#include "jobs/history/code_store.h"
 
 #define ADDRESS "cluster:thesis"
 
@@ -144,6 +146,60 @@ static void seed_layout(void)
 	seed_body(FIXTURES "project/survey-v1", 0);
 }
 
+/* The input is the index and the content, and then a piece of a list that is added to them. */
+static void run_history(struct reader input)
+{
+	struct code_store *store = NULL;
+	struct buf piece = {0}, pieces = {0};
+	struct code code;
+	struct error err;
+
+	free(scratch_write(TREE_STATE "/history/index", "ccsync history 1\n", input_part(&input)));
+	free(scratch_write(TREE_STATE "/history/content", "", input_part(&input)));
+	buf_add(&piece, input.next, input.left);
+	hash_write(&pieces, hash_of(piece.data, piece.len));
+	REQUIRE(code_store_open(&store, ".", CODE_STORE_WRITE, &err) &&
+		code_store_add(store, &piece, &err) && code_store_add(store, &pieces, &err) &&
+		code_store_save(store, &err));
+	code_store_close(store);
+
+	const struct hash_text name = hash_hex(hash_of(pieces.data, pieces.len));
+	(void)code_open(&code, ".", &(struct job){.parts.code = name.text}, &err);
+	REQUIRE(code_store_get(code.store, hash_of(piece.data, piece.len), &pieces));
+	for (size_t i = 0; i < code.files.count; i++) {
+		const struct listing_entry *file = &code.files.items[i];
+
+		REQUIRE(path_is_safe(file->path) && listing_find(&code.files, file->path) == file);
+		if (code_store_get(code.store, file->hash, &piece))
+			REQUIRE(hash_equal(hash_of(piece.data, piece.len), file->hash));
+	}
+	code_close(&code);
+	buf_free(&pieces);
+	buf_free(&piece);
+}
+
+static void seed_history(void)
+{
+	struct buf seed = {0}, index = {0}, content = {0};
+	struct error err;
+
+	REQUIRE(file_read(&index, FIXTURES "history-1/index", SIZE_MAX / 2, NULL, &err) &&
+		file_read(&content, FIXTURES "history-1/content", SIZE_MAX / 2, NULL, &err));
+	buf_consume(&index, strcspn(buf_string(&index), "\n") + 1);
+	buf_add(&seed, index.data, index.len);
+	buf_add_text(&seed, PART_END);
+	buf_add(&seed, content.data, content.len);
+	buf_add_text(&seed, PART_END);
+	buf_text(&seed, "a");
+	buf_u8(&seed, 0);
+	buf_u64(&seed, 5);
+	hash_write(&seed, hash_of("then\n", 5));
+	seed_add(&seed);
+	buf_free(&content);
+	buf_free(&index);
+}
+
+const struct target history_target = {"history", run_history, seed_history, 4000};
 const struct target record_target = {"record", run_record, seed_record, 10000};
 const struct target journal_target = {"journal", run_journal, seed_journal, 10000};
 const struct target results_target = {"results", run_results, seed_results, 10000};

@@ -49,6 +49,17 @@ def test_submit_is_a_push_one_look_and_one_call(project, cost):
     assert len(list(project.remote.glob("runs/*"))) == 400
 
 
+def test_history_costs_no_trip_and_rerun_one_question(project, slurm, cost):
+    project.write({"j.sh": script()})
+    project.laptop.sh("git init -q . && git add . && git -c user.name=a -c user.email=a@b commit -qm x")
+    job = submit(project, "j.sh")
+    slurm.wait(job)
+
+    assert cost("submit", "-H", "j.sh")["trips"] == 3
+    assert cost("diff", "--job", job) == {"trips": 0}
+    assert cost("rerun", "-H", job) == {"trips": 4, "sbatch": 1, "squeue": 2, "logins": 1}
+
+
 def test_jobs_and_cancel_ask_once(project, slurm, cost):
     project.write({"j.sh": script("echo boom; exit 1")})
     failed, held = submit(project, "j.sh"), submit(project, "-H", "j.sh")
