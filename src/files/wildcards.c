@@ -53,18 +53,18 @@ static bool follow_typed_links(struct tree *tree, const char *pattern, struct er
 	return ok;
 }
 
-static bool add_matches(const struct location *location, enum location_links matched,
-	struct listing *found, struct error *err)
+bool wildcards_match_filtered(const struct location *pattern, enum location_links matched,
+	const struct filter *filter, struct listing *found, struct error *err)
 {
-	struct location_parts at = split_at_pattern(location->path);
+	struct location_parts at = split_at_pattern(pattern->path);
 	struct listing matches = {0};
 	struct tree *tree = NULL;
-	bool ok = location_tree(&(struct location){location->remote, at.root}, &tree, err);
+	bool ok = location_tree(&(struct location){pattern->remote, at.root}, &tree, err);
 
 	if (ok) {
 		tree->follow_all = matched == LOCATION_LINKS_FOLLOWED;
 		ok = follow_typed_links(tree, at.path, err) &&
-			tree_glob(tree, at.path, &matches, err);
+			tree_glob_filtered(tree, at.path, filter, &matches, err);
 	}
 	for (size_t i = 0; ok && i < matches.count; i++) {
 		/* An empty word in braces leaves a folder no name under which to remove it. */
@@ -84,7 +84,7 @@ bool wildcards_match(const struct location *pattern, enum location_links matched
 	struct listing *found, struct error *err)
 {
 	if (tree_is_glob(pattern->path))
-		return add_matches(pattern, matched, found, err);
+		return wildcards_match_filtered(pattern, matched, NULL, found, err);
 
 	struct async_stat itself = {0};
 	const enum location_links last = location_wants_folder(pattern->path)
@@ -103,7 +103,8 @@ bool wildcards_expand(const struct location *pattern, enum location_links matche
 	struct strlist *paths, struct error *err)
 {
 	struct listing found = {0};
-	const bool ok = !tree_is_glob(pattern->path) || add_matches(pattern, matched, &found, err);
+	const bool ok = !tree_is_glob(pattern->path) ||
+		wildcards_match_filtered(pattern, matched, NULL, &found, err);
 
 	if (found.count == 0)
 		strlist_add(paths, pattern->path);

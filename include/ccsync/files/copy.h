@@ -16,6 +16,9 @@ struct copy_request {
 	bool read_back; /* verify uploads over SFTP */
 	bool globs;     /* remote sources are patterns */
 	uint64_t rate;  /* bytes a second on the link; 0: no limit */
+	/* Or NULL. It sees each path from the folder that holds the source, or its first wildcard.
+	 */
+	const struct filter *filter;
 	/* If set, a project's folder that holds `target`; what is replaced goes to its trash. */
 	const char *project;
 	struct meter meter;

@@ -10,6 +10,10 @@
 bool wildcards_match(const struct location *pattern, enum location_links matched,
 	struct listing *found, struct error *err);
 
+/* The same for a glob alone, as tree_glob_filtered from the folder of its first wildcard. */
+bool wildcards_match_filtered(const struct location *pattern, enum location_links matched,
+	const struct filter *filter, struct listing *found, struct error *err);
+
 /* Adds the paths of those entries, or else the path as typed. A plain path costs no round trip. */
 bool wildcards_expand(const struct location *pattern, enum location_links matched,
 	struct strlist *paths, struct error *err);

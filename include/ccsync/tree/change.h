@@ -72,6 +72,12 @@ struct change {
 	uint16_t mode_changed; /* with CHANGE_MODE_KEEP: the bits that are as CHANGE_MODE_MASKED */
 	bool set_group;        /* CHANGE_ATTRS; the only attribute that a link takes */
 	bool trash;            /* what is removed or replaced goes to the trash */
+	/*
+	 * CHANGE_FILE, on this machine only: if the content proves to start with all of the file at
+	 * `path`, and that has no other hard link, the rest is added to it in place. Until that is
+	 * done, the temporary file holds those bytes at the same offsets.
+	 */
+	bool may_append;
 	/* Results. */
 	enum fault fault;
 	bool source_fault; /* the fault came from the feed; set by whoever feeds */

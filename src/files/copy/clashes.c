@@ -89,8 +89,7 @@ bool copy_clashes_check(const struct copy_request *request, const struct copy_op
 		struct copy_sources sources = {0};
 
 		batch = copy_sources_batch(&operands[at], count - at);
-		ok = copy_sources_list(
-			&sources, &operands[at], batch, request->recursive, &told_later, err);
+		ok = copy_sources_list(&sources, &operands[at], batch, request, &told_later, err);
 		for (size_t i = 0; ok && i < sources.items.count; i++)
 			ok = claim_target(
 				request, &claims, sources.tree, &sources.items.items[i], err);

@@ -5,9 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/sync/trash.h"
 #include "ccsync/transfer/growth.h"
+#include "ccsync/tree/glob.h"
 #include "files/copy/clashes.h"
 #include "files/copy/compare.h"
 #include "files/copy/sources.h"
@@ -20,25 +23,70 @@ struct operand_list {
 	size_t count, capacity;
 };
 
+/* The length of the folder from which the filter sees the source, within its tree. */
+static size_t base_len(const char *typed, bool glob)
+{
+	struct location_parts at = location_split_at_top(typed);
+
+	if (glob)
+		at.path[tree_glob_plain_len(at.path)] = '\0';
+
+	const size_t len =
+		glob || location_has_name(typed) ? path_parent_len(at.path) : strlen(at.path);
+	location_parts_free(&at);
+	return len;
+}
+
 static bool add_operands(const struct copy_request *request, const struct location *source,
 	struct operand_list *operands, struct error *err)
 {
-	struct strlist paths = {0};
-	bool ok = true;
+	const bool glob = request->globs && source->remote != NULL && tree_is_glob(source->path);
+	struct listing found = {0};
+	const bool ok = !glob ||
+		wildcards_match_filtered(
+			source, LOCATION_LINKS_FOLLOWED, request->filter, &found, err);
 
-	if (request->globs && source->remote != NULL)
-		ok = wildcards_expand(source, LOCATION_LINKS_FOLLOWED, &paths, err);
-	else
-		strlist_add(&paths, source->path);
-	for (size_t i = 0; i < paths.count; i++)
+	if (found.count == 0)
+		(void)listing_add_path(&found, source->path);
+	for (size_t i = 0; i < found.count; i++) {
+		const char *path = found.items[i].path;
+
 		*ARRAY_PUSH(operands) = (struct copy_operand){
 			.remote = source->remote,
-			.at = location_split_at_top(paths.items[i]),
-			.named = location_has_name(paths.items[i]),
-			.wants_folder = location_wants_folder(paths.items[i]),
+			.at = location_split_at_top(path),
+			.base_len = base_len(source->path, glob),
+			.named = location_has_name(path),
+			.wants_folder = location_wants_folder(path),
+			.unmatched = glob && tree_glob_has_wildcard(source->path) &&
+				found.items[i].stamp.type == STAMP_ABSENT,
 		};
-	strlist_free(&paths);
+	}
+	listing_free(&found);
 	return ok;
+}
+
+/* If nothing else is to be copied they stay, and are then found to be missing. */
+static void drop_unmatched(struct operand_list *operands)
+{
+	size_t kept = 0;
+	bool any = false;
+
+	for (size_t i = 0; i < operands->count; i++)
+		any = any || !operands->items[i].unmatched;
+	for (size_t i = 0; i < operands->count; i++) {
+		struct copy_operand *operand = &operands->items[i];
+
+		if (any && operand->unmatched) {
+			char *path = path_join(operand->at.root, operand->at.path);
+
+			log_note("nothing on %s matches %s", remote_label(operand->remote), path);
+			location_parts_free(&operand->at);
+			free(path);
+		} else {
+			operands->items[kept++] = *operand;
+		}
+	}
+	operands->count = kept;
 }
 
 /* Operands that share a tree, and are copied together. */
@@ -164,7 +212,7 @@ static bool try_batch(struct remote *remote, void *context, struct error *err)
 	batch->report->failed = batch->earlier_failures;
 
 	const bool ok = copy_sources_list(&sources, batch->operands, batch->operand_count,
-				batch->request->recursive, batch->report, err) &&
+				batch->request, batch->report, err) &&
 		(sources.items.count == 0 || copy_listed(batch, &sources, err));
 	copy_sources_free(&sources);
 	return ok;
@@ -187,6 +235,9 @@ bool copy_run(const struct copy_request *request, struct copy_report *report, st
 
 	for (size_t i = 0; ok && i < request->source_count; i++)
 		ok = add_operands(request, &request->sources[i], &operands, err);
+
+	const bool several = operands.count > 1;
+	drop_unmatched(&operands);
 	ok = ok && copy_clashes_check(request, operands.items, operands.count, err);
 	for (size_t at = 0; ok && at < operands.count && report->full == FAULT_NONE;) {
 		struct batch batch = {
@@ -194,7 +245,7 @@ bool copy_run(const struct copy_request *request, struct copy_report *report, st
 			.operands = &operands.items[at],
 			.operand_count =
 				copy_sources_batch(&operands.items[at], operands.count - at),
-			.several = operands.count > 1,
+			.several = several,
 			.report = report,
 			.earlier_problems = report->problems.count,
 			.earlier_failures = report->failed,

@@ -66,20 +66,24 @@ static void add_items(struct copy_sources *sources, const struct copy_operand *o
 
 /* A recursive copy scans every operand at once, on the chance that it is a folder. */
 static bool stat_and_scan(struct copy_sources *sources, const struct copy_operand *operands,
-	size_t count, bool recursive, struct async_stat *tops, struct error *err)
+	size_t count, bool recursive, const struct filter *filter, struct async_stat *tops,
+	struct error *err)
 {
 	const struct location root = {operands[0].remote, operands[0].at.root};
 	const char **paths = xcalloc(count, sizeof(*paths));
-	const struct tree_scan scan = {.folders = paths, .folder_count = recursive ? count : 0};
+	struct tree_scan scan = {.folders = paths, .filter = filter};
 	bool ok = location_tree(&root, &sources->tree, err);
 
 	if (ok)
 		sources->tree->follow_all = true;
 	for (size_t i = 0; ok && i < count; i++) {
-		paths[i] = operands[i].at.path;
-		listing_add_path(&tops->found, paths[i]);
-		ok = path_is_safe(paths[i]) ||
-			tree_error(sources->tree, FAULT_TOO_LONG, "copy", paths[i], err);
+		const char *path = operands[i].at.path;
+
+		if (recursive && filter_judge(filter, path, true) != FILTER_OUT)
+			paths[scan.folder_count++] = path;
+		listing_add_path(&tops->found, path);
+		ok = path_is_safe(path) ||
+			tree_error(sources->tree, FAULT_TOO_LONG, "copy", path, err);
 	}
 	ok = ok && async_stat_send(tops, &root, LOCATION_LINKS_FOLLOWED, err) &&
 		tree_list(sources->tree, &scan, &sources->found, err);
@@ -108,18 +112,52 @@ size_t copy_sources_batch(const struct copy_operand *operands, size_t count)
 	return same;
 }
 
-bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *operands,
-	size_t count, bool recursive, struct copy_report *report, struct error *err)
+static struct filter filter_for(
+	const struct copy_request *request, const struct copy_operand *operands, size_t count)
 {
+	struct filter filter = {0};
+
+	if (request->filter == NULL)
+		return filter;
+	(void)filter_add_lines(&filter, &request->filter->lines);
+	for (size_t i = 0; i < count; i++) {
+		char *base = xstrndup(operands[i].at.path, operands[i].base_len);
+
+		if (!map_get(&filter.bases, base, strlen(base), NULL))
+			(void)filter_add(&filter, FILTER_BASE, base);
+		free(base);
+	}
+	return filter;
+}
+
+/* A folder that is only passed through is no mistake in a copy of files alone. */
+static bool is_left_out(
+	const struct filter *filter, const struct listing_entry *top, bool recursive)
+{
+	const enum filter_verdict verdict =
+		filter_judge(filter, top->path, top->stamp.type == STAMP_FOLDER);
+
+	return top->stamp.type != STAMP_ABSENT && top->stamp.type != STAMP_UNKNOWN &&
+		verdict < (recursive ? FILTER_PASS : FILTER_IN);
+}
+
+bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *operands,
+	size_t count, const struct copy_request *request, struct copy_report *report,
+	struct error *err)
+{
+	const bool recursive = request->recursive;
+	struct filter filter = filter_for(request, operands, count);
 	struct async_stat query = {0};
 	const struct listing *tops = &query.found;
-	const bool ok = stat_and_scan(sources, operands, count, recursive, &query, err);
+	const bool ok = stat_and_scan(sources, operands, count, recursive, &filter, &query, err);
 
 	forget_scans_of_files(&sources->found);
 	for (size_t i = 0; ok && i < tops->count; i++) {
 		struct listing_entry *top = &tops->items[i];
 		struct error problem;
 
+		if (is_left_out(&filter, top, recursive))
+			continue;
 		if (check_operand(sources->tree, recursive, &operands[i], top, &problem)) {
 			listing_add(&sources->found, top);
 			continue;
@@ -130,10 +168,15 @@ bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *
 		top->stamp.type = STAMP_ABSENT;
 	}
 	listing_sort(&sources->found);
-	for (size_t i = 0; ok && i < tops->count; i++)
-		if (tops->items[i].stamp.type != STAMP_ABSENT)
-			add_items(sources, &operands[i],
-				listing_find(&sources->found, tops->items[i].path));
+	filter_listing(&filter, &sources->found);
+	for (size_t i = 0; ok && i < tops->count; i++) {
+		const struct listing_entry *top =
+			listing_find(&sources->found, tops->items[i].path);
+
+		if (tops->items[i].stamp.type != STAMP_ABSENT && top != NULL)
+			add_items(sources, &operands[i], top);
+	}
+	filter_free(&filter);
 	async_stat_free(&query);
 	return ok;
 }

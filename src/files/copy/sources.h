@@ -1,15 +1,16 @@
 /* Lists all that a copy takes from one tree. */
 #pragma once
 
-#include "ccsync/files/copy/report.h"
-#include "ccsync/files/location.h"
+#include "ccsync/files/copy.h"
 #include "files/copy/plan.h"
 
 /* One source, with patterns expanded. */
 struct copy_operand {
 	struct remote *remote;
 	struct location_parts at;
-	bool named; /* false for "." and the like, whose content is copied in their place */
+	size_t base_len; /* of the start of `at.path` from which the filter sees it */
+	bool unmatched;  /* a pattern that stands for itself, since it matches nothing */
+	bool named;      /* false for "." and the like, whose content is copied in their place */
 	bool wants_folder;
 };
 
@@ -24,5 +25,6 @@ size_t copy_sources_batch(const struct copy_operand *operands, size_t count);
 /* The operands share a tree. Those that cannot be copied go to the report. Always free `sources`.
  */
 bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *operands,
-	size_t count, bool recursive, struct copy_report *report, struct error *err);
+	size_t count, const struct copy_request *request, struct copy_report *report,
+	struct error *err);
 void copy_sources_free(struct copy_sources *sources);

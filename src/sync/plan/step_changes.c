@@ -42,6 +42,9 @@ static void describe_file(const struct record *record, enum side source,
 	change->mtime_ns = ours->stamp.mtime_ns;
 	if (change->expect.type == STAMP_FILE)
 		keep_mode(change, &row->base, &ours->stamp, source);
+	change->may_append = source == SIDE_REMOTE && !row->history.sent && !step->trash &&
+		change->expect.type == STAMP_FILE && change->size > change->expect.size &&
+		!change_sets_mode(change);
 	if (step->reuse == PLAN_NO_ROW)
 		return;
 

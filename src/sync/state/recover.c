@@ -58,11 +58,63 @@ static bool was_moved(const struct journal *journal, const struct journal_note *
 	return intent->stamp.type == STAMP_FILE;
 }
 
+/* True if the file is the row's base, followed by what the intent's temporary file has there. */
+static bool was_being_appended(struct tree *tree, const struct record_row *row,
+	const struct journal_note *intent, struct listing_entry *entry)
+{
+	const uint64_t old = row->base.size, size = entry->stamp.size;
+
+	if (intent->kind != JOURNAL_INTENT || intent->settled || size <= old ||
+		size >= intent->stamp.size)
+		return false;
+
+	char *temporary = tree_temporary_name(entry->path, intent->run.text);
+	struct tree_description parts[] = {
+		{.path = entry->path, .length = old},
+		{.path = entry->path, .offset = old, .length = size - old},
+		{.path = temporary, .offset = old, .length = size - old},
+		{.path = entry->path, .length = size},
+	};
+	struct error ignored;
+	bool same = tree_describe(tree, parts, COUNT_OF(parts), &ignored) &&
+		hash_equal(parts[0].hash, row->base.hash) &&
+		hash_equal(parts[1].hash, parts[2].hash);
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		same = same && parts[i].fault == FAULT_NONE;
+	if (same) {
+		entry->hash = parts[3].hash;
+		entry->hashed = true;
+	}
+	free(temporary);
+	return same;
+}
+
+/* A pull that was killed while it appended left a true start of the cluster's file, and no edit. */
+static const struct journal_note *partial_intent(
+	const struct sync_state *state, struct tree *tree, struct listing_entry *entry)
+{
+	const struct journal *journal = state->journals[SIDE_LOCAL];
+	const struct record_row *row = record_find(&state->record, entry->path);
+
+	if (row == NULL || row->base.type != STAMP_FILE || entry->stamp.type != STAMP_FILE)
+		return NULL;
+	for (size_t i = journal_find(journal, entry->path);
+		journal_is_about(journal, i, entry->path); i++)
+		if (was_being_appended(tree, row, &journal->items[i], entry))
+			return &journal->items[i];
+	return NULL;
+}
+
 static void take_arrival(struct sync_state *state, enum side target, struct record_row *row,
 	const struct listing_entry *entry, const struct journal_note *intent)
 {
-	const struct listing_entry written = {.stamp = intent->stamp, .hash = intent->hash};
+	struct listing_entry written = {.stamp = intent->stamp, .hash = intent->hash};
 
+	if (entry->stamp.type == STAMP_FILE) {
+		written.stamp.size = entry->stamp.size;
+		written.hash = entry->hash;
+	}
 	record_observe(&state->record, row, target, entry);
 	record_row_update(row,
 		(struct record_event){.kind = RECORD_RECOVERED,
@@ -92,9 +144,11 @@ bool recover_intents(
 
 	const bool ok = tree_stat(tree, &found, err) && hash_candidates(tree, journal, &found, err);
 	for (size_t i = 0; ok && i < found.count; i++) {
-		const struct listing_entry *entry = &found.items[i];
+		struct listing_entry *entry = &found.items[i];
 		const struct journal_note *intent = matching_intent(journal, entry, true);
 
+		if (intent == NULL && target == SIDE_LOCAL)
+			intent = partial_intent(state, tree, entry);
 		if (intent != NULL)
 			take_arrival(state, target,
 				record_find_or_add(&state->record, entry->path, &cursor), entry,

@@ -1,4 +1,7 @@
-/* One file on its way in: written beside its path, verified, and renamed. */
+/*
+ * One file on its way in: written beside its path, verified, and renamed. A file that may only have
+ * grown is compared with the old one as it comes, and if it did, its new end is added to that.
+ */
 #include "tree/local/incoming.h"
 
 #include <errno.h>
@@ -30,6 +33,9 @@ struct local_incoming {
 	int fd, basis;
 	struct hasher *hasher;
 	uint64_t size, written_back;
+	/* The old file, open for writing, for as long as the content agrees with it; or -1. */
+	int growing;
+	uint64_t unwritten; /* bytes at the start that only the old file has */
 	bool ends_in_hole;
 	bool has_other_group; /* than the file that it replaces */
 	struct buf scratch;
@@ -79,7 +85,7 @@ static enum fault create(struct local_incoming *file, const char *name)
 	const mode_t mode =
 		policy_temporary_mode(file->change, &file->change->expect) & ~file->context->umask;
 
-	file->fd = openat(file->at.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	file->fd = openat(file->at.folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (file->fd < 0)
 		return fault_from_errno(errno);
 	file->temporary = xstrdup(name);
@@ -102,6 +108,25 @@ static void take_group(struct local_incoming *file)
 		file->has_other_group = replaces;
 }
 
+static bool is_alone_and_unchanged(const struct local_incoming *file)
+{
+	struct stat st;
+
+	if (fstat(file->growing, &st) != 0 || st.st_nlink != 1)
+		return false;
+
+	const struct stamp stamp = stamp_from_stat(&st, 0);
+	return stamp_matches(&file->change->expect, &stamp);
+}
+
+static void open_growing(struct local_incoming *file)
+{
+	file->growing = openat(file->at.folder, file->at.name,
+		O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (!is_alone_and_unchanged(file))
+		fd_close(&file->growing);
+}
+
 struct local_incoming *local_incoming_open(
 	const struct local_install_context *context, struct change *change)
 {
@@ -112,6 +137,7 @@ struct local_incoming *local_incoming_open(
 		.change = change,
 		.fd = -1,
 		.basis = -1,
+		.growing = -1,
 		.hasher = hasher_new()};
 	file->fault = at_path_open(
 		context->root, change->path, change->expect.type != STAMP_ABSENT, &file->at);
@@ -124,21 +150,80 @@ struct local_incoming *local_incoming_open(
 			: create(file, name);
 	if (file->fault == FAULT_NONE)
 		take_group(file);
+	if (file->fault == FAULT_NONE && change->may_append && change->resume == 0)
+		open_growing(file);
 	free(name);
 	return file;
 }
 
-static enum fault append(struct local_incoming *file, const uint8_t *bytes, size_t n)
+/* To the same offsets. With `sparse`, long runs of zeros are not written. */
+static enum fault copy_range(int from, int to, uint64_t start, uint64_t end, bool sparse)
 {
+	uint8_t *bytes = xmalloc(COPY_STEP);
+	enum fault fault = FAULT_NONE;
+
+	for (uint64_t at = start; fault == FAULT_NONE && at < end; at += COPY_STEP) {
+		const size_t step = (size_t)MIN_OF(end - at, COPY_STEP);
+
+		if (fd_read_at(from, bytes, step, at) != (ssize_t)step)
+			fault = FAULT_MISMATCH;
+		else if (!(sparse && op_is_hole(bytes, step)) && !fd_write_at(to, bytes, step, at))
+			fault = fault_from_errno(errno);
+	}
+	free(bytes);
+	return fault;
+}
+
+/* The file will be replaced after all, so the temporary one needs all of its content. */
+static enum fault stop_growing(struct local_incoming *file)
+{
+	const enum fault fault = copy_range(file->growing, file->fd, 0, file->unwritten, true);
+
+	file->ends_in_hole = file->ends_in_hole || file->size == file->unwritten;
+	file->unwritten = 0;
+	fd_close(&file->growing);
+	return fault;
+}
+
+static bool old_file_has(const struct local_incoming *file, const uint8_t *bytes, size_t n)
+{
+	uint8_t *old = xmalloc(n);
+	const bool same = fd_read_at(file->growing, old, n, file->size) == (ssize_t)n &&
+		memcmp(old, bytes, n) == 0;
+
+	free(old);
+	return same;
+}
+
+/* `in_place` says that the bytes were read from the same offset of the old file. */
+static enum fault append(struct local_incoming *file, const uint8_t *bytes, size_t n, bool in_place)
+{
+	const uint64_t old_size = file->change->expect.size;
+
+	hasher_add(file->hasher, bytes, n);
+	if (file->growing >= 0 && file->size < old_size && n > 0) {
+		const size_t old = (size_t)MIN_OF(n, old_size - file->size);
+		const enum fault fault = in_place || old_file_has(file, bytes, old)
+			? FAULT_NONE
+			: stop_growing(file);
+
+		if (fault != FAULT_NONE)
+			return fault;
+		/* Where most is new, all is written, since only a whole start can be resumed. */
+		if (file->growing >= 0 && old_size > file->change->size / 2) {
+			file->unwritten = file->written_back = file->size += old;
+			bytes += old;
+			n -= old;
+		}
+	}
 	if (n == 0)
 		return FAULT_NONE;
-	hasher_add(file->hasher, bytes, n);
 	file->ends_in_hole = op_is_hole(bytes, n);
 	if (!file->ends_in_hole && !fd_write_at(file->fd, bytes, n, file->size))
 		return fault_from_errno(errno);
 	file->size += n;
 	/* A replacement is written out before or by its rename; starting early overlaps that. */
-	if (file->change->expect.type != STAMP_ABSENT &&
+	if (file->change->expect.type != STAMP_ABSENT && file->growing < 0 &&
 		file->size - file->written_back >= WRITEBACK_STEP) {
 		platform_start_writeback(
 			file->fd, file->written_back, file->size - file->written_back);
@@ -164,7 +249,7 @@ static enum fault append_from_basis(struct local_incoming *file, uint64_t offset
 
 		if (fd_read_at(file->basis, bytes, step, offset + done) != (ssize_t)step)
 			return FAULT_MISMATCH;
-		fault = append(file, bytes, step);
+		fault = append(file, bytes, step, offset + done == file->size);
 	}
 	return fault;
 }
@@ -172,8 +257,9 @@ static enum fault append_from_basis(struct local_incoming *file, uint64_t offset
 enum fault local_incoming_write(struct local_incoming *file, const struct op *op)
 {
 	if (file->fault == FAULT_NONE)
-		file->fault = op->kind == OP_COPY ? append_from_basis(file, op->offset, op->length)
-						  : append(file, op->bytes, (size_t)op->length);
+		file->fault = op->kind == OP_COPY
+			? append_from_basis(file, op->offset, op->length)
+			: append(file, op->bytes, (size_t)op->length, false);
 	return file->fault;
 }
 
@@ -220,14 +306,38 @@ static bool flush(const struct local_incoming *file)
 	return duplicate >= 0 && close(duplicate) == 0;
 }
 
-static enum fault commit(struct local_incoming *file, const struct op *end)
+/* A failure leaves the old file as it was. */
+static enum fault grow(struct local_incoming *file, const struct op *end)
+{
+	struct change *change = file->change;
+	struct stamp found;
+	enum fault fault = local_install_check(&file->at, &change->expect, &found);
+
+	if (fault != FAULT_NONE)
+		return fault;
+	if (file->ends_in_hole && ftruncate(file->fd, (off_t)file->size) != 0)
+		return fault_from_errno(errno);
+	fault = copy_range(file->fd, file->growing, change->expect.size, file->size, false);
+	if (fault == FAULT_NONE)
+		fault = local_install_times(change, &file->at, end->stamp.mtime_ns);
+	if (fault == FAULT_NONE)
+		fault = at_path_stamp_fd(file->growing, &found);
+	if (fault != FAULT_NONE) {
+		(void)!ftruncate(file->growing, (off_t)change->expect.size);
+		return fault;
+	}
+	change->result = found;
+	change->result.racy =
+		!local_install_date(change, &file->at, &found) || found.size != file->size;
+	return FAULT_NONE;
+}
+
+static enum fault replace(struct local_incoming *file, const struct op *end)
 {
 	struct change *change = file->change;
 	const struct at_path temporary = {.folder = file->at.folder, .name = file->temporary};
 	struct stamp fresh = {0};
 
-	if (file->size != end->length || !hash_equal(hasher_result(file->hasher), end->hash))
-		return FAULT_MISMATCH;
 	if (!flush(file))
 		return fault_from_errno(errno);
 
@@ -256,10 +366,23 @@ static enum fault commit(struct local_incoming *file, const struct op *end)
 	return fault;
 }
 
+static enum fault commit(struct local_incoming *file, const struct op *end)
+{
+	if (file->size != end->length || !hash_equal(hasher_result(file->hasher), end->hash))
+		return FAULT_MISMATCH;
+	if (file->growing >= 0 && file->size > file->change->expect.size &&
+		is_alone_and_unchanged(file))
+		return grow(file, end);
+
+	const enum fault fault = file->growing >= 0 ? stop_growing(file) : FAULT_NONE;
+	return fault != FAULT_NONE ? fault : replace(file, end);
+}
+
 static void release(struct local_incoming *file, bool keep_temporary)
 {
 	fd_close(&file->fd);
 	fd_close(&file->basis);
+	fd_close(&file->growing);
 	if (file->temporary != NULL && !keep_temporary)
 		(void)unlinkat(file->at.folder, file->temporary, 0);
 	free(file->temporary);
@@ -282,6 +405,6 @@ enum fault local_incoming_finish(struct local_incoming *file, const struct op *o
 void local_incoming_abandon(struct local_incoming *file, bool disk_is_full)
 {
 	release(file,
-		file->fault == FAULT_NONE && !disk_is_full &&
+		file->fault == FAULT_NONE && !disk_is_full && file->unwritten == 0 &&
 			file->size >= POLICY_RESUMABLE_BYTES_MIN);
 }

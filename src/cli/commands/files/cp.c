@@ -7,6 +7,7 @@
 #include "ccsync/os/clock.h"
 #include "cli/command.h"
 #include "cli/commands/files/copy_summary.h"
+#include "cli/filters.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -18,6 +19,7 @@ struct copying {
 	const struct invocation *call;
 	struct endpoints endpoints;
 	struct copy_request request;
+	struct filter filter;
 	struct copy_report report;
 	struct short_text note;
 };
@@ -70,6 +72,7 @@ static bool copy(struct copying *copying, struct error *err)
 	request.sources = sources;
 	request.source_count = count;
 	request.target = target_of(copying)->location;
+	request.filter = copying->filter.rules.count > 0 ? &copying->filter : NULL;
 	request.meter = progress_meter(progress);
 
 	const bool ok = files_copy(
@@ -105,6 +108,9 @@ static int print_report(const struct copying *copying, double seconds)
 	char *summary = copy_summary(report);
 	const char *note = copying->note.text;
 
+	if (status == STATUS_OK && copying->filter.rules.count > 0 &&
+		report->copied + report->unchanged == 0)
+		log_note(FILTERS_LEFT_NOTHING);
 	if (status == STATUS_OK || report->copied + report->unchanged > 0)
 		log_note("%s in %s%s%s", summary, text_duration(seconds).text,
 			note[0] != '\0' ? "; " : "", note);
@@ -129,7 +135,7 @@ static int run(const struct invocation *call)
 		.request.globs = true,
 	};
 	struct error err;
-	bool ok = true;
+	bool ok = filters_read(call, &copying.filter, &err);
 
 	for (size_t i = 0; ok && i < call->options.count; i++)
 		ok = take_option(&copying, &call->options.items[i], &err);
@@ -143,6 +149,7 @@ static int run(const struct invocation *call)
 		: output_error(&err);
 
 	copy_report_free(&copying.report);
+	filter_free(&copying.filter);
 	endpoints_close(&copying.endpoints);
 	return status;
 }
@@ -166,6 +173,10 @@ const struct command command_cp = {
 			{"preserve", 'p', NULL, "keep modes and times"},
 			{"checksum", 0, NULL,
 				"over SFTP alone, read each upload back to verify it"},
+			{"exclude", 0, "PATTERN",
+				"leave out what matches, as a line of .gitignore would"},
+			{"include", 0, "PATTERN",
+				"take what matches after all; given first, take nothing else"},
 			{"limit", 'l', "KBIT", "use at most this many kilobits a second"},
 			{"port", 'P', "PORT", "connect to this port"},
 			{"identity", 'i', "FILE", "log in with this key", ARGUMENT_LOCAL_PATH},
@@ -202,6 +213,8 @@ const struct command command_cp = {
 		(const struct command_example[]){
 			{"ccsync cp -r data narval:scratch/", "send a folder"},
 			{"ccsync cp 'narval:runs/*.csv' .", "fetch what matches a pattern"},
+			{"ccsync cp -r narval:runs . --exclude '*.pt'",
+				"leave the checkpoints there"},
 			{"ccsync cp -rp narval:runs fir:", "copy between two clusters"},
 			{0},
 		},

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/commands/sync/advice.h"
 #include "cli/commands/sync/job_notes.h"
+#include "cli/filters.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -197,8 +198,7 @@ static void note_unmatched(const struct session *session, const struct sync_repo
 	if (report->unmatched.count > name_limit())
 		log_note("and %zu more; -v names them all", report->unmatched.count - name_limit());
 	if (report->all_filtered)
-		log_note("no file passes --exclude and --include, of which the last that matches "
-			 "decides");
+		log_note(FILTERS_LEFT_NOTHING);
 }
 
 static void explain(const struct session *session, const struct sync_report *report,
