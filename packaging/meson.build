@@ -13,7 +13,12 @@ install_data('../LICENSE', install_dir: manuals)
 install_subdir('licences', install_dir: manuals)
 install_subdir('../docs', install_dir: manuals, strip_directory: true)
 if fs.is_dir('../prebuilt')
-  install_data('../prebuilt/BUILT-WITH', install_dir: manuals / 'licences')
+  install_data('../prebuilt/BUILT-WITH', '../prebuilt/BUILT-WITH-ZIG',
+    install_dir: manuals / 'licences')
+  if get_option('helper') != 'none'
+    install_data('../prebuilt/ccsync-helper-aarch64',
+      install_dir: helper_folder, install_mode: 'rwxr-xr-x')
+  endif
 endif
 
 meson.add_dist_script(find_program('add-helper'))

@@ -15,6 +15,7 @@ TEST_PACKAGES=(
     libcriterion-dev python3-pytest-xdist
     acl libfuse3-dev git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool
 )
+CROSS_PACKAGES=(qemu-user dpkg-dev xz-utils)
 FUZZ_PACKAGES=(clang libclang-rt-dev llvm) # llvm puts names in the stack traces
 LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libcriterion-dev libfuse3-dev)
 BENCH_PACKAGES=(rsync rclone zstd git time procps fuse3 libfuse3-dev golang-src)

@@ -8,12 +8,30 @@ make_work_folder() {
     trap 'rm -rf "$work"' EXIT
 }
 
-# install_release [MESON-OPTION...]: builds in $work and installs, below $DESTDIR if that is set.
-install_release() {
+# build_release [MESON-OPTION...]: builds in $work.
+build_release() {
     say "Building ccsync"
     configure "$work" --buildtype release --strip -Dtests=disabled "$@"
     quietly "the build" ninja -C "$work"
-    quietly "installing" meson install -C "$work" --no-rebuild
+}
+
+# Installs that build, below $DESTDIR if that is set.
+install_release() { quietly "installing" meson install -C "$work" --no-rebuild; }
+
+# processors_without_helper FOLDER: ccsync-helper itself counts for the one that its ELF header names.
+processors_without_helper() {
+    local each machine
+    machine=$(od -An -tu1 -j18 -N1 "$1/ccsync-helper" 2>/dev/null | tr -d ' ') || true
+    for each in x86_64=62 aarch64=183; do
+        [[ -e $1/ccsync-helper-${each%=*} || $machine == "${each#*=}" ]] || echo "${each%=*}"
+    done
+}
+
+add_missing_helpers() {
+    local missing
+    missing=$(processors_without_helper "$1")
+    # shellcheck disable=SC2086
+    [[ -z $missing ]] || "$root/scripts/build-helpers" "$1" $missing
 }
 
 project_version() {

@@ -45,6 +45,7 @@ def test_it_has_a_static_helper_the_manual_completion_and_notices(way, laptop):
 
     assert "INTERP" not in laptop.command("readelf", "--segments", helper).stdout
     assert helper.stat().st_size < 3_000_000
+    assert "AArch64" in laptop.command("readelf", "--file-header", f"{helper}-aarch64").stdout
     for pattern in ("man/man1/ccsync.1*", "bash-completion/completions/ccsync", "zsh/*/_ccsync"):
         assert list(prefix.glob(f"share/{pattern}")), pattern
     assert (prefix / "share/doc/ccsync/licences/LGPL-2.1").exists()

@@ -5,7 +5,7 @@
 #include "ccsync/tree/tree.h"
 
 /* The first bytes that a helper prints. Whoever starts it skips all up to the end of these. */
-#define HELPER_GREETING "\nccsync-helper 1 ready\n"
+#define HELPER_GREETING "\nccsync-helper " CCSYNC_VERSION " ready\n"
 
 struct helper;
 

@@ -32,7 +32,7 @@ def unpack(stream, packed, size):
 def pieces():
     while data := os.read(down.fileno(), 1 << 20):
         yield data
-        if re.search(rb"ccsync-helper [0-9]+ ready.$", data, re.S):
+        if re.search(rb"ccsync-helper [0-9.]+ ready.$", data, re.S):
             break
     while first := down.buffer.read(1):
         if first[0] > 2:

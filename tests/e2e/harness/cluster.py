@@ -17,7 +17,6 @@ from .relay import Relay
 from .sandbox import SERVER_OPENSSH, SYSTEM_PATH, Sandbox
 from .slurm import Slurm
 
-SSHD = f"{SERVER_OPENSSH}/bin/sshd" if SERVER_OPENSSH else "/usr/sbin/sshd"
 SFTP_SERVER = f"{SERVER_OPENSSH}/libexec/sftp-server" if SERVER_OPENSSH else "/usr/lib/openssh/sftp-server"
 _CODE_SECRET = "3132333435363738393031323334353637383930"
 
@@ -212,7 +211,10 @@ class Cluster:
         config.write_text("\n".join([head, *defaults, match + blocks, ""]))
 
         starts = self.log().count("Server listening")
-        argv = ["setpriv", "--pdeathsig=KILL", SSHD, "-D", "-f", config, "-E", self._log]
+        # conda-forge builds sshd without PAM.
+        other = SERVER_OPENSSH and "UsePAM" not in self._defaults
+        sshd = f"{SERVER_OPENSSH}/bin/sshd" if other else "/usr/sbin/sshd"
+        argv = ["setpriv", "--pdeathsig=KILL", sshd, "-D", "-f", config, "-E", self._log]
         with as_root():
             self._sshd = subprocess.Popen(
                 [*account_prefix(self._etc, stay_root=True), *argv],

@@ -80,6 +80,10 @@ class Slurm:
         assert process.returncode == 0, f"{argv} failed: {output}"
         return output
 
+    def version(self) -> tuple[int, ...]:
+        """Such as (22, 5)."""
+        return tuple(map(int, self.command("sinfo", "--version").split()[-1].split(".")[:2]))
+
     def stop(self, daemon: str = "slurmctld") -> None:
         """Begins an outage."""
         print("stop", daemon, file=self._supervisor.stdin, flush=True)

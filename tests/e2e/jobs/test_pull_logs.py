@@ -26,11 +26,12 @@ def test_every_kind_of_name_is_found(either, slurm, cluster):
     project.run("push")
     (project.remote / "link").symlink_to(cluster.scratch)
     both = "out\nerr\n"
+    node = "node1" if slurm.version() >= (25, 11) else "localhost"  # earlier, its host's name
     cases = {
         "j.sh": {"slurm-{}.out": both},
         "-D '50%j [x]' j.sh": {"slurm-{}.out": both},
         "-J 'a b*' -o link/%x-%u-%j.log -e ~/e%j j.sh": {"a b*-alice-{}.log": "out\n", "e{}": "err\n"},
-        "-o %N-%J-%s-%t%% j.sh": {"localhost-{}-batch-0%": both},
+        "-o %N-%J-%s-%t%% j.sh": {node + "-{}-batch-0%": both},
         "-o 'x\\%j' j.sh": {"x%j": both},
         "-J $'a\\nb' -o o/../%x.%j j.sh": {"a_b.{}": both},
         "-a 1,2 j.sh": {"slurm-{}_1.out": "out 1\nerr 1\n", "slurm-{}_2.out": "out 2\nerr 2\n"},
@@ -191,11 +192,12 @@ def test_a_missing_log_is_explained(project, slurm):
     removed, empty, failed = sbatch(project, "j.sh"), sbatch(project, "j.sh"), sbatch(project, "no.sh")
     reasons = {
         cancelled: "cancelled before it started",
-        sbatch(project, "-o nowhere/x j.sh"): "the folder does not exist",
         sbatch(project, "-o /dev/null j.sh"): "/dev/null",
         removed: f"no log at {project.remote}/slurm-{removed}.out",
         "99999": "knows no job 99999",
     }
+    if slurm.version() < (23, 2):  # Later ones make the folder.
+        reasons[sbatch(project, "-o nowhere/x j.sh")] = "the folder does not exist"
     wait_until(lambda: not slurm.queue())
     (project.remote / f"slurm-{removed}.out").unlink()
     reasons[sbatch(project, "-H j.sh")] = "pending (JobHeldUser)"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from logins import set_up
@@ -84,7 +85,7 @@ def test_on_another_processor_nothing_is_sent(laptop, cluster):
 def test_the_helper_for_the_clusters_processor_is_sent(laptop, cluster, processor):
     """Both are this machine's helper, told apart by what follows its end."""
     helper = (laptop.program.parent / "ccsync-helper").read_bytes()
-    laptop.program = shutil.copy(laptop.program, laptop.bin)
+    laptop.program = Path(shutil.copy(laptop.program, laptop.bin))
     for name in ("x86_64", "aarch64"):
         write_tree(laptop.bin.parent, {f"libexec/ccsync/ccsync-helper-{name}": helper + name.encode()})
     write_tree(cluster.bin, {"uname": f"#!/bin/sh\necho Linux {processor}\n"})

@@ -108,7 +108,7 @@ def test_the_key_on_record_is_chosen_among_the_hosts(laptop, cluster, kind):
 
 def test_a_host_certificate_goes_to_ssh(laptop, cluster):
     authority, key = make_key(laptop, "authority"), make_key(laptop, "host")
-    laptop.command("ssh-keygen", "-s", authority, "-h", "-I", "node", f"{key}.pub")
+    laptop.command("ssh-keygen", "-s", authority, "-h", "-I", "node", "-n", cluster.address, f"{key}.pub")
     cluster.stop()
     cluster.start(f"HostKey {key}\nHostCertificate {key}-cert.pub")
     laptop.known_hosts.write_text(f"@cert-authority * {public(authority)}")
