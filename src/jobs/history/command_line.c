@@ -72,5 +72,11 @@ char *command_line_arguments(const struct job *job)
 	if (options.wrap != NULL)
 		buf_add_text(&line, options.wrap);
 	add_words(&line, &words->arguments);
+	for (size_t i = 0, axes = 0; i + 1 < words->own.count; i++) {
+		if (strcmp(words->own.items[i], "--each") == 0) {
+			add_word(&line, axes++ == 0 ? "for" : "and");
+			add_word(&line, words->own.items[++i]);
+		}
+	}
 	return buf_detach(&line);
 }

@@ -19,8 +19,8 @@ struct context {
 static int refuse(const struct context *context, struct error *err)
 {
 	if (err->kind == ERROR_CONFLICT && err->hint[0] == '\0')
-		(void)invocation_hint_option(context->call, "--force",
-			"to submit it all the same, with the code as it is now", err);
+		(void)invocation_hint_option(
+			context->call, "--force", "to submit it all the same", err);
 	return output_error(err);
 }
 
