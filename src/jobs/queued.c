@@ -186,7 +186,8 @@ static void mark_blocked(const struct job_list *jobs)
 	}
 }
 
-static bool load(struct queued *queued, struct error *err)
+/* The ledger knows nothing of the jobs that another checkout submitted. */
+static bool load(struct queued *queued, bool other_checkout, struct error *err)
 {
 	struct cluster *cluster = queued->cluster;
 	struct job_list *jobs = &queued->jobs;
@@ -195,7 +196,7 @@ static bool load(struct queued *queued, struct error *err)
 	job_list_free(jobs);
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
 	free(open.items);
-	if (open.count == 0)
+	if (open.count == 0 && !other_checkout)
 		return true;
 
 	/* A push never waits here for a pull-logs, which keeps the records fresh anyway. */
@@ -205,7 +206,7 @@ static bool load(struct queued *queued, struct error *err)
 		place_jobs(cluster, jobs, err);
 
 	keep_own_unfinished(cluster, jobs);
-	if (ok && jobs->count > 0 && !queued->options->ledger_only) {
+	if (ok && (jobs->count > 0 || other_checkout) && !queued->options->ledger_only) {
 		queued->report->asked = true;
 		ok = ask(cluster, jobs, err) && (!locked || save_followed(cluster, jobs, err));
 		queued->report->answered = ok && cluster->queue_error.message[0] == '\0';
@@ -290,7 +291,7 @@ bool queued_check(struct queued *queued, const struct sync_impact *impact,
 {
 	struct strlist code = {0};
 
-	if (!queued->loaded && !load(queued, err))
+	if (!queued->loaded && !load(queued, impact->other_checkout, err))
 		return false;
 	queued->loaded = true;
 	if (queued->jobs.count == 0)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ccsync/base/path.h"
 #include "sync/report.h"
@@ -32,6 +33,8 @@ static enum sync_remedy remedy_for_conflict(const struct row_report *s)
 {
 	const enum stamp_type there = s->row->seen[SIDE_REMOTE].stamp.type;
 
+	if (s->step->action == PLAN_SKIP)
+		return SYNC_REMEDY_FOLLOW;
 	if (s->change != NULL && s->change->fault == FAULT_STALE)
 		return SYNC_REMEDY_RETRY;
 	if (holds_removals(s))
@@ -49,8 +52,8 @@ static enum sync_remedy remedy_for(const struct row_report *s, enum sync_outcome
 		return s->row->run.ignored ? SYNC_REMEDY_IGNORED : SYNC_REMEDY_REMOVAL;
 	if (outcome == SYNC_CONFLICT)
 		return remedy_for_conflict(s);
-	if (outcome == SYNC_SKIPPED && s->step->action == PLAN_SKIP &&
-		s->row->seen[s->source].stamp.type == STAMP_LINK &&
+	if (outcome == SYNC_SKIPPED && s->step->action == PLAN_SKIP && s->source == SIDE_REMOTE &&
+		s->row->seen[SIDE_REMOTE].stamp.type == STAMP_LINK &&
 		!tree_follows(s->in->trees[s->source], s->row->path))
 		return SYNC_REMEDY_FOLLOW;
 	return outcome == SYNC_EDITED ? SYNC_REMEDY_EDIT : SYNC_REMEDY_NONE;
@@ -120,7 +123,20 @@ static const char *why_skipped(const struct row_report *s)
 		return "larger than --max-size";
 	if (s->source == SIDE_REMOTE)
 		return "a link that an earlier pull went through";
-	return s->row->history.followed_local ? "its link leads nowhere" : "now a link";
+	return "its link leads nowhere";
+}
+
+/* A job would read the cluster's old copy of what is now behind a link, so that is a stop. */
+static void report_skip(const struct row_report *s)
+{
+	char *absolute = path_join(s->in->trees[SIDE_LOCAL]->root, s->row->path);
+
+	if (s->source == SIDE_LOCAL && s->row->seen[SIDE_LOCAL].stamp.type == STAMP_LINK &&
+		access(absolute, F_OK) == 0)
+		add_item(s, SYNC_CONFLICT, "now a link");
+	else
+		add_item(s, SYNC_SKIPPED, why_skipped(s));
+	free(absolute);
 }
 
 static void report_send(const struct row_report *s)
@@ -169,9 +185,7 @@ static void report_step(const struct row_report *s)
 		add_item(s, SYNC_CONFLICT, why_conflict(s));
 		break;
 	case PLAN_SKIP:
-		/* A link that results were pulled through is left out as quietly as they are. */
-		if (s->source == SIDE_REMOTE || !s->row->history.pulled_through)
-			add_item(s, SYNC_SKIPPED, why_skipped(s));
+		report_skip(s);
 		break;
 	default:
 		break;

@@ -236,7 +236,10 @@ static bool check_jobs(struct run *run, const struct plan *plan, struct error *e
 
 	struct sync_impact impact = job_impact_of(&run->state.record, plan);
 	struct sync_ruling ruling = {0};
-	const bool ok = impact.paths.count + impact.folders == 0 ||
+
+	impact.other_checkout = run->state.ownership.other_checkout;
+
+	const bool ok = (impact.paths.count + impact.folders == 0 && !impact.other_checkout) ||
 		jobs->check(jobs->context, &impact, &ruling, err);
 
 	if (ruling.keep_folders)

@@ -25,6 +25,7 @@ struct sync_pair {
 struct sync_impact {
 	struct strlist paths; /* that it would replace, move or remove */
 	size_t folders;       /* that it would remove */
+	bool other_checkout;  /* pushed last, and may have submitted jobs that this one lacks */
 };
 
 struct sync_ruling {
@@ -33,7 +34,8 @@ struct sync_ruling {
 };
 
 struct sync_job_options {
-	/* If set, is asked before each round of a push that has any impact. `ruling` starts empty.
+	/* If set, is asked before each round of a push that has any impact, or follows another
+	 * checkout's. `ruling` starts empty.
 	 */
 	bool (*check)(void *context, const struct sync_impact *impact, struct sync_ruling *ruling,
 		struct error *err);

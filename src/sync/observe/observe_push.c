@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/select/selection.h"
 #include "ccsync/sync/state/results.h"
+#include "sync/observe/changed_results.h"
 #include "sync/observe/hash_needed.h"
 #include "sync/report.h"
 
@@ -16,7 +17,7 @@ struct push {
 	struct selection selection;
 	struct strlist named;    /* to be sent, whatever hides them */
 	struct strlist folders;  /* that earlier pushes named, and that are part of the project */
-	struct strlist links;    /* of this machine, that earlier pushes followed */
+	struct strlist links;    /* of this machine, that a push or pull followed */
 	struct strlist released; /* named to --delete or --keep, and outside the project */
 	const struct strlist *paths, *only; /* NULL for no limit */
 };
@@ -119,6 +120,23 @@ static void report_results_left_out(const struct push *push)
 	}
 }
 
+static bool check_no_link_above(const struct observation *o, const char *path, struct error *err)
+{
+	char *above = xstrdup(path);
+	const struct record_row *row = NULL;
+
+	while (row == NULL && above[0] != '\0') {
+		(void)path_to_parent(above);
+		row = record_find(o->record, above);
+	}
+	free(above);
+	return row == NULL || row->base.type != STAMP_LINK ||
+		row->seen[SIDE_LOCAL].stamp.type != STAMP_LINK ||
+		error_set(err, ERROR_FAILED, "`ccsync cp` copies what lies behind a link",
+			"cannot push %s: it lies behind %s, which is a link on the cluster too",
+			path, row->path);
+}
+
 /* A mistyped path stops the whole push. A watch that has begun goes on without one that went. */
 static bool check_known(const struct push *push, struct error *err)
 {
@@ -130,6 +148,8 @@ static bool check_known(const struct push *push, struct error *err)
 
 		if (path[0] == '\0' || record_find(o->record, path) != NULL)
 			continue;
+		if (!check_no_link_above(o, path, err))
+			return false;
 		if (selection_find_left_out(&push->selection, path) == NULL)
 			return tree_error(o->trees[SIDE_LOCAL], FAULT_MISSING,
 				o->options->dry_run ? "find" : "push", path, err);
@@ -188,6 +208,9 @@ static void classify_selected(struct push *push, struct record_row *row)
 		classify_result(push, row);
 	row->run.needs_naming = behind_link || joins ||
 		(may_be_hidden && selection_hides(&push->selection, row->path, folder));
+	/* A hidden result that is named itself is kept up to date, like any named file. */
+	if (!folder && row->run.needs_naming && strlist_has(&push->named, row->path))
+		row->run.result = false;
 	row->run.named_link = type == STAMP_LINK && row->run.needs_naming &&
 		path_below_any(row->path, &push->named);
 	record_row_update(row,
@@ -227,6 +250,14 @@ static bool edit_would_matter(const struct push *push, const struct record_row *
 		!selection_ccsyncignore_hides(&push->selection, row->path, false);
 }
 
+/* No scan goes through a link that a pull followed, yet an edit there counts like any other. */
+static bool is_result_behind_link(struct push *push, const struct record_row *row)
+{
+	return row->base.type == STAMP_FILE && !row->history.named &&
+		path_below_any(row->path, &push->links) && is_result(push, row) &&
+		!selection_hides(&push->selection, row->path, false);
+}
+
 /* A recorded path that the scan did not give was removed, or is ignored, or needed naming. */
 static void classify_unselected(
 	struct push *push, struct record_row *row, struct listing *unscanned)
@@ -235,7 +266,14 @@ static void classify_unselected(
 		row->base.type != STAMP_FOLDER && strlist_has(&push->released, row->path) &&
 		!is_result(push, row);
 
-	if (!(was_in_project(row) || singled_out) || !is_within_limits(push, row->path))
+	if (!is_within_limits(push, row->path))
+		return;
+	if (is_result_behind_link(push, row)) {
+		row->run.result = true;
+		*ARRAY_PUSH(unscanned) = record_row_entry(row, SIDE_LOCAL);
+		return;
+	}
+	if (!was_in_project(row) && !singled_out)
 		return;
 
 	const bool named = row->history.named || row->history.joined ||
@@ -310,7 +348,9 @@ static bool observe_unscanned(const struct push *push, struct listing *unscanned
 
 		record_observe(o->record, row, SIDE_LOCAL, entry);
 		row->run.needs_naming = !row->run.ignored;
-		if (gone && row->run.in_named_folder && !row->run.ignored)
+		if (row->run.result)
+			classify_result(push, row);
+		else if (gone && row->run.in_named_folder && !row->run.ignored)
 			row->run.active = true;
 		else if (path_below_any(row->path, &push->released))
 			release(push, row);
@@ -409,8 +449,10 @@ static void forget_gone_results(struct push *push)
 		char *absolute = NULL;
 		struct stat st;
 
-		/* One that an ignore rule hides is not worth a look. */
+		/* One that an ignore rule hides, or that lies behind a link, is not worth a look.
+		 */
 		if (listing_find(&push->selection.entries, path) == NULL &&
+			!path_below_any(path, &push->links) &&
 			!selection_hides(&push->selection, path, false) &&
 			!may_be_arriving(push, &o->state->results.items[i]) &&
 			lstat(absolute = path_join(o->state->pair->root, path), &st) != 0)
@@ -480,6 +522,16 @@ static bool is_out_of_reach(const struct push *push, const char *folder)
 	return away;
 }
 
+static bool is_link_here(const struct observation *o, const char *path)
+{
+	char *absolute = path_join(o->state->pair->root, path);
+	struct stat st;
+	const bool link = lstat(absolute, &st) == 0 && S_ISLNK(st.st_mode);
+
+	free(absolute);
+	return link;
+}
+
 static void recall_named(struct push *push)
 {
 	const struct observation *o = push->observation;
@@ -489,7 +541,8 @@ static void recall_named(struct push *push)
 	for (size_t i = 0; i < o->record->count; i++) {
 		struct record_row *row = &o->record->items[i];
 
-		if (row->history.followed_local)
+		if (row->history.followed_local ||
+			(row->history.pulled_through && is_link_here(o, row->path)))
 			strlist_add(&push->links, row->path);
 		row->run.in_named_folder = row->history.joined && !is_being_left(o, row->path) &&
 			!is_out_of_reach(push, row->path);
@@ -621,7 +674,7 @@ bool observe_push(struct observation *o, struct error *err)
 		.paths = limit_of(o->options->paths),
 		.only = limit_of(o->options->only)};
 	struct tree *remote = o->trees[SIDE_REMOTE];
-	struct listing known = {.remembered = true}, others = {0};
+	struct listing known = {.remembered = true}, others = {0}, results = {0};
 	struct error unreported;
 
 	o->whole_project = push.paths == NULL && push.only == NULL;
@@ -639,18 +692,22 @@ bool observe_push(struct observation *o, struct error *err)
 	strlist_free(&push.folders);
 	strlist_free(&push.links);
 	strlist_free(&push.released);
-	if (ok)
+	if (ok) {
 		record_list(record, SIDE_REMOTE,
 			o->whole_project ? is_newly_active : record_row_is_active, &others);
-	ok = ok && tree_stat_send(remote, &others, err);
+		changed_results_list(record, &results);
+	}
+	ok = ok && tree_stat_send(remote, &others, err) && tree_stat_send(remote, &results, err);
 	if (asked)
 		ok = tree_stat_wait(remote, &known, ok ? err : &unreported) && ok;
-	ok = ok && tree_stat_wait(remote, &others, err) &&
+	ok = ok && tree_stat_wait(remote, &others, err) && tree_stat_wait(remote, &results, err) &&
 		ownership_read(&o->state->ownership, &known, record, err);
 	if (ok) {
 		observe_listed(record, SIDE_REMOTE, &known);
 		observe_listed(record, SIDE_REMOTE, &others);
 	}
+	ok = ok && changed_results_report(o, &results, err);
+	listing_free(&results);
 	listing_free(&known);
 	listing_free(&others);
 	return ok;

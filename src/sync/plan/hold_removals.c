@@ -80,8 +80,9 @@ void hold_removals_after_moves(
 		const struct record_row *row = &record->items[i];
 		const bool put_off = steps[i].action == PLAN_HOLD ||
 			(steps[i].action == PLAN_NONE && row->run.active);
+		enum plan_action *folder = &steps[row->parent].action;
 
-		if (put_off && steps[row->parent].action == PLAN_REMOVE)
-			steps[row->parent].action = PLAN_NONE;
+		if (put_off && (*folder == PLAN_REMOVE || *folder == PLAN_LEAVE))
+			*folder = PLAN_NONE;
 	}
 }

@@ -97,7 +97,7 @@ static bool must_be_named(const struct record_row *row, const struct plan_policy
 
 	if (policy->source == SIDE_REMOTE)
 		return row->history.pulled_through && here != STAMP_ABSENT &&
-			(here == STAMP_LINK) != (there == STAMP_LINK);
+			(here == STAMP_LINK || there == STAMP_LINK);
 	return here == STAMP_LINK && row->base.type != STAMP_LINK &&
 		row->base.type != STAMP_ABSENT &&
 		(row->history.followed_local || row->history.pulled_through ||

@@ -56,7 +56,7 @@ def test_a_link_in_place_of_a_named_folder_does_not_replace_it(project, disk):
     project.run("push", "data")
     (project.local / "data").rename(disk / "data")
     project.write({"data": Link(str(disk / "data")), "data/a": "22"})
-    assert outcomes(project.run("push", "--force", "--json")) == {"data": "skipped"}
+    assert outcomes(project.run("push", "--force", "--json", status=3)) == {"data": "conflict"}
     assert read_tree(project.remote) == {"data/a": "1"}
     project.run("push", "data")
     assert read_tree(project.remote) == {"data/a": "22"}

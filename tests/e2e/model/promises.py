@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from .fake_slurm import Queue
 from .rules import below
@@ -26,13 +27,14 @@ class Lost:
 
 def offers(command: Command) -> list[list[str]]:
     """The commands that a message suggests as a way out, split as a shell would."""
-    found = [shlex.split(text) for text in re.findall(r"`ccsync ([^`]+)`", command.said)]
+    stops = re.sub(r"(?m)^(left out:.*|for an edit that was kept:(\n  .*)*)", "", command.said)
+    found = [shlex.split(text) for text in re.findall(r"`ccsync ([^`]+)`", stops)]
     return [words for words in found if words[0] in ("push", "pull", "submit", "cancel")]
 
 
 class Promises:
-    def __init__(self, queue: Queue) -> None:
-        self.queue = queue
+    def __init__(self, queue: Queue, destination: Path) -> None:
+        self.queue, self.destination = queue, destination
         self.submitted: dict[str, set[str]] = {}  # each job's files, until it may have new ones
         self.lost: list[Lost] = []
         self.delivered: set[tuple[str, str, str]] = set()  # the place, the path and the content
@@ -95,10 +97,11 @@ class Promises:
         if len(self.lost) == count:
             return
         listed = user.laptop.run("restore", "--json").json()["trash"]
+        roots = {"local": user.place.root, "remote": self.destination}
         offered = {
             (version["side"], version["path"], file.content)
             for version in listed
-            if (file := read_file(version["stored_as"]))
+            if (file := read_file(str(roots[version["side"]] / version["stored_as"])))
         }
         newest = {(lost.side, lost.path): lost for lost in self.lost}
         for lost in self.lost:

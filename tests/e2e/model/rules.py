@@ -102,11 +102,12 @@ class Model:
     def push(self, paths: list[str], force: bool, delete: bool, keep: bool) -> Verdict:
         here, there = self.trees["here"], self.trees["there"]
         named = [] if delete or keep else paths
-        present, gone, unwanted = self._project(paths, delete, keep)
+        verdict = Verdict()
+        present, gone, unwanted = self._project(paths, delete, keep, verdict)
         edited = [p for p in present if self._is_edited_result(p)]
         skipped = {p for p in present if self._must_be_named(p, named)}
         present = [p for p in present if not skipped.intersection([p, *parents(p)])]
-        verdict = Verdict()
+        verdict.conflict = {p for p in skipped if here[p].content.startswith("/")}
         sends = self._judge("here", present, force, verdict)
         left_alone = verdict.conflict | verdict.kept | skipped
         gone = [p for p in gone if not left_alone.intersection(parents(p))]
@@ -143,7 +144,8 @@ class Model:
             if same(here[path], there.get(path)):
                 past = self.synced[path]
                 past.sent |= path in sends or (path in edited and path not in named)
-                past.named = is_ignored(path) and not self._is_result(path)
+                by_itself = not is_folder(here[path]) and (path in named or past.named)
+                past.named = is_ignored(path) and (by_itself or not self._is_result(path))
                 past.joined = is_ignored(path) and is_folder(here[path]) and (past.joined or path in named)
         return verdict
 
@@ -181,7 +183,7 @@ class Model:
             here[path] = replace(node, mode=node.mode & ~UMASK)
 
     def _project(
-        self, paths: list[str], delete: bool, keep: bool
+        self, paths: list[str], delete: bool, keep: bool, verdict: Verdict
     ) -> tuple[list[str], list[str], set[str]]:
         """What a push covers: those that are here, those that are to go, and the ignored of those."""
         here = self.trees["here"]
@@ -206,6 +208,8 @@ class Model:
                     present.add(path)
                 elif past:
                     past.pushed = past.ignored = False
+                    if same(node, past.node) and not is_folder(node) and path in self.trees["there"]:
+                        verdict.kept |= set() if self._is_synced(path, "there") else {path}
             elif not past:
                 continue
             elif not (past.sent or past.pushed or past.named or past.joined or past.ignored):

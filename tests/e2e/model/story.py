@@ -15,17 +15,16 @@ from harness import Laptop, Project
 from . import disk
 from .promises import CHECKS, MISTYPED, Promises, offers
 from .fake_slurm import Queue
-from .rules import within
+from .rules import below, within
 from .witness import FILES, FOLDERS, SCRIPT, Checkout, Command, Place
 
 IGNORABLE = ["data", "out", "my cfg.yaml", "src/util.py"]
-MOST_WAYS_OUT = 8  # a push can stop for several reasons at once
 
 
 class Broken(AssertionError):
-    def __init__(self, check: str, lines: list[str]) -> None:
+    def __init__(self, check: str, step: int, lines: list[str]) -> None:
         super().__init__("\n".join(lines))
-        self.check = check
+        self.check, self.step = check, step
 
 
 class Stage:
@@ -33,9 +32,9 @@ class Stage:
 
     def __init__(self, project: Project, desktop: Laptop) -> None:
         self.queue = Queue(project.cluster)
-        self.cluster = Place("cluster", project.remote, project.cluster.scratch / "disk")
+        self.cluster = Place("cluster", project.remote)
         self.machines = {
-            laptop: Place(name, laptop.project, laptop.home / "disk")
+            laptop: Place(name, laptop.project)
             for name, laptop in (("laptop", project.laptop), ("desktop", desktop))
         }
         self.empty_git = project.laptop.home / "empty/.git"
@@ -63,6 +62,7 @@ class Stage:
         steps = list(range(random.Random(seed).randint(8, 22)))
         if not (broken := self._try(seed, steps)):
             return
+        steps = [step for step in steps if step <= broken.step]
         for step in reversed(steps):
             fewer = [other for other in steps if other != step]
             if (still := self._try(seed, fewer)) and still.check == broken.check:
@@ -83,10 +83,10 @@ class Story:
         self.stage, self.seed = stage, seed
         self.cluster, self.queue = stage.cluster, stage.queue
         self.random = random.Random(f"{seed}")
-        self.promises = Promises(stage.queue)
+        self.promises = Promises(stage.queue, stage.cluster.root)
         self.user, self.other = (Checkout(*machine) for machine in stage.machines.items())
         self.lines: list[str] = []
-        self.versions = 0
+        self.versions = self.step = 0
         # Each story has few themes and few files, so that its steps bear on each other.
         self.has_git, self.has_links, self.has_jobs = (self.chance(p) for p in (0.4, 0.4, 0.4))
         self.has_desktop = self.has_git and self.chance(0.6)
@@ -95,7 +95,7 @@ class Story:
     def play(self, steps: list[int]) -> None:
         self.begin()
         for step in steps:
-            self.random = random.Random(f"{self.seed} {step}")
+            self.step, self.random = step, random.Random(f"{self.seed} {step}")
             self.choose_step()()
         self.random = random.Random(f"{self.seed} end")
         self.get_through(["push"])
@@ -151,7 +151,7 @@ class Story:
 
     def make_room(self, place: Place, path: str) -> Path:
         top = place.root / path.partition("/")[0]
-        if top.is_symlink() and not place.reaches(os.readlink(top)):
+        if top.is_symlink() and not top.exists():
             top.unlink()
             self.tell(place, f"remove the link {top.name}")
         (place.root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -192,7 +192,7 @@ class Story:
             target = place.disk / f"{folder.name}{len(self.lines)}"
             place.disk.mkdir(exist_ok=True)
             folder.rename(target) if folder.exists() else target.mkdir()
-            folder.symlink_to(target)
+            folder.symlink_to(os.path.relpath(target, place.root))
             self.tell(place, f"move {folder.name} to another disk, and link it back")
 
     def set_ignored(self, paths: list[str]) -> None:
@@ -249,7 +249,9 @@ class Story:
         self.ask(["push", *self.flags(q=0.3, force=0.15, update=0.1 * self.has_jobs)])
 
     def push_paths(self) -> None:
-        if files := self.existing(self.user.place):
+        """Not what lies behind a link that is on both sides, which a push refuses."""
+        links = self.user.place.look().links.items() & self.cluster.look().links.items()
+        if files := [path for path in self.existing(self.user.place) if not below(path, dict(links))]:
             self.ask(["push", *self.flags(force=0.1), self.some_path(files, 0.6)])
 
     def settle(self) -> None:
@@ -277,24 +279,19 @@ class Story:
     def ask(self, words: list[str]) -> None:
         self.get_through(words) if self.chance(0.5) else self.run(*words)
 
-    def get_through(self, words: list[str]) -> None:
-        """Pastes one of the commands that each stop offers, and tries again."""
-        pasted: list[list[str]] = []
-        while (command := self.run(*words)).result.returncode == 3 and offers(command):
-            ways = offers(command)
-            again = [way for way in ways if way in pasted[-1:]]
-            if again or len(pasted) == MOST_WAYS_OUT:
+    def get_through(self, words: list[str], waiting: tuple[list[str], ...] = ()) -> None:
+        """Pastes one of the commands that each stop offers, and tries again.
+
+        A pasted command may meet a stop of its own, as when it settles a conflict while a job is
+        queued. `waiting` holds the commands that led here. None may be offered a second time.
+        """
+        pasted = [*waiting, words] if waiting else []
+        while (command := self.run(*words)).result.returncode == 3 and (ways := offers(command)):
+            if any(way in pasted for way in ways):
                 self.expect("stops_have_a_way_out", command, ["what was pasted did not end the stop"])
                 return
             pasted.append(self.random.choice(ways))
-            while (way := self.run(*pasted[-1])).result.returncode == 3 and self.is_queued(way):
-                for job in self.queue.jobs("PENDING"):
-                    self.queue.set_state(job, "RUNNING")
-                self.tell(self.cluster, "the jobs start")
-
-    def is_queued(self, command: Command) -> bool:
-        """A way out of a conflict may itself have to wait for a job, which is another stop."""
-        return bool(self.queue.jobs("PENDING")) and "--update-jobs" in command.said
+            self.get_through(pasted[-1], (*waiting, words))
 
     def run(self, *words: str) -> Command:
         user = self.user
@@ -310,4 +307,4 @@ class Story:
 
     def expect(self, check: str, command: Command, problems: list[str]) -> None:
         if problems and check in self.stage.checks:
-            raise Broken(check, [*self.lines, command.said, f"{check}:", *problems])
+            raise Broken(check, self.step, [*self.lines, command.said, f"{check}:", *problems])

@@ -17,5 +17,5 @@ def test_random_stories_keep_the_promises(project, make_laptop, files_by):
     desktop = Project(make_laptop("desktop"), project.cluster)
     if files_by == "sftp":  # Jobs need a shell, so the account keeps its own.
         for checkout in (project, desktop):
-            use_helper(checkout, "never")
+            use_helper(checkout, "no")
     for_each_seed(100, Stage(project, desktop.laptop).play, files_by)

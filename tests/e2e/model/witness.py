@@ -29,11 +29,15 @@ class File:
 
 @dataclass
 class Place:
-    """A project's folder, and another disk of the same machine to which links may lead."""
+    """A project's folder on one machine."""
 
     name: str
     root: Path
-    disk: Path
+
+    @property
+    def disk(self) -> Path:
+        """Where its links lead. They are relative, so on another machine they lead nowhere."""
+        return self.root.with_name(f"{self.name}-disk")
 
     def look(self) -> "View":
         view = View()
@@ -42,15 +46,9 @@ class Place:
                 view.links[folder] = os.readlink(link)
         for path in (*FILES, ".gitignore"):
             top, slash, rest = path.partition("/")
-            start = view.links.get(top, f"{self.root}/{top}")
-            if top not in view.links or self.reaches(start):
-                if file := read_file(start + slash + rest):
-                    view.files[path] = file
+            if file := read_file(f"{self.root}/{view.links.get(top, top)}{slash}{rest}"):
+                view.files[path] = file
         return view
-
-    def reaches(self, target: str) -> bool:
-        """A link to the other machine's disk leads nowhere, though in a test it would."""
-        return within(target, str(self.disk))
 
 
 @dataclass
@@ -127,8 +125,7 @@ class Checkout:
     def note_request(self, command: Command) -> None:
         """Takes in what the user chose, before the command is judged."""
         here = command.here_before
-        for path, file in here.files.items():
-            self.lacked[path] = self.lacked.get(path, 0) | ~file.mode
+        self._note_modes(here)
         self.named = {
             top
             for top in self.named
@@ -142,7 +139,8 @@ class Checkout:
             self.kept = {path for path in self.kept if not command.covers(path)}
             if command.succeeded:
                 self.named |= {top for top in command.paths if not self.git_sees(top, here)}
-                self.given_up -= {path for path in here.files if command.covers(path)}
+                wanted = {path for path in here.files if self.is_wanted(path, here)}
+                self.given_up -= {path for path in wanted if command.covers(path)}
         back = {path for path in here.files if self.is_wanted(path, here)}
         self.kept -= back | {path for path in self.kept if below(path, here.links)}
         self.given_up -= {path for path in back if self.git_sees(path, here)}
@@ -163,8 +161,13 @@ class Checkout:
             self.given_up |= {path for path in chosen if below(path, hidden)}
             self.kept -= chosen
 
+    def _note_modes(self, here: View) -> None:
+        for path, file in here.files.items():
+            self.lacked[path] = self.lacked.get(path, 0) | ~file.mode
+
     def note_outcome(self, command: Command) -> None:
         here, there = command.here, command.there
+        self._note_modes(here)
         for path in (*FILES, ".gitignore"):
             in_step = path in here.files and here.content(path) == there.content(path)
             if command.pushes and in_step and command.changed_there(path):

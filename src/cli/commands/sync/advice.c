@@ -67,7 +67,7 @@ static const char *const headings[SYNC_REMEDY_COUNT] = {
 	[SYNC_REMEDY_CHOOSE] = "to settle a conflict",
 	[SYNC_REMEDY_RESEND] = "for what another checkout removed",
 	[SYNC_REMEDY_LINKED] = "for a folder that is a link on the cluster",
-	[SYNC_REMEDY_FOLLOW] = "for a link that was skipped",
+	[SYNC_REMEDY_FOLLOW] = "for a link that was not followed",
 	[SYNC_REMEDY_RETRY] = "for what keeps changing",
 	[SYNC_REMEDY_RENAME] = "for names that the disk takes for one",
 	[SYNC_REMEDY_EDIT] = "for an edit that was kept",
@@ -154,7 +154,8 @@ void advice_give(
 {
 	for (enum sync_remedy remedy = SYNC_REMEDY_NONE + 1; remedy < SYNC_REMEDY_COUNT; remedy++) {
 		/* A stop needs all its paths, but without any a command takes all held removals. */
-		const bool stops = remedy != SYNC_REMEDY_EDIT && remedy != SYNC_REMEDY_FOLLOW;
+		const bool stops =
+			remedy != SYNC_REMEDY_EDIT && (push || remedy != SYNC_REMEDY_FOLLOW);
 		const bool may_be_bare = remedy == SYNC_REMEDY_REMOVAL && !report->in_part;
 		void (*const say)(const char *, ...) = stops ? log_plain : log_note;
 		struct subjects subjects = find_subjects(report, remedy,

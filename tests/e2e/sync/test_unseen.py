@@ -1,0 +1,88 @@
+"""The shortest stories in which a job once ran other files than the user saw, or a hint failed."""
+
+import os
+
+from faults.sync import outcomes
+from harness import Link, Project, noise, read_tree, write_tree
+from jobs_support import script, submit
+
+
+def pushed(project, *words, status=0):
+    return outcomes(project.run("push", "--json", *words, status=status))
+
+
+def test_an_edit_behind_a_link_that_a_pull_went_through_is_sent(project, via):
+    disk = project.laptop.home / "disk"
+    write_tree(disk, {"private": "p"})
+    project.write({"old": Link(str(disk))})
+    project.write_remote({"old/a.R": "1", "old/b.R": "1"})
+    project.run("pull", "old")
+    (disk / "b.R").unlink()
+    assert pushed(project) == {}
+    for edit in ("2", "3"):
+        write_tree(disk, {"a.R": edit, "b.R": edit})
+        assert pushed(project) == {"old/a.R": "updated", "old/b.R": "updated"}
+        assert read_tree(project.remote) == {"old/a.R": edit, "old/b.R": edit}
+
+
+def test_the_clusters_edit_of_a_pulled_file_is_named_until_it_is_pulled(project, via):
+    files = {"a.R": "1", "touched.R": "t", "big": noise(2 << 20), "still": noise(2 << 20), "x.log": "1"}
+    project.write({".gitignore": "*.log\n"})
+    project.write_remote(files)
+    project.run("pull", ".")
+    project.run("push")
+    project.write_remote({"a.R": "2", "big": noise(2 << 20, 1), "x.log": "2"})
+    for name in ("big", "touched.R"):
+        os.utime(project.remote / name, (1, 1))
+    assert "a.R" in project.run("push", "-q").stderr
+    assert pushed(project, "--force") == {"a.R": "kept", "big": "kept"}
+    project.run("pull", "a.R", "big")
+    assert pushed(project) == {}
+
+
+def test_an_ignored_result_that_was_named_is_kept_up_to_date(project, via):
+    project.write({".gitignore": "*.yaml\n"})
+    project.write_remote({"a.yaml": "1"})
+    project.run("pull", "a.yaml")
+    project.run("push", "a.yaml")
+    project.write({"a.yaml": "2"})
+    project.run("push")
+    assert (project.remote / "a.yaml").read_text() == "2"
+
+
+def test_a_removed_folder_that_the_cluster_made_can_be_named_to_settle_it(project, via):
+    project.write({".gitignore": "out\n", "out/a": "1"})
+    project.write_remote({"out/theirs": "t"})
+    project.run("push", "out")
+    project.laptop.sh("rm -r out")
+    assert "`ccsync push --delete out`" in project.run("push", status=3).stderr
+    assert pushed(project, "--delete", "out") == {"out/a": "removed"}
+
+
+def test_a_pull_through_a_link_on_each_side_ends_their_conflict(project, via):
+    write_tree(project.laptop.home, {"disk/": None})
+    write_tree(project.cluster.scratch, {"a": "1"})
+    project.write({"data": Link(str(project.laptop.home / "disk"))})
+    project.write_remote({"data": Link(str(project.cluster.scratch))})
+    assert "`ccsync pull --force data`" in project.run("pull", ".", status=3).stderr
+    project.run("pull", "--force", "data")
+    project.run("pull", ".")
+    assert (project.local / "data/a").read_text() == "1"
+
+
+def test_a_path_behind_a_link_that_was_pushed_is_refused_for_that_reason(project):
+    project.write({"runs/1/a": "1", "latest": Link("runs/1")})
+    project.run("push")
+    assert "behind latest" in project.run("push", "latest/a", status=1).stderr
+
+
+def test_a_job_that_another_checkout_queued_holds_a_push(project, make_laptop, slurm):
+    code = {"j.sh": script("cat a.py"), "a.py": "1"}
+    desktop = Project(make_laptop("desktop"), project.cluster)
+    for checkout in (project, desktop):
+        checkout.write(code)
+    job = submit(project, "-H", "j.sh")
+    desktop.run("push")
+    desktop.write({"a.py": "2"})
+    assert f"job {job} " in desktop.run("push", status=3).stderr
+    assert (project.remote / "a.py").read_text() == "1"
