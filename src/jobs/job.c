@@ -1,8 +1,11 @@
 /* A job's parts, and what they amount to. */
 #include "ccsync/jobs/job.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { INDEX_DIGITS = 10 };
 
 void job_init(struct job *job, uint32_t number)
 {
@@ -22,6 +25,7 @@ void job_parts_free(struct job_parts *parts)
 {
 	strlist_free(&parts->changed);
 	strlist_free(&parts->sweep);
+	strlist_free(&parts->bad_steps);
 	strlist_free(&parts->words.own);
 	strlist_free(&parts->words.options);
 	strlist_free(&parts->words.arguments);
@@ -84,6 +88,74 @@ bool job_is_own(const struct job *job)
 	return job->parts.destination != NULL || job->submitted != 0 || job->inside;
 }
 
+bool job_is_unsearched(const struct job *job)
+{
+	return (job->parts.destination != NULL || job->submitted != 0) && !job->parts.searched;
+}
+
+static int compare_with_step(const void *index, const void *step)
+{
+	const unsigned long a = *(const uint32_t *)index,
+			    b = strtoul(*(char *const *)step, NULL, 10);
+
+	return (a > b) - (a < b);
+}
+
+const char *job_bad_step(const struct job *job, uint32_t *index)
+{
+	const struct strlist *steps = &job->parts.bad_steps;
+	char *const *found = steps->count == 0 || *index == TASK_ANY
+		? steps->items
+		: bsearch(index, steps->items, steps->count, sizeof(char *), compare_with_step);
+	char *text = NULL;
+
+	if (steps->count == 0 || found == NULL)
+		return NULL;
+	*index = (uint32_t)strtoul(*found, &text, 10);
+	return text;
+}
+
+static char *describe_step(const struct slurm_step *step)
+{
+	const struct job_task *task = &step->task;
+	struct buf text = {0};
+
+	buf_printf(&text, "%0*" PRIu32 "step %s (%s) ended as %s", INDEX_DIGITS, task->index,
+		step->number, step->name, task->state.text);
+	if (task_exit_code(task) == 128 + task->signal && task->signal != 0)
+		buf_printf(&text, ", by signal %d", task->signal);
+	else if (task->exit_status != 0)
+		buf_printf(&text, ", with exit code %d", task->exit_status);
+	return buf_detach(&text);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* One step is kept for each task. */
+void job_add_bad_steps(struct job *job, const struct slurm_steps *steps)
+{
+	struct strlist all = job->parts.bad_steps;
+
+	for (size_t i = 0; i < steps->count; i++) {
+		const struct job_task *step = &steps->items[i].task;
+		const struct job_task *task = tasks_find(&job->tasks, step->index);
+
+		/* Accounting may still show an earlier run, or an older job with this id. */
+		if (task != NULL && task_state(task) == TASK_STATE_COMPLETED &&
+			step->started >= task->started)
+			strlist_take(&all, describe_step(&steps->items[i]));
+	}
+	array_sort(all.items, all.count, sizeof(char *), compare_texts);
+	job->parts.bad_steps = (struct strlist){0};
+	for (size_t i = 0; i < all.count; i++)
+		if (i == 0 || strncmp(all.items[i - 1], all.items[i], INDEX_DIGITS) != 0)
+			strlist_add(&job->parts.bad_steps, all.items[i]);
+	strlist_free(&all);
+}
+
 bool job_went_wrong(const struct job *job, uint32_t index)
 {
 	const struct job_task *task = tasks_find(&job->tasks, index);
@@ -91,7 +163,7 @@ bool job_went_wrong(const struct job *job, uint32_t index)
 	for (size_t i = 0; index == TASK_ANY && i < job->tasks.count; i++)
 		if (task_ended_badly(&job->tasks.items[i]))
 			return true;
-	return task != NULL && task_ended_badly(task);
+	return (task != NULL && task_ended_badly(task)) || job_bad_step(job, &index) != NULL;
 }
 
 bool job_is_open(const struct job *job)

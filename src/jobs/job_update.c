@@ -131,6 +131,8 @@ static void note_requeue(struct job *job, uint32_t index)
 	job->fetched = false;
 	job->hook = JOB_HOOK_DUE;
 	job->parts.cancelled = NULL;
+	job->parts.searched = false;
+	strlist_free(&job->parts.bad_steps);
 	for (size_t i = 0; i < job->logs.count; i++) {
 		struct job_log *log = &job->logs.items[i];
 

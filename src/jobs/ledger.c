@@ -1,4 +1,4 @@
-/* The ledger's files. An empty file in open/ marks each job that a bare pull-logs looks at. */
+/* The ledger's files. Empty files mark the jobs that a bare pull-logs looks at. */
 #include "ccsync/jobs/ledger.h"
 
 #include <dirent.h>
@@ -16,6 +16,9 @@
 #include "jobs/logs/copy_names.h"
 
 enum { RECORD_BYTES_MAX = 256 << 20, COMPLETED_IDS_MAX = 30 };
+
+static const char *const scope_folders[] = {
+	[LEDGER_ALL] = "", [LEDGER_OPEN] = "open/", [LEDGER_UNSEARCHED] = "unsearched/"};
 
 void ledger_open(struct ledger *ledger, const struct project *project, const char *remote)
 {
@@ -35,9 +38,9 @@ void ledger_close(struct ledger *ledger)
 	*ledger = (struct ledger){.lock = -1};
 }
 
-static bool make_folders(const struct ledger *ledger, struct error *err)
+static bool make_folder(const struct ledger *ledger, enum ledger_scope scope, struct error *err)
 {
-	char *path = path_join(ledger->folder, "open");
+	char *path = path_join(ledger->folder, scope_folders[scope]);
 	const bool ok = file_make_folders(path, 0700, err);
 
 	free(path);
@@ -47,7 +50,8 @@ static bool make_folders(const struct ledger *ledger, struct error *err)
 bool ledger_lock(struct ledger *ledger, struct error *err)
 {
 	char *path = path_join(ledger->folder, "lock");
-	const bool ok = make_folders(ledger, err) && file_lock(path, &ledger->lock, err);
+	const bool ok =
+		make_folder(ledger, LEDGER_OPEN, err) && file_lock(path, &ledger->lock, err);
 
 	free(path);
 	return ok;
@@ -57,7 +61,8 @@ bool ledger_try_lock(struct ledger *ledger)
 {
 	char *path = path_join(ledger->folder, "lock");
 	struct error ignored;
-	const bool locked = make_folders(ledger, &ignored) && file_try_lock(path, &ledger->lock);
+	const bool locked =
+		make_folder(ledger, LEDGER_OPEN, &ignored) && file_try_lock(path, &ledger->lock);
 
 	free(path);
 	return locked;
@@ -70,7 +75,7 @@ void ledger_unlock(struct ledger *ledger)
 
 void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids)
 {
-	char *path = path_join(ledger->folder, scope == LEDGER_OPEN ? "open" : "");
+	char *path = path_join(ledger->folder, scope_folders[scope]);
 	DIR *folder = opendir(path);
 	struct job_id id;
 
@@ -172,19 +177,40 @@ bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t
 	return ok;
 }
 
-/* The marker comes first and goes last, so that an open job is never without one. */
+static bool add_marker(
+	const struct ledger *ledger, enum ledger_scope scope, uint32_t number, struct error *err)
+{
+	char *path = record_path(ledger, scope_folders[scope], number);
+	const bool ok = access(path, F_OK) == 0 ||
+		(make_folder(ledger, scope, err) &&
+			file_replace(path, &(struct buf){0}, FILE_WRITE_QUICK, err));
+
+	free(path);
+	return ok;
+}
+
+static void remove_marker(const struct ledger *ledger, enum ledger_scope scope, uint32_t number)
+{
+	char *path = record_path(ledger, scope_folders[scope], number);
+
+	(void)unlink(path);
+	free(path);
+}
+
+/* A marker comes first and goes last, so that a job which needs one is never without it. */
 static bool store(const struct ledger *ledger, const struct job *job, struct error *err)
 {
 	char *path = record_path(ledger, "", job->number);
-	char *marker = record_path(ledger, "open/", job->number);
-	const bool ok = make_folders(ledger, err) &&
-		(!job_is_open(job) || access(marker, F_OK) == 0 ||
-			file_replace(marker, &(struct buf){0}, FILE_WRITE_QUICK, err)) &&
+	const bool open = job_is_open(job), unsearched = job_is_unsearched(job);
+	const bool ok = make_folder(ledger, LEDGER_OPEN, err) &&
+		(!open || add_marker(ledger, LEDGER_OPEN, job->number, err)) &&
+		(!unsearched || add_marker(ledger, LEDGER_UNSEARCHED, job->number, err)) &&
 		file_replace(path, &job->stored, FILE_WRITE_QUICK, err);
 
-	if (ok && !job_is_open(job))
-		(void)unlink(marker);
-	free(marker);
+	if (ok && !open)
+		remove_marker(ledger, LEDGER_OPEN, job->number);
+	if (ok && !unsearched)
+		remove_marker(ledger, LEDGER_UNSEARCHED, job->number);
 	free(path);
 	return ok;
 }

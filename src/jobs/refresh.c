@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/jobs/adopt.h"
 #include "ccsync/os/clock.h"
-#include "jobs/adopt.h"
 #include "jobs/job_update.h"
 
 static bool load_listed(const struct cluster *cluster, const struct slurm_rows *rows,
@@ -73,7 +73,7 @@ static void update_jobs(const struct slurm_query *query, const struct slurm_answ
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
 		const bool by_id =
-			query->days == 0 && job_ids_have(query->ids, job->number, TASK_ANY);
+			query->hours == 0 && job_ids_have(query->ids, job->number, TASK_ANY);
 
 		if (strcmp(job->cluster, query->cluster) != 0 || (!query->queue && !by_id))
 			continue;
@@ -88,6 +88,28 @@ static void update_jobs(const struct slurm_query *query, const struct slurm_answ
 	}
 }
 
+static int compare_steps(const void *left, const void *right)
+{
+	const struct slurm_step *a = left, *b = right;
+
+	return (a->job > b->job) - (a->job < b->job);
+}
+
+static void hand_out_steps(const char *name, const struct slurm_steps *steps, struct job_list *jobs)
+{
+	array_sort(steps->items, steps->count, sizeof(struct slurm_step), compare_steps);
+	for (size_t first = 0, end = 0; first < steps->count; first = end) {
+		struct job *job = job_list_find(jobs, steps->items[first].job);
+
+		while (end < steps->count && steps->items[end].job == steps->items[first].job)
+			end++;
+		if (job != NULL && strcmp(job->cluster, name) == 0)
+			job_add_bad_steps(job,
+				&(struct slurm_steps){
+					.items = steps->items + first, .count = end - first});
+	}
+}
+
 /* `name` is one of the clusters that sbatch -M can reach from this login node, or "". */
 static struct slurm_query plan_query(const struct cluster *cluster,
 	const struct refresh_options *options, const char *name, const struct job_list *jobs,
@@ -97,10 +119,10 @@ static struct slurm_query plan_query(const struct cluster *cluster,
 		.ids = ids,
 		.queue = true,
 		.whole_queue = options->whole_queue && name[0] == '\0',
-		.days = name[0] == '\0' ? options->days : 0,
+		.hours = name[0] == '\0' ? options->hours : 0,
 		.old_sacct = cluster_has_old_sacct(cluster),
 		.usage = options->usage_of};
-	bool needs_accounting = query.days > 0;
+	bool needs_accounting = query.hours > 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct job *job = &jobs->items[i];
@@ -129,7 +151,7 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 
 	bool ok = slurm_ask(cluster->remote, &query, &answer, err) &&
 		(!query.whole_queue || load_listed(cluster, &answer.queue.rows, jobs, err)) &&
-		(query.days == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
+		(query.hours == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
 		update_jobs(&query, &answer, jobs, &incomplete);
 	if (ok && incomplete.count > 0) {
@@ -143,6 +165,7 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 		ok = slurm_ask(cluster->remote, &more, &answer, err);
 		update_jobs(&more, &answer, jobs, NULL);
 	}
+	hand_out_steps(name, &answer.bad_steps, jobs);
 	if (answer.queue.reply != SLURM_REPLY_GIVEN)
 		cluster->queue_error = answer.why;
 	if (answer.old_sacct && !query.old_sacct)
@@ -156,7 +179,7 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 	return ok;
 }
 
-bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
+static bool refresh_all(struct cluster *cluster, const struct refresh_options *options,
 	struct job_list *jobs, struct error *err)
 {
 	struct strlist names = {0};
@@ -171,40 +194,98 @@ bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = refresh_one(cluster, options, names.items[i], jobs, err);
 	strlist_free(&names);
-	return ok && (!options->adopt || adopt_jobs(cluster, jobs, err));
+	return ok && (!options->adopt || adopt_jobs(cluster, jobs, options->hours, err));
+}
+
+/* A search of accounting brings in all of the user's jobs, most of which nobody has asked for. */
+static void drop_strangers(struct job_list *jobs, const struct job_ids *asked)
+{
+	struct job_ids whole = {0};
+	size_t kept = 0;
+
+	job_ids_add_whole(&whole, asked);
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		if (!job->forgotten || job->followed || job->stored.len > 0 ||
+			job_ids_have(&whole, job->number, TASK_ANY))
+			jobs->items[kept++] = *job;
+		else
+			job_free(job);
+	}
+	jobs->count = kept;
+	free(whole.items);
+}
+
+/* That a parent has ended may be known beforehand, or only from the first answer. */
+bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
+	struct job_list *jobs, struct error *err)
+{
+	if (options->parents == NULL)
+		return refresh_all(cluster, options, jobs, err);
+
+	struct refresh_options search = *options;
+	search.hours = adopt_hours_due(jobs, options->parents);
+
+	bool ok = refresh_all(cluster, &search, jobs, err);
+	const unsigned hours = adopt_hours_due(jobs, options->parents);
+	if (ok && hours > search.hours && cluster->queue_error.message[0] == '\0') {
+		search.hours = hours;
+		ok = refresh_all(cluster, &search, jobs, err);
+	}
+	drop_strangers(jobs, options->parents);
+	return ok;
 }
 
 static bool load_and_refresh(struct cluster *cluster, const struct job_ids *ids,
-	struct job_list *jobs, struct slurm_usages *usages, struct error *err)
+	const struct refresh_options *options, struct job_list *jobs, struct error *err)
 {
-	const struct refresh_options options = {
-		.usage_of = usages != NULL ? ids : NULL, .usages = usages};
-
-	if (usages != NULL)
-		usages->count = 0;
+	if (options->usages != NULL)
+		options->usages->count = 0;
 	return ledger_load_all(&cluster->ledger, ids, jobs, err) &&
-		refresh_run(cluster, &options, jobs, err);
+		refresh_run(cluster, options, jobs, err);
+}
+
+static bool refresh_named(struct cluster *cluster, const struct job_ids *ids,
+	const struct refresh_options *options, struct job_list *jobs, struct error *err)
+{
+	bool renamed = false;
+
+	if (!load_and_refresh(cluster, ids, options, jobs, err))
+		return false;
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct job *job = job_list_find(jobs, ids->items[i].number);
+
+		if (job->tasks.count == 0 && job->array_number != 0) {
+			ids->items[i] = (struct job_id){.number = job->array_number,
+				.index = job->array_index,
+				.kind = JOB_ARRAY};
+			renamed = true;
+		}
+	}
+	return !renamed || load_and_refresh(cluster, ids, options, jobs, err);
 }
 
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,
 	struct slurm_usages *usages, struct error *err)
 {
 	const struct job_ids all = {.items = ids, .count = count};
-	bool renamed = false;
+	const struct refresh_options options = {
+		.usage_of = usages != NULL ? &all : NULL, .usages = usages};
 
-	if (!load_and_refresh(cluster, &all, jobs, usages, err))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		const struct job *job = job_list_find(jobs, ids[i].number);
+	return refresh_named(cluster, &all, &options, jobs, err);
+}
 
-		if (job->tasks.count == 0 && job->array_number != 0) {
-			ids[i] = (struct job_id){.number = job->array_number,
-				.index = job->array_index,
-				.kind = JOB_ARRAY};
-			renamed = true;
-		}
-	}
-	return !renamed || load_and_refresh(cluster, &all, jobs, usages, err);
+bool refresh_ids_and_successors(struct cluster *cluster, struct job_ids *ids, struct job_list *jobs,
+	struct slurm_usages *usages, struct error *err)
+{
+	const struct refresh_options options = {.whole_queue = true,
+		.adopt = true,
+		.parents = ids,
+		.usage_of = usages != NULL ? ids : NULL,
+		.usages = usages};
+
+	return refresh_named(cluster, ids, &options, jobs, err);
 }
 
 bool refresh_unknown_error(

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/jobs/adopt.h"
 #include "ccsync/jobs/refresh.h"
 
 struct request {
@@ -92,7 +93,8 @@ static bool record(
 	job_ids_sort(&cancelled);
 	for (size_t i = 0; ok && i < jobs->count; i++) {
 		note_cancelled(&jobs->items[i], &cancelled);
-		ok = jobs->items[i].stored.len == 0 || ledger_save(ledger, &jobs->items[i], err);
+		ok = (jobs->items[i].stored.len == 0 && !jobs->items[i].followed) ||
+			ledger_save(ledger, &jobs->items[i], err);
 	}
 	free(cancelled.items);
 	return ok;
@@ -135,7 +137,7 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 	const bool locked = ledger_try_lock(&request->cluster->ledger);
 	bool ok = request->all
 		? choose_all(request->cluster, ids, &jobs, err)
-		: refresh_ids(request->cluster, ids->items, ids->count, &jobs, NULL, err);
+		: refresh_ids_and_successors(request->cluster, ids, &jobs, NULL, err);
 
 	(void)remote;
 	free(request->results);
@@ -149,6 +151,8 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 	}
 	for (size_t i = 0; ok && i < names.count; i++)
 		ok = cancel_on(request, &jobs, names.items[i], err);
+	if (ok && !request->all)
+		adopt_note_successors(request->cluster, &jobs, ids, "cancel");
 	if (ok && names.count > 0 && !record(request, &jobs, locked, err))
 		log_warning(
 			"the jobs were cancelled, but that is not recorded here: %s", err->message);

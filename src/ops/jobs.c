@@ -40,7 +40,7 @@ static bool list(struct remote *remote, void *context, struct error *err)
 	struct cluster *cluster = request->cluster;
 	struct job_list *jobs = &request->details->jobs;
 	const struct refresh_options options = {
-		.whole_queue = true, .adopt = true, .days = JOBS_LIST_DAYS};
+		.whole_queue = true, .adopt = true, .hours = JOBS_LIST_DAYS * 24};
 
 	job_list_free(jobs);
 
@@ -55,9 +55,11 @@ static bool list(struct remote *remote, void *context, struct error *err)
 		log_warning(
 			"Slurm's accounting on %s does not answer, so ended jobs may be missing",
 			remote_label(remote));
-	/* Only the controller's jobs are worth a new record: it knows the names of their logs. */
+	/* Of other jobs, only the controller's are worth a new record: it knows their logs' names.
+	 */
 	for (size_t i = 0; ok && locked && i < jobs->count; i++)
-		if (!jobs->items[i].forgotten || jobs->items[i].stored.len > 0)
+		if (!jobs->items[i].forgotten || jobs->items[i].stored.len > 0 ||
+			jobs->items[i].followed)
 			ok = ledger_save(&cluster->ledger, &jobs->items[i], err);
 	ledger_unlock(&cluster->ledger);
 	for (size_t i = jobs->count; i-- > 0;) {

@@ -57,13 +57,14 @@ static void run_slurm(struct reader input)
 	char *usage_text = input_text(&input);
 	struct slurm_part queue = {SLURM_REPLY_DOWN}, accounting = {SLURM_REPLY_DOWN};
 	struct slurm_usages usages = {0};
+	struct slurm_steps steps = {0};
 	struct job job;
 
 	if (rows_parse_queue(queue_text, SEPARATOR, &queue.rows))
 		queue.reply = SLURM_REPLY_GIVEN;
-	if (rows_parse_accounting(accounting_text, SEPARATOR, &accounting.rows))
+	if (rows_parse_accounting(accounting_text, SEPARATOR, &accounting.rows, &steps))
 		accounting.reply = SLURM_REPLY_GIVEN;
-	if (rows_parse_usage(usage_text, SEPARATOR, &usages)) {
+	if (rows_parse_usage(usage_text, SEPARATOR, &usages, &steps)) {
 		const struct slurm_usage usage = rows_sum_usage(&usages, job_id_whole(JOB_NUMBER));
 
 		REQUIRE(usage.cpu_used >= 0 && usage.cpu_held >= 0);
@@ -72,12 +73,15 @@ static void run_slurm(struct reader input)
 	job_init(&job, JOB_NUMBER);
 	if (is_small(&queue.rows) && is_small(&accounting.rows)) {
 		(void)job_update(&job, &queue, &accounting, 1000);
+		job_add_bad_steps(&job, &steps);
+		(void)job_went_wrong(&job, TASK_ANY);
 		check_job(&job);
 	}
 	job_free(&job);
 	free(queue.rows.items);
 	free(accounting.rows.items);
 	free(usages.items);
+	free(steps.items);
 	free(queue_text);
 	free(accounting_text);
 	free(usage_text);
@@ -95,8 +99,9 @@ static void add_seed_slurm(void)
 		"sbatch -o %j.log j.sh|/w/logs/%x-%j.out|/e/%j|\n");
 	seed_text(PART_END ACCOUNTING_HEADER
 		"\n65+1|66|CANCELLED by 1|0:0|2026-03-01T12:00:00|None|130|00:20|5:00|alice|n[1-2]|"
-		"j|/w|sbatch --output=a/%N j.sh|\n" PART_END "1|2|3|4|5|6|7|\n"
-		"65||8G|01:40.500|1-00:01:00|4|2|\n65.batch|1.50G||01:00|00:01:00|2|1|\n");
+		"j|/w|sbatch --output=a/%N j.sh|\n" PART_END "1|2|3|4|5|6|7|8|9|10|11|\n"
+		"65||8G|01:40.500|1-00:01:00|4|2|COMPLETED|0:0|9|j|\n"
+		"65.batch|1.50G||01:00|00:01:00|2|1|FAILED|1:0|9|batch|\n");
 }
 
 static void run_pattern(struct reader input)

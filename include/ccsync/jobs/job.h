@@ -55,11 +55,15 @@ struct job_parts {
 	const char *cancelled;   /* the tasks that ccsync cancelled, as "1,4-6"; or NULL */
 	struct strlist sweep;    /* the values of --each, as sweep_store gives them */
 	struct job_words words;
-	const char *note;   /* the user's, or NULL */
-	const char *code;   /* the name of its version in the history, or NULL */
-	const char *commit; /* git's, or NULL */
-	bool dirty;         /* its code was not that commit's */
-	int64_t rerun_of;   /* the job that it runs again, or 0 */
+	const char *note;         /* the user's, or NULL */
+	const char *code;         /* the name of its version in the history, or NULL */
+	const char *commit;       /* git's, or NULL */
+	bool dirty;               /* its code was not that commit's */
+	int64_t rerun_of;         /* the job that it runs again, or 0 */
+	struct strlist bad_steps; /* for job_bad_step: a task's index in ten digits, and the text;
+				     sorted */
+	int64_t parent;           /* the job that is taken to have submitted it, or 0 */
+	bool searched;      /* it has ended, and all the jobs that it submitted are recorded */
 	struct buf unknown; /* a later release's parts, as they were stored */
 };
 
@@ -123,7 +127,16 @@ bool job_has_run(const struct job *job);
 bool job_may_be_stale(const struct job *job);
 /* True if it is known to be the project's. */
 bool job_is_own(const struct job *job);
-/* True if this task, or with TASK_ANY any, has ended without success. */
+/* True if it is the project's, and may have submitted jobs that are not recorded yet. */
+bool job_is_unsearched(const struct job *job);
+/*
+ * For a task that is COMPLETED though a step failed, "step 0 (python) ended as FAILED, ..."; or
+ * NULL. With TASK_ANY it is that of the first such task. `*index` is set to the task's.
+ */
+const char *job_bad_step(const struct job *job, uint32_t *index);
+/* Notes those of the job's failed steps that belong to a task which is COMPLETED. */
+void job_add_bad_steps(struct job *job, const struct slurm_steps *steps);
+/* True if this task, or with TASK_ANY any, has ended without success or has a step that did. */
 bool job_went_wrong(const struct job *job, uint32_t index);
 /* True while a bare pull-logs has something to do for it. */
 bool job_is_open(const struct job *job);

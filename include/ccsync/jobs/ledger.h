@@ -22,7 +22,8 @@ bool ledger_lock(struct ledger *ledger, struct error *err);
 bool ledger_try_lock(struct ledger *ledger);
 void ledger_unlock(struct ledger *ledger);
 
-enum ledger_scope { LEDGER_ALL, LEDGER_OPEN };
+/* The last two are the jobs for which job_is_open and job_is_unsearched hold. */
+enum ledger_scope { LEDGER_ALL, LEDGER_OPEN, LEDGER_UNSEARCHED };
 
 /* Appends the recorded jobs in rising order, at the cost of listing one folder. */
 void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids);

@@ -7,7 +7,10 @@
 struct refresh_options {
 	bool whole_queue; /* also add every job that the controller has */
 	bool adopt;       /* and mark those that are the project's */
-	unsigned days;    /* also add every job that accounting has from so many days back */
+	unsigned hours;   /* also add every job that accounting has from so many hours back */
+	/* With `adopt`: accounting is searched for the successors of these, once they have ended.
+	 */
+	const struct job_ids *parents;
 	const struct job_ids *usage_of; /* if set, what these have used is added to `usages` */
 	struct slurm_usages *usages;
 };
@@ -24,6 +27,10 @@ bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
  * task's id in its array. `usages`, unless it is NULL, gets what they have used.
  */
 bool refresh_ids(struct cluster *cluster, struct job_id *ids, size_t count, struct job_list *jobs,
+	struct slurm_usages *usages, struct error *err);
+
+/* The same, which also adds the queue and adopts those jobs' successors. */
+bool refresh_ids_and_successors(struct cluster *cluster, struct job_ids *ids, struct job_list *jobs,
 	struct slurm_usages *usages, struct error *err);
 
 /* Says that Slurm does not know the job or the task, or why it could not be asked. False. */

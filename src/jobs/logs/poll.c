@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/jobs/adopt.h"
 #include "ccsync/jobs/hook.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
@@ -68,9 +69,12 @@ static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, stru
 	struct job_ids open = {0};
 
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+	ledger_list(&cluster->ledger, LEDGER_UNSEARCHED, &open);
 
 	const bool ok = ledger_load_all(&cluster->ledger, &open, jobs, err) &&
-		refresh_run(cluster, &(struct refresh_options){.whole_queue = true, .adopt = true},
+		refresh_run(cluster,
+			&(struct refresh_options){
+				.whole_queue = true, .adopt = true, .parents = &open},
 			jobs, err);
 	free(open.items);
 	poll->requests.count = 0;
@@ -127,6 +131,29 @@ static bool is_done(const struct log_poll *poll, const struct job *job, uint32_t
 		(job->queue == SLURM_REPLY_GIVEN && verdict.task == NULL);
 }
 
+/* When a wait for a job is over, one more question finds its successors and its failed steps.
+ * The steps come with the usage, since a list by date lacks a job for its first seconds. */
+static bool look_further(struct log_poll *poll, struct job_list *jobs, struct error *err)
+{
+	struct job_ids ids = {0};
+	struct slurm_usages usages = {0};
+	bool any_ended = false;
+
+	for (size_t i = 0; i < poll->requests.count; i++) {
+		const struct job_id id = poll->requests.items[i].id;
+		const struct job *job = job_list_find(jobs, id.number);
+
+		*ARRAY_PUSH(&ids) = id;
+		any_ended = any_ended || job_status(job, id.index).ended;
+	}
+
+	const bool ok = !any_ended ||
+		refresh_ids_and_successors(poll->options.cluster, &ids, jobs, &usages, err);
+	free(usages.items);
+	free(ids.items);
+	return ok;
+}
+
 static void mark_wanted(const struct log_poll *poll, struct job_list *jobs)
 {
 	for (size_t i = 0; i < poll->requests.count; i++) {
@@ -156,6 +183,8 @@ static bool ask_and_fetch(
 
 	if (!(no_requests_yet ? request_open_jobs(poll, jobs, err)
 			      : load_requested(poll, kind, jobs, err)))
+		return false;
+	if (poll->options.wait && !no_requests_yet && !look_further(poll, jobs, err))
 		return false;
 	if (kind == LOG_POLL_SLURM)
 		warn_if_slurm_is_down(poll, jobs);
@@ -244,6 +273,9 @@ static void report_done(
 	}
 	poll->requests.count = kept;
 	poll->status.done = kept == 0;
+	if (poll->status.done && poll->options.wait)
+		adopt_note_successors(
+			poll->options.cluster, jobs, poll->options.ids, "pull-logs --wait");
 }
 
 bool log_poll_run(struct log_poll *poll, enum log_poll_kind kind, struct log_reports *reports,

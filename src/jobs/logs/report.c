@@ -1,13 +1,17 @@
 /* Lists a job's fetched logs, and explains those that are not there. */
 #include "ccsync/jobs/logs/report.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/jobs/logs/ending.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/refresh.h"
+#include "ccsync/os/fd.h"
 #include "jobs/logs/find.h"
 
 static const char fetch_by_hand[] = "if you know where it is, `ccsync cp HOST:PATH .` fetches it";
@@ -236,6 +240,50 @@ static void note_doubts(const struct log_report *report, const struct job *job)
 			id.text);
 }
 
+/* False if the copy is empty, or cannot be read. */
+static bool show_ending(const struct log_folder *folder, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat st;
+	const uint64_t size = fd >= 0 && fstat(fd, &st) == 0 ? (uint64_t)st.st_size : 0;
+	const uint64_t offset = size - MIN_OF(size, LOG_ENDING_BYTES);
+	struct buf text = {0};
+	struct strlist lines = {0};
+	const ssize_t len =
+		fd_read_at(fd, buf_reserve(&text, LOG_ENDING_BYTES), LOG_ENDING_BYTES, offset);
+	char *shown = log_folder_shown(folder, path);
+
+	text.len = (size_t)MAX_OF(len, 0);
+	log_ending_lines(&text, offset > 0, &lines);
+	if (len > 0)
+		log_note("%s ends with:", shown);
+	for (size_t i = 0; i < lines.count; i++)
+		log_note("    %s", lines.items[i]);
+	free(shown);
+	strlist_free(&lines);
+	buf_free(&text);
+	fd_close(&fd);
+	return len > 0;
+}
+
+/* A task's standard error is listed after its output. */
+static void warn_of_bad_step(
+	struct log_report *report, const struct log_folder *folder, const struct job *job)
+{
+	struct job_id id = {.number = job->number, .index = report->id.index, .kind = job->kind};
+	const char *step = job_bad_step(job, &id.index);
+	struct strlist copies = {0};
+
+	if (step == NULL || !report->succeeded)
+		return;
+	report->bad_step = xstrdup(step);
+	log_warning("job %s is COMPLETED, but %s", job_id_text(id).text, step);
+	log_report_list_copies(folder, job, id.index, &copies);
+	for (size_t i = copies.count; i > 0 && !show_ending(folder, copies.items[i - 1]);)
+		i--;
+	strlist_free(&copies);
+}
+
 void log_report_make(struct log_report *report, const struct cluster *cluster,
 	const struct log_folder *folder, const struct job *job, bool needs_log)
 {
@@ -256,12 +304,14 @@ void log_report_make(struct log_report *report, const struct cluster *cluster,
 		strlist_take(&report->shown, log_folder_shown(folder, report->logs.items[i]));
 	explain_missing(report, cluster, &part, needs_log);
 	note_doubts(report, &part);
+	warn_of_bad_step(report, folder, job);
 	free(part.logs.items);
 }
 
 void log_report_free(struct log_report *report)
 {
 	free(report->name);
+	free(report->bad_step);
 	free(report->folder);
 	strlist_free(&report->logs);
 	strlist_free(&report->shown);

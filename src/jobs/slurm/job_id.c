@@ -102,6 +102,13 @@ void job_ids_sort(struct job_ids *ids)
 	array_sort(ids->items, ids->count, sizeof(struct job_id), compare_ids);
 }
 
+void job_ids_add_whole(struct job_ids *whole, const struct job_ids *ids)
+{
+	for (size_t i = 0; i < ids->count; i++)
+		*ARRAY_PUSH(whole) = job_id_whole(ids->items[i].number);
+	job_ids_sort(whole);
+}
+
 bool job_ids_have(const struct job_ids *ids, uint32_t number, uint32_t index)
 {
 	const struct job_id key = {.number = number, .index = index};

@@ -62,10 +62,10 @@ static void add_sacct(struct buf *script, const struct slurm_query *query, const
 	struct strlist argv = {0};
 
 	query_add_words(&argv,
-		(const char *[]){"sacct", "-Xp", "--delimiter", separator, "-o", fields, NULL},
+		(const char *[]){"sacct", "-p", "--delimiter", separator, "-o", fields, NULL},
 		query->cluster);
-	if (query->days > 0)
-		strlist_take(&argv, xasprintf("-Snow-%udays", query->days));
+	if (query->hours > 0)
+		strlist_take(&argv, xasprintf("-Snow-%uhours", query->hours));
 	else
 		add_ids(&argv, query->ids);
 	add_command(script, &argv);

@@ -54,7 +54,20 @@ enum accounting_column {
 	A_COUNT,
 };
 
-enum usage_column { U_ID, U_USED, U_ASKED, U_CPU_TIME, U_ELAPSED, U_CPUS, U_NODES, U_COUNT };
+enum usage_column {
+	U_ID,
+	U_USED,
+	U_ASKED,
+	U_CPU_TIME,
+	U_ELAPSED,
+	U_CPUS,
+	U_NODES,
+	U_STATE,
+	U_EXIT,
+	U_START,
+	U_NAME,
+	U_COUNT
+};
 
 static bool has_row(const char *text)
 {
@@ -233,7 +246,36 @@ static bool read_accounting_row(struct slurm_row *row, char **field, bool has_st
 	return true;
 }
 
-bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows *rows)
+/* Cuts "123_4.batch" to "123_4" in place, and returns "batch"; or NULL if it names no step. */
+static const char *cut_step(char *id)
+{
+	(void)strsep(&id, ".");
+	return id;
+}
+
+struct step_fields {
+	const char *id, *number, *name, *state, *exit, *start;
+};
+
+/* The extern step only holds what logs in to the node, and is often cancelled at the job's end. */
+static void add_step_if_bad(struct slurm_steps *steps, const struct step_fields *field)
+{
+	struct slurm_step step = {.number = field->number, .name = field->name};
+	struct job_id id;
+
+	task_set_state(&step.task, field->state);
+	if (!task_ended_badly(&step.task) || strcmp(field->number, "extern") == 0 ||
+		!job_id_parse(field->id, &id))
+		return;
+	step.job = id.number;
+	step.task.index = id.index == TASK_ANY ? 0 : id.index;
+	step.task.started = figures_time(field->start);
+	figures_exit(field->exit, &step.task);
+	*ARRAY_PUSH(steps) = step;
+}
+
+bool rows_parse_accounting(
+	char *text, const char *separator, struct slurm_rows *rows, struct slurm_steps *steps)
 {
 	const size_t count = cut_header(&text, separator);
 	char *field[A_COUNT];
@@ -242,10 +284,22 @@ bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows 
 	if (count != A_OUT && count != A_COUNT)
 		return false;
 	while (has_row(text)) {
-		if (!cut_row(&text, separator, field, count) ||
-			!read_accounting_row(&row, field, count == A_COUNT))
+		if (!cut_row(&text, separator, field, count))
 			return false;
-		*ARRAY_PUSH(rows) = row;
+
+		const char *step = cut_step(field[A_ID]);
+		if (step != NULL)
+			add_step_if_bad(steps,
+				&(struct step_fields){.id = field[A_ID],
+					.number = step,
+					.name = field[A_NAME],
+					.state = field[A_STATE],
+					.exit = field[A_EXIT],
+					.start = field[A_START]});
+		else if (read_accounting_row(&row, field, count == A_COUNT))
+			*ARRAY_PUSH(rows) = row;
+		else
+			return false;
 	}
 	return true;
 }
@@ -261,14 +315,8 @@ static void read_allocation(struct slurm_usage *usage, char **field)
 	usage->cpu_held = figures_span(field[U_ELAPSED]) * usage->cpus;
 }
 
-/* Cuts "123_4.batch" to "123_4" in place, and returns "batch"; or NULL if it names no step. */
-static const char *cut_step(char *id)
-{
-	(void)strsep(&id, ".");
-	return id;
-}
-
-bool rows_parse_usage(char *text, const char *separator, struct slurm_usages *usages)
+bool rows_parse_usage(
+	char *text, const char *separator, struct slurm_usages *usages, struct slurm_steps *steps)
 {
 	char *field[U_COUNT];
 
@@ -286,6 +334,14 @@ bool rows_parse_usage(char *text, const char *separator, struct slurm_usages *us
 			return false;
 		if (step == NULL)
 			read_allocation(&row.usage, field);
+		else
+			add_step_if_bad(steps,
+				&(struct step_fields){.id = field[U_ID],
+					.number = step,
+					.name = field[U_NAME],
+					.state = field[U_STATE],
+					.exit = field[U_EXIT],
+					.start = field[U_START]});
 		*ARRAY_PUSH(usages) = row;
 	}
 	return true;

@@ -111,7 +111,8 @@ static void read_accounting(
 	part->reply = absent ? SLURM_REPLY_NEVER : SLURM_REPLY_DOWN;
 	if (status != 0)
 		log_verbose("no accounting: %s", text_trim(text));
-	else if (header != NULL && rows_parse_accounting(header, separator, &part->rows))
+	else if (header != NULL &&
+		rows_parse_accounting(header, separator, &part->rows, &answer->bad_steps))
 		part->reply = SLURM_REPLY_GIVEN;
 	else
 		part->rows.count = 0;
@@ -142,7 +143,8 @@ static bool ask_in_shell(struct remote *remote, const struct slurm_query *query,
 	answer->now = now != NULL ? figures_time(now) : 0;
 	if (ok && query->queue)
 		read_queue(remote, queue, separator.text, &result, answer);
-	if (ok && query->usage != NULL && !rows_parse_usage(usage, separator.text, &answer->usages))
+	if (ok && query->usage != NULL &&
+		!rows_parse_usage(usage, separator.text, &answer->usages, &answer->bad_steps))
 		answer->usages.count = 0;
 	if (ok && asked)
 		read_accounting(accounting, separator.text, status, answer);
@@ -165,7 +167,7 @@ static bool ask_in_batches(struct remote *remote, const struct slurm_query *quer
 	struct slurm_query part = *query;
 	bool ok = true;
 
-	if (query->accounting != SLURM_ACCOUNTING_YES || query->days > 0 ||
+	if (query->accounting != SLURM_ACCOUNTING_YES || query->hours > 0 ||
 		query->ids->count <= QUERY_IDS_MAX)
 		return ask_in_shell(remote, query, answer, err);
 	for (size_t first = 0; ok && first < query->ids->count &&
@@ -255,6 +257,7 @@ void slurm_answer_free(struct slurm_answer *answer)
 	free(answer->queue.rows.items);
 	free(answer->accounting.rows.items);
 	free(answer->usages.items);
+	free(answer->bad_steps.items);
 	strlist_free(&answer->texts);
 	*answer = (struct slurm_answer){0};
 }

@@ -11,8 +11,9 @@ struct log_report {
 	struct short_text state; /* "" if Slurm has said nothing of it */
 	int exit_code;           /* or -1 */
 	bool ended, succeeded;
-	bool final;                 /* it has ended, and all that there is of its logs is here */
-	char *folder;               /* absolute */
+	char *bad_step; /* as job_bad_step gives it, if it succeeded all the same; or NULL */
+	bool final;     /* it has ended, and all that there is of its logs is here */
+	char *folder;   /* absolute */
 	struct strlist logs, shown; /* absolute, and as the user would type them */
 	enum log_report_hook hook;
 	bool failed;

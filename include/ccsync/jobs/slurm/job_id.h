@@ -26,6 +26,8 @@ struct short_text job_id_text(struct job_id id);
 
 /* Adds one id, or each of "123_[1-4,7]". */
 bool job_ids_add_typed(struct job_ids *ids, const char *text);
+/* Adds the id of each one's whole job, and sorts them. */
+void job_ids_add_whole(struct job_ids *whole, const struct job_ids *ids);
 /* Keeps the first of equal ids. */
 void job_ids_drop_repeats(struct job_ids *ids);
 /* By number, and then by index. */

@@ -16,7 +16,8 @@
 	"WorkDir,SubmitLine"
 /* sacct has these from 24.05 on. */
 #define ROWS_STREAM_FIELDS "StdOut,StdErr"
-#define ROWS_USAGE_FIELDS "JobID,MaxRSS,ReqMem,TotalCPU,Elapsed,AllocCPUS,NNodes"
+#define ROWS_USAGE_FIELDS                                                                          \
+	"JobID,MaxRSS,ReqMem,TotalCPU,Elapsed,AllocCPUS,NNodes,State,ExitCode,Start,JobName"
 
 /* The strings borrow from the text that was parsed, and are "" for what Slurm did not say. */
 struct slurm_row {
@@ -32,6 +33,18 @@ struct slurm_row {
 
 struct slurm_rows {
 	struct slurm_row *items;
+	size_t count, capacity;
+};
+
+/* A step that ended without success. The strings borrow from the text that was parsed. */
+struct slurm_step {
+	uint32_t job;
+	const char *number, *name; /* "0" or "batch", and its program */
+	struct job_task task;      /* its task's index, and its own start and outcome */
+};
+
+struct slurm_steps {
+	struct slurm_step *items;
 	size_t count, capacity;
 };
 
@@ -69,5 +82,7 @@ struct slurm_usage rows_sum_usage(const struct slurm_usages *usages, struct job_
 
 /* Each cuts up `text` in place, and fails if it is not whole rows. sacct's starts with a header. */
 bool rows_parse_queue(char *text, const char *separator, struct slurm_rows *rows);
-bool rows_parse_accounting(char *text, const char *separator, struct slurm_rows *rows);
-bool rows_parse_usage(char *text, const char *separator, struct slurm_usages *usages);
+bool rows_parse_accounting(
+	char *text, const char *separator, struct slurm_rows *rows, struct slurm_steps *steps);
+bool rows_parse_usage(
+	char *text, const char *separator, struct slurm_usages *usages, struct slurm_steps *steps);

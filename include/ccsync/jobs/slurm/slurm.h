@@ -18,7 +18,7 @@ struct slurm_query {
 	bool queue;
 	bool whole_queue; /* every job that the controller has, whatever `ids` holds */
 	enum slurm_accounting_need accounting;
-	unsigned days;  /* if not 0, every job that accounting has from so many days back */
+	unsigned hours; /* if not 0, every job that accounting has from so many hours back */
 	bool old_sacct; /* it is known to lack the names of logs */
 	const struct job_ids *usage; /* if set, also what these jobs or tasks have used */
 };
@@ -26,6 +26,7 @@ struct slurm_query {
 struct slurm_answer {
 	struct slurm_part queue, accounting;
 	struct slurm_usages usages;
+	struct slurm_steps bad_steps;
 	bool old_sacct;
 	int64_t now;          /* the cluster's clock; 0 if unknown, and then so is its time zone */
 	struct error why;     /* the controller gave no answer */

@@ -15,8 +15,12 @@
 
 enum { NAME_COLUMNS_MAX = 32, STATE_COLUMNS = 14, TAB_COLUMNS = 8, CHANGED_SHOWN_MAX = 10 };
 
-static enum output_colour colour_of(const struct job_task *task)
+static enum output_colour colour_of(const struct job *job, uint32_t index)
 {
+	const struct job_task *task = job_status(job, index).task;
+
+	if (task_state(task) == TASK_STATE_COMPLETED && job_went_wrong(job, index))
+		return COLOUR_YELLOW;
 	if (!task_is_final(task))
 		return task_state(task) == TASK_STATE_RUNNING ? COLOUR_BLUE : COLOUR_NONE;
 	return task_state(task) == TASK_STATE_COMPLETED ? COLOUR_GREEN : COLOUR_RED;
@@ -55,8 +59,15 @@ static json_t *counts_json(const struct job *job)
 }
 
 /* Why it waits, or how it ended. The caller frees it. */
-static char *note_text(const struct job_task *task)
+static char *note_text(const struct job *job, uint32_t index)
 {
+	const struct job_task *task = job_status(job, index).task;
+	const bool of_many = index == TASK_ANY && job->tasks.count > 1;
+	const char *step = job_bad_step(job, &index);
+
+	if (step != NULL && task_state(task) == TASK_STATE_COMPLETED)
+		return of_many ? xasprintf("but in task %u, %s", index, step)
+			       : xasprintf("but %s", step);
 	if (!task_is_final(task))
 		return xstrdup(task->reason[0] != '\0' || !task->ran ? task->reason : task->host);
 	if (task_could_not_write(task))
@@ -123,7 +134,13 @@ static json_t *job_json(const struct cluster *cluster, const struct job *job, st
 		job->kind == JOB_ARRAY && id.index == TASK_ANY ? counts_json(job) : json_null());
 
 	(void)json_object_update_new(json, history_json(job));
-	(void)json_object_set_new(json, "in_project", json_boolean(job_is_own(job)));
+	(void)json_object_update_new(json,
+		json_pack("{s:b, s:o, s:o}", "in_project", job_is_own(job), "failed_step",
+			json_text(job_bad_step(job, &id.index)), "parent",
+			json_text(job->parts.parent != 0
+					? job_id_text(job_id_whole((uint32_t)job->parts.parent))
+						  .text
+					: NULL)));
 	return json;
 }
 
@@ -139,7 +156,7 @@ static size_t width_of(const char *name)
 /* The caller frees it. */
 static char *detail_text(const struct job *job)
 {
-	char *counts = counts_text(job), *note = note_text(job_status(job, TASK_ANY).task);
+	char *counts = counts_text(job), *note = note_text(job, TASK_ANY);
 	const bool both = counts[0] != '\0' && note[0] != '\0';
 	char *text = xasprintf("%s%s%s", counts, both ? "; " : "", note);
 
@@ -167,7 +184,7 @@ static void print_row(const struct job *job, struct widths widths)
 		(int)(widths.detail - width_of(detail)), "", arguments);
 	if (job->parts.note != NULL)
 		buf_printf(&line, "%s# %s", arguments[0] != '\0' ? "  " : "", job->parts.note);
-	output_coloured(colour_of(task), "%s", text_trim(buf_string(&line)));
+	output_coloured(colour_of(job, TASK_ANY), "%s", text_trim(buf_string(&line)));
 	buf_free(&line);
 	free(arguments);
 	free(detail);
@@ -301,6 +318,9 @@ static void print_history(const struct job *job, const struct job_task *task)
 	if (parts->rerun_of != 0)
 		output_line("repeats  job %s",
 			job_id_text(job_id_whole((uint32_t)parts->rerun_of)).text);
+	if (parts->parent != 0)
+		output_line(
+			"follows  job %s", job_id_text(job_id_whole((uint32_t)parts->parent)).text);
 	if (command != NULL)
 		output_line("command  %s", command);
 	if (parts->words.folder != NULL && parts->words.folder[0] != '\0')
@@ -437,11 +457,12 @@ void job_view_detail(const struct cluster *cluster, const struct jobs_detail *de
 	const struct job_task *task = detail->status.task;
 	const bool whole_array = job->kind == JOB_ARRAY && detail->id.index == TASK_ANY;
 	const struct log_ending *failure = detail->failure;
-	char *counts = counts_text(job), *note = note_text(task);
+	char *counts = counts_text(job), *note = note_text(job, detail->id.index);
 	json_t *own = detail_json(cluster, detail);
 
-	output_coloured(colour_of(task), "%s %s: %s%s%s", job_id_text(detail->id).text, job->name,
-		task->state.text, note[0] != '\0' ? ", " : "", note);
+	output_coloured(colour_of(job, detail->id.index), "%s %s: %s%s%s",
+		job_id_text(detail->id).text, job->name, task->state.text,
+		note[0] != '\0' ? ", " : "", note);
 	if (whole_array)
 		output_line("tasks    %s", counts);
 	(void)json_object_set_new(own, "sweep", show_tasks(detail, filter.failed));

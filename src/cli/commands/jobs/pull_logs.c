@@ -67,14 +67,15 @@ static void show_end(void *context, const struct log_report *report)
 		printing->status =
 			job_session_worse(printing->status, output_error(&report->problem));
 	(void)json_array_append_new(printing->json,
-		json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "id",
+		json_pack("{s:s, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "id",
 			job_id_text(report->id).text, "remote",
 			json_text(printing->cluster->destination->name), "name",
 			job_session_text(report->name), "state",
 			job_session_text(report->state.text), "exit_code",
 			job_session_number(report->exit_code, -1), "ended", report->ended, "logs",
 			json_texts(&report->logs), "hook", json_text(hooks[report->hook]),
-			"problem", json_text(report->failed ? report->problem.message : NULL)));
+			"failed_step", json_text(report->bad_step), "problem",
+			json_text(report->failed ? report->problem.message : NULL)));
 }
 
 int pull_logs_run(struct cluster *cluster, struct logs_options options, json_t *json)

@@ -96,10 +96,16 @@ Test(job_rows, accounting_is_read_with_and_without_the_stream_columns)
 		"StdOut|StdErr|\n"
 		"8_1|9|OUT_OF_MEMORY|0:125|100|110|130|00:00:20|00:05:00|alice|n1|j|/w|sbatch "
 		"j.sh|/w/logs/%x-%j.out|/e/%j|\n"
-		"10|10|COMPLETED|0:0|100|110|130|00:00:20|00:05:00|alice|n1|j|/w|sbatch j.sh|||\n";
+		"10|10|COMPLETED|0:0|100|110|130|00:00:20|00:05:00|alice|n1|j|/w|sbatch j.sh|||\n"
+		"10.extern|10.extern|CANCELLED|0:0|110|110|130|00:00:20|||n1|extern|||||\n"
+		"10.0|10.0|CANCELLED|0:9|111|111|120|00:00:09|||n1|a.out||srun a.out|||\n";
 	struct slurm_rows rows = {0};
+	struct slurm_steps steps = {0};
 
-	cr_assert(rows_parse_accounting(old, "|", &rows) && rows_parse_accounting(new, "|", &rows));
+	cr_assert(rows_parse_accounting(old, "|", &rows, &steps) &&
+		rows_parse_accounting(new, "|", &rows, &steps));
+	cr_assert(steps.count == 1 && steps.items[0].job == 10 && steps.items[0].task.signal == 9);
+	free(steps.items);
 	cr_assert_eq(rows.count, 4);
 	cr_assert(task_is(&rows.items[0].task, "CANCELLED") && !rows.items[0].task.ran);
 	cr_assert_eq(task_exit_code(&rows.items[0].task), 1, "only COMPLETED gives 0");
@@ -112,13 +118,17 @@ Test(job_rows, accounting_is_read_with_and_without_the_stream_columns)
 
 Test(job_rows, usage_takes_the_largest_step_against_one_nodes_share)
 {
-	char text[] = "JobID|MaxRSS|ReqMem|TotalCPU|Elapsed|AllocCPUS|NNodes|\n"
-		      "5||8G|01:40.500|00:01:00|4|2|\n"
-		      "5.batch|1536K||01:00|00:01:00|2|1|\n"
-		      "5.0|1.50G||00:40|00:01:00|4|2|\n";
+	char text[] = "JobID|MaxRSS|ReqMem|TotalCPU|Elapsed|AllocCPUS|NNodes|State|ExitCode|Start|"
+		      "JobName|\n"
+		      "5||8G|01:40.500|00:01:00|4|2|COMPLETED|0:0|9|j|\n"
+		      "5.batch|1536K||01:00|00:01:00|2|1|COMPLETED|0:0|9|batch|\n"
+		      "5.0|1.50G||00:40|00:01:00|4|2|FAILED|2:0|9|a|\n";
 	struct slurm_usages rows = {0};
+	struct slurm_steps steps = {0};
 
-	cr_assert(rows_parse_usage(text, "|", &rows));
+	cr_assert(rows_parse_usage(text, "|", &rows, &steps));
+	cr_assert(steps.count == 1 && steps.items[0].task.exit_status == 2);
+	free(steps.items);
 
 	const struct slurm_usage usage = rows_sum_usage(&rows, job_id_whole(5));
 	cr_assert_eq(rows_sum_usage(&rows, job_id_whole(6)).cpus, 0);
