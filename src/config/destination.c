@@ -28,6 +28,8 @@ enum key {
 	KEY_SBATCH,
 	KEY_PRELUDE,
 	KEY_RESULTS,
+	KEY_SNAPSHOT,
+	KEY_SNAPSHOT_DIR,
 	KEY_DEFAULT_REMOTE,
 };
 
@@ -44,6 +46,8 @@ static const char *const keys[] = {
 	[KEY_SBATCH] = "sbatch",
 	[KEY_PRELUDE] = "prelude",
 	[KEY_RESULTS] = "results",
+	[KEY_SNAPSHOT] = "snapshot",
+	[KEY_SNAPSHOT_DIR] = "snapshot_dir",
 	[KEY_DEFAULT_REMOTE] = "default_remote",
 };
 
@@ -115,6 +119,18 @@ static bool apply_ssh_config(
 			item, err, "start it with / or ~/", "`ssh_config` must be a whole path");
 	destination->ssh.ssh_config = keep(destination,
 		in_home != NULL ? path_join(userdirs_home(), in_home) : xstrdup(item->value));
+	return true;
+}
+
+static bool apply_snapshot_dir(
+	struct destination *destination, const struct inifile_item *item, struct error *err)
+{
+	const char *path = item->value;
+
+	if (path[0] != '/' && path[0] != '$' && path_below(path, "~") == NULL)
+		return inifile_error(item, err, "start it with /, ~/ or $SCRATCH/",
+			"`snapshot_dir` must be a whole path");
+	destination->snapshot_dir = keep(destination, xstrdup(path));
 	return true;
 }
 
@@ -226,6 +242,10 @@ bool destination_apply(
 		return true;
 	case KEY_RESULTS:
 		return apply_results(destination, item, err);
+	case KEY_SNAPSHOT:
+		return inifile_flag(item, &destination->snapshot, err);
+	case KEY_SNAPSHOT_DIR:
+		return apply_snapshot_dir(destination, item, err);
 	case KEY_DEFAULT_REMOTE:
 		return names_check_remote(item->value, err) || inifile_locate(item, err);
 	}

@@ -7,6 +7,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/os/clock.h"
 #include "jobs/slurm/dependency.h"
 
@@ -145,7 +146,9 @@ static void adopt_one(const struct adoption *adoption, struct job *job)
 {
 	const char *path = adoption->cluster->destination->path;
 
-	job->inside = path_below(job->folder, adoption->top) != NULL ||
+	job->inside = job->parts.snapshot != NULL ||
+		snapshot_mark_job(adoption->cluster, job->folder, job) ||
+		path_below(job->folder, adoption->top) != NULL ||
 		path_below(job->folder, path) != NULL;
 	if (job->interactive || job->parts.searched)
 		return;

@@ -24,6 +24,7 @@ void job_init(struct job *job, uint32_t number)
 void job_parts_free(struct job_parts *parts)
 {
 	strlist_free(&parts->changed);
+	strlist_free(&parts->shared);
 	strlist_free(&parts->sweep);
 	strlist_free(&parts->bad_steps);
 	strlist_free(&parts->words.own);

@@ -49,6 +49,8 @@ static const struct part {
 	{.tag = "searched", .type = PART_FLAG, .offset = offsetof(struct job_parts, searched)},
 	{.tag = "sweep", .type = PART_TEXTS, .offset = offsetof(struct job_parts, sweep)},
 	{.tag = "script", .type = PART_TEXT, .offset = offsetof(struct job_parts, script)},
+	{.tag = "snapshot", .type = PART_TEXT, .offset = offsetof(struct job_parts, snapshot)},
+	{.tag = "shared", .type = PART_TEXTS, .offset = offsetof(struct job_parts, shared)},
 	{.tag = "takes-updates",
 		.type = PART_FLAG,
 		.offset = offsetof(struct job_parts, takes_updates)},

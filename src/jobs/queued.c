@@ -8,6 +8,7 @@
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/refresh.h"
+#include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/jobs/typed_ids.h"
 #include "jobs/slurm/dependency.h"
 
@@ -40,14 +41,24 @@ enum queued_stage queued_stage(const struct job *job, int64_t held_seconds)
 	return stage;
 }
 
-static bool is_script_of(const struct job *job, const char *path)
+/* Slurm has its own copy of the script, and a snapshot of all but what it links to. */
+static bool reads(const struct job *job, const char *path)
 {
-	return job->parts.script != NULL && strcmp(job->parts.script, path) == 0;
+	return (job->parts.script == NULL || strcmp(job->parts.script, path) != 0) &&
+		(job->parts.snapshot == NULL || path_below_any(path, &job->parts.shared));
+}
+
+static bool reads_any(const struct job *job, const struct strlist *paths)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		if (reads(job, paths->items[i]))
+			return true;
+	return false;
 }
 
 bool queued_holds(const struct job *job, const char *path)
 {
-	return !job->parts.takes_updates && !is_script_of(job, path);
+	return !job->parts.takes_updates && reads(job, path);
 }
 
 void queued_report_free(struct queued_report *report)
@@ -122,7 +133,8 @@ static bool place_jobs(const struct cluster *cluster, struct job_list *jobs, str
 		if (script != NULL && job->parts.script == NULL)
 			job->parts.script = job_copy_text(job, script);
 		if (job->parts.destination == NULL &&
-			(script != NULL || job->submitted != 0 ||
+			(snapshot_mark_job(cluster, job->folder, job) || script != NULL ||
+				job->submitted != 0 ||
 				in_destination(cluster, top, job->folder) != NULL))
 			set_destination(cluster, job);
 		free(script);
@@ -131,14 +143,23 @@ static bool place_jobs(const struct cluster *cluster, struct job_list *jobs, str
 	return true;
 }
 
-static void keep_own_unfinished(const struct cluster *cluster, struct job_list *jobs)
+/* A push that passes a snapshot by need not even ask Slurm about its job. */
+static bool may_notice(const struct job *job, const struct sync_impact *impact)
+{
+	return job->parts.snapshot == NULL || reads_any(job, &impact->paths) ||
+		(impact->folders > 0 && job->parts.shared.count > 0);
+}
+
+static void keep_own_unfinished(
+	const struct cluster *cluster, const struct sync_impact *impact, struct job_list *jobs)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct job *job = &jobs->items[i];
 
-		if (is_unfinished(job) && job->parts.destination != NULL &&
+		if (is_unfinished(job) && may_notice(job, impact) &&
+			job->parts.destination != NULL &&
 			strcmp(job->parts.destination, cluster->destination->path) == 0)
 			jobs->items[kept++] = *job;
 		else
@@ -187,7 +208,7 @@ static void mark_blocked(const struct job_list *jobs)
 }
 
 /* The ledger knows nothing of the jobs that another checkout submitted. */
-static bool load(struct queued *queued, bool other_checkout, struct error *err)
+static bool load(struct queued *queued, const struct sync_impact *impact, struct error *err)
 {
 	struct cluster *cluster = queued->cluster;
 	struct job_list *jobs = &queued->jobs;
@@ -196,7 +217,7 @@ static bool load(struct queued *queued, bool other_checkout, struct error *err)
 	job_list_free(jobs);
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
 	free(open.items);
-	if (open.count == 0 && !other_checkout)
+	if (open.count == 0 && !impact->other_checkout)
 		return true;
 
 	/* A push never waits here for a pull-logs, which keeps the records fresh anyway. */
@@ -205,13 +226,13 @@ static bool load(struct queued *queued, bool other_checkout, struct error *err)
 		ledger_load_if(&cluster->ledger, LEDGER_OPEN, SIZE_MAX, is_unfinished, jobs, err) &&
 		place_jobs(cluster, jobs, err);
 
-	keep_own_unfinished(cluster, jobs);
-	if (ok && (jobs->count > 0 || other_checkout) && !queued->options->ledger_only) {
+	keep_own_unfinished(cluster, impact, jobs);
+	if (ok && (jobs->count > 0 || impact->other_checkout) && !queued->options->ledger_only) {
 		queued->report->asked = true;
 		ok = ask(cluster, jobs, err) && (!locked || save_followed(cluster, jobs, err));
 		queued->report->answered = ok && cluster->queue_error.message[0] == '\0';
 		mark_blocked(jobs);
-		keep_own_unfinished(cluster, jobs);
+		keep_own_unfinished(cluster, impact, jobs);
 	}
 	ledger_unlock(&cluster->ledger);
 	return ok;
@@ -237,10 +258,7 @@ static void leave_out_scripts(
 
 static bool holds_any(const struct job *job, const struct strlist *paths)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (queued_holds(job, paths->items[i]))
-			return true;
-	return false;
+	return !job->parts.takes_updates && reads_any(job, paths);
 }
 
 static void add_id(struct strlist *ids, const struct job *job)
@@ -291,7 +309,7 @@ bool queued_check(struct queued *queued, const struct sync_impact *impact,
 {
 	struct strlist code = {0};
 
-	if (!queued->loaded && !load(queued, impact->other_checkout, err))
+	if (!queued->loaded && !load(queued, impact, err))
 		return false;
 	queued->loaded = true;
 	if (queued->jobs.count == 0)
@@ -321,7 +339,7 @@ static void note_changes(struct job *job, const struct strlist *paths)
 	for (size_t i = 0; i < paths->count && !job->parts.changed_more; i++) {
 		const char *path = paths->items[i];
 
-		if (is_script_of(job, path) || map_get(&known, path, strlen(path), NULL))
+		if (!reads(job, path) || map_get(&known, path, strlen(path), NULL))
 			continue;
 		map_put(&known, path, strlen(path), i);
 		if (changed->count < CHANGED_PATHS_MAX)
@@ -335,7 +353,7 @@ static void note_changes(struct job *job, const struct strlist *paths)
 
 static bool runs_under(const struct job *job, const struct strlist *paths)
 {
-	if (paths->count == 0 || (paths->count == 1 && is_script_of(job, paths->items[0])))
+	if (!reads_any(job, paths))
 		return false;
 	for (size_t i = 0; i < job->tasks.count; i++)
 		if (stage_of_task(job, &job->tasks.items[i], 0) == QUEUED_RUNNING)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/snapshot/clear.h"
 #include "ccsync/ops/trash.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/disk_space.h"
@@ -120,9 +121,14 @@ void push_recheck_storage(const struct session *session, const struct sync_optio
 	const struct sync_result *result)
 {
 	const struct storage_context storage = storage_of(session);
+	struct cluster cluster;
 
-	if (result->ok && options->only == NULL)
-		write_check_after_push(&storage, result->report.totals[SYNC_RESTORED] > 0);
+	if (!result->ok || options->only != NULL)
+		return;
+	write_check_after_push(&storage, result->report.totals[SYNC_RESTORED] > 0);
+	cluster_open(&cluster, &session->project, session->destination, session->remote);
+	clear_if_due(&cluster);
+	cluster_close(&cluster);
 }
 
 bool push_dry_run(const struct session *session, const struct sync_options *options,

@@ -59,7 +59,7 @@ static bool check_code(
 	struct listing now = {0};
 	struct code code;
 
-	if (rerun->options->force)
+	if (rerun->options->force || job->parts.snapshot != NULL)
 		return true;
 
 	bool ok = code_open(&code, cluster->project->root, job, err);
@@ -247,7 +247,7 @@ bool rerun_open(const struct rerun *rerun, const struct repeat *repeat, struct s
 		&rerun->sbatch);
 	if (options->note != NULL)
 		submit->submission.note = options->note;
-	*pushes = !options->no_push;
-	(void)err;
-	return true;
+	*pushes = !options->no_push && repeat->job->parts.snapshot == NULL;
+	return repeat->job->parts.snapshot == NULL ||
+		submit_use_snapshot_of(submit, repeat->job->number, err);
 }

@@ -2,13 +2,17 @@
 #include "ccsync/ops/submit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
+#include "ccsync/jobs/snapshot/clear.h"
+#include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/jobs/submit/send.h"
 #include "ccsync/jobs/submit/sweep_plan.h"
 #include "ccsync/jobs/typed_ids.h"
+#include "ccsync/os/file.h"
 
 /* A script that the laptop lacks is looked for before the push, so that a typo sends nothing. */
 static bool check_script_exists(const struct submit *submit, struct error *err)
@@ -58,8 +62,7 @@ bool submit_open(struct submit *submit, const char *remote, const struct strlist
 	project_free(&project);
 	if (!ok || !session_open(session, remote, SESSION_PROJECT, err) ||
 		!typed_ids_fill_dependency(&session->project, session->destination->name,
-			&submit->submission.options, err) ||
-		!check_script_exists(submit, err))
+			&submit->submission.options, err))
 		return false;
 	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);
 	remote_prepare_login(session->remote);
@@ -83,9 +86,34 @@ void submit_close(struct submit *submit)
 	if (submit->cluster.remote != NULL)
 		cluster_close(&submit->cluster);
 	submission_free(&submit->submission);
+	project_files_free(&submit->files);
+	strlist_free(&submit->shared);
+	job_list_free(&submit->earlier);
 	free(submit->elsewhere.here);
 	if (!submit->borrows_session)
 		session_close(&submit->session);
+}
+
+void submit_use_new_snapshot(struct submit *submit)
+{
+	submit->place = SUBMIT_IN_NEW_SNAPSHOT;
+}
+
+/* The record of a job that another submitted may have only its folder. */
+bool submit_use_snapshot_of(struct submit *submit, uint32_t number, struct error *err)
+{
+	if (!ledger_load(&submit->cluster.ledger, number, &submit->earlier, err))
+		return false;
+
+	struct job *job = &submit->earlier.items[0];
+	if (job->parts.snapshot == NULL && !snapshot_mark_job(&submit->cluster, job->folder, job))
+		return error_set(err, ERROR_USAGE, "name a job that was submitted with --snapshot",
+			job->tasks.count > 0 ? "job %s has no snapshot on %s"
+					     : "this project has no job %s on %s",
+			job_id_text(job_id_whole(number)).text, submit->session.destination->name);
+	submit->place = SUBMIT_IN_OLD_SNAPSHOT;
+	submit->submission.snapshot = xstrdup(job->parts.snapshot);
+	return true;
 }
 
 static bool check_early(struct remote *remote, void *context, struct error *err)
@@ -98,12 +126,53 @@ static bool check_early(struct remote *remote, void *context, struct error *err)
 
 bool submit_check_before_push(struct submit *submit, struct error *err)
 {
-	return remote_retry(submit->cluster.remote, check_early, submit, err);
+	return check_script_exists(submit, err) &&
+		remote_retry(submit->cluster.remote, check_early, submit, err);
 }
 
-struct sync_options submit_push_options(const struct submit *submit)
+struct sync_options submit_push_options(struct submit *submit)
 {
-	return (struct sync_options){.also = &submit->submission.named};
+	return (struct sync_options){.also = &submit->submission.named,
+		.seen = submit->place == SUBMIT_IN_NEW_SNAPSHOT ? &submit->files : NULL};
+}
+
+/* Lists the paths that a snapshot links to, below which the push left something undone. */
+static void list_unsettled(struct submit *submit, const struct sync_report *report)
+{
+	strlist_free(&submit->shared);
+	for (size_t i = 0; i < report->count; i++) {
+		const enum sync_outcome outcome = report->items[i].outcome;
+		const char *top =
+			outcome == SYNC_WAITING || outcome == SYNC_HELD || outcome == SYNC_CONFLICT
+			? project_files_shared_above(&submit->files, report->items[i].path)
+			: NULL;
+
+		if (top != NULL && !strlist_has(&submit->shared, top))
+			strlist_add(&submit->shared, top);
+	}
+}
+
+bool submit_push_shared(
+	struct submit *submit, const struct sync_result *push, struct sync_options *options)
+{
+	const struct strlist *script = &submit->submission.named;
+
+	if (!push->ok || !push->report.held_for_jobs || sync_result_has_failures(push))
+		return false;
+	list_unsettled(submit, &push->report);
+	*options = (struct sync_options){.only = &submit->shared,
+		.also = script->count > 0 && path_below_any(script->items[0], &submit->shared)
+			? script
+			: NULL};
+	return submit->shared.count > 0;
+}
+
+static bool leaves_conflicts(struct submit *submit, const struct sync_result *push)
+{
+	if (submit->place != SUBMIT_IN_NEW_SNAPSHOT)
+		return sync_result_has_conflicts(push);
+	list_unsettled(submit, &push->report);
+	return submit->shared.count > 0;
 }
 
 bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err)
@@ -117,12 +186,93 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 			totals[SYNC_REMOVED] >
 		0)
 		remote_note_changes(session->remote, session->destination->path);
-	submit->submission.just_pushed = totals[SYNC_EDITED] + totals[SYNC_SKIPPED] == 0;
-	return (push->ok && !failed && !sync_result_has_conflicts(push)) ||
+	submit->submission.just_pushed = submit->place == SUBMIT_IN_NEW_SNAPSHOT ||
+		totals[SYNC_EDITED] + totals[SYNC_SKIPPED] == 0;
+	return (push->ok && !failed && !leaves_conflicts(submit, push)) ||
 		error_set(err, failed ? ERROR_FAILED : ERROR_CONFLICT,
 			"see to it, or use --no-push to run the code that is there",
 			"the job was not submitted, since the push did not succeed");
 }
+
+/* ---- Snapshots ---- */
+
+/* A folder that an earlier try left unfinished is erased by a later push. */
+static bool make_snapshot(struct remote *remote, void *context, struct error *err)
+{
+	struct submit *submit = context;
+	struct submission *submission = &submit->submission;
+
+	(void)remote;
+	free(submission->snapshot);
+	submission->snapshot = NULL;
+	return submission_preview(submission, &submit->cluster, true, err) &&
+		snapshot_make(&submit->cluster, submission, &submit->files, submit->meter,
+			&submission->snapshot, err);
+}
+
+static bool read_old_code(void *code, const struct listing_entry *file, struct buf *content)
+{
+	return code_read(code, file, content);
+}
+
+static void note_edited_script(const struct submission *submission)
+{
+	struct buf text = {0};
+	struct error ignored;
+
+	if (submission->rerun_of == 0 && submission->named.count > 0 &&
+		submission->text.text != NULL &&
+		file_read(&text, submission->script, BATCH_SCRIPT_BYTES_MAX, NULL, &ignored) &&
+		strcmp(buf_string(&text), submission->text.text) != 0)
+		log_warning("%s has changed since the snapshot was made; the job runs it as it was "
+			    "then",
+			submission->script);
+	buf_free(&text);
+}
+
+static bool reuse_snapshot(struct remote *remote, void *context, struct error *err)
+{
+	struct submit *submit = context;
+	struct submission *submission = &submit->submission;
+	struct code code;
+	struct error ignored;
+	const bool recorded =
+		code_open(&code, submit->session.project.root, submit->earlier.items, &ignored);
+	const struct fill_stored stored = {
+		.read = recorded ? read_old_code : NULL, .context = &code};
+	const bool ok = snapshot_restore(&submit->cluster, submission->snapshot, stored, err) &&
+		submission_preview(submission, &submit->cluster, false, err) &&
+		snapshot_admit(&submit->cluster, submission, submission->snapshot, err);
+
+	(void)remote;
+	if (ok)
+		note_edited_script(submission);
+	code_close(&code);
+	return ok;
+}
+
+static bool prepare_place(struct submit *submit, struct error *err)
+{
+	return submit->place == SUBMIT_IN_DESTINATION ||
+		remote_retry(submit->cluster.remote,
+			submit->place == SUBMIT_IN_NEW_SNAPSHOT ? make_snapshot : reuse_snapshot,
+			submit, err);
+}
+
+static void settle_place(struct submit *submit, struct send_outcome outcome)
+{
+	const char *snapshot = submit->submission.snapshot;
+	struct error err;
+
+	if (snapshot != NULL && outcome.number != 0 &&
+		!snapshot_link_job(&submit->cluster, snapshot, outcome.number, &err))
+		log_warning("the job is queued, but has no link to its folder: %s", err.message);
+	if (snapshot != NULL && outcome.number == 0 && !outcome.unsure &&
+		submit->place == SUBMIT_IN_NEW_SNAPSHOT)
+		clear_unused(&submit->cluster, snapshot);
+}
+
+/* ---- Submitting ---- */
 
 static bool check(struct remote *remote, void *context, struct error *err)
 {
@@ -140,7 +290,14 @@ static void record_code(struct submit *submit)
 	struct listing files = {0};
 	struct error err;
 
-	if (!code_list_pushed(&session->project, session->destination, &files, &err))
+	if (submit->place == SUBMIT_IN_OLD_SNAPSHOT) {
+		submission->code = code_version_of(submit->earlier.items);
+		return;
+	}
+	if (submit->place == SUBMIT_IN_NEW_SNAPSHOT)
+		project_files_list_code(&submit->files, &files);
+	if (submit->place == SUBMIT_IN_DESTINATION &&
+		!code_list_pushed(&session->project, session->destination, &files, &err))
 		log_warning("the job's code is not recorded: %s", err.message);
 	else if (files.count > 0 || submission->just_pushed)
 		code_record(session->project.root, &files,
@@ -153,14 +310,15 @@ static void record_code(struct submit *submit)
 bool submit_run(struct submit *submit, struct submit_report *report, struct error *err)
 {
 	const struct submission *submission = &submit->submission;
-	uint32_t number = 0;
+	struct send_outcome outcome = {0};
+	bool ok = prepare_place(submit, err);
 
-	record_code(submit);
-
-	const bool ok = remote_retry(submit->cluster.remote, check, submit, err) &&
-		send_submission(submission, &submit->cluster, &number, err);
-
-	*report = (struct submit_report){.id = job_id_whole(number),
+	if (ok)
+		record_code(submit);
+	ok = ok && remote_retry(submit->cluster.remote, check, submit, err) &&
+		send_submission(submission, &submit->cluster, &outcome, err);
+	settle_place(submit, outcome);
+	*report = (struct submit_report){.id = job_id_whole(outcome.number),
 		.folder = submission->work,
 		.wait = submission->wait || submission->asked.wait};
 	return ok;

@@ -73,6 +73,8 @@ static struct scope_decision never_sent(const char *path)
 		return always_hidden("unfinished transfer", true);
 	if (strcmp(path, "slurm-logs") == 0)
 		return always_hidden("fetched logs", true);
+	if (strcmp(path, "slurm-runs") == 0)
+		return always_hidden("snapshots", true);
 	return shown;
 }
 

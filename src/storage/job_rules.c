@@ -107,8 +107,8 @@ static bool refuse_job(const struct storage_context *storage, const struct job_p
 
 	(void)error_set(err, ERROR_FAILED, NULL, "the job was not submitted: its %s is %s, and %s",
 		index == 0 ? "folder" : "log", shown, why);
-	(void)error_hint(
-		err, "%s%s", index == 0 ? "" : "give --output a path on scratch, or ", hint);
+	(void)error_hint(err, "%s%s; for a snapshot, set `snapshot_dir` to a folder on scratch",
+		index == 0 ? "" : "give --output a path on scratch, or ", hint);
 	free(shown);
 	free(hint);
 	free(why);

@@ -289,6 +289,8 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 			ok = apply(run, &observed, &plan, again, err);
 		free(plan.steps);
 	}
+	if (ok && run->options->seen != NULL)
+		project_files_take(run->options->seen, &run->state.record);
 	sync_state_unload(&run->state);
 	return ok;
 }

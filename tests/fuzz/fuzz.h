@@ -13,9 +13,9 @@ struct target {
 
 extern const struct target helper_blocks_target, helper_requests_target, helper_replies_target,
 	sftp_target, keeper_target, record_target, journal_target, results_target, layout_target,
-	history_target, job_record_target, chunks_target, signature_target, slurm_target,
-	pattern_target, script_target, rules_target, settings_target, site_target, quota_target,
-	purge_target, ssh_settings_target, words_target;
+	history_target, snapshots_target, job_record_target, chunks_target, signature_target,
+	slurm_target, pattern_target, script_target, rules_target, settings_target, site_target,
+	quota_target, purge_target, ssh_settings_target, words_target;
 
 /* A broken promise counts as a crash. */
 #define REQUIRE(condition) ((condition) ? (void)0 : promise_broken(#condition, __FILE__, __LINE__))

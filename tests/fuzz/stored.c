@@ -5,6 +5,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/history/code.h"
+#include "ccsync/jobs/snapshot/catalog.h"
 #include "ccsync/os/file.h"
 #include "ccsync/storage/layout.h"
 #include "ccsync/sync/state/record.h"
@@ -199,6 +200,42 @@ static void seed_history(void)
 	buf_free(&index);
 }
 
+/* The input is the list of snapshots, and then their rows. */
+static void run_snapshots(struct reader input)
+{
+	struct catalog catalog = {.lock = -1};
+
+	(void)catalog_parse_snapshots(&catalog, input_part(&input));
+	(void)catalog_parse_rows(&catalog, input);
+	for (size_t i = 0; i < catalog.snapshots.count; i++) {
+		const struct catalog_snapshot *snapshot = &catalog.snapshots.items[i];
+		struct catalog_rows rows = catalog_rows_of(&catalog, snapshot);
+
+		REQUIRE(catalog_find(&catalog, snapshot->folder) != NULL);
+		for (size_t k = 0; k < rows.count; k++)
+			REQUIRE(path_is_safe(rows.items[k].path) &&
+				catalog_rows_find(&rows, rows.items[k].path) != NULL);
+		free(rows.items);
+	}
+	catalog_close(&catalog);
+}
+
+static void seed_snapshots(void)
+{
+	struct buf seed = {0}, rows = {0};
+	struct error err;
+
+	REQUIRE(file_read(&seed, FIXTURES "snapshots-1/snapshots", SIZE_MAX / 2, NULL, &err) &&
+		file_read(&rows, FIXTURES "snapshots-1/contents", SIZE_MAX / 2, NULL, &err));
+	buf_consume(&seed, strcspn(buf_string(&seed), "\n") + 1);
+	buf_consume(&rows, strcspn(buf_string(&rows), "\n") + 1);
+	buf_add_text(&seed, PART_END);
+	buf_add(&seed, rows.data, rows.len);
+	seed_add(&seed);
+	buf_free(&rows);
+}
+
+const struct target snapshots_target = {"snapshots", run_snapshots, seed_snapshots, 10000};
 const struct target history_target = {"history", run_history, seed_history, 4000};
 const struct target record_target = {"record", run_record, seed_record, 10000};
 const struct target journal_target = {"journal", run_journal, seed_journal, 10000};

@@ -49,6 +49,8 @@ struct job_words {
 struct job_parts {
 	const char *destination; /* the path of the destination whose code it runs, or NULL */
 	const char *script;      /* its script's path in the project, or NULL */
+	const char *snapshot;    /* the top of the snapshot in which it runs, resolved; or NULL */
+	struct strlist shared;   /* the paths in that which are links to the destination */
 	bool takes_updates;      /* the user let it start with whatever is pushed later */
 	struct strlist changed;  /* what pushes replaced or removed while it ran; sorted */
 	bool changed_more;       /* there was more than `changed` has room for */

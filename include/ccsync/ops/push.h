@@ -8,8 +8,9 @@
 bool push_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result);
 /*
- * After a push of more than `options->only`, renews what is known of the destination's storage if
- * that is due. It may ask the cluster, so call it once the result has been shown.
+ * After a push of more than `options->only`, renews what is known of the destination's storage and
+ * clears old snapshots, if either is due. It may ask the cluster, so call it once the result has
+ * been shown.
  */
 void push_recheck_storage(const struct session *session, const struct sync_options *options,
 	const struct sync_result *result);

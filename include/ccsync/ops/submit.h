@@ -8,10 +8,17 @@
 #include "ccsync/jobs/submit/submission.h"
 #include "ccsync/ops/push.h"
 
+enum submit_place { SUBMIT_IN_DESTINATION, SUBMIT_IN_NEW_SNAPSHOT, SUBMIT_IN_OLD_SNAPSHOT };
+
 struct submit {
 	struct session session;
 	struct cluster cluster; /* once it is open */
 	struct submission submission;
+	struct meter meter; /* for filling a snapshot; may be empty */
+	enum submit_place place;
+	struct project_files files; /* for a new snapshot, from the push */
+	struct strlist shared;      /* those of its links below which a held push has work left */
+	struct job_list earlier;    /* the one job whose snapshot is used again */
 	/* After submit_open_on. */
 	bool borrows_session;
 	struct project elsewhere; /* the session's, as seen from the job's folder */
@@ -36,10 +43,19 @@ bool submit_open(struct submit *submit, const char *remote, const struct strlist
 void submit_open_on(struct submit *submit, const struct cluster *cluster, const char *folder);
 void submit_close(struct submit *submit);
 
+/* After submit_open: the job gets a snapshot of its own. The push then may be held. */
+void submit_use_new_snapshot(struct submit *submit);
+/* Or it runs in that job's, whose missing code submit_run puts back. Nothing is to be pushed. */
+bool submit_use_snapshot_of(struct submit *submit, uint32_t number, struct error *err);
+
 /* Refuses what is known to be wrong before anything is pushed. */
 bool submit_check_before_push(struct submit *submit, struct error *err);
-struct sync_options submit_push_options(const struct submit *submit);
-/* Fails unless the push succeeded in full. */
+struct sync_options submit_push_options(struct submit *submit);
+/* True if jobs held a snapshot's push, and `options` are now those of a push of the data it shares.
+ */
+bool submit_push_shared(
+	struct submit *submit, const struct sync_result *push, struct sync_options *options);
+/* Fails unless the push succeeded in full, or for a snapshot in all that this shares. */
 bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err);
 
 /* Checks the job and runs sbatch once. The report has the id even if a later step fails. */

@@ -1,6 +1,7 @@
 /* Push and pull: scan, plan and apply between a project and its destination, with a record. */
 #pragma once
 
+#include "ccsync/sync/project_files.h"
 #include "ccsync/sync/retention.h"
 #include "ccsync/transfer/transfer.h"
 
@@ -75,6 +76,8 @@ struct sync_options {
 	uint64_t max_size;   /* pull: skip larger files. 0: no limit */
 	struct meter meter;
 	struct sync_job_options jobs;
+	struct project_files
+		*seen; /* a push of everything fills it in, even if it is held; or NULL */
 	/* If set, is told beforehand what the writes will add to the target, and may refuse. */
 	bool (*admit)(void *context, uint64_t bytes, uint64_t files, struct error *err);
 	void *admit_context;

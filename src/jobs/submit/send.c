@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/jobs/typed_ids.h"
 #include "ccsync/os/clock.h"
 #include "jobs/job_update.h"
@@ -29,6 +30,7 @@ struct sending {
 	int64_t started;         /* by the laptop's clock */
 	struct strlist exported; /* "NAME=value" for the laptop's variables that the job gets */
 	uint32_t number;
+	bool unsure;                /* there may be a job though its number is not known */
 	struct slurm_answer answer; /* what the controller says of the job */
 	struct job job;
 };
@@ -192,6 +194,7 @@ static bool recover_id(struct sending *sending, struct error *err)
 		return true;
 
 	const bool has_lines = err->has_lines;
+	sending->unsure = true;
 	(void)error_set(err, err->kind, "look for it with `ccsync jobs` before you submit it again",
 		"the job may or may not have been submitted: %s", err->message);
 	err->has_lines = has_lines;
@@ -348,6 +351,8 @@ static void record(struct sending *sending)
 
 	submission_predict_job(sending->submission, cluster, sending->number, &sending->job);
 	strlist_add_all(&sending->job.parts.words.variables, &sending->exported);
+	if (sending->submission->snapshot != NULL)
+		(void)snapshot_mark_job(cluster, sending->submission->snapshot, &sending->job);
 	sending->job.cluster = job_copy_text(&sending->job, sending->cluster_name);
 
 	const bool ok = is_described(sending) ||
@@ -358,8 +363,8 @@ static void record(struct sending *sending)
 		log_warning("the job is queued, but was not recorded in full: %s", err.message);
 }
 
-bool send_submission(
-	const struct submission *s, struct cluster *cluster, uint32_t *number, struct error *err)
+bool send_submission(const struct submission *s, struct cluster *cluster,
+	struct send_outcome *outcome, struct error *err)
 {
 	struct sending sending = {.submission = s,
 		.cluster = cluster,
@@ -374,7 +379,7 @@ bool send_submission(
 	add_exported(&sending.exported, s);
 
 	bool ok = run_sbatch(&sending, err);
-	*number = sending.number;
+	*outcome = (struct send_outcome){.number = sending.number, .unsure = sending.unsure};
 	if (sending.number != 0) {
 		record(&sending);
 		ok = !sending.held || remote_retry(cluster->remote, release, &sending, err);

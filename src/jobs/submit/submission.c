@@ -138,7 +138,9 @@ void submission_free(struct submission *s)
 	sweep_free(&s->sweep);
 	free(s->array);
 	batch_script_free(&s->text);
+	strlist_free(&s->results);
 	free(s->script);
+	free(s->snapshot);
 	free(s->top);
 	free(s->folder);
 	free(s->work);
@@ -240,9 +242,13 @@ static bool read_remote_script(
 	else if (ok && reading.data.len > BATCH_SCRIPT_BYTES_MAX)
 		ok = error_set(err, ERROR_FAILED, "name a job script",
 			"%s is larger than Slurm's limit of 4 MiB", s->script);
-	if (!ok && err->fault == FAULT_MISSING)
-		(void)error_hint(
-			err, s->named.count > 0 ? "leave out --no-push" : "check its name");
+	if (!ok && err->fault == FAULT_MISSING && s->named.count == 0)
+		(void)error_hint(err, "check its name; if it is a command, put -- before it");
+	else if (!ok && err->fault == FAULT_MISSING)
+		(void)error_hint(err,
+			s->snapshot != NULL ? "it is newer than the snapshot; make a new one, or "
+					      "give its commands after --"
+					    : "leave out --no-push");
 	if (ok)
 		batch_script_parse(&s->text, buf_string(&reading.data), reading.data.len);
 	buf_free(&reading.data);
@@ -273,14 +279,15 @@ static bool is_same_here(const struct submission *s, const char *path)
 	return same;
 }
 
-static bool read_script(struct submission *s, const struct cluster *cluster, struct error *err)
+static bool read_script(
+	struct submission *s, const struct cluster *cluster, bool from_laptop, struct error *err)
 {
 	if (s->script == NULL)
 		return true;
 
 	char *here =
 		s->named.count > 0 ? path_join(cluster->project->root, s->named.items[0]) : NULL;
-	const bool ok = s->no_file_access || is_same_here(s, here)
+	const bool ok = s->no_file_access || (from_laptop && here != NULL) || is_same_here(s, here)
 		? read_local_script(s, here, err)
 		: read_remote_script(s, cluster, err);
 	free(here);
@@ -299,10 +306,6 @@ static void read_options(struct submission *s)
 		batch_script_scan(&s->text, s->asked.wrap);
 
 	s->work = path_from(s->folder, s->asked.chdir != NULL ? s->asked.chdir : "");
-	if (s->text.ignored_line != 0)
-		log_warning("Slurm ignores line %zu of %s: a directive starts its line with "
-			    "#SBATCH, before the first command",
-			s->text.ignored_line, s->script);
 }
 
 /* sbatch would give its own name to a job whose script it reads from its input. */
@@ -455,20 +458,66 @@ bool submission_check_early(struct submission *s, const struct cluster *cluster,
 		sweep_plan_forecast(s, cluster, err);
 }
 
-bool submission_check(struct submission *s, const struct cluster *cluster, struct error *err)
+static bool load(
+	struct submission *s, const struct cluster *cluster, bool from_laptop, struct error *err)
 {
 	batch_script_free(&s->text);
 	free(s->top);
 	free(s->folder);
 	free(s->work);
-	s->top = xstrdup(cluster->destination->path);
+	s->top = xstrdup(s->snapshot != NULL ? s->snapshot : cluster->destination->path);
 	s->folder = path_join(s->top, cluster->project->here);
 	s->work = NULL;
-	if (!find_access(s, cluster, err) || !read_script(s, cluster, err) ||
+	if (!find_access(s, cluster, err) || !read_script(s, cluster, from_laptop, err) ||
 		!refuse_flaw(s, err) ||
 		!defaults_read(&s->defaults, cluster->destination->sbatch, err))
 		return false;
 	read_options(s);
-	return sbatch_check_folders(&s->asked, err) && read_arguments(s, cluster, err) &&
+	return sbatch_check_folders(&s->asked, err);
+}
+
+/* A command as a shell would have it, with the line that it gives to a shell of its own. */
+static char *command_text(const struct submission *s, const char *prelude)
+{
+	struct buf text = {0};
+
+	buf_printf(&text, "%s\n", prelude != NULL ? prelude : "");
+	for (size_t i = 0; i < s->arguments.count; i++) {
+		const char *word = s->arguments.items[i];
+
+		if (i == 2 && text_ends_with(s->arguments.items[0], "sh") &&
+			strchr(s->arguments.items[1], 'c') != NULL &&
+			s->arguments.items[1][0] == '-')
+			buf_printf(&text, "\n%s\n:", word);
+		else
+			text_quote_into(&text, word);
+		buf_u8(&text, ' ');
+	}
+	return buf_detach(&text);
+}
+
+bool submission_preview(
+	struct submission *s, const struct cluster *cluster, bool from_laptop, struct error *err)
+{
+	if (!load(s, cluster, from_laptop, err))
+		return false;
+	if (submission_is_command(s)) {
+		s->text.text = command_text(s, cluster->destination->prelude);
+		batch_script_scan(&s->text, s->text.text);
+	} else if (s->script == NULL) {
+		s->text.text = xstrdup(s->asked.wrap);
+	}
+	return true;
+}
+
+bool submission_check(struct submission *s, const struct cluster *cluster, struct error *err)
+{
+	if (!load(s, cluster, false, err))
+		return false;
+	if (s->text.ignored_line != 0)
+		log_warning("Slurm ignores line %zu of %s: a directive starts its line with "
+			    "#SBATCH, before the first command",
+			s->text.ignored_line, s->script);
+	return read_arguments(s, cluster, err) &&
 		(s->no_file_access || check_places(s, cluster, err));
 }

@@ -3,9 +3,14 @@
 
 #include "ccsync/jobs/submit/submission.h"
 
+struct send_outcome {
+	uint32_t number; /* 0 if no job is known to be queued */
+	bool unsure;     /* one may be, all the same */
+};
+
 /*
- * Runs sbatch once, whatever happens, and records the job. `*number` is 0 if sbatch was not to
- * submit one. It is set even if a later step fails.
+ * Runs sbatch once, whatever happens, and records the job. The outcome is set even if a later step
+ * fails.
  */
-bool send_submission(const struct submission *submission, struct cluster *cluster, uint32_t *number,
-	struct error *err);
+bool send_submission(const struct submission *submission, struct cluster *cluster,
+	struct send_outcome *outcome, struct error *err);

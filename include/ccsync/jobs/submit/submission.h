@@ -12,9 +12,11 @@ struct submission {
 	struct strlist arguments; /* the script's, or all of a command; {name}s are not filled in */
 	char *script;             /* as sbatch gets it; NULL with --wrap or a command */
 	struct sweep sweep;
-	struct strlist named; /* the script's path in the project, if it is there */
-	bool wait;            /* -W was given, which would have sbatch itself wait */
-	bool just_pushed;     /* the cluster's files are as they are here */
+	struct strlist named;   /* the script's path in the project, if it is there */
+	bool wait;              /* -W was given, which would have sbatch itself wait */
+	bool just_pushed;       /* the cluster's files are as they are here */
+	char *snapshot;         /* the top of the one in which it is to run, resolved; or NULL */
+	struct strlist results; /* the paths to fetch when it has ended; relative to the project */
 	bool knows_array_limit;
 	uint32_t array_limit;
 	/* For the job's history. */
@@ -24,7 +26,7 @@ struct submission {
 	uint32_t rerun_of;
 	struct strlist variables; /* "NAME=value", for --export to take in place of the laptop's */
 	/* Set by submission_check; all are resolved. */
-	char *top;               /* the destination */
+	char *top;               /* the destination, or the snapshot */
 	char *folder;            /* it is submitted from here */
 	char *work;              /* it starts here */
 	bool no_file_access;     /* the account cannot reach files, and these may be relative to its
@@ -53,6 +55,13 @@ void submission_free(struct submission *submission);
 /* Refuses, before a push, wrong default options and a sweep that cannot run. */
 bool submission_check_early(
 	struct submission *submission, const struct cluster *cluster, struct error *err);
+
+/*
+ * Sets `text` and `asked` alone, for the rules of a snapshot: `text` then also has the paths and
+ * the words of a command. With `from_laptop`, the laptop's script is read if it has one.
+ */
+bool submission_preview(struct submission *submission, const struct cluster *cluster,
+	bool from_laptop, struct error *err);
 
 /*
  * Reads the cluster's copy of the script, refuses what would fail, warns of what might, and makes

@@ -1,13 +1,16 @@
 /* ccsync submit */
+#include <stdlib.h>
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/jobs/typed_ids.h"
 #include "ccsync/ops/submit.h"
 #include "cli/commands/jobs/job_session.h"
 #include "cli/commands/jobs/pull_logs.h"
 #include "cli/commands/jobs/submit_push.h"
 #include "cli/output.h"
 #include "cli/parser.h"
+#include "cli/progress.h"
 
 /* The script may well have an option of the same name, so it still gets the word. */
 static void note_late_options(const struct invocation *call)
@@ -41,10 +44,50 @@ static void add_own_options(struct strlist *words, const struct invocation *call
 	}
 }
 
+/* Reads the job of --in, which also tells the remote. */
+static bool read_place(
+	const struct invocation *call, char **remote, struct job_id *in, struct error *err)
+{
+	static const char *const clashes[][2] = {{"snapshot", "no-snapshot"},
+		{"snapshot", "no-push"}, {"snapshot", "in"}, {"no-snapshot", "in"}};
+	const char *typed = invocation_value(call, "in");
+	const char *name = call->remote;
+	struct project project = {0};
+
+	for (size_t i = 0; i < COUNT_OF(clashes); i++)
+		if (invocation_has(call, clashes[i][0]) && invocation_has(call, clashes[i][1]))
+			return error_set(err, ERROR_USAGE, "leave out one of them",
+				"--%s and --%s choose different code to run", clashes[i][0],
+				clashes[i][1]);
+
+	const bool ok = typed == NULL ||
+		(project_open(&project, err) &&
+			typed_ids_read_one(&project, typed, &name, in, err));
+	*remote = ok && name != NULL ? xstrdup(name) : NULL;
+	project_free(&project);
+	return ok;
+}
+
+static bool choose_place(
+	struct submit *submit, const struct invocation *call, struct job_id in, struct error *err)
+{
+	if (in.number != 0)
+		return submit_use_snapshot_of(submit, in.number, err);
+	if (invocation_has(call, "snapshot") ||
+		(submit->session.destination->snapshot && !invocation_has(call, "no-snapshot") &&
+			!invocation_has(call, "no-push")))
+		submit_use_new_snapshot(submit);
+	return true;
+}
+
 static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
 	struct strlist words = {0}, each = {0};
+	char *remote = NULL;
+	struct job_id in = {0};
 
+	if (!read_place(call, &remote, &in, err))
+		return false;
 	if (!call->dashes)
 		note_late_options(call);
 	for (size_t i = 0; i < call->options.count; i++)
@@ -57,9 +100,11 @@ static bool open_submit(struct submit *submit, const struct invocation *call, st
 	for (size_t i = 0; i < call->operands.count; i++)
 		strlist_add(&words, call->operands.items[i]);
 
-	const bool ok = submit_open(submit, call->remote, &words, &each, err);
+	const bool ok = submit_open(submit, remote, &words, &each, err) &&
+		choose_place(submit, call, in, err);
 	add_own_options(&submit->submission.own_options, call);
 	submit->submission.note = invocation_value(call, "note");
+	free(remote);
 	strlist_free(&each);
 	strlist_free(&words);
 	return ok;
@@ -69,9 +114,14 @@ static int send_and_wait(struct submit *submit, const struct invocation *call)
 {
 	struct submit_report report;
 	struct error err;
+	struct progress *progress = progress_new();
+
+	submit->meter = progress_meter(progress);
+
 	const bool ok = submit_run(submit, &report, &err);
 	const bool queued = report.id.number != 0;
 
+	progress_free(progress);
 	if (queued) {
 		output_if_lost("job %s was submitted; do not submit it again",
 			job_id_text(report.id).text);
@@ -99,11 +149,12 @@ static int send_and_wait(struct submit *submit, const struct invocation *call)
 
 static int run(const struct invocation *call)
 {
-	struct submit submit;
+	struct submit submit = {0};
 	struct error err;
 	int status = open_submit(&submit, call, &err) ? STATUS_OK : output_error(&err);
 
-	if (status == STATUS_OK && !invocation_has(call, "no-push"))
+	if (status == STATUS_OK && !invocation_has(call, "no-push") &&
+		submit.place != SUBMIT_IN_OLD_SNAPSHOT)
 		status = submit_push_run(&submit, call);
 	if (status == STATUS_OK)
 		status = send_and_wait(&submit, call);
@@ -139,6 +190,14 @@ const struct command command_submit = {
 				ARGUMENT_TEXT},
 			{"note", 0, "TEXT", "keep a remark with the job, which `jobs` shows",
 				ARGUMENT_TEXT},
+			{"snapshot", 0, NULL,
+				"run it in a folder of its own, which no later push changes",
+				ARGUMENT_TEXT},
+			{"no-snapshot", 0, NULL,
+				"run it in the destination, whatever the settings say",
+				ARGUMENT_TEXT},
+			{"in", 0, "JOBID", "run it in that job's snapshot, and push nothing",
+				ARGUMENT_JOB},
 			{"update-jobs", 0, NULL,
 				"let jobs that have yet to start have the new code", ARGUMENT_TEXT},
 			{"no-push", 0, NULL, "run the code that is on the cluster already",
@@ -148,6 +207,7 @@ const struct command command_submit = {
 	.examples =
 		(const struct command_example[]){
 			{"ccsync submit train.sh", "push and submit"},
+			{"ccsync submit --snapshot train.sh", "go on editing while the job waits"},
 			{"ccsync submit --follow --time=10 train.sh --lr 0.01",
 				"with an option for sbatch and arguments for the script"},
 			{"ccsync submit --time=1:00:00 -- Rscript model.R",

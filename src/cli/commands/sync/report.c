@@ -328,6 +328,13 @@ static int push_and_show(const struct invocation *call, const struct session *se
 	metered.meter = progress_meter(progress);
 	(void)push_run(session, &metered, result);
 	progress_free(progress);
+	if (options->seen != NULL && result->report.held_for_jobs &&
+		!sync_result_has_failures(result)) {
+		log_note(
+			"%s: the destination is left as it is, for the jobs that have yet to start",
+			session->destination->name);
+		return STATUS_OK;
+	}
 
 	const int status = report_result(session, result, REPORT_PUSH);
 	job_notes_print(call, session, result, false);
@@ -342,7 +349,7 @@ int report_push(const struct invocation *call, const struct session *session,
 	chosen.jobs.update = invocation_has(call, "update-jobs");
 
 	int status = push_and_show(call, session, &chosen, result);
-	if (job_notes_ask(call, session, result)) {
+	if (options->seen == NULL && job_notes_ask(call, session, result)) {
 		chosen.jobs.update = true;
 		sync_result_free(result);
 		status = push_and_show(call, session, &chosen, result);

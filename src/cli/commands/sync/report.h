@@ -22,7 +22,8 @@ int report_dry_run(const struct invocation *call, const struct session *session,
 	const struct sync_options *options);
 /*
  * Runs a push with a progress bar, and then report_result. If jobs hold it, --update-jobs or an
- * answer on the terminal lets it go on. The caller frees the result.
+ * answer on the terminal lets it go on; a push for a snapshot just gives way. The caller frees the
+ * result.
  */
 int report_push(const struct invocation *call, const struct session *session,
 	const struct sync_options *options, struct sync_result *result);

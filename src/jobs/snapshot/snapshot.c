@@ -1,0 +1,545 @@
+/* The steps of making a snapshot, and of using one again. */
+#include "ccsync/jobs/snapshot/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "ccsync/base/log.h"
+#include "ccsync/base/map.h"
+#include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/storage/layout.h"
+#include "ccsync/tree/local.h"
+#include "ccsync/tree/query.h"
+#include "jobs/snapshot/contents.h"
+#include "jobs/snapshot/escapes.h"
+
+enum { NAMED_MAX = 10 };
+
+/* The caller frees it. */
+static char *list_text(const struct strlist *paths)
+{
+	const size_t shown = log_shows(LOG_LEVEL_VERBOSE) ? paths->count
+							  : MIN_OF(paths->count, (size_t)NAMED_MAX);
+	char *list = strlist_join(&(struct strlist){.items = paths->items, .count = shown}, ", ");
+	char *text = shown < paths->count ? xasprintf("%s and %zu more", list, paths->count - shown)
+					  : xstrdup(list);
+
+	free(list);
+	return text;
+}
+
+static void note_paths(const char *words, const struct strlist *paths)
+{
+	char *list = list_text(paths);
+
+	if (paths->count > 0)
+		log_note("  %s: %s", words, list);
+	free(list);
+}
+
+static void list_origin(
+	const struct catalog_rows *rows, enum catalog_origin origin, struct strlist *paths)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		if (rows->items[i].origin == origin && rows->items[i].stamp.type != STAMP_FOLDER)
+			strlist_add(paths, rows->items[i].path);
+}
+
+static bool find_destination(const struct cluster *cluster, char **destination, struct error *err)
+{
+	return cluster_destination(cluster, destination, err) &&
+		(*destination != NULL ||
+			error_set(err, ERROR_FAILED, "`ccsync push` creates it",
+				"%s does not exist on %s", cluster->destination->path,
+				remote_label(cluster->remote)));
+}
+
+/* Below `start`. One checkout alone writes there, so that its catalog knows all that is there. */
+static char *store_in(const struct cluster *cluster, const char *start, const char *name)
+{
+	char *address = destination_address(cluster->destination);
+	char *owner = xasprintf("%s %s", cluster->project->checkout, address);
+	char *store =
+		xasprintf("%s/%s-%.8s", start, name, hash_hex(hash_of(owner, strlen(owner))).text);
+
+	free(owner);
+	free(address);
+	return store;
+}
+
+/* ---- A new snapshot ---- */
+
+struct making {
+	const struct cluster *cluster;
+	struct project_files *files;
+	char *destination;
+	struct probe store;
+	struct contents_uses uses;
+	struct listing found; /* in the destination */
+	struct contents contents;
+};
+
+static bool hash_new_files(const struct making *making, struct error *err)
+{
+	struct tree *local = local_tree_new(making->cluster->project->root);
+	struct tree_hash_requests requests = {0};
+
+	for (size_t i = 0; i < making->files->own.count; i++) {
+		struct listing_entry *entry = &making->files->own.items[i];
+
+		if (entry->stamp.type == STAMP_FILE && !entry->hashed)
+			*ARRAY_PUSH(&requests) = (struct tree_hash_request){
+				.path = entry->path, .hash = &entry->hash};
+	}
+
+	const bool ok = tree_hash_files(local, &requests, err);
+	free(requests.items);
+	tree_free(local);
+	return ok;
+}
+
+static bool scan_destination(struct making *making, struct error *err)
+{
+	struct strlist folders = {0};
+	struct tree *tree = NULL;
+
+	if (!remote_tree(making->cluster->remote, making->destination, &tree, err))
+		return false;
+	contents_folders(making->files, &making->uses, &folders, &tree->follow);
+
+	const bool ok = tree_list(tree,
+		&(struct tree_scan){.folders = (const char *const *)folders.items,
+			.folder_count = folders.count,
+			.depth = 1,
+			.skip_private = true},
+		&making->found, err);
+	strlist_free(&folders);
+	tree_free(tree);
+	return ok;
+}
+
+static bool locate_chosen_store(struct making *making, struct error *err)
+{
+	const struct cluster *cluster = making->cluster;
+	const char *setting = cluster->destination->snapshot_dir;
+	const struct storage_context storage = {.project = cluster->project,
+		.destination = cluster->destination,
+		.remote = cluster->remote};
+	struct layout layout = {0};
+	bool whole = false;
+
+	if (!layout_get(&layout, &storage, err))
+		return false;
+
+	char *start = layout_expand(&layout, setting, &whole);
+	char *store = store_in(cluster, start, path_name(making->destination));
+	const bool ok = (whole ||
+				error_set(err, ERROR_USAGE, "write the path in full",
+					"`snapshot_dir` is %s, but %s has no such variable",
+					setting, remote_label(cluster->remote))) &&
+		probe_paths(cluster->remote, (const char *[]){store}, 1, &making->store, err) &&
+		(layout_area(&layout, making->store.resolved) != LAYOUT_NEARLINE ||
+			error_set(err, ERROR_USAGE,
+				"choose a folder on scratch or in project space",
+				"`snapshot_dir` is %s, on nearline, which jobs cannot reach",
+				setting));
+	free(store);
+	free(start);
+	layout_free(&layout);
+	return ok;
+}
+
+/* The usual place costs no round trip, unless slurm-runs is a link. */
+static bool locate_store(struct making *making, struct error *err)
+{
+	const struct listing_entry *runs = listing_find(&making->found, CATALOG_RUNS);
+
+	if (making->cluster->destination->snapshot_dir != NULL)
+		return locate_chosen_store(making, err);
+
+	char *store = store_in(making->cluster, making->destination, CATALOG_RUNS "/.snapshots");
+	if (runs == NULL || runs->stamp.type != STAMP_LINK) {
+		making->store = (struct probe){
+			.resolved = store, .there.resolved = xstrdup(making->destination)};
+		return true;
+	}
+
+	const bool ok = probe_paths(
+		making->cluster->remote, (const char *[]){store}, 1, &making->store, err);
+	free(store);
+	return ok;
+}
+
+static char *new_folder_in(const char *store)
+{
+	const time_t now = (time_t)clock_wall_seconds();
+	struct tm parts = {0};
+	char date[32];
+
+	(void)localtime_r(&now, &parts);
+	(void)strftime(date, sizeof(date), "%Y%m%d-%H%M%S", &parts);
+	return xasprintf("%s/%s-%s", store, date, tree_new_run().text);
+}
+
+static void add_new_paths(const struct making *making, struct fill *fill)
+{
+	const struct listing *copies = &making->files->copies;
+	struct map by_hash = {0};
+
+	for (size_t i = 0; i < copies->count; i++)
+		map_put(&by_hash, &copies->items[i].hash, sizeof(struct hash), i);
+	for (size_t i = 0, at = 0; i < making->contents.rows.count; i++) {
+		struct catalog_row *row = &making->contents.rows.items[i];
+		struct fill_path *path = ARRAY_PUSH(&fill->paths);
+
+		*path = (struct fill_path){.row = row,
+			.copy_folder = making->destination,
+			.on_laptop = row->origin == CATALOG_PROJECT};
+		if (row->origin == CATALOG_LOOSE)
+			path->copy = listing_find(&making->found, row->path);
+		else if (map_get(&by_hash, &row->hash, sizeof(row->hash), &at))
+			path->copy = &copies->items[at];
+	}
+	map_free(&by_hash);
+}
+
+static void describe(const struct making *making, const char *folder, size_t sent)
+{
+	struct strlist shared = {0}, loose = {0};
+
+	list_origin(&making->contents.rows, CATALOG_SHARED, &shared);
+	list_origin(&making->contents.rows, CATALOG_LOOSE, &loose);
+	if (sent > 0)
+		log_note("snapshot: %s (%zu file%s sent)", folder, sent, text_plural(sent));
+	else
+		log_note("snapshot: %s", folder);
+	note_paths("shared with the destination", &shared);
+	note_paths("copied from the destination", &loose);
+	note_paths("left in the destination, since the job does not name them",
+		&making->contents.left_out);
+	strlist_free(&shared);
+	strlist_free(&loose);
+}
+
+/* The catalog has the name first, so that what a killed command leaves is erased later. */
+static bool build(
+	const struct making *making, struct meter meter, const char *folder, struct error *err)
+{
+	const struct cluster *cluster = making->cluster;
+	struct catalog catalog;
+	struct fill fill = {.cluster = cluster,
+		.catalog = &catalog,
+		.destination = making->destination,
+		.folder = folder,
+		.existing = making->store.there.resolved,
+		.meter = meter};
+	bool ok = catalog_open(&catalog, cluster->project, cluster->destination->name,
+			  CATALOG_WRITE, err) &&
+		catalog_load_rows(&catalog, err);
+
+	if (ok) {
+		struct catalog_snapshot *snapshot = catalog_add(&catalog, folder);
+
+		add_new_paths(making, &fill);
+		ok = catalog_save(&catalog, err) && fill_run(&fill, err) &&
+			catalog_commit(&catalog, snapshot, &making->contents.rows, err);
+	}
+	if (ok)
+		describe(making, folder, fill.sent);
+	fill_free(&fill);
+	catalog_close(&catalog);
+	return ok;
+}
+
+bool snapshot_make(const struct cluster *cluster, const struct submission *submission,
+	struct project_files *files, struct meter meter, char **folder, struct error *err)
+{
+	struct making making = {.cluster = cluster, .files = files};
+
+	contents_uses_read(&making.uses, submission, cluster);
+
+	bool ok = hash_new_files(&making, err) &&
+		find_destination(cluster, &making.destination, err) &&
+		scan_destination(&making, err) && locate_store(&making, err);
+	if (ok) {
+		contents_choose(&making.contents,
+			&(struct contents_input){.files = files,
+				.uses = &making.uses,
+				.found = &making.found,
+				.destination = making.destination,
+				.store = making.store.resolved});
+		ok = escapes_check(
+			submission, cluster, &making.contents.rows, making.destination, err);
+	}
+	if (ok) {
+		*folder = new_folder_in(making.store.resolved);
+		ok = build(&making, meter, *folder, err);
+	}
+	contents_free(&making.contents);
+	contents_uses_free(&making.uses);
+	listing_free(&making.found);
+	probe_free(&making.store);
+	free(making.destination);
+	return ok;
+}
+
+/* ---- An earlier snapshot ---- */
+
+struct reuse {
+	struct catalog catalog;
+	struct catalog_snapshot *snapshot;
+	struct catalog_rows rows;
+	struct listing found; /* what is at some of their paths now */
+	struct fill fill;
+	char *destination, *store;
+};
+
+static bool reuse_open(
+	struct reuse *reuse, const struct cluster *cluster, const char *folder, struct error *err)
+{
+	*reuse = (struct reuse){.store = path_parent(folder)};
+	if (!catalog_open(&reuse->catalog, cluster->project, cluster->destination->name,
+		    CATALOG_WRITE, err) ||
+		!catalog_load_rows(&reuse->catalog, err) ||
+		!find_destination(cluster, &reuse->destination, err))
+		return false;
+	reuse->snapshot = catalog_find(&reuse->catalog, folder);
+	if (reuse->snapshot != NULL)
+		reuse->rows = catalog_rows_of(&reuse->catalog, reuse->snapshot);
+	reuse->fill = (struct fill){.cluster = cluster,
+		.catalog = &reuse->catalog,
+		.destination = reuse->destination,
+		.folder = folder,
+		.existing = "/"};
+	return reuse->rows.count > 0 ||
+		error_set(err, ERROR_FAILED, "make a new snapshot with `ccsync submit --snapshot`",
+			"the job was not submitted: this laptop no longer knows what %s held",
+			folder);
+}
+
+static void reuse_close(struct reuse *reuse)
+{
+	fill_free(&reuse->fill);
+	listing_free(&reuse->found);
+	free(reuse->rows.items);
+	free(reuse->destination);
+	free(reuse->store);
+	catalog_close(&reuse->catalog);
+}
+
+static bool examine(struct reuse *reuse, struct error *err)
+{
+	struct tree *tree = NULL;
+	const bool ok = reuse->found.count == 0 ||
+		(remote_tree(reuse->fill.cluster->remote, reuse->fill.folder, &tree, err) &&
+			tree_stat(tree, &reuse->found, err));
+
+	tree_free(tree);
+	return ok;
+}
+
+/* What was made before a failure is recorded too, or it would count as a job's. */
+static bool refill(struct reuse *reuse, struct error *err)
+{
+	struct probe store = {0};
+	struct error unreported;
+
+	reuse->snapshot->used = clock_wall_seconds();
+	if (reuse->fill.paths.count == 0)
+		return catalog_save(&reuse->catalog, err);
+
+	bool ok = probe_paths(
+		reuse->fill.cluster->remote, (const char *[]){reuse->store}, 1, &store, err);
+	reuse->fill.existing = store.there.resolved;
+	ok = ok && fill_run(&reuse->fill, err);
+	probe_free(&store);
+	return catalog_commit(
+		       &reuse->catalog, reuse->snapshot, &reuse->rows, ok ? err : &unreported) &&
+		ok;
+}
+
+/* Leaves `on_laptop` set where the project's file still has the content that is wanted. */
+static bool compare_with_laptop(const struct fill *fill, struct error *err)
+{
+	struct tree *local = local_tree_new(fill->cluster->project->root);
+	struct hash *hashes = xcalloc(fill->paths.count, sizeof(*hashes));
+	struct tree_hash_requests requests = {0};
+
+	for (size_t i = 0; i < fill->paths.count; i++) {
+		struct fill_path *path = &fill->paths.items[i];
+
+		if (path->row->stamp.type == STAMP_FILE)
+			*ARRAY_PUSH(&requests) = (struct tree_hash_request){.path = path->row->path,
+				.hash = &hashes[i],
+				.hashed = &path->on_laptop};
+	}
+
+	const bool ok = tree_hash_files(local, &requests, err);
+	for (size_t i = 0; i < fill->paths.count; i++)
+		fill->paths.items[i].on_laptop &=
+			hash_equal(hashes[i], fill->paths.items[i].row->hash);
+	free(requests.items);
+	free(hashes);
+	tree_free(local);
+	return ok;
+}
+
+/* What a job has put in the place of a folder is left alone, and so is all that was below it. */
+static void add_missing_paths(struct reuse *reuse)
+{
+	struct strlist changed = {0};
+	const char *replaced = NULL;
+
+	for (size_t i = 0; i < reuse->rows.count; i++) {
+		struct catalog_row *row = &reuse->rows.items[i];
+		const struct listing_entry *found = &reuse->found.items[i];
+
+		if (replaced != NULL && path_below(row->path, replaced) != NULL)
+			continue;
+		if (found->stamp.type == STAMP_ABSENT) {
+			if (row->origin != CATALOG_LOOSE || row->stamp.type == STAMP_FOLDER)
+				ARRAY_PUSH(&reuse->fill.paths)->row = row;
+		} else if (!row->writable && !catalog_row_is_intact(row, found)) {
+			strlist_add(&changed, replaced = row->path);
+		}
+	}
+
+	char *list = list_text(&changed);
+	if (changed.count > 0)
+		log_warning("these have been changed in the snapshot, and stay so: %s", list);
+	free(list);
+	strlist_free(&changed);
+}
+
+bool snapshot_restore(const struct cluster *cluster, const char *folder, struct fill_stored stored,
+	struct error *err)
+{
+	struct reuse reuse;
+	bool ok = reuse_open(&reuse, cluster, folder, err);
+
+	for (size_t i = 0; ok && i < reuse.rows.count; i++)
+		(void)listing_add_path(&reuse.found, reuse.rows.items[i].path);
+	ok = ok && examine(&reuse, err);
+	if (ok) {
+		add_missing_paths(&reuse);
+		reuse.fill.stored = stored;
+		ok = compare_with_laptop(&reuse.fill, err) && refill(&reuse, err);
+	}
+	if (ok && reuse.fill.lost.count > 0) {
+		char *list = list_text(&reuse.fill.lost);
+
+		ok = error_set(err, ERROR_FAILED,
+			"put that version back in the project, or make a new snapshot with `ccsync "
+			"submit --snapshot`",
+			"the job was not submitted: code is gone from %s, and there is no copy of "
+			"%s as "
+			"it was then",
+			folder, list);
+		free(list);
+	} else if (ok && reuse.fill.paths.count > 0) {
+		log_note("put the missing code back into %s", folder);
+	}
+	reuse_close(&reuse);
+	return ok;
+}
+
+bool snapshot_admit(const struct cluster *cluster, const struct submission *submission,
+	const char *folder, struct error *err)
+{
+	struct contents_uses uses;
+	struct reuse reuse;
+	bool ok = reuse_open(&reuse, cluster, folder, err) &&
+		escapes_check(submission, cluster, &reuse.rows, reuse.destination, err);
+
+	contents_uses_read(&uses, submission, cluster);
+	for (size_t i = 0; ok && i < reuse.rows.count; i++) {
+		const struct catalog_row *row = &reuse.rows.items[i];
+
+		if (row->stamp.type == STAMP_FILE && !row->writable &&
+			contents_uses_write(&uses, row->path))
+			(void)listing_add_path(&reuse.found, row->path);
+	}
+	ok = ok && examine(&reuse, err);
+	for (size_t i = 0; ok && i < reuse.found.count; i++) {
+		const struct listing_entry *found = &reuse.found.items[i];
+		struct catalog_row *row = catalog_rows_find(&reuse.rows, found->path);
+
+		if (!catalog_row_is_intact(row, found))
+			continue;
+		row->writable = true;
+		*ARRAY_PUSH(&reuse.fill.paths) = (struct fill_path){.row = row,
+			.replaces.type = STAMP_UNKNOWN,
+			.copy_folder = folder,
+			.copy = found};
+	}
+	ok = ok && refill(&reuse, err);
+	contents_uses_free(&uses);
+	reuse_close(&reuse);
+	return ok;
+}
+
+/* ---- Jobs ---- */
+
+bool snapshot_link_job(
+	const struct cluster *cluster, const char *folder, uint32_t number, struct error *err)
+{
+	const struct short_text id = job_id_text(job_id_whole(number));
+	struct changes changes = {0};
+	struct tree *tree = NULL;
+	char *destination = NULL;
+
+	if (!find_destination(cluster, &destination, err))
+		return false;
+
+	char *runs = path_join(destination, CATALOG_RUNS), *path = path_join(CATALOG_RUNS, id.text);
+	const char *below = path_below(folder, runs);
+
+	if (below == NULL)
+		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_MKDIR,
+			.path = CATALOG_RUNS,
+			.mode_rule = CHANGE_MODE_MASKED,
+			.mode = 0777};
+	*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_LINK,
+		.path = path,
+		.from = below != NULL ? below : folder,
+		.expect.type = STAMP_UNKNOWN};
+
+	bool ok = remote_tree(cluster->remote, destination, &tree, err);
+	if (ok) {
+		strlist_add(&tree->follow, CATALOG_RUNS);
+		ok = tree_change(tree, &changes, err);
+	}
+	tree_free(tree);
+	free(changes.items);
+	free(destination);
+	free(runs);
+	free(path);
+	return ok;
+}
+
+bool snapshot_mark_job(const struct cluster *cluster, const char *path, struct job *job)
+{
+	struct catalog catalog;
+	struct error ignored;
+
+	if (cluster->project->root == NULL)
+		return false;
+	(void)catalog_open(
+		&catalog, cluster->project, cluster->destination->name, CATALOG_READ, &ignored);
+
+	const struct catalog_snapshot *snapshot = catalog_find(&catalog, path);
+	const bool found = snapshot != NULL;
+	if (found) {
+		(void)catalog_load_rows(&catalog, &ignored);
+
+		struct catalog_rows rows = catalog_rows_of(&catalog, snapshot);
+		job->parts.snapshot = job_copy_text(job, snapshot->folder);
+		strlist_free(&job->parts.shared);
+		list_origin(&rows, CATALOG_SHARED, &job->parts.shared);
+		free(rows.items);
+	}
+	catalog_close(&catalog);
+	return found;
+}
