@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "ccsync/base/map.h"
+#include "ccsync/os/fd.h"
 
 /* A chunk has from 2^shift to LONGEST times as many bytes, and twice as many on average. */
 enum { LIST_VERSION = 1, SHIFT_MIN = 10, SHIFT_MAX = 17, SHIFT_SLACK = 2, LONGEST = 8 };
@@ -27,6 +28,7 @@ struct chunker {
 	} basis;
 	struct map by_hash;
 	size_t expected; /* the basis's chunk that probably comes next */
+	bool guessing;   /* that it does */
 	struct buf list;
 };
 
@@ -89,6 +91,23 @@ struct chunker *chunker_new(uint64_t size, struct reader basis)
 	return c;
 }
 
+static bool file_has(int fd, const struct chunk *chunk)
+{
+	uint8_t *bytes = xmalloc(chunk->len);
+	const bool has = fd_read_at(fd, bytes, chunk->len, chunk->offset) == (ssize_t)chunk->len &&
+		XXH3_64bits(bytes, chunk->len) == chunk->hash;
+
+	free(bytes);
+	return has;
+}
+
+/* Formats that are updated in place, such as HDF5 and SQLite, change their header as they grow. */
+void chunker_guess_growth(struct chunker *c, int fd)
+{
+	c->guessing = c->basis.count > 0 && file_has(fd, &c->basis.items[0]) &&
+		file_has(fd, &c->basis.items[c->basis.count - 1]);
+}
+
 static size_t find_end(const struct chunker *c, const uint8_t *bytes, size_t n)
 {
 	const size_t shortest = (size_t)1 << c->shift, limit = MIN_OF(n, shortest * LONGEST);
@@ -116,9 +135,11 @@ static const struct chunk *next_chunk(struct chunker *c, struct reader input, st
 	/* The basis's last chunk was cut by its end, not by its content. */
 	if (c->expected + 1 < c->basis.count) {
 		*chunk = c->basis.items[c->expected];
-		if (chunk->len <= input.left && XXH3_64bits(input.next, chunk->len) == chunk->hash)
+		if (chunk->len <= input.left &&
+			(c->guessing || XXH3_64bits(input.next, chunk->len) == chunk->hash))
 			return &c->basis.items[c->expected++];
 	}
+	c->guessing = false;
 	chunk->len = (uint32_t)find_end(c, input.next, input.left);
 	chunk->hash = XXH3_64bits(input.next, chunk->len);
 	if (map_get(&c->by_hash, &chunk->hash, sizeof(chunk->hash), &found) &&

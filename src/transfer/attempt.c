@@ -156,7 +156,7 @@ static bool feed(void *context, const struct tree_sink *target, struct error *er
 		a->transfer->source, a->fetches, a->file_count, &(struct tree_sink){put, a}, err);
 }
 
-static void list_files(struct attempt *a)
+static void list_files(struct attempt *a, enum attempt_kind kind)
 {
 	const struct transfer *transfer = a->transfer;
 
@@ -174,6 +174,7 @@ static void list_files(struct attempt *a)
 			.path = file->from != NULL ? file->from : file->path,
 			.size = file->size,
 			.length = TREE_WHOLE_FILE,
+			.guess_growth = file->may_append && kind == ATTEMPT_FIRST,
 			.want_chunks = transfer->chunk_folder != NULL &&
 				file->size >= TRANSFER_LARGE_FILE_BYTES &&
 				transfer->source->makes_deltas && transfer->target->makes_deltas};
@@ -209,12 +210,12 @@ bool attempt_run(const struct transfer *transfer, struct changes *changes, enum 
 	bool ok = true;
 
 	changes_sort(changes);
-	list_files(&a);
+	list_files(&a, kind);
 	if (kind == ATTEMPT_FIRST && transfer->journal != NULL) {
 		resume = resume_new(transfer, a.files, a.fetches, a.file_count);
 		ok = resume_prepare(resume, a.run.text, err);
 	}
-	if (ok && kind == ATTEMPT_FIRST)
+	if (ok && kind != ATTEMPT_RETRY)
 		ok = delta_basis_choose(&bases, transfer, a.files, a.fetches, a.file_count, err);
 	ok = ok && apply_changes(&a, err);
 	resume_end(resume, ok);

@@ -4,8 +4,9 @@
 #include "ccsync/transfer/transfer.h"
 
 enum attempt_kind {
-	ATTEMPT_FIRST, /* resumes files, and sends deltas */
-	ATTEMPT_RETRY, /* sends every file whole */
+	ATTEMPT_FIRST,  /* resumes files, sends deltas, and guesses which files only grew */
+	ATTEMPT_DELTAS, /* sends deltas, after a wrong guess */
+	ATTEMPT_RETRY,  /* sends every file whole */
 };
 
 /* Sorts the changes and applies them, in place of the transfer's own. */

@@ -35,7 +35,12 @@ static int compare_pointed(const void *a, const void *b)
 	return changes_compare(*(struct change *const *)a, *(struct change *const *)b);
 }
 
-static bool retry(const struct transfer *transfer, struct error *err)
+static bool was_guessed_wrong(const struct change *change)
+{
+	return change->may_append && change->fault == FAULT_MISMATCH;
+}
+
+static bool retry(const struct transfer *transfer, enum attempt_kind kind, struct error *err)
 {
 	struct {
 		struct change **items;
@@ -47,6 +52,8 @@ static bool retry(const struct transfer *transfer, struct error *err)
 	for (size_t i = 0; i < transfer->changes->count; i++) {
 		struct change *change = &transfer->changes->items[i];
 
+		if (kind == ATTEMPT_DELTAS && !was_guessed_wrong(change))
+			continue;
 		if (wants_resend(transfer, change)) {
 			change->kind = CHANGE_FILE;
 			change->from = NULL;
@@ -55,7 +62,8 @@ static bool retry(const struct transfer *transfer, struct error *err)
 			continue;
 		}
 		log_verbose("%s: %s; %s", change->path, fault_text(change->fault),
-			change->kind == CHANGE_FILE ? "sending it whole" : "trying again");
+			change->kind == CHANGE_FILE && kind == ATTEMPT_RETRY ? "sending it whole"
+									     : "trying again");
 		unstable = unstable || change->fault == FAULT_UNSTABLE;
 		*ARRAY_PUSH(&failed) = change;
 	}
@@ -65,7 +73,7 @@ static bool retry(const struct transfer *transfer, struct error *err)
 	if (unstable)
 		clock_sleep(PAUSE_FOR_WRITER_SECONDS);
 
-	const bool ok = failed.count == 0 || attempt_run(transfer, &again, ATTEMPT_RETRY, err);
+	const bool ok = failed.count == 0 || attempt_run(transfer, &again, kind, err);
 	for (size_t i = 0; i < failed.count; i++)
 		*failed.items[i] = again.items[i];
 	free(again.items);
@@ -89,10 +97,11 @@ static void warn_if_narrowed(const struct transfer *transfer, const struct chang
 bool transfer_run(struct transfer *transfer, struct error *err)
 {
 	const uint64_t before = meter_traffic(transfer->source) + meter_traffic(transfer->target);
-	bool ok = attempt_run(transfer, transfer->changes, ATTEMPT_FIRST, err);
+	bool ok = attempt_run(transfer, transfer->changes, ATTEMPT_FIRST, err) &&
+		retry(transfer, ATTEMPT_DELTAS, err);
 
 	for (int i = 0; ok && i < RETRIES; i++)
-		ok = retry(transfer, err);
+		ok = retry(transfer, ATTEMPT_RETRY, err);
 	transfer->wire_bytes =
 		meter_traffic(transfer->source) + meter_traffic(transfer->target) - before;
 	transfer->content_bytes = 0;

@@ -19,6 +19,12 @@ struct chunker;
 struct chunker *chunker_new(uint64_t size, struct reader basis);
 
 /*
+ * Before any content: if the file `fd` has both ends of the basis in their old places, all between
+ * them is taken to be there too, unseen. The delta is wrong if it is not.
+ */
+void chunker_guess_growth(struct chunker *chunker, int fd);
+
+/*
  * Consumes whole chunks from `input`, and puts them into `out`, which may be NULL. What is left
  * must be offered again with more behind it, unless this is the `last` of the content.
  */

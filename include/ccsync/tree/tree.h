@@ -95,6 +95,8 @@ struct tree_fetch {
 	const struct hasher *before_offset;
 	const struct tree_basis *basis; /* or NULL. Only for a tree that `makes_deltas` */
 	bool want_chunks;
+	bool guess_growth; /* with chunks: spare their hashes if the file seems only to have grown
+			    */
 };
 
 /* ---- Applying changes ---- */

@@ -406,6 +406,7 @@ static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size
 		buf_u64(b, fetch->offset);
 		buf_u64(b, fetch->length);
 		buf_u8(b, fetch->want_chunks);
+		buf_u8(b, fetch->guess_growth);
 		codec_write_basis(b, fetch->basis != NULL ? fetch->basis : &(struct tree_basis){0});
 		ok = wire_end(wire, err);
 	}

@@ -297,7 +297,8 @@ static bool take_fetch(void *context, struct reader *r)
 	return all->count <= LISTING_ENTRIES_MAX &&
 		read_kept_path(r, &all->strings, &fetch->path) && reader_u64(r, &fetch->size) &&
 		reader_u64(r, &fetch->offset) && reader_u64(r, &fetch->length) &&
-		codec_read_flag(r, &fetch->want_chunks) && codec_read_basis(r, basis);
+		codec_read_flag(r, &fetch->want_chunks) &&
+		codec_read_flag(r, &fetch->guess_growth) && codec_read_basis(r, basis);
 }
 
 static bool serve_produce(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)

@@ -231,6 +231,8 @@ static enum fault encode_whole(
 	else if (kind == TREE_BASIS_CHUNKS || fetch->want_chunks)
 		range->chunker = chunker_new(
 			stamp->size, kind == TREE_BASIS_CHUNKS ? basis : (struct reader){0});
+	if (range->chunker != NULL && fetch->guess_growth)
+		chunker_guess_growth(range->chunker, range->fd);
 
 	enum fault fault = read_range(range);
 	if (fault == FAULT_NONE)
