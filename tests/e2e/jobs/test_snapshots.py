@@ -194,7 +194,7 @@ def test_results_are_never_linked(project, slurm, both_ways):
     project.write_remote({"out/old": "x", "runs/a/old": "x", "data/raw/x": "x", "data/made/x": "x"})
     setting(project, "results = out runs/*/score data/made")
     top = held(project, "j.sh")
-    folders = dict.fromkeys(["out", "runs", "data/made"])
+    folders = dict.fromkeys(["out/", "runs/", "data/made/"])
     raw = {"data/raw": Link(str(project.remote.resolve() / "data/raw"))}
     assert read_tree(top) == read_tree(project.local) | folders | raw
 
