@@ -106,7 +106,8 @@ class Sandbox:
         self.cleanup = ExitStack()  # unwound before the remaining processes are ended
         self.commands: list[subprocess.Popen[bytes]] = []  # what the test itself started
         self.ssh_hosts = self.folder("ssh") / "hosts"  # the clusters' aliases, for every laptop
-        self.ssh_hosts.touch()
+        # From 10.1 on, ssh warns of a server with no post-quantum key exchange, as ours are.
+        self.ssh_hosts.write_text("Host *\nIgnoreUnknown WarnWeakCrypto\nWarnWeakCrypto no\n")
         self.known_hosts: list[Path] = []  # each laptop's
         self.host_keys: list[str] = []  # the lines that a new laptop starts with
         self._reports = self.folder("reports")

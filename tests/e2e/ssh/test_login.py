@@ -127,6 +127,8 @@ def test_a_certificate_goes_to_ssh_and_verbose_says_why(laptop, make_cluster, in
 )
 def test_a_server_with_few_algorithms_takes_one_login(laptop, make_cluster, line, modern_suffices):
     cluster = make_cluster(sshd_config=line)
+    if line.startswith("Kex"):  # ssh before 8.9 offers it only when told to.
+        laptop.configure_ssh(line.replace(" ", " +"))
     expected = "libssh2" if modern_suffices and has_modern_libssh2(laptop) else "ssh"
     assert (log_in(laptop), cluster.logins()) == (expected, 1)
 
