@@ -4,8 +4,8 @@ core_sources = files(
   'base/hash.c', 'base/log.c', 'base/map.c', 'base/path.c', 'base/reader.c', 'base/strlist.c',
   'base/suggest.c', 'base/text.c', 'base/wildcard.c',
   'delta/chunker.c', 'delta/compress.c', 'delta/signature.c',
-  'os/clock.c', 'os/fd.c', 'os/file.c', 'os/platform.c', 'os/pool.c', 'os/process.c',
-  'os/state_file.c', 'os/stream.c', 'os/userdirs.c',
+  'os/clock.c', 'os/fd.c', 'os/file.c', 'os/flow.c', 'os/platform.c', 'os/pool.c',
+  'os/port_relay.c', 'os/process.c', 'os/state_file.c', 'os/stream.c', 'os/tcp.c', 'os/userdirs.c',
   'tree/change.c', 'tree/filter.c', 'tree/glob.c', 'tree/listing.c', 'tree/op.c', 'tree/policy.c',
   'tree/previous.c', 'tree/query.c', 'tree/stamp.c', 'tree/tree.c', 'tree/walk.c',
   'tree/helper/codec.c', 'tree/helper/expected.c', 'tree/helper/extra_channels.c',
@@ -24,7 +24,7 @@ sources = files(
   'cli/commands/cluster/attach.c', 'cli/commands/cluster/connect.c',
   'cli/commands/cluster/disconnect.c', 'cli/commands/cluster/doctor.c',
   'cli/commands/cluster/init.c', 'cli/commands/cluster/run.c', 'cli/commands/cluster/scratch.c',
-  'cli/commands/cluster/shell.c',
+  'cli/commands/cluster/shell.c', 'cli/commands/cluster/ssh.c',
   'cli/commands/files/browse.c', 'cli/commands/files/columns.c',
   'cli/commands/files/copy_summary.c', 'cli/commands/files/cp.c', 'cli/commands/files/ls.c',
   'cli/commands/files/mkdir.c', 'cli/commands/files/mv.c', 'cli/commands/files/rm.c',
@@ -72,6 +72,7 @@ sources = files(
   'remote/console.c', 'remote/environment.c', 'remote/exec.c', 'remote/file_channel.c',
   'remote/helper_binary.c', 'remote/host.c', 'remote/interactive.c', 'remote/launch.c',
   'remote/login.c', 'remote/remote.c', 'remote/script.c',
+  'remote/streams/passthrough.c',
   'select/commit.c', 'select/environments.c', 'select/git.c', 'select/history.c',
   'select/repository.c', 'select/rules.c', 'select/scope.c', 'select/secrets.c',
   'select/selection.c', 'select/unicode.c',
@@ -128,6 +129,8 @@ ccsync_library = declare_dependency(
 
 ccsync = executable('ccsync', 'cli/main.c',
   c_args: strict, dependencies: ccsync_library, install: true)
+# Under this name it is `ccsync ssh`.
+install_symlink('ccsync-ssh', pointing_to: 'ccsync', install_dir: get_option('bindir'))
 
 # ---- The manual, from the command table. ----
 

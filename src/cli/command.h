@@ -47,7 +47,8 @@ enum command_parse_style {
 	 * find, and puts the others in `foreign`.
 	 */
 	PARSE_FOREIGN,
-	PARSE_FOREIGN_MIXED, /* the same, but options may follow operands too */
+	PARSE_FOREIGN_MIXED,     /* the same, but options may follow operands too */
+	PARSE_HOST_THEN_COMMAND, /* as ssh has it: the second operand ends the options */
 };
 
 enum { OPERANDS_ANY = -1 };
@@ -64,6 +65,7 @@ struct command {
 	enum command_parse_style style;
 	/* For both of those: true if the word after this option is its value. */
 	bool (*foreign_takes_value)(const char *option);
+	int failure_status; /* if not 0, the exit status for a wrong command line too */
 	/* Returns the exit status, having printed its own errors. */
 	int (*run)(const struct invocation *call);
 };
@@ -76,5 +78,5 @@ extern const struct command_option command_global_options[];
 extern const struct command command_init, command_push, command_status, command_diff, command_pull,
 	command_restore, command_trash, command_submit, command_pull_logs, command_jobs,
 	command_rerun, command_cancel, command_cp, command_ls, command_mkdir, command_mv,
-	command_rm, command_browse, command_run, command_shell, command_scratch, command_doctor,
-	command_connect, command_disconnect;
+	command_rm, command_browse, command_run, command_shell, command_ssh, command_scratch,
+	command_doctor, command_connect, command_disconnect;

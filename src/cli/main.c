@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/remote/remote.h"
 #include "cli/completion.h"
@@ -57,8 +58,13 @@ static int run(struct parser *parser)
 	const bool ok = parser_finish(parser, &err);
 
 	output_start(call->json && !(ok && wants_help));
-	if (!ok)
-		return output_error(&err);
+	if (!ok) {
+		const int status = output_error(&err);
+
+		return call->command != NULL && call->command->failure_status != 0
+			? call->command->failure_status
+			: status;
+	}
 	if (!wants_help && invocation_has(call, "version"))
 		return show_version();
 	if (wants_help || call->command == NULL)
@@ -84,6 +90,9 @@ int main(int argc, char **argv)
 	(void)signal(SIGPIPE, SIG_IGN);
 	if (argc > 1 && strcmp(argv[1], COMPLETION_COMMAND) == 0)
 		return completion_run((size_t)argc - 2, argv + 2);
+	/* The name for programs that take no more than one word in place of ssh. */
+	if (argc > 0 && strcmp(path_name(argv[0]), "ccsync-ssh") == 0)
+		parser_feed(&parser, command_ssh.name);
 	for (int i = 1; i < argc; i++)
 		parser_feed(&parser, argv[i]);
 

@@ -186,8 +186,8 @@ static const char *command_for_habit(const char *word)
 	static const char *const habits[][2] = {{"sync", "push"}, {"upload", "push"},
 		{"download", "pull"}, {"fetch", "pull"}, {"log", "pull-logs"},
 		{"logs", "pull-logs"}, {"watch", "push --watch"}, {"sbatch", "submit"},
-		{"squeue", "jobs"}, {"scancel", "cancel"}, {"scp", "cp"}, {"ssh", "shell"},
-		{"login", "connect"}, {"logout", "disconnect"}, {"version", "--version"}};
+		{"squeue", "jobs"}, {"scancel", "cancel"}, {"scp", "cp"}, {"login", "connect"},
+		{"logout", "disconnect"}, {"version", "--version"}};
 
 	for (size_t i = 0; i < COUNT_OF(habits); i++)
 		if (strcmp(habits[i][0], word) == 0)
@@ -231,7 +231,9 @@ void parser_feed(struct parser *parser, const char *word)
 	} else if (parser->call.command != NULL) {
 		strlist_add(&parser->call.operands, word);
 		if (parser->call.command->style == PARSE_OPTIONS_FIRST ||
-			parser->call.command->style == PARSE_FOREIGN)
+			parser->call.command->style == PARSE_FOREIGN ||
+			(parser->call.command->style == PARSE_HOST_THEN_COMMAND &&
+				parser->call.operands.count > 1))
 			parser->options_ended = true;
 	} else if (!parser->failed) {
 		feed_command(parser, word);

@@ -2,6 +2,7 @@
 #include "remote/console.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -63,6 +64,14 @@ void console_size(int fd, uint32_t *columns, uint32_t *rows)
 	(void)ioctl(fd, TIOCGWINSZ, &size);
 	*columns = size.ws_col;
 	*rows = size.ws_row;
+}
+
+void console_describe(int fd, struct ssh_request *request)
+{
+	const char *kind = getenv("TERM");
+
+	request->terminal = kind != NULL && kind[0] != '\0' ? kind : "dumb";
+	console_size(fd, &request->columns, &request->rows);
 }
 
 bool console_is_readable(int fd)

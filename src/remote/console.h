@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <termios.h>
 
+#include "ccsync/ssh/channel.h"
+
 enum { CONSOLE_SIGNALS = 5 };
 
 struct console {
@@ -23,6 +25,8 @@ void console_make_raw(struct console *console);
 /* The next signal that has come, or 0. */
 int console_signal(const struct console *console);
 void console_size(int fd, uint32_t *columns, uint32_t *rows);
+/* Has the request ask for a terminal like this one. */
+void console_describe(int fd, struct ssh_request *request);
 /* False for a terminal that only another job may read. */
 bool console_is_readable(int fd);
 /* Restores the terminal and the signals. */

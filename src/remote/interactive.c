@@ -94,16 +94,13 @@ static void pass_signal(struct host *host, const struct running *a)
 static bool open_channel(struct host *host, const struct interactive_spec *wanted,
 	struct ssh_channel **channel, struct error *err)
 {
-	const char *kind = getenv("TERM");
 	const struct process_spec program = {.argv = wanted->argv, .folder = wanted->folder};
 	char *command = wanted->argv != NULL ? script_command_for_program(&program)
 					     : script_command_for_shell(wanted->folder);
 	struct ssh_request request = {.command = command};
 
-	if (wanted->terminal) {
-		request.terminal = kind != NULL && kind[0] != '\0' ? kind : "dumb";
-		console_size(wanted->input, &request.columns, &request.rows);
-	}
+	if (wanted->terminal)
+		console_describe(wanted->input, &request);
 
 	const bool ok = exec_check_length(command, err) &&
 		host_open_channel(host, &request, channel, err) == SSH_OPENED;

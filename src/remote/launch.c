@@ -41,7 +41,7 @@ static const char launch_script[] =
 	"head -c $size >$t && whole $t && mv -f $t $name || exit\n"
 	"find . -name 'ccsync-helper-*' -mtime +30 -exec rm -f {} + || true\n"
 	") || exit; fi\n"
-	"cd && exec /proc/self/fd/3/$name\n";
+	"cd && exec /proc/self/fd/3/$name \"$@\"\n";
 
 struct launch {
 	struct host *host;
@@ -290,6 +290,18 @@ static void *open_extra(void *host, struct stream **stream)
 static void close_extra(void *files)
 {
 	file_channel_close(files);
+}
+
+char *launch_script_for_copy(void)
+{
+	struct helper_binaries binaries = {0};
+	struct error ignored;
+	char *script = helper_binaries_find(&binaries) && helper_binaries_load(&binaries, &ignored)
+		? make_script(&binaries, SEND_NEVER)
+		: NULL;
+
+	helper_binaries_free(&binaries);
+	return script;
 }
 
 bool launch_helper(

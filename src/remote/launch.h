@@ -9,3 +9,8 @@
  */
 bool launch_helper(
 	struct host *host, struct file_channel **files, char **why_not, struct error *err);
+/*
+ * A script that checks the copy which launch_helper left on the cluster, and runs it with the
+ * script's arguments. The caller frees it. NULL if this ccsync has no helper.
+ */
+char *launch_script_for_copy(void);

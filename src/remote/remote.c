@@ -272,13 +272,25 @@ struct remote_state remote_state(const struct remote *remote)
 		.fresh = connection->fresh};
 }
 
-bool remote_resolve(
-	const struct remote_options *options, char **name, unsigned *port, struct error *err)
+bool remote_settings(const struct remote_options *options, struct strlist *lines, struct error *err)
 {
 	struct ssh_options converted = convert(options);
 	struct ssh_config config = {0};
-	uint64_t number = 0;
 	const bool ok = ssh_config_load(&config, &converted, err);
+
+	if (ok)
+		strlist_add_all(lines, &config.lines);
+	ssh_config_free(&config);
+	ssh_options_free(&converted);
+	return ok;
+}
+
+bool remote_resolve(
+	const struct remote_options *options, char **name, unsigned *port, struct error *err)
+{
+	struct ssh_config config = {0};
+	uint64_t number = 0;
+	const bool ok = remote_settings(options, &config.lines, err);
 
 	if (ok) {
 		*name = xstrdup(ssh_config_get(&config, "hostname"));
@@ -286,7 +298,6 @@ bool remote_resolve(
 										 : 0;
 	}
 	ssh_config_free(&config);
-	ssh_options_free(&converted);
 	return ok;
 }
 

@@ -19,6 +19,11 @@ bool ssh_lost(const char *label, struct error *err)
 
 enum { PING_MS = 3000 };
 
+static const char *const refusals[] = {
+	[SSH_REFUSED] = "finds nothing listening there, or forbids forwarding",
+	[SSH_FORBIDDEN] = "forbids forwarding",
+	[SSH_UNREACHABLE] = "finds nothing listening there"};
+
 /* A question to the keeper, with a socket of its own for the answer. */
 struct question {
 	int ends[2];
@@ -130,7 +135,15 @@ enum ssh_outcome ssh_channel_await(
 		*channel = fresh;
 		return SSH_OPENED;
 	}
+
+	uint8_t why = 0;
+	const bool refused = answered && reply.type == PROTOCOL_NOT_CONNECTED &&
+		reader_below(&reply.body, SSH_UNREACHABLE + 1, &why) && why >= SSH_REFUSED;
 	ssh_channel_close(fresh, false);
+	if (refused) {
+		(void)error_set(err, ERROR_FAILED, NULL, "%s %s", connection->label, refusals[why]);
+		return (enum ssh_outcome)why;
+	}
 	if (!answered || reply.type != PROTOCOL_FULL) {
 		(void)ssh_lost(connection->label, err);
 		return SSH_LOST;

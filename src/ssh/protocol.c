@@ -54,17 +54,24 @@ void protocol_write_request(struct buf *b, const struct ssh_request *request)
 	buf_text(b, request->terminal);
 	buf_u32(b, request->columns);
 	buf_u32(b, request->rows);
+	buf_u32(b, request->port);
+	buf_u8(b, request->no_agent);
+	buf_bytes(b, request->variables.next, request->variables.left);
 }
 
 bool protocol_read_request(struct reader *r, struct ssh_request *request)
 {
-	uint8_t subsystem = 0, no_wait = 0;
+	uint8_t subsystem = 0, no_wait = 0, no_agent = 0;
+	uint32_t port = 0;
 	const bool ok = reader_text(r, &request->command) && reader_u8(r, &subsystem) &&
 		reader_u8(r, &no_wait) && read_optional(r, &request->tag) &&
 		read_optional(r, &request->terminal) && reader_u32(r, &request->columns) &&
-		reader_u32(r, &request->rows);
+		reader_u32(r, &request->rows) && reader_u32(r, &port) && port <= UINT16_MAX &&
+		reader_u8(r, &no_agent) && reader_bytes(r, &request->variables);
 
 	request->subsystem = subsystem != 0;
 	request->no_wait = no_wait != 0;
+	request->port = (uint16_t)port;
+	request->no_agent = no_agent != 0;
 	return ok;
 }

@@ -4,7 +4,7 @@
 #include "ccsync/ssh/channel.h"
 
 /* Equal texts, or the keeper makes way. PROTOCOL_HELLO and PROTOCOL_STOP never change. */
-#define PROTOCOL_VERSION "ccsync " CCSYNC_VERSION " keeper 2"
+#define PROTOCOL_VERSION "ccsync " CCSYNC_VERSION " keeper 3"
 
 #define PROTOCOL_KEEPER_ARGUMENT "--serve-as-keeper"
 /* Endings of the files beside a keeper's socket. */
@@ -35,6 +35,8 @@ enum protocol_message {
 	PROTOCOL_FAILED,
 	/* Carries a socket, on which it comes back once the server is heard. */
 	PROTOCOL_PING,
+	/* On a control socket: a port was not reached. */
+	PROTOCOL_NOT_CONNECTED,
 };
 
 void protocol_write_options(struct buf *b, const struct ssh_options *options);

@@ -19,7 +19,8 @@ bool transport_channel_init(struct transport_channel *channel, int ours[3])
 {
 	bool ok = true;
 
-	*channel = (struct transport_channel){.state = TRANSPORT_OPENING, .status = SSH_NO_STATUS};
+	*channel = (struct transport_channel){
+		.state = TRANSPORT_OPENING, .status = SSH_NO_STATUS, .refusal = SSH_REFUSED};
 	for (int i = 0; i < 3; i++) {
 		int ends[2] = {-1, -1};
 

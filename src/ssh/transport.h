@@ -14,8 +14,9 @@ enum transport_channel_state {
 
 struct transport_channel {
 	enum transport_channel_state state;
-	int status; /* once it has ended */
-	int fds[3]; /* the command's ends of standard input, output and error */
+	int status;               /* once it has ended */
+	enum ssh_outcome refusal; /* once a port was refused */
+	int fds[3];               /* the command's ends of standard input, output and error */
 };
 
 /* Makes the three pairs of sockets; `ours` gets the transport's ends. False if none are left. */

@@ -53,6 +53,11 @@ def test_it_has_a_static_helper_the_manual_completion_and_notices(way, laptop):
         assert "librsync=" in (prefix / "share/doc/ccsync/licences/BUILT-WITH").read_text()
 
 
+@pytest.mark.parametrize("way", ["clone", "deb", "archive"])
+def test_it_has_a_one_word_name_for_ssh(way, laptop, cluster):
+    assert laptop.command(TOP / way / "usr/bin/ccsync-ssh", "cluster", "id -un").stdout == "alice\n"
+
+
 def test_the_formula_names_the_archive_and_its_checksum():
     (archive,) = TOP.glob("dist/*.tar.xz")
     formula = (TOP / "dist/ccsync.rb").read_text()

@@ -37,7 +37,10 @@ void remote_release_channels(struct remote *remote);
 /* From now on, a link that is silent for some seconds fails the work with ERROR_CONNECT. */
 void remote_give_up_early(struct remote *remote);
 
-/* What the user's ssh settings make of the host, without the network. The caller frees `*name`. */
+/* Adds the user's ssh settings for the host, as `ssh -G` prints them. Needs no network. */
+bool remote_settings(
+	const struct remote_options *options, struct strlist *lines, struct error *err);
+/* The name and port among them. The caller frees `*name`. */
 bool remote_resolve(
 	const struct remote_options *options, char **name, unsigned *port, struct error *err);
 

@@ -1,4 +1,4 @@
-/* Channels that a command gets from its keeper, each with a program at the far end. */
+/* Channels that a command gets from its keeper, each with a program or a port at the far end. */
 #pragma once
 
 #include "ccsync/os/stream.h"
@@ -7,11 +7,18 @@
 enum { SSH_COMMAND_MAX = 30000, SSH_NO_STATUS = -1 };
 
 struct ssh_request {
-	const char *command; /* for the shell, or a subsystem's name; "": only a kept one will do */
+	/*
+	 * For the shell, or a subsystem's name. "" is the login shell, or with `tag` means that
+	 * only a kept channel will do.
+	 */
+	const char *command;
 	bool subsystem;
-	bool no_wait;         /* do not wait for other commands to give up their channels */
-	const char *tag;      /* if set, a channel that was kept under this tag will do */
-	const char *terminal; /* if set, the $TERM of a pseudo-terminal */
+	uint16_t port; /* if not 0, connect to this port of the host that `command` names */
+	bool no_agent; /* even if the login forwards the user's agent */
+	struct reader variables; /* "NAME=VALUE" texts, for the server to take or leave */
+	bool no_wait;            /* do not wait for other commands to give up their channels */
+	const char *tag;         /* if set, a channel that was kept under this tag will do */
+	const char *terminal;    /* if set, the $TERM of a pseudo-terminal */
 	uint32_t columns, rows;
 };
 
@@ -19,6 +26,10 @@ enum ssh_outcome {
 	SSH_OPENED,
 	SSH_FULL, /* the server allows no further channel */
 	SSH_LOST, /* the connection is gone; nothing was run */
+	/* For a port. OpenSSH's master does not tell the last two apart, and gives the first. */
+	SSH_REFUSED,
+	SSH_FORBIDDEN,   /* the server does not forward to it */
+	SSH_UNREACHABLE, /* the server tried, and could not connect */
 };
 
 struct ssh_channel {

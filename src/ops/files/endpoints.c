@@ -128,7 +128,7 @@ static bool find_destination(struct endpoint *endpoint, const char *chosen_remot
 }
 
 /* ssh obeys the first value that it meets for each option. */
-static bool connect_endpoint(const struct endpoints *endpoints, struct endpoint *endpoint,
+bool endpoint_select(const struct endpoints *endpoints, struct endpoint *endpoint,
 	const char *chosen_remote, struct error *err)
 {
 	struct remote_options *ssh = &endpoint->destination.ssh;
@@ -148,7 +148,14 @@ static bool connect_endpoint(const struct endpoints *endpoints, struct endpoint 
 		ssh->ssh_config = endpoints->ssh_config;
 	if (endpoints->login != REMOTE_LOGIN_ASK)
 		ssh->login = endpoints->login;
-	return remote_open(&endpoint->remote, ssh, err);
+	return true;
+}
+
+void endpoint_close(struct endpoint *endpoint)
+{
+	remote_close(endpoint->remote);
+	strlist_free(&endpoint->destination.ssh.ssh_args);
+	project_free(&endpoint->project);
 }
 
 static bool find_or_connect(struct endpoints *endpoints, struct endpoint_operand *operand,
@@ -163,7 +170,8 @@ static bool find_or_connect(struct endpoints *endpoints, struct endpoint_operand
 	}
 	operand->endpoint = xcalloc(1, sizeof(*operand->endpoint));
 	operand->endpoint->address = &operand->address;
-	return connect_endpoint(endpoints, operand->endpoint, chosen_remote, err);
+	return endpoint_select(endpoints, operand->endpoint, chosen_remote, err) &&
+		remote_open(&operand->endpoint->remote, &operand->endpoint->destination.ssh, err);
 }
 
 /* Makes the address's path one that starts from the home folder, or from the root. */
@@ -292,9 +300,7 @@ void endpoints_close(struct endpoints *endpoints)
 		struct endpoint *endpoint = operand->endpoint;
 
 		if (endpoint != NULL && endpoint->address == &operand->address) {
-			remote_close(endpoint->remote);
-			strlist_free(&endpoint->destination.ssh.ssh_args);
-			project_free(&endpoint->project);
+			endpoint_close(endpoint);
 			free(endpoint);
 		}
 		address_free(&operand->address);

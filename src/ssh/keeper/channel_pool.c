@@ -47,24 +47,39 @@ void channel_pool_request(
 	*last = slot;
 }
 
-/* `owner` 0 stands for anybody. */
-static size_t count_in(const struct channel_pool *pool, enum slot_state state, uint64_t owner)
+static size_t count_in(const struct channel_pool *pool, enum slot_state state)
 {
 	size_t count = 0;
 
 	for (const struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
-		count += slot->state == state && (owner == 0 || slot->owner == owner);
+		count += slot->state == state;
 	return count;
+}
+
+/* A server limits only sessions, and not channels to ports. */
+static bool is_session(const struct channel_pool_slot *slot)
+{
+	return slot->request.port == 0;
+}
+
+/* `owner` 0 stands for anybody. */
+static bool holds_session(const struct channel_pool *pool, uint64_t owner)
+{
+	for (const struct channel_pool_slot *slot = pool->slots; slot != NULL; slot = slot->next)
+		if (slot->state == SLOT_IN_USE && is_session(slot) &&
+			(owner == 0 || slot->owner == owner))
+			return true;
+	return false;
 }
 
 bool channel_pool_has_requests(const struct channel_pool *pool)
 {
-	return count_in(pool, SLOT_QUEUED, 0) > 0;
+	return count_in(pool, SLOT_QUEUED) > 0;
 }
 
 bool channel_pool_is_in_use(const struct channel_pool *pool)
 {
-	return count_in(pool, SLOT_IN_USE, 0) + count_in(pool, SLOT_OPENING, 0) > 0;
+	return count_in(pool, SLOT_IN_USE) + count_in(pool, SLOT_OPENING) > 0;
 }
 
 static void wake_queued(struct channel_pool *pool)
@@ -88,6 +103,8 @@ static void finish(struct channel_pool *pool, struct channel_pool_slot *slot)
 		return;
 	pool->transport->ops->close(pool->transport, slot->channel);
 	slot->channel = NULL;
+	if (!is_session(slot))
+		return;
 	pool->closing = has_closing(pool, clock_elapsed(), CLOSING_SECONDS) ? pool->closing + 1 : 1;
 	pool->closed_at = clock_elapsed();
 	wake_queued(pool);
@@ -152,8 +169,7 @@ static void decline(struct channel_pool *pool, struct channel_pool_slot *slot)
 static void handle_refusal(struct channel_pool *pool, struct channel_pool_slot *slot, double now)
 {
 	/* Two that each held one channel and waited for a second would wait for ever. */
-	const bool may_wait =
-		!slot->request.no_wait && count_in(pool, SLOT_IN_USE, slot->owner) == 0;
+	const bool may_wait = !slot->request.no_wait && !holds_session(pool, slot->owner);
 
 	if (slot->channel != NULL)
 		pool->transport->ops->close(pool->transport, slot->channel);
@@ -163,7 +179,7 @@ static void handle_refusal(struct channel_pool *pool, struct channel_pool_slot *
 	slot->state = SLOT_QUEUED;
 	if (has_closing(pool, now, CLOSING_SECONDS)) {
 		slot->due = now + RETRY_SECONDS;
-	} else if (may_wait && count_in(pool, SLOT_IN_USE, 0) > 0) {
+	} else if (may_wait && holds_session(pool, 0)) {
 		slot->due = now + WAIT_RETRY_SECONDS;
 		slot->give_up = slot->due + FULL_SECONDS;
 		slot->told = slot->told || ipc_send(&slot->control, PROTOCOL_WAITING, NULL);
@@ -185,7 +201,7 @@ static size_t count_channels(const struct channel_pool *pool)
 
 static void open_new(struct channel_pool *pool, struct channel_pool_slot *slot, double now)
 {
-	if (slot->request.command[0] == '\0') {
+	if (slot->request.command[0] == '\0' && slot->request.tag != NULL) {
 		decline(pool, slot);
 	} else if (count_channels(pool) >= pool->channels_max) {
 		handle_refusal(pool, slot, now);
@@ -198,7 +214,7 @@ static void open_new(struct channel_pool *pool, struct channel_pool_slot *slot, 
 static void keep_warm(
 	struct channel_pool *pool, struct channel_pool_slot *slot, struct reader saved)
 {
-	if (count_in(pool, SLOT_WARM, 0) >= WARM_MAX)
+	if (count_in(pool, SLOT_WARM) >= WARM_MAX)
 		evict_oldest(pool);
 	buf_add(&slot->saved, saved.next, saved.left);
 	ipc_close(&slot->control);
@@ -235,6 +251,15 @@ static void report_exit(struct channel_pool *pool, struct channel_pool_slot *slo
 	finish(pool, slot);
 }
 
+static void report_not_connected(struct channel_pool *pool, struct channel_pool_slot *slot)
+{
+	struct buf body = {0};
+
+	buf_u8(&body, (uint8_t)slot->channel->refusal);
+	(void)ipc_send_and_free(&slot->control, PROTOCOL_NOT_CONNECTED, &body);
+	finish(pool, slot);
+}
+
 static void advance(
 	struct channel_pool *pool, struct channel_pool_slot *slot, bool trusted, double now)
 {
@@ -248,11 +273,14 @@ static void advance(
 	const int status = slot->channel->status;
 
 	if (slot->state == SLOT_OPENING && channel == TRANSPORT_REFUSED) {
-		handle_refusal(pool, slot, now);
+		if (is_session(slot))
+			handle_refusal(pool, slot, now);
+		else
+			report_not_connected(pool, slot);
 		return;
 	}
 	if (slot->state == SLOT_OPENING && channel != TRANSPORT_OPENING) {
-		pool->closing -= pool->closing > 0;
+		pool->closing -= pool->closing > 0 && is_session(slot);
 		hand_over(pool, slot, NULL);
 	}
 	if (slot->state == SLOT_IN_USE && channel == TRANSPORT_ENDED)

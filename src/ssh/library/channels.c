@@ -6,10 +6,21 @@
 
 #include "ssh/library/channel_io.h"
 
+/* Where a forwarded connection is said to come from, as with `ssh -W`. */
+#define ORIGIN "127.0.0.1"
+
 /* Larger windows made downloads slower. */
 enum { WINDOW_BYTES = 4 << 20 };
 
-enum phase { PHASE_OPEN, PHASE_TERMINAL, PHASE_START, PHASE_RUN, PHASE_CLOSE, PHASE_OVER };
+enum phase {
+	PHASE_OPEN,
+	PHASE_VARIABLES,
+	PHASE_TERMINAL,
+	PHASE_START,
+	PHASE_RUN,
+	PHASE_CLOSE,
+	PHASE_OVER
+};
 
 struct library_channel {
 	struct transport_channel base;
@@ -18,6 +29,8 @@ struct library_channel {
 	LIBSSH2_CHANNEL *ssh;
 	struct channel_io io;
 	char *command, *terminal; /* no command: a ping */
+	struct buf target;        /* for a port: the rest of the message that opens the channel */
+	struct buf variables;     /* those that are yet to be sent */
 	int columns, rows;
 	bool subsystem, resized;
 	bool dropped; /* the keeper has forgotten it */
@@ -58,17 +71,29 @@ static struct transport_channel *do_open(
 	channel->subsystem = request->subsystem;
 	channel->columns = (int)request->columns;
 	channel->rows = (int)request->rows;
+	buf_add(&channel->variables, request->variables.next, request->variables.left);
+	if (request->port != 0) {
+		buf_bytes(&channel->target, request->command, strlen(request->command));
+		buf_u32(&channel->target, request->port);
+		buf_bytes(&channel->target, ORIGIN, strlen(ORIGIN));
+		buf_u32(&channel->target, UINT16_MAX);
+	}
 	return &channel->base;
 }
 
 /*
  * Asks for a kind of channel that no server has. libssh2 would keep the answers to its own
- * keepalives for ever, in a list that every read walks.
+ * keepalives for ever, in a list that every read walks. So those are only for the minutes in which
+ * a server may try to reach a port, when no other channel can open.
  */
 static void do_ping(struct transport *base)
 {
 	struct library_channels *self = (struct library_channels *)base;
 
+	if (self->opening != NULL && self->opening->target.len > 0) {
+		libssh2_keepalive_config(self->session->ssh, 1, 2);
+		(void)libssh2_keepalive_send(self->session->ssh, NULL);
+	}
 	if (self->opening != NULL)
 		return;
 	self->opening = add_channel(self);
@@ -96,9 +121,29 @@ static void do_resize(struct transport *transport, struct transport_channel *bas
 	channel->resized = transport->busy = true;
 }
 
+/* libssh2 gives the server's reason only in words. */
+static enum ssh_outcome read_refusal(const struct library_session *session)
+{
+	const char *words = library_session_error(session);
+
+	if (strstr(words, "prohibited") != NULL || strstr(words, "unknown channel type") != NULL)
+		return SSH_FORBIDDEN;
+	return strstr(words, "connect failed") != NULL ? SSH_UNREACHABLE : SSH_REFUSED;
+}
+
+static enum phase first_request(const struct library_channel *channel)
+{
+	if (channel->variables.len > 0)
+		return PHASE_VARIABLES;
+	return channel->terminal != NULL ? PHASE_TERMINAL : PHASE_START;
+}
+
 static enum phase step_open(struct library_channels *self, struct library_channel *channel)
 {
-	const char *type = channel->command != NULL ? "session" : "ping@ccsync";
+	const bool to_port = channel->target.len > 0;
+	const char *type = to_port         ? "direct-tcpip"
+		: channel->command != NULL ? "session"
+					   : "ping@ccsync";
 
 	if (self->opening != channel && channel->dropped)
 		return PHASE_OVER;
@@ -106,7 +151,8 @@ static enum phase step_open(struct library_channels *self, struct library_channe
 		return PHASE_OPEN;
 	self->opening = channel;
 	channel->ssh = libssh2_channel_open_ex(self->session->ssh, type, (unsigned)strlen(type),
-		WINDOW_BYTES, LIBSSH2_CHANNEL_PACKET_DEFAULT, NULL, 0);
+		WINDOW_BYTES, LIBSSH2_CHANNEL_PACKET_DEFAULT, (const char *)channel->target.data,
+		(unsigned)channel->target.len);
 
 	const int result =
 		channel->ssh != NULL ? 0 : libssh2_session_last_errno(self->session->ssh);
@@ -116,21 +162,38 @@ static enum phase step_open(struct library_channels *self, struct library_channe
 	if (result != 0 && result != LIBSSH2_ERROR_CHANNEL_FAILURE)
 		self->session->broken = true;
 	channel->base.state = result == 0 ? TRANSPORT_OPEN : TRANSPORT_REFUSED;
-	if (result != 0)
-		return PHASE_OVER;
-	return channel->terminal != NULL ? PHASE_TERMINAL : PHASE_START;
+	if (result == 0)
+		return to_port ? PHASE_RUN : first_request(channel);
+	channel->base.refusal = read_refusal(self->session);
+	return PHASE_OVER;
+}
+
+static int send_variable(struct library_channel *channel)
+{
+	const char *name = buf_string(&channel->variables);
+	const size_t len = strcspn(name, "=");
+	const char *value = name + len + (name[len] == '=');
+	const int result = libssh2_channel_setenv_ex(
+		channel->ssh, name, (unsigned)len, value, (unsigned)strlen(value));
+
+	if (result != LIBSSH2_ERROR_EAGAIN)
+		buf_consume(&channel->variables, MIN_OF(strlen(name) + 1, channel->variables.len));
+	return result;
 }
 
 static int send_request(struct library_channel *channel)
 {
-	const char *kind = channel->subsystem ? "subsystem" : "exec";
+	const bool shell = !channel->subsystem && channel->command[0] == '\0';
+	const char *kind = shell ? "shell" : channel->subsystem ? "subsystem" : "exec";
 
+	if (channel->phase == PHASE_VARIABLES)
+		return send_variable(channel);
 	if (channel->phase == PHASE_TERMINAL)
 		return libssh2_channel_request_pty_ex(channel->ssh, channel->terminal,
 			(unsigned)strlen(channel->terminal), NULL, 0, channel->columns,
 			channel->rows, 0, 0);
 	return libssh2_channel_process_startup(channel->ssh, kind, (unsigned)strlen(kind),
-		channel->command, (unsigned)strlen(channel->command));
+		shell ? NULL : channel->command, (unsigned)strlen(channel->command));
 }
 
 static enum phase end(struct library_channel *channel, int status)
@@ -141,7 +204,7 @@ static enum phase end(struct library_channel *channel, int status)
 	return PHASE_CLOSE;
 }
 
-/* A server that gives no terminal may still run the command. */
+/* A server that takes no variable, or gives no terminal, may still run the command. */
 static enum phase step_request(struct library_channels *self, struct library_channel *channel)
 {
 	if (self->requesting != channel && channel->dropped)
@@ -154,6 +217,9 @@ static enum phase step_request(struct library_channels *self, struct library_cha
 	if (result == LIBSSH2_ERROR_EAGAIN)
 		return channel->phase;
 	self->requesting = NULL;
+	self->base.busy = true;
+	if (channel->phase == PHASE_VARIABLES)
+		return first_request(channel);
 	if (channel->phase == PHASE_TERMINAL)
 		return PHASE_START;
 	return result == 0 ? PHASE_RUN : end(channel, SSH_NO_STATUS);
@@ -194,6 +260,7 @@ static enum phase step_channel(
 	switch (channel->phase) {
 	case PHASE_OPEN:
 		return step_open(self, channel);
+	case PHASE_VARIABLES:
 	case PHASE_TERMINAL:
 	case PHASE_START:
 		return step_request(self, channel);
@@ -214,6 +281,8 @@ static void remove_channel(struct library_channel **at)
 	*at = channel->next;
 	free(channel->command);
 	free(channel->terminal);
+	buf_free(&channel->target);
+	buf_free(&channel->variables);
 	free(channel);
 }
 

@@ -73,13 +73,14 @@ static void add_overrides(struct strlist *argv, const struct ssh_config *config)
 	free(fast);
 }
 
+/* A master passes on only those of a request's variables that its own SendEnv matches. */
 static void master_command(
 	struct strlist *argv, const struct transport_login *login, const char *path)
 {
 	static const char *const fixed[] = {"ssh", "-NT", "-oControlMaster=yes",
 		"-oControlPersist=no", "-oClearAllForwardings=yes", "-oRemoteCommand=none",
 		"-oPermitLocalCommand=no", "-oServerAliveInterval=7", "-oServerAliveCountMax=3",
-		"-oNumberOfPasswordPrompts=1", "-S"};
+		"-oNumberOfPasswordPrompts=1", "-oSendEnv=*", "-S"};
 	struct buf literal = {0};
 
 	for (size_t i = 0; i < COUNT_OF(fixed); i++)

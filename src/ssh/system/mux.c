@@ -23,6 +23,7 @@
 #define MUX_HELLO 0x00000001U
 #define MUX_NEW_SESSION 0x10000002U
 #define MUX_ALIVE_CHECK 0x10000004U
+#define MUX_NEW_FORWARD 0x10000008U
 #define MUX_DENIED 0x80000002U
 #define MUX_FAILURE 0x80000003U
 #define MUX_EXIT 0x80000004U
@@ -107,21 +108,41 @@ static bool send_number(struct ipc *control, uint32_t type, uint32_t number)
 static bool ask_session(struct ipc *control, const struct ssh_request *request, const int fds[3])
 {
 	const char *terminal = request->terminal != NULL ? request->terminal : "";
+	struct reader variables = request->variables;
 	struct buf body = {0};
 
 	buf_u32(&body, 1);       /* the request's number */
 	buf_bytes(&body, "", 0); /* reserved */
 	buf_u32(&body, request->terminal != NULL);
-	buf_u32(&body, false);                /* X11 */
-	buf_u32(&body, request->tag == NULL); /* the agent, if the master has ForwardAgent */
+	buf_u32(&body, false);                                      /* X11 */
+	buf_u32(&body, request->tag == NULL && !request->no_agent); /* if the master forwards it */
 	buf_u32(&body, request->subsystem);
 	buf_u32(&body, MUX_NO_ESCAPE);
 	buf_bytes(&body, terminal, strlen(terminal));
 	buf_bytes(&body, request->command, strlen(request->command));
+	for (const char *variable = NULL; reader_text(&variables, &variable);)
+		buf_bytes(&body, variable, strlen(variable));
 
 	const bool ok = send_number(control, MUX_HELLO, MUX_VERSION) &&
 		ipc_send(control, MUX_NEW_SESSION, &body) && ipc_pass_fd(control, fds[0]) &&
 		ipc_pass_fd(control, fds[1]) && ipc_pass_fd(control, fds[2]);
+	buf_free(&body);
+	return ok;
+}
+
+/* What `ssh -W` asks for. It has no standard error. */
+static bool ask_port(struct ipc *control, const struct ssh_request *request, const int fds[3])
+{
+	struct buf body = {0};
+
+	buf_u32(&body, 1);       /* the request's number */
+	buf_bytes(&body, "", 0); /* reserved */
+	buf_bytes(&body, request->command, strlen(request->command));
+	buf_u32(&body, request->port);
+
+	const bool ok = send_number(control, MUX_HELLO, MUX_VERSION) &&
+		ipc_send(control, MUX_NEW_FORWARD, &body) && ipc_pass_fd(control, fds[0]) &&
+		ipc_pass_fd(control, fds[1]);
 	buf_free(&body);
 	return ok;
 }
@@ -139,8 +160,9 @@ static struct transport_channel *mux_open(
 	if (transport_channel_init(&channel->base, theirs) &&
 		(request->terminal == NULL || use_terminal(channel, &theirs[0], request))) {
 		channel->control = ipc_of(socket_dir_connect(mux->path));
-		transport->dead =
-			transport->dead || !ask_session(&channel->control, request, theirs);
+		transport->dead = transport->dead ||
+			!(request->port != 0 ? ask_port : ask_session)(
+				&channel->control, request, theirs);
 	} else {
 		channel->base.state = TRANSPORT_REFUSED;
 	}

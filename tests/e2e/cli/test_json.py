@@ -66,7 +66,7 @@ def test_every_command_is_on_the_page(laptop):
     names = laptop.run("__complete", "").stdout.splitlines()[1:]
     covered = {name for heading in SECTIONS for name in re.split(",? ", heading)}
 
-    assert {line.split("\t")[0] for line in names} - covered == {"browse"}
+    assert {line.split("\t")[0] for line in names} - covered == {"browse", "ssh"}
 
 
 def test_errors_and_the_version(prints):

@@ -45,4 +45,10 @@ bool endpoints_connect(struct endpoints *endpoints, const struct strlist *typed,
 	const char *chosen_remote, enum endpoints_rule rule, struct error *err);
 void endpoints_close(struct endpoints *endpoints);
 
+/* Finds the settings for `endpoint->address`, and does not connect. Close it even after a failure.
+ */
+bool endpoint_select(const struct endpoints *endpoints, struct endpoint *endpoint,
+	const char *chosen_remote, struct error *err);
+void endpoint_close(struct endpoint *endpoint);
+
 struct storage_context endpoint_storage(const struct endpoint *endpoint);

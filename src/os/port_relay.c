@@ -1,0 +1,154 @@
+/* Each connection has a thread, so that none waits for another. */
+#include "ccsync/os/port_relay.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccsync/base/fault.h"
+#include "ccsync/os/clock.h"
+#include "ccsync/os/fd.h"
+#include "ccsync/os/flow.h"
+#include "ccsync/os/platform.h"
+#include "os/tcp.h"
+
+enum { CONNECTIONS_MAX = 512, STACK_BYTES = 256 * 1024, GREETING_SECONDS = 10, FULL_WAIT_MS = 50 };
+
+/* Threads use it until the process ends. */
+static struct {
+	char secret[PORT_RELAY_SECRET_LEN];
+	const char *const *addresses;
+	atomic_int connections;
+} relay;
+
+/* Frees the line. */
+static void say(char *line)
+{
+	(void)fd_write(STDOUT_FILENO, line, strlen(line));
+	free(line);
+}
+
+/* Other users can connect too, so they get little time, and learn nothing from how long it took. */
+static bool read_greeting(int client, uint32_t *port)
+{
+	const double deadline = clock_elapsed() + GREETING_SECONDS;
+	uint8_t bytes[PORT_RELAY_SECRET_LEN + sizeof(*port)];
+	unsigned difference = 0;
+
+	for (size_t got = 0; got < sizeof(bytes);) {
+		const int left = (int)((deadline - clock_elapsed()) * 1000);
+
+		if (left <= 0 ||
+			poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, left) <= 0)
+			return false;
+
+		const ssize_t step = read(client, bytes + got, sizeof(bytes) - got);
+		if (step <= 0)
+			return false;
+		got += (size_t)step;
+	}
+	for (size_t i = 0; i < PORT_RELAY_SECRET_LEN; i++)
+		difference |= bytes[i] ^ (uint8_t)relay.secret[i];
+	return difference == 0 &&
+		reader_u32(&(struct reader){bytes + PORT_RELAY_SECRET_LEN, sizeof(*port)}, port) &&
+		*port <= UINT16_MAX;
+}
+
+static int connect_here(uint16_t port)
+{
+	int server = tcp_connect("127.0.0.1", port);
+
+	if (server < 0)
+		server = tcp_connect("::1", port);
+	for (const char *const *address = relay.addresses; server < 0 && *address != NULL;
+		address++)
+		server = tcp_connect(*address, port);
+	if (server < 0)
+		say(xasprintf(PORT_RELAY_CLOSED "%u\n", port));
+	return server;
+}
+
+/* A server that stops reading may still have an answer on its way. */
+static void pass_bytes(int client, int server)
+{
+	struct flow up = {.from = client, .to = server, .pass_end = true};
+	struct flow down = {.from = server, .to = client, .pass_end = true};
+
+	while (!(up.ended && down.ended) && down.write_error == 0) {
+		struct pollfd wanted[] = {flow_wanted(&up), flow_wanted(&down)};
+
+		(void)poll(wanted, COUNT_OF(wanted), -1);
+		if (wanted[0].revents != 0)
+			(void)flow_step(&up);
+		if (wanted[1].revents != 0)
+			(void)flow_step(&down);
+	}
+	buf_free(&up.held);
+	buf_free(&down.held);
+}
+
+/* Takes over the allocated descriptor. */
+static void *serve(void *context)
+{
+	int *client = context;
+	uint32_t port = 0;
+	int server = read_greeting(*client, &port) ? connect_here((uint16_t)port) : -1;
+
+	if (server >= 0)
+		pass_bytes(*client, server);
+	fd_close(&server);
+	fd_close(client);
+	free(client);
+	relay.connections--;
+	return NULL;
+}
+
+static void accept_one(int listener)
+{
+	int *client = xmalloc(sizeof(*client));
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	(void)pthread_attr_init(&attributes);
+	(void)pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	(void)pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	relay.connections++;
+	*client = tcp_accept(listener);
+	if (*client < 0 || pthread_create(&thread, &attributes, serve, client) != 0) {
+		relay.connections--;
+		fd_close(client);
+		free(client);
+		clock_sleep(FULL_WAIT_MS / 1000.0);
+	}
+	(void)pthread_attr_destroy(&attributes);
+}
+
+bool port_relay_run(const char *const *addresses, struct error *err)
+{
+	uint16_t port = 0;
+	int listener = tcp_listen(addresses[0], &port);
+
+	if (listener < 0)
+		return fault_errno_error(err, "listen on", addresses[0]);
+	(void)platform_raise_descriptor_limit();
+	relay.addresses = addresses;
+	platform_random(relay.secret, sizeof(relay.secret));
+	for (size_t i = 0; i < sizeof(relay.secret); i++)
+		relay.secret[i] = (char)('a' + (relay.secret[i] & 0xf));
+	say(xasprintf(PORT_RELAY_READY "%u %.*s\n", port, PORT_RELAY_SECRET_LEN, relay.secret));
+	for (;;) {
+		const bool full = relay.connections >= CONNECTIONS_MAX;
+		struct pollfd wanted[] = {{.fd = STDIN_FILENO, .events = POLLIN},
+			{.fd = full ? -1 : listener, .events = POLLIN}};
+
+		(void)poll(wanted, COUNT_OF(wanted), full ? FULL_WAIT_MS : -1);
+		if (wanted[0].revents != 0)
+			break;
+		if (wanted[1].revents != 0)
+			accept_one(listener);
+	}
+	fd_close(&listener);
+	return true;
+}
