@@ -1,7 +1,9 @@
 """rerun submits a job again as it was, changed only by the options that it is given."""
 
 import re
+import shutil
 
+from harness import noise
 from jobs_support import QUICK, sbatch, script, submit
 
 
@@ -75,6 +77,7 @@ def test_commands_and_sweeps_keep_their_values(project, slurm):
     new = {job["rerun_of"]: job["id"] for job in jobs}
     assert (log(project, new[command]), log(project, new[wrapped])) == ("a  $b", "wrapped")
     assert task_logs(project, new[sweep]) == {1: "data/c.csv"}
+    assert project.run("jobs").stdout.count("'{f}' for f='data/*.csv'") == 2
 
 
 def test_changed_code_is_refused_until_it_is_forced(project, slurm):
@@ -146,3 +149,35 @@ def test_a_mistake_submits_nothing(project, slurm):
     assert "no record" in project.run("rerun", job, by_hand, status=1).stderr
     assert "time" in project.run("rerun", job, "--time=soon", status=1).stderr
     assert int(submit(project, "-H", "j.sh")) == int(by_hand) + 1
+
+
+def test_a_snapshot_job_finds_its_checkpoint_and_its_old_script(project, slurm):
+    resume = 'if [ -e "saved$1" ]; then echo "resumed $1"; else touch "saved$1"; [ "$1" = a ]; fi'
+    project.write({"sub/j.sh": script(resume)})
+    job = project.laptop.sh("cd sub && ccsync submit --snapshot --each x=a,b j.sh {x}").stdout.strip()
+    slurm.wait(job)
+    shutil.rmtree(project.local / "sub")
+
+    again = rerun(project, slurm, job)
+    assert log(project, f"{again}_1", f"slurm-runs/{job}/sub") == "resumed b"
+    assert not (project.remote / f"slurm-runs/{again}/sub/slurm-{again}_0.out").exists()
+    assert (project.remote / "sub/j.sh").exists()
+    assert project.run("diff", "--job", job, again).stdout == ""
+
+
+def test_code_that_is_gone_is_rebuilt_from_the_history_and_git_or_refused(project, slurm):
+    first, second = noise(1_200_000), noise(1_200_000, seed=1)
+    project.write({"j.sh": script("cat edited; wc -c <big"), "edited": "0", "big": first})
+    project.laptop.sh("git init -q . && git add . && git -c user.name=a -c user.email=a@b commit -qm x")
+    project.write({"edited": "uncommitted "})
+    job = ended(project, slurm, "--snapshot", "j.sh")
+    project.write({"big": second})
+    unkept = ended(project, slurm, "--snapshot", "j.sh")
+    project.write({"edited": "later", "big": "later", "j.sh": script("exit 1")})
+    project.run("push")
+    shutil.rmtree((project.remote / "slurm-runs" / job).resolve().parent)
+
+    assert "big" in project.run("rerun", unkept, status=1).stderr and slurm.queue() == {}
+    again = rerun(project, slurm, job)
+    assert log(project, again, f"slurm-runs/{again}") == "uncommitted 1200000"
+    assert (project.remote / "slurm-runs" / again / "big").read_bytes() == first

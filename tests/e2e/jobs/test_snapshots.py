@@ -67,8 +67,10 @@ def test_five_held_jobs_run_five_versions(project, slurm, both_ways):
 
     slurm.command("scontrol", "release", ",".join(jobs))
     assert {job: output(project, slurm, job) for job in jobs} == jobs
-    for job, text in jobs.items():
-        assert f"\n-{text}+pushed\n" in project.run("diff", "--job", job, status=None).stdout
+    for job in jobs:
+        project.laptop.sh(f"cp -r . ../{job} && ccsync diff --job {job} | patch -d ../{job} -R -p1")
+        ran = read_tree(folder_of(project, job), ignore=[f"slurm-{job}.out"])
+        assert read_tree(project.local.parent / job) == ran and ran["a.py"] == jobs[job]
     second = list(jobs)[1]
     again = project.run("rerun", second, "--time=9").stdout.strip()
     assert output(project, slurm, again) == jobs[second]

@@ -149,17 +149,14 @@ const struct command command_rerun = {
 	.name = "rerun",
 	.operands = "JOBID... [SBATCH-OPTION...]",
 	.summary = "submit jobs again",
-	.description = "Submits each job again with the same script or command, arguments and "
-		       "options, and "
-		       "prints the new ids. Every option that is not listed here is sbatch's, and "
-		       "takes the "
-		       "place of the job's own. Of an array, it takes the tasks that ended without "
-		       "success.\n\n"
-		       "A snapshot job runs its snapshot again, in the same folder. Any other job "
-		       "is pushed "
-		       "for and runs in the destination; if its code has changed since, nothing is "
-		       "submitted "
-		       "and the exit status is 3.",
+	.description =
+		"Submits each job again with the same script or command, arguments and options, "
+		"and prints the new ids. Every option that is not listed here is sbatch's, and "
+		"takes the place of the job's own. Of an array, it takes the tasks that ended "
+		"without success.\n\n"
+		"A snapshot job runs its snapshot again, in the same folder. For any other job, "
+		"the project is pushed first. If its code has changed since, nothing is "
+		"submitted and the exit status is 3; `--force` runs the code as it is now.",
 	.options = option_specs,
 	.examples = examples,
 	.min_operands = 1,
