@@ -5,6 +5,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/base/wildcard.h"
+#include "ccsync/tree/filter.h"
 #include "fuzz.h"
 
 static const struct rule *match_slowly(const struct rules *rules, const char *path, bool is_folder)
@@ -20,6 +21,21 @@ static const struct rule *match_slowly(const struct rules *rules, const char *pa
 	return NULL;
 }
 
+/* The same lines as a filter. A scan must reach whatever that includes. */
+static void check_filter(const struct rules *rules, const char *path, bool is_folder)
+{
+	struct filter filter = {0};
+	char *above = xstrdup(path);
+
+	for (size_t i = 0; i < rules->lines.count; i++)
+		(void)filter_add(&filter, FILTER_EXCLUDE, rules->lines.items[i]);
+	if (filter_judge(&filter, path, is_folder) != FILTER_OUT)
+		while (path_to_parent(above))
+			REQUIRE(filter_judge(&filter, above, true) != FILTER_OUT);
+	filter_free(&filter);
+	free(above);
+}
+
 static void run(struct reader input)
 {
 	const uint8_t flags = input_byte(&input);
@@ -32,6 +48,7 @@ static void run(struct reader input)
 		REQUIRE(rules_match(&rules, path, is_folder, &(struct rule_list){0}) ==
 			match_slowly(&rules, path, is_folder));
 		(void)rules_unignore_below(&rules, path);
+		check_filter(&rules, path, is_folder);
 	}
 	rules_free(&rules);
 	free(text);

@@ -1,7 +1,8 @@
 /* A cluster's disks tell nobody of what other nodes write, so the watch has to ask. */
 #include "ccsync/ops/pull/watch.h"
 
-#include <unistd.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/os/clock.h"
@@ -52,6 +53,21 @@ static void drop_notes(struct sync_report *report)
 	report->all_filtered = false;
 }
 
+/* Once `init` has chosen another destination, the remote's record is no longer this one's. */
+static bool check_destination(const struct session *session, struct error *err)
+{
+	const struct destination *old = session->destination, *now = NULL;
+	struct project project = {.root = xstrdup(session->project.root), .here = xstrdup("")};
+	const bool ok = project_read_trusted(&project, err) &&
+		project_destination(&project, old->name, false, &now, err) &&
+		((strcmp(now->path, old->path) == 0 && strcmp(now->ssh.host, old->ssh.host) == 0) ||
+			error_set(err, ERROR_USAGE, "start the watch again, to pull from there",
+				"%s now has another destination", old->name));
+
+	project_free(&project);
+	return ok;
+}
+
 enum error_kind pull_watch_run(const struct session *session, const struct sync_options *options,
 	const struct pull_watch_listener *listener)
 {
@@ -65,17 +81,15 @@ enum error_kind pull_watch_run(const struct session *session, const struct sync_
 
 		each.meter = listener->started(listener->context);
 
-		const bool gone = access(session->project.root, F_OK) != 0;
-		if (gone)
-			(void)fault_errno_error(&result.err, "pull into", session->project.root);
-		else
+		const bool stays = first || check_destination(session, &result.err);
+		if (stays)
 			(void)pull_run(session, &each, &result);
 		remote_release_channels(session->remote);
 
 		const struct hash problems = digest_of_problems(&result);
 		const enum error_kind kind = result.err.kind;
 		const bool ends =
-			!sync_result_ran(&result) && (first || gone || kind == ERROR_USAGE);
+			!sync_result_ran(&result) && (first || !stays || kind == ERROR_USAGE);
 
 		if (!first)
 			drop_notes(&result.report);

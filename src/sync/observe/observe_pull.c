@@ -105,8 +105,8 @@ static bool check_present(
 			continue;
 		strlist_add(unmatched, path);
 		if ((options->missing != SYNC_MISSING_ALL && unmatched->count == named->count) ||
-			(options->missing == SYNC_MISSING_PATTERN && !tree_is_glob(path) &&
-				strlist_has(options->paths, path))) {
+			(options->missing == SYNC_MISSING_PATTERN &&
+				!tree_glob_has_wildcard(path))) {
 			(void)tree_error(o->trees[SIDE_REMOTE], FAULT_MISSING, "pull", path, err);
 			strlist_free(unmatched);
 			return false;

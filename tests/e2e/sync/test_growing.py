@@ -113,3 +113,24 @@ def test_a_watch_waits_for_results_and_keeps_them_fresh(project, via, tmp_path):
 def test_a_watch_needs_paths_and_never_forces(project):
     project.run("pull", "--watch", status=2)
     project.run("pull", "--watch", "--force", "runs", status=2)
+
+
+def test_a_watch_outlasts_a_cut_link_and_ends_with_its_destination(project, relay):
+    project.write_remote({"a": "1"})
+    watch = project.laptop.start("pull", "--watch", "a", "b")
+    wait_until((project.local / "a").exists)
+    relay.cut()
+    project.write_remote({"b": "2"})
+    wait_until((project.local / "b").exists)
+    project.run("init", "cluster", "--dest", "other")
+    assert "another destination" in watch.wait(2).stderr
+
+
+def test_only_the_new_bytes_cross_the_link(project, relay):
+    project.write_remote({"events": noise(8_000_000)})
+    project.run("pull", "events")
+    grow(project.remote / "events", noise(10_000, seed=1))
+    with relay.measure() as traffic:
+        project.run("pull", "events")
+    assert traffic.round_trips == 2 and traffic.total < 100_000
+    assert (project.local / "events").read_bytes() == (project.remote / "events").read_bytes()
