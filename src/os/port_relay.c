@@ -12,7 +12,7 @@
 #include "ccsync/os/fd.h"
 #include "ccsync/os/flow.h"
 #include "ccsync/os/platform.h"
-#include "os/tcp.h"
+#include "ccsync/os/tcp.h"
 
 enum { CONNECTIONS_MAX = 512, STACK_BYTES = 256 * 1024, GREETING_SECONDS = 10, FULL_WAIT_MS = 50 };
 

@@ -1,5 +1,5 @@
 /* No name is looked up here, since the static helper cannot load the host's name services. */
-#include "os/tcp.h"
+#include "ccsync/os/tcp.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

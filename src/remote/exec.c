@@ -78,7 +78,7 @@ static void send_input(struct exec *exec, const struct pollfd fds[SLOT_COUNT], s
 			exec->source = -1;
 		}
 	}
-	if (exec->input.left == 0 && exec->source < 0)
+	if (exec->input.left == 0 && exec->source < 0 && !exec->keep_input)
 		ssh_channel_end_input(exec->channel);
 }
 

@@ -8,6 +8,7 @@ struct exec {
 	const char *label;
 	struct reader input; /* sent first */
 	int source;          /* then this descriptor's content, or -1 */
+	bool keep_input;     /* the input does not end after those */
 	int signal_fd;       /* or -1: `on_event` is also called when this can be read */
 	/* Called after each arrival; it may empty `result`'s buffers. False stops exec_wait. */
 	bool (*on_event)(struct exec *exec);

@@ -324,6 +324,22 @@ bool slurm_array_limit(
 	return ok;
 }
 
+bool slurm_node_address(struct remote *remote, const char *cluster, const char *node,
+	char **address, struct error *err)
+{
+	struct buf text = {0};
+	const bool ok =
+		try_command(remote, (const char *[]){"sinfo", "-ahN", "-n", node, "-o", "%o", NULL},
+			cluster, &text, err);
+	/* With -M, a line that names the cluster comes first. */
+	const char *all = text_trim(buf_string(&text)), *end = strrchr(all, '\n');
+	const char *last = end != NULL ? end + 1 : all;
+
+	*address = xstrdup(last[0] != '\0' && strchr(last, ' ') == NULL ? last : node);
+	buf_free(&text);
+	return ok;
+}
+
 bool slurm_min_job_age(struct remote *remote, uint32_t *seconds, struct error *err)
 {
 	enum remote_access access = REMOTE_ACCESS_SHELL;

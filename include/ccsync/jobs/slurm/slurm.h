@@ -55,13 +55,16 @@ bool slurm_submit(struct remote *remote, const struct slurm_submission *submissi
 /* Sets `*old` if Slurm says that it is older than 23.02, and so makes no folders for logs. */
 bool slurm_makes_no_folders(struct remote *remote, bool *old, struct error *err);
 
-/* The next three fail only if the connection does, and otherwise leave what they cannot learn. */
+/* The next four fail only if the connection does, and otherwise leave what they cannot learn. */
 /* The script as it was submitted, if the site keeps scripts. */
 bool slurm_stored_script(struct remote *remote, const char *cluster, struct job_id id,
 	struct buf *script, struct error *err);
 /* Lowers `*tasks` to the most that an array may have whose indexes start at 0. */
 bool slurm_array_limit(
 	struct remote *remote, const char *cluster, uint32_t *tasks, struct error *err);
+/* The name or address by which Slurm reaches the node, or else `node`. The caller frees it. */
+bool slurm_node_address(struct remote *remote, const char *cluster, const char *node,
+	char **address, struct error *err);
 /* For how many seconds a job's result can be had, where only the controller keeps it. */
 bool slurm_min_job_age(struct remote *remote, uint32_t *seconds, struct error *err);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ccsync/base/fault.h"
+#include "ccsync/ops/node/allocation.h"
 #include "ccsync/ops/run_jobs.h"
 #include "ccsync/ops/session.h"
 #include "ccsync/remote/interactive.h"
@@ -72,16 +73,27 @@ int attach_command(const struct invocation *call, const char *const *argv)
 {
 	struct session session = {0};
 	struct shown shown = {.json = call->json};
+	const char *job = invocation_value(call, "job");
+	const bool terminal = !call->json && is_on_terminal();
+	struct allocation allocation;
+	struct strlist in_job = {0};
 	int status = 0;
-	bool ok = session_open(&session, call->remote, SESSION_ANY_HOST, &shown.err);
+	const bool selected = job != NULL
+		? allocation_select(&allocation, &session, call->remote, job, &shown.err)
+		: session_select(&session, call->remote, SESSION_ANY_HOST, &shown.err);
+	bool ok = selected && session_connect(&session, &shown.err) &&
+		(job == NULL ||
+			allocation_command(
+				&allocation, &session, argv, terminal, &in_job, &shown.err));
 
 	if (ok) {
-		const struct interactive_spec spec = {.argv = argv,
+		const struct interactive_spec spec = {
+			.argv = job != NULL ? (const char *const *)in_job.items : argv,
 			.folder = session.destination->path,
 			.input = STDIN_FILENO,
 			.output = STDOUT_FILENO,
 			.errors = STDERR_FILENO,
-			.terminal = !call->json && is_on_terminal(),
+			.terminal = terminal,
 			.show = show,
 			.context = &shown};
 
@@ -95,6 +107,7 @@ int attach_command(const struct invocation *call, const char *const *argv)
 			json_output(&shown.result.out), "stderr",
 			json_output(&shown.result.errors)));
 	process_result_free(&shown.result);
+	strlist_free(&in_job);
 	session_close(&session);
 	return ok ? status : output_error(&shown.err);
 }

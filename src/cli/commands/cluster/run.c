@@ -26,9 +26,11 @@ const struct command command_run = {
 		       "It does not push first.\n\n"
 		       "Each argument arrives exactly as it is, so for pipes, globs and variables "
 		       "run a shell. The command gets a terminal unless something is redirected.",
+	.options = (const struct command_option[]){ATTACH_JOB_OPTION, {0}},
 	.examples = (const struct command_example[]){{"ccsync run make -j4",
 							     "build on the login node"},
 		{"ccsync run bash -c 'du -sh results/* | sort -h'", "use the cluster's shell"},
+		{"ccsync run --job last nvidia-smi", "look at a running job's GPUs"},
 		{"ccsync run -R narval module avail python", "outside a project"}, {0}},
 	.min_operands = 1,
 	.max_operands = OPERANDS_ANY,

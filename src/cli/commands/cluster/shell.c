@@ -15,8 +15,10 @@ const struct command command_shell = {
 		"status. It starts in the destination folder, or in the home folder if `-R` names "
 		"a host that is not one of the project's remotes. Its terminal follows the size of "
 		"yours.",
+	.options = (const struct command_option[]){ATTACH_JOB_OPTION, {0}},
 	.examples = (const struct command_example[]){{"ccsync shell",
 							     "work on the cluster, as for salloc"},
+		{"ccsync shell --job 4811023", "look around on a running job's node"},
 		{"ccsync shell -R narval", "outside a project"}, {0}},
 	.run = run,
 };

@@ -349,9 +349,10 @@ const struct command command_ssh = {
 	.options = options,
 	.examples =
 		(const struct command_example[]){
-			{"GIT_SSH_COMMAND='ccsync ssh' git clone narval:thesis.git", "use git"},
-			{"rsync -a -e 'ccsync ssh' narval:runs .", "use rsync"},
-			{"sftp -S ccsync-ssh narval", "use sftp"},
+			{"ccsync ssh narval 'tar -c runs' > runs.tar", "run a line of shell"},
+			{"export GIT_SSH_COMMAND=ccsync-ssh", "have git use the login"},
+			{"rsync -a -e ccsync-ssh narval:runs .", "the same for rsync"},
+			{"sftp -S ccsync-ssh narval", "and for sftp"},
 			{0},
 		},
 	.min_operands = 1,
