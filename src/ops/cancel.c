@@ -153,7 +153,7 @@ static bool cancel(struct remote *remote, void *context, struct error *err)
 		ok = cancel_on(request, &jobs, names.items[i], err);
 	if (ok && !request->all)
 		adopt_note_successors(request->cluster, &jobs, ids, "cancel");
-	if (ok && names.count > 0 && !record(request, &jobs, locked, err))
+	if (ok && (locked || names.count > 0) && !record(request, &jobs, locked, err))
 		log_warning(
 			"the jobs were cancelled, but that is not recorded here: %s", err->message);
 	ledger_unlock(&request->cluster->ledger);

@@ -155,6 +155,13 @@ def test_a_note_of_an_old_sacct_of_version_1_saves_a_call_and_a_newer_one_is_reb
     assert asks_for_streams() and not asks_for_streams()
 
 
+def test_the_last_job_is_read_unless_its_file_is_newer(laptop, remote):
+    install(laptop, "../last-job-v1", "jobs/cluster/last")
+    assert "4811023" in laptop.run("diff", "--job", "last", status=1).stderr
+    next_version(laptop.project / ".ccsync/jobs/cluster/last")
+    assert "knows of none" in laptop.run("diff", "--job", "last", status=2).stderr
+
+
 def test_a_newer_expected_list_is_rebuilt(laptop, remote):
     write_tree(laptop.project, {f"file{n}": f"{n}" for n in range(40)})
     laptop.run("push")

@@ -257,7 +257,8 @@ struct step_fields {
 	const char *id, *number, *name, *state, *exit, *start;
 };
 
-/* The extern step only holds what logs in to the node, and is often cancelled at the job's end. */
+/* The extern step and those that ccsync starts are not the job's own work, and are killed at its
+ * end. */
 static void add_step_if_bad(struct slurm_steps *steps, const struct step_fields *field)
 {
 	struct slurm_step step = {.number = field->number, .name = field->name};
@@ -265,9 +266,10 @@ static void add_step_if_bad(struct slurm_steps *steps, const struct step_fields 
 
 	task_set_state(&step.task, field->state);
 	if (!task_ended_badly(&step.task) || strcmp(field->number, "extern") == 0 ||
-		!job_id_parse(field->id, &id))
+		strcmp(field->name, "ccsync") == 0 || !job_id_parse(field->id, &id))
 		return;
 	step.job = id.number;
+	step.kind = id.kind;
 	step.task.index = id.index == TASK_ANY ? 0 : id.index;
 	step.task.started = figures_time(field->start);
 	figures_exit(field->exit, &step.task);

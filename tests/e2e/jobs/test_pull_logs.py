@@ -226,13 +226,13 @@ def test_forgotten_jobs_are_found_with_and_without_accounting(project, make_slur
         "SBATCH_OUTPUT=logs/env-%j.out sbatch --parsable k.sh", project.remote
     ).stdout.strip()
     unseen = submit(project, "-R", "plain", "-J", "ours", "j.sh")
-    stranger = plain.sh("sbatch --parsable -a 1-2 -o logs/%A_%a.out k.sh", bare).stdout.strip()
     # Without accounting, a wait must ask more often than the controller forgets.
     held, queries = submit(project, "-R", "plain", "-H", "k.sh"), wrap(plain, "squeue")
     waiting = project.laptop.start("pull-logs", "-R", "plain", held, "--wait")
     wait_until(lambda: len(queries.read_text().splitlines()) >= 9)
     project.run("cancel", "-R", "plain", held)
     waiting.wait(5)
+    stranger = plain.sh("sbatch --parsable -a 1-2 -o logs/%A_%a.out k.sh", bare).stdout.strip()
     wait_until(lambda: not any(s.command("squeue", "-h", "-t", "all") for s in slurms))
 
     assert fetch(project, "-R", "cluster", ours) == {"ours.log": "out\n", f"{ours}.err": "err\n"}

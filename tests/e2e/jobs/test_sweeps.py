@@ -118,3 +118,11 @@ def test_a_sweep_may_be_larger_than_a_command_line(project, slurm):
     job = submit(project, "-H", "--each", "f=data/*", "--", "echo", "{f}")
 
     assert shown(project, job)["tasks"] == {"PENDING": 1001}
+
+
+@pytest.mark.cluster(access="restricted")
+def test_a_wrapper_account_runs_a_sweep_with_any_words(project, slurm):
+    project.write({"a b.csv": ""})
+    job = submit(project, SMALL, "--each", "f=*.csv", "--", "echo", "it's", "{f}")
+
+    assert outputs(project, slurm, job) == ["it's a b.csv\n"]

@@ -39,6 +39,8 @@ struct slurm_rows {
 /* A step that ended without success. The strings borrow from the text that was parsed. */
 struct slurm_step {
 	uint32_t job;
+	enum job_kind
+		kind; /* for its first seconds, accounting has an array's task as a single job */
 	const char *number, *name; /* "0" or "batch", and its program */
 	struct job_task task;      /* its task's index, and its own start and outcome */
 };
