@@ -30,32 +30,42 @@ static void count_entry(void *context, const struct listing_entry *entry)
 	}
 }
 
-static bool confirm(struct tree *tree, const struct listing *tops, const struct remove_options *how,
+static bool add_up(struct tree *tree, const struct listing *tops, struct remove_totals *totals,
 	struct error *err)
 {
-	struct remove_totals totals = {.paths = tops->count};
 	struct strlist folders = {0};
 
+	*totals = (struct remove_totals){.paths = tops->count};
 	for (size_t i = 0; i < tops->count; i++) {
-		count_entry(&totals, &tops->items[i]);
+		count_entry(totals, &tops->items[i]);
 		if (tops->items[i].stamp.type == STAMP_FOLDER)
 			strlist_add(&folders, tops->items[i].path);
 	}
-	if (folders.count == 0)
-		return true;
 
 	const struct tree_scan scan = {
 		.folders = (const char *const *)folders.items, .folder_count = folders.count};
-	char *first = tree_display(tree, tops->items[0].path);
+	const bool ok = folders.count == 0 || tree_scan(tree, &scan, count_entry, totals, err);
 
-	totals.first = first;
-
-	const bool ok = tree_scan(tree, &scan, count_entry, &totals, err) &&
-		(how->confirm(&totals) ||
-			error_set(err, ERROR_CONFLICT, NULL, "nothing was removed"));
-	free(first);
 	strlist_free(&folders);
 	return ok;
+}
+
+static bool confirm(struct tree *tree, const struct listing *tops, const struct remove_options *how,
+	struct error *err)
+{
+	struct remove_totals totals;
+
+	if (!add_up(tree, tops, &totals, err))
+		return false;
+	if (totals.folders == 0)
+		return true;
+
+	char *first = tree_display(tree, tops->items[0].path);
+	totals.first = first;
+
+	const bool agreed = how->confirm(&totals);
+	free(first);
+	return agreed || error_set(err, ERROR_CONFLICT, NULL, "nothing was removed");
 }
 
 bool remove_paths(struct remote *remote, const struct strlist *paths,
@@ -78,8 +88,11 @@ bool remove_paths(struct remote *remote, const struct strlist *paths,
 		else if (!covered)
 			listing_add(&tops, entry);
 	}
-	ok = ok && (how->confirm == NULL || confirm(operands.tree, &tops, how, err)) &&
-		tree_erase_found(operands.tree, &tops, err);
+	if (how->dry_run != NULL)
+		ok = ok && add_up(operands.tree, &tops, how->dry_run, err);
+	else
+		ok = ok && (how->confirm == NULL || confirm(operands.tree, &tops, how, err)) &&
+			tree_erase_found(operands.tree, &tops, err);
 	for (size_t i = 0; ok && how->removed != NULL && i < operands.present.count; i++)
 		strlist_add(how->removed, operands.present.items[i]);
 	listing_free(&tops);

@@ -5,40 +5,80 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/snapshot/clear.h"
+#include "ccsync/ops/scratch/place.h"
 #include "ccsync/ops/trash.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/link_check.h"
+#include "ccsync/storage/scratch_links.h"
 #include "ccsync/storage/write_check.h"
 
 struct push_call {
+	const struct session *session;
 	struct sync_options options;
 	struct sync_report *report;
 	struct link_check *link_check; /* or NULL */
+	struct scratch_links scratch;
+	struct scratch_links_check scratch_check;
 	struct queued queued;
 };
 
-static bool push_pair(const struct sync_pair *pair, void *context, struct error *err)
+/* The link check's answer is read before anything else that may use the same channel. */
+static bool await_link_check(const struct push_call *call, struct error *err)
 {
-	const struct push_call *call = context;
-	struct error ignored;
-
-	if (call->link_check == NULL)
-		return sync_push(pair, &call->options, call->report, err);
-
-	const bool ok = link_check_send(call->link_check, err) &&
-		sync_push(pair, &call->options, call->report, err);
-	return link_check_wait(call->link_check, ok ? err : &ignored) && ok;
+	return call->link_check == NULL || link_check_wait(call->link_check, err);
 }
 
-/* The link check's answer is read first, since the check of jobs may use the same channel. */
+static bool repair_scratch(void *context, bool *again, struct error *err)
+{
+	struct push_call *call = context;
+	const struct storage_context storage = session_storage(call->session);
+
+	return scratch_links_check_wait(&call->scratch_check, again, err) &&
+		(!*again ||
+			(await_link_check(call, err) &&
+				scratch_links_repair(&call->scratch, &storage, err)));
+}
+
+static bool check_room(
+	void *context, const char *folder, uint64_t bytes, uint64_t files, struct error *err)
+{
+	const struct push_call *call = context;
+	const struct storage_context storage = session_storage(call->session);
+	char *path = path_join(storage.destination->path, folder);
+	const bool ok =
+		await_link_check(call, err) && disk_space_check(&storage, path, bytes, files, err);
+
+	free(path);
+	return ok;
+}
+
+static bool push_pair(const struct sync_pair *pair, void *context, struct error *err)
+{
+	struct push_call *call = context;
+	const struct storage_context storage = session_storage(call->session);
+	struct error ignored;
+	bool broken = false;
+
+	call->options.on_scratch = &call->scratch.folders;
+
+	bool ok = scratch_links_load(&call->scratch, pair->root, storage.destination, err) &&
+		(call->options.dry_run ||
+			scratch_links_check_send(
+				&call->scratch_check, &call->scratch, &storage, err)) &&
+		(call->link_check == NULL || link_check_send(call->link_check, err)) &&
+		sync_push(pair, &call->options, call->report, err);
+	ok = scratch_links_check_wait(&call->scratch_check, &broken, ok ? err : &ignored) && ok;
+	scratch_links_free(&call->scratch);
+	return await_link_check(call, ok ? err : &ignored) && ok;
+}
+
 static bool check_jobs(void *context, const struct sync_impact *impact, struct sync_ruling *ruling,
 	struct error *err)
 {
 	struct push_call *call = context;
 
-	return (call->link_check == NULL || link_check_wait(call->link_check, err)) &&
-		queued_check(&call->queued, impact, ruling, err);
+	return await_link_check(call, err) && queued_check(&call->queued, impact, ruling, err);
 }
 
 static bool push_among_jobs(
@@ -57,13 +97,6 @@ static bool push_among_jobs(
 	call->queued = (struct queued){0};
 	cluster_close(&cluster);
 	return ok;
-}
-
-static struct storage_context storage_of(const struct session *session)
-{
-	return (struct storage_context){.project = &session->project,
-		.destination = session->destination,
-		.remote = session->remote};
 }
 
 /* Asks which limit was met by the first path that did not fit, and by the run as a whole. */
@@ -99,16 +132,18 @@ static void explain_full(const struct session *session, const struct storage_con
 bool push_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
-	const struct storage_context storage = storage_of(session);
+	const struct storage_context storage = session_storage(session);
 	struct link_check link_check = {
 		.storage = &storage, .named = options->paths, .brief = &result->storage_note};
-	struct push_call call = {.options = *options,
+	struct push_call call = {.session = session,
+		.options = *options,
 		.report = &result->report,
 		.link_check = options->only == NULL ? &link_check : NULL};
 	const double start = clock_elapsed();
 
-	call.options.admit = link_check_before_transfer;
-	call.options.admit_context = &link_check;
+	call.options.prepare = repair_scratch;
+	call.options.admit = check_room;
+	call.options.context = &call;
 	*result = (struct sync_result){0};
 	result->ok = write_check_before_push(&storage, &result->storage_note, &result->err) &&
 		push_among_jobs(session, &call, result);
@@ -120,12 +155,14 @@ bool push_run(const struct session *session, const struct sync_options *options,
 void push_recheck_storage(const struct session *session, const struct sync_options *options,
 	const struct sync_result *result)
 {
-	const struct storage_context storage = storage_of(session);
+	const struct storage_context storage = session_storage(session);
 	struct cluster cluster;
 
 	if (!result->ok || options->only != NULL)
 		return;
 	write_check_after_push(&storage, result->report.totals[SYNC_RESTORED] > 0);
+	if (result->report.first)
+		scratch_place_suggest(session, &result->report.ignored_folders);
 	cluster_open(&cluster, &session->project, session->destination, session->remote);
 	clear_if_due(&cluster);
 	cluster_close(&cluster);
@@ -134,7 +171,8 @@ void push_recheck_storage(const struct session *session, const struct sync_optio
 bool push_dry_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
-	struct push_call call = {.options = *options, .report = &result->report};
+	struct push_call call = {
+		.session = session, .options = *options, .report = &result->report};
 
 	call.options.dry_run = true;
 	*result = (struct sync_result){0};
@@ -145,7 +183,8 @@ bool push_dry_run(const struct session *session, const struct sync_options *opti
 bool push_preview(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
-	struct push_call call = {.options = *options, .report = &result->report};
+	struct push_call call = {
+		.session = session, .options = *options, .report = &result->report};
 
 	call.options.dry_run = true;
 	*result = (struct sync_result){0};

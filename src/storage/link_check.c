@@ -7,7 +7,6 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/storage/destination_cache.h"
-#include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/probe.h"
 #include "ccsync/storage/write_check.h"
 
@@ -90,13 +89,4 @@ bool link_check_wait(struct link_check *check, struct error *err)
 	check->tree = NULL;
 	check->resolved = NULL;
 	return ok;
-}
-
-bool link_check_before_transfer(void *check, uint64_t bytes, uint64_t files, struct error *err)
-{
-	struct link_check *self = check;
-
-	return link_check_wait(self, err) &&
-		disk_space_check(
-			self->storage, self->storage->destination->path, bytes, files, err);
 }

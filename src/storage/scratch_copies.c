@@ -28,7 +28,11 @@ bool scratch_copies_open(struct scratch_copies *copies, struct error *err)
 	const struct storage_context *storage = copies->storage;
 	const struct destination *destination = storage->destination;
 
-	if (destination->path[0] == '\0' || copies->destination->area != LAYOUT_SCRATCH)
+	if (destination->path[0] == '\0')
+		return true;
+	if (!scratch_links_load(&copies->links, storage->project->root, destination, err))
+		return false;
+	if (copies->destination->area != LAYOUT_SCRATCH && copies->links.folders.count == 0)
 		return true;
 
 	char *file = xasprintf(
@@ -41,11 +45,24 @@ bool scratch_copies_open(struct scratch_copies *copies, struct error *err)
 	return ok;
 }
 
+const char *scratch_copies_project_path(const struct scratch_copies *copies, const char *resolved)
+{
+	const struct scratch_links *links = &copies->links;
+
+	for (size_t i = 0; i < links->places.count; i++)
+		if (path_below(resolved, links->places.items[i]) != NULL)
+			return resolved + strlen(links->places.items[i]) -
+				strlen(links->folders.items[i]);
+	return copies->storage->destination->path[0] != '\0'
+		? path_below(resolved, copies->destination->probe.resolved)
+		: NULL;
+}
+
 /* True if the file is as it was last synced, and the project still has it. */
 static bool is_synced(
 	const struct scratch_copies *copies, const char *resolved, const struct stamp *stamp)
 {
-	const char *path = path_below(resolved, copies->destination->probe.resolved);
+	const char *path = scratch_copies_project_path(copies, resolved);
 	const struct record_row *row = path != NULL ? record_find(&copies->record, path) : NULL;
 
 	if (row == NULL || row->base.type != STAMP_FILE || !row->seen[SIDE_REMOTE].hashed ||
@@ -136,6 +153,7 @@ bool scratch_copies_search(struct scratch_copies *copies, struct error *err)
 
 void scratch_copies_free(struct scratch_copies *copies)
 {
+	scratch_links_free(&copies->links);
 	record_free(&copies->record);
 	free(copies->files.items);
 }

@@ -37,6 +37,7 @@ void sync_report_start_round(struct sync_report *report)
 	report->count = kept;
 	report->untried = 0;
 	strlist_free(&report->left_out);
+	strlist_free(&report->ignored_folders);
 	strlist_free(&report->named);
 	strlist_free(&report->unmatched);
 }

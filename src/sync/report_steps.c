@@ -48,6 +48,8 @@ static enum sync_remedy remedy_for_conflict(const struct row_report *s)
 
 static enum sync_remedy remedy_for(const struct row_report *s, enum sync_outcome outcome)
 {
+	if (s->step->purged)
+		return SYNC_REMEDY_PURGED;
 	if (outcome == SYNC_HELD)
 		return s->row->run.ignored ? SYNC_REMEDY_IGNORED : SYNC_REMEDY_REMOVAL;
 	if (outcome == SYNC_CONFLICT)
@@ -70,6 +72,15 @@ static const char *outermost_gone(const struct record *record, const struct reco
 	return row->path;
 }
 
+/* The path that settles a held item along with its neighbours. */
+static const char *held_with(const struct row_report *s)
+{
+	for (size_t i = 0; s->step->purged && i < s->in->on_scratch->count; i++)
+		if (path_below(s->row->path, s->in->on_scratch->items[i]) != NULL)
+			return s->in->on_scratch->items[i];
+	return outermost_gone(s->in->record, s->row);
+}
+
 static void add_item(const struct row_report *s, enum sync_outcome outcome, const char *detail)
 {
 	const struct stamp *ours = &s->row->seen[s->source].stamp;
@@ -86,9 +97,7 @@ static void add_item(const struct row_report *s, enum sync_outcome outcome, cons
 				.ignored = s->row->run.ignored || s->row->run.unwanted,
 				.pushed = s->row->history.sent,
 				.remedy = remedy_for(s, outcome),
-				.gone_len = strlen(outcome == SYNC_HELD
-						? outermost_gone(s->in->record, s->row)
-						: ""),
+				.gone_len = strlen(outcome == SYNC_HELD ? held_with(s) : ""),
 				.trashed = s->step->trash && outcome <= SYNC_REMOVED});
 }
 

@@ -8,6 +8,7 @@ struct report_steps_input {
 	const struct record *record; /* as it was planned from, not yet updated */
 	const struct plan *plan;
 	struct tree *const *trees; /* by side */
+	const struct strlist *on_scratch;
 	uint64_t max_size;
 	/* Both NULL in a dry run. */
 	const struct transfer *transfer;

@@ -19,6 +19,7 @@
 #include "sync/observe/known_versions.h"
 #include "sync/observe/observe_pull.h"
 #include "sync/observe/observe_push.h"
+#include "sync/plan/hold_purged.h"
 #include "sync/plan/job_impact.h"
 #include "sync/plan/step_changes.h"
 #include "sync/report.h"
@@ -39,6 +40,11 @@ struct run {
 	bool met_pull;        /* the round did nothing, since a pull is writing one of its paths */
 };
 
+static const struct strlist *named_paths(const struct sync_options *options)
+{
+	return sync_options_settle(options) ? NULL : options->paths;
+}
+
 /* Reads the record, and brings it up to date with the journals of interrupted runs. */
 static bool load(struct run *run, struct error *err)
 {
@@ -47,8 +53,8 @@ static bool load(struct run *run, struct error *err)
 
 	if (!sync_state_load(state, err))
 		return false;
-	follow_links(state, run->trees, run->source,
-		sync_options_settle(run->options) ? NULL : run->options->paths);
+	follow_links(state, run->trees, run->source, named_paths(run->options),
+		run->options->on_scratch);
 	for (enum side side = SIDE_LOCAL; side < SIDE_COUNT; side++)
 		if (!recover_intents(state, run->trees[side], side, err))
 			return false;
@@ -81,9 +87,12 @@ static struct plan make_plan(const struct run *run, const struct observation *ob
 		.now = clock_wall_seconds(),
 		.may_wait = observed->may_wait,
 	};
+	const struct strlist *on_scratch = run->options->on_scratch;
+	struct plan_step *steps = plan_make(&run->state.record, &policy);
 
-	return (struct plan){
-		.source = run->source, .steps = plan_make(&run->state.record, &policy)};
+	if (run->source == SIDE_LOCAL && on_scratch != NULL && on_scratch->count > 0)
+		hold_purged(&run->state.record, on_scratch, named_paths(run->options), steps);
+	return (struct plan){.source = run->source, .steps = steps};
 }
 
 /* `transfer` and `done` are NULL in a dry run. */
@@ -93,6 +102,7 @@ static void report_round(const struct run *run, const struct plan *plan,
 	const struct report_steps_input input = {.record = &run->state.record,
 		.plan = plan,
 		.trees = run->trees,
+		.on_scratch = run->options->on_scratch,
 		.max_size = run->options->max_size,
 		.transfer = transfer,
 		.done = done,
@@ -103,13 +113,26 @@ static void report_round(const struct run *run, const struct plan *plan,
 		arrival_notes_log(&input, run->options->paths);
 }
 
+/* What goes through a link to scratch needs room there, and none in the destination. */
 static bool check_room(const struct run *run, const struct changes *changes, struct error *err)
 {
 	const struct sync_options *options = run->options;
-	const struct growth growth = growth_of(changes, run->state.journals[run->target]);
+	const struct journal *journal = run->state.journals[run->target];
+	struct growth own = {0}, on_scratch = {0};
 
-	return options->admit == NULL || (growth.written == 0 && growth.files == 0) ||
-		tidy_admit(run->state.pair, run->trees[run->target], options, growth, err);
+	if (options->admit == NULL)
+		return true;
+	for (size_t i = 0; i < changes->count; i++)
+		growth_add(options->on_scratch != NULL &&
+					path_below_any(changes->items[i].path, options->on_scratch)
+				? &on_scratch
+				: &own,
+			&changes->items[i], journal);
+	return (growth_is_none(on_scratch) ||
+		       options->admit(options->context, options->on_scratch->items[0],
+			       on_scratch.bytes, on_scratch.files, err)) &&
+		(growth_is_none(own) ||
+			tidy_admit(run->state.pair, run->trees[run->target], options, own, err));
 }
 
 /* An interrupted push named this file, and only naming it again would send it. */
@@ -274,7 +297,10 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 	log_verbose(
 		"compared %zu paths in %.3f s", run->state.record.count, clock_elapsed() - start);
 	*again = false;
-	if (ok) {
+	ok = ok &&
+		(run->options->prepare == NULL ||
+			run->options->prepare(run->options->context, again, err));
+	if (ok && !*again) {
 		const struct plan plan = make_plan(run, &observed);
 
 		run->met_pull = running_pull_overlaps(&run->state, &plan);
@@ -393,6 +419,7 @@ void sync_report_free(struct sync_report *report)
 {
 	free(report->items);
 	strlist_free(&report->left_out);
+	strlist_free(&report->ignored_folders);
 	strlist_free(&report->named);
 	strlist_free(&report->followed);
 	strlist_free(&report->unmatched);

@@ -398,9 +398,9 @@ bool tidy_make_room(const struct sync_pair *pair, struct tree *tree)
 bool tidy_admit(const struct sync_pair *pair, struct tree *tree, const struct sync_options *options,
 	struct growth growth, struct error *err)
 {
-	void *context = options->admit_context;
+	void *context = options->context;
 
-	if (options->admit(context, growth.bytes, growth.files, err))
+	if (options->admit(context, "", growth.bytes, growth.files, err))
 		return true;
 	if (err->fault != FAULT_WILL_NOT_FIT)
 		return false;
@@ -416,7 +416,7 @@ bool tidy_admit(const struct sync_pair *pair, struct tree *tree, const struct sy
 		const struct trash_size size = survey_size(&s, most);
 
 		fits = size.files > 0 &&
-			options->admit(context, growth.bytes - MIN_OF(size.bytes, growth.bytes),
+			options->admit(context, "", growth.bytes - MIN_OF(size.bytes, growth.bytes),
 				growth.files - MIN_OF(size.files, growth.files), &ignored) &&
 			erase_versions(&s, most, &ignored);
 	}

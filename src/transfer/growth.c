@@ -1,24 +1,27 @@
 /* Counts the bytes and files that changes add. */
 #include "ccsync/transfer/growth.h"
 
+void growth_add(struct growth *sum, const struct change *change, const struct journal *journal)
+{
+	const bool writes = (change->kind == CHANGE_FILE || change->kind == CHANGE_COPY) &&
+		(journal == NULL ||
+			!journal_is_about(
+				journal, journal_find(journal, change->path), change->path));
+
+	if (writes) {
+		sum->written += change->size;
+		sum->bytes += change->size -
+			(change->trash ? 0 : MIN_OF(change->expect.size, change->size));
+	}
+	if (writes || change->kind == CHANGE_MKDIR || change->kind == CHANGE_LINK)
+		sum->files += change->expect.type == STAMP_ABSENT;
+}
+
 struct growth growth_of(const struct changes *changes, const struct journal *journal)
 {
 	struct growth sum = {0};
 
-	for (size_t i = 0; i < changes->count; i++) {
-		const struct change *change = &changes->items[i];
-		const bool writes = (change->kind == CHANGE_FILE || change->kind == CHANGE_COPY) &&
-			(journal == NULL ||
-				!journal_is_about(journal, journal_find(journal, change->path),
-					change->path));
-
-		if (writes) {
-			sum.written += change->size;
-			sum.bytes += change->size -
-				(change->trash ? 0 : MIN_OF(change->expect.size, change->size));
-		}
-		if (writes || change->kind == CHANGE_MKDIR || change->kind == CHANGE_LINK)
-			sum.files += change->expect.type == STAMP_ABSENT;
-	}
+	for (size_t i = 0; i < changes->count; i++)
+		growth_add(&sum, &changes->items[i], journal);
 	return sum;
 }

@@ -3,7 +3,7 @@
 
 #include "ccsync/files/location.h"
 
-/* What a removal with folders in it comes to. */
+/* What a removal comes to. */
 struct remove_totals {
 	const char *first; /* the first path, as messages show it */
 	size_t paths;      /* that were named, and lie in no other */
@@ -15,7 +15,8 @@ struct remove_options {
 	bool missing_ok;
 	/* Absolute paths. None of these, and no folder above one, is removed. */
 	const struct strlist *protected_paths;
-	struct strlist *removed; /* if set, gets the paths that were there */
+	struct strlist *removed;       /* if set, gets the paths that were there */
+	struct remove_totals *dry_run; /* if set, nothing is removed, and it gets all but `first` */
 	/* If set, it is asked before folders are removed. A no is an ERROR_CONFLICT. */
 	bool (*confirm)(const struct remove_totals *totals);
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccsync/config/project.h"
+#include "ccsync/storage/context.h"
 #include "ccsync/sync/sync.h"
 
 struct session {
@@ -9,6 +10,13 @@ struct session {
 	const struct destination *destination;
 	struct remote *remote;
 };
+
+static inline struct storage_context session_storage(const struct session *session)
+{
+	return (struct storage_context){.project = &session->project,
+		.destination = session->destination,
+		.remote = session->remote};
+}
 
 enum session_scope {
 	SESSION_PROJECT,  /* the work needs a project */

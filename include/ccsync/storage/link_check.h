@@ -22,6 +22,3 @@ struct link_check {
 bool link_check_send(struct link_check *check, struct error *err);
 /* Warns of a link to scratch and refuses one to nearline. Does nothing if nothing was sent. */
 bool link_check_wait(struct link_check *check, struct error *err);
-
-/* An `admit` for struct sync_options: link_check_wait, and then disk_space_check. */
-bool link_check_before_transfer(void *check, uint64_t bytes, uint64_t files, struct error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccsync/storage/path_info.h"
+#include "ccsync/storage/scratch_links.h"
 #include "ccsync/sync/state/record.h"
 
 /* What the name of a rescued copy starts with. */
@@ -21,15 +22,18 @@ struct scratch_copies {
 	void (*progress)(void *context); /* called for each path that the search examines */
 	void *context;
 
-	struct record record; /* of a destination on scratch */
+	struct scratch_links links;
+	struct record record; /* of a destination that is on scratch, or has links to it */
 	struct {
 		struct scratch_copies_file *items;
 		size_t count, capacity;
 	} files;
 };
 
-/* Reads the record, if the destination is on scratch. */
+/* Reads the links and the record. */
 bool scratch_copies_open(struct scratch_copies *copies, struct error *err);
+/* The path in the project of what lies at `resolved` on scratch; NULL if it has none. */
+const char *scratch_copies_project_path(const struct scratch_copies *copies, const char *resolved);
 /* Adds a file to look for, unless it is ccsync's own or the record shows that it is synced. */
 void scratch_copies_add(struct scratch_copies *copies, const char *resolved,
 	const struct listing_entry *entry, uint32_t row);

@@ -66,6 +66,7 @@ struct sync_options {
 	/* For pull_run: folders in place of the project and, with that, of the destination. Or
 	 * NULL. */
 	const char *into, *from;
+	const struct strlist *on_scratch; /* the destination's links to its places there; or NULL */
 	enum sync_missing missing;
 	bool dry_run;
 	bool force;
@@ -78,9 +79,13 @@ struct sync_options {
 	struct sync_job_options jobs;
 	struct project_files
 		*seen; /* a push of everything fills it in, even if it is held; or NULL */
-	/* If set, is told beforehand what the writes will add to the target, and may refuse. */
-	bool (*admit)(void *context, uint64_t bytes, uint64_t files, struct error *err);
-	void *admit_context;
+	/* If set, is called before each plan. If it changes the target, it asks to look `again`. */
+	bool (*prepare)(void *context, bool *again, struct error *err);
+	/* If set, is told beforehand what the writes will add to a folder's disk, and may refuse.
+	 */
+	bool (*admit)(void *context, const char *folder, uint64_t bytes, uint64_t files,
+		struct error *err);
+	void *context; /* of those two */
 };
 
 /* True for --delete and --keep, whose paths say what to settle, and are not named to be sent. */
@@ -101,7 +106,7 @@ enum sync_outcome {
 	SYNC_LEFT,     /* removed here, and left there */
 	SYNC_SKIPPED,  /* a special file, or one over the size limit */
 	SYNC_WAITING,  /* a change that was not made, since jobs have yet to start */
-	SYNC_HELD,     /* a removal, or an edit of a newly ignored file, that waits for the user */
+	SYNC_HELD,     /* a removal, a newly ignored edit or a purged file waits for the user */
 	SYNC_CONFLICT, /* both sides were left as they are */
 	SYNC_FAILED,
 	SYNC_OUTCOME_COUNT,
@@ -112,6 +117,7 @@ enum sync_remedy {
 	SYNC_REMEDY_NONE,
 	SYNC_REMEDY_REMOVAL, /* --delete or --keep */
 	SYNC_REMEDY_IGNORED, /* those, or naming it */
+	SYNC_REMEDY_PURGED,  /* naming its folder on scratch */
 	SYNC_REMEDY_CHOOSE,  /* --force, in either direction */
 	SYNC_REMEDY_RESEND,  /* push --force, since the cluster has nothing to pull */
 	SYNC_REMEDY_LINKED,  /* naming a folder that is now a link on the cluster */
@@ -133,7 +139,7 @@ struct sync_item {
 	bool ignored; /* held or left: it is outside the project, and need not have been removed */
 	bool pushed;  /* a push has sent it, so it is no result */
 	enum sync_remedy remedy;
-	size_t gone_len; /* a held removal: the outermost removed folder is this much of `path` */
+	size_t gone_len; /* held: the outermost removed or purged folder is this much of `path` */
 };
 
 /* What was done, or in a dry run what would be. Paths that were in step are not listed. */
@@ -143,8 +149,9 @@ struct sync_report {
 	size_t totals[SYNC_OUTCOME_COUNT]; /* folders that were made or removed are not counted */
 	size_t untried;                    /* changes that an error kept from being tried */
 	uint64_t content_bytes, wire_bytes;
-	struct strlist left_out; /* of a first or named push: "data/ (.gitignore)" */
-	const char *sendable;    /* the first of those that naming would send, or NULL */
+	struct strlist left_out;        /* of a first or named push: "data/ (.gitignore)" */
+	const char *sendable;           /* the first of those that naming would send, or NULL */
+	struct strlist ignored_folders; /* the folders among those that naming would send */
 	struct strlist
 		named; /* after a whole push: what is kept up to date only since it was named */
 	struct strlist followed;  /* the links that were followed, on either side */

@@ -14,3 +14,10 @@ struct growth {
  * up room already, and how much is not known.
  */
 struct growth growth_of(const struct changes *changes, const struct journal *journal);
+/* The same, one change at a time. */
+void growth_add(struct growth *sum, const struct change *change, const struct journal *journal);
+
+static inline bool growth_is_none(struct growth growth)
+{
+	return growth.written == 0 && growth.files == 0;
+}

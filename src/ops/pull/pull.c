@@ -9,6 +9,7 @@
 #include "ccsync/config/private_paths.h"
 #include "ccsync/ops/trash.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/storage/scratch_links.h"
 
 struct pull_call {
 	const struct session *session;
@@ -111,12 +112,19 @@ static void explain_full(const struct session *session, struct sync_result *resu
 bool pull_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
-	struct pull_call call = {.session = session, .options = options, .report = &result->report};
+	struct scratch_links links = {0};
+	struct sync_options linked = *options;
+	struct pull_call call = {.session = session, .options = &linked, .report = &result->report};
 	const double start = clock_elapsed();
 
 	*result = (struct sync_result){0};
+	linked.on_scratch = &links.folders;
 	result->ok = choose_folder(&call, &result->err) &&
+		(options->from != NULL ||
+			scratch_links_load(&links, session->project.root, session->destination,
+				&result->err)) &&
 		session_with_pair(session, pull_pair, &call, &result->err);
+	scratch_links_free(&links);
 	free(call.into);
 	explain_full(session, result);
 	result->seconds = clock_elapsed() - start;

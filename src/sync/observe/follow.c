@@ -73,7 +73,7 @@ static bool stays_followed(const struct record_row *row, enum side side, enum si
 }
 
 void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_COUNT],
-	enum side source, const struct strlist *named)
+	enum side source, const struct strlist *named, const struct strlist *on_scratch)
 {
 	const struct link_rules rules = {.state = state, .trees = trees, .source = source};
 
@@ -88,6 +88,9 @@ void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_
 		for (size_t i = 0; named != NULL && i < named->count; i++)
 			follow_named(&rules, side, named->items[i]);
 	}
+	for (size_t i = 0; on_scratch != NULL && i < on_scratch->count; i++)
+		if (!strlist_has(&trees[SIDE_REMOTE]->follow, on_scratch->items[i]))
+			strlist_add(&trees[SIDE_REMOTE]->follow, on_scratch->items[i]);
 }
 
 void follow_recorded_folders(const struct record *record, struct tree *local)

@@ -3,8 +3,11 @@
 
 #include "sync/state/state.h"
 
-/* Has both trees follow the links that stay followed, and those on the way to `named` (or NULL). */
+/*
+ * Has both trees follow the links that stay followed and those on the way to `named`, and the
+ * cluster's follow `on_scratch`. Either list may be NULL.
+ */
 void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_COUNT],
-	enum side source, const struct strlist *named);
+	enum side source, const struct strlist *named, const struct strlist *on_scratch);
 /* Has the local tree follow the links to folders that earlier pushes and pulls went through. */
 void follow_recorded_folders(const struct record *record, struct tree *local);

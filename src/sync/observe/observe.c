@@ -56,6 +56,20 @@ bool observe_local(const struct observation *o, record_filter *wanted, struct er
 	return ok;
 }
 
+/* A link to scratch that leads nowhere stands for a folder that was purged. */
+static void drop_purged_folders(struct record *record, const struct strlist *on_scratch)
+{
+	for (size_t i = 0; on_scratch != NULL && i < on_scratch->count; i++) {
+		struct record_row *row = record_find(record, on_scratch->items[i]);
+
+		if (row != NULL && row->run.active &&
+			row->seen[SIDE_REMOTE].stamp.type == STAMP_LINK)
+			record_row_update(row,
+				(struct record_event){
+					.kind = RECORD_SEEN_ABSENT, .side = SIDE_REMOTE});
+	}
+}
+
 /* A tree may have described what lies behind a link that stands where a folder was. */
 static void drop_unreachable(struct record *record)
 {
@@ -137,6 +151,7 @@ bool observe_finish(struct observation *o, struct error *err)
 	if (type != STAMP_FOLDER && type != STAMP_ABSENT)
 		return tree_error(o->trees[SIDE_REMOTE],
 			type == STAMP_UNKNOWN ? root->fault : FAULT_NOT_FOLDER, "open", "", err);
+	drop_purged_folders(record, o->options->on_scratch);
 	drop_unreachable(record);
 	o->postponed = o->may_wait && name_collisions_postpone(record, o->source);
 	return name_collisions_resolve(record, o->trees, o->source, o->report, err) &&

@@ -74,7 +74,11 @@ static void list_left_out(struct sync_report *report, const struct selection_lef
 	strlist_take(&report->left_out,
 		xasprintf("%s%s%s (%s)", out->partly ? "part of " : "", out->path,
 			out->folder ? "/" : "", out->why));
-	if (!out->final && !out->built_in && report->sendable == NULL)
+	if (out->final || out->built_in)
+		return;
+	if (out->folder)
+		strlist_add(&report->ignored_folders, out->path);
+	if (report->sendable == NULL)
 		report->sendable = arena_copy(&report->strings, out->path, strlen(out->path));
 }
 

@@ -28,6 +28,7 @@ struct plan_step {
 	bool move;
 	bool trash;  /* what the target holds is saved */
 	bool forced; /* it would have been kept, or a conflict */
+	bool purged; /* PLAN_HOLD: not a removal, but a file that scratch has lost */
 	bool early;  /* PLAN_REMOVE: before anything is written, as a folder above it is replaced */
 };
 

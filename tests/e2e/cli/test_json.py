@@ -135,7 +135,7 @@ def test_files(project, prints, via):
     prints("mkdir", "mkdir :folder")
     prints("mv", "mv :good :folder")
     prints("ls", "ls :folder")
-    prints("rm", "rm -r :folder")
+    prints("rm", "rm -rn :folder", "rm -r :folder")
 
 
 def test_setting_up(laptop, cluster, prints):

@@ -8,17 +8,40 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 
+/* The caller frees it. */
+static char *totals_text(const struct remove_totals *totals)
+{
+	char *folders = xasprintf(
+		" in %" PRIu64 " folder%s", totals->folders, text_plural(totals->folders));
+	char *text =
+		xasprintf("%" PRIu64 " file%s%s, %s", totals->files, text_plural(totals->files),
+			totals->folders > 0 ? folders : "", text_size(totals->bytes).text);
+
+	free(folders);
+	return text;
+}
+
+static void show_dry_run(const struct remote *remote, const struct strlist *paths,
+	const struct remove_totals *totals)
+{
+	char *text = totals_text(totals);
+
+	for (size_t i = 0; i < paths->count; i++)
+		output_line("%s:%s", remote_label(remote), paths->items[i]);
+	log_note("this would remove %s (nothing was changed)", text);
+	free(text);
+}
+
 static bool ask(const struct remove_totals *totals)
 {
 	char *others = xasprintf(" and %zu more", totals->paths - 1);
-	char *question =
-		xasprintf("Remove %s%s for good (%" PRIu64 " file%s in %" PRIu64 " folder%s, %s)?",
-			totals->first, totals->paths > 1 ? others : "", totals->files,
-			text_plural(totals->files), totals->folders, text_plural(totals->folders),
-			text_size(totals->bytes).text);
+	char *text = totals_text(totals);
+	char *question = xasprintf(
+		"Remove %s%s for good (%s)?", totals->first, totals->paths > 1 ? others : "", text);
 	const bool agreed = terminal_confirm(question);
 
 	free(question);
+	free(text);
 	free(others);
 	return agreed;
 }
@@ -28,17 +51,21 @@ static bool remove_all(
 {
 	const struct remote *remote = endpoints->operands[0].location.remote;
 	struct strlist removed = {0};
+	struct remove_totals totals = {0};
 	const bool force = invocation_has(call, "force");
 	const struct remove_options how = {.recursive = invocation_has(call, "recursive"),
 		.missing_ok = force,
 		.removed = &removed,
+		.dry_run = invocation_has(call, "dry-run") ? &totals : NULL,
 		.confirm = !force && terminal_can_ask() ? ask : NULL};
 	const bool ok = files_remove(endpoints, how, err);
 
 	if (!ok && !how.recursive && err->fault == FAULT_NOT_FILE)
 		(void)invocation_hint_option(
 			call, "-r", "to remove it with all that it holds", err);
-	for (size_t i = 0; ok && i < removed.count; i++)
+	if (ok && how.dry_run != NULL)
+		show_dry_run(remote, &removed, &totals);
+	for (size_t i = 0; ok && how.dry_run == NULL && i < removed.count; i++)
 		log_verbose("removed %s:%s", remote_label(remote), removed.items[i]);
 	if (ok)
 		output_json(json_pack("{s:o}", "removed", json_texts(&removed)));
@@ -67,14 +94,14 @@ const struct command command_rm = {
 		"on the host. A link is removed, and never followed. If any path is missing "
 		"or refused, nothing is removed.\n\n"
 		"On a terminal, `-r` first shows the number and size of the files, and asks. A "
-		"home "
-		"folder, a group's folder, your own folder in it, a scratch folder and any folder "
-		"above "
-		"one are refused.",
+		"home folder, a group's folder, your own folder in it, a scratch folder and any "
+		"folder above one are refused.",
 	.options =
 		(const struct command_option[]){
 			{"recursive", 'r', NULL, "remove folders, with all that they hold"},
 			{"force", 'f', NULL, "accept paths that do not exist, and never ask"},
+			{"dry-run", 'n', NULL,
+				"list and add up what would be removed, and remove nothing"},
 			{0},
 		},
 	.examples =

@@ -26,6 +26,7 @@ static const struct choice {
 			{.push = "push --keep", .effect = "leaves the cluster's version for good"},
 			{.push = "push --delete", .effect = "moves that to the cluster's trash"},
 		},
+	[SYNC_REMEDY_PURGED] = {{.push = "push", .effect = "sends it again"}},
 	[SYNC_REMEDY_CHOOSE] =
 		{
 			{.push = "diff", .pull = "diff", .effect = "compares the two sides"},
@@ -101,8 +102,10 @@ static struct subjects find_subjects(
 		else
 			strlist_take(paths,
 				xstrndup(item->path,
-					remedy == SYNC_REMEDY_REMOVAL ? item->gone_len
-								      : strlen(item->path)));
+					remedy == SYNC_REMEDY_REMOVAL ||
+							remedy == SYNC_REMEDY_PURGED
+						? item->gone_len
+						: strlen(item->path)));
 	}
 	return subjects;
 }
@@ -164,6 +167,11 @@ void advice_give(
 		if (remedy == SYNC_REMEDY_REMOVAL && subjects.items > 0)
 			say("%zu removal%s (%s) held:", subjects.items, text_plural(subjects.items),
 				text_size(subjects.bytes).text);
+		else if (remedy == SYNC_REMEDY_PURGED && subjects.items > 0)
+			say("%s in %zu file%s is gone from scratch, which is too much to send "
+			    "unasked:",
+				text_size(subjects.bytes).text, subjects.items,
+				text_plural(subjects.items));
 		else if (subjects.items > 0)
 			say("%s:", headings[remedy]);
 		for (size_t i = 0; subjects.items > 0 && i < CHOICES_MAX; i++) {

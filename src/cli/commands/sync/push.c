@@ -1,4 +1,5 @@
 /* ccsync push */
+#include "ccsync/ops/scratch/place.h"
 #include "ccsync/ops/watch.h"
 #include "cli/command.h"
 #include "cli/commands/sync/job_notes.h"
@@ -6,8 +7,16 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 
-static bool check_options(const struct sync_options *options, bool watch, struct error *err)
+static bool check_options(
+	const struct sync_options *options, bool watch, bool scratch, struct error *err)
 {
+	if (scratch && options->paths == NULL)
+		return error_set(err, ERROR_USAGE, "name one, as in `ccsync push data --scratch`",
+			"--scratch needs a folder");
+	if (scratch && sync_options_settle(options))
+		return error_set(err, ERROR_USAGE,
+			"run that push first, and then the one with --scratch",
+			"--scratch cannot be combined with --delete or --keep");
 	if (options->delete_held && options->keep_held)
 		return error_set(err, ERROR_USAGE,
 			"run one for some paths, and the other for the rest",
@@ -84,12 +93,25 @@ static int push_and_watch(
 	return output_status(watch_run(session, call->remote, options, &listener));
 }
 
+/* Leaves in `paths` the folders that the laptop has. */
+static bool put_on_scratch(
+	const struct session *session, struct strlist *paths, bool dry_run, struct error *err)
+{
+	struct strlist folders = *paths;
+
+	*paths = (struct strlist){0};
+
+	const bool ok = scratch_place_folders(session, &folders, dry_run, paths, err);
+	strlist_free(&folders);
+	return ok;
+}
+
 static int run(const struct invocation *call)
 {
 	struct session session = {0};
 	struct strlist paths = {0};
 	struct error err;
-	const bool watch = invocation_has(call, "watch");
+	const bool watch = invocation_has(call, "watch"), scratch = invocation_has(call, "scratch");
 	const struct sync_options options = {
 		.paths = call->operands.count > 0 ? &paths : NULL,
 		.dry_run = invocation_has(call, "dry-run"),
@@ -101,9 +123,12 @@ static int run(const struct invocation *call)
 	};
 	int status = STATUS_OK;
 
-	if (!check_options(&options, watch, &err) ||
-		!invocation_connect(call, &session, &paths, &err))
+	if (!check_options(&options, watch, scratch, &err) ||
+		!invocation_connect(call, &session, &paths, &err) ||
+		(scratch && !put_on_scratch(&session, &paths, options.dry_run, &err)))
 		status = output_error(&err);
+	else if (scratch && paths.count == 0)
+		report_json(&session, &(struct sync_result){.ok = true});
 	else
 		status = watch ? push_and_watch(call, &session, &options)
 			       : push_once(call, &session, &options);
@@ -119,6 +144,7 @@ static const struct command_option option_specs[] = {
 	{"keep", 0, NULL, "leave removed files, or a named ignored path, to the cluster"},
 	{"checksum", 0, NULL, "compare every file by its content, and read back SFTP uploads"},
 	{"update-jobs", 0, NULL, "let jobs that have yet to start have the new code"},
+	{"scratch", 0, NULL, "keep the named folders on scratch, linked from the destination"},
 	{"watch", 0, NULL, "keep running, and push each file as it is saved"},
 	{0},
 };
@@ -126,6 +152,7 @@ static const struct command_option option_specs[] = {
 static const struct command_example examples[] = {
 	{"ccsync push", "mirror the project"},
 	{"ccsync push data", "send a folder that git ignores"},
+	{"ccsync push data runs --scratch", "keep a data set, and what jobs write, on scratch"},
 	{"ccsync push --force train.py", "replace the cluster's edit of one file"},
 	{"ccsync push --keep data", "the data set now lives only on the cluster"},
 	{0},

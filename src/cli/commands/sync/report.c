@@ -47,6 +47,8 @@ static const char *usual_detail(const struct sync_item *item, enum report_direct
 	if (outcome == SYNC_LEFT)
 		return item->ignored ? "it stays on the cluster, and is no longer updated"
 				     : "removed here; it stays on the cluster";
+	if (item->remedy == SYNC_REMEDY_PURGED)
+		return "gone from scratch";
 	if (outcome == SYNC_HELD)
 		return item->ignored
 			? "edited since it was ignored; the cluster has the old version"

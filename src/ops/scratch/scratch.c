@@ -239,22 +239,41 @@ static void add_path_word(struct buf *command, const char *start, const char *pa
 	buf_free(&plain);
 }
 
-static char *rescue_command(const struct scratch_report *report,
-	const struct storage_context *storage, const struct scratch_row *row, bool on_cluster)
+/* Adds the project's paths that the row stands for: its own, or those of the places that it holds.
+ */
+static void list_project_paths(
+	const struct scratch_copies *copies, const struct scratch_row *row, struct strlist *paths)
 {
-	const struct destination *destination = storage->destination;
-	const char *inside = destination->path[0] != '\0'
-		? path_below(row->path, report->destination.probe.resolved)
-		: NULL;
+	const char *inside = scratch_copies_project_path(copies, row->path);
+	const struct layout_root *scratch = layout_root_of(&copies->destination->layout, row->path);
+
+	if (inside != NULL)
+		strlist_add(paths, inside);
+	for (size_t i = 0; inside == NULL && i < copies->links.places.count; i++)
+		if (path_below(copies->links.places.items[i], row->path) != NULL &&
+			strcmp(row->path, scratch->resolved) != 0)
+			strlist_add(paths, copies->links.folders.items[i]);
+}
+
+static char *rescue_command(
+	const struct scratch_run *run, const struct scratch_row *row, bool on_cluster)
+{
+	const struct scratch_report *report = run->report;
+	const struct project *project = run->storage->project;
+	const struct destination *destination = run->storage->destination;
+	struct strlist inside = {0};
 	struct buf command = {0};
 
-	if (inside != NULL) {
-		char *local = path_join(
-			storage->project->here[0] != '\0' ? storage->project->root : ".", inside);
-
+	list_project_paths(&run->copies, row, &inside);
+	if (inside.count > 0) {
 		buf_printf(&command, "ccsync pull -R %s", destination->name);
-		add_path_word(&command, "", local);
-		free(local);
+		for (size_t i = 0; i < inside.count; i++) {
+			char *local = path_join(
+				project->here[0] != '\0' ? project->root : ".", inside.items[i]);
+
+			add_path_word(&command, "", local);
+			free(local);
+		}
 	} else if (on_cluster) {
 		char *target = path_join(report->destination.probe.resolved, SCRATCH_COPIES_PREFIX);
 
@@ -271,6 +290,7 @@ static char *rescue_command(const struct scratch_report *report,
 		add_word(&command, "./" SCRATCH_COPIES_PREFIX, path_name(row->path));
 		free(host);
 	}
+	strlist_free(&inside);
 	return buf_detach(&command);
 }
 
@@ -296,7 +316,7 @@ static bool find_copies(struct scratch_run *run, struct error *err)
 			continue;
 		scratch_total_add(&row->no_copy, (struct scratch_total){1, file->size});
 		if (row->rescue == NULL)
-			row->rescue = rescue_command(run->report, run->storage, row, on_cluster);
+			row->rescue = rescue_command(run, row, on_cluster);
 	}
 	return true;
 }
