@@ -33,7 +33,8 @@ static const struct {
 static const struct {
 	const char *name;
 	bool made_early;
-} folders[] = {{"hooks", true}, {"jobs", true}, {"remotes", true}, {"trash"}, {"previous"}};
+} folders[] = {{"hooks", true}, {"jobs", true}, {"history", true}, {"snapshots", true},
+	{"remotes", true}, {"trash"}, {"previous"}};
 
 /* -1 if there is none, or if a clone has put a link in the place of SAVED. */
 static int open_state(const char *root)

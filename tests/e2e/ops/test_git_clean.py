@@ -29,6 +29,15 @@ def assert_whole(project):
     assert [(item["path"], item["outcome"]) for item in items] == [("a", "updated")]
 
 
+def test_a_jobs_code_and_its_snapshot_survive_git_clean(repository, slurm):
+    repository.write({"a": "uncommitted\n"})
+    job = submit(repository, "--snapshot", "job.sh")
+    repository.laptop.sh("git checkout -q a; git clean -xfd")
+    assert "\n-uncommitted\n" in repository.run("diff", "--job", job).stdout
+    slurm.wait(job)
+    assert repository.run("rerun", "-H", job).stdout.strip() in slurm.queue()
+
+
 def test_the_trash_ledger_and_hooks_survive_git_clean(repository, slurm):
     job = submit(repository, "job.sh")
     set_hook(repository, script("touch $HOME/hooked"))
