@@ -35,7 +35,10 @@ def _version(path: Path) -> str:
         return f"link to {os.readlink(path)}"
     if not stat.S_ISREG(mode):
         return "folder" if stat.S_ISDIR(mode) else "special"
-    content = path.read_bytes()
+    return _file_version(path.read_bytes())
+
+
+def _file_version(content: bytes) -> str:
     return f"file {len(content)} {hashlib.sha1(content).hexdigest()[:12]}"
 
 
@@ -89,14 +92,27 @@ class Witness:
         return events
 
 
-def old_or_new(old: Versions, new: Versions, now: Versions, events: dict[str, list[int]]) -> None:
-    """1. Each path held its old or its new content throughout."""
+def only_grew(root: Path, old: Versions, now: Versions) -> set[str]:
+    """The files that changed, and still start with all of their old content."""
+    files = (name for name in old if all(it.get(name, "").startswith("file") for it in (old, now)))
+    return {
+        name
+        for name in files
+        if old[name] != now[name]
+        and _file_version((root / name).read_bytes()[: int(old[name].split()[1])]) == old[name]
+    }
+
+
+def old_or_new(
+    old: Versions, new: Versions, now: Versions, events: dict[str, list[int]], grown: Collection[str]
+) -> None:
+    """1. Each path held its old or its new content throughout, unless it is one that has `grown`."""
     for name in (old | now).keys():
         if TEMPORARY.fullmatch(name):
             continue
         assert now.get(name) in (old.get(name), new.get(name)), f"{name!r} is neither old nor new"
         seen = events.get(name, [])
-        assert _MODIFY not in seen, f"{name!r} was written in place"
+        assert _MODIFY not in seen or name in grown, f"{name!r} was written in place"
         if all(side.get(name, "").startswith(("file", "link")) for side in (old, now)):
             assert not {_MOVED_FROM, _DELETE} & set(seen), f"{name!r} was missing for a moment"
 

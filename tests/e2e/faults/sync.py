@@ -137,7 +137,8 @@ class Run:
         sync = self._sync
         now = checks.versions(sync.target)
         new = checks.versions(sync.source) | {name: now[name] for name in also if name in now}
-        checks.old_or_new(self._old, new, now, events)
+        grown = checks.only_grew(sync.target, self._old, now) if sync.way == "pull" else ()
+        checks.old_or_new(self._old, new, now, events, grown)
         may_change = self._old if "--force" in self._args else sync._synced
         trash = checks.trashed(sync.target)
         checks.nothing_lost(self._old, now, may_change, sync._made[sync.way], trash)
