@@ -68,7 +68,7 @@ class Site:
         self.laptop.configure_ssh(_PEER_CONFIG.format(runtime=self.laptop.runtime))
         self.ssh = f"ssh -F {self.laptop.ssh_config}"
         address = CLUSTER_ADDRESS if link else "127.0.0.1"
-        with self._at_cluster():
+        with self.at_cluster():
             self.cluster = Cluster(self.sandbox, "cluster", address=address)
             self.sftp_cluster = Cluster(self.sandbox, "sftponly", address=address, access="sftp")
         self.cluster.add_alias("peer")
@@ -85,17 +85,17 @@ class Site:
             mount_slowfs(self.sandbox, self._backing, self.disk)
         self.sh(f"{self.ssh} -fN peer & {self.ssh} -fN peer-sftp & wait", stdout=None, stderr=None)
 
-    def _at_cluster(self) -> AbstractContextManager[None]:
+    def at_cluster(self) -> AbstractContextManager[None]:
         return self.network.at_cluster() if self._place.link else nullcontext()
 
     def start_slurm(self) -> None:
         """It lasts until the end of this row, so that it takes no time from the others."""
-        with self._at_cluster():
+        with self.at_cluster():
             slurm = self.row_cleanup.enter_context(Slurm(self.sandbox.workspace, cpus=64))
         self.cluster.attach(slurm)
 
     def on_cluster(self, script: str, cwd: Path) -> str:
-        with self._at_cluster():
+        with self.at_cluster():
             return self.cluster.sh(script, cwd).stdout
 
     def run_job(self, arguments: str, cwd: Path) -> str:

@@ -6,8 +6,10 @@
 #include "ccsync/base/text.h"
 #include "ccsync/jobs/submit/sweep.h"
 #include "ccsync/remote/address.h"
+#include "ccsync/remote/streams/tunnel.h"
 #include "ccsync/ssh/config.h"
 #include "fuzz.h"
+#include "remote/streams/relay.h"
 
 static void run_ssh_settings(struct reader input)
 {
@@ -49,6 +51,19 @@ static void check_address(const char *word)
 		REQUIRE(address.path != NULL &&
 			(address.kind != ADDRESS_HOST || address.host[0] != '\0'));
 	address_free(&address);
+}
+
+/* As an operand of forward, and as what its relay prints. */
+static void check_ports(const char *word)
+{
+	struct tunnel_port port;
+	struct relay relay = {0};
+
+	REQUIRE(!tunnel_parse_port(word, &port) || port.remote != 0);
+	buf_add_text(&relay.output.out, word);
+	while (relay_next_closed(&relay) != 0)
+		continue;
+	relay_stop(&relay);
 }
 
 static void check_path(const char *word)
@@ -102,6 +117,7 @@ static void run_words(struct reader input)
 	uint64_t bytes = 0;
 
 	check_address(word);
+	check_ports(word);
 	check_path(word);
 	check_shown(word);
 	check_sweep(word);
@@ -115,6 +131,8 @@ static void add_seed_words(void)
 	seed_text("scp://alice@[::1]:2222/a%20b");
 	seed_text("alice@cluster:~bob/../caf\xc3\xa9/./\xc2\x9b\033[2J");
 	seed_text("1.5 GiB");
+	seed_text("16006:6006");
+	seed_text("Welcome\n" PORT_RELAY_CLOSED "8888\n");
 	seed_text("lr=a\\,b,{1..3},*.csv,{x}{{y}}${z}");
 }
 

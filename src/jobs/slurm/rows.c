@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/jobs/slurm/figures.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
+#include "ccsync/jobs/slurm/srun.h"
 
 enum queue_column {
 	Q_ID,
@@ -266,7 +267,7 @@ static void add_step_if_bad(struct slurm_steps *steps, const struct step_fields 
 
 	task_set_state(&step.task, field->state);
 	if (!task_ended_badly(&step.task) || strcmp(field->number, "extern") == 0 ||
-		strcmp(field->name, "ccsync") == 0 || !job_id_parse(field->id, &id))
+		strcmp(field->name, SRUN_STEP_NAME) == 0 || !job_id_parse(field->id, &id))
 		return;
 	step.job = id.number;
 	step.kind = id.kind;

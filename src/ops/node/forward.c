@@ -22,8 +22,9 @@ struct forwarding {
 	struct tunnel_port *ports; /* one for each operand. The first is unused if that is a job */
 	bool has_job;
 	struct allocation job;
-	bool asked;  /* `job` is as Slurm has it now */
-	bool routed; /* the ports lead to this run of the job, as far as they can */
+	bool asked;          /* `job` is as Slurm has it now */
+	bool routed;         /* the ports lead to this run of the job, as far as they can */
+	uint32_t routed_run; /* its count of restarts, since each may be on another node */
 	bool ready, told_waiting;
 	double pause, pause_max;
 };
@@ -141,6 +142,7 @@ static bool route(struct forwarding *f, struct error *err)
 	if (f->routed && f->ready && f->told_waiting)
 		log_note("job %s is running again, on %s", job_id_text(f->job.id).text,
 			f->job.task.host);
+	f->routed_run = f->job.task.restarts;
 	f->told_waiting = false;
 	f->pause = FIRST_PAUSE_SECONDS;
 	strlist_free(&launcher);
@@ -150,6 +152,7 @@ static bool route(struct forwarding *f, struct error *err)
 
 static bool serve_node(struct forwarding *f, struct error *err)
 {
+	f->routed = f->routed && f->routed_run == f->job.task.restarts;
 	if (!f->routed && f->job.state == ALLOCATION_RUNNING && !route(f, err))
 		return false;
 	announce(f);

@@ -126,6 +126,12 @@ def test_pushes_among_jobs(project, slurm):
     assert "changed[]" in check(shown, "", documented("jobs JOBID"))
 
 
+def test_forward(project, slurm, prints):
+    project.write({"job.sh": "#!/bin/sh\nuntil [ -s ../said ]; do sleep 0.1; done\n"})
+    project.run("submit", "job.sh")
+    prints("forward", f"forward last 0:8888 | tee {project.remote.parent}/said")
+
+
 def test_files(project, prints, via):
     project.write({"a": "1"})
     project.write_remote({"good": "", "unreadable": "1"})

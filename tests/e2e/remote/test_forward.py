@@ -136,6 +136,29 @@ def test_without_the_helper_it_reaches_the_nodes_own_address(laptop, cluster, sl
     assert "only on the loopback" in command.wait().stderr
 
 
+def test_a_requeued_job_is_waited_for_again(project, slurm, sandbox):
+    job = queue_job(project)
+    command, _ = forward(project.laptop, job, f"0:{echo_server(sandbox)}")
+    slurm.command("scontrol", "requeuehold", job)
+    await_line(command, "waiting")
+    project.run("cancel", job)
+    assert "has ended" in command.wait().stderr
+
+
+def test_the_users_own_master_carries_it_and_outlives_a_closed_port(laptop, cluster, sandbox):
+    master = laptop.runtime / "master"
+    laptop.configure_ssh(f"ControlPath {master}")
+    laptop.spawn("ssh", "-F", laptop.ssh_config, "-MN", "cluster")
+    wait_until(master.exists)
+    holder = reserve_port(sandbox)
+    command, [port] = forward(laptop, "-R", "cluster", f"0:{holder.getsockname()[1]}")
+    with connect(port) as early:
+        assert early.recv(1) == b""
+    await_line(command, "nothing listening")
+    echo_server(sandbox, holder)
+    assert exchange(port, b"hello") == b"hello" and cluster.logins() == 1
+
+
 def test_it_goes_on_after_the_link_breaks(laptop, cluster, transport, sandbox):
     command, [port] = forward(laptop, "-R", "cluster", f"0:{echo_server(sandbox)}")
     cluster.drop_connections()

@@ -43,8 +43,9 @@ def test_the_shell_has_a_terminal_in_the_job(laptop, transport, project, slurm):
     job = start_job(project, slurm)
     terminal = laptop.terminal("shell", "--job", job)
     terminal.expect(r"\$ ")
-    terminal.send("echo in $SLURM_JOB_ID; stty size; exit 9\r")
+    terminal.send("echo in $SLURM_JOB_ID; stty size\r")
     terminal.expect(f"in {job}\r\n24 80\r\n")
+    terminal.send("exit 9\r")
     terminal.wait(9)
     assert slurm.queue() == {job: "RUNNING"}
 
