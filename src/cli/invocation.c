@@ -147,6 +147,15 @@ static void restore_last_slashes(const struct strlist *typed, struct strlist *pa
 	}
 }
 
+bool invocation_patterns(const struct session *session, const struct strlist *typed,
+	struct strlist *paths, struct error *err)
+{
+	if (!session_paths(session, typed, paths, err))
+		return false;
+	restore_last_slashes(typed, paths);
+	return true;
+}
+
 bool invocation_connect(const struct invocation *call, struct session *session,
 	struct strlist *paths, struct error *err)
 {

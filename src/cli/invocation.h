@@ -35,6 +35,10 @@ const char *invocation_value(const struct invocation *call, const char *name);
 bool invocation_hint_option(
 	const struct invocation *call, const char *option, const char *purpose, struct error *err);
 
+/* Adds each of the typed paths or globs on the cluster to `paths`, relative to the project. */
+bool invocation_patterns(const struct session *session, const struct strlist *typed,
+	struct strlist *paths, struct error *err);
+
 /* Starts a session in a project. Before it logs in, adds the operands to `paths`, relative to it.
  */
 bool invocation_connect(const struct invocation *call, struct session *session,

@@ -7,8 +7,10 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/ops/follower/follower.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/remote/remote.h"
+#include "cli/background.h"
 #include "cli/completion.h"
 #include "cli/help.h"
 #include "cli/output.h"
@@ -73,7 +75,7 @@ static int run(struct parser *parser)
 		log_set_level(LOG_LEVEL_VERBOSE);
 	else if (invocation_has(call, "quiet"))
 		log_set_level(LOG_LEVEL_WARNING);
-	return call->command->run(call);
+	return background_run_command(call);
 }
 
 int main(int argc, char **argv)
@@ -88,6 +90,8 @@ int main(int argc, char **argv)
 		return STATUS_FAILED;
 	platform_tune_heap();
 	(void)signal(SIGPIPE, SIG_IGN);
+	if (follower_run_if_asked(argc, argv, &internal))
+		return internal;
 	if (argc > 1 && strcmp(argv[1], COMPLETION_COMMAND) == 0)
 		return completion_run((size_t)argc - 2, argv + 2);
 	/* The name for programs that take no more than one word in place of ssh. */

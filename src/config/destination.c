@@ -28,6 +28,7 @@ enum key {
 	KEY_SBATCH,
 	KEY_PRELUDE,
 	KEY_RESULTS,
+	KEY_AUTO_FETCH,
 	KEY_SNAPSHOT,
 	KEY_SNAPSHOT_DIR,
 	KEY_DEFAULT_REMOTE,
@@ -46,6 +47,7 @@ static const char *const keys[] = {
 	[KEY_SBATCH] = "sbatch",
 	[KEY_PRELUDE] = "prelude",
 	[KEY_RESULTS] = "results",
+	[KEY_AUTO_FETCH] = "auto_fetch",
 	[KEY_SNAPSHOT] = "snapshot",
 	[KEY_SNAPSHOT_DIR] = "snapshot_dir",
 	[KEY_DEFAULT_REMOTE] = "default_remote",
@@ -240,6 +242,8 @@ bool destination_apply(
 	case KEY_PRELUDE:
 		destination->prelude = keep(destination, xstrdup(item->value));
 		return true;
+	case KEY_AUTO_FETCH:
+		return inifile_flag_off(item, &destination->no_auto_fetch, err);
 	case KEY_RESULTS:
 		return apply_results(destination, item, err);
 	case KEY_SNAPSHOT:

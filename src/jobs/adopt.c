@@ -115,7 +115,8 @@ static int likelihood(const struct run *run, const struct job *job, bool uses_pr
 		strcmp(parent->cluster, job->cluster) != 0)
 		return 0;
 
-	const bool depends = dependency_is_blocked(job->dependency, is_number, &parent->number);
+	const bool depends =
+		dependency_is_blocked(job->parts.dependency, is_number, &parent->number);
 	const bool same_name = strcmp(parent->name, job->name) == 0;
 	const bool same_folder = strcmp(parent->folder, job->folder) == 0;
 

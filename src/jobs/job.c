@@ -17,13 +17,13 @@ void job_init(struct job *job, uint32_t number)
 		.folder = "",
 		.submit_line = "",
 		.command = "",
-		.dependency = "",
 		.patterns = {"", ""}};
 }
 
 void job_parts_free(struct job_parts *parts)
 {
 	strlist_free(&parts->changed);
+	strlist_free(&parts->results);
 	strlist_free(&parts->shared);
 	strlist_free(&parts->sweep);
 	strlist_free(&parts->bad_steps);
@@ -169,7 +169,8 @@ bool job_went_wrong(const struct job *job, uint32_t index)
 
 bool job_is_open(const struct job *job)
 {
-	return job->followed && (!job->fetched || job->hook == JOB_HOOK_DUE);
+	return job->followed &&
+		(!job->fetched || job->parts.results_due || job->hook == JOB_HOOK_DUE);
 }
 
 static int compare_numbers(const void *key, const void *item)

@@ -66,7 +66,8 @@ static void copy_row_fields(struct job *job, const struct slurm_row *row)
 		return;
 	set_text(job, &job->name, row->name);
 	set_text(job, &job->command, row->command);
-	set_text(job, &job->dependency, row->dependency);
+	job->parts.dependency =
+		row->dependency[0] != '\0' ? job_copy_text(job, row->dependency) : NULL;
 	set_text(job, &job->user, row->user);
 	set_text(job, &job->folder, row->folder);
 	set_text(job, &job->submit_line, row->submit_line);
@@ -130,7 +131,7 @@ static void note_requeue(struct job *job, uint32_t index)
 {
 	job->fetched = false;
 	job->hook = JOB_HOOK_DUE;
-	job->parts.cancelled = NULL;
+	job->parts.cancelled = job->parts.logs_problem = job->parts.hook_problem = NULL;
 	job->parts.searched = false;
 	strlist_free(&job->parts.bad_steps);
 	for (size_t i = 0; i < job->logs.count; i++) {

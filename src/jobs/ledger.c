@@ -17,8 +17,11 @@
 
 enum { RECORD_BYTES_MAX = 256 << 20, COMPLETED_IDS_MAX = 30 };
 
-static const char *const scope_folders[] = {
-	[LEDGER_ALL] = "", [LEDGER_OPEN] = "open/", [LEDGER_UNSEARCHED] = "unsearched/"};
+static const char *const scope_folders[] = {[LEDGER_ALL] = "",
+	[LEDGER_OPEN] = "open/",
+	[LEDGER_UNSEARCHED] = "unsearched/",
+	[LEDGER_UNREPORTED] = "unreported/",
+	[LEDGER_UNTOLD] = "untold/"};
 
 void ledger_open(struct ledger *ledger, const struct project *project, const char *remote)
 {
@@ -94,13 +97,18 @@ static char *record_path(const struct ledger *ledger, const char *below, uint32_
 	return xasprintf("%s/%s%" PRIu32, ledger->folder, below, number);
 }
 
-static bool has_record(const struct ledger *ledger, uint32_t number)
+bool ledger_is_marked(const struct ledger *ledger, enum ledger_scope scope, uint32_t number)
 {
-	char *path = record_path(ledger, "", number);
+	char *path = record_path(ledger, scope_folders[scope], number);
 	const bool found = access(path, F_OK) == 0;
 
 	free(path);
 	return found;
+}
+
+static bool has_record(const struct ledger *ledger, uint32_t number)
+{
+	return ledger_is_marked(ledger, LEDGER_ALL, number);
 }
 
 static bool decode(struct job *job, const char *path, struct error *err)
@@ -177,7 +185,7 @@ bool ledger_load_if(const struct ledger *ledger, enum ledger_scope scope, size_t
 	return ok;
 }
 
-static bool add_marker(
+bool ledger_mark(
 	const struct ledger *ledger, enum ledger_scope scope, uint32_t number, struct error *err)
 {
 	char *path = record_path(ledger, scope_folders[scope], number);
@@ -189,12 +197,13 @@ static bool add_marker(
 	return ok;
 }
 
-static void remove_marker(const struct ledger *ledger, enum ledger_scope scope, uint32_t number)
+bool ledger_unmark(const struct ledger *ledger, enum ledger_scope scope, uint32_t number)
 {
 	char *path = record_path(ledger, scope_folders[scope], number);
+	const bool removed = unlink(path) == 0;
 
-	(void)unlink(path);
 	free(path);
+	return removed;
 }
 
 /* A marker comes first and goes last, so that a job which needs one is never without it. */
@@ -203,14 +212,14 @@ static bool store(const struct ledger *ledger, const struct job *job, struct err
 	char *path = record_path(ledger, "", job->number);
 	const bool open = job_is_open(job), unsearched = job_is_unsearched(job);
 	const bool ok = make_folder(ledger, LEDGER_OPEN, err) &&
-		(!open || add_marker(ledger, LEDGER_OPEN, job->number, err)) &&
-		(!unsearched || add_marker(ledger, LEDGER_UNSEARCHED, job->number, err)) &&
+		(!open || ledger_mark(ledger, LEDGER_OPEN, job->number, err)) &&
+		(!unsearched || ledger_mark(ledger, LEDGER_UNSEARCHED, job->number, err)) &&
 		file_replace(path, &job->stored, FILE_WRITE_QUICK, err);
 
 	if (ok && !open)
-		remove_marker(ledger, LEDGER_OPEN, job->number);
+		(void)ledger_unmark(ledger, LEDGER_OPEN, job->number);
 	if (ok && !unsearched)
-		remove_marker(ledger, LEDGER_UNSEARCHED, job->number);
+		(void)ledger_unmark(ledger, LEDGER_UNSEARCHED, job->number);
 	free(path);
 	return ok;
 }

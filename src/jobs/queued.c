@@ -200,7 +200,7 @@ static void mark_blocked(const struct job_list *jobs)
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct job *job = &jobs->items[i];
 
-		if (dependency_is_blocked(job->dependency, never_starts, jobs))
+		if (dependency_is_blocked(job->parts.dependency, never_starts, jobs))
 			for (size_t k = 0; k < job->tasks.count; k++)
 				if (task_is_queued(&job->tasks.items[k]))
 					task_set_stuck(&job->tasks.items[k]);

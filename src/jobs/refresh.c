@@ -323,7 +323,7 @@ bool refresh_no_such_job_error(const struct cluster *cluster, struct job_id id, 
 bool refresh_pause(double *seconds, struct error *err)
 {
 	const char *setting = getenv("CCSYNC_POLL_SECONDS");
-	uint64_t whole = 60;
+	uint64_t whole = REFRESH_PAUSE_SECONDS;
 
 	if (setting != NULL && setting[0] != '\0' &&
 		(!text_parse_u64(setting, &whole) || whole == 0 || whole > SECONDS_PER_DAY))

@@ -9,6 +9,8 @@
 #include "ccsync/jobs/logs/poll.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/ops/follower/control.h"
+#include "ccsync/ops/pull/job_results.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
 
@@ -35,6 +37,7 @@ struct pull {
 	bool offline;
 	struct log_reports reports; /* of the last poll */
 	bool any_reported;
+	bool has_waited;
 };
 
 /* ---- Pausing ---- */
@@ -119,6 +122,15 @@ static bool poll_once(struct pull *pull, struct error *err)
 	return ok || offline;
 }
 
+static bool fetch_results(
+	const struct hook_options *hooks, const struct job *job, size_t *count, struct error *err)
+{
+	const bool ok = job_results_fetch(hooks->cluster, job, hooks->meter, count, err);
+
+	remote_release_channels(hooks->cluster->remote);
+	return ok;
+}
+
 /* `*last` is the job whose hooks ran last. */
 static void run_hooks(const struct pull *pull, struct log_report *report, uint32_t *last)
 {
@@ -126,8 +138,10 @@ static void run_hooks(const struct pull *pull, struct log_report *report, uint32
 		.folder = &pull->folder,
 		.command = pull->options->hook,
 		.post_job = report->id.number != *last,
-		.retry = pull->options->ids->count > 0,
-		.output = pull->events->hook_output};
+		.retry = pull->options->ids->count > 0 && !pull->has_waited,
+		.output = pull->events->hook_output,
+		.fetch_results = fetch_results,
+		.meter = pull->events->meter};
 
 	if (report->final) {
 		remote_release_channels(pull->cluster->remote);
@@ -142,6 +156,14 @@ static void run_hooks(const struct pull *pull, struct log_report *report, uint32
 	}
 }
 
+static void mark_reported(const struct ledger *ledger, const struct log_report *report)
+{
+	if (report->ended && report->id.index == TASK_ANY && !hook_is_caller()) {
+		(void)ledger_unmark(ledger, LEDGER_UNTOLD, report->id.number);
+		(void)ledger_unmark(ledger, LEDGER_UNREPORTED, report->id.number);
+	}
+}
+
 static void deliver_reports(struct pull *pull)
 {
 	uint32_t last = 0;
@@ -152,6 +174,7 @@ static void deliver_reports(struct pull *pull)
 		pull->events->arrived(pull->events->context, report);
 		run_hooks(pull, report, &last);
 		pull->events->finished(pull->events->context, report);
+		mark_reported(&pull->cluster->ledger, report);
 		log_report_free(report);
 		pull->any_reported = true;
 	}
@@ -168,13 +191,16 @@ static bool poll_until_done(struct pull *pull, struct error *err)
 {
 	bool ok = true;
 
-	for (bool first = true; ok && !log_poll_status(pull->poll).done; first = false) {
+	for (; ok && !log_poll_status(pull->poll).done; pull->has_waited = true) {
 		emit_waiting(pull, true);
-		if (!first)
+		if (pull->has_waited)
 			pause_before_poll(pull);
 		ok = poll_once(pull, err);
 		emit_waiting(pull, false);
 		deliver_reports(pull);
+		/* The terminal may be closed during the wait. */
+		if (ok && !pull->has_waited && !log_poll_status(pull->poll).done)
+			follower_start(pull->cluster->project);
 	}
 	return ok;
 }
@@ -217,6 +243,50 @@ bool logs_pull(struct cluster *cluster, const struct logs_options *options,
 	return ok;
 }
 
+/* ---- For the follower ---- */
+
+bool logs_poll_in_background(struct cluster *cluster, struct error *err)
+{
+	struct pull pull = {.cluster = cluster, .kind = LOG_POLL_SLURM};
+
+	pull.poll = log_poll_new(&(struct log_poll_options){.cluster = cluster,
+		.folder = &pull.folder,
+		.ids = &(struct job_ids){0},
+		.wait = true,
+		.background = true});
+
+	bool ok = log_folder_open(&pull.folder, cluster, NULL, true, err) &&
+		remote_retry(cluster->remote, try_poll, &pull, err);
+
+	/* An outage is waited out, but an account that cannot ask Slurm will see no job end. */
+	if (ok && cluster->queue_error.message[0] != '\0' &&
+		!log_poll_status(pull.poll).slurm_down) {
+		*err = cluster->queue_error;
+		ok = false;
+	}
+	log_poll_free(pull.poll);
+	log_folder_close(&pull.folder);
+	return ok;
+}
+
+bool logs_finish_in_background(
+	struct cluster *cluster, const struct job_ids *ids, struct error *err)
+{
+	struct log_folder folder = {0};
+	const struct hook_options hooks = {.cluster = cluster,
+		.folder = &folder,
+		.post_job = true,
+		.output = PROCESS_NULL,
+		.background = true,
+		.fetch_results = fetch_results};
+	const bool ok = log_folder_open(&folder, cluster, NULL, true, err);
+
+	for (size_t i = 0; ok && i < ids->count; i++)
+		hook_run(&hooks, &(struct log_report){.id = ids->items[i], .has_steps = true});
+	log_folder_close(&folder);
+	return ok;
+}
+
 /* ---- Choosing remotes ---- */
 
 static bool is_connected(const struct destination *destination)
@@ -239,6 +309,8 @@ static size_t count_open_jobs(const struct project *project, const char *remote)
 
 	ledger_open(&ledger, project, remote);
 	ledger_list(&ledger, LEDGER_OPEN, &open);
+	ledger_list(&ledger, LEDGER_UNREPORTED, &open);
+	job_ids_drop_repeats(&open);
 	ledger_close(&ledger);
 	free(open.items);
 	return open.count;

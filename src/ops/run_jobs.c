@@ -1,4 +1,4 @@
-/* A command that shows no sign of sbatch costs no question to Slurm. */
+/* A command that shows no sign of sbatch or scontrol costs no question to Slurm. */
 #include "ccsync/ops/run_jobs.h"
 
 #include <stdlib.h>
@@ -17,7 +17,8 @@ struct run_jobs run_jobs_begin(const char *const *argv)
 		.is_sbatch = argv != NULL && strcmp(path_name(argv[0]), "sbatch") == 0};
 
 	for (size_t i = 0; argv != NULL && argv[i] != NULL; i++)
-		jobs.suspected = jobs.suspected || strstr(argv[i], "sbatch") != NULL;
+		jobs.suspected = jobs.suspected || strstr(argv[i], "sbatch") != NULL ||
+			strstr(argv[i], "scontrol") != NULL;
 	return jobs;
 }
 

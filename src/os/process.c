@@ -86,6 +86,25 @@ int process_wait(pid_t pid)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+bool process_detach(void)
+{
+	sigset_t none;
+
+	/* Before the caller goes on, since its terminal may close at once. */
+	platform_close_from(STDERR_FILENO + 1);
+	(void)setsid();
+
+	const pid_t child = fork();
+	if (child > 0)
+		_exit(EXIT_SUCCESS);
+	sigemptyset(&none);
+	(void)sigprocmask(SIG_SETMASK, &none, NULL);
+	(void)signal(SIGTERM, SIG_DFL);
+	(void)signal(SIGCHLD, SIG_DFL);
+	(void)signal(SIGPIPE, SIG_IGN);
+	return child == 0 && setsid() >= 0;
+}
+
 static void write_input(struct pollfd *pipe, struct reader *input)
 {
 	const ssize_t step = input->left > 0 ? write(pipe->fd, input->next, input->left) : 0;

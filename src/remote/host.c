@@ -7,6 +7,13 @@
 #include "ccsync/base/log.h"
 #include "ccsync/os/clock.h"
 
+static void (*connection_listener)(bool fresh);
+
+void host_listen(void (*listener)(bool fresh))
+{
+	connection_listener = listener;
+}
+
 void host_drop_login(struct host *host)
 {
 	ssh_channel_close(host->login.channel, false);
@@ -25,7 +32,7 @@ bool host_connect(struct host *host, double seconds, struct error *err)
 	host_drop_login(host);
 	if (host->file_channels != NULL)
 		file_channel_release(host->file_channels);
-	if (host->login_failed)
+	if (host->login_failed && options.login != SSH_LOGIN_AGAIN)
 		options.login = SSH_LOGIN_NEVER;
 	for (unsigned pause = 1; !ssh_connect(&connection, &options, err); pause *= 2) {
 		host->login_failed = host->login_failed || err->kind == ERROR_CONNECT;
@@ -42,6 +49,8 @@ bool host_connect(struct host *host, double seconds, struct error *err)
 	log_verbose("%s: %s %s@%s through %s", connection->label,
 		connection->fresh ? "connected to" : "still connected to", connection->user,
 		connection->hostname, host->transport_text);
+	if (connection_listener != NULL)
+		connection_listener(connection->fresh);
 	return true;
 }
 

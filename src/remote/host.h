@@ -25,6 +25,8 @@ struct host {
 
 /* Connects, or connects again. Keeps trying for `seconds` if the host is out of reach. */
 bool host_connect(struct host *host, double seconds, struct error *err);
+/* See remote_listen_for_connections. */
+void host_listen(void (*listener)(bool fresh));
 void host_free(struct host *host);
 void host_drop_login(struct host *host);
 

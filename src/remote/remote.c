@@ -28,7 +28,9 @@ struct remote {
 
 static const enum ssh_login logins[] = {[REMOTE_LOGIN_ASK] = SSH_LOGIN_ASK,
 	[REMOTE_LOGIN_SILENT] = SSH_LOGIN_SILENT,
-	[REMOTE_LOGIN_EXISTING] = SSH_LOGIN_NEVER};
+	[REMOTE_LOGIN_EXISTING] = SSH_LOGIN_NEVER,
+	[REMOTE_LOGIN_KEPT] = SSH_LOGIN_KEPT,
+	[REMOTE_LOGIN_AGAIN] = SSH_LOGIN_AGAIN};
 
 static struct ssh_options convert(const struct remote_options *options)
 {
@@ -76,6 +78,25 @@ void remote_release_channels(struct remote *remote)
 void remote_give_up_early(struct remote *remote)
 {
 	remote->host.impatient = remote->host.connection->impatient = true;
+}
+
+int remote_keeper_socket(const struct remote *remote)
+{
+	return remote->host.connection->keeper.fd;
+}
+
+bool remote_may_log_in_again(const struct remote_options *options)
+{
+	struct ssh_options converted = convert(options);
+	const bool may = ssh_may_log_in_again(&converted);
+
+	ssh_options_free(&converted);
+	return may;
+}
+
+void remote_listen_for_connections(void (*listener)(bool fresh))
+{
+	host_listen(listener);
 }
 
 void remote_close(struct remote *remote)

@@ -118,6 +118,55 @@ static bool lock_login(const char *path, const char *label, int *lock, struct er
 	return true;
 }
 
+static bool has_own_master(const struct ssh_config *config)
+{
+	return access(ssh_config_get(config, "controlpath"), F_OK) == 0;
+}
+
+static bool is_repeatable(const char *socket)
+{
+	char *path = xasprintf("%s" SOCKET_DIR_AGAIN, socket);
+	const bool found = access(path, F_OK) == 0;
+
+	free(path);
+	return found;
+}
+
+static void set_repeatable(const char *socket, bool repeatable)
+{
+	char *path = xasprintf("%s" SOCKET_DIR_AGAIN, socket);
+	int fd = repeatable ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+
+	if (!repeatable)
+		(void)unlink(path);
+	fd_close(&fd);
+	free(path);
+}
+
+/* Joining the user's own master says nothing of what a login takes. */
+static bool log_in(const struct ssh_options *options, const struct ssh_config *config,
+	const char *socket, struct error *err)
+{
+	const bool joins = has_own_master(config);
+	bool needed_user = false;
+	const bool ok = start_keeper(options, config, socket, &needed_user, err);
+
+	/* A login that only repeats one must not undo a disconnect that came meanwhile. */
+	if (ok ? options->login != SSH_LOGIN_AGAIN || needed_user : err->kind != ERROR_DISCONNECTED)
+		set_repeatable(socket, ok && !needed_user && !joins);
+	return ok;
+}
+
+static bool may_start(
+	const struct ssh_options *options, const struct ssh_config *config, const char *socket)
+{
+	if (options->login == SSH_LOGIN_NEVER)
+		return has_own_master(config);
+	if (options->login == SSH_LOGIN_AGAIN)
+		return is_repeatable(socket);
+	return options->login != SSH_LOGIN_KEPT;
+}
+
 /* Under a lock, so that commands that start together cause one login. */
 static bool attach_or_start(struct ssh_connection **connection, const struct ssh_options *options,
 	const struct ssh_config *config, const char *socket, struct error *err)
@@ -127,7 +176,8 @@ static bool attach_or_start(struct ssh_connection **connection, const struct ssh
 	bool ok = lock_login(lock_path, options->label, &lock, err);
 
 	if (ok && (*connection = attach(socket, options)) == NULL) {
-		ok = start_keeper(options, config, socket, err);
+		ok = may_start(options, config, socket) ? log_in(options, config, socket, err)
+							: start_refuse(options, err);
 		if (ok && (*connection = attach(socket, options)) != NULL)
 			(*connection)->fresh = true;
 		else if (ok)
@@ -160,8 +210,7 @@ static bool find_or_start(struct ssh_connection **connection, const struct ssh_o
 {
 	if ((*connection = attach(socket, options)) != NULL)
 		return true;
-	if (options->login == SSH_LOGIN_NEVER &&
-		access(ssh_config_get(config, "controlpath"), F_OK) != 0)
+	if (!may_start(options, config, socket))
 		return start_refuse(options, err);
 	return attach_or_start(connection, options, config, socket, err);
 }
@@ -206,6 +255,23 @@ bool ssh_connect(
 	return ok;
 }
 
+bool ssh_may_log_in_again(const struct ssh_options *options)
+{
+	struct ssh_config config = {0};
+	struct error ignored;
+	char *folder = NULL, *socket = NULL;
+
+	if (socket_dir_folder(&folder, &ignored) && ssh_config_load(&config, options, &ignored))
+		socket = socket_dir_path(folder, ssh_config_identity(&config, options->transport),
+			SOCKET_DIR_SOCKET);
+
+	const bool may = socket != NULL && is_repeatable(socket);
+	ssh_config_free(&config);
+	free(socket);
+	free(folder);
+	return may;
+}
+
 void ssh_close(struct ssh_connection *connection)
 {
 	if (connection == NULL)
@@ -235,15 +301,19 @@ static void stop_keeper(const char *socket, struct strlist *closed)
 	ipc_close(&ipc);
 }
 
+/* Also forgets which logins may be repeated, since their keepers may have gone. */
 static void list_sockets(const char *path, struct strlist *sockets)
 {
 	DIR *folder = opendir(path);
 
 	if (folder == NULL)
 		return;
-	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
 		if (text_ends_with(entry->d_name, SOCKET_DIR_SOCKET))
 			strlist_take(sockets, path_join(path, entry->d_name));
+		else if (text_ends_with(entry->d_name, SOCKET_DIR_AGAIN))
+			(void)unlinkat(dirfd(folder), entry->d_name, 0);
+	}
 	(void)closedir(folder);
 }
 
@@ -262,8 +332,10 @@ bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, s
 			socket_dir_path(folder,
 				ssh_config_identity(&config, (enum ssh_transport)way),
 				SOCKET_DIR_SOCKET));
-	for (size_t i = 0; i < sockets.count; i++)
+	for (size_t i = 0; i < sockets.count; i++) {
+		set_repeatable(sockets.items[i], false);
 		stop_keeper(sockets.items[i], closed);
+	}
 	strlist_free(&sockets);
 	ssh_config_free(&config);
 	free(folder);

@@ -5,6 +5,8 @@
 #include "ccsync/base/hash.h"
 
 #define SOCKET_DIR_SOCKET ".sock"
+/* Beside a socket, an empty file that says that its last login needed nobody. */
+#define SOCKET_DIR_AGAIN ".again"
 #define SOCKET_DIR_ALIAS                                                                           \
 	".alias" /* a symlink to a socket, named after a digest of ssh's settings */
 

@@ -13,6 +13,7 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/text.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
@@ -21,6 +22,9 @@
 #include "ssh/socket_dir.h"
 
 enum { LOG_EVERY_MS = 250, LOG_BYTES_MAX = 64 * 1024, ASKPASS_TIMEOUT_MS = 10000 };
+
+/* A server may wait for a tap on a phone without a word. No other login takes this long. */
+static const double APPROVAL_SECONDS = 4;
 
 struct starting {
 	const struct ssh_options *options;
@@ -31,6 +35,7 @@ struct starting {
 	size_t shown; /* of `remarks` */
 	char *last_line;
 	bool complained;
+	bool notified;
 	bool unreachable; /* a line of the log says that no login was tried */
 	char *unanswered; /* the last question that got no answer */
 	enum prompt_result prompt_result;
@@ -106,6 +111,7 @@ static void answer_question(struct starting *s, struct ipc *asker, struct reader
 		return;
 	show_log(s, false);
 	if (kind == DIALOG_NOTICE) {
+		s->notified = true;
 		show_notice(text);
 		return;
 	}
@@ -236,7 +242,7 @@ static void send_start(struct starting *s, const struct ssh_config *config, cons
 }
 
 bool start_keeper(const struct ssh_options *options, const struct ssh_config *config,
-	const char *socket, struct error *err)
+	const char *socket, bool *needed_user, struct error *err)
 {
 	struct starting s = {.options = options,
 		.may_ask =
@@ -256,8 +262,12 @@ bool start_keeper(const struct ssh_options *options, const struct ssh_config *co
 		socket_dir_listen(ask_socket, &s.listener, err) && open_log(&s, socket, err) &&
 		spawn(&s, program, err);
 	if (ok) {
+		const double began = clock_elapsed();
+
 		send_start(&s, config, socket);
 		ok = await_login(&s, err);
+		*needed_user =
+			s.complained || s.notified || clock_elapsed() - began >= APPROVAL_SECONDS;
 	}
 	(void)unlink(askpass);
 	(void)unlink(ask_socket);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/batch_script.h"
 #include "ccsync/jobs/slurm/figures.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
@@ -12,7 +13,6 @@
 #include "jobs/job_record.h"
 #include "jobs/job_update.h"
 #include "jobs/logs/copy_names.h"
-#include "jobs/logs/find.h"
 
 #define SEPARATOR "|"
 #define ACCOUNTING_HEADER "1|2|3|4|5|6|7|8|9|10|11|12|13|14|"

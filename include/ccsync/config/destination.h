@@ -13,6 +13,7 @@ struct destination {
 	char *site;    /* the profile that the settings pick, or NULL to go by the host */
 	unsigned port; /* as set by hand, and so also among `ssh.ssh_args`; or 0 */
 	bool skip_space_check;
+	bool no_auto_fetch;
 	bool snapshot;            /* each job gets one */
 	const char *snapshot_dir; /* starts with /, ~/ or a variable; or NULL */
 	const char *sbatch;     /* default options for sbatch, not yet split into words; or NULL */

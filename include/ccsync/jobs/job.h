@@ -65,8 +65,15 @@ struct job_parts {
 	struct strlist bad_steps; /* for job_bad_step: a task's index in ten digits, and the text;
 				     sorted */
 	int64_t parent;           /* the job that is taken to have submitted it, or 0 */
-	bool searched;      /* it has ended, and all the jobs that it submitted are recorded */
-	struct buf unknown; /* a later release's parts, as they were stored */
+	bool searched;          /* it has ended, and all the jobs that it submitted are recorded */
+	const char *dependency; /* what it still waits for, in the controller's words; or NULL */
+	struct strlist results; /* the patterns of --pull, relative to the project */
+	bool results_due;       /* its logs are here, and its results are to follow */
+	int64_t results_count;  /* of the files that then arrived */
+	/* What went wrong, for a later command to say; or NULL. */
+	const char *logs_problem, *results_problem, *results_hint, *hook_problem;
+	bool results_conflict; /* the problem is that something was left alone */
+	struct buf unknown;    /* a later release's parts, as they were stored */
 };
 
 struct job {
@@ -94,7 +101,6 @@ struct job {
 	struct job_parts parts; /* its texts are from job_copy_text */
 	/* Not stored. */
 	const char *command;    /* as the controller gave it, or "" */
-	const char *dependency; /* likewise */
 	bool inside;            /* it was seen to run inside the destination */
 	enum slurm_reply queue; /* how the controller answered this command */
 	int64_t now;            /* the cluster's clock at that time, or 0 */

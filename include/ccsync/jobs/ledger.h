@@ -22,8 +22,19 @@ bool ledger_lock(struct ledger *ledger, struct error *err);
 bool ledger_try_lock(struct ledger *ledger);
 void ledger_unlock(struct ledger *ledger);
 
-/* The last two are the jobs for which job_is_open and job_is_unsearched hold. */
-enum ledger_scope { LEDGER_ALL, LEDGER_OPEN, LEDGER_UNSEARCHED };
+enum ledger_scope {
+	LEDGER_ALL,
+	LEDGER_OPEN,       /* see job_is_open */
+	LEDGER_UNSEARCHED, /* see job_is_unsearched */
+	LEDGER_UNREPORTED, /* the follower has fetched it, and no pull-logs has reported it */
+	LEDGER_UNTOLD,     /* likewise, and no command has told of it */
+};
+
+/* For the last two scopes. They need no lock, and only one caller's ledger_unmark is true. */
+bool ledger_mark(
+	const struct ledger *ledger, enum ledger_scope scope, uint32_t number, struct error *err);
+bool ledger_unmark(const struct ledger *ledger, enum ledger_scope scope, uint32_t number);
+bool ledger_is_marked(const struct ledger *ledger, enum ledger_scope scope, uint32_t number);
 
 /* Appends the recorded jobs in rising order, at the cost of listing one folder. */
 void ledger_list(const struct ledger *ledger, enum ledger_scope scope, struct job_ids *ids);

@@ -38,6 +38,8 @@ bool refresh_unknown_error(
 	const struct cluster *cluster, const struct job *job, struct job_id id, struct error *err);
 bool refresh_no_such_job_error(const struct cluster *cluster, struct job_id id, struct error *err);
 
+enum { REFRESH_PAUSE_SECONDS = 60 };
+
 /* The pause between two questions to Slurm from the background: a minute, unless the user sets it.
  */
 bool refresh_pause(double *seconds, struct error *err);

@@ -28,5 +28,11 @@ struct logs_events {
 bool logs_pull(struct cluster *cluster, const struct logs_options *options,
 	const struct logs_events *events, struct error *err);
 
+/* For the follower: asks Slurm once, and fetches the logs of the open jobs that have ended. */
+bool logs_poll_in_background(struct cluster *cluster, struct error *err);
+/* Then fetches those jobs' results and runs their hooks. The outcomes go into the ledger. */
+bool logs_finish_in_background(
+	struct cluster *cluster, const struct job_ids *ids, struct error *err);
+
 /* Adds the remotes that a pull-logs with no ids visits. None stands for the default one. */
 void logs_choose_remotes(const struct project *project, struct strlist *names);

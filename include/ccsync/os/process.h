@@ -23,6 +23,12 @@ bool process_start(
 /* Returns the exit status, or 128 plus the number of the signal that ended it. */
 int process_wait(pid_t pid);
 
+/*
+ * Ends this process, and goes on in a child that leads a session of its own. That keeps nothing of
+ * the caller's but the standard streams: no terminal, pipe, lock or way of handling signals.
+ */
+bool process_detach(void);
+
 enum { PROCESS_OUTPUT_MAX = 256 << 20 };
 
 struct process_result {

@@ -11,6 +11,8 @@ enum remote_login {
 	REMOTE_LOGIN_ASK,      /* prompt, if there is somebody to ask */
 	REMOTE_LOGIN_SILENT,   /* log in only if that takes no prompt */
 	REMOTE_LOGIN_EXISTING, /* never log in: ERROR_CONNECT unless a connection is open */
+	REMOTE_LOGIN_KEPT,     /* the same, and the user's own ControlMaster does not count */
+	REMOTE_LOGIN_AGAIN,    /* as SILENT if remote_may_log_in_again, and otherwise as KEPT */
 };
 
 /* All zero but for `host` gives the defaults. remote_open copies what it needs. */
@@ -43,6 +45,14 @@ bool remote_settings(
 /* The name and port among them. The caller frees `*name`. */
 bool remote_resolve(
 	const struct remote_options *options, char **name, unsigned *port, struct error *err);
+
+/* Becomes readable when the keeper goes. Only for waiting, while the remote is not in use. */
+int remote_keeper_socket(const struct remote *remote);
+
+/* True if the last login to the host needed nobody, and was not ended by remote_disconnect. */
+bool remote_may_log_in_again(const struct remote_options *options);
+/* `listener` is called, in any thread, after each connection. `fresh`: this process logged in. */
+void remote_listen_for_connections(void (*listener)(bool fresh));
 
 /* Ends the host's kept connection, or all for NULL; adds "USER@HOSTNAME" to `closed` for each. */
 bool remote_disconnect(

@@ -7,7 +7,14 @@
 #include "ccsync/base/strlist.h"
 
 enum ssh_transport { SSH_TRANSPORT_AUTO, SSH_TRANSPORT_LIBRARY, SSH_TRANSPORT_SYSTEM };
-enum ssh_login { SSH_LOGIN_ASK, SSH_LOGIN_SILENT, SSH_LOGIN_NEVER };
+/* remote.h explains them. */
+enum ssh_login {
+	SSH_LOGIN_ASK,
+	SSH_LOGIN_SILENT,
+	SSH_LOGIN_AGAIN,
+	SSH_LOGIN_KEPT,
+	SSH_LOGIN_NEVER,
+};
 
 /* Owns its strings. */
 struct ssh_options {

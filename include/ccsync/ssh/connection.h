@@ -24,6 +24,9 @@ bool ssh_connect(
 	struct ssh_connection **connection, const struct ssh_options *options, struct error *err);
 void ssh_close(struct ssh_connection *connection);
 
+/* True if the last login there needed nobody, and was not ended by ssh_disconnect. */
+bool ssh_may_log_in_again(const struct ssh_options *options);
+
 /* Ends the host's keepers, or all for NULL, and adds "USER@HOSTNAME" to `closed` for each. */
 bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, struct error *err);
 

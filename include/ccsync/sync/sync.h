@@ -63,6 +63,9 @@ struct sync_options {
 	 */
 	const struct strlist *only;
 	const struct filter *filter; /* pull; or NULL */
+	/* If set, a pull takes only those of the cluster's files and links for which it is true. */
+	bool (*wanted)(const void *context, const struct listing_entry *entry);
+	const void *wanted_context;
 	/* For pull_run: folders in place of the project and, with that, of the destination. Or
 	 * NULL. */
 	const char *into, *from;

@@ -1,12 +1,15 @@
 /* Reads the start of each log, which tells its size, and then the end of those that are longer. */
 #include "ccsync/jobs/logs/ending.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/slurm.h"
+#include "ccsync/os/fd.h"
 #include "ccsync/tree/query.h"
-#include "jobs/logs/find.h"
 #include "jobs/logs/overwritten.h"
 
 enum { LINES_MAX = 10, BYTES_OF_MANY = 2048 };
@@ -182,4 +185,20 @@ bool log_endings_read(struct cluster *cluster, const struct job_list *asked, str
 	log_overwritten_cache_free(&sharers);
 	tree_free(search.tree);
 	return ok || !slurm_lost_link(err);
+}
+
+void log_ending_of_file(const char *path, struct strlist *lines)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat st;
+	const uint64_t size = fd >= 0 && fstat(fd, &st) == 0 ? (uint64_t)st.st_size : 0;
+	const uint64_t offset = size - MIN_OF(size, LOG_ENDING_BYTES);
+	struct buf text = {0};
+	const ssize_t len =
+		fd_read_at(fd, buf_reserve(&text, LOG_ENDING_BYTES), LOG_ENDING_BYTES, offset);
+
+	text.len = (size_t)MAX_OF(len, 0);
+	log_ending_lines(&text, offset > 0, lines);
+	buf_free(&text);
+	fd_close(&fd);
 }

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/tree/local.h"
 #include "jobs/logs/append.h"
-#include "jobs/logs/find.h"
 #include "jobs/logs/overwritten.h"
 
 /* A network file system may show a job's log, or its last lines, a little after its end. */

@@ -1,5 +1,5 @@
 /* In order of cost: patterns, wildcards, and a search for the job's id. */
-#include "jobs/logs/find.h"
+#include "ccsync/jobs/logs/find.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -8,6 +8,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/adopt.h"
+#include "ccsync/jobs/awaited.h"
 #include "ccsync/jobs/hook.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/os/clock.h"
@@ -62,16 +63,22 @@ static bool is_given_up(const struct job *job)
 		clock_wall_seconds() - job->first_seen > (int64_t)GIVE_UP_DAYS * SECONDS_PER_DAY;
 }
 
-/* With no ids, the requests are the open jobs: those recorded, and those that the queue adds. */
+/*
+ * With no ids, the requests are the open jobs: those recorded, and those that the queue adds. The
+ * user is also owed a report of those that the follower has closed.
+ */
 static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, struct error *err)
 {
 	struct cluster *cluster = poll->options.cluster;
-	struct job_ids open = {0};
+	struct job_ids open = {0}, unreported = {0};
 
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+	if (!poll->options.background && !hook_is_caller())
+		ledger_list(&cluster->ledger, LEDGER_UNREPORTED, &unreported);
 	ledger_list(&cluster->ledger, LEDGER_UNSEARCHED, &open);
 
 	const bool ok = ledger_load_all(&cluster->ledger, &open, jobs, err) &&
+		ledger_load_all(&cluster->ledger, &unreported, jobs, err) &&
 		refresh_run(cluster,
 			&(struct refresh_options){
 				.whole_queue = true, .adopt = true, .parents = &open},
@@ -82,10 +89,11 @@ static bool request_open_jobs(struct log_poll *poll, struct job_list *jobs, stru
 		struct job *job = &jobs->items[i];
 
 		job->followed = job->followed && !is_given_up(job);
-		if (job_is_open(job))
+		if (job_is_open(job) || job_ids_have(&unreported, job->number, TASK_ANY))
 			*ARRAY_PUSH(&poll->requests) =
 				(struct request){.id = job_id_whole(job->number)};
 	}
+	free(unreported.items);
 	return ok;
 }
 
@@ -127,7 +135,8 @@ static bool is_done(const struct log_poll *poll, const struct job *job, uint32_t
 	const struct job_status verdict = job_status(job, index);
 
 	return !poll->options.wait || (verdict.ended && !job_awaits_log(job, index)) ||
-		verdict.stuck || job->queue == SLURM_REPLY_NEVER ||
+		verdict.stuck || (poll->options.background && awaited_is_stalled(job)) ||
+		job->queue == SLURM_REPLY_NEVER ||
 		(job->queue == SLURM_REPLY_GIVEN && verdict.task == NULL);
 }
 
@@ -168,6 +177,48 @@ static void mark_wanted(const struct log_poll *poll, struct job_list *jobs)
 		job_ids_sort(&jobs->items[i].wanted);
 }
 
+/* What follows the logs falls due when the last of them arrives. */
+static void set_steps(const struct cluster *cluster, struct job *job)
+{
+	struct job_parts *parts = &job->parts;
+
+	parts->results_due = cluster->project->root != NULL && job_has_run(job) &&
+		parts->results.count + cluster->destination->results.count > 0;
+	parts->results_count = 0;
+	parts->logs_problem = parts->results_problem = parts->results_hint = NULL;
+}
+
+/* Keeps for the user what a report would have said. The marks come before the record is saved. */
+static bool leave_for_user(const struct log_poll *poll, struct job *job, struct error *err)
+{
+	const struct cluster *cluster = poll->options.cluster;
+	struct log_report report = {.id = job_id_whole(job->number)};
+
+	log_report_make(&report, cluster, poll->options.folder, job, false);
+	if (report.failed)
+		job->parts.logs_problem = job_copy_text(job, report.problem.message);
+	log_report_free(&report);
+	return ledger_mark(&cluster->ledger, LEDGER_UNREPORTED, job->number, err) &&
+		ledger_mark(&cluster->ledger, LEDGER_UNTOLD, job->number, err);
+}
+
+/* `was` is the job's `fetched` before this poll. */
+static bool conclude(const struct log_poll *poll, struct job *job, bool was, struct error *err)
+{
+	const bool arrived = job->fetched && !was;
+	const bool unreadable = !job->fetched && job_status(job, TASK_ANY).ended &&
+		!job_awaits_log(job, TASK_ANY) && job->parts.logs_problem == NULL;
+
+	if (arrived)
+		set_steps(poll->options.cluster, job);
+	if (job->fetched && job->hook == JOB_HOOK_DUE &&
+		!hook_exists(poll->options.cluster->project))
+		job->hook = JOB_HOOK_ABSENT;
+	return !poll->options.background || job->wanted.count == 0 ||
+		!(arrived || unreadable || awaited_has_steps(job)) ||
+		leave_for_user(poll, job, err);
+}
+
 static bool ask_and_fetch(
 	struct log_poll *poll, enum log_poll_kind kind, struct job_list *jobs, struct error *err)
 {
@@ -178,7 +229,6 @@ static bool ask_and_fetch(
 		.known_only = kind == LOG_POLL_FILES,
 		.named = poll->options.ids->count > 0,
 		.repeated = poll->begun};
-	const bool has_hook = hook_exists(cluster->project);
 	const bool no_requests_yet = poll->options.ids->count == 0 && !poll->begun;
 
 	if (!(no_requests_yet ? request_open_jobs(poll, jobs, err)
@@ -190,13 +240,19 @@ static bool ask_and_fetch(
 		warn_if_slurm_is_down(poll, jobs);
 	mark_wanted(poll, jobs);
 	/* What Slurm has said is kept even if the fetching is interrupted. */
-	if (!ledger_save_all(&cluster->ledger, jobs, err) || !log_fetch_run(&fetch, jobs, err))
+	if (!ledger_save_all(&cluster->ledger, jobs, err))
 		return false;
-	poll->status.grew = fetch.grew;
+
+	bool *was_fetched = xcalloc(jobs->count, sizeof(*was_fetched));
 	for (size_t i = 0; i < jobs->count; i++)
-		if (!has_hook && jobs->items[i].fetched && jobs->items[i].hook == JOB_HOOK_DUE)
-			jobs->items[i].hook = JOB_HOOK_ABSENT;
-	return log_folder_mark_results(fetch.folder, cluster->project, jobs, err) &&
+		was_fetched[i] = jobs->items[i].fetched;
+
+	bool ok = log_fetch_run(&fetch, jobs, err);
+	poll->status.grew = fetch.grew;
+	for (size_t i = 0; ok && i < jobs->count; i++)
+		ok = conclude(poll, &jobs->items[i], was_fetched[i], err);
+	free(was_fetched);
+	return ok && log_folder_mark_results(fetch.folder, cluster->project, jobs, err) &&
 		ledger_save_all(&cluster->ledger, jobs, err);
 }
 
@@ -286,7 +342,7 @@ bool log_poll_run(struct log_poll *poll, enum log_poll_kind kind, struct log_rep
 	const bool ok = ledger_lock(ledger, err) && ask_and_fetch(poll, kind, &jobs, err);
 
 	ledger_unlock(ledger);
-	if (ok) {
+	if (ok && !poll->options.background) {
 		report_done(poll, &jobs, reports);
 		poll->begun = true;
 	}

@@ -1,18 +1,15 @@
 /* Lists a job's fetched logs, and explains those that are not there. */
 #include "ccsync/jobs/logs/report.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/logs/ending.h"
+#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/refresh.h"
-#include "ccsync/os/fd.h"
-#include "jobs/logs/find.h"
 
 static const char fetch_by_hand[] = "if you know where it is, `ccsync cp HOST:PATH .` fetches it";
 
@@ -243,27 +240,19 @@ static void note_doubts(const struct log_report *report, const struct job *job)
 /* False if the copy is empty, or cannot be read. */
 static bool show_ending(const struct log_folder *folder, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat st;
-	const uint64_t size = fd >= 0 && fstat(fd, &st) == 0 ? (uint64_t)st.st_size : 0;
-	const uint64_t offset = size - MIN_OF(size, LOG_ENDING_BYTES);
-	struct buf text = {0};
 	struct strlist lines = {0};
-	const ssize_t len =
-		fd_read_at(fd, buf_reserve(&text, LOG_ENDING_BYTES), LOG_ENDING_BYTES, offset);
 	char *shown = log_folder_shown(folder, path);
 
-	text.len = (size_t)MAX_OF(len, 0);
-	log_ending_lines(&text, offset > 0, &lines);
-	if (len > 0)
+	log_ending_of_file(path, &lines);
+
+	const bool has_text = lines.count > 0;
+	if (has_text)
 		log_note("%s ends with:", shown);
 	for (size_t i = 0; i < lines.count; i++)
 		log_note("    %s", lines.items[i]);
 	free(shown);
 	strlist_free(&lines);
-	buf_free(&text);
-	fd_close(&fd);
-	return len > 0;
+	return has_text;
 }
 
 /* A task's standard error is listed after its output. */
@@ -296,6 +285,8 @@ void log_report_make(struct log_report *report, const struct cluster *cluster,
 		.ended = verdict.ended,
 		.succeeded = verdict.succeeded,
 		.final = verdict.ended && !job_awaits_log(job, report->id.index),
+		.has_steps = job->parts.results_due || job->parts.results_problem != NULL ||
+			job->hook != JOB_HOOK_ABSENT,
 		.folder = log_folder_of_job(folder, job)};
 	if (verdict.task != NULL)
 		report->state = verdict.task->state;

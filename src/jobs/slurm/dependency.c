@@ -10,6 +10,9 @@
 bool dependency_is_blocked(const char *list,
 	bool (*never_starts)(const void *context, uint32_t number), const void *context)
 {
+	if (list == NULL)
+		return false;
+
 	const bool one_will_do = strchr(list, '?') != NULL;
 	bool any = false, all = true;
 

@@ -11,6 +11,7 @@
 char *dependency_renumber(const char *list,
 	uint32_t (*renumber)(const void *context, uint32_t number), const void *context);
 
-/* True if they cannot be met as long as the jobs for which `never_starts` is true wait. */
+/* True if they cannot be met as long as the jobs for which `never_starts` is true wait.
+ * `list` is NULL if there are none. */
 bool dependency_is_blocked(const char *list,
 	bool (*never_starts)(const void *context, uint32_t number), const void *context);

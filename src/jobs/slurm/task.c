@@ -1,6 +1,7 @@
 /* States and lists of array indexes, as Slurm writes them. */
 #include "ccsync/jobs/slurm/task.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,6 +101,20 @@ bool task_is_yet_to_start(const struct job_task *task)
 bool task_is_stuck(const struct job_task *task)
 {
 	return strcmp(task->reason, REASON_STUCK) == 0 && !task_is_final(task);
+}
+
+bool task_is_stalled(const struct job_task *task)
+{
+	static const char *const reasons[] = {"JobHeld*", "JobHoldMaxRequeue", "*requeued?*held*",
+		REASON_STUCK, "BadConstraints", "InvalidAccount", "InvalidQOS", "AccountNotAllowed",
+		"QOSNotAllowed", "PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit",
+		"QOSMin*", "*Max*PerJob*", "*Max*PerNode*"};
+	bool found = task_is(task, "REQUEUE_HOLD") || task_is(task, "SPECIAL_EXIT") ||
+		task_is(task, "RESV_DEL_HOLD");
+
+	for (size_t i = 0; !found && task_is_queued(task) && i < COUNT_OF(reasons); i++)
+		found = fnmatch(reasons[i], task->reason, 0) == 0;
+	return found;
 }
 
 void task_set_stuck(struct job_task *task)

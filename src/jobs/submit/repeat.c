@@ -111,5 +111,6 @@ void repeat_fill(struct submission *s, const struct project *project, const stru
 	for (size_t i = 0; i < parts->words.own.count; i++)
 		if (strcmp(parts->words.own.items[i], "--no-push") != 0)
 			strlist_add(&s->own_options, parts->words.own.items[i]);
+	strlist_add_all(&s->results, &parts->results);
 	sweep_restore(&s->sweep, &parts->sweep);
 }

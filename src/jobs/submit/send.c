@@ -363,6 +363,17 @@ static void record(struct sending *sending)
 		log_warning("the job is queued, but was not recorded in full: %s", err.message);
 }
 
+/* The follower does not wait for a job that the ledger has as held. */
+static void record_release(struct sending *sending)
+{
+	struct tasks *tasks = &sending->job.tasks;
+	struct error ignored;
+
+	for (size_t i = 0; i < tasks->count; i++)
+		tasks->items[i].reason[0] = '\0';
+	(void)save(sending, &ignored);
+}
+
 bool send_submission(const struct submission *s, struct cluster *cluster,
 	struct send_outcome *outcome, struct error *err)
 {
@@ -383,6 +394,8 @@ bool send_submission(const struct submission *s, struct cluster *cluster,
 	if (sending.number != 0) {
 		record(&sending);
 		ok = !sending.held || remote_retry(cluster->remote, release, &sending, err);
+		if (ok && sending.held && !s->asked.hold)
+			record_release(&sending);
 	}
 	job_free(&sending.job);
 	slurm_answer_free(&sending.answer);

@@ -186,6 +186,7 @@ void submission_predict_job(
 	if (s->named.count > 0 && !wrapper_reads_script(s))
 		job->parts.script = job_copy_text(job, s->named.items[0]);
 	sweep_store(&s->sweep, &job->parts.sweep);
+	strlist_add_all(&job->parts.results, &s->results);
 	add_history(s, cluster->project, job);
 	job->appends = sbatch_appends(asked);
 	job->followed = job->has_all_tasks = true;

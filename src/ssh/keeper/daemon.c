@@ -9,6 +9,7 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/platform.h"
+#include "ccsync/os/process.h"
 #include "ssh/keeper/keeper.h"
 #include "ssh/library.h"
 #include "ssh/socket_dir.h"
@@ -18,23 +19,6 @@
 #define FORCED "the transport setting says so"
 
 enum { IDLE_SECONDS = 2 * 60 * 60 };
-
-/* Keeps nothing of the caller's: no terminal, pipe, lock or way of handling signals. */
-static bool detach(void)
-{
-	const pid_t child = fork();
-	sigset_t none;
-
-	if (child > 0)
-		_exit(EXIT_SUCCESS);
-	platform_close_from(STDERR_FILENO + 1);
-	sigemptyset(&none);
-	(void)sigprocmask(SIG_SETMASK, &none, NULL);
-	(void)signal(SIGTERM, SIG_DFL);
-	(void)signal(SIGCHLD, SIG_DFL);
-	(void)signal(SIGPIPE, SIG_IGN);
-	return child == 0 && setsid() >= 0;
-}
 
 static bool log_in(struct keeper *keeper, struct transport_login *login, struct error *err)
 {
@@ -124,7 +108,7 @@ static int keeper_main(void)
 	struct transport_login login = {.options = &options, .config = &config, .dialog = &dialog};
 	struct error err = {0};
 	char *socket = NULL;
-	bool ok = (detach() || fault_errno_error(&err, "start", "the keeper")) &&
+	bool ok = (process_detach() || fault_errno_error(&err, "start", "the keeper")) &&
 		read_start(&dialog, &options, &config, &socket, &err);
 
 	login.socket = socket;

@@ -131,6 +131,31 @@ static void list_folders(
 	}
 }
 
+static bool is_wanted(const struct sync_options *options, const struct listing_entry *entry)
+{
+	return options->wanted == NULL ||
+		(entry->stamp.type != STAMP_FOLDER &&
+			options->wanted(options->wanted_context, entry));
+}
+
+/* A folder stays for what it holds, or for the fault that it has. */
+static void drop_unwanted(const struct sync_options *options, struct listing *listing)
+{
+	size_t first = listing->count;
+
+	for (size_t i = listing->count; i-- > 0;) {
+		const struct listing_entry entry = listing->items[i];
+
+		if (is_wanted(options, &entry) || entry.fault != FAULT_NONE ||
+			(first < listing->count &&
+				path_below(listing->items[first].path, entry.path) != NULL))
+			listing->items[--first] = entry;
+	}
+	listing->count -= first;
+	for (size_t i = 0; first > 0 && i < listing->count; i++)
+		listing->items[i] = listing->items[first + i];
+}
+
 static bool scan_folders(struct observation *o, const struct strlist *folders, struct error *err)
 {
 	struct listing below = {0};
@@ -153,6 +178,7 @@ static bool scan_folders(struct observation *o, const struct strlist *folders, s
 	below.count = kept;
 	environments_drop(&below, o->options->paths, &o->report->left_out);
 	filter_listing(o->options->filter, &below);
+	drop_unwanted(o->options, &below);
 	filter_free(&wider);
 	if (ok)
 		observe_scanned(o, &below);
@@ -166,7 +192,7 @@ static void activate_named(struct observation *o, const struct listing *named)
 	for (size_t i = 0; i < named->count; i++) {
 		const struct listing_entry *entry = &named->items[i];
 
-		if (entry->stamp.type != STAMP_ABSENT &&
+		if (entry->stamp.type != STAMP_ABSENT && is_wanted(o->options, entry) &&
 			filter_judge(o->options->filter, entry->path,
 				entry->stamp.type == STAMP_FOLDER) == FILTER_IN)
 			record_find(o->record, entry->path)->run.active = true;
@@ -209,7 +235,7 @@ bool observe_pull(struct observation *o, struct error *err)
 		activate_named(o, &named);
 		list_folders(o, &named, &folders);
 		ok = scan_folders(o, &folders, err);
-		if (o->options->filter == NULL)
+		if (o->options->filter == NULL && o->options->wanted == NULL)
 			activate_vanished(o, &folders);
 		else
 			o->report->all_filtered = !has_active_file(o->record);

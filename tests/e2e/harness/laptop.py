@@ -130,7 +130,14 @@ class Laptop:
         return Running(self._sandbox, argv, self.project / cwd, environment, **streams)
 
     def keepers(self) -> list[int]:
-        """The ids of the ccsync processes that commands have left in the background here."""
+        """The ids of the ccsync processes in the background here, but for the followers."""
+        return [pid for pid in self._background() if b"--follower" not in processes.words(pid)]
+
+    def followers(self) -> list[int]:
+        """The ids of the followers, and of the children that run their hooks."""
+        return [pid for pid in self._background() if b"--follower" in processes.words(pid)]
+
+    def _background(self) -> list[int]:
         started = {command.pid for command in self._sandbox.commands}
         return [
             process.pid

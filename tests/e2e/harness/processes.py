@@ -63,11 +63,19 @@ def living(ancestor: int | None = None, spare: Iterable[int] = ()) -> list[Proce
     return [process for process in descendants(ancestor, spare) if process.state != "Z"]
 
 
-def environment(pid: int) -> list[bytes]:
+def _texts(pid: int, name: str) -> list[bytes]:
     try:
-        return Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+        return Path(f"/proc/{pid}/{name}").read_bytes().split(b"\0")
     except OSError:
         return []
+
+
+def environment(pid: int) -> list[bytes]:
+    return _texts(pid, "environ")
+
+
+def words(pid: int) -> list[bytes]:
+    return _texts(pid, "cmdline")
 
 
 def kill(processes: Iterable[Process]) -> None:

@@ -161,6 +161,9 @@ class Sandbox:
         try:
             for command in self.commands:
                 command.kill()
+            # As after a disconnect, a follower then exits with its keeper.
+            for path in self.root.glob("*/run/ccsync/*.again"):
+                path.unlink(missing_ok=True)
             self.cleanup.close()
             self._let_programs_finish()
         finally:

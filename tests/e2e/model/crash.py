@@ -19,7 +19,7 @@ CALLS = "/^(rename|unlink|mkdir|rmdir|link|symlink|f?chmod|utime|p?write|ftrunca
 Call = tuple[str, int]  # the name, and how many of them its thread had made
 
 
-def _calls(log: Path) -> list[Call]:
+def calls_in(log: Path) -> list[Call]:
     made: Counter[tuple[str, str]] = Counter()
     calls = []
     for thread, name in re.findall(r"^(\d+) +(\w+)\(", log.read_text("latin-1"), re.MULTILINE):
@@ -28,7 +28,7 @@ def _calls(log: Path) -> list[Call]:
     return calls
 
 
-def _kill(pids: list[int]) -> None:
+def kill(pids: list[int]) -> None:
     with as_root():
         for pid in pids:
             with suppress(ProcessLookupError):
@@ -50,7 +50,7 @@ class Saboteur:
         with self._tracing_server([]):
             self._trace_command([], status=0)
         self.bytes = {"up": self.relay.up - up, "down": self.relay.down - down}
-        self.calls = {name: _calls(log) for name, log in self.logs.items() if log.exists()}
+        self.calls = {name: calls_in(log) for name, log in self.logs.items() if log.exists()}
 
     def strike(self, chance: random.Random) -> tuple[str, Result] | None:
         """Says what it did, and how the command ended. None if the point was not reached."""
@@ -82,9 +82,9 @@ class Saboteur:
         if hit and victim in ("command", "laptop"):
             command.signal(signal.SIGKILL)
         if hit and victim in ("keeper", "laptop"):
-            _kill(self.laptop.keepers())
+            kill(self.laptop.keepers())
         if hit and victim == "server":
-            _kill(self._servers())
+            kill(self._servers())
         self.relay.mend()
         result = command.wait(status=None)
         return (f"{victim} ended after {offset} bytes {direction}", result) if hit else None

@@ -29,5 +29,7 @@ bool log_endings_read(struct cluster *cluster, const struct job_list *asked, str
 struct log_ending *log_endings_find(const struct log_endings *endings, uint32_t index);
 void log_endings_free(struct log_endings *endings);
 
+/* Adds the last lines of a file on this machine; none if it cannot be read. */
+void log_ending_of_file(const char *path, struct strlist *lines);
 /* Adds the last lines of `text`, which it spoils. With `cut`, its first line lacks its start. */
 void log_ending_lines(struct buf *text, bool cut, struct strlist *lines);

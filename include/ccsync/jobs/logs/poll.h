@@ -12,6 +12,7 @@ struct log_poll_options {
 	const struct job_ids *ids; /* none: the project's jobs whose logs are not complete here */
 	bool wait;                 /* a job is done only when it has ended */
 	struct log_tail *tail; /* if set, running jobs are fetched too, and their text goes here */
+	bool background; /* the follower's: the jobs that it fetches are marked, not reported */
 	struct meter meter;
 };
 

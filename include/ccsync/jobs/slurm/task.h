@@ -67,6 +67,8 @@ bool task_is_queued(const struct job_task *task);
 bool task_is_yet_to_start(const struct job_task *task);
 /* True if it waits for a dependency that has failed. */
 bool task_is_stuck(const struct job_task *task);
+/* True if it will not start until somebody acts: it is held, is stuck, or asks for too much. */
+bool task_is_stalled(const struct job_task *task);
 void task_set_stuck(struct job_task *task);
 /* A state that this version does not know is not final. */
 bool task_is_final(const struct job_task *task);

@@ -8,6 +8,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/jobs/history/command_line.h"
+#include "ccsync/jobs/hook.h"
 #include "ccsync/jobs/slurm/figures.h"
 #include "cli/browse/fit.h"
 #include "cli/commands/jobs/job_session.h"
@@ -450,6 +451,43 @@ static json_t *show_tasks(const struct jobs_detail *detail, bool only_failed)
 	return json;
 }
 
+/* NULL if it has not run. */
+static const char *hook_text(const struct ledger *ledger, const struct job *job)
+{
+	if (job->hook == JOB_HOOK_STARTED)
+		return hook_is_running(ledger, job) ? "running" : "interrupted";
+	if (job->hook == JOB_HOOK_DONE)
+		return "succeeded";
+	return job->hook == JOB_HOOK_FAILED || job->parts.hook_problem != NULL ? "failed" : NULL;
+}
+
+static void show_hook(const struct ledger *ledger, const struct job *job, json_t *json)
+{
+	const char *state = hook_text(ledger, job);
+	char *path = hook_output_path(ledger, job->number);
+	struct strlist lines = {0};
+	struct error err;
+
+	if (hook_results_failure(job, &err))
+		output_line("results  %s; %s", err.message, err.hint);
+	else if (job->parts.results_count > 0)
+		output_line("results  %zu arrived", (size_t)job->parts.results_count);
+	if (state != NULL) {
+		log_ending_of_file(path, &lines);
+		output_line("hook     %s",
+			job->parts.hook_problem != NULL ? job->parts.hook_problem : state);
+	}
+	if (lines.count > 0)
+		output_line("output   %s ends with:", path);
+	for (size_t i = 0; i < lines.count; i++)
+		print_log_line("    ", lines.items[i]);
+	(void)json_object_update_new(json,
+		json_pack(
+			"{s:o, s:o}", "hook", json_text(state), "hook_output", json_texts(&lines)));
+	strlist_free(&lines);
+	free(path);
+}
+
 void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail,
 	struct job_view_filter filter, json_t *json)
 {
@@ -477,6 +515,7 @@ void job_view_detail(const struct cluster *cluster, const struct jobs_detail *de
 		output_line("log      %s ends with:", failure->path);
 	for (size_t i = 0; failure != NULL && i < failure->lines.count; i++)
 		print_log_line("    ", failure->lines.items[i]);
+	show_hook(&cluster->ledger, job, own);
 	(void)json_array_append_new(json, own);
 	free(note);
 	free(counts);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
 #include "ccsync/jobs/typed_ids.h"
 #include "ccsync/ops/submit.h"
 #include "cli/commands/jobs/job_session.h"
@@ -80,6 +81,25 @@ static bool choose_place(
 	return true;
 }
 
+static bool read_results(struct submit *submit, const struct invocation *call, struct error *err)
+{
+	struct strlist typed = {0}, *results = &submit->submission.results;
+
+	for (size_t i = 0; i < call->options.count; i++)
+		if (strcmp(call->options.items[i].spec->name, "pull") == 0)
+			strlist_add(&typed, call->options.items[i].value);
+
+	bool ok = invocation_patterns(&submit->session, &typed, results, err);
+	for (size_t i = 0; ok && i < results->count; i++)
+		ok = !path_is_private(results->items[i]) ||
+			error_set(err, ERROR_USAGE, "have the job write somewhere else",
+				"cannot pull %s: nothing from the cluster is written into .git or "
+				".ccsync",
+				typed.items[i]);
+	strlist_free(&typed);
+	return ok;
+}
+
 static bool open_submit(struct submit *submit, const struct invocation *call, struct error *err)
 {
 	struct strlist words = {0}, each = {0};
@@ -101,7 +121,7 @@ static bool open_submit(struct submit *submit, const struct invocation *call, st
 		strlist_add(&words, call->operands.items[i]);
 
 	const bool ok = submit_open(submit, remote, &words, &each, err) &&
-		choose_place(submit, call, in, err);
+		read_results(submit, call, err) && choose_place(submit, call, in, err);
 	add_own_options(&submit->submission.own_options, call);
 	submit->submission.note = invocation_value(call, "note");
 	free(remote);
@@ -176,6 +196,8 @@ const struct command command_submit = {
 		"task for each combination of values, and fills in `{NAME}` in the command or the "
 		"script's arguments. A value may be a range such as `{1..5}`, or a pattern of "
 		"files.\n\n"
+		"When the job ends, a background process fetches its logs and the paths that "
+		"`--pull` and the setting `results` name, and runs the post-job hook.\n\n"
 		"It first refuses a script that is sure to fail, warns of paths that only the "
 		"laptop has, and creates the folders of the logs and of the script's plain `>` "
 		"redirections. It never runs sbatch twice, even if the answer is lost.",
@@ -186,6 +208,9 @@ const struct command command_submit = {
 				ARGUMENT_TEXT},
 			{"follow", 0, NULL, "then print the job's log until it ends",
 				ARGUMENT_TEXT},
+			{"pull", 0, "PATTERN",
+				"fetch these paths when the job ends; may be repeated",
+				ARGUMENT_PROJECT_PATH},
 			{"each", 0, "NAME=A,B", "run a task for each value; may be repeated",
 				ARGUMENT_TEXT},
 			{"note", 0, "TEXT", "keep a remark with the job, which `jobs` shows",
@@ -214,6 +239,8 @@ const struct command command_submit = {
 				"a command, with no script"},
 			{"ccsync submit --each lr=0.1,0.01 --each f='data/*.csv' train.sh {lr} {f}",
 				"a task for each rate and file"},
+			{"ccsync submit --pull 'out/*.csv' train.sh",
+				"have results arrive with the log"},
 			{"ccsync submit --wait --array=1-20 sweep.sh && ccsync pull results",
 				"fetch results if every task completed"},
 			{0},

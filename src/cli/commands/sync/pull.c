@@ -2,6 +2,8 @@
 #include "ccsync/ops/pull.h"
 #include "ccsync/base/text.h"
 #include "ccsync/config/settings.h"
+#include "ccsync/jobs/typed_ids.h"
+#include "ccsync/ops/pull/job_results.h"
 #include "ccsync/ops/pull/watch.h"
 #include "cli/command.h"
 #include "cli/commands/sync/pull_offer.h"
@@ -17,14 +19,19 @@ static bool read_max_size(const char *typed, uint64_t *bytes, struct error *err)
 			"--max-size cannot be '%s'", typed);
 }
 
-static int pull(const struct session *session, struct sync_options options)
+/* `job` is NULL without --job. */
+static int pull(
+	const struct session *session, struct sync_options options, const struct job_id *job)
 {
 	struct progress *progress = options.dry_run ? NULL : progress_new();
 	struct sync_result result;
 
 	if (progress != NULL)
 		options.meter = progress_meter(progress);
-	(void)pull_run(session, &options, &result);
+	if (job != NULL)
+		(void)job_results_pull(session, *job, &options, &result);
+	else
+		(void)pull_run(session, &options, &result);
 	progress_free(progress);
 
 	const int status = options.dry_run ? report_preview(session, &result, REPORT_PULL)
@@ -82,7 +89,7 @@ static int offer(const struct session *session, struct sync_options options)
 
 	options.only = &agreed;
 
-	const int pulled = agreed.count > 0 ? pull(session, options) : STATUS_OK;
+	const int pulled = agreed.count > 0 ? pull(session, options, NULL) : STATUS_OK;
 	strlist_free(&agreed);
 	return listed != STATUS_OK ? listed : pulled;
 }
@@ -96,19 +103,34 @@ static int pull_paths(
 	}
 	if (invocation_has(call, "watch"))
 		return watch(session, &options);
-	return options.paths->count > 0 ? pull(session, options) : offer(session, options);
+	return options.paths->count > 0 ? pull(session, options, NULL) : offer(session, options);
 }
 
 static bool check_watch(
 	const struct invocation *call, const struct sync_options *options, struct error *err)
 {
-	return !invocation_has(call, "watch") || !(options->dry_run || options->force) ||
+	return !invocation_has(call, "watch") ||
+		!(options->dry_run || options->force || invocation_has(call, "job")) ||
 		error_set(err, ERROR_USAGE, "run that pull once, and then again with --watch alone",
-			"--watch cannot be combined with --dry-run or --force");
+			"--watch cannot be combined with --dry-run, --force or --job");
 }
 
-static int run(const struct invocation *call)
+/* A job's id leads to its remote, whose name lives in `project`. */
+static bool read_job(
+	struct invocation *call, struct project *project, struct job_id *id, struct error *err)
 {
+	const char *typed = invocation_value(call, "job");
+
+	return typed == NULL ||
+		(project_open(project, err) &&
+			typed_ids_read_one(project, typed, &call->remote, id, err));
+}
+
+static int run(const struct invocation *typed)
+{
+	struct invocation routed = *typed, *call = &routed;
+	struct project project = {0};
+	struct job_id job = {0};
 	struct session session = {0};
 	struct strlist paths = {0};
 	struct filter filter = {0};
@@ -122,16 +144,19 @@ static int run(const struct invocation *call)
 
 	if (!read_max_size(invocation_value(call, "max-size"), &options.max_size, &err) ||
 		!filters_read(call, &filter, &err) || !check_watch(call, &options, &err) ||
+		!read_job(call, &project, &job, &err) ||
 		!invocation_connect(call, &session, &paths, &err)) {
 		status = output_error(&err);
 	} else {
 		(void)filter_add(&filter, FILTER_BASE, session.project.here);
 		options.filter = filter.rules.count > 0 ? &filter : NULL;
-		status = pull_paths(call, &session, options);
+		status = job.number != 0 ? pull(&session, options, &job)
+					 : pull_paths(call, &session, options);
 	}
 	filter_free(&filter);
 	strlist_free(&paths);
 	session_close(&session);
+	project_free(&project);
 	return status;
 }
 
@@ -144,6 +169,7 @@ static const struct command_option option_specs[] = {
 	{"include", 0, "PATTERN", "take what matches after all; given first, take nothing else"},
 	{"into", 0, "DIR", "write below this folder, and never push those copies",
 		ARGUMENT_LOCAL_PATH},
+	{"job", 0, "ID", "take only what this job wrote", ARGUMENT_JOB},
 	{"watch", 0, NULL, "keep running, and pull again as the files change"},
 	{0},
 };
@@ -154,6 +180,7 @@ static const struct command_example examples[] = {
 	{"ccsync pull runs --exclude '*.pt'", "leave the checkpoints there"},
 	{"ccsync pull -R fir runs --into from-fir", "keep a second cluster's results apart"},
 	{"ccsync pull --watch runs", "feed TensorBoard while the jobs run"},
+	{"ccsync pull --job last", "fetch what the latest job wrote"},
 	{"ccsync pull train.py", "fetch a fix that was made on the cluster"},
 	{0},
 };
@@ -167,6 +194,8 @@ const struct command command_pull = {
 		"matched on the cluster, and `**` stands for any number of folders. "
 		"With no path, it pulls the setting `results`, or else lists what only the cluster "
 		"has, and asks on a terminal.\n\n"
+		"`--job` takes the files that changed while that job ran, or what a snapshot job "
+		"wrote in its folder. Those of a snapshot job go beside its logs.\n\n"
 		"Nothing is removed, and a file that was edited here is kept. A file "
 		"that pull creates is a result: push leaves it out, unless you edit or name it "
 		"or git tracks it.",

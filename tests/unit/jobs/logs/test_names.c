@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "ccsync/base/strlist.h"
+#include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
-#include "jobs/logs/find.h"
 
 static const struct pattern_values task_7 = {.number = 70,
 	.raw = 74,
