@@ -145,8 +145,8 @@ void job_add_bad_steps(struct job *job, const struct slurm_steps *steps)
 		const struct job_task *task = tasks_find(&job->tasks, step->index);
 
 		/* Accounting may still show an earlier run, or an older job with this id. */
-		if (task != NULL && task_state(task) == TASK_STATE_COMPLETED &&
-			step->started >= task->started)
+		if (task != NULL && steps->items[i].kind == job->kind &&
+			task_state(task) == TASK_STATE_COMPLETED && step->started >= task->started)
 			strlist_take(&all, describe_step(&steps->items[i]));
 	}
 	array_sort(all.items, all.count, sizeof(char *), compare_texts);

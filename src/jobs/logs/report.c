@@ -36,7 +36,8 @@ static struct job with_logs_of(const struct job *job, uint32_t index)
 	const size_t end = index == TASK_ANY ? shared : first_log(job, (uint64_t)index + 1);
 	struct job part = *job;
 
-	memset(&part.logs, 0, sizeof(part.logs));
+	part.logs.items = NULL;
+	part.logs.count = part.logs.capacity = 0;
 	for (size_t i = index == TASK_ANY ? 0 : first_log(job, index); i < end; i++)
 		*ARRAY_PUSH(&part.logs) = job->logs.items[i];
 	for (size_t i = shared; i < job->logs.count; i++)

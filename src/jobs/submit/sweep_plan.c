@@ -91,13 +91,13 @@ static bool match_on_laptop(const struct matching *matching, const char *pattern
 {
 	const char *root = matching->cluster->project->root;
 	char *start = plain_start(pattern), *here = path_join(root, matching->here);
-	char *folder = path_from_tidy(here, start);
-	const char *below = path_below(folder, root);
+	char *path = path_from_tidy(here, start);
+	const char *below = path_below(path, root);
 	struct tree *tree = local_tree_new(root);
 	struct selection selection = {0};
 	struct strlist found = {0}, only = {0};
 	bool ok = below == NULL ||
-		add_matches(local_tree_new(folder), pattern + strlen(start), "", &found, err);
+		add_matches(local_tree_new(path), pattern + strlen(start), "", &found, err);
 
 	for (size_t i = 0; i < found.count; i++)
 		strlist_take(&only, path_join(below, found.items[i]));
@@ -110,7 +110,7 @@ static bool match_on_laptop(const struct matching *matching, const char *pattern
 	strlist_free(&only);
 	strlist_free(&found);
 	tree_free(tree);
-	free(folder);
+	free(path);
 	free(here);
 	free(start);
 	return ok;
