@@ -36,7 +36,7 @@ sources = files(
   'cli/commands/sync/advice.c', 'cli/commands/sync/diff.c', 'cli/commands/sync/job_notes.c',
   'cli/commands/sync/pull.c', 'cli/commands/sync/pull_offer.c', 'cli/commands/sync/push.c',
   'cli/commands/sync/report.c', 'cli/commands/sync/restore.c', 'cli/commands/sync/status.c',
-  'cli/commands/sync/trash.c',
+  'cli/commands/sync/trash.c', 'cli/commands/sync/watch_view.c',
   'cli/completion/completion.c', 'cli/completion/offers.c',
   'cli/manual/manual.c', 'cli/manual/markdown.c', 'cli/manual/roff.c',
   'config/destination.c', 'config/git_clean.c', 'config/inifile.c', 'config/names.c',

@@ -69,7 +69,7 @@ static bool check_destination(const struct session *session, struct error *err)
 }
 
 enum error_kind pull_watch_run(const struct session *session, const struct sync_options *options,
-	const struct pull_watch_listener *listener)
+	const struct watch_listener *listener)
 {
 	struct sync_options each = *options;
 	struct hash told = {0};
@@ -87,15 +87,16 @@ enum error_kind pull_watch_run(const struct session *session, const struct sync_
 		remote_release_channels(session->remote);
 
 		const struct hash problems = digest_of_problems(&result);
+		const bool has_news = sync_result_changed(&result) || !hash_equal(problems, told);
 		const enum error_kind kind = result.err.kind;
 		const bool ends =
 			!sync_result_ran(&result) && (first || !stays || kind == ERROR_USAGE);
 
 		if (!first)
 			drop_notes(&result.report);
-		listener->ended(listener->context,
-			sync_result_changed(&result) || !hash_equal(problems, told) ? &result
-										    : NULL);
+		listener->ended(listener->context, has_news ? &result : NULL);
+		if (has_news)
+			listener->idle(listener->context, &result);
 		told = problems;
 		pause = next_pause(pause, &result);
 		sync_result_free(&result);

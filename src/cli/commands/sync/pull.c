@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/commands/sync/pull_offer.h"
 #include "cli/commands/sync/report.h"
+#include "cli/commands/sync/watch_view.h"
 #include "cli/filters.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -42,35 +43,10 @@ static int pull(
 	return status;
 }
 
-struct watch_view {
-	const struct session *session;
-	struct progress *progress; /* during a pull */
-};
-
-static struct meter show_progress(void *context)
-{
-	struct watch_view *view = context;
-
-	view->progress = progress_new();
-	return progress_meter(view->progress);
-}
-
-static void show_result(void *context, const struct sync_result *result)
-{
-	const struct watch_view *view = context;
-
-	progress_free(view->progress);
-	if (result == NULL)
-		return;
-	(void)report_result(view->session, result, REPORT_PULL);
-	report_json(view->session, result);
-}
-
 static int watch(const struct session *session, const struct sync_options *options)
 {
-	struct watch_view view = {.session = session};
-	const struct pull_watch_listener listener = {
-		.started = show_progress, .ended = show_result, .context = &view};
+	struct watch_view view = {.session = session, .direction = REPORT_PULL};
+	const struct watch_listener listener = watch_view_listener(&view);
 	struct error err;
 
 	if (options->paths->count > 0)

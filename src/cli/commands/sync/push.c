@@ -2,10 +2,9 @@
 #include "ccsync/ops/scratch/place.h"
 #include "ccsync/ops/watch.h"
 #include "cli/command.h"
-#include "cli/commands/sync/job_notes.h"
 #include "cli/commands/sync/report.h"
+#include "cli/commands/sync/watch_view.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 
 static bool check_options(
 	const struct sync_options *options, bool watch, bool scratch, struct error *err)
@@ -42,53 +41,11 @@ static int push_once(const struct invocation *call, const struct session *sessio
 	return status;
 }
 
-struct watch_view {
-	const struct invocation *call;
-	const struct session *session;
-	struct progress *progress; /* during a push */
-};
-
-static struct meter show_progress(void *context)
-{
-	struct watch_view *view = context;
-
-	view->progress = progress_new();
-	return progress_meter(view->progress);
-}
-
-static void show_result(void *context, const struct sync_result *result)
-{
-	const struct watch_view *view = context;
-
-	progress_free(view->progress);
-	if (result == NULL)
-		return;
-	(void)report_result(view->session, result, REPORT_PUSH);
-	job_notes_print(view->call, view->session, result, false);
-}
-
-static void show_json(void *context, const struct sync_result *result)
-{
-	const struct watch_view *view = context;
-
-	report_json(view->session, result);
-}
-
-static void show_error(void *context, const struct error *err)
-{
-	(void)context;
-	(void)output_error(err);
-}
-
 static int push_and_watch(
 	const struct invocation *call, struct session *session, const struct sync_options *options)
 {
-	struct watch_view view = {.call = call, .session = session};
-	const struct watch_listener listener = {.started = show_progress,
-		.ended = show_result,
-		.idle = show_json,
-		.failed = show_error,
-		.context = &view};
+	struct watch_view view = {.call = call, .session = session, .direction = REPORT_PUSH};
+	const struct watch_listener listener = watch_view_listener(&view);
 
 	return output_status(watch_run(session, call->remote, options, &listener));
 }
