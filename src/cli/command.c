@@ -4,9 +4,9 @@
 const struct command *const command_table[] = {&command_init, &command_push, &command_status,
 	&command_diff, &command_pull, &command_restore, &command_trash, &command_submit,
 	&command_pull_logs, &command_jobs, &command_rerun, &command_cancel, &command_cp,
-	&command_ls, &command_mkdir, &command_mv, &command_rm, &command_browse, &command_run,
-	&command_shell, &command_forward, &command_ssh, &command_scratch, &command_doctor,
-	&command_connect, &command_disconnect, NULL};
+	&command_ls, &command_du, &command_mkdir, &command_mv, &command_rm, &command_browse,
+	&command_run, &command_shell, &command_forward, &command_ssh, &command_scratch,
+	&command_doctor, &command_connect, &command_disconnect, NULL};
 
 const struct command_option command_global_options[] = {
 	{"remote", 'R', "NAME", "use this remote; outside a project, a [USER@]HOST",

@@ -31,6 +31,8 @@ enum key {
 	KEY_AUTO_FETCH,
 	KEY_SNAPSHOT,
 	KEY_SNAPSHOT_DIR,
+	KEY_BUILD,
+	KEY_RUN_PUSHES,
 	KEY_DEFAULT_REMOTE,
 };
 
@@ -50,6 +52,8 @@ static const char *const keys[] = {
 	[KEY_AUTO_FETCH] = "auto_fetch",
 	[KEY_SNAPSHOT] = "snapshot",
 	[KEY_SNAPSHOT_DIR] = "snapshot_dir",
+	[KEY_BUILD] = "build",
+	[KEY_RUN_PUSHES] = "run_pushes",
 	[KEY_DEFAULT_REMOTE] = "default_remote",
 };
 
@@ -250,6 +254,12 @@ bool destination_apply(
 		return inifile_flag(item, &destination->snapshot, err);
 	case KEY_SNAPSHOT_DIR:
 		return apply_snapshot_dir(destination, item, err);
+	case KEY_BUILD:
+		destination->build =
+			item->value[0] != '\0' ? keep(destination, xstrdup(item->value)) : NULL;
+		return true;
+	case KEY_RUN_PUSHES:
+		return inifile_flag(item, &destination->run_pushes, err);
 	case KEY_DEFAULT_REMOTE:
 		return names_check_remote(item->value, err) || inifile_locate(item, err);
 	}

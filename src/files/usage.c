@@ -162,7 +162,7 @@ static bool measure_plain(struct counting *c, const struct location *typed, stru
 	add_to_scan(c, typed->path, "");
 
 	bool ok = async_stat_send_for(&itself, typed, LOCATION_LINKS_FOLLOWED, err) &&
-		scan(c, typed, err);
+		(scan(c, typed, err) || err->fault == FAULT_NOT_FOLDER);
 	ok = async_stat_wait(&itself, ok, err) && check_found(typed, itself.found.items, err);
 	if (ok && itself.found.items[0].stamp.type != STAMP_FOLDER) {
 		c->usage->rows.items[0].folder = false;

@@ -9,6 +9,7 @@
 #include "ccsync/files/wildcards.h"
 #include "ccsync/jobs/snapshot/clear.h"
 #include "ccsync/jobs/snapshot/snapshot.h"
+#include "ccsync/jobs/submit/build.h"
 #include "ccsync/jobs/submit/send.h"
 #include "ccsync/jobs/submit/sweep_plan.h"
 #include "ccsync/jobs/typed_ids.h"
@@ -46,6 +47,23 @@ static bool read_sweep(struct submission *submission, const struct strlist *each
 	return sweep_plan_check_typed(submission, err);
 }
 
+/* Start-up files may read what a build makes, so sbatch's login then waits for that. */
+static void prepare_login(const struct cluster *cluster)
+{
+	if (cluster->destination->build == NULL)
+		remote_prepare_login(cluster->remote);
+}
+
+/* Other jobs may be running what was built in an earlier snapshot. */
+static bool wants_build(const struct submit *submit)
+{
+	struct sbatch_options typed = {0};
+
+	(void)sbatch_parse(&typed, &submit->submission.options, 0);
+	return submit->cluster.destination->build != NULL && !submit->no_build &&
+		submit->place != SUBMIT_IN_OLD_SNAPSHOT && !typed.submits_nothing;
+}
+
 bool submit_open(struct submit *submit, const char *remote, const struct strlist *words,
 	const struct strlist *each, struct error *err)
 {
@@ -65,7 +83,7 @@ bool submit_open(struct submit *submit, const char *remote, const struct strlist
 			&submit->submission.options, err))
 		return false;
 	cluster_open(&submit->cluster, &session->project, session->destination, session->remote);
-	remote_prepare_login(session->remote);
+	prepare_login(&submit->cluster);
 	return true;
 }
 
@@ -78,7 +96,7 @@ void submit_open_on(struct submit *submit, const struct cluster *cluster, const 
 		.elsewhere = *cluster->project};
 	submit->elsewhere.here = xstrdup(folder);
 	cluster_open(&submit->cluster, &submit->elsewhere, cluster->destination, cluster->remote);
-	remote_prepare_login(cluster->remote);
+	prepare_login(cluster);
 }
 
 void submit_close(struct submit *submit)
@@ -121,7 +139,8 @@ static bool check_early(struct remote *remote, void *context, struct error *err)
 	struct submit *submit = context;
 
 	(void)remote;
-	return submission_check_early(&submit->submission, &submit->cluster, err);
+	return (!wants_build(submit) || build_check_access(&submit->cluster, err)) &&
+		submission_check_early(&submit->submission, &submit->cluster, err);
 }
 
 bool submit_check_before_push(struct submit *submit, struct error *err)
@@ -205,6 +224,7 @@ static bool make_snapshot(struct remote *remote, void *context, struct error *er
 	(void)remote;
 	free(submission->snapshot);
 	submission->snapshot = NULL;
+	submission->builds = wants_build(submit);
 	return submission_preview(submission, &submit->cluster, true, err) &&
 		snapshot_make(&submit->cluster, submission, &submit->files, submit->meter,
 			&submission->snapshot, err);
@@ -307,6 +327,20 @@ static void record_code(struct submit *submit)
 	listing_free(&files);
 }
 
+/* It comes before the checks, which look for the programs that it makes. */
+static bool build(const struct submit *submit, struct error *err)
+{
+	const struct cluster *cluster = &submit->cluster;
+	const char *snapshot = submit->submission.snapshot;
+
+	if (wants_build(submit) &&
+		!build_run(cluster, snapshot != NULL ? snapshot : cluster->destination->path, err))
+		return false;
+	if (cluster->destination->build != NULL)
+		remote_prepare_login(cluster->remote);
+	return true;
+}
+
 bool submit_run(struct submit *submit, struct submit_report *report, struct error *err)
 {
 	const struct submission *submission = &submit->submission;
@@ -315,7 +349,7 @@ bool submit_run(struct submit *submit, struct submit_report *report, struct erro
 
 	if (ok)
 		record_code(submit);
-	ok = ok && remote_retry(submit->cluster.remote, check, submit, err) &&
+	ok = ok && build(submit, err) && remote_retry(submit->cluster.remote, check, submit, err) &&
 		send_submission(submission, &submit->cluster, &outcome, err);
 	settle_place(submit, outcome);
 	*report = (struct submit_report){.id = job_id_whole(outcome.number),

@@ -29,6 +29,7 @@ static const char login_script[] =
 static const char program_script[] =
 	"case $(command -v -- \"$1\") in\n"
 	"*/*) exec \"$@\";;\n"
+	"eval) case $0:$2 in foreign:*module*) . /etc/profile >/dev/null 2>&1 </dev/null;; esac;;\n"
 	"'') [ \"$0\" != foreign ] || . /etc/profile >/dev/null 2>&1 </dev/null;;\n"
 	"esac\n"
 	"\"$@\"\n";

@@ -13,12 +13,14 @@ struct destination {
 	char *site;    /* the profile that the settings pick, or NULL to go by the host */
 	unsigned port; /* as set by hand, and so also among `ssh.ssh_args`; or 0 */
 	bool skip_space_check;
+	bool run_pushes;
 	bool no_auto_fetch;
 	bool snapshot;            /* each job gets one */
 	const char *snapshot_dir; /* starts with /, ~/ or a variable; or NULL */
 	const char *sbatch;     /* default options for sbatch, not yet split into words; or NULL */
 	const char *prelude;    /* shell commands that run before a submitted command; or NULL */
 	struct strlist results; /* paths and globs, relative to the project */
+	const char *build;      /* shell commands that run before each submission; or NULL */
 	struct remote_options ssh;
 	struct strlist texts; /* what `ssh` points to */
 };

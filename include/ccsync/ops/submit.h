@@ -16,6 +16,7 @@ struct submit {
 	struct submission submission;
 	struct meter meter; /* for filling a snapshot; may be empty */
 	enum submit_place place;
+	bool no_build;              /* the setting `build` is passed over */
 	struct project_files files; /* for a new snapshot, from the push */
 	struct strlist shared;      /* those of its links below which a held push has work left */
 	struct job_list earlier;    /* the one job whose snapshot is used again */
@@ -58,5 +59,5 @@ bool submit_push_shared(
 /* Fails unless the push succeeded in full, or for a snapshot in all that this shares. */
 bool submit_accept_push(struct submit *submit, const struct sync_result *push, struct error *err);
 
-/* Checks the job and runs sbatch once. The report has the id even if a later step fails. */
+/* Builds, checks the job and runs sbatch once. The report has the id even if a later step fails. */
 bool submit_run(struct submit *submit, struct submit_report *report, struct error *err);

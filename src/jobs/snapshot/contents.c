@@ -81,7 +81,7 @@ void contents_uses_read(
 	struct strlist words = {0}, results = {0};
 	struct error ignored;
 
-	*uses = (struct contents_uses){0};
+	*uses = (struct contents_uses){.builds = s->builds};
 	for (size_t i = 0; i < paths->writes.count; i++)
 		add_path(&uses->written, s, project, paths->writes.items[i]);
 	strlist_add_all(&uses->named, &uses->written);
@@ -231,6 +231,23 @@ static bool is_never_taken(const struct contents_input *input, const char *path)
 		listing_find(&input->files->removed, path) != NULL;
 }
 
+/* Through a link, a build would change the programs of the destination and of other jobs. */
+static bool is_built(const struct contents_input *input, const struct listing_entry *entry)
+{
+	static const char *const folders[] = {"build", "build[-_.]*", "*[-_.]build", "builddir",
+		"cmake-build-*", "CMakeFiles", "bin", "obj", "objs", "target", "dist"};
+	static const char *const files[] = {"*.[oa]", "*.mod", "*.gch", "CMakeCache.txt"};
+	const bool folder = entry->stamp.type == STAMP_FOLDER;
+	bool matches = false;
+
+	if (!input->uses->builds || entry->stamp.type == STAMP_LINK ||
+		listing_find(&input->files->shared, entry->path) != NULL)
+		return false;
+	for (size_t i = 0; !matches && i < (folder ? COUNT_OF(folders) : COUNT_OF(files)); i++)
+		matches = fnmatch(folder ? folders[i] : files[i], path_name(entry->path), 0) == 0;
+	return matches;
+}
+
 /* Data that came from Windows is often executable, so a large file needs a program's name too. */
 static bool is_program(const struct listing_entry *file)
 {
@@ -272,7 +289,7 @@ static void take_loose_file(struct contents *contents, const struct contents_inp
 	const bool written = strlist_has(&input->uses->written, file->path);
 
 	if (is_program(file))
-		add_copy(contents, file, written);
+		add_copy(contents, file, written || input->uses->builds);
 	else if (large && !written)
 		add_shared(contents, input, file);
 	else if (!large && matches_any(&input->uses->named, file->path))
@@ -294,6 +311,8 @@ static void take_found(struct contents *contents, const struct contents_input *i
 		(void)add_row(contents, entry, CATALOG_LOOSE);
 	else if (is_result(input->uses, entry->path))
 		log_verbose("%s is a result of this job, and so is not linked", entry->path);
+	else if (in_project && is_built(input, entry))
+		log_verbose("%s is left for the build to make, and so is not linked", entry->path);
 	else if (type == STAMP_FILE && in_project &&
 		listing_find(&input->files->shared, entry->path) == NULL)
 		take_loose_file(contents, input, entry);

@@ -10,6 +10,7 @@ struct contents_uses {
 	struct strlist named;   /* in its script and its arguments; globs too */
 	struct strlist written; /* by its redirections, and by Slurm */
 	struct strlist results; /* each up to the first name that has a wildcard */
+	bool builds;            /* the setting `build` runs in the snapshot first */
 };
 
 /* A path of the script as one of the project; it starts with ".." if it leads out. Or NULL. */

@@ -15,7 +15,7 @@
 #include "jobs/snapshot/contents.h"
 #include "jobs/snapshot/escapes.h"
 
-enum { NAMED_MAX = 10 };
+enum { NAMED_MAX = 10, YEAR_2000 = 946684800 };
 
 /* The caller frees it. */
 static char *list_text(const struct strlist *paths)
@@ -223,6 +223,35 @@ static void describe(const struct making *making, const char *folder, size_t sen
 	strlist_free(&loose);
 }
 
+/* A fresh copy of the destination's program would seem to `make` to be built from this code. */
+static bool backdate_copies(const struct making *making, const char *folder, struct error *err)
+{
+	const struct catalog_rows *rows = &making->contents.rows;
+	struct changes changes = {0};
+	struct tree *tree = NULL;
+
+	for (size_t i = 0; making->uses.builds && i < rows->count; i++) {
+		struct catalog_row *row = &rows->items[i];
+
+		if (row->origin != CATALOG_LOOSE || row->stamp.type != STAMP_FILE)
+			continue;
+		row->stamp.mtime_ns = (int64_t)YEAR_2000 * NS_PER_SECOND;
+		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,
+			.path = row->path,
+			.expect.type = STAMP_UNKNOWN,
+			.time_rule = CHANGE_TIME_SOURCE,
+			.mtime_ns = row->stamp.mtime_ns,
+			.atime = clock_wall_seconds()};
+	}
+
+	const bool ok = changes.count == 0 ||
+		(remote_tree(making->cluster->remote, folder, &tree, err) &&
+			tree_change(tree, &changes, err));
+	tree_free(tree);
+	free(changes.items);
+	return ok;
+}
+
 /* The catalog has the name first, so that what a killed command leaves is erased later. */
 static bool build(
 	const struct making *making, struct meter meter, const char *folder, struct error *err)
@@ -244,6 +273,7 @@ static bool build(
 
 		add_new_paths(making, &fill);
 		ok = catalog_save(&catalog, err) && fill_run(&fill, err) &&
+			backdate_copies(making, folder, err) &&
 			catalog_commit(&catalog, snapshot, &making->contents.rows, err);
 	}
 	if (ok)

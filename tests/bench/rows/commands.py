@@ -143,6 +143,27 @@ def _race(set_up: Callable[[Pushed, int], Run], fill: Fill, n: int, tool: str, s
     return Race([Contender(tool, set_up(project, site.scaled(n)))])
 
 
+def _du(fill: Fill, site: Site) -> Race:
+    project = pushed(site, fill, shared=True)
+
+    def check(output: str) -> None:
+        assert str(project.remote) in output, "du did not print the folder"
+
+    def ours(tool: str) -> Contender:
+        command = ["ccsync", "du", f"{HOSTS[tool]}:{project.remote}"]
+        return Contender(tool, lambda meter: check(meter.command(command, project.local)))
+
+    peer = [*site.ssh.split(), "peer", "du", "-b", "-d", "1", str(project.remote)]
+    theirs = Contender("ssh du", lambda meter: check(meter.command(peer, project.local)))
+    return Race([ours(HELPER), theirs])
+
+
+def _du_rows() -> Iterator[Row]:
+    _, fill, count = _SIZES[-1]
+    for name, place in (("du", Place("home")), ("du-slowfs", Place("home", slowfs=True))):
+        yield Row("commands", name, f"`du` of {count:,} files", place, partial(_du, fill), [Match("ssh du")])
+
+
 def _rows() -> Iterator[Row]:
     for name, work, set_up, over_sftp in _COMMANDS:
         for size, fill, count in _SIZES:
@@ -152,4 +173,4 @@ def _rows() -> Iterator[Row]:
                 yield Row("commands", f"{name}-{size}{suffix}", title, Place("home"), race, matches)
 
 
-ROWS = list(_rows())
+ROWS = [*_rows(), *_du_rows()]

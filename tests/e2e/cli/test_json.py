@@ -141,6 +141,7 @@ def test_files(project, prints, via):
     prints("mkdir", "mkdir :folder")
     prints("mv", "mv :good :folder")
     prints("ls", "ls :folder")
+    prints("du", "du :folder")
     prints("rm", "rm -rn :folder", "rm -r :folder")
 
 

@@ -17,6 +17,7 @@ struct submission {
 	bool just_pushed;       /* the cluster's files are as they are here */
 	char *snapshot;         /* the top of the one in which it is to run, resolved; or NULL */
 	struct strlist results; /* the paths to fetch when it has ended; relative to the project */
+	bool builds;            /* a build will run in its new snapshot */
 	bool knows_array_limit;
 	uint32_t array_limit;
 	/* For the job's history. */

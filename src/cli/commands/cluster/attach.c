@@ -6,10 +6,13 @@
 #include <unistd.h>
 
 #include "ccsync/base/fault.h"
+#include "ccsync/base/log.h"
 #include "ccsync/ops/node/allocation.h"
 #include "ccsync/ops/run_jobs.h"
 #include "ccsync/ops/session.h"
 #include "ccsync/remote/interactive.h"
+#include "cli/commands/cluster/unsent_note.h"
+#include "cli/commands/sync/report.h"
 #include "cli/output.h"
 
 struct shown {
@@ -69,6 +72,57 @@ static bool is_on_terminal(void)
 		isatty(STDERR_FILENO);
 }
 
+static bool is_projects(const struct session *session)
+{
+	return session->destination->path[0] != '\0';
+}
+
+static bool check_push(
+	const struct invocation *call, const struct session *session, struct error *err)
+{
+	if (invocation_has(call, "push") && invocation_has(call, "no-push"))
+		return error_set(err, ERROR_USAGE, "leave out one of them",
+			"--push and --no-push contradict each other");
+	return !invocation_has(call, "push") || is_projects(session) ||
+		error_set(err, ERROR_USAGE,
+			"leave out --push, or run `ccsync init HOST` in the project's folder",
+			"there is nothing to push to %s, which is no project's remote here",
+			session->destination->name);
+}
+
+/* The push's advice is that of a plain `ccsync push`. */
+static bool push(const struct invocation *call, const struct session *session, struct error *err)
+{
+	const struct invocation plain = {
+		.command = &command_push, .remote = call->remote, .json = call->json};
+	struct sync_result result;
+	const int status = report_push(&plain, session, &(struct sync_options){0}, &result);
+	const enum error_kind kind = !result.ok ? result.err.kind
+		: status == STATUS_CONFLICT     ? ERROR_CONFLICT
+						: ERROR_FAILED;
+
+	sync_result_free(&result);
+	/* The server may allow only one session. */
+	remote_release_channels(session->remote);
+	return status == STATUS_OK ||
+		error_set(err, kind, "see to it, or use --no-push to run the code that is there",
+			"the command was not run, since the push did not succeed");
+}
+
+/* Pushes, or else starts looking for what is unsent. */
+static bool see_to_edits(const struct invocation *call, const struct session *session,
+	struct unsent_note **note, struct error *err)
+{
+	if (!is_projects(session))
+		return true;
+	if (invocation_has(call, "push") ||
+		(session->destination->run_pushes && !invocation_has(call, "no-push")))
+		return push(call, session, err);
+	if (log_shows(LOG_LEVEL_NOTE))
+		*note = unsent_note_begin(session);
+	return true;
+}
+
 int attach_command(const struct invocation *call, const char *const *argv)
 {
 	struct session session = {0};
@@ -77,14 +131,17 @@ int attach_command(const struct invocation *call, const char *const *argv)
 	const bool terminal = !call->json && is_on_terminal();
 	struct allocation allocation;
 	struct strlist in_job = {0};
+	struct unsent_note *unsent = NULL;
 	int status = 0;
 	const bool selected = job != NULL
 		? allocation_select(&allocation, &session, call->remote, job, &shown.err)
 		: session_select(&session, call->remote, SESSION_ANY_HOST, &shown.err);
-	bool ok = selected && session_connect(&session, &shown.err) &&
+	bool ok = selected && check_push(call, &session, &shown.err) &&
+		session_connect(&session, &shown.err) &&
 		(job == NULL ||
 			allocation_command(
-				&allocation, &session, argv, terminal, &in_job, &shown.err));
+				&allocation, &session, argv, terminal, &in_job, &shown.err)) &&
+		(argv == NULL || see_to_edits(call, &session, &unsent, &shown.err));
 
 	if (ok) {
 		const struct interactive_spec spec = {
@@ -101,6 +158,7 @@ int attach_command(const struct invocation *call, const char *const *argv)
 		ok = interactive_run(session.remote, &spec, &status, &shown.err) && !shown.failed;
 		run_jobs_end(&shown.jobs, &session);
 	}
+	unsent_note_end(unsent);
 	if (ok)
 		output_json(json_pack("{s:o, s:i, s:o, s:o}", "remote",
 			json_text(remote_label(session.remote)), "status", status, "stdout",

@@ -23,12 +23,19 @@ const struct command command_run = {
 	.description = "Runs COMMAND on the cluster in your login environment, with no new login, "
 		       "and exits with its status. It starts in the destination folder, or in the "
 		       "home folder if `-R` names a host that is not one of the project's remotes. "
-		       "It does not push first.\n\n"
+		       "It pushes first with `--push` or the setting `run_pushes`, and otherwise "
+		       "says if edits are unsent.\n\n"
 		       "Each argument arrives exactly as it is, so for pipes, globs and variables "
 		       "run a shell. The command gets a terminal unless something is redirected.",
-	.options = (const struct command_option[]){ATTACH_JOB_OPTION, {0}},
-	.examples = (const struct command_example[]){{"ccsync run make -j4",
-							     "build on the login node"},
+	.options =
+		(const struct command_option[]){
+			{"push", 0, NULL, "push first, and run it only if that succeeds"},
+			{"no-push", 0, NULL, "do not push, whatever the settings say"},
+			ATTACH_JOB_OPTION,
+			{0},
+		},
+	.examples = (const struct command_example[]){{"ccsync run --push make -j4",
+							     "push, and build on the login node"},
 		{"ccsync run bash -c 'du -sh results/* | sort -h'", "use the cluster's shell"},
 		{"ccsync run --job last nvidia-smi", "look at a running job's GPUs"},
 		{"ccsync run -R narval module avail python", "outside a project"}, {0}},

@@ -123,6 +123,7 @@ static bool open_submit(struct submit *submit, const struct invocation *call, st
 	const bool ok = submit_open(submit, remote, &words, &each, err) &&
 		read_results(submit, call, err) && choose_place(submit, call, in, err);
 	add_own_options(&submit->submission.own_options, call);
+	submit->no_build = invocation_has(call, "no-build");
 	submit->submission.note = invocation_value(call, "note");
 	free(remote);
 	strlist_free(&each);
@@ -225,6 +226,8 @@ const struct command command_submit = {
 				ARGUMENT_JOB},
 			{"update-jobs", 0, NULL,
 				"let jobs that have yet to start have the new code", ARGUMENT_TEXT},
+			{"no-build", 0, NULL, "do not run the command of the setting `build`",
+				ARGUMENT_TEXT},
 			{"no-push", 0, NULL, "run the code that is on the cluster already",
 				ARGUMENT_TEXT},
 			{0},
