@@ -51,29 +51,29 @@ struct job_parts {
 	const char *script;      /* its script's path in the project, or NULL */
 	const char *snapshot;    /* the top of the snapshot in which it runs, resolved; or NULL */
 	struct strlist shared;   /* the paths in that which are links to the destination */
-	bool takes_updates;      /* the user let it start with whatever is pushed later */
 	struct strlist changed;  /* what pushes replaced or removed while it ran; sorted */
-	bool changed_more;       /* there was more than `changed` has room for */
 	const char *cancelled;   /* the tasks that ccsync cancelled, as "1,4-6"; or NULL */
 	struct strlist sweep;    /* the values of --each, as sweep_store gives them */
 	struct job_words words;
 	const char *note;         /* the user's, or NULL */
 	const char *code;         /* the name of its version in the history, or NULL */
 	const char *commit;       /* git's, or NULL */
-	bool dirty;               /* its code was not that commit's */
 	int64_t rerun_of;         /* the job that it runs again, or 0 */
 	struct strlist bad_steps; /* for job_bad_step: a task's index in ten digits, and the text;
 				     sorted */
 	int64_t parent;           /* the job that is taken to have submitted it, or 0 */
-	bool searched;          /* it has ended, and all the jobs that it submitted are recorded */
-	const char *dependency; /* what it still waits for, in the controller's words; or NULL */
-	struct strlist results; /* the patterns of --pull, relative to the project */
-	bool results_due;       /* its logs are here, and its results are to follow */
-	int64_t results_count;  /* of the files that then arrived */
+	const char *dependency;   /* what it still waits for, in the controller's words; or NULL */
+	struct strlist results;   /* the patterns of --pull, relative to the project */
+	int64_t results_count;    /* of the files that then arrived */
 	/* What went wrong, for a later command to say; or NULL. */
 	const char *logs_problem, *results_problem, *results_hint, *hook_problem;
-	bool results_conflict; /* the problem is that something was left alone */
 	struct buf unknown;    /* a later release's parts, as they were stored */
+	bool takes_updates;    /* the user let it start with whatever is pushed later */
+	bool changed_more;     /* there was more than `changed` has room for */
+	bool dirty;            /* its code was not that commit's */
+	bool searched;         /* it has ended, and all the jobs that it submitted are recorded */
+	bool results_due;      /* its logs are here, and its results are to follow */
+	bool results_conflict; /* the problem is that something was left alone */
 };
 
 struct job {
