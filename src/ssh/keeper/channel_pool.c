@@ -137,7 +137,7 @@ static bool reuse_warm(struct channel_pool *pool, struct channel_pool_slot *slot
 	for (struct channel_pool_slot *warm = pool->slots; warm != NULL; warm = warm->next) {
 		if (warm->state != SLOT_WARM || strcmp(warm->request.tag, slot->request.tag) != 0)
 			continue;
-		if (is_quiet(warm)) {
+		if (warm->channel != NULL && is_quiet(warm)) {
 			slot->channel = warm->channel;
 			warm->channel = NULL;
 			hand_over(pool, slot, &warm->saved);
