@@ -65,10 +65,12 @@ static void follow_named(const struct link_rules *rules, enum side side, const c
 	free(path);
 }
 
-/* A push goes through the links that a pull went through. */
+/* A push writes where a pull has read. */
 static bool stays_followed(const struct record_row *row, enum side side, enum side source)
 {
-	return (side == SIDE_LOCAL ? row->history.followed_local : row->history.followed_remote) ||
+	if (side == SIDE_LOCAL)
+		return row->history.followed_local;
+	return row->history.followed_remote ||
 		(source == SIDE_LOCAL && row->history.pulled_through);
 }
 

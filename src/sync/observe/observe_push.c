@@ -137,8 +137,8 @@ static bool check_no_link_above(const struct observation *o, const char *path, s
 	return row == NULL || row->base.type != STAMP_LINK ||
 		row->seen[SIDE_LOCAL].stamp.type != STAMP_LINK ||
 		error_set(err, ERROR_FAILED, "`ccsync cp` copies what lies behind a link",
-			"cannot push %s: it lies behind %s, which is a link on the cluster too",
-			path, row->path);
+			"cannot push %s: it lies behind %s, which was pushed as a link", path,
+			row->path);
 }
 
 /* A mistyped path stops the whole push. A watch that has begun goes on without one that went. */
@@ -280,11 +280,15 @@ static void classify_unselected(
 	if (!was_in_project(row) && !singled_out)
 		return;
 
-	const bool named = row->history.named || row->history.joined ||
-		path_below_any(row->path, &push->links);
-	row->run.ignored = named
-		? is_newly_ignored(push, row)
-		: selection_hides(&push->selection, row->path, row->base.type == STAMP_FOLDER);
+	const bool hidden =
+		selection_hides(&push->selection, row->path, row->base.type == STAMP_FOLDER);
+	/* A named file that no rule hides any longer is an ordinary one. */
+	const bool named =
+		(row->history.named &&
+			(hidden || row->base.type != STAMP_FILE || row->run.in_named_folder)) ||
+		row->history.joined || path_below_any(row->path, &push->links);
+
+	row->run.ignored = named ? is_newly_ignored(push, row) : hidden;
 	if (named || row->run.ignored) {
 		if (!row->run.ignored || edit_would_matter(push, row) ||
 			path_below_any(row->path, &push->released))
@@ -526,11 +530,18 @@ static bool is_out_of_reach(const struct push *push, const char *folder)
 	return away;
 }
 
-static bool is_link_here(const struct observation *o, const char *path)
+/* A link here that a pull went through, or behind which a pulled folder has been moved since. */
+static bool leads_to_pulled_files(const struct push *push, const struct record_row *row)
 {
-	char *absolute = path_join(o->state->pair->root, path);
+	const bool through = row->history.pulled_through;
+
+	if (row->base.type != STAMP_FOLDER || !(through || is_result(push, row)))
+		return false;
+
+	char *absolute = path_join(push->observation->state->pair->root, row->path);
 	struct stat st;
-	const bool link = lstat(absolute, &st) == 0 && S_ISLNK(st.st_mode);
+	const bool link = lstat(absolute, &st) == 0 && S_ISLNK(st.st_mode) &&
+		(through || (stat(absolute, &st) == 0 && S_ISDIR(st.st_mode)));
 
 	free(absolute);
 	return link;
@@ -545,9 +556,11 @@ static void recall_named(struct push *push)
 	for (size_t i = 0; i < o->record->count; i++) {
 		struct record_row *row = &o->record->items[i];
 
-		if (row->history.followed_local ||
-			(row->history.pulled_through && is_link_here(o, row->path)))
+		if (row->history.followed_local || leads_to_pulled_files(push, row)) {
 			strlist_add(&push->links, row->path);
+			if (!tree_follows(o->trees[SIDE_LOCAL], row->path))
+				strlist_add(&o->trees[SIDE_LOCAL]->follow, row->path);
+		}
 		row->run.in_named_folder = row->history.joined && !is_being_left(o, row->path) &&
 			!is_out_of_reach(push, row->path);
 		row->run.joins = row->run.needs_naming = row->run.in_named_folder;

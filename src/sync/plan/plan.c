@@ -39,9 +39,12 @@ static enum plan_action decide_removal(
 	if (row->seen[target].stamp.type == STAMP_ABSENT)
 		return PLAN_FORGET;
 	if (!policy->removes ||
-		(row->history.named && !row->run.in_named_folder && !row->run.unwanted))
+		(row->history.named && row->run.needs_naming && !row->run.in_named_folder &&
+			!row->run.unwanted))
 		return PLAN_NONE;
-	if (!(row->history.sent || row->run.unwanted) || !record_row_holds_base(row, target))
+	/* The cluster's own link to a folder stays, though what was sent through it goes. */
+	if (!(row->history.sent || row->run.unwanted) || !record_row_holds_base(row, target) ||
+		(row->seen[target].followed && row->base.type == STAMP_FOLDER))
 		return PLAN_LEAVE;
 	return PLAN_REMOVE;
 }
@@ -154,6 +157,13 @@ static bool leaves_content_alone(enum plan_action action)
 		action == PLAN_KEEP;
 }
 
+static bool is_behind_clusters_link(const struct record *record, const struct record_row *row)
+{
+	while (row != record->items && row->seen[SIDE_REMOTE].stamp.type == STAMP_ABSENT)
+		row = &record->items[row->parent];
+	return row->seen[SIDE_REMOTE].stamp.type == STAMP_LINK;
+}
+
 struct plan_step *plan_make(const struct record *record, const struct plan_policy *policy)
 {
 	struct plan_step *steps = xcalloc(record->count, sizeof(*steps));
@@ -170,6 +180,10 @@ struct plan_step *plan_make(const struct record *record, const struct plan_polic
 			steps[i] = plan_decide(row, policy);
 			left_alone[i] = leaves_content_alone(steps[i].action);
 		}
+		/* The old version of an ignored file may have moved behind that link. */
+		if (row->run.ignored && steps[i].action == PLAN_FORGET &&
+			is_behind_clusters_link(record, row))
+			steps[i].action = PLAN_HOLD;
 		/* What takes a folder's place waits for the removals that empty it. */
 		if (policy->defer && steps[i].action == PLAN_REMOVE &&
 			steps[row->parent].action == PLAN_SEND)

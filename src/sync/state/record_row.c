@@ -165,7 +165,8 @@ static void agree(struct record_row *row, enum side source, enum record_maker ma
 		earlier != NULL ? earlier->mode[target] : row->seen[target].stamp.mode;
 
 	/* A pull that went through a link of the project must not turn it into a folder. */
-	if (source == SIDE_REMOTE && row->base.type == STAMP_LINK && record_row_is_followed(row))
+	if (source == SIDE_REMOTE && row->base.type == STAMP_LINK &&
+		row->seen[SIDE_REMOTE].followed)
 		return;
 	set_base(row, maker);
 	row->base.mode[target] = target_mode;

@@ -34,7 +34,8 @@ static bool before_push(struct sync_state *state, const struct plan *plan, struc
 		const enum plan_action action = plan->steps[i].action;
 		const struct record_history before = row->history;
 
-		if (action == PLAN_SEND)
+		/* A named file stays named, though the cluster's edit of it is kept for now. */
+		if (action == PLAN_SEND || action == PLAN_KEEP)
 			record_row_update(row, (struct record_event){.kind = RECORD_WILL_SEND});
 		else if (action == PLAN_AGREE)
 			record_row_update(row, (struct record_event){.kind = RECORD_WILL_AGREE});
@@ -141,6 +142,10 @@ void update_record_after(struct sync_state *state, const struct plan *plan,
 			record_row_update(row, (struct record_event){.kind = RECORD_HELD});
 		else if (action == PLAN_LEAVE || action == PLAN_FORGET)
 			forget(state, row);
+		/* A file that the user makes under this name later is no result. */
+		if (action == PLAN_FORGET && plan->source == SIDE_REMOTE &&
+			row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT)
+			sync_state_drop_result(state, row->path);
 		if (plan->source == SIDE_REMOTE &&
 			(action == PLAN_SEND ? done[i]->fault == FAULT_NONE
 					     : !hash_equal(earlier, row->base.hash)))

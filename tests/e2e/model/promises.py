@@ -50,7 +50,8 @@ class Promises:
         """After a push that exits 0, a job does not find a pushed file that the user removed."""
         if command.pushes and command.succeeded and not command.paths:
             for path in user.pushed - user.given_up - command.here.files.keys():
-                unchanged = command.there.content(path) == user.agreed[path]
+                file = command.there.files.get(path)
+                unchanged = file and (file.content, file.place) == (user.agreed[path], user.put[path])
                 if unchanged and user.is_wanted(path, command.here):
                     yield f"{path} is still on the cluster"
 
@@ -136,7 +137,7 @@ class Promises:
     def check_access_never_widens(self, user: Checkout, command: Command) -> Iterator[str]:
         """Others may newly read a file on the cluster only if the user opened it to them here."""
         for path, old in command.there_before.files.items():
-            if new := command.there.files.get(path):
+            if (new := command.there.files.get(path)) and new.place == old.place:
                 ours = command.here.files.get(path)
                 opened = ours.mode & user.lacked.get(path, 0) if ours else 0
                 if new.mode & ~old.mode & ~opened & 0o044:

@@ -141,6 +141,8 @@ class Model:
         for path in present:
             if path in self.synced:
                 self.synced[path].pushed, self.synced[path].ignored = True, False
+            if path in verdict.kept and is_ignored(path):
+                self.synced[path].named |= path in named or not self._is_result(path)
             if same(here[path], there.get(path)):
                 past = self.synced[path]
                 past.sent |= path in sends or (path in edited and path not in named)
@@ -166,6 +168,7 @@ class Model:
             if looked_at and not left_alone.intersection(parents(path)):
                 if path not in here and path not in there:
                     del self.synced[path]
+                    self.results.discard(path)
         return verdict
 
     def restore(self, top: str) -> None:

@@ -204,6 +204,10 @@ class Sequence:
 
     def command(self) -> None:
         model, choose = self.model, self.random.choices
+        for path, node in list(model.trees["here"].items()):  # a push would follow these
+            if node.content.startswith("/") and path in model.results and path in model.synced:
+                if is_folder(model.synced[path].node):
+                    self.clear("here", path)
         (name,) = choose(["push", "pull", "restore"], [6, 3, 1])
         if name == "restore" and model.trash:
             path = self.random.choice(sorted(path for _, path, _ in model.trash))

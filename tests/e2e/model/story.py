@@ -59,7 +59,7 @@ class Stage:
 
     def play(self, seed: int) -> None:
         """A story that breaks a promise is told again without each step that it does not need."""
-        steps = list(range(random.Random(seed).randint(8, 22)))
+        steps = list(range(random.Random(seed).randint(6, 16)))
         if not (broken := self._try(seed, steps)):
             return
         steps = [step for step in steps if step <= broken.step]
@@ -128,7 +128,7 @@ class Story:
             self.copy_or_move: 6, self.toggle_ignored: 4,
             self.commit: 3 * self.has_git, self.change_machine: 9 * self.has_desktop,
             self.submit: 10 * self.has_jobs, self.advance_job: 4 * self.has_jobs,
-            self.change_login: 1 * self.has_jobs,
+            self.change_login: 3 * self.has_jobs, self.keep_private: 2, self.keep_removed: 3,
             self.push: 9, self.push_paths: 6, self.settle: 5, self.pull: 8, self.restore: 1,
             lambda: self.run("status"): 1, self.mistype: 1,
         }  # fmt: skip
@@ -169,17 +169,29 @@ class Story:
             disk.remove(place.root / (path := self.some_path(files, 0.3)))
             self.tell(place, f"remove {path}")
 
+    def set_mode(self, place: Place, path: str, modes: list[int]) -> None:
+        (place.root / path).chmod(mode := self.random.choice(modes))
+        self.tell(place, f"chmod {mode:o} {path}")
+
     def chmod(self, place: Place) -> None:
         if files := self.existing(place):
-            path = self.random.choice(files)
-            mode = self.random.choice([0o600, 0o600, 0o640, 0o644, 0o755, 0o755])
-            (place.root / path).chmod(mode)
-            self.tell(place, f"chmod {mode:o} {path}")
+            self.set_mode(place, self.random.choice(files), [0o600, 0o640, 0o644, 0o755])
 
-    def copy_or_move(self) -> None:
+    def on_both_sides(self) -> list[str]:
+        there = self.existing(self.cluster)
+        return [path for path in self.existing(self.user.place) if path in there]
+
+    def keep_private(self) -> None:
+        """A file is closed to others on the cluster, and then changed here."""
+        if files := self.on_both_sides():
+            here, path = self.user.place, self.random.choice(files)
+            self.set_mode(self.cluster, path, [0o600, 0o640])
+            self.write(here, path) if self.chance(0.4) else self.set_mode(here, path, [0o755])
+
+    def copy_or_move(self, old: str | None = None) -> None:
         here = self.user.place
         if files := self.existing(here):
-            old = self.random.choice(files)
+            old = old or self.random.choice(files)
             new = self.random.choice([path for path in FILES if path != old])
             action = self.random.choice([shutil.copy, shutil.move])
             action(here.root / old, self.make_room(here, new))
@@ -249,8 +261,8 @@ class Story:
         self.ask(["push", *self.flags(q=0.3, force=0.15, update=0.1 * self.has_jobs)])
 
     def push_paths(self) -> None:
-        """Not what lies behind a link that is on both sides, which a push refuses."""
-        links = self.user.place.look().links.items() & self.cluster.look().links.items()
+        """Not what lies behind a link that was sent as a link, which a push refuses."""
+        links = self.user.place.look().links.items() & self.user.sent_links
         if files := [path for path in self.existing(self.user.place) if not below(path, dict(links))]:
             self.ask(["push", *self.flags(force=0.1), self.some_path(files, 0.6)])
 
@@ -258,6 +270,14 @@ class Story:
         pushed = sorted(self.user.pushed.intersection(self.existing(self.cluster), FILES))
         paths = [self.some_path(pushed, 0.4)] if pushed and self.chance(0.5) else []
         self.ask(["push", self.random.choice(["--keep", "--keep", "--delete"]), *paths])
+
+    def keep_removed(self) -> None:
+        """A file is left to the cluster, though its content may stay here under another name."""
+        if files := self.on_both_sides():
+            self.copy_or_move(path := self.random.choice(files))
+            disk.remove(self.user.place.root / path)
+            self.tell(self.user.place, f"remove {path}")
+            self.ask(["push", "--keep"])
 
     def submit(self) -> None:
         self.ask(["submit", *self.flags(update=0.1), SCRIPT])
@@ -292,6 +312,8 @@ class Story:
                 return
             pasted.append(self.random.choice(ways))
             self.get_through(pasted[-1], (*waiting, words))
+            if waiting and set(words) <= set(pasted[-1]):
+                return  # that was this command again, with one more option
 
     def run(self, *words: str) -> Command:
         user = self.user

@@ -105,10 +105,13 @@ class Checkout:
         self.tracked: set[str] = set()
         self.agreed: dict[str, str] = {}  # what both sides held when they were last seen equal
         self.pushed: set[str] = set()  # a push wrote it on the cluster
+        self.put: dict[str, str] = {}  # where
         self.pulled: set[str] = set()  # a pull made it here, and no push has sent it since
         self.named: set[str] = set()  # paths that git does not see, and that were named to push
         self.given_up: set[str] = set()  # left to the cluster by --keep or --delete
         self.kept: set[str] = set()  # those of them that must now stay as they are
+        self.kept_as_removed: set[str] = set()
+        self.sent_links: set[tuple[str, str]] = set()  # each with its target
         self.lacked: dict[str, int] = {}  # the mode bits that a path has been seen without
 
     def is_ignored(self, path: str, here: View) -> bool:
@@ -142,6 +145,7 @@ class Checkout:
                 wanted = {path for path in here.files if self.is_wanted(path, here)}
                 self.given_up -= {path for path in wanted if command.covers(path)}
         back = {path for path in here.files if self.is_wanted(path, here)}
+        self.kept -= here.files.keys() & self.kept_as_removed  # it has been made again
         self.kept -= back | {path for path in self.kept if below(path, here.links)}
         self.given_up -= {path for path in back if self.git_sees(path, here)}
 
@@ -153,6 +157,9 @@ class Checkout:
             for path in FILES
             if below(path, hidden) or (command.covers(path) and path not in here.files)
         }
+        # A pushed file that was moved behind a link counts as removed, and the push says so.
+        chosen |= {path for path in self.pushed if below(path, here.links) and path in command.said}
+        self.kept_as_removed = self.kept_as_removed - chosen | chosen - here.files.keys()
         self.named = {top for top in self.named if not below(top, hidden)}
         if "--keep" in command.flags:
             self.given_up |= chosen
@@ -168,13 +175,17 @@ class Checkout:
     def note_outcome(self, command: Command) -> None:
         here, there = command.here, command.there
         self._note_modes(here)
+        self.sent_links |= here.links.items() & there.links.items()
         for path in (*FILES, ".gitignore"):
             in_step = path in here.files and here.content(path) == there.content(path)
             if command.pushes and in_step and command.changed_there(path):
                 self.pushed.add(path)
+                self.put[path] = there.files[path].place
                 self.pulled.discard(path)
             elif command.name == "pull" and in_step and path not in command.here_before.files:
                 self.pulled |= {path} - self.pushed
+            elif command.pushes and command.changed_there(path) and path not in there.files:
+                self.pushed.discard(path)
             elif command.pushes and command.covers(path) and path not in here.files:
                 if command.succeeded or there.content(path) != self.agreed.get(path):
                     self.pushed.discard(path)

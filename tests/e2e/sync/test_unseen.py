@@ -86,3 +86,67 @@ def test_a_job_that_another_checkout_queued_holds_a_push(project, make_laptop, s
     desktop.write({"a.py": "2"})
     assert f"job {job} " in desktop.run("push", status=3).stderr
     assert (project.remote / "a.py").read_text() == "1"
+
+
+def test_an_edit_in_a_pulled_folder_that_moved_behind_a_link_is_sent(project, via):
+    project.write_remote({"old/a.R": "1"})
+    project.run("pull", "old")
+    project.write({"old/b.R": "1"})
+    project.run("push")
+    project.laptop.sh("mv old ~/disk; ln -s ~/disk old; printf 2 >old/a.R")
+    project.run("push")
+    assert read_tree(project.remote) == {"old/a.R": "2", "old/b.R": "1"}
+
+
+def test_a_removed_folder_that_is_a_link_on_the_cluster_is_no_failure(project, via):
+    project.write({"data/a": "1"})
+    project.run("push")
+    project.laptop.sh(f"cd {project.remote}; mv data ../disk; ln -s ../disk data")
+    project.run("push", "data")
+    project.laptop.sh("rm -r data")
+    assert pushed(project) == {"data/a": "removed"}
+    assert read_tree(project.remote) == {"data": Link("../disk")}
+
+
+def test_a_pull_settles_a_pushed_link_that_the_cluster_made_a_folder(project, via):
+    write_tree(project.laptop.home, {"disk/": None})
+    project.write({"data": Link("../disk")})
+    project.run("push")
+    (project.remote / "data").unlink()
+    project.write_remote({"data/a": "1"})
+    assert "`ccsync pull data`" in project.run("push").stderr
+    project.run("pull", "data")
+    assert pushed(project) == {}
+
+
+def test_a_new_file_with_the_name_of_a_result_that_is_gone_is_sent(project, via):
+    project.write_remote({"a.py": "theirs"})
+    project.run("pull", ".")
+    project.laptop.sh(f"rm a.py {project.remote}/a.py")
+    project.run("pull", ".")
+    project.write({"a.py": "mine"})
+    assert pushed(project) == {"a.py": "new"}
+
+
+def test_a_named_file_that_is_no_longer_ignored_is_removed_like_any_other(project, via):
+    project.write({".gitignore": "a.py\n", "a.py": "1"})
+    project.run("push", "a.py")
+    project.laptop.sh("rm a.py .gitignore")
+    assert pushed(project) == {"a.py": "removed"}
+
+
+def test_a_named_file_stays_named_while_the_clusters_edit_is_kept(project, via):
+    project.write({".gitignore": "*.yaml\n"})
+    project.write_remote({"a.yaml": "1"})
+    project.run("pull", "a.yaml")
+    project.write_remote({"a.yaml": "22"})
+    project.run("push", "a.yaml")
+    assert pushed(project)["a.yaml"] == "kept"
+
+
+def test_an_edit_of_an_ignored_file_is_held_though_the_cluster_moved_it_behind_a_link(project, via):
+    project.write({"data/a": "1"})
+    project.run("push")
+    project.laptop.sh(f"cd {project.remote}; mv data ../disk; ln -s ../disk data")
+    project.write({".gitignore": "data\n", "data/a": "2"})
+    assert pushed(project, status=3)["data/a"] == "held"

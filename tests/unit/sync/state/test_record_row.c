@@ -7,6 +7,7 @@
 struct sketch {
 	char base, local, remote;
 	bool through_link; /* the local path was followed */
+	bool through_remote_link;
 	struct record_history history;
 	struct record_run run;
 };
@@ -39,6 +40,7 @@ static struct record_row row_of(struct sketch sketch)
 		.run = sketch.run};
 
 	row.seen[SIDE_LOCAL].followed = sketch.through_link;
+	row.seen[SIDE_REMOTE].followed = sketch.through_remote_link;
 	return row;
 }
 
@@ -220,7 +222,7 @@ static const struct {
 		.after =
 			{.base = '/', .local = '/', .remote = '/', .history.pulled_through = true}},
 	{.rule = "but leaves a link of the project a link",
-		.before = {.base = '@', .local = '/', .remote = '/', .through_link = true},
+		.before = {.base = '@', .local = '/', .remote = '/', .through_remote_link = true},
 		.event = {.kind = RECORD_AGREED, .source = SIDE_REMOTE},
 		.after = {.base = '@', .local = '/', .remote = '/'}},
 	{.rule = "a push stores the content that it read",
