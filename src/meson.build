@@ -10,9 +10,9 @@ core_sources = files(
   'tree/previous.c', 'tree/query.c', 'tree/stamp.c', 'tree/tree.c', 'tree/walk.c',
   'tree/helper/codec.c', 'tree/helper/expected.c', 'tree/helper/extra_channels.c',
   'tree/helper/heartbeat.c', 'tree/helper/helper.c', 'tree/helper/server.c', 'tree/helper/wire.c',
-  'tree/local/apply.c', 'tree/local/at_path.c', 'tree/local/edit.c', 'tree/local/incoming.c',
-  'tree/local/install.c', 'tree/local/lease.c', 'tree/local/local.c', 'tree/local/read.c',
-  'tree/local/trash.c',
+  'tree/local/apply.c', 'tree/local/at_path.c', 'tree/local/edit.c', 'tree/local/hard_link.c',
+  'tree/local/incoming.c', 'tree/local/install.c', 'tree/local/lease.c', 'tree/local/local.c',
+  'tree/local/read.c', 'tree/local/trash.c',
 )
 
 sources = files(

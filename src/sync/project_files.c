@@ -49,8 +49,8 @@ void project_files_take(struct project_files *files, const struct record *record
 		if (!row->run.active || row->path[0] == '\0' ||
 			(shared != NULL && path_below(row->path, shared) != NULL))
 			continue;
-		if (there.stamp.type == STAMP_FILE && there.hashed)
-			(void)listing_add(&files->copies, &there);
+		if (there.stamp.type != STAMP_ABSENT && (type == STAMP_ABSENT || !is_shared(row)))
+			(void)listing_add(&files->there, &there);
 		if (type == STAMP_ABSENT)
 			(void)listing_add_path(&files->removed, row->path);
 		else if (is_shared(row))
@@ -84,5 +84,5 @@ void project_files_free(struct project_files *files)
 	listing_free(&files->shared);
 	listing_free(&files->removed);
 	listing_free(&files->edited);
-	listing_free(&files->copies);
+	listing_free(&files->there);
 }

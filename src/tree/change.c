@@ -26,6 +26,19 @@ bool change_may_link(const struct change *change, const struct stamp *found)
 		change->from_expect.mode == found->mode;
 }
 
+void change_add_linked(struct change *change, const char *name, const struct stamp *stamp)
+{
+	struct buf file = {0};
+
+	buf_text(&file, name);
+	buf_u64(&file, stamp->size);
+	buf_u64(&file, (uint64_t)stamp->mtime_ns);
+	buf_u32(&file, stamp->mode);
+	change->hash.low += hash_of(file.data, file.len).low;
+	change->size++;
+	buf_free(&file);
+}
+
 size_t changes_count_same_kind(const struct change *changes, size_t count)
 {
 	size_t same = 1;
@@ -65,6 +78,7 @@ const char *change_verb(enum change_kind kind)
 		[CHANGE_MOVE] = "move to",
 		[CHANGE_LINK] = "create",
 		[CHANGE_HARD_LINK] = "create",
+		[CHANGE_LINK_FILES] = "fill",
 		[CHANGE_FILE] = "write",
 		[CHANGE_RMDIR] = "remove",
 		[CHANGE_ATTRS] = "change"};

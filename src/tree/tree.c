@@ -111,6 +111,11 @@ bool tree_remember(struct tree *tree, const struct listing *before, const struct
 	return tree->ops->remember == NULL || tree->ops->remember(tree, before, after, err);
 }
 
+uint32_t tree_name_digest(const char *name)
+{
+	return (uint32_t)hash_of(name, strlen(name)).low;
+}
+
 bool tree_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_visitor *visit,
 	void *context, struct error *err)
 {

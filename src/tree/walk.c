@@ -35,6 +35,7 @@ struct walk_folder {
 	unsigned depth;             /* 0 for one of the scan's own folders */
 	struct identity *ancestors; /* from the scan's folder down to this one */
 	struct stamp stamp;
+	uint32_t known; /* as in struct tree_scan, or 0 */
 	DIR *stream;
 	struct buf names; /* for each: its d_type, the name, a terminator */
 	size_t taken;     /* of `names` */
@@ -239,6 +240,23 @@ bool walk_folder_may_have(const struct walk_folder *folder, const char *name)
 	return false;
 }
 
+static bool is_all_known(const struct walk *walk, const struct walk_folder *folder)
+{
+	struct reader names = reader_of(&folder->names);
+	const char *name = NULL;
+	uint32_t sum = 0;
+
+	for (uint8_t type = 0; next_name(&names, &type, &name);) {
+		char *path = path_join(folder->path, name);
+
+		if (!(walk->scan->skip_private && path_is_private(name)) &&
+			filter_judge(walk->scan->filter, path, type == DT_DIR) != FILTER_OUT)
+			sum += tree_name_digest(name);
+		free(path);
+	}
+	return sum == folder->known;
+}
+
 static bool enter(struct walk *walk, struct walk_folder *folder)
 {
 	int fd = open_folder(walk, folder);
@@ -250,6 +268,8 @@ static bool enter(struct walk *walk, struct walk_folder *folder)
 		fd_close(&fd);
 		return false;
 	}
+	if (folder->known != 0)
+		return read_names(walk, folder, SIZE_MAX) && !is_all_known(walk, folder);
 	if (walk->filter == NULL)
 		return true;
 	/* Any name may change how the filter sees the others, so it needs all of them first. */
@@ -449,9 +469,13 @@ void walk_filtered(const struct tree *tree, int root, struct pool *pool,
 
 	pthread_mutex_init(&walk.queue_lock, NULL);
 	pthread_mutex_init(&walk.visit_lock, NULL);
-	for (size_t i = 0; i < scan->folder_count; i++)
-		enqueue(&walk, &walk.waiting,
-			folder_new(scan->folders[i], 0, filter != NULL ? filter->states[i] : NULL));
+	for (size_t i = 0; i < scan->folder_count; i++) {
+		struct walk_folder *folder =
+			folder_new(scan->folders[i], 0, filter != NULL ? filter->states[i] : NULL);
+
+		folder->known = scan->known != NULL && filter == NULL ? scan->known[i] : 0;
+		enqueue(&walk, &walk.waiting, folder);
+	}
 	pool_wait(pool);
 	pthread_mutex_destroy(&walk.queue_lock);
 	pthread_mutex_destroy(&walk.visit_lock);

@@ -14,7 +14,8 @@ struct project_files {
 	struct listing shared;
 	struct listing removed; /* on the laptop; the destination may still have them */
 	struct listing edited;  /* those of `own` whose content the cluster has changed */
-	struct listing copies;  /* the destination's files, where their hashes are known */
+	struct listing
+		there; /* what the destination has of `own` and `removed`; some have hashes */
 };
 
 /* From this size, a file that was named to push counts as data. */

@@ -16,6 +16,12 @@ enum change_kind {
 	 * still `from_expect` by stamp_same_content and by its mode. It has no `result`.
 	 */
 	CHANGE_HARD_LINK,
+	/*
+	 * The same in the folder `path`, for each read-only file of the folder `from`, or for none.
+	 * FAULT_MISMATCH unless there are `size` of them, and change_add_linked makes `hash` of
+	 * them. It needs `copies_in_place`.
+	 */
+	CHANGE_LINK_FILES,
 	CHANGE_FILE,  /* the content comes from the feed; OP_COPY reads the file at `path` */
 	CHANGE_RMDIR, /* an empty folder, or FAULT_NOT_EMPTY */
 	CHANGE_ATTRS, /* the mode, times or group of a file or folder */
@@ -97,6 +103,8 @@ int changes_compare(const void *left, const void *right);
 bool change_has_source(const struct change *change);
 /* True if CHANGE_HARD_LINK may link to a file with this stamp. */
 bool change_may_link(const struct change *change, const struct stamp *found);
+/* Adds a file to the `size` and `hash` of a CHANGE_LINK_FILES. The order plays no part. */
+void change_add_linked(struct change *change, const char *name, const struct stamp *stamp);
 /* False if a path that exists keeps its whole mode. */
 bool change_sets_mode(const struct change *change);
 /* True if it replaces a file or link that does not go to the trash. See tree/previous.h. */

@@ -40,7 +40,14 @@ struct tree_scan {
 	size_t limit;                /* stop after reporting this many entries. 0: no limit */
 	bool skip_private;           /* neither report nor enter .git and .ccsync */
 	const struct filter *filter; /* the same for what it judges FILTER_OUT; or NULL */
+	/*
+	 * With depth 1, or NULL: for each folder, the sum of tree_name_digest over the names that
+	 * the caller knows. If those are all that the scan would give of it, it need give none.
+	 */
+	const uint32_t *known;
 };
+
+uint32_t tree_name_digest(const char *name);
 
 /*
  * Gets each entry in no fixed order, from one thread at a time; the entry is only lent. A folder

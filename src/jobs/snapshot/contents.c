@@ -72,6 +72,14 @@ void contents_words(const struct submission *s, struct strlist *words)
 	strlist_free(&all);
 }
 
+static bool runs_make(const char *text)
+{
+	for (const char *at = text; at != NULL && (at = strstr(at, "make")) != NULL; at++)
+		if ((at == text || strchr(" \t\n;&(", at[-1]) != NULL) && strchr(" \t\n;&)", at[4]) != NULL)
+			return true;
+	return false;
+}
+
 void contents_uses_read(
 	struct contents_uses *uses, const struct submission *s, const struct cluster *cluster)
 {
@@ -81,7 +89,7 @@ void contents_uses_read(
 	struct strlist words = {0}, results = {0};
 	struct error ignored;
 
-	*uses = (struct contents_uses){.builds = s->builds};
+	*uses = (struct contents_uses){.builds = s->builds, .makes = s->builds || runs_make(s->text.text)};
 	for (size_t i = 0; i < paths->writes.count; i++)
 		add_path(&uses->written, s, project, paths->writes.items[i]);
 	strlist_add_all(&uses->named, &uses->written);
@@ -220,15 +228,26 @@ static void add_own(struct contents *contents, const struct contents_input *inpu
 }
 
 /* Bytecode is judged by its source's time and size, so a shared cache could run other code. */
-static bool is_never_taken(const struct contents_input *input, const char *path)
+void contents_filter(struct filter *filter)
 {
-	const char *name = path_name(path), *store = path_below(input->store, input->destination);
+	static const char *const names[] = {
+		"__pycache__", "slurm-[0-9]*.out", ".nfs*", ".ccsync-*.part"};
 
-	return path_is_private(path) || tree_is_temporary_name(name) ||
-		strcmp(path, CATALOG_RUNS) == 0 || strcmp(name, "__pycache__") == 0 ||
-		text_starts_with(name, ".nfs") || fnmatch("slurm-[0-9]*.out", name, 0) == 0 ||
-		(store != NULL && strcmp(store, path) == 0) ||
-		listing_find(&input->files->removed, path) != NULL;
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		(void)filter_add(filter, FILTER_EXCLUDE, names[i]);
+}
+
+static bool is_destinations_own(
+	const struct contents_input *input, const struct listing_entry *entry)
+{
+	const char *path = entry->path, *store = path_below(input->store, input->destination);
+	const enum stamp_type type = entry->stamp.type;
+
+	return (type == STAMP_FILE || type == STAMP_FOLDER || type == STAMP_LINK) &&
+		path[0] != '\0' && strcmp(path, CATALOG_RUNS) != 0 &&
+		(store == NULL || strcmp(store, path) != 0) &&
+		listing_find(&input->files->own, path) == NULL &&
+		listing_find(&input->files->removed, path) == NULL;
 }
 
 /* Through a link, a build would change the programs of the destination and of other jobs. */
@@ -289,7 +308,7 @@ static void take_loose_file(struct contents *contents, const struct contents_inp
 	const bool written = strlist_has(&input->uses->written, file->path);
 
 	if (is_program(file))
-		add_copy(contents, file, written || input->uses->builds);
+		add_copy(contents, file, written || input->uses->makes);
 	else if (large && !written)
 		add_shared(contents, input, file);
 	else if (!large && matches_any(&input->uses->named, file->path))
@@ -300,51 +319,47 @@ static void take_loose_file(struct contents *contents, const struct contents_inp
 
 /* A shared folder that holds results becomes a real one, in which all the rest is linked. */
 static void take_found(struct contents *contents, const struct contents_input *input,
-	const struct listing_entry *entry)
+	const struct listing_entry *entry, struct strlist *opened)
 {
 	const enum stamp_type type = entry->stamp.type;
 	char *parent = path_parent(entry->path);
+	const struct listing_entry *above = listing_find(&input->files->own, parent);
 	const bool in_project =
-		parent[0] == '\0' || listing_find(&input->files->own, parent) != NULL;
+		parent[0] == '\0' || (above != NULL && above->stamp.type == STAMP_FOLDER);
+	const bool has_place = in_project || strlist_has(opened, parent);
 
-	if (type == STAMP_FOLDER && holds_results(input->uses, entry->path))
-		(void)add_row(contents, entry, CATALOG_LOOSE);
-	else if (is_result(input->uses, entry->path))
-		log_verbose("%s is a result of this job, and so is not linked", entry->path);
-	else if (in_project && is_built(input, entry))
-		log_verbose("%s is left for the build to make, and so is not linked", entry->path);
-	else if (type == STAMP_FILE && in_project &&
-		listing_find(&input->files->shared, entry->path) == NULL)
-		take_loose_file(contents, input, entry);
-	else
-		add_shared(contents, input, entry);
 	free(parent);
+	if (!has_place)
+		return;
+	if (type == STAMP_FOLDER && holds_results(input->uses, entry->path)) {
+		(void)add_row(contents, entry, CATALOG_LOOSE);
+		strlist_add(opened, entry->path);
+	} else if (is_result(input->uses, entry->path)) {
+		log_verbose("%s is a result of this job, and so is not linked", entry->path);
+	} else if (in_project && is_built(input, entry)) {
+		log_verbose("%s is left for the build to make, and so is not linked", entry->path);
+	} else if (type == STAMP_FILE && in_project &&
+		listing_find(&input->files->shared, entry->path) == NULL) {
+		take_loose_file(contents, input, entry);
+	} else {
+		add_shared(contents, input, entry);
+	}
 }
 
 void contents_choose(struct contents *contents, const struct contents_input *input)
 {
 	const struct listing *own = &input->files->own, *found = input->found;
-	const char *closed = NULL; /* what lies below this has no folder in the snapshot */
+	struct strlist opened = {0};
 
 	*contents = (struct contents){0};
 	for (size_t i = 0; i < own->count; i++)
 		add_own(contents, input, &own->items[i]);
-	for (size_t i = 0; i < found->count; i++) {
-		const struct listing_entry *entry = &found->items[i];
-		const struct listing_entry *ours = listing_find(own, entry->path);
-
-		if (entry->path[0] == '\0' ||
-			(closed != NULL && path_below(entry->path, closed) != NULL))
-			continue;
-		if (ours != NULL ? ours->stamp.type != STAMP_FOLDER
-				 : is_never_taken(input, entry->path))
-			closed = entry->path;
-		else if (ours == NULL && entry->stamp.type != STAMP_SPECIAL &&
-			entry->stamp.type != STAMP_UNKNOWN && entry->stamp.type != STAMP_ABSENT)
-			take_found(contents, input, entry);
-	}
+	for (size_t i = 0; i < found->count; i++)
+		if (is_destinations_own(input, &found->items[i]))
+			take_found(contents, input, &found->items[i], &opened);
 	if (contents->rows.count > own->count)
 		catalog_rows_sort(&contents->rows);
+	strlist_free(&opened);
 }
 
 void contents_free(struct contents *contents)

@@ -11,6 +11,7 @@ struct contents_uses {
 	struct strlist written; /* by its redirections, and by Slurm */
 	struct strlist results; /* each up to the first name that has a wildcard */
 	bool builds;            /* the setting `build` runs in the snapshot first */
+	bool makes;             /* that, or the script runs make */
 };
 
 /* A path of the script as one of the project; it starts with ".." if it leads out. Or NULL. */
@@ -27,11 +28,13 @@ bool contents_uses_write(const struct contents_uses *uses, const char *path);
 /* Adds the destination's folders whose entries matter, and those that may be links to folders. */
 void contents_folders(const struct project_files *files, const struct contents_uses *uses,
 	struct strlist *folders, struct strlist *follow);
+/* Adds the names that a scan of them is to pass over, beside .git and .ccsync. */
+void contents_filter(struct filter *filter);
 
 struct contents_input {
 	const struct project_files *files;
 	const struct contents_uses *uses;
-	const struct listing *found; /* in those folders */
+	const struct listing *found; /* in those folders; it may lack what the project has */
 	const char *destination;     /* resolved */
 	const char *store;           /* the folder that holds the snapshots; resolved */
 };

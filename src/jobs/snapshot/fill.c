@@ -18,11 +18,12 @@
 enum { EDITS_MAX = 100 };
 
 enum way {
-	WAY_LINK,   /* a second name for an earlier snapshot's file */
-	WAY_COPY,   /* on the cluster */
-	WAY_SEND,   /* from the project */
-	WAY_STORED, /* from what the laptop has kept */
-	WAY_RELAY,  /* a copy by way of the laptop, for a server that makes none */
+	WAY_LINK_ALL, /* with the rest of its folder, which is as in the last snapshot */
+	WAY_LINK,     /* a second name for an earlier snapshot's file */
+	WAY_COPY,     /* on the cluster */
+	WAY_SEND,     /* from the project */
+	WAY_STORED,   /* from what the laptop has kept */
+	WAY_RELAY,    /* a copy by way of the laptop, for a server that makes none */
 	WAY_NONE,
 	WAY_DONE,
 };
@@ -34,6 +35,7 @@ struct task {
 	const struct catalog_row *earlier; /* with this content; or NULL */
 	const char *earlier_folder;
 	struct hash content; /* for a copy */
+	size_t folder;       /* for WAY_LINK_ALL, among the work's `folders` */
 	bool stale;          /* the earlier file has changed */
 };
 
@@ -42,6 +44,7 @@ struct work {
 	struct tree *remote, *local; /* the first holds the destination and the snapshots */
 	struct task *tasks;
 	struct map by_target;
+	struct changes folders; /* each folder of the last snapshot, as a CHANGE_LINK_FILES */
 	char *staged; /* in the project: the folder of the files that pass through the laptop */
 	bool has_staged;
 	struct arena strings;
@@ -193,6 +196,65 @@ static void choose_way(struct work *work, struct task *task, enum way from)
 		task->way++;
 }
 
+/* Gives each folder of a snapshot a change that would link all of its read-only files. */
+static void digest_folders(
+	struct work *work, const struct catalog_snapshot *snapshot, struct map *numbers)
+{
+	const struct catalog_rows *rows = &work->fill->catalog->rows;
+
+	for (size_t i = 0, at = 0; i < rows->count; i++) {
+		const struct catalog_row *row = &rows->items[i];
+
+		if (row->first > snapshot->number || row->last < snapshot->number ||
+			row->stamp.type != STAMP_FILE || row->writable)
+			continue;
+		if (!map_get(numbers, row->path, path_parent_len(row->path), &at)) {
+			char *folder = path_parent(row->path);
+
+			at = work->folders.count;
+			map_put(numbers, row->path, strlen(folder), at);
+			*ARRAY_PUSH(&work->folders) = (struct change){.kind = CHANGE_LINK_FILES,
+				.path = in_tree(work, work->fill->folder, folder),
+				.from = in_tree(work, snapshot->folder, folder)};
+			free(folder);
+		}
+		change_add_linked(&work->folders.items[at], path_name(row->path), &row->stamp);
+	}
+}
+
+/* Naming each file of an unchanged folder would be most of what a snapshot sends. */
+static void link_whole_folders(struct work *work, const struct catalog_snapshot *last)
+{
+	struct map numbers = {0};
+
+	digest_folders(work, last, &numbers);
+
+	uint64_t *wanted = xcalloc(work->folders.count, sizeof(*wanted));
+	for (size_t i = 0; i < work->fill->paths.count; i++) {
+		struct task *task = &work->tasks[i];
+		const char *path = task->wanted->row->path;
+
+		if (task->earlier != NULL && task->earlier_folder == last->folder &&
+			!task->earlier->stamp.coarse && strcmp(task->earlier->path, path) == 0 &&
+			map_get(&numbers, path, path_parent_len(path), &task->folder)) {
+			task->way = WAY_LINK_ALL;
+			wanted[task->folder]++;
+		}
+	}
+	for (size_t i = 0; i < work->fill->paths.count; i++) {
+		struct task *task = &work->tasks[i];
+
+		if (task->way == WAY_LINK_ALL &&
+			wanted[task->folder] != work->folders.items[task->folder].size)
+			task->way = WAY_LINK;
+	}
+	for (size_t i = 0; i < work->folders.count; i++)
+		if (wanted[i] != work->folders.items[i].size)
+			work->folders.items[i].fault = FAULT_SKIPPED;
+	free(wanted);
+	map_free(&numbers);
+}
+
 static void make_tasks(struct work *work)
 {
 	const struct fill *fill = work->fill;
@@ -205,6 +267,7 @@ static void make_tasks(struct work *work)
 
 		*task = (struct task){.wanted = &fill->paths.items[i],
 			.target = in_tree(work, fill->folder, row->path),
+			.way = WAY_LINK,
 			.content = row->hash};
 		map_put(&work->by_target, task->target, strlen(task->target), i);
 		if (row->stamp.type == STAMP_FILE) {
@@ -212,6 +275,8 @@ static void make_tasks(struct work *work)
 			choose_way(work, task, WAY_LINK);
 		}
 	}
+	if (work->remote->copies_in_place && earlier.newest[earlier.highest] != NULL)
+		link_whole_folders(work, earlier.newest[earlier.highest]);
 	free((void *)earlier.newest);
 	map_free(&earlier.by_path);
 	map_free(&earlier.by_hash[0]);
@@ -366,6 +431,8 @@ static bool take_results(
 			? &work->tasks[at]
 			: NULL;
 
+		if (change->kind == CHANGE_LINK_FILES)
+			continue;
 		if (change->fault == FAULT_NONE && task != NULL) {
 			take_result(work, task, change);
 		} else if (task != NULL &&
@@ -389,6 +456,29 @@ static bool take_results(
 	return ok;
 }
 
+/* The files of a folder that was not as expected are tried one by one. */
+static void take_whole_folders(struct work *work, const struct changes *changes)
+{
+	struct map linked = {0};
+
+	for (size_t i = 0; i < changes->count; i++)
+		if (changes->items[i].kind == CHANGE_LINK_FILES &&
+			changes->items[i].fault == FAULT_NONE)
+			map_put(&linked, changes->items[i].path, strlen(changes->items[i].path), i);
+	for (size_t i = 0; i < work->fill->paths.count; i++) {
+		struct task *task = &work->tasks[i];
+
+		if (task->way != WAY_LINK_ALL)
+			continue;
+		task->way = map_get(&linked, task->target, path_parent_len(task->target), NULL)
+			? WAY_DONE
+			: WAY_LINK;
+		if (task->way == WAY_DONE)
+			task->wanted->row->stamp = task->earlier->stamp;
+	}
+	map_free(&linked);
+}
+
 static bool check_room(const struct work *work, const struct changes *changes, struct error *err)
 {
 	const struct storage_context storage = storage_of(work->fill->cluster);
@@ -406,16 +496,21 @@ static bool run_rounds(struct work *work, struct error *err)
 		.meter = work->fill->meter};
 	bool ok = true;
 
-	for (add_top_folders(work, &changes); ok; changes.count = 0) {
+	add_top_folders(work, &changes);
+	for (size_t i = 0; i < work->folders.count; i++)
+		if (work->folders.items[i].fault == FAULT_NONE)
+			*ARRAY_PUSH(&changes) = work->folders.items[i];
+	for (; ok; changes.count = 0) {
 		ok = hash_loose_files(work, err) && download_relayed(work, err);
 		for (size_t i = 0; ok && i < work->fill->paths.count; i++)
-			if (work->tasks[i].way < WAY_NONE)
+			if (work->tasks[i].way > WAY_LINK_ALL && work->tasks[i].way < WAY_NONE)
 				*ARRAY_PUSH(&changes) = change_for(work, &work->tasks[i]);
 		ok = ok && check_room(work, &changes, err);
 		if (!ok || changes.count == 0)
 			break;
 		ok = transfer_run(&transfer, err) && check_not_full(work, &changes, err);
 		ok = take_results(work, &transfer, ok, err);
+		take_whole_folders(work, &changes);
 	}
 	free(changes.items);
 	return ok;
@@ -449,6 +544,7 @@ bool fill_run(struct fill *fill, struct error *err)
 	map_free(&work.by_target);
 	arena_free(&work.strings);
 	free(work.tasks);
+	free(work.folders.items);
 	free(work.staged);
 	free(root);
 	return ok;

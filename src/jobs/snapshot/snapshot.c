@@ -100,21 +100,48 @@ static bool hash_new_files(const struct making *making, struct error *err)
 	return ok;
 }
 
+/* For each of the folders, the names that the push has just seen there. The caller frees it. */
+static uint32_t *digest_known(
+	const struct listing *there, const struct strlist *folders, const struct filter *filter)
+{
+	uint32_t *known = xcalloc(folders->count, sizeof(*known));
+	struct map numbers = {0};
+
+	for (size_t i = 0; i < folders->count; i++)
+		map_put(&numbers, folders->items[i], strlen(folders->items[i]), i);
+	for (size_t i = 0, at = 0; i < there->count; i++) {
+		const char *path = there->items[i].path;
+
+		if (map_get(&numbers, path, path_parent_len(path), &at) &&
+			filter_judge(filter, path, false) != FILTER_OUT)
+			known[at] += tree_name_digest(path_name(path));
+	}
+	map_free(&numbers);
+	return known;
+}
+
 static bool scan_destination(struct making *making, struct error *err)
 {
 	struct strlist folders = {0};
+	struct filter filter = {0};
 	struct tree *tree = NULL;
 
 	if (!remote_tree(making->cluster->remote, making->destination, &tree, err))
 		return false;
 	contents_folders(making->files, &making->uses, &folders, &tree->follow);
+	contents_filter(&filter);
 
+	uint32_t *known = digest_known(&making->files->there, &folders, &filter);
 	const bool ok = tree_list(tree,
 		&(struct tree_scan){.folders = (const char *const *)folders.items,
 			.folder_count = folders.count,
 			.depth = 1,
-			.skip_private = true},
+			.skip_private = true,
+			.filter = &filter,
+			.known = known},
 		&making->found, err);
+	free(known);
+	filter_free(&filter);
 	strlist_free(&folders);
 	tree_free(tree);
 	return ok;
@@ -185,11 +212,12 @@ static char *new_folder_in(const char *store)
 
 static void add_new_paths(const struct making *making, struct fill *fill)
 {
-	const struct listing *copies = &making->files->copies;
+	const struct listing *copies = &making->files->there;
 	struct map by_hash = {0};
 
 	for (size_t i = 0; i < copies->count; i++)
-		map_put(&by_hash, &copies->items[i].hash, sizeof(struct hash), i);
+		if (copies->items[i].stamp.type == STAMP_FILE && copies->items[i].hashed)
+			map_put(&by_hash, &copies->items[i].hash, sizeof(struct hash), i);
 	for (size_t i = 0, at = 0; i < making->contents.rows.count; i++) {
 		struct catalog_row *row = &making->contents.rows.items[i];
 		struct fill_path *path = ARRAY_PUSH(&fill->paths);
@@ -230,7 +258,7 @@ static bool backdate_copies(const struct making *making, const char *folder, str
 	struct changes changes = {0};
 	struct tree *tree = NULL;
 
-	for (size_t i = 0; making->uses.builds && i < rows->count; i++) {
+	for (size_t i = 0; making->uses.makes && i < rows->count; i++) {
 		struct catalog_row *row = &rows->items[i];
 
 		if (row->origin != CATALOG_LOOSE || row->stamp.type != STAMP_FILE)

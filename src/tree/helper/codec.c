@@ -142,7 +142,7 @@ void codec_write_change(struct buf *b, const struct change *c)
 	buf_text(b, c->kind == CHANGE_FILE ? c->partial : c->from);
 	stamp_write(b, &c->expect);
 	stamp_write(b, reuses ? &c->from_expect : &(struct stamp){0});
-	if (c->kind == CHANGE_COPY)
+	if (c->kind == CHANGE_COPY || c->kind == CHANGE_LINK_FILES)
 		hash_write(b, c->hash);
 	buf_u64(b, c->size);
 	buf_u64(b, c->resume);
@@ -164,12 +164,12 @@ bool codec_read_change(struct reader *r, struct arena *strings, struct change *c
 	if (!reader_below(r, CHANGE_KIND_COUNT, &kind) || !codec_read_path(r, &c->path) ||
 		!reader_text(r, &c->from) || !stamp_read(r, &c->expect) ||
 		!stamp_read(r, &c->from_expect) ||
-		(kind == CHANGE_COPY && !hash_read(r, &c->hash)) || !reader_u64(r, &c->size) ||
-		!reader_u64(r, &c->resume) || !reader_below(r, CHANGE_TIME_COUNT, &time_rule) ||
-		!reader_i64(r, &c->mtime_ns) || !reader_i64(r, &c->atime) ||
-		!reader_below(r, CHANGE_MODE_COUNT, &mode_rule) || !reader_u32(r, &mode) ||
-		!reader_u32(r, &c->gid) || !codec_read_flag(r, &c->set_group) ||
-		!codec_read_flag(r, &c->trash))
+		((kind == CHANGE_COPY || kind == CHANGE_LINK_FILES) && !hash_read(r, &c->hash)) ||
+		!reader_u64(r, &c->size) || !reader_u64(r, &c->resume) ||
+		!reader_below(r, CHANGE_TIME_COUNT, &time_rule) || !reader_i64(r, &c->mtime_ns) ||
+		!reader_i64(r, &c->atime) || !reader_below(r, CHANGE_MODE_COUNT, &mode_rule) ||
+		!reader_u32(r, &mode) || !reader_u32(r, &c->gid) ||
+		!codec_read_flag(r, &c->set_group) || !codec_read_flag(r, &c->trash))
 		return false;
 	c->kind = (enum change_kind)kind;
 	c->time_rule = (enum change_time_rule)time_rule;

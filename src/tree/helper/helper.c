@@ -339,7 +339,9 @@ static bool do_scan(struct tree *tree, const struct tree_scan *scan, tree_scan_v
 	bool ok = wire_end(wire, err);
 	for (size_t i = 0; ok && i < scan->folder_count; i++) {
 		(void)listing_add_path(&scanning.folders, scan->folders[i]);
-		buf_text(wire_begin(wire, WIRE_ITEM), scan->folders[i]);
+		b = wire_begin(wire, WIRE_ITEM);
+		buf_text(b, scan->folders[i]);
+		buf_u32(b, scan->known != NULL ? scan->known[i] : 0);
 		ok = wire_end(wire, err);
 	}
 	listing_sort(&scanning.folders);

@@ -151,12 +151,22 @@ static bool take_text(void *context, struct reader *r)
 	return true;
 }
 
+struct asked_folders {
+	struct strlist paths;
+	struct {
+		uint32_t *items;
+		size_t count, capacity;
+	} known;
+};
+
 static bool take_folder(void *context, struct reader *r)
 {
+	struct asked_folders *folders = context;
 	struct reader ahead = *r;
 	const char *path = NULL;
 
-	return codec_read_path(&ahead, &path) && take_text(context, r);
+	return codec_read_path(&ahead, &path) && take_text(&folders->paths, r) &&
+		reader_u32(r, ARRAY_PUSH(&folders->known));
 }
 
 static void send_scanned(void *context, const struct listing_entry *entry)
@@ -173,7 +183,8 @@ static void send_scanned(void *context, const struct listing_entry *entry)
 
 static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
-	struct strlist folders = {0}, lines = {0};
+	struct asked_folders folders = {0};
+	struct strlist lines = {0};
 	struct filter filter = {0};
 	struct tree_scan scan = {0};
 	struct error failure;
@@ -189,8 +200,9 @@ static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, s
 	bool ok = ((codec_read_texts(r, &lines) && filter_add_lines(&filter, &lines)) ||
 			  wire_refuse(wire, err)) &&
 		codec_receive(wire, WIRE_ITEM, take_folder, &folders, err);
-	scan = (struct tree_scan){.folders = (const char *const *)folders.items,
-		.folder_count = folders.count,
+	scan = (struct tree_scan){.folders = (const char *const *)folders.paths.items,
+		.folder_count = folders.paths.count,
+		.known = folders.known.items,
 		.depth = depth,
 		.name_glob = glob,
 		.limit = (size_t)limit,
@@ -200,7 +212,8 @@ static bool serve_scan(struct wire *wire, struct tree *tree, struct reader *r, s
 		codec_finish(wire,
 			tree_scan(tree, &scan, send_scanned, wire, &failure) ? NULL : &failure,
 			err);
-	strlist_free(&folders);
+	strlist_free(&folders.paths);
+	free(folders.known.items);
 	strlist_free(&lines);
 	filter_free(&filter);
 	free(glob);

@@ -75,39 +75,43 @@ static size_t depth_of(const char *path)
 	return depth;
 }
 
-/* Changes of one kind; of those, the ones at one depth if the kind needs that. */
+/* Changes that do not depend on each other. */
 struct step {
 	struct applier *applier;
-	struct change *changes;
-	bool by_depth;
-	size_t depth;
+	struct change **changes;
 };
 
 static void apply_one(void *context, size_t index)
 {
 	const struct step *step = context;
-	struct change *change = &step->changes[index];
+	struct change *change = step->changes[index];
 
-	if ((!step->by_depth || depth_of(change->path) == step->depth) && may_go_on(step->applier))
+	if (may_go_on(step->applier))
 		record_outcome(
 			step->applier, change, local_edit_apply(&step->applier->context, change));
 }
 
+/* The pool gets only the changes of one depth, since idle tasks would hide a slow disk from it. */
 static void apply_kind(struct applier *applier, struct change *changes, size_t count)
 {
 	const enum change_kind kind = changes[0].kind;
 	const bool children_first = change_is_children_first(kind);
-	struct step step = {.applier = applier,
-		.changes = changes,
-		.by_depth = children_first || kind == CHANGE_MKDIR};
+	const bool by_depth = children_first || kind == CHANGE_MKDIR;
+	struct step step = {applier, (struct change **)xcalloc(count, sizeof(struct change *))};
 	size_t deepest = 0;
 
-	for (size_t i = 0; step.by_depth && i < count; i++)
+	for (size_t i = 0; by_depth && i < count; i++)
 		deepest = MAX_OF(deepest, depth_of(changes[i].path));
 	for (size_t level = 0; level <= deepest; level++) {
-		step.depth = children_first ? deepest - level : level;
-		pool_for(applier->pool, count, apply_one, &step);
+		const size_t depth = children_first ? deepest - level : level;
+		size_t chosen = 0;
+
+		for (size_t i = 0; i < count; i++)
+			if (!by_depth || depth_of(changes[i].path) == depth)
+				step.changes[chosen++] = &changes[i];
+		pool_for(applier->pool, chosen, apply_one, &step);
 	}
+	free((void *)step.changes);
 }
 
 /*

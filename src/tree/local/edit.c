@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "ccsync/base/path.h"
+#include "tree/local/hard_link.h"
 #include "tree/local/incoming.h"
 #include "tree/local/trash.h"
 #include "tree/policy.h"
@@ -132,30 +133,6 @@ static enum fault make_link(const struct local_install_context *context, struct 
 	return fault;
 }
 
-/* The file is examined under its new name, so that nothing can replace it in between. */
-static enum fault make_hard_link(const struct local_install_context *context,
-	const struct change *change, const struct at_path *at)
-{
-	struct at_path from;
-	struct stat st;
-	enum fault fault = at_path_open(context->root, change->from, false, &from);
-
-	if (fault == FAULT_NONE)
-		fault = fault_of(linkat(from.folder, from.name, at->folder, at->name, 0));
-	at_path_close(&from);
-	if (fault != FAULT_NONE)
-		return fault == FAULT_EXISTS ? FAULT_STALE : fault;
-	fault = fault_of(fstatat(at->folder, at->name, &st, AT_SYMLINK_NOFOLLOW));
-	if (fault == FAULT_NONE) {
-		const struct stamp found = stamp_from_stat(&st, 0);
-
-		fault = change_may_link(change, &found) ? FAULT_NONE : FAULT_MISMATCH;
-	}
-	if (fault != FAULT_NONE)
-		(void)unlinkat(at->folder, at->name, 0);
-	return fault;
-}
-
 static enum fault set_attributes(const struct local_install_context *context, struct change *change,
 	const struct at_path *at)
 {
@@ -192,8 +169,6 @@ static enum fault edit_at(const struct local_install_context *context, struct ch
 		return move(context, change, at);
 	case CHANGE_LINK:
 		return make_link(context, change, at);
-	case CHANGE_HARD_LINK:
-		return make_hard_link(context, change, at);
 	default:
 		return set_attributes(context, change, at);
 	}
@@ -207,6 +182,10 @@ enum fault local_edit_apply(const struct local_install_context *context, struct 
 
 	if (kind == CHANGE_COPY)
 		return copy_file(context, change);
+	if (kind == CHANGE_HARD_LINK)
+		return local_hard_link_file(context->root, change);
+	if (kind == CHANGE_LINK_FILES)
+		return local_hard_link_files(context->root, change);
 
 	enum fault fault = at_path_open(
 		context->root, change->path, kind == CHANGE_MKDIR || kind == CHANGE_ATTRS, &at);
@@ -215,7 +194,7 @@ enum fault local_edit_apply(const struct local_install_context *context, struct 
 		fault = edit_at(context, change, &at);
 	else if (fault == FAULT_MISSING && removes)
 		fault = FAULT_NONE;
-	if (fault == FAULT_NONE && !removes && kind != CHANGE_HARD_LINK)
+	if (fault == FAULT_NONE && !removes)
 		fault = at_path_stamp(&at, &change->result);
 	at_path_close(&at);
 	return fault;

@@ -1,12 +1,13 @@
 """A snapshot job runs the laptop's code as it was, in a folder of its own."""
 
 import os
+import re
 import shutil
 import stat
 
 import pytest
 from faults.lab import Lab
-from harness import Link, noise, read_tree
+from harness import REPO, Link, noise, read_tree
 from jobs_support import script, submit, use_helper, wrap
 
 CODE = {"j.sh": script("cat a.py"), "a.py": "one", "lib/b.py": "b", "empty/": None}
@@ -92,6 +93,7 @@ def test_the_folder_is_private_and_keeps_what_an_array_writes(project, slurm, bo
     assert stat.S_IMODE(top.stat().st_mode) == 0o2700
     assert (top / "lib").stat().st_mode & stat.S_ISGID
     assert (top / "lib/made1").stat().st_gid == project.remote.stat().st_gid
+    assert project.run("jobs", job, "--json").json()["snapshot"] == str(top)
     assert len(project.run("pull-logs", job).stdout.splitlines()) == 2
 
     for option in ("--no-snapshot", "--no-push"):
@@ -149,6 +151,7 @@ def test_it_leaves_a_held_destination_alone_and_holds_no_push(project, slurm, bo
     before = read_tree(project.remote)
     project.laptop.sh("echo two >a.py; echo new >lib/new.py; rm -r gone; ln -s a.py alias")
 
+    assert "`ccsync submit --snapshot -H j.sh`" in project.run("submit", "-H", "j.sh", status=3).stderr
     top = held(project, "j.sh")
     assert read_tree(top) == read_tree(project.local)
     assert read_tree(project.remote, ignore=[".ccsync", "slurm-runs"]) == before
@@ -194,8 +197,8 @@ def test_what_only_the_destination_has_is_linked_copied_or_left(project, slurm, 
 def test_results_are_never_linked(project, slurm, both_ways):
     project.write(CODE)
     project.write_remote({"out/old": "x", "runs/a/old": "x", "data/raw/x": "x", "data/made/x": "x"})
-    setting(project, "results = out runs/*/score data/made")
-    top = held(project, "j.sh")
+    setting(project, "results = out runs/*/score")
+    top = held(project, "--pull=data/made", "j.sh")
     folders = dict.fromkeys(["out/", "runs/", "data/made/"])
     raw = {"data/raw": Link(str(project.remote.resolve() / "data/raw"))}
     assert read_tree(top) == read_tree(project.local) | folders | raw
@@ -355,6 +358,11 @@ def test_old_code_is_cleared_and_what_a_job_wrote_is_not(project, slurm, both_wa
     assert read_tree(top) == kept
     assert read_tree(waiting) == read_tree(project.local)
 
+    shutil.rmtree(waiting)
+    project.write({"lib/b.py": "newer"})
+    project.run("rerun", job, "--hold")
+    assert read_tree(top) == whole
+
 
 def test_missing_code_is_put_back_or_the_job_is_refused(project, slurm, both_ways):
     project.write(CODE | {"big.bin": noise(LARGE)})
@@ -400,3 +408,37 @@ def test_a_snapshot_adds_three_round_trips(relay, project, slurm):
             submit(project, "-H", *options, "j.sh")
         trips.append(traffic.round_trips)
     assert trips[0] <= trips[1] + 3
+
+
+def test_a_catalog_of_version_1_tells_what_each_snapshot_held(project, slurm):
+    project.write({"j.sh": script("cat lib/a.py"), "lib/a.py": "one\n"})
+    job = submit(project, "--snapshot", "-H", "j.sh")
+    top = folder_of(project, job)
+    for sample in (REPO / "tests/fixtures/snapshots-1").iterdir():
+        first = rb"/home/alice/thesis/slurm-runs/[^\0]*"
+        content = re.sub(first, bytes(top), sample.read_bytes(), count=1)
+        (project.local / ".ccsync/snapshots/cluster" / sample.name).write_bytes(content)
+    shutil.rmtree(top)
+    project.write({"lib/a.py": "two\n"})
+
+    submit(project, "--in", job, "-H", "j.sh")
+    assert (top / "lib/a.py").read_text() == "one\n" and (top / "data").is_symlink()
+
+
+def test_a_snapshot_that_a_cut_link_left_unfinished_is_erased(relay, project, slurm):
+    project.write(CODE)
+    submit(project, "-H", "j.sh")
+    project.write({"a.py": "two", "big.bin": noise(2 * LARGE)})
+    relay.cut(after=LARGE)
+    top = held(project, "j.sh")
+    assert read_tree(top) == read_tree(project.local)
+    project.run("push", status=3)
+    assert snapshots(project) == [top]
+
+
+def test_make_in_a_job_does_not_take_the_destinations_program_for_new(project, slurm):
+    rule = "sim: sim.in\n\tcat sim.in >sim\n"
+    project.write({"Makefile": rule, "sim.in": "#!/bin/sh\necho new\n", "k.sh": script("make -s && ./sim")})
+    project.write_remote({"sim": "#!/bin/sh\necho old\n"})
+    (project.remote / "sim").chmod(0o755)
+    assert output(project, slurm, submit(project, "--snapshot", "k.sh")) == "new\n"

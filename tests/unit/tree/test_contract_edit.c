@@ -420,3 +420,30 @@ CONTRACT(contract_edit, makes_a_hard_link_only_to_the_file_that_is_expected)
 	SAME(disk_stat("a/same").st_nlink, links ? 3 : 1);
 	READS(disk_text("none"), "absent");
 }
+
+CONTRACT(contract_edit, links_all_the_read_only_files_of_a_folder_or_none)
+{
+	struct change change = {.kind = CHANGE_LINK_FILES, .path = "new", .from = "old"};
+	const bool works = rig.tree->copies_in_place;
+
+	temp_folder_make("old/a old/b old/written old/sub/c new/");
+	temp_folder_shell("chmod a-w old/a old/b old/sub/c");
+
+	const struct stamp a = rig_stamp("old/a"), b = rig_stamp("old/b");
+	change_add_linked(&change, "b", &b);
+	SAME(rig_apply(&change), works ? FAULT_MISMATCH : FAULT_UNSUPPORTED);
+	READS(disk_list("new"), "");
+	change_add_linked(&change, "a", &a);
+	SAME(rig_apply(&change), works ? FAULT_NONE : FAULT_UNSUPPORTED);
+	READS(disk_list("new"), works ? "a b" : "");
+}
+
+CONTRACT(contract_edit, a_scan_may_pass_over_a_folder_only_if_all_its_names_are_known)
+{
+	const uint32_t known[] = {tree_name_digest("a"), tree_name_digest("a")};
+
+	temp_folder_make("same/a same/.git more/a more/b");
+	READS(rig_scan("same more",
+		      (struct tree_scan){.depth = 1, .skip_private = true, .known = known}),
+		rig.tree->copies_in_place ? "more/a more/b" : "more/a more/b same/a");
+}

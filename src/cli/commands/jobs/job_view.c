@@ -303,7 +303,7 @@ static json_t *detail_json(const struct cluster *cluster, const struct jobs_deta
 			"log", json_text(failure->path), "last_lines",
 			json_texts(&failure->lines)));
 	(void)json_object_update_new(json,
-		json_pack("{s:b, s:o, s:b}", "takes_updates", detail->job->parts.takes_updates,
+		json_pack("{s:o, s:b, s:o, s:b}", "snapshot", json_text(detail->job->parts.snapshot), "takes_updates", detail->job->parts.takes_updates,
 			"changed", json_texts(&detail->job->parts.changed), "changed_more",
 			detail->job->parts.changed_more));
 	return json;
@@ -340,6 +340,8 @@ static void print_changes(const struct job_parts *parts)
 	const size_t shown =
 		log_shows(LOG_LEVEL_VERBOSE) ? count : MIN_OF(count, CHANGED_SHOWN_MAX);
 
+	if (parts->snapshot != NULL)
+		output_line("snapshot %s", parts->snapshot);
 	if (parts->takes_updates)
 		output_line("code     replaced while it waited, with --update-jobs");
 	if (count > 0)

@@ -48,14 +48,14 @@ static void begin_command(struct buf *line, const struct session *session, const
 	free(start);
 }
 
-/* The same push or submission, for real and once, with --update-jobs. */
-static char *update_command(const struct invocation *call, const struct session *session)
+/* The same push or submission, for real and once, with one more option. */
+static char *command_with(const struct invocation *call, const struct session *session, const char *added)
 {
 	const bool submits = call->command->foreign_takes_value != NULL;
 	struct buf line = {0};
 
 	begin_command(&line, session, submits ? call->command->name : "push");
-	add_word(&line, "--update-jobs");
+	add_word(&line, added);
 	for (size_t i = 0; i < call->options.count; i++) {
 		const struct invocation_option *option = &call->options.items[i];
 		const char *name = option->spec->name;
@@ -90,7 +90,7 @@ static void print_ways_out(
 	const struct invocation *call, const struct session *session, const struct strlist *ids)
 {
 	const char *them = ids->count == 1 ? "it" : "them";
-	char *update = update_command(call, session);
+	char *update = command_with(call, session, "--update-jobs");
 	struct buf cancel = {0};
 
 	begin_command(&cancel, session, "cancel");
@@ -103,6 +103,12 @@ static void print_ways_out(
 		log_plain("wait for %s to start, or:", them);
 	log_plain("  `%s` lets %s have the new code", update, them);
 	log_plain("  `%s` takes %s out of the queue", buf_string(&cancel), them);
+	if (strcmp(call->command->name, "submit") == 0 && !invocation_has(call, "snapshot") && !invocation_has(call, "no-snapshot") && !session->destination->snapshot) {
+		char *snapshot = command_with(call, session, "--snapshot");
+
+		log_plain("  `%s` gives the new job a folder of its own", snapshot);
+		free(snapshot);
+	}
 	buf_free(&cancel);
 	free(update);
 }

@@ -1107,6 +1107,8 @@ void sftp_task_start(struct sftp_run *run, struct change *change)
 
 	if (change->kind == CHANGE_COPY)
 		start_copy(task);
+	else if (change->kind == CHANGE_LINK_FILES)
+		end_task(task, FAULT_UNSUPPORTED);
 	else
 		check(task, after_check[change->kind]);
 }
