@@ -209,7 +209,9 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 		totals[SYNC_EDITED] + totals[SYNC_SKIPPED] == 0;
 	return (push->ok && !failed && !leaves_conflicts(submit, push)) ||
 		error_set(err, failed ? ERROR_FAILED : ERROR_CONFLICT,
-			submit->place == SUBMIT_IN_NEW_SNAPSHOT ? "see to it, and submit the job again" : "see to it, or use --no-push to run the code that is there",
+			submit->place == SUBMIT_IN_NEW_SNAPSHOT
+				? "see to it, and submit the job again"
+				: "see to it, or use --no-push to run the code that is there",
 			"the job was not submitted, since the push did not succeed");
 }
 

@@ -75,7 +75,8 @@ void contents_words(const struct submission *s, struct strlist *words)
 static bool runs_make(const char *text)
 {
 	for (const char *at = text; at != NULL && (at = strstr(at, "make")) != NULL; at++)
-		if ((at == text || strchr(" \t\n;&(", at[-1]) != NULL) && strchr(" \t\n;&)", at[4]) != NULL)
+		if ((at == text || strchr(" \t\n;&(", at[-1]) != NULL) &&
+			strchr(" \t\n;&)", at[4]) != NULL)
 			return true;
 	return false;
 }
@@ -89,7 +90,8 @@ void contents_uses_read(
 	struct strlist words = {0}, results = {0};
 	struct error ignored;
 
-	*uses = (struct contents_uses){.builds = s->builds, .makes = s->builds || runs_make(s->text.text)};
+	*uses = (struct contents_uses){
+		.builds = s->builds, .makes = s->builds || runs_make(s->text.text)};
 	for (size_t i = 0; i < paths->writes.count; i++)
 		add_path(&uses->written, s, project, paths->writes.items[i]);
 	strlist_add_all(&uses->named, &uses->written);

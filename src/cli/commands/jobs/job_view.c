@@ -303,8 +303,10 @@ static json_t *detail_json(const struct cluster *cluster, const struct jobs_deta
 			"log", json_text(failure->path), "last_lines",
 			json_texts(&failure->lines)));
 	(void)json_object_update_new(json,
-		json_pack("{s:o, s:b, s:o, s:b}", "snapshot", json_text(detail->job->parts.snapshot), "takes_updates", detail->job->parts.takes_updates,
-			"changed", json_texts(&detail->job->parts.changed), "changed_more",
+		json_pack("{s:o, s:b, s:o, s:b}", "snapshot",
+			json_text(detail->job->parts.snapshot), "takes_updates",
+			detail->job->parts.takes_updates, "changed",
+			json_texts(&detail->job->parts.changed), "changed_more",
 			detail->job->parts.changed_more));
 	return json;
 }

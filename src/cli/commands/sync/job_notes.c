@@ -49,7 +49,8 @@ static void begin_command(struct buf *line, const struct session *session, const
 }
 
 /* The same push or submission, for real and once, with one more option. */
-static char *command_with(const struct invocation *call, const struct session *session, const char *added)
+static char *command_with(
+	const struct invocation *call, const struct session *session, const char *added)
 {
 	const bool submits = call->command->foreign_takes_value != NULL;
 	struct buf line = {0};
@@ -103,7 +104,8 @@ static void print_ways_out(
 		log_plain("wait for %s to start, or:", them);
 	log_plain("  `%s` lets %s have the new code", update, them);
 	log_plain("  `%s` takes %s out of the queue", buf_string(&cancel), them);
-	if (strcmp(call->command->name, "submit") == 0 && !invocation_has(call, "snapshot") && !invocation_has(call, "no-snapshot") && !session->destination->snapshot) {
+	if (strcmp(call->command->name, "submit") == 0 && !invocation_has(call, "snapshot") &&
+		!invocation_has(call, "no-snapshot") && !session->destination->snapshot) {
 		char *snapshot = command_with(call, session, "--snapshot");
 
 		log_plain("  `%s` gives the new job a folder of its own", snapshot);
