@@ -541,7 +541,7 @@ bool snapshot_admit(const struct cluster *cluster, const struct submission *subm
 /* ---- Jobs ---- */
 
 bool snapshot_link_job(
-	const struct cluster *cluster, const char *folder, uint32_t number, struct error *err)
+	const struct cluster *cluster, const char *snapshot, uint32_t number, struct error *err)
 {
 	const struct short_text id = job_id_text(job_id_whole(number));
 	struct changes changes = {0};
@@ -552,7 +552,7 @@ bool snapshot_link_job(
 		return false;
 
 	char *runs = path_join(destination, CATALOG_RUNS), *path = path_join(CATALOG_RUNS, id.text);
-	const char *below = path_below(folder, runs);
+	const char *below = path_below(snapshot, runs);
 
 	if (below == NULL)
 		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_MKDIR,
@@ -561,7 +561,7 @@ bool snapshot_link_job(
 			.mode = 0777};
 	*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_LINK,
 		.path = path,
-		.from = below != NULL ? below : folder,
+		.from = below != NULL ? below : snapshot,
 		.expect.type = STAMP_UNKNOWN};
 
 	bool ok = remote_tree(cluster->remote, destination, &tree, err);
