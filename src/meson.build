@@ -147,7 +147,7 @@ if meson.can_run_host_binaries()
     c_args: strict, dependencies: ccsync_library)
   custom_target('man-page', output: 'ccsync.1', command: [manual, '@OUTPUT@'],
     install: true, install_dir: get_option('mandir') / 'man1')
-  run_target('manual', command: [manual, meson.project_source_root() / 'docs' / 'commands.md'])
+  run_target('manual', command: [manual, meson.project_source_root() / 'docs/reference/commands.md'])
 endif
 
 # ---- The helper. ccsync looks for it beside itself, and in ../libexec/ccsync. ----
@@ -189,5 +189,5 @@ elif helper_choice == 'auto' and can_build_helper
     link_with: core, link_args: helper_link, install: true, install_dir: helper_folder)
   summary('helper', 'built here, for ' + host_machine.cpu_family())
 else
-  summary('helper', 'none: ccsync will use SFTP alone. docs/install.md says how to add one')
+  summary('helper', 'none: ccsync will use SFTP alone. docs/guide/install.md says how to add one')
 endif

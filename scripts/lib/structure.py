@@ -1,4 +1,4 @@
-"""Checks the shape of src/ and include/ against the rules of docs/architecture.md."""
+"""Checks the shape of src/ and include/ against the rules of docs/internals/architecture.md."""
 
 import graphlib
 import re

@@ -1,4 +1,4 @@
-/* The command table as a manual page and as docs/commands.md. */
+/* The command table as a manual page and as docs/reference/commands.md. */
 #pragma once
 
 #include "ccsync/base/buf.h"

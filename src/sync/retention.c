@@ -1,4 +1,4 @@
-/* The rule for previous versions, as docs/sync.md states it. */
+/* The rule for previous versions, as docs/reference/sync.md states it. */
 #include "ccsync/sync/retention.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-"""The commands of docs/first-day.md and docs/coming-from.md, typed as they stand."""
+"""The commands of docs/guide/first-day.md and docs/guide/coming-from.md, typed as they stand."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ JOB = "4811023"
 
 
 def steps():
-    page = (REPO / "docs/first-day.md").read_text()
+    page = (REPO / "docs/guide/first-day.md").read_text()
     for block in re.findall(r"```console\n(.*?)```", page, re.DOTALL):
         for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             yield step.splitlines()
@@ -40,7 +40,7 @@ def test_the_page_leads_to_a_result_and_loses_nothing(laptop, cluster, slurm):
 
 
 def test_each_replacement_for_an_rsync_copy_gives_its_tree(laptop, cluster):
-    page = (REPO / "docs/coming-from.md").read_text()
+    page = (REPO / "docs/guide/coming-from.md").read_text()
     rows = re.findall(r"^\| `(rsync .*)` \| `(ccsync .*)` \|$", page, re.MULTILINE)
     remote = cluster.group_folder / cluster.user / "thesis"
     shutil.copytree(REPO / "examples/thesis", laptop.project, dirs_exist_ok=True)

@@ -1,4 +1,4 @@
-"""Limits of docs/formats.md that only a whole command meets. tests/unit/tree/helper/test_limits.c has the rest."""
+"""Limits of docs/internals/formats.md that only a whole command meets. tests/unit/tree/helper/test_limits.c has the rest."""
 
 
 def test_a_script_past_4_mib_is_refused(project):

@@ -57,7 +57,7 @@ static inline struct plan_step plan_step_of(enum plan_action action)
 /* True if the plan depends on the hash of this side's file, and that is not known. */
 bool plan_needs_hash(const struct record_row *row, enum side side);
 
-/* The table of docs/sync.md, for one row whose parents are folders on both sides. */
+/* The table of docs/reference/sync.md, for one row whose parents are folders on both sides. */
 struct plan_step plan_decide(const struct record_row *row, const struct plan_policy *policy);
 
 /* A step for each row of a linked record. The caller frees them. */

@@ -1,4 +1,4 @@
-/* The record in memory, and then on disk as docs/formats.md describes it. */
+/* The record in memory, and then on disk as docs/internals/formats.md describes it. */
 #include "ccsync/sync/state/record.h"
 
 #include <stdlib.h>

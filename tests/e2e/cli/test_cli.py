@@ -30,7 +30,7 @@ def test_every_command_has_help_with_examples_that_parse(laptop):
 
 
 def test_the_manual_has_every_command_and_is_up_to_date(laptop):
-    page = (REPO / "docs/commands.md").read_text()
+    page = (REPO / "docs/reference/commands.md").read_text()
     laptop.command(shutil.copy(BUILD / "src/ccsync-manual", laptop.bin), "commands.md")
 
     assert re.findall(r"^### (\S+)", page, re.MULTILINE) == command_names(laptop)

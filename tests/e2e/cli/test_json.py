@@ -1,4 +1,4 @@
-"""docs/json.md against what each command prints: the same fields, of the same types."""
+"""docs/reference/json.md against what each command prints: the same fields, of the same types."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 from harness import REPO, write_tree, wait_until
 
 TYPES = {"string": str, "integer": int, "boolean": bool, "object": dict, "null": type(None)}
-PARTS = re.split(r"^#{2,3} (.*)\n", (REPO / "docs/json.md").read_text(), flags=re.MULTILINE)
+PARTS = re.split(r"^#{2,3} (.*)\n", (REPO / "docs/reference/json.md").read_text(), flags=re.MULTILINE)
 SECTIONS = dict(zip(PARTS[1::2], PARTS[2::2]))
 
 

@@ -1,4 +1,4 @@
-"""The faults that sync tools are known for. docs/safety.md says which test holds which promise."""
+"""The faults that sync tools are known for. docs/internals/safety.md says which test holds which promise."""
 
 import pytest
 

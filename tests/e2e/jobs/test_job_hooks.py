@@ -1,4 +1,4 @@
-"""Post-job hooks, and ccsync inside other programs as docs/jobs.md shows it."""
+"""Post-job hooks, and ccsync inside other programs as docs/reference/jobs.md shows it."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from jobs_support import GATE, QUICK, sbatch, script, set_hook, submit
 
 
 def example(language, holding):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (REPO / "docs/jobs.md").read_text(), re.S)
+    blocks = re.findall(rf"```{language}\n(.*?)```", (REPO / "docs/reference/jobs.md").read_text(), re.S)
     [block] = [block for block in blocks if holding in block]
     return block
 

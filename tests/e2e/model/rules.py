@@ -1,4 +1,4 @@
-"""What docs/sync.md promises, over dictionaries. It knows no stamps, hashes, rounds or journals."""
+"""What docs/reference/sync.md promises, over dictionaries. It knows no stamps, hashes, rounds or journals."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace

@@ -14,7 +14,7 @@ int report_preview(const struct session *session, const struct sync_result *resu
 	enum report_direction direction);
 /* Only the paths that failed. True if there were any. */
 bool report_failures(const struct sync_report *report);
-/* With --json, prints the object that docs/json.md describes. */
+/* With --json, prints the object that docs/reference/json.md describes. */
 void report_json(const struct session *session, const struct sync_result *result);
 
 /* push_dry_run, and then report_preview. */

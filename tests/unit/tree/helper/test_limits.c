@@ -1,4 +1,5 @@
-/* The limits that docs/formats.md states: what reaches one is taken, and what passes it refused. */
+/* The limits that docs/internals/formats.md states: what reaches one is taken, and what passes it
+ * refused. */
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <stdlib.h>
