@@ -254,6 +254,25 @@ static bool edit_would_matter(const struct push *push, const struct record_row *
 		!selection_ccsyncignore_hides(&push->selection, row->path, false);
 }
 
+static bool is_link_here(const struct push *push, const char *path, bool to_folder)
+{
+	char *absolute = path_join(push->observation->state->pair->root, path);
+	struct stat st;
+	const bool link = lstat(absolute, &st) == 0 && S_ISLNK(st.st_mode) &&
+		(!to_folder || (stat(absolute, &st) == 0 && S_ISDIR(st.st_mode)));
+
+	free(absolute);
+	return link;
+}
+
+static void follow_here(const struct push *push, const char *path)
+{
+	struct tree *local = push->observation->trees[SIDE_LOCAL];
+
+	if (!tree_follows(local, path))
+		strlist_add(&local->follow, path);
+}
+
 /* No scan goes through a link that a pull followed, yet an edit there counts like any other. */
 static bool is_result_behind_link(struct push *push, const struct record_row *row)
 {
@@ -289,6 +308,10 @@ static void classify_unselected(
 		row->history.joined || path_below_any(row->path, &push->links);
 
 	row->run.ignored = named ? is_newly_ignored(push, row) : hidden;
+	/* An edit in an ignored folder holds the push, also once the folder is behind a link. */
+	if (row->run.ignored && !named && row->base.type == STAMP_FOLDER &&
+		is_link_here(push, row->path, true))
+		follow_here(push, row->path);
 	if (named || row->run.ignored) {
 		if (!row->run.ignored || edit_would_matter(push, row) ||
 			path_below_any(row->path, &push->released))
@@ -533,18 +556,9 @@ static bool is_out_of_reach(const struct push *push, const char *folder)
 /* A link here that a pull went through, or behind which a pulled folder has been moved since. */
 static bool leads_to_pulled_files(const struct push *push, const struct record_row *row)
 {
-	const bool through = row->history.pulled_through;
-
-	if (row->base.type != STAMP_FOLDER || !(through || is_result(push, row)))
-		return false;
-
-	char *absolute = path_join(push->observation->state->pair->root, row->path);
-	struct stat st;
-	const bool link = lstat(absolute, &st) == 0 && S_ISLNK(st.st_mode) &&
-		(through || (stat(absolute, &st) == 0 && S_ISDIR(st.st_mode)));
-
-	free(absolute);
-	return link;
+	return row->base.type == STAMP_FOLDER &&
+		(row->history.pulled_through || is_result(push, row)) &&
+		is_link_here(push, row->path, !row->history.pulled_through);
 }
 
 static void recall_named(struct push *push)
@@ -558,8 +572,7 @@ static void recall_named(struct push *push)
 
 		if (row->history.followed_local || leads_to_pulled_files(push, row)) {
 			strlist_add(&push->links, row->path);
-			if (!tree_follows(o->trees[SIDE_LOCAL], row->path))
-				strlist_add(&o->trees[SIDE_LOCAL]->follow, row->path);
+			follow_here(push, row->path);
 		}
 		row->run.in_named_folder = row->history.joined && !is_being_left(o, row->path) &&
 			!is_out_of_reach(push, row->path);

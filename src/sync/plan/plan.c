@@ -103,7 +103,8 @@ static bool must_be_named(const struct record_row *row, const struct plan_policy
 			(here == STAMP_LINK || there == STAMP_LINK);
 	return here == STAMP_LINK && row->base.type != STAMP_LINK &&
 		row->base.type != STAMP_ABSENT &&
-		(row->history.followed_local || row->history.pulled_through ||
+		(row->history.followed_local || row->history.followed_remote ||
+			row->history.pulled_through ||
 			(row->history.named && !row->run.named_link));
 }
 

@@ -157,13 +157,14 @@ class Checkout:
             for path in FILES
             if below(path, hidden) or (command.covers(path) and path not in here.files)
         }
+        pending = {path for path in chosen if below(path, hidden) or self.is_wanted(path, here)}
         # A pushed file that was moved behind a link counts as removed, and the push says so.
         chosen |= {path for path in self.pushed if below(path, here.links) and path in command.said}
         self.kept_as_removed = self.kept_as_removed - chosen | chosen - here.files.keys()
         self.named = {top for top in self.named if not below(top, hidden)}
         if "--keep" in command.flags:
             self.given_up |= chosen
-            self.kept |= chosen & self.pushed if command.succeeded else set()
+            self.kept |= pending & self.pushed if command.succeeded else set()
         else:
             self.given_up |= {path for path in chosen if below(path, hidden)}
             self.kept -= chosen

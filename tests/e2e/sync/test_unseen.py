@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from faults.sync import outcomes
 from harness import Link, Project, noise, read_tree, write_tree
 from jobs_support import script, submit
@@ -144,9 +146,20 @@ def test_a_named_file_stays_named_while_the_clusters_edit_is_kept(project, via):
     assert pushed(project)["a.yaml"] == "kept"
 
 
-def test_an_edit_of_an_ignored_file_is_held_though_the_cluster_moved_it_behind_a_link(project, via):
+@pytest.mark.parametrize("side", ["local", "remote"])
+def test_an_edit_of_an_ignored_file_is_held_though_it_moved_behind_a_link(project, via, side):
     project.write({"data/a": "1"})
     project.run("push")
-    project.laptop.sh(f"cd {project.remote}; mv data ../disk; ln -s ../disk data")
+    project.laptop.sh("mv data ../disk; ln -s ../disk data", cwd=getattr(project, side))
     project.write({".gitignore": "data\n", "data/a": "2"})
     assert pushed(project, status=3)["data/a"] == "held"
+
+
+def test_a_new_link_here_stops_at_a_link_that_was_followed_on_the_cluster(project, via):
+    project.write({"data/a": "1"})
+    project.run("push")
+    for root in (project.remote, project.local):
+        project.laptop.sh("mv data ../disk; ln -s ../disk data", cwd=root)
+        assert "`ccsync push data`" in project.run("push", status=3).stderr
+        project.run("push", "data")
+    assert pushed(project) == {}
