@@ -116,7 +116,8 @@ sources = files(
   'tree/sftp/stat.c', 'tree/sftp/tree.c',
   'tree/sftp/apply/apply.c', 'tree/sftp/apply/attributes.c', 'tree/sftp/apply/lease.c',
   'tree/sftp/apply/read_back.c', 'tree/sftp/apply/root.c', 'tree/sftp/apply/run.c',
-  'tree/sftp/apply/task.c', 'tree/sftp/apply/trash.c', 'tree/sftp/apply/upload.c',
+  'tree/sftp/apply/splice.c', 'tree/sftp/apply/task.c', 'tree/sftp/apply/trash.c',
+  'tree/sftp/apply/upload.c',
   'watch/events.c', 'watch/pending.c', 'watch/region.c', 'watch/watcher.c',
 )
 

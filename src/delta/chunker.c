@@ -14,16 +14,11 @@
 /* A chunk has from 2^shift to LONGEST times as many bytes, and twice as many on average. */
 enum { LIST_VERSION = 1, SHIFT_MIN = 10, SHIFT_MAX = 17, SHIFT_SLACK = 2, LONGEST = 8 };
 
-struct chunk {
-	uint64_t hash, offset;
-	uint32_t len;
-};
-
 struct chunker {
 	unsigned shift;
 	uint64_t gear[256];
 	struct {
-		struct chunk *items;
+		struct chunker_chunk *items;
 		size_t count, capacity;
 	} basis;
 	struct map by_hash;
@@ -53,8 +48,14 @@ static bool read_header(struct reader *list, unsigned *shift)
 	return true;
 }
 
-/* Steps from one chunk to the next. */
-static bool read_chunk(struct reader *list, struct chunk *chunk)
+struct reader chunker_list_chunks(struct reader list)
+{
+	unsigned shift = 0;
+
+	return read_header(&list, &shift) ? list : (struct reader){0};
+}
+
+bool chunker_list_next(struct reader *list, struct chunker_chunk *chunk)
 {
 	chunk->offset += chunk->len;
 	return reader_u32(list, &chunk->len) && reader_u64(list, &chunk->hash) && chunk->len > 0 &&
@@ -63,15 +64,39 @@ static bool read_chunk(struct reader *list, struct chunk *chunk)
 
 bool chunker_list_is_valid(struct reader list, uint64_t size)
 {
-	struct chunk chunk = {0};
+	struct chunker_chunk chunk = {0};
 	unsigned shift = 0;
 
 	if (!read_header(&list, &shift) || shift + SHIFT_SLACK < shift_for(size))
 		return false;
 	while (list.left > 0)
-		if (!read_chunk(&list, &chunk))
+		if (!chunker_list_next(&list, &chunk))
 			return false;
 	return chunk.offset + chunk.len == size;
+}
+
+bool chunker_chunk_matches(const struct chunker_chunk *chunk, struct reader bytes)
+{
+	return bytes.left == chunk->len && XXH3_64bits(bytes.next, bytes.left) == chunk->hash;
+}
+
+/* A run of zeros is cut into chunks of the greatest length, which all have one hash. */
+void chunker_list_hide_zeros(struct reader list, struct buf *out)
+{
+	unsigned shift = 0;
+
+	if (!read_header(&list, &shift))
+		return;
+
+	uint8_t *zeros = xcalloc(LONGEST, (size_t)1 << shift);
+	const uint64_t hole = XXH3_64bits(zeros, (size_t)LONGEST << shift);
+	buf_u8(out, LIST_VERSION);
+	buf_u8(out, (uint8_t)shift);
+	for (struct chunker_chunk chunk = {0}; chunker_list_next(&list, &chunk);) {
+		buf_u32(out, chunk.len);
+		buf_u64(out, chunk.hash == hole ? ~hole : chunk.hash);
+	}
+	free(zeros);
 }
 
 struct chunker *chunker_new(uint64_t size, struct reader basis)
@@ -82,7 +107,7 @@ struct chunker *chunker_new(uint64_t size, struct reader basis)
 	for (size_t i = 0; i < COUNT_OF(c->gear); i++)
 		c->gear[i] = XXH3_64bits(&(uint8_t){(uint8_t)i}, 1);
 	if (read_header(&basis, &c->shift))
-		for (struct chunk chunk = {0}; read_chunk(&basis, &chunk);)
+		for (struct chunker_chunk chunk = {0}; chunker_list_next(&basis, &chunk);)
 			*ARRAY_PUSH(&c->basis) = chunk;
 	for (size_t i = c->basis.count; i-- > 0;)
 		map_put(&c->by_hash, &c->basis.items[i].hash, sizeof(uint64_t), i);
@@ -91,7 +116,7 @@ struct chunker *chunker_new(uint64_t size, struct reader basis)
 	return c;
 }
 
-static bool file_has(int fd, const struct chunk *chunk)
+static bool file_has(int fd, const struct chunker_chunk *chunk)
 {
 	uint8_t *bytes = xmalloc(chunk->len);
 	const bool has = fd_read_at(fd, bytes, chunk->len, chunk->offset) == (ssize_t)chunk->len &&
@@ -128,7 +153,8 @@ static size_t find_end(const struct chunker *c, const uint8_t *bytes, size_t n)
 }
 
 /* Measures the chunk at the start of `input`, and returns the basis's equal, if any. */
-static const struct chunk *next_chunk(struct chunker *c, struct reader input, struct chunk *chunk)
+static const struct chunker_chunk *next_chunk(
+	struct chunker *c, struct reader input, struct chunker_chunk *chunk)
 {
 	size_t found = 0;
 
@@ -157,8 +183,8 @@ bool chunker_feed(
 	const size_t enough = last ? 1 : (size_t)LONGEST << c->shift;
 
 	while (input->left >= enough) {
-		struct chunk chunk = {0};
-		const struct chunk *same = next_chunk(c, *input, &chunk);
+		struct chunker_chunk chunk = {0};
+		const struct chunker_chunk *same = next_chunk(c, *input, &chunk);
 		const uint8_t *bytes = NULL;
 
 		(void)reader_take(input, chunk.len, &bytes);

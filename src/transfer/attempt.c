@@ -170,14 +170,14 @@ static void list_files(struct attempt *a, enum attempt_kind kind)
 	for (size_t i = 0; i < a->file_count; i++) {
 		const struct change *file = &a->files[i];
 
-		a->fetches[i] = (struct tree_fetch){
-			.path = file->from != NULL ? file->from : file->path,
-			.size = file->size,
-			.length = TREE_WHOLE_FILE,
-			.guess_growth = file->may_append && kind == ATTEMPT_FIRST,
-			.want_chunks = transfer->chunk_folder != NULL &&
-				file->size >= TRANSFER_LARGE_FILE_BYTES &&
-				transfer->source->makes_deltas && transfer->target->makes_deltas};
+		a->fetches[i] =
+			(struct tree_fetch){.path = file->from != NULL ? file->from : file->path,
+				.size = file->size,
+				.length = TREE_WHOLE_FILE,
+				.guess_growth = file->may_append && kind == ATTEMPT_FIRST,
+				.want_chunks = transfer->chunk_folder != NULL &&
+					file->size >= TRANSFER_LARGE_FILE_BYTES &&
+					delta_basis_is_possible(transfer)};
 		a->total += file->size;
 	}
 }
@@ -218,6 +218,9 @@ bool attempt_run(const struct transfer *transfer, struct changes *changes, enum 
 	if (ok && kind != ATTEMPT_RETRY)
 		ok = delta_basis_choose(&bases, transfer, a.files, a.fetches, a.file_count, err);
 	ok = ok && apply_changes(&a, err);
+	for (size_t i = 0; i < a.file_count; i++)
+		if (a.fetches[i].want_chunks)
+			delta_basis_note_arrival(transfer, &a.files[i]);
 	resume_end(resume, ok);
 	delta_basis_list_free(&bases);
 	hasher_free(a.hasher);

@@ -36,21 +36,80 @@ void delta_basis_store_chunks(
 	free(file);
 }
 
-static bool load_chunks(const char *folder, const struct change *change, struct tree_basis *basis)
+/* `chunks` borrows from `raw`. */
+static bool read_list(const char *folder, const char *path, struct buf *raw, struct hash *label,
+	struct reader *chunks)
 {
-	char *file = list_file(folder, change->path);
-	struct buf raw = {0};
-	struct reader body = {0};
-	struct hash content = {0};
+	char *file = list_file(folder, path);
 	struct error ignored;
-	const bool ok = state_file_read(file, &format, &raw, &body, &ignored) &&
-		hash_read(&body, &content) && hash_equal(content, change->expect_hash) &&
-		chunker_list_is_valid(body, change->expect.size);
+	const bool ok =
+		state_file_read(file, &format, raw, chunks, &ignored) && hash_read(chunks, label);
+
+	free(file);
+	return ok;
+}
+
+/* Names one upload by its place, its size and the time that it was given. */
+static uint64_t upload_id(const struct tree *target, const char *path, const struct stamp *stamp)
+{
+	char *place = tree_display(target, path);
+	struct buf b = {0};
+
+	buf_text(&b, place);
+	buf_u64(&b, stamp->size);
+	buf_u64(&b, (uint64_t)stamp->mtime_ns);
+
+	const uint64_t id = hash_of(b.data, b.len).high;
+	buf_free(&b);
+	free(place);
+	return id;
+}
+
+/* A racy stamp could survive an edit, and a time taken from the source could be anybody's. */
+void delta_basis_note_arrival(const struct transfer *transfer, const struct change *change)
+{
+	struct buf raw = {0}, list = {0};
+	struct reader chunks = {0};
+	struct hash label = {0};
+
+	if (transfer->target->splices && change->fault == FAULT_NONE &&
+		change->time_rule == CHANGE_TIME_ARRIVAL && change->result.type == STAMP_FILE &&
+		!change->result.racy &&
+		read_list(transfer->chunk_folder, change->path, &raw, &label, &chunks) &&
+		hash_equal(label, change->hash)) {
+		/* The server's copy would fill the holes. */
+		chunker_list_hide_zeros(chunks, &list);
+		label.high = upload_id(transfer->target, change->path, &change->result);
+		delta_basis_store_chunks(
+			transfer->chunk_folder, change->path, label, reader_of(&list));
+	}
+	buf_free(&list);
+	buf_free(&raw);
+}
+
+static bool describes_old_file(
+	const struct tree *target, const struct change *change, struct hash label)
+{
+	if (!target->splices)
+		return hash_equal(label, change->expect_hash);
+	return label.high == upload_id(target, change->path, &change->expect) &&
+		(label.low == change->expect_hash.low ||
+			hash_equal(change->expect_hash, (struct hash){0}));
+}
+
+static bool load_chunks(
+	const struct transfer *transfer, const struct change *change, struct tree_basis *basis)
+{
+	struct buf raw = {0};
+	struct reader chunks = {0};
+	struct hash label = {0};
+	const bool ok = read_list(transfer->chunk_folder, change->path, &raw, &label, &chunks) &&
+		describes_old_file(transfer->target, change, label) &&
+		chunker_list_is_valid(chunks, change->expect.size);
 
 	if (ok)
-		buf_add(&basis->data, body.next, body.left);
+		buf_add(&basis->data, chunks.next, chunks.left);
 	buf_free(&raw);
-	free(file);
 	return ok;
 }
 
@@ -91,13 +150,19 @@ static bool ask_target(
 	return ok;
 }
 
+bool delta_basis_is_possible(const struct transfer *transfer)
+{
+	return transfer->source->makes_deltas &&
+		(transfer->target->makes_deltas || transfer->target->splices);
+}
+
 bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *transfer,
 	const struct change *files, struct tree_fetch *fetches, size_t count, struct error *err)
 {
 	size_t wanted = 0, missing_count = 0;
 	uint64_t savable_bytes = 0;
 
-	if (count == 0 || !transfer->source->makes_deltas || !transfer->target->makes_deltas)
+	if (count == 0 || !delta_basis_is_possible(transfer))
 		return true;
 	for (size_t i = 0; i < count; i++)
 		wanted += kind_for(&files[i]) != TREE_BASIS_NONE;
@@ -108,15 +173,17 @@ bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *t
 		const struct change *file = &files[i];
 		const enum tree_basis_kind kind = kind_for(file);
 
-		if (kind == TREE_BASIS_NONE)
+		/* A splice is checked against the new content's chunk list. */
+		if (kind == TREE_BASIS_NONE ||
+			(transfer->target->splices && !fetches[i].want_chunks))
 			continue;
 
 		struct tree_basis *basis = &bases->items[bases->count++];
 		basis->kind = kind;
 		if (kind == TREE_BASIS_CHUNKS && transfer->chunk_folder != NULL &&
-			load_chunks(transfer->chunk_folder, file, basis)) {
+			load_chunks(transfer, file, basis)) {
 			fetches[i].basis = basis;
-		} else {
+		} else if (transfer->target->makes_deltas) {
 			missing[missing_count++] = (struct missing){
 				.path = file->path, .fetch = &fetches[i], .basis = basis};
 			savable_bytes += MIN_OF(file->size, file->expect.size);

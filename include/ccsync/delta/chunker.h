@@ -13,6 +13,19 @@ enum { CHUNKER_BYTES_MAX = 1 << 20 };
 /* True if `list` is whole, describes `size` bytes, and has chunks of a fitting length for that. */
 bool chunker_list_is_valid(struct reader list, uint64_t size);
 
+struct chunker_chunk {
+	uint64_t hash, offset;
+	uint32_t len;
+};
+
+/* What follows a list's header, for chunker_list_next. It is empty if the header is bad. */
+struct reader chunker_list_chunks(struct reader list);
+/* Steps from one chunk, at first {0}, to the next. False at the end. */
+bool chunker_list_next(struct reader *list, struct chunker_chunk *chunk);
+bool chunker_chunk_matches(const struct chunker_chunk *chunk, struct reader bytes);
+/* Appends the list to `out`, so altered that a delta never copies a long run of zeros from it. */
+void chunker_list_hide_zeros(struct reader list, struct buf *out);
+
 struct chunker;
 
 /* For content of about `size` bytes. `basis` is a chunk list, or empty; a bad one is ignored. */

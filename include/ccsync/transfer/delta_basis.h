@@ -8,6 +8,7 @@ struct delta_basis_list {
 	size_t count;
 };
 
+bool delta_basis_is_possible(const struct transfer *transfer);
 /*
  * Sets the `basis` of the fetch of each file that is worth a delta. They point into `bases`, which
  * the caller frees even after a failure.
@@ -19,3 +20,8 @@ void delta_basis_list_free(struct delta_basis_list *bases);
 /* Keeps a file's chunk list for the next time it is sent; an empty list drops the kept one. */
 void delta_basis_store_chunks(
 	const char *folder, const char *path, struct hash content, struct reader chunks);
+/*
+ * After a file whose list was stored has been applied. A target that only `splices` cannot verify a
+ * delta, so it gets one only against a file that arrived, and was dated, as noted here.
+ */
+void delta_basis_note_arrival(const struct transfer *transfer, const struct change *change);

@@ -179,6 +179,8 @@ struct tree {
 	bool follow_all; /* follow every link, as scp does; a scan reports loops as FAULT_LOOP */
 	bool hashes_in_place; /* it hashes a file without a download */
 	bool makes_deltas;    /* it describes bases, and makes and takes OP_COPY */
+	/* Without that, it may still take OP_COPY from a chunk list, but checks only samples. */
+	bool splices;
 	bool copies_in_place; /* CHANGE_COPY always works, and checks the hash */
 	/* If set, gives permissions that new paths lack, beyond those that the tree's umask hides.
 	 */

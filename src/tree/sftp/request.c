@@ -102,12 +102,12 @@ void sftp_request_write(
 	end(to, SFTP_WRITE, start);
 }
 
-void sftp_request_copy(struct sftp_requester to, const struct buf *from, const struct buf *handle,
-	uint64_t offset, uint64_t length)
+void sftp_request_copy(struct sftp_requester to, const struct buf *from, uint64_t from_offset,
+	uint64_t length, const struct buf *handle, uint64_t offset)
 {
 	const size_t start = begin_on_handle(to, SFTP_COPY_DATA, from);
 
-	buf_u64(&to.sftp->out, offset);
+	buf_u64(&to.sftp->out, from_offset);
 	buf_u64(&to.sftp->out, length);
 	buf_bytes(&to.sftp->out, handle->data, handle->len);
 	buf_u64(&to.sftp->out, offset);

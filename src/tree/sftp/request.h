@@ -35,9 +35,8 @@ void sftp_request_read(
 	struct sftp_requester to, const struct buf *handle, uint64_t offset, uint32_t length);
 void sftp_request_write(
 	struct sftp_requester to, const struct buf *handle, uint64_t offset, struct reader bytes);
-/* Copies a range to the same offset. */
-void sftp_request_copy(struct sftp_requester to, const struct buf *from, const struct buf *handle,
-	uint64_t offset, uint64_t length);
+void sftp_request_copy(struct sftp_requester to, const struct buf *from, uint64_t from_offset,
+	uint64_t length, const struct buf *handle, uint64_t offset);
 
 struct sftp_attrs sftp_attrs_mode(uint32_t mode);
 /* Leaves the owner. */

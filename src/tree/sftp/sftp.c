@@ -203,6 +203,7 @@ struct tree *sftp_tree_new(struct sftp *sftp, const char *root)
 
 	tree_init(&tree->tree, &ops, sftp->stream->peer, root);
 	tree->tree.stream = sftp->stream;
+	tree->tree.splices = sftp_client_offers(sftp, SFTP_COPY_DATA);
 	tree->sftp = sftp;
 	return &tree->tree;
 }

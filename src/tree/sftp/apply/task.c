@@ -10,6 +10,7 @@
 #include "tree/policy.h"
 #include "tree/sftp/apply/attributes.h"
 #include "tree/sftp/apply/read_back.h"
+#include "tree/sftp/apply/splice.h"
 #include "tree/sftp/clock.h"
 #include "tree/sftp/diagnose.h"
 
@@ -36,6 +37,7 @@ struct sftp_task {
 		result;
 	struct sftp_answer space, source_space;
 	struct sftp_read_back read_back;
+	struct sftp_splice *splice; /* NULL unless ranges were copied from the target */
 	bool group_tried;
 	size_t handles;   /* of the run's, that are promised to it */
 	uint64_t length;  /* of the temporary file */
@@ -105,6 +107,7 @@ static void task_free(struct sftp_task *task)
 	buf_free(&task->space.bytes);
 	buf_free(&task->source_space.bytes);
 	sftp_read_back_free(&task->read_back);
+	sftp_splice_free(task->splice);
 	free(task->target);
 	free(task->source);
 	free(task->temporary);
@@ -693,7 +696,10 @@ static bool resumes(const struct sftp_task *task)
 
 static uint32_t open_flags(const struct sftp_task *task)
 {
-	return SFTP_OPEN_WRITE | (task->run->apply->read_back ? SFTP_OPEN_READ : 0U);
+	const bool may_splice =
+		task->run->tree->tree.splices && task->change->expect.type == STAMP_FILE;
+
+	return SFTP_OPEN_WRITE | (task->run->apply->read_back || may_splice ? SFTP_OPEN_READ : 0U);
 }
 
 static void create(struct sftp_task *task);
@@ -830,7 +836,7 @@ static void install_temporary(struct sftp_task *task)
 	if (status != SFTP_OK) {
 		fail_task(task, status, FAULT_QUOTA);
 	} else if (task->written.attrs.size != task->length ||
-		!sftp_read_back_matches(&task->read_back)) {
+		!sftp_read_back_matches(&task->read_back) || !sftp_splice_is_sound(task->splice)) {
 		end_task(task, FAULT_MISMATCH);
 	} else if (has_other_group(task) && !task->group_tried) {
 		task->group_tried = true;
@@ -1064,8 +1070,8 @@ static void copy_content(struct sftp_task *task)
 	}
 	task->length = task->change->from_expect.size;
 	for (uint64_t at = 0; at < task->length; at += COPY_STEP)
-		sftp_request_copy(for_task(task, NULL), source, &task->handle.bytes, at,
-			MIN_OF(COPY_STEP, task->length - at));
+		sftp_request_copy(for_task(task, NULL), source, at,
+			MIN_OF(COPY_STEP, task->length - at), &task->handle.bytes, at);
 	sftp_request_handle(for_task(task, &task->result), SFTP_FSTAT, source);
 	close_temporary(task);
 	check(task, after_copying);
@@ -1157,6 +1163,18 @@ void sftp_task_write(struct sftp_task *task, struct reader bytes)
 	}
 }
 
+/* Only one basis is open at a time, on one of the handles that the client keeps spare. */
+bool sftp_task_copy(struct sftp_task *task, const struct op *copy)
+{
+	const uint64_t offset = task->length;
+
+	if (task->splice == NULL)
+		task->splice = sftp_splice_new(task->run, task->target, &task->change->expect);
+	task->ends_in_hole = false;
+	task->length += copy->length;
+	return sftp_splice_copy(task->splice, copy, &task->handle.bytes, offset);
+}
+
 bool sftp_task_end_content(struct sftp_task *task, const struct op *end)
 {
 	if (end->length != task->length)
@@ -1166,6 +1184,8 @@ bool sftp_task_end_content(struct sftp_task *task, const struct op *end)
 			(struct reader){(const uint8_t[]){0}, 1});
 	if (end->stamp.type == STAMP_FILE)
 		task->mtime_ns = end->stamp.mtime_ns;
+	if (task->splice != NULL)
+		sftp_splice_finish(task->splice, &task->handle.bytes, end->chunks);
 	if (task->run->apply->read_back)
 		sftp_read_back_start(
 			&task->read_back, task->run, &task->job, &task->handle.bytes, end);
@@ -1205,6 +1225,7 @@ static void wait_for_answers(const struct sftp_task *task)
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): the task is held, so only `release` frees it */
 void sftp_task_abandon(struct sftp_task *task, enum fault fault, bool keep)
 {
+	sftp_splice_abandon(task->splice);
 	wait_for_answers(task);
 	if (!task->ended && task->job.status != SFTP_OK) {
 		fail_task(task, task->job.status, FAULT_QUOTA);

@@ -21,6 +21,8 @@ void sftp_task_wait_open(struct sftp_task *task);
 bool sftp_task_has_failed(const struct sftp_task *task);
 /* Appends to the file. It waits while too much is on its way. */
 void sftp_task_write(struct sftp_task *task, struct reader bytes);
+/* Appends the range of an OP_COPY from the target. False if that cannot be done. */
+bool sftp_task_copy(struct sftp_task *task, const struct op *copy);
 /* Closes the file, given its OP_END. False, with nothing done, if it has another length. */
 bool sftp_task_end_content(struct sftp_task *task, const struct op *end);
 /* After that, if it is not installed at once: a write that fails sets the run's `write_failed`. */

@@ -12,6 +12,9 @@
  */
 #define DEFER_SECONDS 2.0
 
+/* A file's chunks are much shorter than the requests that a server takes best. */
+enum { GATHER_BYTES = 192 * 1024 };
+
 struct tasks {
 	struct sftp_task **items;
 	size_t count, capacity;
@@ -26,6 +29,8 @@ struct upload {
 	struct sftp_task *current;
 	struct op_order order;
 	struct hasher *hasher;
+	struct buf gathered; /* literals that are not written yet */
+	bool spliced;        /* not all of the current file passed through `hasher` */
 	struct tasks deferred;
 	double deferred_at;
 };
@@ -82,6 +87,8 @@ static void begin_file(struct upload *upload, size_t index)
 	sftp_task_wait_open(upload->current);
 	hasher_free(upload->hasher);
 	upload->hasher = hasher_new();
+	upload->gathered.len = 0;
+	upload->spliced = false;
 }
 
 static void drop_file(struct upload *upload, enum fault fault, bool keep)
@@ -91,13 +98,22 @@ static void drop_file(struct upload *upload, enum fault fault, bool keep)
 	upload->current = NULL;
 }
 
+static void write_gathered(struct upload *upload)
+{
+	if (upload->gathered.len > 0)
+		sftp_task_write(upload->current, reader_of(&upload->gathered));
+	upload->gathered.len = 0;
+}
+
 static void end_file(struct upload *upload, const struct op *end)
 {
 	const struct change *change = &upload->changes[upload->fed - 1];
 	struct sftp_task *task = upload->current;
 
+	write_gathered(upload);
 	/* The start of a resumed file was hashed by whoever chose to resume it. */
-	if ((change->resume == 0 && !hash_equal(end->hash, hasher_result(upload->hasher))) ||
+	if ((change->resume == 0 && !upload->spliced &&
+		    !hash_equal(end->hash, hasher_result(upload->hasher))) ||
 		!sftp_task_end_content(task, end)) {
 		drop_file(upload, FAULT_MISMATCH, false);
 		return;
@@ -116,7 +132,22 @@ static void end_file(struct upload *upload, const struct op *end)
 static void write_literal(struct upload *upload, struct reader bytes)
 {
 	hasher_add(upload->hasher, bytes.next, bytes.left);
-	sftp_task_write(upload->current, bytes);
+	if (bytes.left >= GATHER_BYTES || op_is_hole(bytes.next, bytes.left)) {
+		write_gathered(upload);
+		sftp_task_write(upload->current, bytes);
+		return;
+	}
+	buf_add(&upload->gathered, bytes.next, bytes.left);
+	if (upload->gathered.len >= GATHER_BYTES)
+		write_gathered(upload);
+}
+
+static void copy_range(struct upload *upload, const struct op *copy)
+{
+	write_gathered(upload);
+	upload->spliced = true;
+	if (!sftp_task_copy(upload->current, copy))
+		drop_file(upload, FAULT_MISMATCH, false);
 }
 
 static void take_content(struct upload *upload, const struct op *op)
@@ -125,6 +156,8 @@ static void take_content(struct upload *upload, const struct op *op)
 		drop_file(upload, FAULT_SKIPPED, false);
 	else if (op->kind == OP_LITERAL)
 		write_literal(upload, (struct reader){op->bytes, (size_t)op->length});
+	else if (op->kind == OP_COPY && upload->run->tree->tree.splices)
+		copy_range(upload, op);
 	else if (op->kind == OP_END)
 		end_file(upload, op);
 	else
@@ -170,6 +203,7 @@ bool sftp_upload(struct sftp_run *run, struct change *changes, size_t count, str
 	for (; upload.fed < upload.opened; upload.fed++)
 		sftp_task_abandon(upload.tasks[upload.fed], FAULT_SKIPPED, true);
 	hasher_free(upload.hasher);
+	buf_free(&upload.gathered);
 	free(upload.deferred.items);
 	free(upload.tasks);
 	return fed || full;
