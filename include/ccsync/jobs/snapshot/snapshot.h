@@ -25,7 +25,7 @@ bool snapshot_admit(const struct cluster *cluster, const struct submission *subm
 
 /* Makes slurm-runs/NUMBER in the destination lead to the folder. */
 bool snapshot_link_job(
-	const struct cluster *cluster, const char *folder, uint32_t number, struct error *err);
+	const struct cluster *cluster, const char *snapshot, uint32_t number, struct error *err);
 
 /*
  * If one of the project's snapshots holds the absolute path, sets the job's parts to say that it
