@@ -139,8 +139,19 @@ static struct slurm_query plan_query(const struct cluster *cluster,
 	return query;
 }
 
-static bool refresh_one(struct cluster *cluster, const struct refresh_options *options,
-	const char *name, struct job_list *jobs, struct error *err)
+/* The controller's answer stays as it is. */
+static bool ask_accounting(const struct cluster *cluster, struct slurm_query query,
+	struct slurm_answer *answer, struct error *err)
+{
+	query.accounting = SLURM_ACCOUNTING_YES;
+	answer->accounting.rows.count = 0;
+	answer->accounting.reply = SLURM_REPLY_DOWN;
+	return slurm_ask(cluster->remote, &query, answer, err);
+}
+
+/* That a parent has ended may be known only from the first answer. Then `options->hours` grows. */
+static bool refresh_one(struct cluster *cluster, struct refresh_options *options, const char *name,
+	struct job_list *jobs, struct error *err)
 {
 	struct job_ids ids = {0}, incomplete = {0};
 	struct slurm_answer answer = {0};
@@ -154,15 +165,23 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 		(query.hours == 0 || load_listed(cluster, &answer.accounting.rows, jobs, err));
 	if (ok)
 		update_jobs(&query, &answer, jobs, &incomplete);
-	if (ok && incomplete.count > 0) {
-		const struct slurm_query more = {.cluster = name,
-			.ids = &incomplete,
-			.accounting = SLURM_ACCOUNTING_YES,
-			.old_sacct = query.old_sacct};
 
-		answer.accounting.rows.count = 0;
-		answer.accounting.reply = SLURM_REPLY_DOWN;
-		ok = slurm_ask(cluster->remote, &more, &answer, err);
+	struct slurm_query more = {
+		.cluster = name, .ids = &incomplete, .old_sacct = query.old_sacct};
+	if (ok && options->parents != NULL && name[0] == '\0' &&
+		answer.queue.reply == SLURM_REPLY_GIVEN &&
+		answer.accounting.reply != SLURM_REPLY_NEVER)
+		more.hours = adopt_hours_due(jobs, options->parents);
+	if (more.hours > query.hours) {
+		options->hours = query.hours = more.hours;
+		incomplete.count = 0;
+		ok = ask_accounting(cluster, more, &answer, err) &&
+			load_listed(cluster, &answer.accounting.rows, jobs, err);
+		update_jobs(&query, &answer, jobs, &incomplete);
+	}
+	more.hours = 0;
+	if (ok && incomplete.count > 0) {
+		ok = ask_accounting(cluster, more, &answer, err);
 		update_jobs(&more, &answer, jobs, NULL);
 	}
 	hand_out_steps(name, &answer.bad_steps, jobs);
@@ -179,7 +198,7 @@ static bool refresh_one(struct cluster *cluster, const struct refresh_options *o
 	return ok;
 }
 
-static bool refresh_all(struct cluster *cluster, const struct refresh_options *options,
+static bool refresh_all(struct cluster *cluster, struct refresh_options *options,
 	struct job_list *jobs, struct error *err)
 {
 	struct strlist names = {0};
@@ -217,22 +236,16 @@ static void drop_strangers(struct job_list *jobs, const struct job_ids *asked)
 	free(whole.items);
 }
 
-/* That a parent has ended may be known beforehand, or only from the first answer. */
 bool refresh_run(struct cluster *cluster, const struct refresh_options *options,
 	struct job_list *jobs, struct error *err)
 {
-	if (options->parents == NULL)
-		return refresh_all(cluster, options, jobs, err);
-
 	struct refresh_options search = *options;
+
+	if (options->parents == NULL)
+		return refresh_all(cluster, &search, jobs, err);
 	search.hours = adopt_hours_due(jobs, options->parents);
 
-	bool ok = refresh_all(cluster, &search, jobs, err);
-	const unsigned hours = adopt_hours_due(jobs, options->parents);
-	if (ok && hours > search.hours && cluster->queue_error.message[0] == '\0') {
-		search.hours = hours;
-		ok = refresh_all(cluster, &search, jobs, err);
-	}
+	const bool ok = refresh_all(cluster, &search, jobs, err);
 	drop_strangers(jobs, options->parents);
 	return ok;
 }

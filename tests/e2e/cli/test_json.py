@@ -105,7 +105,7 @@ def test_jobs(project, slurm, prints):
 
     job = prints("submit", "submit --wait --each x=1 job.sh {x}", status=5)["id"]
     prints("pull-logs", f"pull-logs {job}")
-    prints("jobs JOBID", f"jobs {job}", but="changed[]")
+    prints("jobs JOBID", f"jobs {job}", but=("changed[]", "hook_output[]"))
     held = project.run("submit", "--hold", "job.sh").stdout.strip()
     prints("jobs", "jobs")
     prints("cancel", f"cancel {held} {job}")
