@@ -18,7 +18,7 @@ TEST_PACKAGES=(
 CROSS_PACKAGES=(qemu-user dpkg-dev xz-utils)
 FUZZ_PACKAGES=(clang libclang-rt-dev llvm) # llvm puts names in the stack traces
 LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libcriterion-dev libfuse3-dev)
-BENCH_PACKAGES=(rsync rclone zstd git time procps fuse3 libfuse3-dev golang-src)
+BENCH_PACKAGES=(rsync unison zstd git time procps fuse3 libfuse3-dev golang-src)
 
 # need_packages NAME...: installs those that are missing, through sudo unless run by root, and says
 # first which. No service that comes with them is started or enabled.

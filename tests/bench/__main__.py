@@ -8,6 +8,7 @@ import argparse
 import dataclasses
 import fnmatch
 import itertools
+import shutil
 import subprocess
 import sys
 import traceback
@@ -18,6 +19,7 @@ from harness.accounts import PRIVILEGED, as_user
 from harness.sandbox import Workspace
 
 from . import report
+from .contenders import RCLONE
 from .network import LINKS
 from .race import Outcome, Row, Rules, run_race
 from .rows import ROWS
@@ -28,7 +30,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", default=["main"], metavar="ROW",
-        help="a table (main, results, scale, commands, streams, inputs), a row, or a glob of rows; default: main")
+        help="a table (main, results, scale, commands, streams, copies, peers, inputs), a row, or a glob of rows; default: main")
     add("--list", action="store_true", help="list the rows; all of them unless some are named")
     add("-n", "--repeat", type=int, default=5, metavar="N", help="runs of each command (5)")
     add("--budget", type=float, default=15, metavar="SECONDS",
@@ -101,10 +103,13 @@ def main() -> int:
     if options.list:
         print(report.listing(rows))
         return 0
-    with Workspace() as workspace, as_user():
-        if options.shell:
-            return open_shell(workspace, options.shell)
-        outcomes = run_rows(workspace, rows, options)
+    with Workspace() as workspace:
+        if RCLONE.exists():
+            shutil.copy(RCLONE, workspace.bin)
+        with as_user():
+            if options.shell:
+                return open_shell(workspace, options.shell)
+            outcomes = run_rows(workspace, rows, options)
     if options.round_trips:
         print(report.round_trips(outcomes))
     else:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from harness import REPO
+
 from .meter import Meter
 from .race import HELPER, HOSTS, SFTP, Contender
 from .site import Site
 
 TEXT = ("-z", "")  # rsync's variants, the likely best first
 BINARY = ("", "-z")
+RCLONE = REPO / "build-rclone/bin/rclone"  # scripts/bench installs it
 
 Fill = Callable[[Site, Path], object]
 Command = Callable[[Path], list[str]]  # given the destination
@@ -30,9 +33,10 @@ def tar_zstd(site: Site, source: Path, target: Path) -> list[str]:
 
 def rclone(site: Site, source: Path, target: Path) -> list[str]:
     """It cannot use a ControlMaster, so it logs in for itself."""
-    node = site.sftp_cluster
+    node, program = site.sftp_cluster, site.sandbox.workspace.bin / RCLONE.name
+    assert program.exists(), "rclone is missing; scripts/bench needs micromamba to install it"
     return [
-        "rclone", "sync", "--config=", "--transfers=16", "--checkers=16", "--exclude=.ccsync/**",
+        str(program), "sync", "--config=", "--transfers=16", "--checkers=16", "--exclude=.ccsync/**",
         f"--sftp-host={node.address}", f"--sftp-port={node.port}", f"--sftp-user={node.user}",
         f"--sftp-key-file={site.laptop.key}", "--sftp-shell-type=none", "--sftp-disable-hashcheck",
         str(source), f":sftp:{target}",
@@ -109,10 +113,12 @@ class Pushed:
 
         return Contender(self.tool, run)
 
-    def peer(self, tool: str, command: Command, variant: str = "") -> Contender:
+    def peer(self, tool: str, command: Command, variant: str = "", warm: bool = False) -> Contender:
         """A peer that keeps a copy of its own up to date. The copy is made without the link."""
         target = self.site.new_remote()
         self.site.mirror(self.local, target)
+        if warm:
+            self.site.sh(shlex.join(command(target)))
 
         def run(meter: Meter) -> None:
             meter.command(command(target), self.local)

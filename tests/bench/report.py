@@ -3,10 +3,12 @@
 import itertools
 import os
 import platform
+import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from .contenders import RCLONE
 from .race import HELPER, Contender, Match, Outcome, Row
 
 LAPTOP_MEMORY_LIMIT = 150e6
@@ -103,7 +105,8 @@ def _growth(outcomes: list[Outcome]) -> Iterator[list[object]]:
 def _machine() -> str:
     models = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
     model = models[0].partition(": ")[2] if models else platform.machine()
-    script = "rsync --version | awk 'NR == 1 { print $1, $3 }'; rclone --config= version | head -1; "
+    script = "rsync --version | awk 'NR == 1 { print $1, $3 }'; "
+    script += f"{shlex.quote(str(RCLONE))} --config= version | head -1; unison -version | cut -d' ' -f1,3; "
     script += "ssh -V 2>&1 | cut -d' ' -f1"
     tools = subprocess.check_output(script, shell=True, text=True, cwd="/").splitlines()
     return f"{os.cpu_count()} cores of {model}, Linux {platform.release()}; {', '.join(tools)}."
