@@ -97,3 +97,12 @@ def test_a_copy_of_the_project_runs_no_build_until_it_is_adopted(project):
     assert not (project.remote / "made").exists()
     shown = project.run("init", cwd=copy)
     assert "build = touch made" in shown.stdout + shown.stderr
+
+
+@pytest.mark.cluster(shell="/bin/tcsh")
+def test_the_line_is_for_sh_whatever_the_login_shell(project, slurm):
+    project.write({"j.sh": script("true")})
+    set_build(project, "for word in a module; do echo $word; done >made 2>&1")
+    submit(project, "j.sh")
+
+    assert (project.remote / "made").read_text() == "a\nmodule\n"
