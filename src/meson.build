@@ -1,8 +1,8 @@
 # All that the helper may use.
 core_sources = files(
   'base/alloc.c', 'base/base64.c', 'base/braces.c', 'base/buf.c', 'base/error.c', 'base/fault.c',
-  'base/hash.c', 'base/log.c', 'base/map.c', 'base/path.c', 'base/reader.c', 'base/strlist.c',
-  'base/suggest.c', 'base/text.c', 'base/wildcard.c',
+  'base/hash.c', 'base/hash_avx2.c', 'base/log.c', 'base/map.c', 'base/path.c', 'base/reader.c',
+  'base/strlist.c', 'base/suggest.c', 'base/text.c', 'base/wildcard.c',
   'delta/chunker.c', 'delta/compress.c', 'delta/signature.c',
   'os/clock.c', 'os/fd.c', 'os/file.c', 'os/flow.c', 'os/platform.c', 'os/pool.c',
   'os/port_relay.c', 'os/process.c', 'os/state_file.c', 'os/stream.c', 'os/tcp.c', 'os/userdirs.c',
@@ -12,7 +12,7 @@ core_sources = files(
   'tree/helper/heartbeat.c', 'tree/helper/helper.c', 'tree/helper/server.c', 'tree/helper/wire.c',
   'tree/local/apply.c', 'tree/local/at_path.c', 'tree/local/edit.c', 'tree/local/hard_link.c',
   'tree/local/incoming.c', 'tree/local/install.c', 'tree/local/lease.c', 'tree/local/local.c',
-  'tree/local/read.c', 'tree/local/trash.c',
+  'tree/local/read.c', 'tree/local/sparse.c', 'tree/local/trash.c',
 )
 
 sources = files(

@@ -7,6 +7,16 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/hash_avx2.h"
+
+#ifdef HASH_HAS_AVX2
+/* Another version of the library may lay its state out differently. */
+static bool can_use_avx2(void)
+{
+	return __builtin_cpu_supports("avx2") && XXH_versionNumber() == XXH_VERSION_NUMBER;
+}
+#endif
+
 static struct hash from_library(XXH128_hash_t value)
 {
 	return (struct hash){value.high64, value.low64};
@@ -15,6 +25,15 @@ static struct hash from_library(XXH128_hash_t value)
 struct hash hash_of(const void *bytes, size_t n)
 {
 	return from_library(XXH3_128bits(bytes, n));
+}
+
+uint64_t hash_short(const void *bytes, size_t n)
+{
+#ifdef HASH_HAS_AVX2
+	if (can_use_avx2())
+		return hash_avx2_short(bytes, n);
+#endif
+	return XXH3_64bits(bytes, n);
 }
 
 bool hash_equal(struct hash a, struct hash b)
@@ -71,6 +90,12 @@ struct hasher *hasher_clone(const struct hasher *hasher)
 
 void hasher_add(struct hasher *hasher, const void *bytes, size_t n)
 {
+#ifdef HASH_HAS_AVX2
+	if (can_use_avx2()) {
+		hash_avx2_add(hasher, bytes, n);
+		return;
+	}
+#endif
 	(void)XXH3_128bits_update((XXH3_state_t *)hasher, bytes, n);
 }
 

@@ -61,6 +61,25 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 	(void)len;
 }
 
+/* SEEK_DATA here can pass over the data that it starts in. */
+uint64_t platform_hole_end(int fd, uint64_t offset)
+{
+	(void)fd;
+	return offset;
+}
+
+/* APFS clones only whole files. */
+bool platform_clone_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t len)
+{
+	(void)from;
+	(void)from_offset;
+	(void)to;
+	(void)to_offset;
+	(void)len;
+	errno = ENOTSUP;
+	return false;
+}
+
 void platform_tune_heap(void)
 {
 }
@@ -167,6 +186,7 @@ char **platform_environment(void)
 #include <linux/posix_acl_xattr.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
@@ -189,6 +209,24 @@ static int rename_exclusively(int from_folder, const char *from, int to_folder, 
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 {
 	(void)sync_file_range(fd, (off_t)offset, (off_t)len, SYNC_FILE_RANGE_WRITE);
+}
+
+uint64_t platform_hole_end(int fd, uint64_t offset)
+{
+	/* The size comes first, so that what is appended meanwhile is not taken for a hole. */
+	const off_t size = lseek(fd, 0, SEEK_END), data = lseek(fd, (off_t)offset, SEEK_DATA);
+
+	return (uint64_t)MAX_OF(data < 0 && errno == ENXIO ? size : data, (off_t)offset);
+}
+
+bool platform_clone_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t len)
+{
+	const struct file_clone_range range = {.src_fd = from,
+		.src_offset = from_offset,
+		.src_length = len,
+		.dest_offset = to_offset};
+
+	return ioctl(to, FICLONERANGE, &range) == 0;
 }
 
 /* Left alone, glibc raises these limits to 32 MiB and more once it has freed a block that large. */

@@ -16,6 +16,8 @@ struct hash_text {
 };
 
 struct hash hash_of(const void *bytes, size_t n);
+/* XXH3-64, for the chunks of a file. */
+uint64_t hash_short(const void *bytes, size_t n);
 bool hash_equal(struct hash a, struct hash b);
 struct hash_text hash_hex(struct hash hash);
 bool hash_from_hex(const char *text, struct hash *hash);

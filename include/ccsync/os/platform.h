@@ -19,6 +19,10 @@ bool platform_decomposes_names(void);
 bool platform_rename_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Starts to write a range to disk, without waiting. */
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
+/* Where the hole at `offset` ends; `offset` itself if there is none, or the disk does not say. */
+uint64_t platform_hole_end(int fd, uint64_t offset);
+/* Has `to` share whole blocks of `from`, until either is written. False where the disk cannot. */
+bool platform_clone_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t len);
 /* Has large arrays grow without copying, and go back to the system when they are freed. */
 void platform_tune_heap(void);
 /* Sees to it that the content reaches the disk before anything that is written later. */

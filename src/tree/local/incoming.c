@@ -17,6 +17,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "tree/local/read.h"
+#include "tree/local/sparse.h"
 #include "tree/policy.h"
 
 enum {
@@ -31,6 +32,10 @@ struct local_incoming {
 	struct at_path at;
 	char *temporary; /* its name in the folder of `at`, while it exists */
 	int fd, basis;
+	struct stamp basis_stamp; /* when it was opened */
+	struct sparse_hole basis_hole;
+	uint64_t cloned_to; /* the end of the last range that shares the basis's blocks */
+	bool cannot_clone;
 	struct hasher *hasher;
 	uint64_t size, written_back;
 	/* The old file, open for writing, for as long as the content agrees with it; or -1. */
@@ -160,12 +165,13 @@ struct local_incoming *local_incoming_open(
 static enum fault copy_range(int from, int to, uint64_t start, uint64_t end, bool sparse)
 {
 	uint8_t *bytes = xmalloc(COPY_STEP);
+	struct sparse_hole hole = {0};
 	enum fault fault = FAULT_NONE;
 
 	for (uint64_t at = start; fault == FAULT_NONE && at < end; at += COPY_STEP) {
 		const size_t step = (size_t)MIN_OF(end - at, COPY_STEP);
 
-		if (fd_read_at(from, bytes, step, at) != (ssize_t)step)
+		if (sparse_read_at(from, &hole, bytes, step, at) != (ssize_t)step)
 			fault = FAULT_MISMATCH;
 		else if (!(sparse && op_is_hole(bytes, step)) && !fd_write_at(to, bytes, step, at))
 			fault = fault_from_errno(errno);
@@ -219,7 +225,8 @@ static enum fault append(struct local_incoming *file, const uint8_t *bytes, size
 	if (n == 0)
 		return FAULT_NONE;
 	file->ends_in_hole = op_is_hole(bytes, n);
-	if (!file->ends_in_hole && !fd_write_at(file->fd, bytes, n, file->size))
+	if (!file->ends_in_hole && file->size >= file->cloned_to &&
+		!fd_write_at(file->fd, bytes, n, file->size))
 		return fault_from_errno(errno);
 	file->size += n;
 	/* A replacement is written out before or by its rename; starting early overlaps that. */
@@ -232,24 +239,43 @@ static enum fault append(struct local_incoming *file, const uint8_t *bytes, size
 	return FAULT_NONE;
 }
 
+/*
+ * Shares the whole steps of a range with the basis, where the disk can. They are read and hashed
+ * only afterwards, so an edit of the basis cannot slip in behind the hash.
+ */
+static void clone_from_basis(struct local_incoming *file, uint64_t offset, uint64_t len)
+{
+	const uint64_t whole = len - len % COPY_STEP;
+
+	if (file->cannot_clone || file->growing >= 0 || file->size < file->cloned_to ||
+		whole == 0 || offset % COPY_STEP != 0 || file->size % COPY_STEP != 0)
+		return;
+	if (platform_clone_range(file->basis, offset, file->fd, file->size, whole))
+		file->cloned_to = file->size + whole;
+	else
+		file->cannot_clone = true;
+}
+
 static enum fault append_from_basis(struct local_incoming *file, uint64_t offset, uint64_t len)
 {
 	const struct change *change = file->change;
 	enum fault fault = FAULT_NONE;
-	struct stamp stamp;
 
 	if (file->basis < 0 &&
 		at_path_open_file(file->context->root,
 			change->kind == CHANGE_COPY ? change->from : change->path, &file->basis,
-			&stamp) != FAULT_NONE)
+			&file->basis_stamp) != FAULT_NONE)
 		return FAULT_MISMATCH;
-	for (uint64_t done = 0; fault == FAULT_NONE && done < len; done += COPY_STEP) {
-		const size_t step = (size_t)MIN_OF(len - done, COPY_STEP);
+	for (uint64_t done = 0; fault == FAULT_NONE && done < len;) {
+		const size_t step = (size_t)MIN_OF(len - done, COPY_STEP - file->size % COPY_STEP);
 		uint8_t *bytes = buf_reserve(&file->scratch, step);
 
-		if (fd_read_at(file->basis, bytes, step, offset + done) != (ssize_t)step)
+		clone_from_basis(file, offset + done, len - done);
+		if (sparse_read_at(file->basis, &file->basis_hole, bytes, step, offset + done) !=
+			(ssize_t)step)
 			return FAULT_MISMATCH;
 		fault = append(file, bytes, step, offset + done == file->size);
+		done += step;
 	}
 	return fault;
 }
@@ -366,9 +392,20 @@ static enum fault replace(struct local_incoming *file, const struct op *end)
 	return fault;
 }
 
+/* The hash is of the basis, so it vouches for a clone only if the basis stayed as it was. */
+static bool clones_are_verified(const struct local_incoming *file)
+{
+	struct stamp now;
+
+	return file->cloned_to == 0 ||
+		(at_path_stamp_fd(file->basis, &now) == FAULT_NONE &&
+			stamp_matches(&file->basis_stamp, &now));
+}
+
 static enum fault commit(struct local_incoming *file, const struct op *end)
 {
-	if (file->size != end->length || !hash_equal(hasher_result(file->hasher), end->hash))
+	if (file->size != end->length || !hash_equal(hasher_result(file->hasher), end->hash) ||
+		!clones_are_verified(file))
 		return FAULT_MISMATCH;
 	if (file->growing >= 0 && file->size > file->change->expect.size &&
 		is_alone_and_unchanged(file))

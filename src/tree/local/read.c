@@ -9,6 +9,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
+#include "tree/local/sparse.h"
 
 /* Small enough to stay in the processor's cache; and copies go out while the rest is read. */
 enum { READ_STEP = 512 * 1024, COPY_STEP = 4 << 20 };
@@ -45,12 +46,13 @@ static bool consume_window(const struct range_read *range, struct buf *window, b
 static enum fault read_range(struct range_read *range)
 {
 	struct buf own = {0}, *window = range->content != NULL ? range->content : &own;
+	struct sparse_hole hole = {0};
 	enum fault fault = FAULT_NONE;
 
 	while (fault == FAULT_NONE && range->at < range->end) {
 		const size_t want = (size_t)MIN_OF(range->end - range->at, READ_STEP);
 		uint8_t *room = buf_reserve(window, want);
-		const ssize_t got = fd_read_at(range->fd, room, want, range->at);
+		const ssize_t got = sparse_read_at(range->fd, &hole, room, want, range->at);
 
 		if (got < 0) {
 			fault = fault_from_errno(errno);
@@ -186,13 +188,22 @@ static bool emit_copy(void *context, uint64_t offset, uint64_t n)
 
 	e->skip -= skipped;
 	offset += skipped;
-	if ((offset != e->copy.offset + e->copy.length || e->copy.length >= COPY_STEP) &&
-		!flush_copy(e))
+	if (offset != e->copy.offset + e->copy.length && !flush_copy(e))
 		return false;
 	if (e->copy.length == 0)
 		e->copy.offset = offset;
 	e->copy.length += n - skipped;
-	return true;
+	if (e->copy.length < COPY_STEP)
+		return true;
+
+	/* A long copy is cut between blocks, so that the receiver can clone all of them. */
+	const uint64_t end = e->copy.offset + e->copy.length, rest = end % COPY_STEP;
+	e->copy.length -= rest;
+
+	const bool ok = flush_copy(e);
+	e->copy.offset = end - rest;
+	e->copy.length = rest;
+	return ok;
 }
 
 /* A file that changed while it was read will do only if what was read is still its beginning. */
