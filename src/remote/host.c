@@ -103,12 +103,26 @@ void host_add_file_channel(struct host *host, struct file_channel *files)
 	host->file_channels = files;
 }
 
+/* The helper compresses for itself, and better. */
+static void remember_link(struct host *host, const struct file_channel *files)
+{
+	const enum sftp_link link =
+		files->sftp != NULL ? sftp_link_speed(files->sftp) : SFTP_LINK_UNKNOWN;
+	enum remote_access access = REMOTE_ACCESS_SHELL;
+
+	if (link == SFTP_LINK_FAST)
+		ssh_compress_later_logins(host->connection, false);
+	else if (link == SFTP_LINK_SLOW && host_recall_access(host, &access))
+		ssh_compress_later_logins(host->connection, access != REMOTE_ACCESS_SHELL);
+}
+
 void host_close_file_channels(struct host *host)
 {
 	while (host->file_channels != NULL) {
 		struct file_channel *files = host->file_channels;
 
 		host->file_channels = files->next;
+		remember_link(host, files);
 		file_channel_close(files);
 	}
 }
@@ -134,6 +148,8 @@ bool host_recall_access(struct host *host, enum remote_access *access)
 
 void host_note_access(struct host *host, enum remote_access access, const char *stray)
 {
+	if (access == REMOTE_ACCESS_SHELL)
+		ssh_compress_later_logins(host->connection, false);
 	ssh_note(host->connection, "stray", stray);
 	ssh_note(host->connection, "access", access_names[access]);
 }

@@ -16,6 +16,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
+#include "ssh/compression.h"
 #include "ssh/config_digest.h"
 #include "ssh/protocol.h"
 #include "ssh/socket_dir.h"
@@ -73,6 +74,7 @@ static struct ssh_connection *greet(
 	*busy = reply.type == PROTOCOL_WAITING;
 	if (connection != NULL) {
 		connection->keeper = ipc;
+		connection->socket = xstrdup(socket);
 		connection->label = xstrdup(options->label);
 	} else {
 		if (!ipc.ended && !*busy)
@@ -278,6 +280,7 @@ void ssh_close(struct ssh_connection *connection)
 		return;
 	ipc_close(&connection->keeper);
 	free(connection->label);
+	free(connection->socket);
 	free(connection->user);
 	free(connection->hostname);
 	free(connection->transport);
@@ -340,6 +343,11 @@ bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, s
 	ssh_config_free(&config);
 	free(folder);
 	return ok;
+}
+
+void ssh_compress_later_logins(const struct ssh_connection *connection, bool compress)
+{
+	compression_remember(connection->socket, compress);
 }
 
 char *ssh_recall(struct ssh_connection *connection, const char *name)

@@ -8,7 +8,7 @@
 
 struct ssh_connection {
 	struct ipc keeper;
-	char *label, *user, *hostname;
+	char *label, *user, *hostname, *socket;
 	char *transport, *why; /* "libssh2" or "ssh", and the reason for it */
 	pid_t pid;             /* the keeper's */
 	uint32_t idle_seconds;
@@ -29,6 +29,9 @@ bool ssh_may_log_in_again(const struct ssh_options *options);
 
 /* Ends the host's keepers, or all for NULL, and adds "USER@HOSTNAME" to `closed` for each. */
 bool ssh_disconnect(const struct ssh_options *options, struct strlist *closed, struct error *err);
+
+/* Says whether later logins to this account should ask for SSH's compression. */
+void ssh_compress_later_logins(const struct ssh_connection *connection, bool compress);
 
 /* What was noted under `name` since the login, which the caller frees; NULL if nothing was. */
 char *ssh_recall(struct ssh_connection *connection, const char *name);

@@ -14,6 +14,12 @@ struct sftp;
 bool sftp_open(struct sftp **sftp, struct stream *stream, struct buf *greeting, struct error *err);
 /* True if the stream can serve again. Waits for replies that no call needed, as to a close. */
 bool sftp_is_idle(struct sftp *sftp);
+
+/* Beside zlib, which SSH compresses with. */
+enum sftp_link { SFTP_LINK_UNKNOWN, SFTP_LINK_SLOW, SFTP_LINK_FAST };
+
+/* What the last transfer that was long enough to tell has shown. */
+enum sftp_link sftp_link_speed(const struct sftp *sftp);
 /* Free its trees first. */
 void sftp_free(struct sftp *sftp);
 

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/base64.h"
 #include "ccsync/os/process.h"
+#include "ssh/compression.h"
 #include "ssh/library/auth.h"
 #include "ssh/library/channels.h"
 #include "ssh/library/hostkey.h"
@@ -135,6 +136,8 @@ static bool choose_algorithms(
 		prefer(ssh, LIBSSH2_METHOD_MAC_CS, LIBSSH2_METHOD_MAC_SC,
 			ssh_config_filter(config, "macs", MACS));
 
+	(void)libssh2_session_flag(
+		ssh, LIBSSH2_FLAG_COMPRESS, compression_is_wanted(login->socket));
 	free(exchanges);
 	return ok || leave_to_ssh(login, "the algorithms that your ssh settings allow");
 }

@@ -11,6 +11,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/process.h"
+#include "ssh/compression.h"
 #include "ssh/system/mux.h"
 
 #define FAST_CIPHERS "aes128-gcm@openssh.com,aes256-gcm@openssh.com"
@@ -89,6 +90,8 @@ static void master_command(
 		buf_add(&literal, *c == '%' ? "%%" : c, *c == '%' ? 2 : 1);
 	strlist_take(argv, buf_detach(&literal));
 	add_overrides(argv, login->config);
+	if (compression_is_wanted(login->socket))
+		strlist_add(argv, "-oCompression=yes");
 	ssh_config_arguments(login->options, argv);
 }
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccsync/os/clock.h"
+
 enum { LENGTH_BYTES = 4, FLUSH_BYTES = 32 * 1024, RING_SIZE_MIN = 256 };
 
 struct sftp_request {
@@ -106,9 +108,13 @@ void sftp_client_end(struct sftp *sftp, size_t start, enum sftp_verb verb, struc
 
 void sftp_client_flush(struct sftp *sftp)
 {
-	if (!sftp->broken && sftp->out.len > 0)
+	if (!sftp->broken && sftp->out.len > 0) {
+		const double began = clock_elapsed();
+
 		sftp->broken =
 			!stream_write(sftp->stream, sftp->out.data, sftp->out.len, &sftp->error);
+		sftp->speed.waited += clock_elapsed() - began;
+	}
 	sftp->out.len = 0;
 }
 
@@ -118,10 +124,11 @@ static bool matches_request(const struct sftp_reply *reply, enum sftp_verb verb)
 		(reply->type == SFTP_TYPE_STATUS && reply->status != SFTP_OK);
 }
 
-static void note_reply(struct sftp_request *request, struct sftp_reply *reply)
+static void note_reply(struct sftp *sftp, struct sftp_request *request, struct sftp_reply *reply)
 {
 	struct sftp_name name;
 
+	sftp_speed_note_reply(&sftp->speed, request->verb, request->size + reply->bytes.left);
 	note_status(request, reply->status);
 	if (request->answer == NULL)
 		return;
@@ -144,7 +151,7 @@ static void accept_packet(struct sftp *sftp, struct reader packet)
 	else if (!matches_request(&reply, request_of(sftp, reply.id)->verb))
 		sftp_client_refuse(sftp, "sent a reply of the wrong kind");
 	else
-		note_reply(request_of(sftp, reply.id), &reply);
+		note_reply(sftp, request_of(sftp, reply.id), &reply);
 }
 
 /* The size of the next packet, with its length field; or 0, if the stream is no good. */
@@ -175,13 +182,14 @@ static void receive(struct sftp *sftp)
 	if (!packet_has_arrived(sftp) || sftp->out.len >= FLUSH_BYTES)
 		sftp_client_flush(sftp);
 
+	const double began = clock_elapsed();
 	const size_t size = sftp->broken ? 0 : peek_size(sftp);
 	if (size == 0)
 		return;
-	if (stream_take(sftp->stream, size, &bytes, &sftp->error))
+	sftp->broken = !stream_take(sftp->stream, size, &bytes, &sftp->error);
+	sftp->speed.waited += clock_elapsed() - began;
+	if (!sftp->broken)
 		accept_packet(sftp, (struct reader){bytes + LENGTH_BYTES, size - LENGTH_BYTES});
-	else
-		sftp->broken = true;
 }
 
 void sftp_client_step(struct sftp *sftp)
@@ -195,6 +203,8 @@ void sftp_client_step(struct sftp *sftp)
 		note_status(oldest, SFTP_LOST);
 	sftp->oldest++;
 	sftp->bytes_in_flight -= oldest->size;
+	if (sftp->oldest == sftp->next)
+		sftp_speed_note_idle(&sftp->speed);
 
 	struct sftp_job *job = oldest->job;
 	if (job == NULL)

@@ -9,6 +9,7 @@
 #include "ccsync/os/stream.h"
 #include "tree/sftp/facts.h"
 #include "tree/sftp/packet.h"
+#include "tree/sftp/speed.h"
 
 /* A group of requests. A job that has steps is the first member of its owner's struct. */
 struct sftp_job {
@@ -37,6 +38,7 @@ struct sftp {
 	size_t ring_size;
 	uint32_t oldest, next; /* the ids of the requests that are unanswered */
 	size_t bytes_in_flight;
+	struct sftp_speed speed;
 	size_t awaited; /* unanswered requests that belong to a job */
 	bool broken;
 	struct error error; /* why */

@@ -113,6 +113,11 @@ bool sftp_is_idle(struct sftp *sftp)
 	return !sftp->broken && sftp->stream->input.len == sftp->stream->used;
 }
 
+enum sftp_link sftp_link_speed(const struct sftp *sftp)
+{
+	return sftp->speed.link;
+}
+
 void sftp_free(struct sftp *sftp)
 {
 	if (sftp == NULL)
