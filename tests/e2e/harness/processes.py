@@ -16,6 +16,7 @@ PATIENCE = 120.0  # seconds; only a hang should ever reach it
 
 # Children that outlive a test, with all below them.
 long_lived: set[int] = set()
+_SLURM_COMMANDS = ("sbatch", "squeue", "sacct", "scontrol", "scancel")
 
 
 class Process(NamedTuple):
@@ -101,7 +102,11 @@ def _sleepers() -> dict[str, str] | None:
     """Each thread's count of context switches, or None unless all of them are asleep."""
     counts = {}
     try:
-        for process in living():
+        watched = living()
+        # While one of Slurm's commands waits for a daemon, that daemon's work counts too.
+        if any(process.name in _SLURM_COMMANDS for process in watched):
+            watched += [process for pid in long_lived for process in living(pid)]
+        for process in watched:
             for thread in os.listdir(f"/proc/{process.pid}/task"):
                 status = Path(f"/proc/{process.pid}/task/{thread}/status").read_text("latin-1")
                 if "State:\tR" in status or "State:\tD" in status:

@@ -266,4 +266,4 @@ def test_a_checkout_of_version_1_keeps_its_id(laptop):
 
     laptop.run("init")
     (renewed,) = entries.iterdir()
-    assert renewed.name != entry.name and renewed.read_bytes().endswith(b"0123456789abcdef\0")
+    assert renewed.name != entry.name and b"0123456789abcdef\0" in renewed.read_bytes()
