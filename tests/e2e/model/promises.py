@@ -29,6 +29,7 @@ def offers(command: Command) -> list[list[str]]:
     """The commands that a message suggests as a way out, split as a shell would."""
     stops = re.sub(r"(?m)^(left out:.*|for an edit that was kept:(\n  .*)*)", "", command.said)
     found = [shlex.split(text) for text in re.findall(r"`ccsync ([^`]+)`", stops)]
+    found = [words for words in found if "--snapshot" not in words]  # it runs in another folder
     return [words for words in found if words[0] in ("push", "pull", "submit", "cancel")]
 
 
@@ -140,6 +141,8 @@ class Promises:
             if (new := command.there.files.get(path)) and new.place == old.place:
                 ours = command.here.files.get(path)
                 opened = ours.mode & user.lacked.get(path, 0) if ours else 0
+                for moved in command.there_before.files.values():  # as open as it was there
+                    opened |= moved.mode if moved.content == new.content else 0
                 if new.mode & ~old.mode & ~opened & 0o044:
                     yield f"{path} went from {old.mode:o} to {new.mode:o}"
 

@@ -267,7 +267,7 @@ class Story:
             self.ask(["push", *self.flags(force=0.1), self.some_path(files, 0.6)])
 
     def settle(self) -> None:
-        pushed = sorted(self.user.pushed.intersection(self.existing(self.cluster), FILES))
+        pushed = sorted(self.user.pushed.intersection(self.existing(self.cluster)) - self.user.given_up)
         paths = [self.some_path(pushed, 0.4)] if pushed and self.chance(0.5) else []
         self.ask(["push", self.random.choice(["--keep", "--keep", "--delete"]), *paths])
 

@@ -116,7 +116,7 @@ class Checkout:
 
     def is_ignored(self, path: str, here: View) -> bool:
         rules = [line.lstrip("/") for line in (here.content(".gitignore") or "").splitlines()]
-        return below(path, rules) and path not in self.tracked
+        return below(path, rules) and (path not in self.tracked or below(path, here.links))
 
     def git_sees(self, path: str, here: View) -> bool:
         return not self.is_ignored(path, here) and not below(path, here.links)
