@@ -125,3 +125,10 @@ void stream_free(struct stream *s)
 	buf_free(&s->input);
 	s->used = 0;
 }
+
+bool stream_has_lost_reader(const struct stream *s)
+{
+	struct pollfd out = {.fd = s->out, .events = POLLOUT};
+
+	return poll(&out, 1, 0) > 0 && (out.revents & (POLLERR | POLLHUP)) != 0;
+}

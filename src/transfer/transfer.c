@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
 #include "transfer/attempt.h"
 
@@ -15,8 +16,18 @@ static bool wants_resend(const struct transfer *transfer, const struct change *c
 {
 	const enum fault fault = change->fault;
 
+	/* A tree that copies in place has named the cause, which sending would only meet again. */
+	if (change_copies_from_outside(change) && transfer->target->copies_in_place)
+		return transfer->resend && fault == FAULT_MISMATCH;
 	return transfer->resend && (change->kind == CHANGE_COPY || change->kind == CHANGE_MOVE) &&
 		fault != FAULT_NONE && fault != FAULT_SKIPPED && !fault_is_full(fault);
+}
+
+/* Where the source tree has what a copy or a move was to bring; NULL for the change's own path. */
+static const char *source_path(const struct transfer *transfer, const struct change *change)
+{
+	return transfer->source_folder != NULL ? path_below(change->from, transfer->source_folder)
+					       : NULL;
 }
 
 static bool wants_retry(const struct transfer *transfer, const struct change *change)
@@ -56,7 +67,7 @@ static bool retry(const struct transfer *transfer, enum attempt_kind kind, struc
 			continue;
 		if (wants_resend(transfer, change)) {
 			change->kind = CHANGE_FILE;
-			change->from = NULL;
+			change->from = source_path(transfer, change);
 			change->from_expect = (struct stamp){0};
 		} else if (!wants_retry(transfer, change)) {
 			continue;
@@ -108,7 +119,8 @@ bool transfer_run(struct transfer *transfer, struct error *err)
 	for (size_t i = 0; i < transfer->changes->count; i++) {
 		const struct change *change = &transfer->changes->items[i];
 
-		if (change->kind == CHANGE_FILE && change->fault == FAULT_NONE)
+		if (change->fault == FAULT_NONE &&
+			(change->kind == CHANGE_FILE || change_copies_from_outside(change)))
 			transfer->content_bytes += change->size;
 		warn_if_narrowed(transfer, change);
 	}

@@ -20,6 +20,11 @@ bool change_has_source(const struct change *change)
 		change->kind == CHANGE_HARD_LINK;
 }
 
+bool change_copies_from_outside(const struct change *change)
+{
+	return change->kind == CHANGE_COPY && change->from[0] == '/';
+}
+
 bool change_may_link(const struct change *change, const struct stamp *found)
 {
 	return stamp_same_content(&change->from_expect, found) &&

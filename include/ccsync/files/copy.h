@@ -11,9 +11,12 @@ struct copy_request {
 	const struct location *sources;
 	size_t source_count;
 	struct location target; /* it may not share a remote with a source */
+	/* Or NULL: the remote of those sources that are in the target's account, and its home. */
+	const struct remote *same_account;
+	const char *home;
 	bool recursive;
 	bool preserve;  /* modes and times */
-	bool read_back; /* verify uploads over SFTP */
+	bool read_back; /* verify uploads over SFTP, and trust no remembered hash */
 	bool globs;     /* remote sources are patterns */
 	uint64_t rate;  /* bytes a second on the link; 0: no limit */
 	/* Or NULL. It sees each path from the folder that holds the source, or its first wildcard.

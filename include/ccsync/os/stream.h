@@ -36,4 +36,6 @@ bool stream_peek(struct stream *s, size_t n, const uint8_t **bytes, struct error
 bool stream_take(struct stream *s, size_t n, const uint8_t **bytes, struct error *err);
 /* Reads what has arrived, without waiting, and returns the number of unconsumed bytes. */
 size_t stream_available(struct stream *s);
+/* True if nobody is left to read what is written. Does not wait. Thread-safe. */
+bool stream_has_lost_reader(const struct stream *s);
 void stream_free(struct stream *s);

@@ -22,6 +22,8 @@ struct transfer {
 	bool durable, read_back;              /* as in struct tree_apply */
 	bool resend; /* retry a CHANGE_COPY or CHANGE_MOVE that fails as a CHANGE_FILE of its path
 		      */
+	/* Or NULL: the source's root, below which lies the absolute `from` of each CHANGE_COPY. */
+	const char *source_folder;
 	/* Results. */
 	uint64_t content_bytes; /* the size of the files that were written */
 	uint64_t wire_bytes;    /* what crossed the link, both ways */

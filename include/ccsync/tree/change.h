@@ -101,6 +101,11 @@ void changes_sort(struct changes *changes);
 int changes_compare(const void *left, const void *right);
 /* True if `from` is a path in the same tree. */
 bool change_has_source(const struct change *change);
+/*
+ * True for a CHANGE_COPY whose `from` is an absolute path, which only a tree with `follow_all`
+ * takes. It has no `hash`: the file must be the one that `from_expect` names.
+ */
+bool change_copies_from_outside(const struct change *change);
 /* True if CHANGE_HARD_LINK may link to a file with this stamp. */
 bool change_may_link(const struct change *change, const struct stamp *found);
 /* Adds a file to the `size` and `hash` of a CHANGE_LINK_FILES. The order plays no part. */

@@ -80,43 +80,73 @@ static bool hash_both(struct hashing sides[2], struct meter meter, struct error 
 	return false;
 }
 
-static void add_file(struct hashing *side, const char *path, uint64_t size)
+/* The files of one side that are compared, and which of them must be read for that. */
+struct compared {
+	struct hash *hashes; /* one for each item; zero if it is not known */
+	size_t *read;        /* for each file of the hashing, its item */
+};
+
+static void add_file(struct hashing *side, struct compared *compared,
+	const struct known_hashes *known, size_t item, const char *path, const struct stamp *stamp)
 {
-	side->files[side->count++] =
-		(struct tree_description){.path = path, .length = TREE_WHOLE_FILE, .size = size};
+	if (known != NULL &&
+		known_hashes_find(known, side->tree, path, stamp, &compared->hashes[item]))
+		return;
+	compared->read[side->count] = item;
+	side->files[side->count++] = (struct tree_description){
+		.path = path, .length = TREE_WHOLE_FILE, .size = stamp->size};
+}
+
+static bool is_known(struct hash hash)
+{
+	return !hash_equal(hash, (struct hash){0});
 }
 
 bool copy_compare(struct tree *source, struct tree *target, struct copy_items *items,
-	const struct copy_policy *policy, struct meter meter, struct error *err)
+	const struct copy_policy *policy, struct known_hashes *known, struct meter meter,
+	struct error *err)
 {
 	const size_t most = items->count;
-	struct copy_item **chosen = xcalloc(most, sizeof(struct copy_item *));
-	struct hashing sides[2] = {
-		{.tree = source, .files = xcalloc(most, sizeof(struct tree_description))},
-		{.tree = target, .files = xcalloc(most, sizeof(struct tree_description))},
-	};
+	const struct known_hashes *trusted = policy->read_all ? NULL : known;
+	struct hashing sides[2] = {{.tree = source}, {.tree = target}};
+	struct compared compared[2];
 
+	for (size_t s = 0; s < 2; s++) {
+		sides[s].files = xcalloc(most, sizeof(struct tree_description));
+		compared[s] = (struct compared){
+			xcalloc(most, sizeof(struct hash)), xcalloc(most, sizeof(size_t))};
+	}
 	for (size_t i = 0; i < most; i++) {
-		struct copy_item *item = &items->items[i];
+		const struct copy_item *item = &items->items[i];
 
 		if (!copy_worth_comparing(item, policy))
 			continue;
-		chosen[sides[0].count] = item;
-		add_file(&sides[0], item->from, item->source.size);
-		add_file(&sides[1], item->to, item->target.size);
+		add_file(&sides[0], &compared[0], trusted, i, item->from, &item->source);
+		add_file(&sides[1], &compared[1], trusted, i, item->to, &item->target);
 	}
 
-	const bool ok = sides[0].count == 0 || hash_both(sides, meter, err);
-	for (size_t i = 0; ok && i < sides[0].count; i++) {
-		const struct tree_description *from = &sides[0].files[i], *to = &sides[1].files[i];
+	const bool ok = sides[0].count + sides[1].count == 0 || hash_both(sides, meter, err);
+	for (size_t s = 0; ok && s < 2; s++)
+		for (size_t i = 0; i < sides[s].count; i++)
+			if (sides[s].files[i].fault == FAULT_NONE)
+				compared[s].hashes[compared[s].read[i]] = sides[s].files[i].hash;
+	for (size_t i = 0; ok && i < most; i++) {
+		struct copy_item *item = &items->items[i];
+		const struct hash from = compared[0].hashes[i], to = compared[1].hashes[i];
 
-		if (from->fault == FAULT_NONE && to->fault == FAULT_NONE) {
-			chosen[i]->target_hash = to->hash;
-			chosen[i]->same = hash_equal(from->hash, to->hash);
+		if (!is_known(from) || !is_known(to))
+			continue;
+		item->target_hash = to;
+		item->same = hash_equal(from, to);
+		if (item->same) {
+			known_hashes_add(known, source, item->from, &item->source, from);
+			known_hashes_add(known, target, item->to, &item->target, to);
 		}
 	}
-	free(sides[0].files);
-	free(sides[1].files);
-	free(chosen);
+	for (size_t s = 0; s < 2; s++) {
+		free(sides[s].files);
+		free(compared[s].hashes);
+		free(compared[s].read);
+	}
 	return ok;
 }

@@ -136,35 +136,88 @@ static bool check_room(const struct location_check *check, const struct location
 		check->room(check->context, root->path, growth.bytes, growth.files, err);
 }
 
+/* The source's root as an absolute path, if the target can copy from there; or else NULL. */
+static char *find_source_folder(
+	const struct batch *batch, const struct tree *source, const struct tree *target)
+{
+	const struct copy_request *request = batch->request;
+	const bool can_copy = target->copies_in_place || (target->splices && !request->read_back);
+
+	if (request->same_account == NULL || request->same_account != batch->operands[0].remote ||
+		!can_copy)
+		return NULL;
+	return path_from(request->home, source->root);
+}
+
+static void keep_on_host(
+	struct changes *changes, const struct copy_policy *policy, struct arena *strings)
+{
+	for (size_t i = 0; i < changes->count; i++) {
+		struct change *change = &changes->items[i];
+
+		if (change->kind != CHANGE_FILE ||
+			!copy_stays_on_host(&change->from_expect, policy))
+			continue;
+
+		char *from = path_join(policy->source_folder, change->from);
+		change->kind = CHANGE_COPY;
+		change->from = arena_copy(strings, from, strlen(from));
+		free(from);
+	}
+}
+
+static void remember_sent(struct known_hashes *known, const struct transfer *transfer)
+{
+	for (size_t i = 0; i < transfer->changes->count; i++) {
+		const struct change *sent = &transfer->changes->items[i];
+
+		if (sent->kind != CHANGE_FILE || sent->fault != FAULT_NONE)
+			continue;
+		known_hashes_add(
+			known, transfer->source, sent->from, &sent->from_expect, sent->hash);
+		known_hashes_add(known, transfer->target, sent->path, &sent->result, sent->hash);
+	}
+}
+
 static bool plan_and_apply(const struct batch *batch, struct copy_sources *sources,
 	struct tree *target, struct meter meter, struct error *err)
 {
 	const struct copy_request *request = batch->request;
 	const struct location root = {request->target.remote, target->root};
+	char *source_folder = find_source_folder(batch, sources->tree, target);
 	const struct copy_policy policy = {
 		.preserve = request->preserve,
 		.download = batch->operands[0].remote != NULL && root.remote == NULL,
 		.hash_in_place = sources->tree->hashes_in_place && target->hashes_in_place,
+		.read_all = request->read_back,
+		.source_folder = source_folder,
 	};
+	struct known_hashes known =
+		known_hashes_load(copy_hashes_path(&(struct copy_route){.source = sources->tree,
+			.from = batch->operands[0].at.path,
+			.target = &request->target,
+			.to = ""}));
 	struct changes changes = {0};
 	struct transfer transfer = {.source = sources->tree,
 		.target = target,
 		.changes = &changes,
 		.meter = meter,
 		.read_back = request->read_back,
-		.durable = policy.download};
+		.durable = policy.download,
+		.resend = true,
+		.source_folder = source_folder};
+	bool ok = copy_compare(sources->tree, target, &sources->items, &policy, &known, meter, err);
 
-	if (!copy_compare(sources->tree, target, &sources->items, &policy, meter, err))
-		return false;
-	copy_plan(&sources->items, &policy, &changes);
+	if (ok)
+		copy_plan(&sources->items, &policy, &changes);
 
 	const bool keeps = request->project != NULL && strcmp(target->root, request->project) == 0;
 	char *trash = keeps ? trash_new_batch() : NULL;
 	transfer.trash = trash;
 	for (size_t i = 0; keeps && i < changes.count; i++)
 		changes.items[i].trash = changes.items[i].kind == CHANGE_FILE;
-
-	bool ok = check_room(&request->check, &root, &changes, err);
+	keep_on_host(&changes, &policy, &sources->items.strings);
+	ok = ok && check_room(&request->check, &root, &changes, err);
 	if (ok) {
 		mark_new_folders(sources, &root, true);
 		ok = copy_transfer(&transfer, root.remote, err);
@@ -174,7 +227,11 @@ static bool plan_and_apply(const struct batch *batch, struct copy_sources *sourc
 			mark_new_folders(sources, &root, false);
 		copy_report_plan(batch->report, sources->tree, target, &sources->items);
 		copy_report_transfer(batch->report, &transfer);
+		remember_sent(&known, &transfer);
+		known_hashes_save(&known);
 	}
+	known_hashes_free(&known);
+	free(source_folder);
 	free(changes.items);
 	free(trash);
 	return ok;

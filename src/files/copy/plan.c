@@ -40,6 +40,12 @@ static bool is_read_only(const struct stamp *stamp)
 	return (stamp->mode & 0222) == 0;
 }
 
+/* SFTP would not show an edit within the same second, which only a download can rule out. */
+bool copy_stays_on_host(const struct stamp *source, const struct copy_policy *policy)
+{
+	return policy->source_folder != NULL && !(source->coarse && source->racy);
+}
+
 bool copy_worth_comparing(const struct copy_item *item, const struct copy_policy *policy)
 {
 	if (item->source.type != STAMP_FILE || item->target.type != STAMP_FILE ||
@@ -50,6 +56,9 @@ bool copy_worth_comparing(const struct copy_item *item, const struct copy_policy
 	/* These may not be replaced, so only a comparison can clear them. */
 	if (is_read_only(&item->target) || path_is_private(item->to))
 		return true;
+	/* The host copies for less than a download costs, but the two may be one file. */
+	if (copy_stays_on_host(&item->source, policy))
+		return stamp_matches(&item->source, &item->target);
 	/* Comparing costs as much as copying here. The times choose the cheaper bet, no more. */
 	return item->target.mtime_ns >= item->source.mtime_ns - CLOCK_SLACK_NS;
 }

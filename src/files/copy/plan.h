@@ -39,6 +39,9 @@ struct copy_policy {
 	bool preserve;
 	bool download;      /* from a host to this machine */
 	bool hash_in_place; /* neither tree must send a file to hash it */
+	bool read_all;      /* no remembered hash is trusted */
+	/* If the host can copy the files itself: the source's root, as an absolute path. */
+	const char *source_folder;
 };
 
 /* Sorts by `to`. Keeps one item for each path: any other is the same file, or a folder too. */
@@ -46,6 +49,9 @@ void copy_items_sort(struct copy_items *items);
 
 /* True if the two files may be equal, and finding out is likely to cost less than it saves. */
 bool copy_worth_comparing(const struct copy_item *item, const struct copy_policy *policy);
+
+/* True if the host can copy a source with this stamp, so that its content is not sent. */
+bool copy_stays_on_host(const struct stamp *source, const struct copy_policy *policy);
 
 /* Gives each of the sorted items its verdict, and adds the changes, which borrow their paths. */
 void copy_plan(struct copy_items *items, const struct copy_policy *policy, struct changes *changes);

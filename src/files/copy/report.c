@@ -98,14 +98,15 @@ void copy_report_transfer(struct copy_report *report, const struct transfer *tra
 
 	for (size_t i = 0; i < transfer->changes->count; i++) {
 		const struct change *change = &transfer->changes->items[i];
+		const bool is_file = change->kind == CHANGE_FILE || change->kind == CHANGE_COPY;
 		struct error problem;
 
 		if (change->fault == FAULT_NONE) {
-			if (change->kind == CHANGE_FILE)
+			if (is_file)
 				report_written(report, transfer->target, change);
 			continue;
 		}
-		report->failed += change->kind == CHANGE_FILE;
+		report->failed += is_file;
 		if (report->full != FAULT_NONE || change->fault == FAULT_SKIPPED ||
 			path_below_any(change->path, &unmade))
 			continue;

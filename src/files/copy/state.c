@@ -48,12 +48,28 @@ static char *path_for(struct buf *key, const char *suffix)
 	return path;
 }
 
-static char *mark_path(const struct copy_route *route)
+static struct buf route_key(const struct copy_route *route)
 {
 	struct buf key = {0};
 
 	add_address(&key, route->source->host, route->source->root, route->from);
 	add_target(&key, route->target->remote, route->target->path, route->to);
+	return key;
+}
+
+char *copy_hashes_path(const struct copy_route *route)
+{
+	struct buf key = route_key(route);
+	char *path = state_file_user_path("copies/hashes", key.data, key.len);
+
+	buf_free(&key);
+	return path;
+}
+
+static char *mark_path(const struct copy_route *route)
+{
+	struct buf key = route_key(route);
+
 	return path_for(&key, ".unfinished");
 }
 

@@ -20,6 +20,9 @@ struct copy_route {
 	const char *to;
 };
 
+/* The file for the known hashes of this copy. The caller frees it. */
+char *copy_hashes_path(const struct copy_route *route);
+
 /* Notes that a copy is making that folder, or has finished it. A note expires after a day. */
 void copy_mark_unfinished(const struct copy_route *route, bool unfinished);
 bool copy_is_unfinished(const struct copy_route *route);

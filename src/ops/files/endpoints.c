@@ -161,12 +161,15 @@ void endpoint_close(struct endpoint *endpoint)
 static bool find_or_connect(struct endpoints *endpoints, struct endpoint_operand *operand,
 	bool shared, const char *chosen_remote, struct error *err)
 {
-	for (const struct endpoint_operand *earlier = endpoints->operands;
-		shared && earlier < operand; earlier++) {
-		if (same_host(&earlier->address, &operand->address, chosen_remote)) {
+	for (const struct endpoint_operand *earlier = endpoints->operands; earlier < operand;
+		earlier++) {
+		if (!same_host(&earlier->address, &operand->address, chosen_remote))
+			continue;
+		if (shared) {
 			operand->endpoint = earlier->endpoint;
 			return true;
 		}
+		endpoints->same_account = earlier->endpoint->remote;
 	}
 	operand->endpoint = xcalloc(1, sizeof(*operand->endpoint));
 	operand->endpoint->address = &operand->address;

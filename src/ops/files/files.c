@@ -96,7 +96,14 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 
 	checked.check = (struct location_check){
 		.target = check_target, .room = check_room, .context = &check};
-	return load_layout(&check.storage, err) && upload(&checked, host, report, err);
+
+	struct layout layout = {0};
+	bool ok = layout_get(&layout, &check.storage, err);
+
+	checked.home = layout.home;
+	ok = ok && upload(&checked, host, report, err);
+	layout_free(&layout);
+	return ok;
 }
 
 /* A full disk ends the copy, so it is the last problem. */

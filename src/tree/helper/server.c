@@ -542,6 +542,7 @@ bool helper_server_run(int in, int out, struct error *err)
 	enum wire_message type = WIRE_DONE;
 	bool ok = stream_write(&stream, HELPER_GREETING, strlen(HELPER_GREETING), err);
 
+	tree->stream = &stream;
 	for (struct reader r = {0}; ok;) {
 		if (!wire_receive(wire, &type, &r, err)) {
 			ok = err->kind == ERROR_DISCONNECTED;

@@ -76,6 +76,8 @@ static enum fault copy_file(const struct local_install_context *context, struct 
 	struct local_incoming *file = local_incoming_open(context, change);
 	const struct stamp source = {.mtime_ns = change->mtime_ns};
 
+	if (change_copies_from_outside(change))
+		return local_incoming_copy(file);
 	(void)local_incoming_write(file, &(struct op){.kind = OP_COPY, .length = change->size});
 	return local_incoming_finish(file,
 		&(struct op){.kind = OP_END,

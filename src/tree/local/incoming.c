@@ -445,3 +445,74 @@ void local_incoming_abandon(struct local_incoming *file, bool disk_is_full)
 		file->fault == FAULT_NONE && !disk_is_full && file->unwritten == 0 &&
 			file->size >= POLICY_RESUMABLE_BYTES_MIN);
 }
+
+/* ---- A copy of a file from outside the tree, for which no hash is known ---- */
+
+enum { OUTSIDE_STEP = 64 << 20 };
+
+static bool open_outside(struct local_incoming *file, struct stamp *stamp)
+{
+	const struct change *change = file->change;
+
+	if (!file->context->root->tree->follow_all)
+		return false;
+	file->basis = open(change->from, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return at_path_stamp_fd(file->basis, stamp) == FAULT_NONE && stamp->type == STAMP_FILE &&
+		stamp->inode == change->from_expect.inode;
+}
+
+/* No content has to arrive, so the work would otherwise outlast the command that asked for it. */
+static bool is_still_wanted(const struct local_incoming *file)
+{
+	const struct stream *client = file->context->root->tree->stream;
+
+	return client == NULL || !stream_has_lost_reader(client);
+}
+
+static enum fault fill_from_outside(struct local_incoming *file, uint64_t size)
+{
+	const bool cloned = size > 0 && platform_clone_range(file->basis, 0, file->fd, 0, size);
+	enum fault fault = FAULT_NONE;
+
+	for (uint64_t at = 0; !cloned && fault == FAULT_NONE && at < size; at += OUTSIDE_STEP)
+		fault = is_still_wanted(file) ? copy_range(file->basis, file->fd, at,
+							MIN_OF(size, at + OUTSIDE_STEP), true)
+					      : FAULT_SKIPPED;
+	file->size = size;
+	if (fault == FAULT_NONE && ftruncate(file->fd, (off_t)size) != 0)
+		fault = fault_from_errno(errno);
+	return fault;
+}
+
+/* A source that changed meanwhile will do only if what was copied is still its beginning. */
+static bool is_true_copy(struct local_incoming *file, const struct stamp *before)
+{
+	struct stamp after;
+	uint64_t copied = file->size, kept = file->size;
+
+	if (at_path_stamp_fd(file->basis, &after) == FAULT_NONE && !before->racy &&
+		stamp_matches(before, &after))
+		return true;
+
+	struct hasher *source = hasher_new();
+	const bool same = local_read_hash_range(file->fd, 0, &copied, file->hasher) == FAULT_NONE &&
+		local_read_hash_range(file->basis, 0, &kept, source) == FAULT_NONE &&
+		hash_equal(hasher_result(source), hasher_result(file->hasher));
+	hasher_free(source);
+	return same;
+}
+
+enum fault local_incoming_copy(struct local_incoming *file)
+{
+	struct stamp source = {0};
+	enum fault fault = file->fault;
+
+	if (fault == FAULT_NONE)
+		fault = open_outside(file, &source) ? fill_from_outside(file, source.size)
+						    : FAULT_MISMATCH;
+	if (fault == FAULT_NONE)
+		fault = is_true_copy(file, &source) ? replace(file, &(struct op){.stamp = source})
+						    : FAULT_MISMATCH;
+	release(file, false);
+	return fault;
+}

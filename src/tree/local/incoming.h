@@ -11,5 +11,10 @@ struct local_incoming *local_incoming_open(
 enum fault local_incoming_write(struct local_incoming *file, const struct op *op);
 /* Takes OP_END or OP_FAIL: verifies and installs the file, or removes it. Frees `file`. */
 enum fault local_incoming_finish(struct local_incoming *file, const struct op *op);
+/*
+ * Fills it from the change's absolute `from`, installs it, and frees `file`. FAULT_MISMATCH if that
+ * cannot be read, is another file than was seen, or is rewritten meanwhile.
+ */
+enum fault local_incoming_copy(struct local_incoming *file);
 /* Leaves a large file for a later run to resume, unless the disk is full. Frees `file`. */
 void local_incoming_abandon(struct local_incoming *file, bool disk_is_full);

@@ -34,6 +34,8 @@ struct endpoints {
 	/* One for each typed operand. */
 	struct endpoint_operand *operands;
 	size_t count;
+	/* With ENDPOINTS_COPY: the remote of those sources that name the target's host, or NULL. */
+	const struct remote *same_account;
 };
 
 /*

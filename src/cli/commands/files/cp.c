@@ -72,6 +72,7 @@ static bool copy(struct copying *copying, struct error *err)
 	request.sources = sources;
 	request.source_count = count;
 	request.target = target_of(copying)->location;
+	request.same_account = copying->endpoints.same_account;
 	request.filter = copying->filter.rules.count > 0 ? &copying->filter : NULL;
 	request.meter = progress_meter(progress);
 
@@ -172,7 +173,7 @@ const struct command command_cp = {
 			{"recursive", 'r', NULL, "copy folders, with all that they hold"},
 			{"preserve", 'p', NULL, "keep modes and times"},
 			{"checksum", 0, NULL,
-				"over SFTP alone, read each upload back to verify it"},
+				"trust no remembered hash; over SFTP alone, read each upload back"},
 			{"exclude", 0, "PATTERN",
 				"leave out what matches, as a line of .gitignore would"},
 			{"include", 0, "PATTERN",
