@@ -207,17 +207,23 @@ static void mark_blocked(const struct job_list *jobs)
 	}
 }
 
+bool queued_any_open(struct cluster *cluster)
+{
+	struct job_ids open = {0};
+
+	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+	free(open.items);
+	return open.count > 0;
+}
+
 /* The ledger knows nothing of the jobs that another checkout submitted. */
 static bool load(struct queued *queued, const struct sync_impact *impact, struct error *err)
 {
 	struct cluster *cluster = queued->cluster;
 	struct job_list *jobs = &queued->jobs;
-	struct job_ids open = {0};
 
 	job_list_free(jobs);
-	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
-	free(open.items);
-	if (open.count == 0 && !impact->other_checkout)
+	if (!queued_any_open(cluster) && !impact->other_checkout)
 		return true;
 
 	/* A push never waits here for a pull-logs, which keeps the records fresh anyway. */

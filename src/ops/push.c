@@ -81,6 +81,15 @@ static bool check_jobs(void *context, const struct sync_impact *impact, struct s
 	return await_link_check(call, err) && queued_check(&call->queued, impact, ruling, err);
 }
 
+/* The helper checks for itself that no link stands on the way to the destination. */
+static bool may_send_early(void *context, const char **resolved)
+{
+	const struct push_call *call = context;
+
+	*resolved = call->link_check != NULL ? call->link_check->absolute : NULL;
+	return !queued_any_open(call->queued.cluster);
+}
+
 static bool push_among_jobs(
 	const struct session *session, struct push_call *call, struct sync_result *result)
 {
@@ -143,6 +152,7 @@ bool push_run(const struct session *session, const struct sync_options *options,
 
 	call.options.prepare = repair_scratch;
 	call.options.admit = check_room;
+	call.options.may_send_early = may_send_early;
 	call.options.context = &call;
 	*result = (struct sync_result){0};
 	result->ok = write_check_before_push(&storage, &result->storage_note, &result->err) &&

@@ -42,8 +42,8 @@ bool link_check_send(struct link_check *check, struct error *err)
 
 	destination_cache_load(&cache, storage->project->root, storage->destination);
 
-	const char *resolved = cache.resolved != NULL ? probe_tree_path(cache.resolved) : NULL;
-	check->resolved = resolved != NULL ? xstrdup(resolved) : NULL;
+	check->absolute = cache.resolved != NULL ? xstrdup(cache.resolved) : NULL;
+	check->resolved = check->absolute != NULL ? probe_tree_path(check->absolute) : NULL;
 	destination_cache_free(&cache);
 	if (check->resolved == NULL)
 		return true;
@@ -85,7 +85,8 @@ bool link_check_wait(struct link_check *check, struct error *err)
 			ok = check_link(check, check->folders.items[i].path, err);
 	tree_free(check->tree);
 	listing_free(&check->folders);
-	free(check->resolved);
+	free(check->absolute);
+	check->absolute = NULL;
 	check->tree = NULL;
 	check->resolved = NULL;
 	return ok;

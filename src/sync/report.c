@@ -5,12 +5,26 @@
 
 #include "ccsync/base/path.h"
 
-void sync_report_add(struct sync_report *report, struct sync_item item)
+void sync_report_add_borrowed(struct sync_report *report, struct sync_item item)
 {
-	item.path = arena_copy(&report->strings, item.path, strlen(item.path));
 	if (item.detail != NULL)
 		item.detail = arena_copy(&report->strings, item.detail, strlen(item.detail));
 	*ARRAY_PUSH(report) = item;
+}
+
+void sync_report_own_paths(struct sync_report *report, size_t first)
+{
+	for (size_t i = first; i < report->count; i++) {
+		struct sync_item *item = &report->items[i];
+
+		item->path = arena_copy(&report->strings, item->path, strlen(item->path));
+	}
+}
+
+void sync_report_add(struct sync_report *report, struct sync_item item)
+{
+	sync_report_add_borrowed(report, item);
+	sync_report_own_paths(report, report->count - 1);
 }
 
 void sync_report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,

@@ -5,6 +5,9 @@
 
 /* Copies the item's strings. */
 void sync_report_add(struct sync_report *report, struct sync_item item);
+/* The same in two steps, so that the paths can be copied once there is memory to spare. */
+void sync_report_add_borrowed(struct sync_report *report, struct sync_item item);
+void sync_report_own_paths(struct sync_report *report, size_t first);
 /* Adds "cannot VERB PATH" as a failure. */
 void sync_report_fault(struct sync_report *report, const struct tree *tree, enum fault fault,
 	const char *verb, const char *path);

@@ -88,7 +88,7 @@ static void add_item(const struct row_report *s, enum sync_outcome outcome, cons
 		ours->type != STAMP_ABSENT ? ours : &s->row->seen[s->target].stamp;
 
 	if (s->row->path[0] != '\0')
-		sync_report_add(s->report,
+		sync_report_add_borrowed(s->report,
 			(struct sync_item){.outcome = outcome,
 				.path = s->row->path,
 				.detail = detail,
@@ -97,7 +97,8 @@ static void add_item(const struct row_report *s, enum sync_outcome outcome, cons
 				.ignored = s->row->run.ignored || s->row->run.unwanted,
 				.pushed = s->row->history.sent,
 				.remedy = remedy_for(s, outcome),
-				.gone_len = strlen(outcome == SYNC_HELD ? held_with(s) : ""),
+				.gone_len =
+					(uint16_t)strlen(outcome == SYNC_HELD ? held_with(s) : ""),
 				.trashed = s->step->trash && outcome <= SYNC_REMOVED});
 }
 

@@ -95,7 +95,7 @@ static struct plan make_plan(const struct run *run, const struct observation *ob
 	return (struct plan){.source = run->source, .steps = steps};
 }
 
-/* `transfer` and `done` are NULL in a dry run. */
+/* `transfer` and `done` are NULL in a dry run. The new items borrow the record's paths. */
 static void report_round(const struct run *run, const struct plan *plan,
 	const struct transfer *transfer, const struct change *const *done, bool again)
 {
@@ -185,12 +185,18 @@ static bool transfer_changes(struct run *run, const struct observation *observed
 	const struct change **done = step_changes_by_row(&state->record, changes);
 	*again = observed->may_wait &&
 		(observed->postponed || step_changes_unfinished(&state->record, plan, done));
+
+	const size_t reported = run->report->count;
 	report_round(run, plan, &transfer, done, *again);
 	update_record_after(state, plan, done,
 		(struct update_record_options){.whole_project = observed->whole_project,
 			.another_round = *again,
 			.removals_agreed = run->options->delete_held});
 	free(done);
+	/* They take more memory than anything else, so they go before more is asked for. */
+	free(changes->items);
+	*changes = (struct changes){0};
+	sync_report_own_paths(run->report, reported);
 	return ok;
 }
 
@@ -239,7 +245,7 @@ static bool apply(struct run *run, const struct observation *observed, const str
 
 	const bool ready = check_room(run, &changes, err) && update_record_before(state, plan, err);
 	const bool ok = ready && transfer_in_turn(run, observed, plan, &changes, again, err);
-	free(changes.items); /* before the record is written out, which takes much memory too */
+	free(changes.items);
 	if (ok && run->source == SIDE_LOCAL && !state->ownership.ours)
 		ownership_taken(&state->ownership, run->trees[SIDE_REMOTE], &state->record);
 	if (!ready || run->record_is_stale || !sync_state_save(state, ok ? err : &unreported) ||
@@ -272,15 +278,17 @@ static bool check_jobs(struct run *run, const struct plan *plan, struct error *e
 	return ok;
 }
 
-static void report_waiting(const struct run *run, const struct plan *plan)
+static void report_undone(const struct run *run, const struct plan *plan)
 {
 	const size_t done = run->report->count;
 
 	report_round(run, plan, NULL, NULL, false);
-	sync_report_mark_waiting(run->report, done);
+	sync_report_own_paths(run->report, done);
+	if (!run->options->dry_run)
+		sync_report_mark_waiting(run->report, done);
 }
 
-static bool run_round(struct run *run, bool last, bool *again, struct error *err)
+static bool run_round(struct run *run, int round, bool *again, struct error *err)
 {
 	const double start = clock_elapsed();
 	struct observation observed = {
@@ -290,7 +298,8 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 		.state = &run->state,
 		.record = &run->state.record,
 		.report = run->report,
-		.may_wait = !last && !run->options->dry_run,
+		.first_round = round == 1,
+		.may_wait = round < ROUNDS_MAX && !run->options->dry_run,
 	};
 	bool ok = load(run, err) && observe(&observed, err);
 
@@ -307,10 +316,8 @@ static bool run_round(struct run *run, bool last, bool *again, struct error *err
 		ok = run->met_pull || check_jobs(run, &plan, err);
 		if (run->met_pull)
 			*again = true;
-		else if (ok && run->options->dry_run)
-			report_round(run, &plan, NULL, NULL, false);
-		else if (ok && run->report->held_for_jobs)
-			report_waiting(run, &plan);
+		else if (ok && (run->options->dry_run || run->report->held_for_jobs))
+			report_undone(run, &plan);
 		else if (ok)
 			ok = apply(run, &observed, &plan, again, err);
 		free(plan.steps);
@@ -358,7 +365,7 @@ static bool run_rounds(const struct sync_pair *pair, const struct sync_options *
 
 	for (int round = 1; ok && again; round++) {
 		sync_report_start_round(report);
-		ok = run_round(&run, round >= ROUNDS_MAX, &again, err);
+		ok = run_round(&run, round, &again, err);
 		if (ok && run.met_pull) {
 			sync_state_close(&run.state);
 			ok = sync_state_open(&run.state, pair, SYNC_STATE_AFTER_PULL, err);

@@ -175,9 +175,7 @@ static void list_files(struct attempt *a, enum attempt_kind kind)
 				.size = file->size,
 				.length = TREE_WHOLE_FILE,
 				.guess_growth = file->may_append && kind == ATTEMPT_FIRST,
-				.want_chunks = transfer->chunk_folder != NULL &&
-					file->size >= TRANSFER_LARGE_FILE_BYTES &&
-					delta_basis_is_possible(transfer)};
+				.want_chunks = delta_basis_keeps_chunks(transfer, file->size)};
 		a->total += file->size;
 	}
 }

@@ -150,10 +150,20 @@ static bool ask_target(
 	return ok;
 }
 
-bool delta_basis_is_possible(const struct transfer *transfer)
+static bool is_possible(const struct transfer *transfer)
 {
 	return transfer->source->makes_deltas &&
 		(transfer->target->makes_deltas || transfer->target->splices);
+}
+
+/* Only an upload through the helper can then go with no question before it. */
+bool delta_basis_keeps_chunks(const struct transfer *transfer, uint64_t size)
+{
+	const bool to_helper = transfer->target->stream != NULL && transfer->target->makes_deltas;
+
+	return transfer->chunk_folder != NULL && is_possible(transfer) &&
+		size >=
+		(to_helper ? (uint64_t)DELTA_BASIS_KEPT_BYTES_MIN : TRANSFER_LARGE_FILE_BYTES);
 }
 
 bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *transfer,
@@ -162,7 +172,7 @@ bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *t
 	size_t wanted = 0, missing_count = 0;
 	uint64_t savable_bytes = 0;
 
-	if (count == 0 || !delta_basis_is_possible(transfer))
+	if (count == 0 || !is_possible(transfer))
 		return true;
 	for (size_t i = 0; i < count; i++)
 		wanted += kind_for(&files[i]) != TREE_BASIS_NONE;
@@ -180,8 +190,9 @@ bool delta_basis_choose(struct delta_basis_list *bases, const struct transfer *t
 
 		struct tree_basis *basis = &bases->items[bases->count++];
 		basis->kind = kind;
-		if (kind == TREE_BASIS_CHUNKS && transfer->chunk_folder != NULL &&
-			load_chunks(transfer, file, basis)) {
+		if ((kind == TREE_BASIS_CHUNKS || fetches[i].want_chunks) &&
+			transfer->chunk_folder != NULL && load_chunks(transfer, file, basis)) {
+			basis->kind = TREE_BASIS_CHUNKS;
 			fetches[i].basis = basis;
 		} else if (transfer->target->makes_deltas) {
 			missing[missing_count++] = (struct missing){

@@ -143,8 +143,7 @@ def pushed(
         project = Pushed(site, site.new_local(shared), site.new_remote(shared), tool, ignore)
         fill(site, project.local)
         site.init(project.local, project.remote, HOSTS[tool])
-    # Twice, since what was recorded within a clock tick of its change is read again once.
-    site.sh("ccsync push && sleep 1 && ccsync push", cwd=project.local)
+    site.sh("ccsync push", cwd=project.local)
     if shared:
         site.kept[key] = project
     return project

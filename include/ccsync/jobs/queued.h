@@ -42,6 +42,8 @@ struct queued {
 	bool loaded;
 };
 
+/* False if the ledger has no unfinished job, so that only another checkout's could hold a push. */
+bool queued_any_open(struct cluster *cluster);
 /*
  * For each round of a push. The first call asks Slurm, unless the ledger has no unfinished job.
  * Fails only if the ledger or the connection does.

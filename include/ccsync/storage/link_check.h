@@ -13,8 +13,9 @@ struct link_check {
 	const struct storage_context *storage;
 	const struct strlist *named; /* paths in the project, or NULL */
 	struct short_text *brief;    /* as for write_check_before_push */
-	char *resolved;              /* the destination, as a path of `tree` */
-	struct tree *tree;           /* NULL unless an answer is awaited */
+	char *absolute; /* the destination without links, while an answer is awaited; or NULL */
+	const char *resolved; /* the same, as a path of `tree` */
+	struct tree *tree;    /* NULL unless an answer is awaited */
 	struct listing folders;
 };
 

@@ -88,7 +88,12 @@ struct sync_options {
 	 */
 	bool (*admit)(void *context, const char *folder, uint64_t bytes, uint64_t files,
 		struct error *err);
-	void *context; /* of those two */
+	/*
+	 * If set, says whether edits may be sent before the destination has answered, and so with
+	 * no call of those two or of `jobs.check`. It may give the `resolved` of a tree_condition.
+	 */
+	bool (*may_send_early)(void *context, const char **resolved);
+	void *context; /* of those three */
 };
 
 /* True for --delete and --keep, whose paths say what to settle, and are not named to be sent. */
@@ -97,7 +102,7 @@ static inline bool sync_options_settle(const struct sync_options *options)
 	return options->delete_held || options->keep_held;
 }
 
-enum sync_outcome {
+enum __attribute__((packed)) sync_outcome {
 	SYNC_NEW,
 	SYNC_UPDATED,
 	SYNC_RESTORED, /* it was missing on the target, and was sent again */
@@ -116,7 +121,7 @@ enum sync_outcome {
 };
 
 /* Which commands would settle an item. */
-enum sync_remedy {
+enum __attribute__((packed)) sync_remedy {
 	SYNC_REMEDY_NONE,
 	SYNC_REMEDY_REMOVAL, /* --delete or --keep */
 	SYNC_REMEDY_IGNORED, /* those, or naming it */
@@ -131,18 +136,19 @@ enum sync_remedy {
 	SYNC_REMEDY_COUNT,
 };
 
+/* A first push has one for each file, so the fields are in the order that wastes no room. */
 struct sync_item {
-	enum sync_outcome outcome;
 	const char *path;
 	const char *detail; /* a move's old path, or a few words on why; may be NULL */
-	enum stamp_type type;
 	uint64_t size;
-	enum fault fault; /* for SYNC_FAILED; `detail` is then the whole message */
-	bool trashed;     /* the target's version went to its trash */
+	enum stamp_type type;
+	enum fault fault;  /* for SYNC_FAILED; `detail` is then the whole message */
+	uint16_t gone_len; /* held: the outermost removed or purged folder is this much of `path` */
+	enum sync_outcome outcome;
+	bool trashed; /* the target's version went to its trash */
 	bool ignored; /* held or left: it is outside the project, and need not have been removed */
 	bool pushed;  /* a push has sent it, so it is no result */
 	enum sync_remedy remedy;
-	size_t gone_len; /* held: the outermost removed or purged folder is this much of `path` */
 };
 
 /* What was done, or in a dry run what would be. Paths that were in step are not listed. */

@@ -8,7 +8,11 @@ struct delta_basis_list {
 	size_t count;
 };
 
-bool delta_basis_is_possible(const struct transfer *transfer);
+/* From this size a kept chunk list saves more than the round trip that asking for one costs. */
+enum { DELTA_BASIS_KEPT_BYTES_MIN = 64 * 1024 };
+
+/* True if the chunk list of a file of this size is to be kept for its next transfer. */
+bool delta_basis_keeps_chunks(const struct transfer *transfer, uint64_t size);
 /*
  * Sets the `basis` of the fetch of each file that is worth a delta. They point into `bases`, which
  * the caller frees even after a failure.

@@ -4,7 +4,7 @@
 #include "ccsync/tree/listing.h"
 
 /* In the order in which they are carried out. */
-enum change_kind {
+enum __attribute__((packed)) change_kind {
 	CHANGE_REMOVE, /* a file or link; with `trash`, also a whole folder */
 	CHANGE_CLEAR,  /* CHANGE_RMDIR, early: the folder makes way for something else */
 	CHANGE_MKDIR,  /* a folder may be there already. On "", makes the root and its parents */
@@ -28,7 +28,7 @@ enum change_kind {
 	CHANGE_KIND_COUNT,
 };
 
-enum change_mode_rule {
+enum __attribute__((packed)) change_mode_rule {
 	/* A path that exists keeps its mode, but for `mode_changed`; a new one is as the next. */
 	CHANGE_MODE_KEEP,
 	CHANGE_MODE_MASKED, /* `mode` less the tree's umask */
@@ -36,7 +36,7 @@ enum change_mode_rule {
 	CHANGE_MODE_COUNT,
 };
 
-enum change_time_rule {
+enum __attribute__((packed)) change_time_rule {
 	CHANGE_TIME_ARRIVAL, /* now, by the tree's clock; files only. CHANGE_ATTRS leaves the times
 			      */
 	CHANGE_TIME_SOURCE,  /* `atime`, and OP_END's mtime or else `mtime_ns`; moves keep theirs */
@@ -50,7 +50,6 @@ enum change_time_rule {
  * group and its ACL, and where it cannot, it gets a narrower mode.
  */
 struct change {
-	enum change_kind kind;
 	const char *path;
 	/*
 	 * Where the content comes from. CHANGE_FILE: a path in the source tree, or NULL for `path`.
@@ -71,13 +70,14 @@ struct change {
 	const char *partial;
 	struct hash expect_hash; /* of what is at `path` now, or zero; no tree reads it */
 	int64_t mtime_ns, atime;
-	enum change_mode_rule mode_rule;
-	enum change_time_rule time_rule;
 	uint32_t gid; /* with `set_group` */
 	uint16_t mode;
 	uint16_t mode_changed; /* with CHANGE_MODE_KEEP: the bits that are as CHANGE_MODE_MASKED */
-	bool set_group;        /* CHANGE_ATTRS; the only attribute that a link takes */
-	bool trash;            /* what is removed or replaced goes to the trash */
+	enum change_kind kind;
+	enum change_mode_rule mode_rule;
+	enum change_time_rule time_rule;
+	bool set_group; /* CHANGE_ATTRS; the only attribute that a link takes */
+	bool trash;     /* what is removed or replaced goes to the trash */
 	/*
 	 * CHANGE_FILE, on this machine only: if the content proves to start with all of the file at
 	 * `path`, and that has no other hard link, the rest is added to it in place. Until that is
@@ -85,9 +85,9 @@ struct change {
 	 */
 	bool may_append;
 	/* Results. */
-	enum fault fault;
 	bool source_fault; /* the fault came from the feed; set by whoever feeds */
 	bool narrowed;     /* fewer users have access, as the old group or ACL could not be kept */
+	enum fault fault;
 	struct stamp result;
 };
 

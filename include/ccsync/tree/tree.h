@@ -116,6 +116,12 @@ enum tree_durability {
 	TREE_DURABLE_COUNT,
 };
 
+/* What must be so for an apply to begin. Otherwise it succeeds with each change FAULT_SKIPPED. */
+struct tree_condition {
+	const char *resolved;   /* an absolute path that exists and has no link in it; or NULL */
+	struct listing entries; /* each has this type and hash, and a file this mode */
+};
+
 struct tree_apply {
 	struct change *changes; /* sorted by changes_sort; no path twice in one kind */
 	size_t count;
@@ -190,6 +196,8 @@ struct tree {
 	 * paths. */
 	struct tree *trash_tree;
 	const char *trash_prefix;
+	/* Behind the helper only: if set, each apply depends on it. */
+	const struct tree_condition *condition;
 	const struct stream *stream; /* NULL on this machine; for counting bytes */
 };
 
@@ -223,9 +231,9 @@ bool tree_lease_error(const struct tree *tree, struct error *err);
 bool tree_stat(struct tree *tree, struct listing *listing, struct error *err);
 /*
  * The same in two halves, so that several listings share a round trip. Wait in sending order.
- * Unless the listing is `remembered`, any call that sends no content may come between the two, on
- * any tree of that machine. It shares the round trip too, and a remote tree carries it out after
- * the stat.
+ * Any call that sends no content may come between the two, on any tree of that machine, and behind
+ * the helper one with little content too. It shares the round trip, and a remote tree carries it
+ * out after the stat, unless the listing is `remembered`.
  */
 bool tree_stat_send(struct tree *tree, struct listing *listing, struct error *err);
 bool tree_stat_wait(struct tree *tree, struct listing *listing, struct error *err);

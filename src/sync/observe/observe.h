@@ -11,7 +11,8 @@ struct observation {
 	struct sync_state *state;
 	struct record *record;      /* the state's */
 	struct sync_report *report; /* gets the paths that are left out or cannot be examined */
-	bool may_wait;              /* another round can follow */
+	bool first_round;
+	bool may_wait; /* another round can follow */
 	/* Results. */
 	bool whole_project; /* a push looked at all of it */
 	bool incomplete;    /* some folder of the source could not be read */

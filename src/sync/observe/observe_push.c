@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/select/selection.h"
 #include "ccsync/sync/state/results.h"
+#include "sync/early_edits.h"
 #include "sync/observe/changed_results.h"
 #include "sync/observe/hash_needed.h"
 #include "sync/report.h"
@@ -705,6 +706,7 @@ bool observe_push(struct observation *o, struct error *err)
 		.only = limit_of(o->options->only)};
 	struct tree *remote = o->trees[SIDE_REMOTE];
 	struct listing known = {.remembered = true}, others = {0}, results = {0};
+	struct changes early = {0};
 	struct error unreported;
 
 	o->whole_project = push.paths == NULL && push.only == NULL;
@@ -727,7 +729,8 @@ bool observe_push(struct observation *o, struct error *err)
 			o->whole_project ? is_newly_active : record_row_is_active, &others);
 		changed_results_list(record, &results);
 	}
-	ok = ok && tree_stat_send(remote, &others, err) && tree_stat_send(remote, &results, err);
+	ok = ok && tree_stat_send(remote, &others, err) && tree_stat_send(remote, &results, err) &&
+		early_edits_send(o, &early, err);
 	if (asked)
 		ok = tree_stat_wait(remote, &known, ok ? err : &unreported) && ok;
 	ok = ok && tree_stat_wait(remote, &others, err) && tree_stat_wait(remote, &results, err) &&
@@ -736,6 +739,7 @@ bool observe_push(struct observation *o, struct error *err)
 		observe_listed(record, SIDE_REMOTE, &known);
 		observe_listed(record, SIDE_REMOTE, &others);
 	}
+	early_edits_finish(o, &early);
 	ok = ok && changed_results_report(o, &results, err);
 	listing_free(&results);
 	listing_free(&known);

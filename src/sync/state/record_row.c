@@ -249,68 +249,67 @@ static void after_push(struct record_row *row)
 	row->history.ignored = row->run.ignored;
 }
 
-struct record_row record_row_after(struct record_row row, struct record_event event)
+void record_row_update(struct record_row *row, struct record_event event)
 {
 	switch (event.kind) {
 	case RECORD_SEEN:
-		row.seen[event.side] = see(&row.seen[event.side], event.entry);
+		row->seen[event.side] = see(&row->seen[event.side], event.entry);
 		break;
 	case RECORD_SEEN_ABSENT:
-		row.seen[event.side] = (struct record_seen){0};
+		row->seen[event.side] = (struct record_seen){0};
 		break;
 	case RECORD_HASHED:
-		row.seen[event.side].hash = event.entry->hash;
-		row.seen[event.side].hashed = event.entry->hashed;
-		row.seen[event.side].fault = event.entry->fault;
+		row->seen[event.side].hash = event.entry->hash;
+		row->seen[event.side].hashed = event.entry->hashed;
+		row->seen[event.side].fault = event.entry->fault;
 		break;
 	case RECORD_SELECTED:
-		row.history.overrides_ignore = event.in_ignore_file;
+		row->history.overrides_ignore = event.in_ignore_file;
 		break;
 	case RECORD_LEFT:
-		after_leaving(&row);
+		after_leaving(row);
 		break;
 	case RECORD_NAMED_CHECKED:
 		/* The push that named it was interrupted, and now nothing is left to send. */
-		if (row.seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT &&
-			row.base.type == STAMP_ABSENT)
-			row.history.named = false;
+		if (row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT &&
+			row->base.type == STAMP_ABSENT)
+			row->history.named = false;
 		break;
 	case RECORD_DISPUTED:
-		row.history.disputed |= row.base.type != STAMP_ABSENT;
+		row->history.disputed |= row->base.type != STAMP_ABSENT;
 		break;
 	case RECORD_RESPELLED:
-		after_respelling(&row, &event);
+		after_respelling(row, &event);
 		break;
 	case RECORD_RECOVERED:
-		after_recovery(&row, &event);
+		after_recovery(row, &event);
 		break;
 	case RECORD_WILL_SEND:
-		row.history.named |= is_sent_by_name(&row);
-		row.history.joined |= row.run.joins;
-		add_followed_links(&row);
+		row->history.named |= is_sent_by_name(row);
+		row->history.joined |= row->run.joins;
+		add_followed_links(row);
 		break;
 	case RECORD_WILL_AGREE:
-		add_followed_links(&row);
+		add_followed_links(row);
 		break;
 	case RECORD_PUSH_ENDED:
-		after_push(&row);
+		after_push(row);
 		break;
 	case RECORD_AGREED:
-		after_agreement(&row, event.source);
+		after_agreement(row, event.source);
 		break;
 	case RECORD_SENT:
-		after_send(&row, &event);
+		after_send(row, &event);
 		break;
 	case RECORD_MODE_SENT:
-		see_written(&row, event.source, event.change);
-		agree(&row, event.source, RECORD_MAKER_NONE, NULL);
+		see_written(row, event.source, event.change);
+		agree(row, event.source, RECORD_MAKER_NONE, NULL);
 		break;
 	case RECORD_HELD:
-		row.history.held = true;
+		row->history.held = true;
 		break;
 	case RECORD_FORGOTTEN:
-		row.run.forgotten = true;
+		row->run.forgotten = true;
 		break;
 	}
-	return row;
 }

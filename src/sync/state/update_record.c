@@ -53,7 +53,7 @@ bool update_record_before(struct sync_state *state, const struct plan *plan, str
 /* Its chunk list goes with it. */
 static void forget(const struct sync_state *state, struct record_row *row)
 {
-	if (row->base.type == STAMP_FILE && row->base.size >= TRANSFER_LARGE_FILE_BYTES)
+	if (row->base.type == STAMP_FILE && row->base.size >= DELTA_BASIS_KEPT_BYTES_MIN)
 		delta_basis_store_chunks(
 			state->chunk_folder, row->path, (struct hash){0}, (struct reader){0});
 	record_row_update(row, (struct record_event){.kind = RECORD_FORGOTTEN});

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "tree/helper/codec.h"
+#include "tree/helper/condition.h"
 #include "tree/helper/expected.h"
 #include "tree/helper/extra_channels.h"
 
@@ -197,9 +198,10 @@ static bool do_stat_wait(struct tree *tree, struct listing *listing, struct erro
 	return true;
 }
 
+/* One that has to be sent again is answered after the request that was just sent. */
 static bool receive_all_stats(struct helper *helper, struct error *err)
 {
-	while (helper->pending.count > 0)
+	for (size_t left = helper->pending.count; left > 0; left--)
 		if (!receive_oldest_stat(helper, err))
 			return false;
 	return true;
@@ -458,7 +460,8 @@ struct upload {
 	uint64_t left; /* bytes of content still to come */
 	const struct change *current;
 	uint64_t unchecked;
-	bool stopped; /* by the helper */
+	bool stopped;    /* by the helper */
+	bool after_stat; /* whose answer would be taken for WIRE_STOP */
 	size_t results;
 };
 
@@ -468,7 +471,7 @@ static bool put(void *context, const struct op *op, struct error *err)
 	struct op sent = *op;
 
 	upload->unchecked += op->length + OP_WEIGHT;
-	if (upload->unchecked >= CHECK_EVERY_BYTES) {
+	if (upload->unchecked >= CHECK_EVERY_BYTES && !upload->after_stat) {
 		upload->unchecked = 0;
 		upload->stopped = wire_has_input(upload->sender.wire);
 		if (!upload->stopped &&
@@ -501,6 +504,8 @@ static bool send_changes(
 	buf_text(b, apply->previous);
 	buf_text(b, apply->lease);
 	buf_u8(b, (uint8_t)apply->durable);
+	if (tree->condition != NULL)
+		condition_write(b, tree->condition);
 
 	bool ok = wire_end(wire, err);
 	for (size_t i = 0; ok && i < apply->count; i++) {
@@ -532,6 +537,7 @@ static bool do_apply(struct tree *tree, const struct tree_apply *apply, struct e
 	struct helper *helper = helper_of(tree);
 	struct upload upload = {.apply = apply,
 		.sender = {.wire = helper->wire},
+		.after_stat = helper->pending.count > 0,
 		.extras = {.source = helper->channel_source,
 			.wire = helper->wire,
 			.stream = helper->stream}};

@@ -8,6 +8,7 @@
 #include "ccsync/tree/helper.h"
 #include "ccsync/tree/local.h"
 #include "tree/helper/codec.h"
+#include "tree/helper/condition.h"
 #include "tree/helper/expected.h"
 #include "tree/helper/extra_channels.h"
 #include "tree/helper/heartbeat.h"
@@ -404,12 +405,13 @@ static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, 
 {
 	struct download d = {.wire = wire, .joined = {.wire = wire}};
 	struct tree_apply apply = {.feed = feed, .context = &d};
+	struct tree_condition condition = {0};
 	struct error failure;
 	bool ok = (read_kept_path(r, &d.strings, &apply.run) && strchr(apply.run, '/') == NULL &&
 			  read_kept_path(r, &d.strings, &apply.trash) &&
 			  read_kept_path(r, &d.strings, &apply.previous) &&
 			  read_kept_path(r, &d.strings, &apply.lease) &&
-			  read_durability(r, &apply.durable))
+			  read_durability(r, &apply.durable) && condition_read(r, &condition))
 		? codec_receive(wire, WIRE_ITEM, take_change, &d, err)
 		: wire_refuse(wire, err);
 
@@ -422,11 +424,16 @@ static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, 
 
 		wire_on_join(wire, extra_channels_join, &d.joined);
 
-		const bool applied = tree_apply(tree, &apply, &failure);
+		for (size_t i = 0; i < apply.count; i++)
+			apply.changes[i].fault = FAULT_SKIPPED;
+
+		const bool applied =
+			!condition_holds(tree, &condition) || tree_apply(tree, &apply, &failure);
 		ok = stop_content(&d, err) && send_results(&d, err) &&
 			codec_finish(wire, applied ? NULL : &failure, err);
 	}
 	extra_channels_leave(&d.joined);
+	listing_free(&condition.entries);
 	free(d.changes.items);
 	arena_free(&d.strings);
 	return ok;

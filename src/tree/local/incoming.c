@@ -387,8 +387,11 @@ static enum fault replace(struct local_incoming *file, const struct op *end)
 	free(file->temporary);
 	file->temporary = NULL;
 	fault = at_path_stamp_fd(file->fd, &change->result);
-	/* A size that is not ours shows a write that came between the rename and this stat. */
-	change->result.racy = !edits_will_show || change->result.size != file->size;
+	/* A size or time that is not ours shows a write that came between the rename and this stat.
+	 */
+	change->result.racy = !edits_will_show || change->result.size != file->size ||
+		(change->time_rule == CHANGE_TIME_ARRIVAL &&
+			change->result.mtime_ns >= fresh.mtime_ns);
 	return fault;
 }
 

@@ -57,9 +57,14 @@ bool local_install_date(
 	if (fresh->size > REREAD_BYTES_MAX)
 		return change->time_rule == CHANGE_TIME_SOURCE ||
 			set_times(at, now, fresh->mtime_ns - stamp_tick_ns(fresh));
-	if (change->time_rule == CHANGE_TIME_ARRIVAL && wanted != second)
+	if (change->time_rule != CHANGE_TIME_ARRIVAL)
+		return false;
+	if (wanted != second) {
 		(void)set_times(at, now, wanted * NS_PER_SECOND);
-	return false;
+		return false;
+	}
+	/* No later write can bear an earlier time. A whole second back would mislead make. */
+	return fresh->mtime_ns % NS_PER_SECOND != 0 && set_times(at, now, fresh->mtime_ns - 1);
 }
 
 enum fault local_install_rename(const struct local_install_context *context,

@@ -25,12 +25,24 @@ def unchanged(site: Site) -> Race:
     return Race([tree.ours(), *tree.rsyncs(TEXT)])
 
 
-def edited(site: Site, cold: bool = False) -> Race:
+def edited(site: Site, cold: bool = False, sizes: range = range(GIB)) -> Race:
     tree = pushed(site, go_tree, shared=True)
     sources = [path for path in files_in(tree.local) if path.suffix == ".go"]
+    sources = [path for path in sources if path.stat().st_size in sizes]
     ours = tree.ours(before="ccsync disconnect" if cold else None)
     peers = tree.rsyncs(TEXT, host="peer-cold" if cold else "peer")
     return Race([ours, *peers], partial(edit_three, sources))
+
+
+def after_first(site: Site) -> Race:
+    tree = pushed(site, go_tree)
+
+    def push_anew() -> None:
+        tree.remote = site.new_remote()
+        site.init(tree.local, tree.remote)
+        site.sh("ccsync push", cwd=tree.local)
+
+    return Race([tree.ours(), *tree.rsyncs(TEXT)], push_anew)
 
 
 def renamed(site: Site) -> Race:
@@ -152,7 +164,11 @@ _row = partial(Row, "main")
 
 ROWS = [
     _row("tree-unchanged", "8,000-file tree, nothing changed", _HOME, unchanged, _rsync(8)),
-    _row("tree-edit", "8,000-file tree, 3 files edited", _HOME, edited, _rsync(6)),
+    _row("tree-edit", "8,000-file tree, 3 files edited", _HOME, edited, _rsync(11)),
+    _row("tree-edit-200k", "8,000-file tree, 3 files of 100 to 200 KB edited", _HOME,
+         partial(edited, sizes=range(100_000, 200_001)), _rsync(11)),
+    _row("tree-after-first", "8,000-file tree, the push right after the first", _HOME, after_first,
+         _rsync(8)),
     _row("tree-edit-cold", "8,000-file tree, 3 files edited, no keeper and no master", _HOME,
          partial(edited, cold=True), _rsync(1.5)),
     _row("tree-rename", "8,000-file tree, a large folder renamed", _HOME, renamed, _rsync(10)),

@@ -28,7 +28,7 @@ def test_a_push_with_nothing_changed_takes_one_round_trip(pushed, relay):
     assert traffic.total < 30_000
 
 
-def test_small_edits_take_two_round_trips(pushed, relay):
+def test_new_files_take_two_round_trips(pushed, relay):
     pushed.write({f"src/part{n}/file{n}.py": f"edit {n}" for n in range(3)} | {"new/file.py": "new"})
     traffic = measure_push(pushed, relay)
     assert traffic.round_trips <= 2

@@ -67,7 +67,7 @@ struct record_run {
 
 struct record_row {
 	const char *path;
-	/* Stored. Only record_row_after changes these. */
+	/* Stored. Only record_row_update changes these. */
 	struct record_base base;
 	struct record_seen seen[SIDE_COUNT];
 	struct record_history history;
@@ -112,13 +112,8 @@ struct record_event {
 	bool moved;          /* by a rename on the target */
 };
 
-/* The row as it is after the event. */
-struct record_row record_row_after(struct record_row row, struct record_event event);
-
-static inline void record_row_update(struct record_row *row, struct record_event event)
-{
-	*row = record_row_after(*row, event);
-}
+/* Makes the row what it is after the event. It reads and changes nothing else. */
+void record_row_update(struct record_row *row, struct record_event event);
 
 /* True if the side was seen to hold this version. */
 bool record_row_holds(

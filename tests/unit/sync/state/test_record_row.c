@@ -290,11 +290,11 @@ static const struct {
 Test(record_row, each_event_follows_the_table)
 {
 	for (size_t i = 0; i < COUNT_OF(table); i++) {
-		const struct record_row got =
-			record_row_after(row_of(table[i].before), table[i].event);
+		struct record_row got = row_of(table[i].before);
 		const struct record_row want = row_of(table[i].after);
 		const char *rule = table[i].rule;
 
+		record_row_update(&got, table[i].event);
 		cr_expect(got.base.type == want.base.type &&
 				hash_equal(got.base.hash, want.base.hash),
 			"base: %s", rule);
