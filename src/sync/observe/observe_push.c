@@ -548,8 +548,12 @@ static bool is_being_left(const struct observation *o, const char *folder)
 static bool is_out_of_reach(const struct push *push, const char *folder)
 {
 	char *absolute = path_join(push->observation->state->pair->root, folder);
-	const bool away = path_below_any(folder, &push->links) && access(absolute, F_OK) != 0;
+	bool away = false;
 
+	for (size_t i = 0; !away && i < push->links.count; i++)
+		away = path_below(folder, push->links.items[i]) != NULL &&
+			is_link_here(push, push->links.items[i], false) &&
+			access(absolute, F_OK) != 0;
 	free(absolute);
 	return away;
 }

@@ -163,3 +163,12 @@ def test_a_new_link_here_stops_at_a_link_that_was_followed_on_the_cluster(projec
         assert "`ccsync push data`" in project.run("push", status=3).stderr
         project.run("push", "data")
     assert pushed(project) == {}
+
+
+def test_removing_a_named_link_holds_the_removal_of_what_it_led_to(project, via):
+    write_tree(project.laptop.home, {"disk/a": "1"})
+    project.write({"data": Link("../disk")})
+    project.run("push", "data")
+    (project.local / "data").unlink()
+    assert pushed(project, status=3) == {"data/a": "held"}
+    assert pushed(project, "--delete", "data")["data/a"] == "removed"
