@@ -1,4 +1,4 @@
-/* A job as it is stored in the ledger. docs/reference/jobs.md describes the format. */
+/* A job as it is stored in the ledger. docs/internals/formats.md describes the format. */
 #pragma once
 
 #include "ccsync/jobs/job.h"

@@ -1,4 +1,5 @@
-/* What commands and keepers say to each other. docs/reference/login.md lists each message's fields.
+/* What commands and keepers say to each other. docs/internals/protocols.md lists each message's
+ * fields.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * Content by its hash, each kept once, in the project's .ccsync/history/. It is only ever added to,
- * so reading needs no lock. docs/reference/history.md describes the two files.
+ * so reading needs no lock. docs/internals/formats.md describes the two files.
  */
 #pragma once
 

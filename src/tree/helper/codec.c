@@ -1,4 +1,4 @@
-/* Field by field, as docs/internals/formats.md describes. */
+/* Field by field, as docs/internals/protocols.md describes. */
 #include "tree/helper/codec.h"
 
 #include <string.h>

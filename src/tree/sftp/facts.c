@@ -1,4 +1,4 @@
-/* The limits of a server, and the greeting, whose fields docs/reference/sftp.md describes. */
+/* The limits of a server, and the greeting, whose fields docs/internals/protocols.md describes. */
 #include "tree/sftp/facts.h"
 
 #include "ccsync/os/clock.h"
