@@ -3,8 +3,8 @@ configure_file(output: 'fixtures.h',
 
 unit_sources = files(
   'unit/temp_folder.c',
-  'unit/base/test_braces.c', 'unit/base/test_path.c', 'unit/base/test_suggest.c',
-  'unit/base/test_text.c',
+  'unit/base/test_braces.c', 'unit/base/test_hash.c', 'unit/base/test_path.c',
+  'unit/base/test_suggest.c', 'unit/base/test_text.c',
   'unit/cli/test_json.c', 'unit/cli/test_parser.c', 'unit/cli/test_progress.c',
   'unit/cli/browse/test_browser.c',
   'unit/cli/manual/test_manual.c',

@@ -13,12 +13,12 @@ CLUSTER_PACKAGES=(
 )
 TEST_PACKAGES=(
     libcriterion-dev python3-pytest-xdist
-    acl libfuse3-dev git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool
+    acl libfuse3-dev git make rsync strace tmux zsh tcsh openssl libpam-oath oathtool xfsprogs
 )
 CROSS_PACKAGES=(qemu-user dpkg-dev xz-utils)
 FUZZ_PACKAGES=(clang libclang-rt-dev llvm) # llvm puts names in the stack traces
 LINT_PACKAGES=(clang-format clang-tidy shellcheck pyflakes3 libcriterion-dev libfuse3-dev)
-BENCH_PACKAGES=(rsync unison zstd git time procps fuse3 libfuse3-dev golang-src)
+BENCH_PACKAGES=(rsync unison zstd git time procps fuse3 libfuse3-dev golang-src xfsprogs)
 
 # need_packages NAME...: installs those that are missing, through sudo unless run by root, and says
 # first which. No service that comes with them is started or enabled.

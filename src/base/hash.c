@@ -10,10 +10,32 @@
 #include "base/hash_avx2.h"
 
 #ifdef HASH_HAS_AVX2
+#include <cpuid.h>
+#include <pthread.h>
+
+static bool avx2_works;
+
+/* zig, which cross-compiles the helper, cannot link __builtin_cpu_supports. */
+static void look_for_avx2(void)
+{
+	const unsigned vector_registers = 6;
+	unsigned a = 0, b = 0, c = 0, d = 0;
+
+	if (!__get_cpuid(1, &a, &b, &c, &d) || (c & bit_OSXSAVE) == 0)
+		return;
+	/* Which registers the kernel saves. */
+	__asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+	avx2_works = (a & vector_registers) == vector_registers &&
+		__get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2) != 0;
+}
+
 /* Another version of the library may lay its state out differently. */
 static bool can_use_avx2(void)
 {
-	return __builtin_cpu_supports("avx2") && XXH_versionNumber() == XXH_VERSION_NUMBER;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, look_for_avx2);
+	return avx2_works && XXH_versionNumber() == XXH_VERSION_NUMBER;
 }
 #endif
 

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
+#include "ccsync/base/hash.h"
 #include "ccsync/base/map.h"
 #include "ccsync/os/fd.h"
 
@@ -77,7 +77,7 @@ bool chunker_list_is_valid(struct reader list, uint64_t size)
 
 bool chunker_chunk_matches(const struct chunker_chunk *chunk, struct reader bytes)
 {
-	return bytes.left == chunk->len && XXH3_64bits(bytes.next, bytes.left) == chunk->hash;
+	return bytes.left == chunk->len && hash_short(bytes.next, bytes.left) == chunk->hash;
 }
 
 /* A run of zeros is cut into chunks of the greatest length, which all have one hash. */
@@ -89,7 +89,7 @@ void chunker_list_hide_zeros(struct reader list, struct buf *out)
 		return;
 
 	uint8_t *zeros = xcalloc(LONGEST, (size_t)1 << shift);
-	const uint64_t hole = XXH3_64bits(zeros, (size_t)LONGEST << shift);
+	const uint64_t hole = hash_short(zeros, (size_t)LONGEST << shift);
 	buf_u8(out, LIST_VERSION);
 	buf_u8(out, (uint8_t)shift);
 	for (struct chunker_chunk chunk = {0}; chunker_list_next(&list, &chunk);) {
@@ -105,7 +105,7 @@ struct chunker *chunker_new(uint64_t size, struct reader basis)
 
 	c->shift = shift_for(size);
 	for (size_t i = 0; i < COUNT_OF(c->gear); i++)
-		c->gear[i] = XXH3_64bits(&(uint8_t){(uint8_t)i}, 1);
+		c->gear[i] = hash_short(&(uint8_t){(uint8_t)i}, 1);
 	if (read_header(&basis, &c->shift))
 		for (struct chunker_chunk chunk = {0}; chunker_list_next(&basis, &chunk);)
 			*ARRAY_PUSH(&c->basis) = chunk;
@@ -120,7 +120,7 @@ static bool file_has(int fd, const struct chunker_chunk *chunk)
 {
 	uint8_t *bytes = xmalloc(chunk->len);
 	const bool has = fd_read_at(fd, bytes, chunk->len, chunk->offset) == (ssize_t)chunk->len &&
-		XXH3_64bits(bytes, chunk->len) == chunk->hash;
+		hash_short(bytes, chunk->len) == chunk->hash;
 
 	free(bytes);
 	return has;
@@ -162,12 +162,12 @@ static const struct chunker_chunk *next_chunk(
 	if (c->expected + 1 < c->basis.count) {
 		*chunk = c->basis.items[c->expected];
 		if (chunk->len <= input.left &&
-			(c->guessing || XXH3_64bits(input.next, chunk->len) == chunk->hash))
+			(c->guessing || hash_short(input.next, chunk->len) == chunk->hash))
 			return &c->basis.items[c->expected++];
 	}
 	c->guessing = false;
 	chunk->len = (uint32_t)find_end(c, input.next, input.left);
-	chunk->hash = XXH3_64bits(input.next, chunk->len);
+	chunk->hash = hash_short(input.next, chunk->len);
 	if (map_get(&c->by_hash, &chunk->hash, sizeof(chunk->hash), &found) &&
 		c->basis.items[found].len == chunk->len) {
 		c->expected = found + 1;

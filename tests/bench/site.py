@@ -9,10 +9,12 @@ from typing import Any
 
 from harness import Cluster, Laptop, Relay, Slurm
 from harness.sandbox import Sandbox, Workspace
+from logins import set_up
 
 from .network import CLUSTER_ADDRESS, LINKS, Network, mount_slowfs
 
 PATIENCE = 3600.0
+_XFS_BYTES = 8 << 30
 
 _PEER_CONFIG = """
 Host peer peer-sftp
@@ -29,9 +31,12 @@ class Place:
     link: str | None  # None: loopback, through relays that count round trips
     slowfs: bool = False
     tag: str = ""  # tells apart places that must not share a keeper and a helper
+    xfs: bool = False  # at both ends
+    transport: str = ""  # by default, ccsync's choice
 
     def __str__(self) -> str:
-        return f"{self.link}, slowfs" if self.slowfs else str(self.link)
+        notes = {"slowfs": self.slowfs, "XFS": self.xfs, f"by {self.transport}": self.transport}
+        return ", ".join([str(self.link), *(note for note, holds in notes.items() if holds)])
 
 
 class Site:
@@ -83,6 +88,12 @@ class Site:
             self._backing = self.cluster.group_folder / "backing"
             self._backing.mkdir()
             mount_slowfs(self.sandbox, self._backing, self.disk)
+        self._local_disk = self.laptop.home
+        if self._place.xfs:
+            self.sandbox.xfs(self.disk, _XFS_BYTES)
+            self._local_disk = self.sandbox.xfs(self.laptop.home / "xfs", _XFS_BYTES)
+        if self._place.transport:
+            set_up(self.laptop, transport=self._place.transport)
         self.sh(f"{self.ssh} -fN peer & {self.ssh} -fN peer-sftp & wait", stdout=None, stderr=None)
 
     def at_cluster(self) -> AbstractContextManager[None]:
@@ -121,7 +132,7 @@ class Site:
 
     def new_local(self, keep: bool = False) -> Path:
         """An empty folder on the laptop, removed after this row unless `keep`."""
-        path = self._new(self.laptop.home, keep)
+        path = self._new(self._local_disk, keep)
         path.mkdir()
         return path
 

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -82,7 +82,7 @@ def big_rewritten(site: Site) -> Race:
     return Race([project.ours(), *project.rsyncs(BINARY)], partial(fill, site, project.local))
 
 
-def big_down(site: Site, new: bool) -> Race:
+def big_down(site: Site, new: bool, edit: Callable[[Path], None] = edit_and_insert) -> Race:
     """Fetches a file that a job wrote: all of it each time if `new`, or else after edits."""
     remote, project = site.new_remote(), site.new_local()
     remote.mkdir()
@@ -108,7 +108,7 @@ def big_down(site: Site, new: bool) -> Race:
         return Race(contenders)
     site.init(project, remote)
     site.sh(" ".join(pull), cwd=project)
-    return Race(contenders, partial(edit_and_insert, remote / "big.bin"))
+    return Race(contenders, partial(edit, remote / "big.bin"))
 
 
 def sftp_unchanged(site: Site) -> Race:
@@ -187,14 +187,14 @@ ROWS = [
     _row("tree-first-slowfs", "8,000-file tree, first push", Place("campus", slowfs=True),
          _first_tree, [Match("rsync", 8), Match("tar+zstd", 3)]),
     _row("big-edit-up", "1 GiB file, 20 edits and an insertion, up", _CAMPUS,
-         partial(big_edited, GIB), _rsync(1.5)),
+         partial(big_edited, GIB), _rsync(2.5)),
     _row("big-edit-down", "1 GiB file, 20 edits and an insertion, down", _CAMPUS,
-         partial(big_down, new=False), _rsync(1.3)),
+         partial(big_down, new=False), _rsync(2.5)),
     _row("big-rewrite", "256 MiB file, wholly rewritten", _CAMPUS, big_rewritten, _rsync(1.8)),
     _row("big-new-up", "1 GiB new, incompressible, up", _CAMPUS,
          partial(first, partial(big, GIB), BINARY), _rsync(1)),
     _row("big-new-down", "1 GiB new, incompressible, down", _CAMPUS,
          partial(big_down, new=True), _rsync(1)),
     _row("big-new-far", "512 MiB new, incompressible, up", Place("far"),
-         partial(first, partial(big, 512 * MIB), BINARY), _rsync(1.5)),
+         partial(first, partial(big, 512 * MIB), BINARY), _rsync(1.6)),
 ]  # fmt: skip

@@ -101,7 +101,7 @@ def _rows() -> Iterator[Row]:
         for tool, suffix in ((HELPER, ""), (SFTP, "-sftp")):
             name, work = f"{given.name}-change{suffix}", f"{given.title}, {given.change_title}"
             set_up = partial(_changed, given, tool)
-            target = 3 if name == "flat-change" else None
+            target = 3 if name in ("flat-change", "sparse-change") else None
             yield Row("inputs", name, work, place, set_up, [Match("rsync", target, tool)])
 
 

@@ -137,6 +137,23 @@ class Sandbox:
         self._mounts.append(folder)
         return folder
 
+    def xfs(self, folder: Path, size: int = 320 << 20) -> Path:
+        """Likewise for XFS, whose files can share blocks. It lies in a sparse file."""
+        self.need_root("a mount")
+        folder.mkdir(parents=True, exist_ok=True)
+        folder = folder.resolve()
+        old, image = folder.stat(), self.root / f"xfs{len(self._mounts)}.img"
+        image.touch()
+        os.truncate(image, size)
+        with as_root():
+            subprocess.run(["/sbin/mkfs.xfs", "-q", "-m", "reflink=1", image], check=True)
+        mount("-t", "xfs", "-o", "loop", image, folder)
+        self._mounts.append(folder)
+        with as_root():
+            os.chown(folder, old.st_uid, old.st_gid)
+            folder.chmod(old.st_mode & 0o7777)
+        return folder
+
     def sanitizer_environment(self) -> dict[str, str]:
         """Sends reports to files, since nobody reads the keeper's or the helper's errors."""
         log = f"log_path={self._reports}/report:log_exe_name=1"
