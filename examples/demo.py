@@ -2,11 +2,13 @@
 
 import shutil
 import sys
+from collections.abc import Callable
 
 import pytest
 
-from harness import REPO, Cluster, Laptop, Slurm, assert_same_tree, noise, write_tree
+from harness import REPO, Cluster, Laptop, Slurm, assert_same_tree, noise, wait_until, write_tree
 from harness.accounts import as_user
+from harness.processes import living
 from harness.sandbox import Sandbox, Workspace
 
 
@@ -44,25 +46,42 @@ def tour(laptop: Laptop, cluster: Cluster) -> None:
     assert "step 500" in show(laptop, f"cat {log}"), "the job did not run the edited script"
     show(laptop, "ccsync pull model.txt")
     show(laptop, "cat model.txt")
+
+    step("Give a job a snapshot, and change the code while Slurm holds that job in the queue")
+    job = show(laptop, "ccsync submit --snapshot --hold train.sh")
+    show(laptop, "sed -i 's/STEPS = 500/STEPS = 5/' train.py")
+    show(laptop, "ccsync push")
+    show(laptop, f"ccsync diff --job {job}")
+    show(laptop, f"ccsync run scontrol release {job}")
+
+    step("Type nothing: the log arrives by itself, and shows that the job ran its own code")
+    log = f"slurm-logs/cluster/{job}/slurm-{job}.out"
+    wait_until(lambda: (laptop.project / log).exists() and not laptop.followers())
+    assert "step 500" in show(laptop, f"tail -1 {log}"), "the job did not run its snapshot"
+    show(laptop, "ccsync status")
+    show(laptop, "ccsync disconnect")
     step(f"Logins in sshd's log for all of that: {cluster.logins()}")
 
 
-def main() -> None:
+def on_a_throwaway_cluster(host: str, work: Callable[[Laptop, Cluster], None]) -> None:
     step("Starting a throwaway sshd and a one-node Slurm on loopback")
     with Workspace() as workspace, as_user(), Slurm(workspace) as slurm:
         sandbox = Sandbox(workspace, may_use_root=False)
         try:
-            cluster = Cluster(sandbox, "cluster")
+            cluster = Cluster(sandbox, host)
             cluster.attach(slurm)
-            tour(Laptop(sandbox, "laptop"), cluster)
+            laptop = Laptop(sandbox, "laptop")
+            laptop.env["CCSYNC_POLL_SECONDS"] = "1"
+            work(laptop, cluster)
         finally:
             sandbox.close()
+    assert not living(), f"these still run: {living()}"
     step("Stopped the servers and removed their files")
 
 
 if __name__ == "__main__":
     try:
-        main()
+        on_a_throwaway_cluster("cluster", tour)
     except pytest.fail.Exception as failure:
         sys.exit(f"demo: {failure}")
     except AssertionError as failure:
