@@ -23,7 +23,8 @@ def files_in(folder: Path) -> list[Path]:
 def copy_tree(site: Site, source: Path, folder: Path) -> None:
     """Copies the regular files, or a share of them when scaled down, with their old times."""
     for path in files_in(source)[:: round(1 / site.scale)]:
-        if "__pycache__" not in path.parts:
+        # A push leaves out private keys, and the sources of Go have one.
+        if "__pycache__" not in path.parts and not path.name.endswith("key.pem"):
             target = folder / path.relative_to(source)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, target)

@@ -3,7 +3,7 @@
 
 #include "ccsync/sync/state/record.h"
 
-enum plan_action {
+enum __attribute__((packed)) plan_action {
 	PLAN_NONE,   /* not looked at, or not reached */
 	PLAN_AGREE,  /* both sides hold the same */
 	PLAN_SEND,   /* make the target hold what the source does */
@@ -23,13 +23,14 @@ enum plan_action {
 enum { PLAN_NO_ROW = -1 };
 
 struct plan_step {
-	enum plan_action action;
 	int32_t reuse; /* PLAN_SEND: the row whose content on the target is moved or copied */
-	bool move;
-	bool trash;  /* what the target holds is saved */
-	bool forced; /* it would have been kept, or a conflict */
-	bool purged; /* PLAN_HOLD: not a removal, but a file that scratch has lost */
-	bool early;  /* PLAN_REMOVE: before anything is written, as a folder above it is replaced */
+	enum plan_action action;
+	bool move : 1;
+	bool trash : 1;  /* what the target holds is saved */
+	bool forced : 1; /* it would have been kept, or a conflict */
+	bool purged : 1; /* PLAN_HOLD: not a removal, but a file that scratch has lost */
+	bool early : 1; /* PLAN_REMOVE: before anything is written, as a folder above it is replaced
+			 */
 };
 
 struct plan_policy {

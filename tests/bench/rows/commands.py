@@ -82,7 +82,7 @@ def _browse(project: Pushed, count: int) -> Run:
     return run
 
 
-def _watch(project: Pushed, count: int) -> Run:
+def _watch(project: Pushed, count: int, pause: float = 1.5) -> Run:
     watcher = project.site.laptop.start("push", "--watch", cwd=project.local)
     project.site.row_cleanup.callback(watcher.wait, None)
     project.site.row_cleanup.callback(watcher.signal, signal.SIGINT)
@@ -96,7 +96,7 @@ def _watch(project: Pushed, count: int) -> Run:
             time.sleep(0.002)
 
     def run(meter: Meter) -> None:
-        time.sleep(1.5)  # for the watcher to fall idle
+        time.sleep(pause)  # for the watcher to fall idle
         meter.action(save)
 
     save()
@@ -132,6 +132,8 @@ _COMMANDS = [
     ("scratch", "`scratch` with {files} files", _scratch, True),
     ("browse", "`browse`, until {files} files are listed", _browse, True),
     ("watch", "`push --watch` of {files} files, from a save to its arrival", _watch, True),
+    ("watch-rested", "The same with {files} files, 4 s after that file's last save",
+     partial(_watch, pause=4), True),
     ("submit", "`submit` in a project of {files} files", _submit, False),
     ("jobs", "`jobs` with {jobs} in the queue", _jobs, False),
 ]
