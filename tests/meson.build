@@ -11,7 +11,7 @@ unit_sources = files(
   'unit/config/test_settings.c', 'unit/config/test_site.c',
   'unit/delta/test_delta.c',
   'unit/files/test_location.c',
-  'unit/files/copy/test_plan.c',
+  'unit/files/copy/test_known_hashes.c', 'unit/files/copy/test_plan.c',
   'unit/jobs/test_job_record.c', 'unit/jobs/test_job_update.c',
   'unit/jobs/logs/test_names.c',
   'unit/jobs/slurm/test_batch_script.c', 'unit/jobs/slurm/test_dependency.c',

@@ -198,7 +198,8 @@ struct tree {
 	const char *trash_prefix;
 	/* Behind the helper only: if set, each apply depends on it. */
 	const struct tree_condition *condition;
-	const struct stream *stream; /* NULL on this machine; for counting bytes */
+	/* To a remote tree's host, or from the helper's own tree to its client; or else NULL. */
+	const struct stream *stream;
 };
 
 /* For implementations: fills in the common fields, copying the strings. */

@@ -15,6 +15,7 @@ BUDGETS = [
     ("cp -r tree cluster:scratch/", 2, 6),
     ("cp -r tree cluster:scratch/", 2, 5),
     ("cp -r cluster:scratch/tree back", 2, 9),
+    ("cp cluster:old cluster:second", 3, 7),
     ("ls cluster:scratch", 1, 3),
     ("ls -l cluster:scratch", 2, 3),
     ("ls cluster:scratch/a", 1, 1),
@@ -29,6 +30,9 @@ BUDGETS = [
 def test_round_trips_do_not_follow_the_number_of_files(laptop, cluster, relay, via):
     write_tree(laptop.project, {"a": "1", **{f"tree/{n % 9}/{n}": f"{n}" for n in range(358)}})
     laptop.run("cp", "a", "cluster:")
+    write_tree(cluster.home, {"old": "1"})
+    os.utime(cluster.home / "old", (0, 1_500_000_000))
+    laptop.run("cp", "cluster:old", "cluster:warm")
     over = []
     for words, helper, sftp in BUDGETS:
         with relay.measure() as traffic:

@@ -192,7 +192,7 @@ const struct command command_cp = {
 			{"compress", 'C', NULL,
 				"accepted: the helper always compresses where that pays"},
 			{"through-here", '3', NULL,
-				"accepted: a copy between hosts always passes through this "
+				"accepted: a copy between two hosts always passes through this "
 				"machine"},
 			{"sftp", 's', NULL, "accepted: the old scp protocol is never used"},
 			{"legacy", 'O', NULL, REFUSED "the old scp protocol is never used"},
