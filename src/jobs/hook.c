@@ -267,6 +267,14 @@ static void end_turn(struct turn *turn)
 
 /* ---- The two steps ---- */
 
+static void note_results(const struct job *job, size_t count)
+{
+	if (count > 0)
+		log_note("%zu result%s of job %s arrived%s", count, text_plural(count),
+			job_id_text(job_id_whole(job->number)).text,
+			job->parts.snapshot != NULL ? " beside its logs" : "");
+}
+
 /* False if the results are still due, so that no hook may run yet. */
 static bool see_to_results(struct turn *turn)
 {
@@ -276,12 +284,15 @@ static bool see_to_results(struct turn *turn)
 	size_t count = 0;
 
 	if (!job->parts.results_due && !(turn->retry && job->parts.results_problem != NULL)) {
+		if (turn->unreported)
+			note_results(job, (size_t)job->parts.results_count);
 		if (turn->unreported && hook_results_failure(job, &err))
 			note_failure(turn->report, &err);
 		return true;
 	}
 
 	const bool ok = options->fetch_results(options, job, &count, &err);
+	note_results(job, count);
 	if (!ok)
 		note_failure(turn->report, &err);
 	if ((!ok && slurm_lost_link(&err)) || (job = begin_change(turn)) == NULL)

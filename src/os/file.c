@@ -13,6 +13,7 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/os/clock.h"
 #include "ccsync/os/platform.h"
 
 bool file_read(struct buf *out, const char *path, size_t max, bool *found, struct error *err)
@@ -90,10 +91,16 @@ bool file_try_lock(const char *path, int *fd)
 
 bool file_lock(const char *path, int *fd, struct error *err)
 {
-	if (file_try_lock(path, fd))
-		return true;
-	if (errno != EWOULDBLOCK)
-		return fault_errno_error(err, "lock", path);
+	/* The follower often holds a lock for a moment, which is not worth a note. */
+	const double quiet_until = clock_elapsed() + 0.5;
+
+	do {
+		if (file_try_lock(path, fd))
+			return true;
+		if (errno != EWOULDBLOCK)
+			return fault_errno_error(err, "lock", path);
+		clock_sleep(0.002);
+	} while (clock_elapsed() < quiet_until);
 	log_note("waiting for another ccsync command to finish");
 	return open_and_lock(path, LOCK_EX, fd) || fault_errno_error(err, "lock", path);
 }

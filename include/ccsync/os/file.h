@@ -25,5 +25,5 @@ bool file_make_parents(const char *path, mode_t mode, struct error *err);
  * -1, and errno is EWOULDBLOCK or says why the file could not be opened or locked.
  */
 bool file_try_lock(const char *path, int *fd);
-/* Waits for an exclusive lock on `path`, saying so if it must. Closing `*fd` releases it. */
+/* Waits for an exclusive lock on `path`, saying so if that lasts. Closing `*fd` releases it. */
 bool file_lock(const char *path, int *fd, struct error *err);

@@ -95,9 +95,6 @@ bool job_results_fetch(struct cluster *cluster, const struct job *job, struct me
 
 	const size_t *totals = result.report.totals;
 	*count = totals[SYNC_NEW] + totals[SYNC_UPDATED] + totals[SYNC_RESTORED];
-	if (*count > 0)
-		log_note("%zu result%s of job %s arrived%s", *count, text_plural(*count), id.text,
-			folder != NULL ? " beside its logs" : "");
 	for (size_t i = 0; i < result.report.unmatched.count; i++)
 		log_note("job %s left nothing at %s", id.text, result.report.unmatched.items[i]);
 
