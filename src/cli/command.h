@@ -72,6 +72,8 @@ struct command {
 
 /* Ends with NULL. */
 extern const struct command *const command_table[];
+/* The table is in groups, by task. Gives the heading of the one that starts here, or NULL. */
+const char *command_group_heading(const struct command *command);
 /* The options that every command takes. Ends with an empty one. */
 extern const struct command_option command_global_options[];
 

@@ -96,9 +96,13 @@ void help_overview(struct buf *out, const struct command *const *table, size_t c
 {
 	buf_printf(out, "ccsync: %s\n\nUsage: ccsync COMMAND [OPTION...] [ARGUMENT...]\n",
 		help_tagline);
-	buf_add_text(out, "\nCommands:\n");
-	for (; *table != NULL; table++)
+	for (; *table != NULL; table++) {
+		const char *heading = command_group_heading(*table);
+
+		if (heading != NULL)
+			buf_printf(out, "\n%s:\n", heading);
 		add_row(out, (*table)->name, (*table)->summary, COMMAND_INDENT, columns);
+	}
 	buf_add_text(out, "\nOptions:\n");
 	add_options(out, command_global_options, columns);
 	buf_add_text(out, "\nTo start:\n");

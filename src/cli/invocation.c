@@ -71,13 +71,70 @@ bool invocation_hint_option(
 	return false;
 }
 
-static bool is_projects_host(const struct project *project, const char *host)
+/* The project's remote of that name, or else its first on that host; or NULL. */
+static const struct destination *find_remote(const struct project *project, const char *host)
 {
-	for (size_t i = 0; i < project->destinations.count; i++)
-		if (strcmp(project->destinations.items[i].name, host) == 0 ||
-			strcmp(project->destinations.items[i].ssh.host, host) == 0)
-			return true;
-	return false;
+	const struct destination *found = NULL;
+
+	for (size_t i = 0; i < project->destinations.count; i++) {
+		const struct destination *remote = &project->destinations.items[i];
+
+		if (strcmp(remote->name, host) == 0 ||
+			(found == NULL && strcmp(remote->ssh.host, host) == 0))
+			found = remote;
+	}
+	return found;
+}
+
+/* The address's path from the top of the destination, or NULL if it means another place. */
+static const char *path_in_destination(
+	const char *typed, const struct address *address, const struct destination *remote)
+{
+	const char *below = remote != NULL ? path_below(address->path, remote->path) : NULL;
+	const char first = strchr(typed, ':')[1];
+
+	if (address->home_of != NULL || (remote == NULL && address->kind == ADDRESS_HOST))
+		return NULL;
+	if (below != NULL)
+		return below;
+	return strchr("/~$", first) != NULL && first != '\0' ? NULL : address->path;
+}
+
+bool invocation_read_addresses(
+	struct invocation *call, const struct project *project, struct strlist *paths, struct error *err)
+{
+	const char *chosen = call->remote;
+	bool ok = true;
+
+	for (size_t i = 0; ok && project->root != NULL && i < call->operands.count; i++) {
+		const char *typed = call->operands.items[i];
+		struct address address;
+		struct error ignored;
+		struct stat st;
+		const bool is_address = address_parse(&address, typed, &ignored) &&
+			address.kind != ADDRESS_LOCAL && lstat(typed, &st) != 0;
+		const struct destination *remote = is_address && address.kind == ADDRESS_HOST
+			? find_remote(project, address.host)
+			: NULL;
+		const char *path = is_address ? path_in_destination(typed, &address, remote) : NULL;
+
+		if (path != NULL)
+			strlist_take(paths, path_join(project->root, path));
+		if (path != NULL && remote != NULL) {
+			ok = chosen == NULL || find_remote(project, chosen) == remote ||
+				error_set(err, ERROR_USAGE, "run the command once for each remote",
+					"both %s and %s are named, but a command works on one remote",
+					chosen, remote->name);
+			chosen = remote->name;
+		}
+		address_free(&address);
+	}
+	/* A plain path among them may be meant as scp's target, and so all are left to be refused. */
+	if (paths->count == call->operands.count)
+		call->remote = chosen;
+	else
+		strlist_free(paths);
+	return ok;
 }
 
 static bool refuse_address(const struct invocation *call, const char *typed,
@@ -126,7 +183,7 @@ static bool check_no_address(
 		if (address_parse(&address, typed, &ignored) && address.kind != ADDRESS_LOCAL &&
 			lstat(typed, &st) != 0 &&
 			(target || address.kind == ADDRESS_PROJECT ||
-				is_projects_host(project, address.host)))
+				find_remote(project, address.host) != NULL))
 			ok = refuse_address(call, typed, &address, err);
 		address_free(&address);
 	}

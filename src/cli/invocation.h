@@ -4,6 +4,7 @@
 #include "ccsync/base/error.h"
 #include "ccsync/base/strlist.h"
 
+struct project;
 struct session;
 
 struct invocation_option {
@@ -34,6 +35,13 @@ const char *invocation_value(const struct invocation *call, const char *name);
  */
 bool invocation_hint_option(
 	const struct invocation *call, const char *option, const char *purpose, struct error *err);
+
+/*
+ * If all operands are :PATH or REMOTE:PATH in a destination, adds to `paths` what they stand for in
+ * the project, and sets the call's remote to the one that they name, which lives in `project`.
+ */
+bool invocation_read_addresses(
+	struct invocation *call, const struct project *project, struct strlist *paths, struct error *err);
 
 /* Adds each of the typed paths or globs on the cluster to `paths`, relative to the project. */
 bool invocation_patterns(const struct session *session, const struct strlist *typed,

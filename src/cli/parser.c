@@ -310,6 +310,21 @@ static void fail_recursive(struct parser *parser)
 	free(operand);
 }
 
+static void check_one_remote(struct parser *parser)
+{
+	const struct invocation *call = &parser->call;
+
+	for (size_t i = 0; i < call->options.count && !parser->failed; i++) {
+		const struct invocation_option *given = &call->options.items[i];
+
+		if (strcmp(given->spec->name, "remote") != 0 || strcmp(given->value, call->remote) == 0)
+			continue;
+		fail(parser, NULL, "-R names both %s and %s, but a command works on one remote",
+			given->value, call->remote);
+		(void)error_hint(&parser->error, "run the command once for each remote");
+	}
+}
+
 bool parser_finish(struct parser *parser, struct error *err)
 {
 	const struct invocation *call = &parser->call;
@@ -318,6 +333,8 @@ bool parser_finish(struct parser *parser, struct error *err)
 
 	if (!parser->failed && !asks && means_recursive(parser))
 		fail_recursive(parser);
+	if (!asks)
+		check_one_remote(parser);
 	if (parser->pending != NULL)
 		fail(parser, NULL, "--%s needs a value: %s", parser->pending->name,
 			parser->pending->value);

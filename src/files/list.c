@@ -75,6 +75,8 @@ static bool list_plain(const struct location *place, struct list_options options
 		entry.path = place->path;
 		listing_free(listing);
 		listing_add(listing, &entry);
+		if (!ok && err->fault == FAULT_MISSING)
+			(void)location_hint_missing(place, err);
 	}
 	async_stat_free(&itself);
 	return ok;
@@ -104,12 +106,12 @@ bool list_operand(const struct location *place, struct list_options options,
 		    listing, err))
 		return false;
 	if (listing->count == 0)
-		return location_error(place, FAULT_MISSING, "list", err);
+		return location_typed_error(place, FAULT_MISSING, "list", err);
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct listing_entry *entry = &listing->items[i];
 
 		if (entry->stamp.type == STAMP_ABSENT || entry->stamp.type == STAMP_UNKNOWN)
-			return location_error(&(struct location){place->remote, entry->path},
+			return location_typed_error(&(struct location){place->remote, entry->path},
 				entry->fault != FAULT_NONE ? entry->fault : FAULT_MISSING, "list",
 				err);
 	}

@@ -7,6 +7,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/tree/local.h"
+#include "ccsync/tree/missing.h"
 
 bool location_tree(const struct location *root, struct tree **tree, struct error *err)
 {
@@ -49,6 +50,28 @@ bool location_error(
 	(void)fault_error(err, fault, verb, shown);
 	err->side = location->remote != NULL ? SIDE_REMOTE : SIDE_LOCAL;
 	free(shown);
+	return false;
+}
+
+bool location_hint_missing(const struct location *location, struct error *err)
+{
+	struct location_parts at = location_split_at_top(location->path);
+	struct tree *tree = NULL;
+	struct error ignored;
+	const bool given = location_tree(&(struct location){location->remote, at.root}, &tree, &ignored) &&
+		missing_hint(tree, at.path, err);
+
+	tree_free(tree);
+	location_parts_free(&at);
+	return given;
+}
+
+bool location_typed_error(
+	const struct location *location, enum fault fault, const char *verb, struct error *err)
+{
+	(void)location_error(location, fault, verb, err);
+	if (fault == FAULT_MISSING)
+		(void)location_hint_missing(location, err);
 	return false;
 }
 

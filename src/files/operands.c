@@ -147,7 +147,7 @@ static bool add_operand(struct operands *operands, const struct parents *parents
 		listing_add(&operands->entries, &entry);
 		strlist_add(&operands->present, typed->path);
 	} else if (fault != FAULT_MISSING || !rules->missing_ok) {
-		ok = location_error(typed, fault, rules->verb, err);
+		ok = location_typed_error(typed, fault, rules->verb, err);
 	}
 	free(path);
 	return ok;

@@ -150,7 +150,7 @@ static bool check_found(
 	const struct location *place, const struct listing_entry *entry, struct error *err)
 {
 	return (entry->stamp.type != STAMP_ABSENT && entry->stamp.type != STAMP_UNKNOWN) ||
-		location_error(place, entry->fault != FAULT_NONE ? entry->fault : FAULT_MISSING,
+		location_typed_error(place, entry->fault != FAULT_NONE ? entry->fault : FAULT_MISSING,
 			"measure", err);
 }
 
@@ -201,7 +201,7 @@ static bool measure_matches(struct counting *c, const struct location *pattern, 
 {
 	struct listing found = {0};
 	bool ok = wildcards_match(pattern, LOCATION_LINKS_KEPT, &found, err) &&
-		(found.count > 0 || location_error(pattern, FAULT_MISSING, "measure", err));
+		(found.count > 0 || location_typed_error(pattern, FAULT_MISSING, "measure", err));
 	struct tree_place *places = xcalloc(found.count, sizeof(*places));
 	size_t count = 0;
 

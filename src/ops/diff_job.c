@@ -14,6 +14,7 @@ struct version {
 	const struct destination *destination;
 	struct code code;
 	char *where; /* "in job 12" */
+	char *label; /* "job-12" */
 	size_t lost;
 };
 
@@ -26,6 +27,7 @@ static bool open_job(
 
 	v->number = side.number;
 	v->where = xasprintf("in job %s", id.text);
+	v->label = xasprintf("job-%s", id.text);
 	if (!project_destination(project, side.remote, false, &v->destination, err))
 		return false;
 	ledger_open(&ledger, project, v->destination->name);
@@ -49,6 +51,7 @@ static bool open_laptop(struct version *v, const struct project *project, const 
 	struct error *err)
 {
 	v->where = xstrdup("here");
+	v->label = xstrdup("laptop");
 	return code_list_here(
 		project, job->destination, &job->code.files, CODE_FILES_HERE, &v->code.files, err);
 }
@@ -63,7 +66,7 @@ struct loaded {
 static struct diff_side load(struct version *v, const char *root, const char *path,
 	const struct listing_entry *file, struct loaded *loaded)
 {
-	struct diff_side side = {.entry = &loaded->entry, .where = v->where};
+	struct diff_side side = {.entry = &loaded->entry, .where = v->where, .label = v->label};
 
 	loaded->entry = file != NULL ? *file : (struct listing_entry){.path = path};
 	if (file == NULL || file->stamp.size > DIFF_FILE_BYTES_MAX)
@@ -171,5 +174,7 @@ bool diff_job_run(
 	code_close(&new.code);
 	free(old.where);
 	free(new.where);
+	free(old.label);
+	free(new.label);
 	return ok;
 }

@@ -30,8 +30,14 @@ static bool check_script_exists(const struct submit *submit, struct error *err)
 	bool ok = wildcards_match(&script, LOCATION_LINKS_KEPT, &found, err);
 
 	if (ok && (found.count == 0 || found.items[0].stamp.type == STAMP_ABSENT)) {
-		(void)location_error(&script, FAULT_MISSING, "read the script", err);
-		ok = error_hint(err, "check its name; if it is a command, put -- before it");
+		const struct location here = {NULL, submit->submission.script};
+		const bool like_command =
+			strpbrk(here.path, "./") == NULL && submit->submission.arguments.count > 0;
+
+		ok = location_error(&script, FAULT_MISSING, "read the script", err);
+		if (like_command ||
+			!(location_hint_missing(&here, err) || location_hint_missing(&script, err)))
+			(void)error_hint(err, "check its name; if it is a command, put -- before it");
 	}
 	listing_free(&found);
 	free(path);

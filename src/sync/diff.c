@@ -49,7 +49,7 @@ static char *label(const char *side, const struct listing_entry *entry)
 static bool run_diff(const struct diff_side *old, const struct diff_side *new, const char *file,
 	struct buf *text, struct error *err)
 {
-	char *from = label("a", old->entry), *to = label("b", new->entry);
+	char *from = label(old->label, old->entry), *to = label(new->label, new->entry);
 	const char *const argv[] = {"diff", "-u", "-L", from, "-L", to, "-", file, NULL};
 	struct process_result result = {0};
 	const bool ok =
@@ -150,8 +150,8 @@ static bool compare(
 	char *file = path_join(here->root, c->item->path);
 	const bool ok = diff_sides(
 		&(struct diff_side){
-			.entry = c->theirs, .where = "on the cluster", .content = c->their_content},
-		&(struct diff_side){.entry = c->ours, .where = "here", .file = file}, text, err);
+			.entry = c->theirs, .where = "on the cluster", .label = "cluster", .content = c->their_content},
+		&(struct diff_side){.entry = c->ours, .where = "on the laptop", .label = "laptop", .file = file}, text, err);
 	free(file);
 	return ok;
 }

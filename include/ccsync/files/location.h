@@ -17,6 +17,11 @@ char *location_display(const struct location *location);
 char *location_word(const struct location *location);
 /* Gives the error the command that makes the folder as its next step. Returns false. */
 bool location_hint_mkdir(const struct location *folder, struct error *err);
+/* missing_hint for a location. */
+bool location_hint_missing(const struct location *location, struct error *err);
+/* location_error for a path that was typed: one that is missing gets that hint. */
+bool location_typed_error(
+	const struct location *location, enum fault fault, const char *verb, struct error *err);
 /* fault_error, naming the location. */
 bool location_error(
 	const struct location *location, enum fault fault, const char *verb, struct error *err);

@@ -13,6 +13,7 @@ typedef void diff_visitor(void *context, const char *path, const struct buf *tex
 struct diff_side {
 	const struct listing_entry *entry; /* STAMP_ABSENT if this version lacks the path */
 	const char *where;                 /* "on the cluster" */
+	const char *label;                 /* "cluster": the folder that the diff shows it in */
 	const struct buf *content;
 	const char *file; /* on this machine; only for the new side */
 };

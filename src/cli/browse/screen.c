@@ -43,7 +43,7 @@ static const char *editor_command(void)
 	for (size_t i = 0; i < COUNT_OF(choices); i++)
 		if (choices[i] != NULL && choices[i][0] != '\0')
 			return choices[i];
-	return "vi";
+	return "\"$(command -v sensible-editor || command -v nano || echo vi)\"";
 }
 
 /* $EDITOR is a shell command, which may have options. The path stays an argument. */

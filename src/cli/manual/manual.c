@@ -48,7 +48,7 @@ static const struct term variables[] = {
 		"the longest pause between two questions to Slurm while waiting; 60"},
 	{"CCSYNC_SSH_CONFIG", "a file to use in place of ~/.ssh/config"},
 	{"NO_COLOR", "if it is not empty, results have no colour"},
-	{"VISUAL, EDITOR", "the editor that browse opens"},
+	{"EDITOR, VISUAL", "the editor that browse opens; without them, sensible-editor, nano or vi"},
 	{"XDG_CONFIG_HOME", "used in place of ~/.config"},
 	{"XDG_RUNTIME_DIR", "holds the sockets of kept connections"},
 	{"XDG_STATE_HOME", "used in place of ~/.local/state"},
@@ -100,9 +100,13 @@ void manual_write(
 	format->section(out, "Options");
 	format->paragraphs(out, option_rules);
 	write_options(out, format, command_global_options);
-	format->section(out, "Commands");
-	for (; *table != NULL; table++)
+	for (; *table != NULL; table++) {
+		const char *heading = command_group_heading(*table);
+
+		if (heading != NULL)
+			format->section(out, heading);
 		write_command(out, format, *table);
+	}
 	write_terms(out, format, "Exit status", "Status", statuses);
 	write_terms(out, format, "Files", "Path", files);
 	write_terms(out, format, "Environment", "Variable", variables);

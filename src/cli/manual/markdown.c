@@ -18,9 +18,12 @@ static void begin(struct buf *out, const struct command *const *table)
 	buf_add_text(out,
 		"<!-- Made from the command table by `ninja -C build manual`. Edit "
 		"src/cli/commands/ instead. -->\n# Commands\n\n"
-		"`ccsync COMMAND --help` and `man ccsync` say the same as this page.\n\n"
-		"| Command | Does |\n|---|---|\n");
+		"`ccsync COMMAND --help` and `man ccsync` say the same as this page.\n");
 	for (; *table != NULL; table++) {
+		const char *heading = command_group_heading(*table);
+
+		if (heading != NULL)
+			buf_printf(out, "\n| %s | |\n|---|---|\n", heading);
 		buf_printf(out, "| [%s](#%s) | ", (*table)->name, (*table)->name);
 		add_text(out, (*table)->summary, false, true);
 		buf_add_text(out, " |\n");

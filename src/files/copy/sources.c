@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/tree/query.h"
+#include "ccsync/tree/missing.h"
 #include "files/async_stat.h"
 
 static enum fault operand_fault(
@@ -162,6 +163,8 @@ bool copy_sources_list(struct copy_sources *sources, const struct copy_operand *
 			listing_add(&sources->found, top);
 			continue;
 		}
+		if (problem.fault == FAULT_MISSING && report->problems.count == 0)
+			(void)missing_hint(sources->tree, top->path, &problem);
 		copy_report_failure(report, &problem);
 		report->problems.items[report->problems.count - 1].needs_recursion =
 			problem.fault == FAULT_NONE;

@@ -15,6 +15,7 @@
 #include "ccsync/os/file.h"
 #include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
+#include "ccsync/base/suggest.h"
 #include "jobs/logs/overwritten.h"
 #include "jobs/slurm/defaults.h"
 #include "jobs/submit/folders.h"
@@ -202,6 +203,44 @@ void submission_predict_job(
 /* The first of the paths that are probed. */
 enum { AT_TOP, AT_FOLDER, AT_WORK, AT_LOGS };
 
+/* The program that runs a file of this name, or NULL. */
+static const char *interpreter_for(const char *name)
+{
+	static const char *const known[][2] = {
+		{".R", "Rscript"}, {".r", "Rscript"}, {".py", "python3"}, {".jl", "julia"}};
+
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (text_ends_with(name, known[i][0]))
+			return known[i][1];
+	return NULL;
+}
+
+static void add_words(struct buf *line, const struct strlist *words)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		buf_u8(line, ' ');
+		text_quote_into(line, words->items[i]);
+	}
+}
+
+/* Code in another language is submitted as a command, with the options that were typed. */
+static void suggest_interpreter(const struct submission *s, struct error *err)
+{
+	const char *interpreter = interpreter_for(s->script);
+	struct buf line = {0};
+
+	if (interpreter == NULL)
+		return;
+	buf_add_text(&line, "ccsync submit");
+	add_words(&line, &s->own_options);
+	add_words(&line, &s->options);
+	buf_printf(&line, " -- %s ", interpreter);
+	text_quote_into(&line, s->script);
+	add_words(&line, &s->arguments);
+	(void)suggest_command(err, "to submit it without a job script", buf_string(&line));
+	buf_free(&line);
+}
+
 static bool refuse_flaw(const struct submission *s, struct error *err)
 {
 	static const char *const flaws[][2] = {
@@ -219,8 +258,11 @@ static bool refuse_flaw(const struct submission *s, struct error *err)
 
 	if (s->text.flaw == BATCH_SCRIPT_OK)
 		return true;
-	return error_set(err, ERROR_FAILED, flaws[s->text.flaw][1], "%s %s", s->script,
+	(void)error_set(err, ERROR_FAILED, flaws[s->text.flaw][1], "%s %s", s->script,
 		flaws[s->text.flaw][0]);
+	if (s->text.flaw == BATCH_SCRIPT_NO_INTERPRETER)
+		suggest_interpreter(s, err);
+	return false;
 }
 
 /* The cluster's copy is the one that will run, and it may have been edited there. */

@@ -7,6 +7,7 @@
 #include "ccsync/select/environments.h"
 #include "ccsync/tree/glob.h"
 #include "ccsync/tree/query.h"
+#include "ccsync/tree/missing.h"
 
 static bool may_be_pulled(const char *path)
 {
@@ -108,6 +109,8 @@ static bool check_present(
 			(options->missing == SYNC_MISSING_PATTERN &&
 				!tree_glob_has_wildcard(path))) {
 			(void)tree_error(o->trees[SIDE_REMOTE], FAULT_MISSING, "pull", path, err);
+			if (options->missing == SYNC_MISSING_PATTERN)
+				(void)missing_hint(o->trees[SIDE_REMOTE], path, err);
 			strlist_free(unmatched);
 			return false;
 		}

@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/select/selection.h"
 #include "ccsync/sync/state/results.h"
+#include "ccsync/tree/missing.h"
 #include "sync/early_edits.h"
 #include "sync/observe/changed_results.h"
 #include "sync/observe/hash_needed.h"
@@ -155,9 +156,12 @@ static bool check_known(const struct push *push, struct error *err)
 			continue;
 		if (!check_no_link_above(o, path, err))
 			return false;
-		if (selection_find_left_out(&push->selection, path) == NULL)
-			return tree_error(o->trees[SIDE_LOCAL], FAULT_MISSING,
+		if (selection_find_left_out(&push->selection, path) == NULL) {
+			(void)tree_error(o->trees[SIDE_LOCAL], FAULT_MISSING,
 				o->options->dry_run ? "find" : "push", path, err);
+			(void)missing_hint(o->trees[SIDE_LOCAL], path, err);
+			return false;
+		}
 		if (sync_options_settle(o->options))
 			sync_report_add(o->report,
 				(struct sync_item){.outcome = SYNC_SKIPPED,

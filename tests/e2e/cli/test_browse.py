@@ -103,6 +103,17 @@ def test_an_edit_lets_nobody_new_read_the_file(laptop, cluster, via):
     assert (cluster.scratch / "notes").read_text() == "one\ntwo\n"
 
 
+def test_without_a_chosen_editor_the_systems_default_opens(laptop, cluster):
+    write_tree(cluster.scratch, {"notes": "one\n"})
+    write_tree(laptop.bin, {name: f'#!/bin/sh\necho {name} >>"$1"\n' for name in ("sensible-editor", "nano", "vi")})
+    screen = Screen(laptop, "cluster:scratch", env={"EDITOR": None, "VISUAL": None})
+    screen.expect(r"1 of 1")
+    screen.press("e")
+    screen.expect(r"saved")
+    screen.quit()
+    assert (cluster.scratch / "notes").read_text() == "one\nsensible-editor\n"
+
+
 def test_following_and_editing(laptop, cluster, via):
     write_tree(cluster.scratch, {"log": "".join(f"line {n}\n" for n in range(99999)), "run.sh": "#!one\n", "to": Link("run.sh")})
     meanwhile = laptop.home / "meanwhile"

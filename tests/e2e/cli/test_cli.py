@@ -12,7 +12,7 @@ from harness.sandbox import BUILD
 
 
 def command_names(laptop):
-    listed = laptop.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    listed = laptop.run("--help").stdout.split("\nOptions:\n")[0]
     return re.findall(r"^  (\S+) +\S", listed, re.MULTILINE)
 
 
@@ -35,6 +35,15 @@ def test_the_manual_has_every_command_and_is_up_to_date(laptop):
 
     assert re.findall(r"^### (\S+)", page, re.MULTILINE) == command_names(laptop)
     assert page == (laptop.project / "commands.md").read_text(), "run `ninja -C build manual`"
+
+
+def test_the_help_and_the_manual_group_the_commands_by_task(laptop):
+    groups = dict(re.findall(r"^(\w[\w ]+):\n((?:  .*\n)+)", laptop.run("--help").stdout, re.MULTILINE))
+    laptop.command(shutil.copy(BUILD / "src/ccsync-manual", laptop.bin), "ccsync.1")
+
+    assert re.findall(r"^  (\S+)", groups["Run jobs"], re.MULTILINE) == ["submit", "jobs", "pull-logs", "rerun", "cancel"]
+    assert ".SH RUN JOBS\n.SS submit\n" in (laptop.project / "ccsync.1").read_text()
+    assert "## Run jobs\n\n### submit\n" in (REPO / "docs/reference/commands.md").read_text()
 
 
 def test_no_command_is_wrong_usage(laptop):

@@ -169,7 +169,7 @@ def test_a_wrong_push_pull_or_submit_does_nothing(project, cluster, via):
         assert "typo" in project.run(*words.split(), status=1).stderr
     project.run("push", "--watch", "data", "other:scratch/", status=2)
     push = project.run("push", "data", "cluster:scratch/", status=2)
-    pull = project.run("pull", ":out", status=2)
+    pull = project.run("pull", ":out", ".", status=2)
     assert (contents(project.local), contents(project.remote)) == ({"1"}, {"2", "3"})
 
     follow_hint(project.laptop, push)

@@ -30,6 +30,7 @@ def offers(command: Command) -> list[list[str]]:
     stops = re.sub(r"(?m)^(left out:.*|for an edit that was kept:(\n  .*)*)", "", command.said)
     found = [shlex.split(text) for text in re.findall(r"`ccsync ([^`]+)`", stops)]
     found = [words for words in found if "--snapshot" not in words]  # it runs in another folder
+    found = [words for words in found if "from-cluster" not in words]  # it only fetches a copy
     return [words for words in found if words[0] in ("push", "pull", "submit", "cancel")]
 
 

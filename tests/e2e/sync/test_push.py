@@ -227,7 +227,7 @@ def test_diff_shows_the_clusters_side_against_ours(project, via):
     project.write({"a": "one\n2\n", "new": "hi\n", "bin": b"\0b"})
     project.laptop.sh("rm gone; ln -sfn new l; mv m n")
     text = project.run("diff").stdout
-    for piece in ("--- a/a\n+++ b/a\n", "-two\n+2\n", "-bye\n", "+hi\n", "Binary", "link to new", "m to n"):
+    for piece in ("--- cluster/a\n+++ laptop/a\n", "-two\n+2\n", "-bye\n", "+hi\n", "Binary", "link to new", "m to n"):
         assert piece in text
     assert [file["path"] for file in project.run("diff", "--json", "a").json()["files"]] == ["a"]
     assert "updated  a  " in project.run("status").stdout
@@ -280,7 +280,7 @@ def test_diff_does_not_look_behind_a_link_that_replaced_a_folder(project, via):
     project.run("push")
     project.laptop.sh("rm -r d g; ln -s e d; mkdir g")
     text = project.run("diff").stdout
-    assert "--- a/d/f\n+++ /dev/null\n" in text and "other" not in text and "Path g differs" in text
+    assert "--- cluster/d/f\n+++ /dev/null\n" in text and "other" not in text and "Path g differs" in text
 
 
 def test_naming_a_path_inside_an_environment_says_that_it_is_not_sent(project):

@@ -8,11 +8,12 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 
-enum { CHOICES_MAX = 3, PATHS_MAX = 50 };
+enum { CHOICES_MAX = 4, PATHS_MAX = 50 };
 
 static const struct choice {
 	const char *push, *pull; /* the command, by which of them gave the report */
 	const char *effect;
+	bool apart; /* it pulls into a folder that is named after the remote */
 } choices[SYNC_REMEDY_COUNT][CHOICES_MAX] = {
 	[SYNC_REMEDY_REMOVAL] =
 		{
@@ -30,6 +31,10 @@ static const struct choice {
 	[SYNC_REMEDY_CHOOSE] =
 		{
 			{.push = "diff", .pull = "diff", .effect = "compares the two sides"},
+			{.push = "pull",
+				.pull = "pull",
+				.effect = "copies the cluster's version into that folder, so you have both",
+				.apart = true},
 			{.push = "push --force",
 				.pull = "push --force",
 				.effect = "keeps yours, with the cluster's in the trash"},
@@ -142,10 +147,12 @@ static void advise_renaming(const struct session *session, const struct strlist 
 }
 
 /* NULL if the choice does not apply. After a pull into another folder, only a pull does. */
-static char *words_of(const struct choice *choice, const struct sync_report *report, bool push)
+static char *words_of(const struct session *session, const struct choice *choice, const struct sync_report *report, bool push)
 {
 	const char *words = push ? choice->push : choice->pull;
 
+	if (choice->apart)
+		return report->pull_words == NULL ? xasprintf("%s --into from-%s", words, session->destination->name) : NULL;
 	if (words == NULL || report->pull_words == NULL)
 		return words != NULL ? xstrdup(words) : NULL;
 	return text_starts_with(words, "pull") ? xasprintf("%s %s", words, report->pull_words)
@@ -176,7 +183,7 @@ void advice_give(
 			say("%s:", headings[remedy]);
 		for (size_t i = 0; subjects.items > 0 && i < CHOICES_MAX; i++) {
 			const struct choice *choice = &choices[remedy][i];
-			char *words = words_of(choice, report, push);
+			char *words = words_of(session, choice, report, push);
 
 			if (words == NULL)
 				continue;

@@ -1,5 +1,8 @@
 /* ccsync pull */
 #include "ccsync/ops/pull.h"
+
+#include <string.h>
+
 #include "ccsync/base/text.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/jobs/typed_ids.h"
@@ -37,6 +40,8 @@ static int pull(
 
 	const int status = options.dry_run ? report_preview(session, &result, REPORT_PULL)
 					   : report_result(session, &result, REPORT_PULL);
+	if (options.force && !options.dry_run)
+		report_replaced(session, &result.report, REPORT_PULL);
 	if (result.ok && !options.dry_run)
 		report_json(session, &result);
 	sync_result_free(&result);
@@ -91,15 +96,23 @@ static bool check_watch(
 			"--watch cannot be combined with --dry-run, --force or --job");
 }
 
-/* A job's id leads to its remote, whose name lives in `project`. */
-static bool read_job(
-	struct invocation *call, struct project *project, struct job_id *id, struct error *err)
+/*
+ * REMOTE:PATH and a job's id lead to a remote, whose name lives in `project`. The call borrows
+ * `addressed` as its operands, if they were such addresses.
+ */
+static bool route(struct invocation *call, struct project *project, struct strlist *addressed,
+	struct job_id *id, struct error *err)
 {
-	const char *typed = invocation_value(call, "job");
+	const char *job = invocation_value(call, "job");
+	const bool has_colon = call->operands.count > 0 && strchr(call->operands.items[0], ':') != NULL;
 
-	return typed == NULL ||
-		(project_open(project, err) &&
-			typed_ids_read_one(project, typed, &call->remote, id, err));
+	if (job == NULL && !has_colon)
+		return true;
+	if (!project_open(project, err) || !invocation_read_addresses(call, project, addressed, err))
+		return false;
+	if (addressed->count > 0)
+		call->operands = *addressed;
+	return job == NULL || typed_ids_read_one(project, job, &call->remote, id, err);
 }
 
 static int run(const struct invocation *typed)
@@ -108,7 +121,7 @@ static int run(const struct invocation *typed)
 	struct project project = {0};
 	struct job_id job = {0};
 	struct session session = {0};
-	struct strlist paths = {0};
+	struct strlist addressed = {0}, paths = {0};
 	struct filter filter = {0};
 	struct error err;
 	struct sync_options options = {.paths = &paths,
@@ -120,7 +133,7 @@ static int run(const struct invocation *typed)
 
 	if (!read_max_size(invocation_value(call, "max-size"), &options.max_size, &err) ||
 		!filters_read(call, &filter, &err) || !check_watch(call, &options, &err) ||
-		!read_job(call, &project, &job, &err) ||
+		!route(call, &project, &addressed, &job, &err) ||
 		!invocation_connect(call, &session, &paths, &err)) {
 		status = output_error(&err);
 	} else {
@@ -131,6 +144,7 @@ static int run(const struct invocation *typed)
 	}
 	filter_free(&filter);
 	strlist_free(&paths);
+	strlist_free(&addressed);
 	session_close(&session);
 	project_free(&project);
 	return status;
@@ -155,6 +169,7 @@ static const struct command_example examples[] = {
 	{"ccsync pull 'runs/**/*.csv'", "fetch by pattern; the quotes keep it from your shell"},
 	{"ccsync pull runs --exclude '*.pt'", "leave the checkpoints there"},
 	{"ccsync pull -R fir runs --into from-fir", "keep a second cluster's results apart"},
+	{"ccsync pull fir:runs", "fetch from the remote fir"},
 	{"ccsync pull --watch runs", "feed TensorBoard while the jobs run"},
 	{"ccsync pull --job last", "fetch what the latest job wrote"},
 	{"ccsync pull train.py", "fetch a fix that was made on the cluster"},
@@ -168,6 +183,7 @@ const struct command command_pull = {
 	.description =
 		"Brings the named paths to the same place in the project. Globs are "
 		"matched on the cluster, and `**` stands for any number of folders. "
+		"`:PATH` and `REMOTE:PATH` start at the top of the destination. "
 		"With no path, it pulls the setting `results`, or else lists what only the cluster "
 		"has, and asks on a terminal.\n\n"
 		"`--job` takes the files that changed while that job ran, or what a snapshot job "

@@ -292,6 +292,28 @@ int report_result(const struct session *session, const struct sync_result *resul
 	return status_of(result);
 }
 
+void report_replaced(
+	const struct session *session, const struct sync_report *report, enum report_direction direction)
+{
+	const char *side = direction == REPORT_PUSH ? "cluster" : "laptop";
+	struct strlist paths = {0};
+
+	for (size_t i = 0; i < report->count; i++)
+		if (report->items[i].trashed && report->items[i].type != STAMP_FOLDER)
+			strlist_add(&paths, report->items[i].path);
+
+	const bool one = paths.count == 1 && report->pull_words == NULL;
+	char *command = session_command(session, "restore", one ? &paths : NULL);
+	if (one)
+		log_note("the %s's version of %s is now in the %s's trash; `%s` brings it back into "
+			 "the project", side, paths.items[0], side, command);
+	else if (paths.count > 0)
+		log_note("the %s's trash now holds its version of %zu file%s; `%s` lists the trash",
+			side, paths.count, text_plural(paths.count), command);
+	free(command);
+	strlist_free(&paths);
+}
+
 int report_preview(const struct session *session, const struct sync_result *result,
 	enum report_direction direction)
 {
@@ -339,6 +361,8 @@ static int push_and_show(const struct invocation *call, const struct session *se
 	}
 
 	const int status = report_result(session, result, REPORT_PUSH);
+	if (options->force)
+		report_replaced(session, &result->report, REPORT_PUSH);
 	job_notes_print(call, session, result, false);
 	return status;
 }
