@@ -28,7 +28,7 @@ const char *command_group_heading(const struct command *command)
 }
 
 const struct command_option command_global_options[] = {
-	{"remote", 'R', "NAME", "use this remote; outside a project, a [USER@]HOST",
+	{"remote", 'R', "NAME", "use this one remote; outside a project, NAME is a [USER@]HOST",
 		ARGUMENT_REMOTE_NAME},
 	{"json", 0, NULL, "print the result as JSON"},
 	{"quiet", 'q', NULL, "print only results, warnings and errors"},

@@ -11,7 +11,7 @@ enum { COMMAND_INDENT = 14, OPTION_INDENT = 26, EXAMPLE_INDENT = 6 };
 const char help_tagline[] = "push code to a Slurm cluster, submit jobs and fetch their logs";
 
 const struct command_example help_first_steps[] = {
-	{"ccsync init alice@narval", "tie this folder to a cluster"},
+	{"ccsync init alice@narval", "set up this folder for a cluster"},
 	{"ccsync submit train.sh", "push what has changed, and submit a job"},
 	{"ccsync pull-logs --wait", "wait for the job, and fetch its log"},
 	{0},

@@ -100,8 +100,8 @@ static const char *path_in_destination(
 	return strchr("/~$", first) != NULL && first != '\0' ? NULL : address->path;
 }
 
-bool invocation_read_addresses(
-	struct invocation *call, const struct project *project, struct strlist *paths, struct error *err)
+bool invocation_read_addresses(struct invocation *call, const struct project *project,
+	struct strlist *paths, struct error *err)
 {
 	const char *chosen = call->remote;
 	bool ok = true;
@@ -123,13 +123,15 @@ bool invocation_read_addresses(
 		if (path != NULL && remote != NULL) {
 			ok = chosen == NULL || find_remote(project, chosen) == remote ||
 				error_set(err, ERROR_USAGE, "run the command once for each remote",
-					"both %s and %s are named, but a command works on one remote",
+					"both %s and %s are named, but a command works on one "
+					"remote",
 					chosen, remote->name);
 			chosen = remote->name;
 		}
 		address_free(&address);
 	}
-	/* A plain path among them may be meant as scp's target, and so all are left to be refused. */
+	/* A plain path among them may be meant as scp's target, and so all are left to be refused.
+	 */
 	if (paths->count == call->operands.count)
 		call->remote = chosen;
 	else

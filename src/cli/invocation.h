@@ -40,8 +40,8 @@ bool invocation_hint_option(
  * If all operands are :PATH or REMOTE:PATH in a destination, adds to `paths` what they stand for in
  * the project, and sets the call's remote to the one that they name, which lives in `project`.
  */
-bool invocation_read_addresses(
-	struct invocation *call, const struct project *project, struct strlist *paths, struct error *err);
+bool invocation_read_addresses(struct invocation *call, const struct project *project,
+	struct strlist *paths, struct error *err);
 
 /* Adds each of the typed paths or globs on the cluster to `paths`, relative to the project. */
 bool invocation_patterns(const struct session *session, const struct strlist *typed,

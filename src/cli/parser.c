@@ -317,7 +317,8 @@ static void check_one_remote(struct parser *parser)
 	for (size_t i = 0; i < call->options.count && !parser->failed; i++) {
 		const struct invocation_option *given = &call->options.items[i];
 
-		if (strcmp(given->spec->name, "remote") != 0 || strcmp(given->value, call->remote) == 0)
+		if (strcmp(given->spec->name, "remote") != 0 ||
+			strcmp(given->value, call->remote) == 0)
 			continue;
 		fail(parser, NULL, "-R names both %s and %s, but a command works on one remote",
 			given->value, call->remote);

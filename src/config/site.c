@@ -169,10 +169,12 @@ static bool check_purge(const struct site *site, const struct inifile_item *item
 {
 	if (strcmp(item->key, keys[KEY_PURGE]) == 0 && site->purge > SITE_PURGE_NEVER &&
 		site->purge_days == 0)
-		return inifile_error(item, err, "add `purge_days = N`", "the purge has no period");
+		return inifile_error(item, err, "add `purge_days = N`",
+			"`purge` is set, but `purge_days` is not");
 	if (strcmp(item->key, keys[KEY_PURGE_DAYS]) == 0 && site->purge <= SITE_PURGE_NEVER)
-		return inifile_error(item, err, "add `purge = atime`, or another clock",
-			"`purge_days` does not say since when");
+		return inifile_error(item, err, "add `purge = atime`, or another of a file's times",
+			"`purge_days` is set, but `purge` does not say which time of a file "
+			"counts");
 	return true;
 }
 

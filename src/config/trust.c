@@ -119,7 +119,7 @@ static bool make_private(const char *folder, struct error *err)
 		return fault_errno_error(err, "create", folder);
 	if (!S_ISDIR(st.st_mode))
 		return error_set(err, ERROR_USAGE, "remove it, and run `ccsync init HOST`",
-			"%s is a link or a file, where a folder should be", folder);
+			"%s is a symlink or a file, where a folder should be", folder);
 	/* Disks without modes, such as Windows drives, refuse this or ignore it. */
 	(void)chmod(folder, 0700);
 	return true;
@@ -187,6 +187,9 @@ bool trust_grant(const char *root, struct error *err)
 bool trust_refuse(const char *root, struct error *err)
 {
 	return error_set(err, ERROR_USAGE,
-		"a bare `ccsync init` shows what it holds and adopts it; or remove that folder",
-		"%s/" TREE_STATE " is not obeyed, since you have not run init in this copy", root);
+		"run `ccsync init` with no host to see its settings and accept them, or remove "
+		"that folder",
+		"%s/" TREE_STATE
+		" was not used, since you have not run `ccsync init` in this copy of the project",
+		root);
 }

@@ -58,7 +58,8 @@ bool location_hint_missing(const struct location *location, struct error *err)
 	struct location_parts at = location_split_at_top(location->path);
 	struct tree *tree = NULL;
 	struct error ignored;
-	const bool given = location_tree(&(struct location){location->remote, at.root}, &tree, &ignored) &&
+	const bool given =
+		location_tree(&(struct location){location->remote, at.root}, &tree, &ignored) &&
 		missing_hint(tree, at.path, err);
 
 	tree_free(tree);

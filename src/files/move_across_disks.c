@@ -118,7 +118,8 @@ static bool explain_sftp(
 
 	(void)tree_error(tree, FAULT_OTHER_DISK, "move", from, err);
 	(void)suggest_command(err,
-		"SFTP cannot do that; to copy it through this machine, following its links", line);
+		"SFTP cannot do that; to copy it through this laptop, following its symlinks",
+		line);
 	free(line);
 	free(target);
 	free(source);

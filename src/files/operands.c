@@ -137,11 +137,13 @@ static bool add_operand(struct operands *operands, const struct parents *parents
 	if (entry.stamp.type == STAMP_FILE && location_wants_folder(typed->path))
 		fault = FAULT_NOT_FOLDER;
 	if (!location_has_name(typed->path)) {
-		ok = refuse(typed, rules->verb, "the path does not end in a name of its own", err);
+		ok = refuse(typed, rules->verb,
+			"the path does not end in the name of a file or folder", err);
 	} else if (path != NULL && fault != FAULT_MISSING &&
 		holds_protected(path, rules->protected_paths)) {
 		ok = refuse(typed, rules->verb,
-			"it is or holds a home, a folder of projects or a whole file system", err);
+			"it is or holds a home folder, a folder of projects or a whole file system",
+			err);
 	} else if (path != NULL && fault == FAULT_NONE) {
 		entry.path = path + 1;
 		listing_add(&operands->entries, &entry);

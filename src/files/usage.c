@@ -150,8 +150,8 @@ static bool check_found(
 	const struct location *place, const struct listing_entry *entry, struct error *err)
 {
 	return (entry->stamp.type != STAMP_ABSENT && entry->stamp.type != STAMP_UNKNOWN) ||
-		location_typed_error(place, entry->fault != FAULT_NONE ? entry->fault : FAULT_MISSING,
-			"measure", err);
+		location_typed_error(place,
+			entry->fault != FAULT_NONE ? entry->fault : FAULT_MISSING, "measure", err);
 }
 
 /* It is scanned before its type is known, which saves a round trip. */

@@ -238,7 +238,7 @@ void adopt_note_successors(const struct cluster *cluster, const struct job_list 
 
 		const uint32_t ancestor = find_ancestor(cluster, jobs, &whole, job);
 		if (ancestor != 0)
-			log_note("job %s has a successor, %s, which is %s; to include it, run "
+			log_note("job %s was followed by job %s, which is %s; to include it, run "
 				 "`ccsync %s %s`",
 				job_id_text(job_id_whole(ancestor)).text, id.text, task->state.text,
 				command, id.text);

@@ -172,8 +172,8 @@ static enum job_hook_state run(const struct cluster *cluster, struct process_spe
 	strlist_free(&env);
 	if (!started) {
 		(void)error_hint(err,
-			"its first line must be #! and a program that exists, with no CRLF; it "
-			"stays due");
+			"its first line must be #! and a program that exists, with no CRLF; "
+			"`ccsync pull-logs` then runs it");
 		return JOB_HOOK_DUE;
 	}
 	if (status == 0)
@@ -361,7 +361,7 @@ static void run_post_job(struct turn *turn)
 
 	if (access(path, X_OK) != 0) {
 		(void)error_set(&err, ERROR_FAILED, NULL,
-			POST_JOB " is not executable, so it stays due for job %s",
+			POST_JOB " is not executable, so it has not run yet for job %s",
 			job_id_text(job_id_whole(turn->report->id.number)).text);
 		log_warning("%s", err.message);
 		(void)change_state(turn, before, before, &err);

@@ -118,7 +118,7 @@ static bool decode(struct job *job, const char *path, struct error *err)
 	if (reading == JOB_RECORD_NEWER)
 		return state_file_newer_error(path, err) || error_hint(err, "upgrade ccsync");
 	if (reading == JOB_RECORD_DAMAGED) {
-		log_warning("%s is damaged; the job is looked up afresh", path);
+		log_warning("%s is damaged, so Slurm is asked about the job again", path);
 		job_free(job);
 		job->followed = true;
 	}

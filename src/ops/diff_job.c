@@ -134,8 +134,7 @@ static bool check_none_lost(const struct version *v, struct error *err)
 	if (v->lost == 0)
 		return true;
 	(void)error_set(err, ERROR_FAILED, "the other differences are complete",
-		"only the hash is left of %zu file%s %s, as happens to an edit made on the "
-		"cluster%s",
+		"no copy is left of %zu file%s %s, as happens to an edit made on the cluster%s",
 		v->lost, text_plural(v->lost), v->where,
 		v->code.commit != NULL ? " or once git has dropped the job's commit" : "");
 	if (v->code.commit != NULL)

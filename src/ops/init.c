@@ -200,7 +200,7 @@ static bool no_such_group(const struct init_report *report, const char *name,
 	if (groups->count > 0)
 		return names_suggest(name, (const char *const *)groups->items, groups->count, err);
 	return error_hint(err, "%s; or leave out --group to use your home folder",
-		note != NULL ? note : "a new group's links can take some hours to appear");
+		note != NULL ? note : "a new group's symlinks can take some hours to appear");
 }
 
 static bool ask_group(const struct init_report *report, const struct init_request *request,
@@ -447,7 +447,7 @@ bool init_adopt(struct init_adoption *adoption, struct error *err)
 		return false;
 	if (!holds(project->root, TREE_STATE))
 		return error_set(err, ERROR_USAGE, "name the cluster: `ccsync init [USER@]HOST`",
-			"this folder is not in a project, so there are no settings to adopt");
+			"this folder is not in a project, so there are no settings to accept");
 	if (!trust_find(project->root, &project->checkout, err) || !project_read(project, err))
 		return false;
 	adoption->adopted = project->checkout == NULL;

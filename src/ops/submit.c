@@ -37,7 +37,8 @@ static bool check_script_exists(const struct submit *submit, struct error *err)
 		ok = location_error(&script, FAULT_MISSING, "read the script", err);
 		if (like_command ||
 			!(location_hint_missing(&here, err) || location_hint_missing(&script, err)))
-			(void)error_hint(err, "check its name; if it is a command, put -- before it");
+			(void)error_hint(
+				err, "check its name; if it is a command, put -- before it");
 	}
 	listing_free(&found);
 	free(path);
@@ -216,8 +217,8 @@ bool submit_accept_push(struct submit *submit, const struct sync_result *push, s
 	return (push->ok && !failed && !leaves_conflicts(submit, push)) ||
 		error_set(err, failed ? ERROR_FAILED : ERROR_CONFLICT,
 			submit->place == SUBMIT_IN_NEW_SNAPSHOT
-				? "see to it, and submit the job again"
-				: "see to it, or use --no-push to run the code that is there",
+				? "fix that, and submit the job again"
+				: "fix that, or use --no-push to run the code that is there",
 			"the job was not submitted, since the push did not succeed");
 }
 
@@ -294,7 +295,7 @@ static void settle_place(struct submit *submit, struct send_outcome outcome)
 
 	if (snapshot != NULL && outcome.number != 0 &&
 		!snapshot_link_job(&submit->cluster, snapshot, outcome.number, &err))
-		log_warning("the job is queued, but has no link to its folder: %s", err.message);
+		log_warning("the job is queued, but has no symlink to its folder: %s", err.message);
 	if (snapshot != NULL && outcome.number == 0 && !outcome.unsure &&
 		submit->place == SUBMIT_IN_NEW_SNAPSHOT)
 		clear_unused(&submit->cluster, snapshot);

@@ -60,7 +60,7 @@ static bool read_until(struct stream *stream, const char *end, struct buf *out, 
 	while (out->len - start < len || memcmp(out->data + out->len - len, end, len) != 0) {
 		if (out->len > STRAY_BYTES_MAX)
 			return error_set(err, ERROR_FAILED, "look at ~/.bashrc there",
-				"%s prints without end before any command", stream->peer);
+				"%s prints endless text before it runs any command", stream->peer);
 		if (!stream_take(stream, 1, &byte, err))
 			return false;
 		buf_u8(out, *byte);

@@ -65,7 +65,7 @@ enum stream_link ssh_check_link(struct ssh_connection *connection, struct error 
 	if (answered)
 		return STREAM_LINK_UP;
 	(void)error_set(err, ERROR_CONNECT, "check the network or VPN, and run the command again",
-		"the network link to %s has gone silent", connection->label);
+		"the network connection to %s has gone silent", connection->label);
 	return connection->impatient ? STREAM_LINK_GIVEN_UP : STREAM_LINK_SILENT;
 }
 

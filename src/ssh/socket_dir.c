@@ -38,7 +38,7 @@ static bool make_private(const char *folder, struct error *err)
 	if (!S_ISDIR(st.st_mode) || st.st_uid != geteuid() || (st.st_mode & 077) != 0)
 		return error_set(err, ERROR_USAGE,
 			"remove it, or set XDG_RUNTIME_DIR to a folder of your own",
-			"cannot keep connections in %s: it is not a folder that only you can enter",
+			"cannot keep a login in %s: it is not a folder that only you can enter",
 			folder);
 	return true;
 }

@@ -112,7 +112,7 @@ static void explain_limit(const struct path_info *info, const struct quota *quot
 	char *figures = quota_text(quota);
 
 	(void)error_set(err, ERROR_FAILED, files ? FEWER_FILES : FEWER_BYTES,
-		"cannot write %s: %s (the limit on %s); with what was unfinished removed, %s",
+		"cannot write %s: %s (the limit on %s); the unfinished files were removed, and %s",
 		info->shown, fault_text(fault == FAULT_NO_INODES ? FAULT_NO_SPACE : fault),
 		files ? "the number of files" : "bytes", figures);
 	free(figures);

@@ -267,10 +267,10 @@ static bool repair(struct scratch_links *links, const struct storage_context *st
 			log_note("%s was gone from scratch, so %s:%s is made again", entry->path,
 				name, place);
 		else
-			log_note("%s is linked to %s:%s again", entry->path, name, place);
+			log_note("%s is a symlink to %s:%s again", entry->path, name, place);
 		return scratch_links_make(storage, entry->path, place, has_link, err);
 	}
-	log_note("%s is no longer a link to %s:%s, and is an ordinary path from now on",
+	log_note("%s is no longer a symlink to %s:%s, and is an ordinary path from now on",
 		entry->path, name, place);
 	scratch_links_drop(links, entry->path);
 	return scratch_links_save(links, storage->project->root, storage->destination, err);

@@ -37,8 +37,8 @@ bool write_check_destination(
 							   : layout_area_name(root->area));
 		if (path_below(root->path, resolved) != NULL)
 			return error_set(err, ERROR_USAGE, "name a folder for this project alone",
-				"%s cannot be a destination: it holds the link to %s space", shown,
-				layout_area_name(root->area));
+				"%s cannot be a destination: it holds the symlink to %s space",
+				shown, layout_area_name(root->area));
 	}
 	return true;
 }

@@ -73,10 +73,11 @@ static void note_unsent_target(const struct notes *notes, const char *link, cons
 		text_quote(below != NULL && below[0] != '\0' && below[0] != '-' ? below : whole);
 
 	if (exists(notes->root, target) && selection_may_be_named(notes->root, target))
-		log_note("the link %s leads to %s, which is not sent; `ccsync push %s` sends it",
+		log_note("the symlink %s leads to %s, which is not sent; `ccsync push %s` sends it",
 			link, target, word);
 	else
-		log_note("the link %s leads to %s, which is not sent, so make that on the cluster",
+		log_note("the symlink %s leads to %s, which is not sent, so make that on the "
+			 "cluster",
 			link, target);
 	free(word);
 	free(here);
@@ -90,8 +91,8 @@ static void check_pushed_link(struct notes *notes, const struct record_row *row)
 
 	if (!path_is_safe(target)) {
 		if (notes->links++ < NOTES_MAX)
-			log_note("the link %s -> %s leads out of the project, and may lead nowhere "
-				 "on the cluster",
+			log_note("the symlink %s -> %s leads out of the project, and may lead "
+				 "nowhere on the cluster",
 				row->path, text);
 	} else if (!is_on_cluster(notes->in, target) && notes->links++ < NOTES_MAX) {
 		note_unsent_target(notes, row->path, target);
@@ -114,8 +115,8 @@ static void check_pushed_file(struct notes *notes, const struct record_row *row)
 static void check_pulled_link(struct notes *notes, const struct record_row *row)
 {
 	if (!exists(notes->root, row->path) && notes->links++ < NOTES_MAX)
-		log_note("the link %s -> %s leads nowhere on this machine; `ccsync cp` copies what "
-			 "a link leads to",
+		log_note("the symlink %s -> %s leads nowhere on this laptop; `ccsync cp` copies "
+			 "what a symlink leads to",
 			row->path, row->seen[SIDE_REMOTE].link);
 }
 
@@ -142,7 +143,7 @@ void arrival_notes_log(const struct report_steps_input *in, const struct strlist
 			check_pulled_link(&notes, row);
 	}
 	if (notes.links > NOTES_MAX)
-		log_note("the same goes for %zu more link%s", notes.links - NOTES_MAX,
+		log_note("the same goes for %zu more symlink%s", notes.links - NOTES_MAX,
 			text_plural(notes.links - NOTES_MAX));
 	if (notes.pointers > 0)
 		log_warning("%s is a git-lfs pointer, not the data%s; run `git lfs pull`, and push "

@@ -88,9 +88,9 @@ static bool run_diff_in_memory(const struct diff_side *old, const struct diff_si
 static void add_in_words(struct buf *line, const struct listing_entry *entry)
 {
 	if (entry->stamp.type == STAMP_LINK && entry->link == NULL)
-		buf_add_text(line, "a link");
+		buf_add_text(line, "a symlink");
 	else if (entry->stamp.type == STAMP_LINK)
-		buf_printf(line, "a link to %s", entry->link);
+		buf_printf(line, "a symlink to %s", entry->link);
 	else if (entry->stamp.type == STAMP_FILE)
 		buf_printf(line, "a file of %s", text_size(entry->stamp.size).text);
 	else if (entry->stamp.type == STAMP_ABSENT)
@@ -148,10 +148,15 @@ static bool compare(
 	}
 
 	char *file = path_join(here->root, c->item->path);
-	const bool ok = diff_sides(
-		&(struct diff_side){
-			.entry = c->theirs, .where = "on the cluster", .label = "cluster", .content = c->their_content},
-		&(struct diff_side){.entry = c->ours, .where = "on the laptop", .label = "laptop", .file = file}, text, err);
+	const bool ok = diff_sides(&(struct diff_side){.entry = c->theirs,
+					   .where = "on the cluster",
+					   .label = "cluster",
+					   .content = c->their_content},
+		&(struct diff_side){.entry = c->ours,
+			.where = "on the laptop",
+			.label = "laptop",
+			.file = file},
+		text, err);
 	free(file);
 	return ok;
 }

@@ -108,18 +108,19 @@ static const char *why_conflict(const struct row_report *s)
 			      theirs = s->row->seen[s->target].stamp.type;
 
 	if (s->source == SIDE_LOCAL && s->report->other_checkout)
-		return "another checkout pushed last";
+		return "another copy of the project pushed last";
 	if (ours == STAMP_FOLDER)
-		return theirs == STAMP_LINK ? "a link stands where the folder belongs"
+		return theirs == STAMP_LINK ? "a symlink stands where the folder belongs"
 					    : "a file stands where the folder belongs";
 	if (theirs == STAMP_FOLDER)
 		return record_row_holds_base(s->row, s->target) && s->source == SIDE_LOCAL
 			? "a folder with other files stands in its place"
 			: "a folder stands in its place";
 	if (s->source == SIDE_LOCAL && s->row->history.disputed)
-		return "another checkout has pushed since it was synced";
-	return s->row->base.type == STAMP_ABSENT ? "never synced, and different"
-						 : "changed on both sides";
+		return "another copy of the project has pushed since this one did";
+	return s->row->base.type == STAMP_ABSENT
+		? "the two sides differ, and it was never pushed or pulled"
+		: "changed on both sides";
 }
 
 static const char *why_skipped(const struct row_report *s)
@@ -132,8 +133,8 @@ static const char *why_skipped(const struct row_report *s)
 	if (ours->type == STAMP_FILE && most > 0 && ours->size > most)
 		return "larger than --max-size";
 	if (s->source == SIDE_REMOTE)
-		return "a link that an earlier pull went through";
-	return "its link leads nowhere";
+		return "a symlink that an earlier pull went through";
+	return "its symlink leads nowhere";
 }
 
 /* A job would read the cluster's old copy of what is now behind a link, so that is a stop. */
@@ -143,7 +144,7 @@ static void report_skip(const struct row_report *s)
 
 	if (s->source == SIDE_LOCAL && s->row->seen[SIDE_LOCAL].stamp.type == STAMP_LINK &&
 		access(absolute, F_OK) == 0)
-		add_item(s, SYNC_CONFLICT, "now a link");
+		add_item(s, SYNC_CONFLICT, "now a symlink");
 	else
 		add_item(s, SYNC_SKIPPED, why_skipped(s));
 	free(absolute);

@@ -20,8 +20,8 @@ static char *without_accents(const char *name)
 
 	for (const uint8_t *at = (const uint8_t *)name; *at != '\0'; at++) {
 		const size_t next = (size_t)at[1] - UTF8_FOLLOWER;
-		const bool pair = next < sizeof(plain) - 1 &&
-			(*at == UTF8_LATIN || *at == UTF8_COMBINING);
+		const bool pair =
+			next < sizeof(plain) - 1 && (*at == UTF8_LATIN || *at == UTF8_COMBINING);
 
 		if (!pair)
 			buf_u8(&out, *at);

@@ -82,7 +82,8 @@ bool tree_lease_error(const struct tree *tree, struct error *err)
 {
 	char *shown = tree_display(tree, "");
 
-	(void)error_set(err, ERROR_CONFLICT, NULL, "another checkout is pushing to %s", shown);
+	(void)error_set(
+		err, ERROR_CONFLICT, NULL, "another copy of the project is pushing to %s", shown);
 	err->side = tree_side(tree);
 	free(shown);
 	return error_hint(err, "try again when it has finished, or in %d s if it was interrupted",

@@ -111,10 +111,10 @@ def test_a_lease_and_an_owner_of_version_1_name_another_checkout(laptop, remote,
     write_tree(laptop.project, {"a": "edited"})
     lease, owner = remote / ".ccsync/lease", remote / ".ccsync/owner"
     lease.symlink_to(os.readlink(SAMPLES / "owner-v1"))
-    assert "another checkout" in laptop.run("push", "--force", status=3).stderr
+    assert "another copy of the project" in laptop.run("push", "--force", status=3).stderr
     lease.rename(owner)
     write_tree(remote, {"a": "theirs"})
-    assert "another checkout" in laptop.run("push", status=3).stderr
+    assert "another copy of the project" in laptop.run("push", status=3).stderr
     assert read_tree(remote) == {"a": "theirs"}
 
 

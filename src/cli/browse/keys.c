@@ -318,7 +318,7 @@ const struct keys_action keys_actions[] = {
 	{{'c'}, "c", "copy", "copy to the other pane", copy},
 	{{'x'}, "x", NULL, "stop copying", cancel},
 	{{'d', KEYS_DELETE}, "d", "delete", "delete, or move to the trash", remove_chosen},
-	{{'e'}, "e", "edit", "edit in $EDITOR", edit},
+	{{'e'}, "e", "edit", "edit in your editor", edit},
 	{{'r'}, "r", "rename", "rename", ask_name},
 	{{'n'}, "n", "folder", "make a folder", ask_folder},
 	{{'v'}, "v", "view", "view a file", view},

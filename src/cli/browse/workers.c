@@ -153,7 +153,7 @@ bool workers_start(struct workers **started, const struct endpoint *endpoint, st
 	if (!platform_pipe(workers->wake_pipe) || !start_threads(workers, endpoint)) {
 		workers_stop(workers, &(struct task_queue){0});
 		return error_set(err, ERROR_FAILED, "close some programs, and try again",
-			"cannot start the browser: this machine is short of threads or open files");
+			"cannot start the browser: this laptop is short of threads or open files");
 	}
 	fd_set_nonblocking(workers->wake_pipe[0]);
 	fd_set_nonblocking(workers->wake_pipe[1]);

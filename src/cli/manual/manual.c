@@ -10,9 +10,9 @@ struct term {
 };
 
 static const char introduction[] =
-	"`ccsync init` ties a folder to a destination on a cluster. The other commands then work "
-	"from that folder or any below it. The first one logs in, and later ones reuse its "
-	"connection.\n\n"
+	"`ccsync init` makes a folder a project, and gives it a destination on a cluster. The "
+	"other commands then work from that folder or any below it. The first one logs in, and "
+	"later ones reuse its connection.\n\n"
 	"Results go to standard output. Progress, notes and errors go to standard error. Ctrl-C is "
 	"safe at any moment: each file has its old or its new content, and the next run carries "
 	"on.";
@@ -25,7 +25,9 @@ static const struct term statuses[] = {
 	{"0", "all that was asked is done"},
 	{"1", "something failed; the message names the path, the cause and the next step"},
 	{"2", "wrong usage or configuration"},
-	{"3", "a conflict or a held removal: something was left alone to protect it"},
+	{"3",
+		"something was left alone to protect it: a conflict, a large removal, or the code "
+		"of a waiting job"},
 	{"4", "could not connect or log in"},
 	{"5", "a job that was waited for did not succeed"},
 	{0},
@@ -33,10 +35,10 @@ static const struct term statuses[] = {
 
 static const struct term files[] = {
 	{".ccsync/config", "the project's settings"},
-	{".ccsyncignore", "rules in the syntax of .gitignore, which have the last word"},
+	{".ccsyncignore", "rules in the syntax of .gitignore, which override all other rules"},
 	{".ccsync/hooks/post-job", "runs once for each job, when its final logs have arrived"},
 	{".ccsync/trash/", "on each side, what was replaced or removed in the last 30 days"},
-	{".ccsync/previous/", "on each side, the short-lived part of the trash"},
+	{".ccsync/previous/", "on each side, the part of the trash that is kept for a day"},
 	{"slurm-logs/REMOTE/JOBID/", "fetched logs"},
 	{"~/.config/ccsync/config", "settings for all projects"},
 	{0},
@@ -48,9 +50,10 @@ static const struct term variables[] = {
 		"the longest pause between two questions to Slurm while waiting; 60"},
 	{"CCSYNC_SSH_CONFIG", "a file to use in place of ~/.ssh/config"},
 	{"NO_COLOR", "if it is not empty, results have no colour"},
-	{"EDITOR, VISUAL", "the editor that browse opens; without them, sensible-editor, nano or vi"},
+	{"EDITOR, VISUAL",
+		"the editor that browse opens; without them, sensible-editor, nano or vi"},
 	{"XDG_CONFIG_HOME", "used in place of ~/.config"},
-	{"XDG_RUNTIME_DIR", "holds the sockets of kept connections"},
+	{"XDG_RUNTIME_DIR", "holds the sockets of the kept logins"},
 	{"XDG_STATE_HOME", "used in place of ~/.local/state"},
 	{0},
 };

@@ -33,8 +33,8 @@ void copy_report_free(struct copy_report *report)
 static void explain_unwritable(const struct copy_item *item, const char *to, struct error *problem)
 {
 	if (item->target.type == STAMP_LINK)
-		(void)error_set(problem, ERROR_FAILED, "remove the link, or choose another name",
-			"cannot write %s: it is a link that leads nowhere", to);
+		(void)error_set(problem, ERROR_FAILED, "remove the symlink, or choose another name",
+			"cannot write %s: it is a symlink that leads nowhere", to);
 	else if (item->fault == FAULT_DENIED && item->target.type == STAMP_FILE)
 		(void)error_set(problem, ERROR_FAILED, "make it writable, or remove it first",
 			"cannot replace %s: it is read-only", to);

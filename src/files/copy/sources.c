@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/query.h"
 #include "ccsync/tree/missing.h"
+#include "ccsync/tree/query.h"
 #include "files/async_stat.h"
 
 static enum fault operand_fault(

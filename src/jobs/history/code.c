@@ -180,8 +180,8 @@ void code_record(
 	else
 		log_warning("the job's code is not recorded: %s", err.message);
 	if (version->name != NULL && r.bytes > NOTED_BYTES)
-		log_note("the history took in %s of uncommitted files; it leaves out data in a "
-			 "folder that is ignored and then named to `ccsync push`",
+		log_note("%s of uncommitted files were saved with the job's code; to leave data "
+			 "out, have git ignore its folder and send it with `ccsync push FOLDER`",
 			text_size(r.bytes).text);
 	code_store_close(r.store);
 	buf_free(&r.content);

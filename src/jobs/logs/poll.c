@@ -123,7 +123,8 @@ static void warn_if_slurm_is_down(struct log_poll *poll, const struct job_list *
 		down = down || jobs->items[i].queue == SLURM_REPLY_DOWN;
 	if (down && !poll->status.slurm_down)
 		log_warning("%s; %s", poll->options.cluster->queue_error.message,
-			poll->options.wait ? "still waiting" : "so no job counts as ended");
+			poll->options.wait ? "still waiting"
+					   : "so ccsync cannot tell whether a job has ended");
 	poll->status.slurm_down = down;
 }
 

@@ -320,7 +320,7 @@ bool log_report_unsuccessful(const struct log_report *report, struct error *err)
 		return error_hint(err, "`ccsync cancel %s` takes it out of the queue", id.text);
 	}
 	if (report->exit_code < 0)
-		return error_set(err, ERROR_JOB, "its log may tell",
+		return error_set(err, ERROR_JOB, "its log may say how it ended",
 			"job %s has ended, but Slurm no longer knows how", id.text);
 	(void)error_set(err, ERROR_JOB, NULL, "job %s ended as %s, with exit code %d", id.text,
 		report->state.text, report->exit_code);

@@ -337,9 +337,13 @@ static void take_found(struct contents *contents, const struct contents_input *i
 		(void)add_row(contents, entry, CATALOG_LOOSE);
 		strlist_add(opened, entry->path);
 	} else if (is_result(input->uses, entry->path)) {
-		log_verbose("%s is a result of this job, and so is not linked", entry->path);
+		log_verbose("%s is a result of this job, so the snapshot has no symlink to the "
+			    "destination's copy",
+			entry->path);
 	} else if (in_project && is_built(input, entry)) {
-		log_verbose("%s is left for the build to make, and so is not linked", entry->path);
+		log_verbose("%s is left for the build to make, so the snapshot has no symlink to "
+			    "the destination's copy",
+			entry->path);
 	} else if (type == STAMP_FILE && in_project &&
 		listing_find(&input->files->shared, entry->path) == NULL) {
 		take_loose_file(contents, input, entry);

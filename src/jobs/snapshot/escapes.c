@@ -80,14 +80,13 @@ static bool check_walked(const struct check *check, const struct strlist *words,
 
 		if (link != NULL && strcmp(link, path) == 0) {
 			(void)error_set(err, ERROR_FAILED, NULL,
-				REFUSED "in a snapshot %s is a link, which %s does not follow",
+				REFUSED "in a snapshot %s is a symlink, which %s does not follow",
 				link, program);
 			ok = error_hint(
 				err, "give %s the option %s in the script", program, option);
 		} else if (link != NULL) {
-			log_warning(
-				"in a snapshot %s is a link, which the script's %s follows only "
-				"with %s",
+			log_warning("in a snapshot %s is a symlink, which the script's %s follows "
+				    "only with %s",
 				link, program, option);
 		}
 		free(path);

@@ -466,7 +466,9 @@ static void add_missing_paths(struct reuse *reuse)
 
 	char *list = list_text(&changed);
 	if (changed.count > 0)
-		log_warning("these have been changed in the snapshot, and stay so: %s", list);
+		log_warning("these have been changed in the snapshot, and the job runs them as "
+			    "they are: %s",
+			list);
 	free(list);
 	strlist_free(&changed);
 }

@@ -71,7 +71,7 @@ bool build_run(const struct cluster *cluster, const char *folder, struct error *
 	return ok &&
 		(status == 0 ||
 			error_set(err, ERROR_FAILED,
-				"mend what the build reports; `ccsync submit --no-build` skips it",
+				"fix what the build reports; `ccsync submit --no-build` skips it",
 				"the job was not submitted, since the build (%s) exited %d",
 				command, status));
 }

@@ -234,7 +234,7 @@ static bool explain_fault(struct tree *tree, const char *path, enum fault fault,
 		(void)tree_error(tree, fault, "create the folder", path, err);
 	else if (found->stamp.type == STAMP_LINK)
 		(void)error_set(err, ERROR_FAILED, NULL,
-			"cannot create the folder %s: it is a link to %s, which leads nowhere",
+			"cannot create the folder %s: it is a symlink to %s, which leads nowhere",
 			shown, found->link);
 	else
 		(void)error_set(err, ERROR_FAILED, NULL,

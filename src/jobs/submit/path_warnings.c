@@ -74,7 +74,7 @@ static void warn_of_line_ends(const char *word, const char *path)
 		file_read(&text, path, BATCH_SCRIPT_BYTES_MAX, NULL, &ignored) &&
 		strstr(buf_string(&text), "\r\n") != NULL)
 		log_warning("%s, which the job uses, has Windows line ends (CRLF); `dos2unix` "
-			    "mends that",
+			    "fixes that",
 			word);
 	buf_free(&text);
 }
@@ -165,7 +165,8 @@ static char *next_step(const struct cluster *cluster, const char *path)
 		(link == NULL || (readlink(link, &first, 1) == 1 && first != '/'));
 
 	if (step == NULL && !inside)
-		step = xasprintf("it leads through a link to this laptop's %s, which is not pushed",
+		step = xasprintf(
+			"it leads through a symlink to this laptop's %s, which is not pushed",
 			real != NULL ? real : path);
 	if (step == NULL && link != NULL)
 		step = why_never_sent(project, real);

@@ -229,7 +229,7 @@ static bool read_result(struct sending *sending, struct process_result *result, 
 		return error_hint(err, "nothing was submitted; try again when Slurm answers");
 	if (failure == SBATCH_REFUSED)
 		return error_hint(err,
-			"nothing was submitted; mend the options or the script's #SBATCH lines");
+			"nothing was submitted; fix the options or the script's #SBATCH lines");
 	return false;
 }
 

@@ -8,6 +8,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/suggest.h"
 #include "ccsync/jobs/logs/paths.h"
 #include "ccsync/jobs/slurm/log_pattern.h"
 #include "ccsync/jobs/submit/sweep_plan.h"
@@ -15,7 +16,6 @@
 #include "ccsync/os/file.h"
 #include "ccsync/storage/job_rules.h"
 #include "ccsync/tree/query.h"
-#include "ccsync/base/suggest.h"
 #include "jobs/logs/overwritten.h"
 #include "jobs/slurm/defaults.h"
 #include "jobs/submit/folders.h"

@@ -67,7 +67,7 @@ static bool check_result(const struct cluster *cluster, const struct job *job,
 			conflict_error(cluster, job, conflict, report->totals[SYNC_CONFLICT], err);
 	(void)error_set(err, result->ok ? ERROR_FAILED : result->err.kind, NULL,
 		"not all results of job %s arrived: %s", id.text, why);
-	return error_hint(err, "see to it, then `ccsync pull-logs %s` tries again", id.text);
+	return error_hint(err, "fix that, then `ccsync pull-logs %s` tries again", id.text);
 }
 
 bool job_results_fetch(struct cluster *cluster, const struct job *job, struct meter meter,

@@ -114,7 +114,7 @@ static bool check_here(
 			"--scratch cannot take the whole project");
 	if (here && !is_folder)
 		return error_set(err, ERROR_USAGE, "put it in a folder, and name that",
-			"--scratch takes folders, and %s is none", path);
+			"--scratch takes folders, and %s is not one", path);
 	if (!here && tree_is_glob(path))
 		return error_set(err, ERROR_USAGE, "name each folder in full",
 			"--scratch takes no pattern, and there is no folder %s", path);
@@ -232,11 +232,11 @@ static bool refuse_taken(
 
 	if (pushed_link) {
 		(void)error_set(err, ERROR_CONFLICT, "name the folder that it leads to",
-			"%s was pushed as a link, so it cannot go to scratch", entry->path);
+			"%s was pushed as a symlink, so it cannot go to scratch", entry->path);
 	} else {
 		(void)error_set(err, ERROR_CONFLICT, NULL,
 			"%s was not put on scratch: on %s it is %s%s", entry->path, name,
-			entry->link != NULL ? "already a link to " : "not a folder",
+			entry->link != NULL ? "already a symlink to " : "not a folder",
 			entry->link != NULL ? entry->link : "");
 		(void)error_hint(err, "first set it aside with `%s`", move);
 	}
@@ -308,8 +308,7 @@ static bool move_to_trash(const struct placing *p, const char *path, struct erro
 		trash_move(tree, &paths, err);
 	if (ok)
 		log_note("%s could not be moved on the cluster, so its copy went to the trash "
-			 "there, "
-			 "and it is sent anew",
+			 "there, and it is sent again",
 			path);
 	tree_free(tree);
 	strlist_free(&paths);
@@ -361,8 +360,9 @@ static bool place_all(
 
 		ok = dry_run || place(p, folder, err);
 		if (ok)
-			log_note("%s %s a link to %s:%s", folder->path, dry_run ? "would be" : "is",
-				session->destination->name, folder->place);
+			log_note("%s %s a symlink to %s:%s", folder->path,
+				dry_run ? "would be" : "is", session->destination->name,
+				folder->place);
 	}
 	if (ok && !dry_run && p->folders.count > 0)
 		scratch_warning_for_path(&p->storage, &p->destination.layout.site, "copy",
@@ -383,7 +383,7 @@ bool scratch_place_folders(const struct session *session, const struct strlist *
 	ok = ok && path_info_get(&p.destination, &p.storage, session->destination->path, err) &&
 		write_check_destination(&info->layout, info->shown, info->probe.resolved, err);
 	if (ok && info->area == LAYOUT_SCRATCH)
-		log_note("the whole destination is on scratch, so no link is needed");
+		log_note("the whole destination is on scratch, so no symlink is needed");
 	else if (ok && layout_first(&info->layout, LAYOUT_SCRATCH) == NULL)
 		ok = error_set(err, ERROR_FAILED,
 			"if there is one, give it as `scratch` in a site profile in "

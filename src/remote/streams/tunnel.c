@@ -127,7 +127,7 @@ bool tunnel_add(struct tunnel *tunnel, struct tunnel_port *port, struct error *e
 	}
 	fd_close(&listener.fds[0]);
 	if (errno == EADDRINUSE)
-		(void)error_set(err, ERROR_FAILED, NULL, "port %u is in use on this machine",
+		(void)error_set(err, ERROR_FAILED, NULL, "port %u is in use on this laptop",
 			listener.port.local);
 	else
 		(void)error_set(err, ERROR_FAILED, NULL, "cannot listen on port %u here: %s",
@@ -221,9 +221,8 @@ bool tunnel_to_node(struct tunnel *tunnel, struct remote *remote, const char *ad
 	if (!check_allowed(tunnel, remote, err))
 		return false;
 	if (!tunnel_has_relay(tunnel))
-		log_warning(
-			"a server that listens only on the loopback of %s is out of reach, as %s; "
-			"have it listen on the node's own address",
+		log_warning("a server that listens only on the localhost of %s is out of reach, as "
+			    "%s; have it listen on the node's own address",
 			address, why.message);
 	return true;
 }

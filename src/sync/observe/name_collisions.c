@@ -232,7 +232,7 @@ static void report_collision(
 	const struct stamp *stamp = &alias->seen[c->source].stamp;
 	char *why = xasprintf("to the disk %s it is the same name as %s; rename one of them",
 		c->target == SIDE_LOCAL ? "here" : "there",
-		original != NULL ? path_name(original->path) : "that of a link");
+		original != NULL ? path_name(original->path) : "that of a symlink");
 
 	sync_report_add(c->report,
 		(struct sync_item){.outcome = SYNC_CONFLICT,

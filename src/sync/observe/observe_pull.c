@@ -6,8 +6,8 @@
 #include "ccsync/base/path.h"
 #include "ccsync/select/environments.h"
 #include "ccsync/tree/glob.h"
-#include "ccsync/tree/query.h"
 #include "ccsync/tree/missing.h"
+#include "ccsync/tree/query.h"
 
 static bool may_be_pulled(const char *path)
 {

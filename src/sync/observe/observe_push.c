@@ -138,8 +138,8 @@ static bool check_no_link_above(const struct observation *o, const char *path, s
 	free(above);
 	return row == NULL || row->base.type != STAMP_LINK ||
 		row->seen[SIDE_LOCAL].stamp.type != STAMP_LINK ||
-		error_set(err, ERROR_FAILED, "`ccsync cp` copies what lies behind a link",
-			"cannot push %s: it lies behind %s, which was pushed as a link", path,
+		error_set(err, ERROR_FAILED, "`ccsync cp` copies what lies behind a symlink",
+			"cannot push %s: it lies behind %s, which was pushed as a symlink", path,
 			row->path);
 }
 

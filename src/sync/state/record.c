@@ -333,8 +333,9 @@ bool record_load(struct record *record, const char *path, const char *address, s
 		parse(record, body, address, first))
 		record->checksum = record->count > 0 ? checksum : (struct hash){0};
 	else if (ok && raw.len > 0)
-		log_warning(
-			"%s is damaged, so files are compared afresh and nothing is removed", path);
+		log_warning("%s is damaged, so files are compared again by their content and "
+			    "nothing is removed",
+			path);
 	buf_free(&raw);
 	return ok;
 }

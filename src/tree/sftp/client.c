@@ -28,7 +28,7 @@ void sftp_client_refuse(struct sftp *sftp, const char *what)
 	if (sftp->broken)
 		return;
 	(void)error_set(&sftp->error, ERROR_FAILED,
-		"try again; if it stays, tell the cluster's administrators",
+		"try again; if it happens again, tell the cluster's administrators",
 		"the SFTP server of %s %s", sftp->stream->peer, what);
 	sftp->error.side = SIDE_REMOTE;
 	sftp->broken = true;

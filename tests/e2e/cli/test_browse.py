@@ -53,7 +53,7 @@ def test_copying_renaming_and_deleting(laptop, cluster, via):
     screen.expect(r"2 files copied")
     screen.expect(r"^  2\.out")
     screen.press("c")
-    screen.expect(r"Copy over same on this machine\?")
+    screen.expect(r"Copy over same on this laptop\?")
     screen.press("n", "Tab", "Home", "c")
     screen.expect(r"src/.*src/")
     screen.press("Tab", "n", "made", "Enter")
@@ -80,7 +80,7 @@ def test_nothing_is_copied_into_a_git_folder(laptop, cluster):
     screen = Screen(laptop, "cluster:scratch")
     screen.expect(r"pre-commit")
     screen.press("Tab", "o", ".git/hooks", "Enter")
-    screen.expect(r"this machine: .*\.git/hooks")
+    screen.expect(r"this laptop: .*\.git/hooks")
 
     screen.press("Tab", "c")
 

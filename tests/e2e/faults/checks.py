@@ -154,5 +154,5 @@ def explained(result: Result, says: Collection[str]) -> None:
         assert says, "a test of a failure must say what the message names"
         assert re.search(r"^ccsync: .+\n  \S", result.stderr, re.MULTILINE), result
     if result.returncode == 3:
-        assert re.search("`ccsync |another checkout", result.stderr), result
+        assert re.search("`ccsync |another copy of the project", result.stderr), result
     assert not re.search(r"[\0-\t\v-\x1f\x7f-\x9f\udc80-\udcff]", result.stderr), result

@@ -36,7 +36,7 @@ def test_an_edit_of_an_outdated_copy_is_a_conflict(push, desktop):
     desktop.sh("printf 2 >a")
     desktop.run("push")
     push.write({"a": "3"})
-    push.run(status=3, apart=["a"], says=["another checkout"])
+    push.run(status=3, apart=["a"], says=["another copy of the project"])
     push.run("--force")
     assert push.trash() == {"a": "2"}
 
@@ -49,7 +49,7 @@ def test_of_two_pushes_at_once_the_second_waits_its_turn(push, desktop, lead):
     push.write({"a": noise(2_000_000)})
     desktop.sh("printf 22 >a; printf n >new")
     with push.paused(disk, "write", "*.part", offset=1_000_000) as run:
-        assert "another checkout" in desktop.run("push", "new", status=3).stderr
+        assert "another copy of the project" in desktop.run("push", "new", status=3).stderr
     run.finish()
     assert outcomes(desktop.run("push", "--json", status=3))["a"] == "conflict"
 
@@ -104,7 +104,7 @@ def test_a_helper_that_loses_its_lease_stops(push, desktop):
         desktop.run("push", "new")
         second = int(time.time())
         wait_until(lambda: int(time.time()) > second)
-    assert "another checkout" in run.command.wait(3).stderr
+    assert "another copy of the project" in run.command.wait(3).stderr
     assert (push.target / "a").read_text() == "1"
 
 
@@ -122,7 +122,7 @@ def test_of_two_checkouts_that_find_an_expired_lease_one_wins(push, desktop):
         wait_until(disk.sprung.exists)
         lease.unlink()
         lease.symlink_to("ccsync-1-winner")
-    assert "another checkout" in command.wait(3).stderr
+    assert "another copy of the project" in command.wait(3).stderr
     assert os.readlink(lease) == "ccsync-1-winner" and not (push.target / "new").exists()
 
 
@@ -133,7 +133,7 @@ def test_a_takeover_holds_others_off_until_it_expires(push):
     takeover.symlink_to("ccsync-1-other")
     age(lease, 90)
     push.write({"new": "22"})
-    assert "another checkout" in push.laptop.run("push", status=3).stderr
+    assert "another copy of the project" in push.laptop.run("push", status=3).stderr
     age(takeover, 90)
     push.run()
     assert not takeover.is_symlink()

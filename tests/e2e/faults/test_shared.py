@@ -91,7 +91,7 @@ def test_a_link_in_place_of_the_trash_is_not_followed(push, planted):
         (push.target / ".ccsync").rename(push.cluster.home / "state")
     push.write_target({planted: Link(str(push.cluster.scratch))})
     push.remove("f")
-    push.run(status=1, apart=["f"], says=["link stands where a folder should be"], again=False)
+    push.run(status=1, apart=["f"], says=["symlink is where a folder should be"], again=False)
 
 
 @pytest.mark.root

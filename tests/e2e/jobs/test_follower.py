@@ -269,7 +269,7 @@ def test_what_it_cannot_mend_does_not_keep_it_running(project, slurm):
     await_exit(project)
 
     said = project.run("push").stderr
-    assert f"not executable, so it stays due for job {job}" in said
+    assert f"not executable, so it has not run yet for job {job}" in said
     assert f"`ccsync pull-logs {locked}` tries again" in said
     assert not project.laptop.followers()
 

@@ -88,7 +88,7 @@ def test_what_has_no_lines_is_said_to_differ(project, slurm):
     assert project.run("diff", "--job", job).stdout.splitlines() == [
         f"Path __init__.py differs: nothing in job {job}, a file of 0 B here",
         f"Path big differs: a file of 1.1 MB in job {job}, a file of 1.1 MB here",
-        f"Path link differs: a link to a in job {job}, a link to b here",
+        f"Path link differs: a symlink to a in job {job}, a symlink to b here",
         "Path tool is executable only here",
     ]
 

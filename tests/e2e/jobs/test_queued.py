@@ -132,7 +132,7 @@ def test_without_an_answer_from_slurm_the_ledger_decides(project, slurm, cluster
         wrap(cluster, program, "echo 'Unable to contact slurm controller' >&2; exit 1")
     project.write({"a.py": "two"})
     said = project.run("push", status=3).stderr
-    assert job in said and "as last seen" in said
+    assert job in said and "may be out of date" in said
 
 
 def test_slurm_is_asked_only_while_a_job_is_unfinished_and_a_file_is_replaced(project, slurm, cluster):

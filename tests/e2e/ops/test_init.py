@@ -158,7 +158,7 @@ def test_unfit_destinations_are_refused(laptop, cluster, via):
         "loop-home": "home",
         str(cluster.home.parent): "home",
         "projects/def-prof": "group",
-        "projects": "holds the link",
+        "projects": "holds the symlink",
         "scratch": "whole scratch",
         "nearline/def-prof/alice/x": "tape",
         "file/x": "is a file",
@@ -213,7 +213,7 @@ def test_a_copy_is_not_obeyed_until_it_is_shown_and_adopted(project, laptop):
     project.run("push")
 
     for words in (["push"], ["pull-logs"], ["init", "cluster"]):
-        assert "not obeyed" in laptop.run(*words, cwd=copy, status=2).stderr
+        assert "was not used" in laptop.run(*words, cwd=copy, status=2).stderr
     shown = laptop.run("init", cwd=copy).stdout
     assert "~/projects/def-prof/alice/thesis" in shown and ".ccsync/hooks/post-job" in shown
 

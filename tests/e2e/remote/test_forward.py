@@ -133,7 +133,7 @@ def test_without_the_helper_it_reaches_the_nodes_own_address(laptop, cluster, sl
     command, [port] = forward(laptop, queue_job(project), f"0:{echo_server(sandbox)}")
     assert exchange(port, b"hello") == b"hello"
     (project.remote / "go").touch()
-    assert "only on the loopback" in command.wait().stderr
+    assert "only on the localhost" in command.wait().stderr
 
 
 def test_a_requeued_job_is_waited_for_again(project, slurm, sandbox):

@@ -122,7 +122,7 @@ def test_a_folder_for_results_gets_a_place_and_every_pull_follows_it(project, vi
 def test_a_folder_that_was_pushed_is_moved_and_not_sent_again(project, via):
     project.write(DATA | {"data/big": noise(300_000)})
     project.run("push", "data")
-    assert "would be a link" in project.run("push", "-n", "data", "--scratch").stderr
+    assert "would be a symlink" in project.run("push", "-n", "data", "--scratch").stderr
     assert not (project.remote / "data").is_symlink() and read_tree(project.cluster.scratch) == {}
 
     assert project.run("push", "data", "--scratch", "--json").json()["content_bytes"] == 0
@@ -182,7 +182,7 @@ def test_a_folder_that_is_moved_back_is_ordinary_again(project):
     project.run("rm", ":data")
     project.run("mv", f"cluster:{target}", ":data")
 
-    assert "no longer a link" in project.run("push").stderr
+    assert "no longer a symlink" in project.run("push").stderr
     assert "no longer" not in project.run("push").stderr and not target.exists()
 
 

@@ -214,7 +214,7 @@ def test_after_another_checkouts_push_only_its_versions_are_conflicts(project, m
 def test_a_live_lease_stops_a_push_and_an_expired_one_does_not(project, via):
     project.write({"a": "1"})
     project.write_remote({".ccsync/lease": Link("ccsync-1-other")})
-    assert "another checkout" in project.run("push", status=3).stderr
+    assert "another copy of the project" in project.run("push", status=3).stderr
     assert not (project.remote / "a").exists()
     os.utime(project.remote / ".ccsync/lease", (1000, 1000), follow_symlinks=False)
     project.run("push")

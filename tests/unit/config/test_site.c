@@ -79,8 +79,8 @@ Test(site, the_users_file_changes_only_the_keys_that_it_has)
 Test(site, a_mistake_in_a_profile_is_named_with_its_line)
 {
 	const char *const cases[][2] = {{"\nscrach = /x", "mine.ini, line 2: unknown key"},
-		{"purge = atime", "no period"}, {"purge_days = 3", "since when"},
-		{"scratch = tmp", "not a whole path"},
+		{"purge = atime", "`purge_days` is not"},
+		{"purge_days = 3", "which time of a file"}, {"scratch = tmp", "not a whole path"},
 		{"[mine]\nport = 1", "line 1: a profile has no"}, {"login = -x", "not a host"},
 		{"port = 1\nport = 2", "already set"}, {"version = 2", "newer"}};
 

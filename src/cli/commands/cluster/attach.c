@@ -86,7 +86,7 @@ static bool check_push(
 	return !invocation_has(call, "push") || is_projects(session) ||
 		error_set(err, ERROR_USAGE,
 			"leave out --push, or run `ccsync init HOST` in the project's folder",
-			"there is nothing to push to %s, which is no project's remote here",
+			"there is nothing to push to %s, since it is not a remote of this project",
 			session->destination->name);
 }
 
@@ -105,7 +105,7 @@ static bool push(const struct invocation *call, const struct session *session, s
 	/* The server may allow only one session. */
 	remote_release_channels(session->remote);
 	return status == STATUS_OK ||
-		error_set(err, kind, "see to it, or use --no-push to run the code that is there",
+		error_set(err, kind, "fix that, or use --no-push to run the code that is there",
 			"the command was not run, since the push did not succeed");
 }
 

@@ -35,7 +35,7 @@ static int run(const struct invocation *call)
 const struct command command_connect = {
 	.name = "connect",
 	.operands = "[HOST]",
-	.summary = "log in now, and keep the connection",
+	.summary = "log in now (password, Duo), and keep the login",
 	.description =
 		"Logs in to HOST, which is one of the project's remotes, an ssh alias or "
 		"[USER@]HOST, and by default the project's first remote. Every command then "
@@ -45,7 +45,7 @@ const struct command command_connect = {
 	.examples = (const struct command_example[]){{"ccsync connect",
 							     "log in to this project's cluster"},
 		{"ccsync connect alice@narval -v",
-			"log in, and say which transport is used and why"},
+			"log in, and say whether libssh2 or ssh is used, and why"},
 		{0}},
 	.max_operands = 1,
 	.operand_kind = ARGUMENT_HOST,

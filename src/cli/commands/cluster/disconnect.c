@@ -51,7 +51,7 @@ static int run(const struct invocation *call)
 const struct command command_disconnect = {
 	.name = "disconnect",
 	.operands = "[HOST]",
-	.summary = "close kept connections",
+	.summary = "close the kept login",
 	.description =
 		"Closes the connection to HOST. Without HOST it closes those to the project's "
 		"remotes, or outside a project all of yours. A command that is using one "

@@ -45,9 +45,9 @@ const struct command command_forward = {
 	.operands = "[JOBID] [LOCAL:]PORT...",
 	.summary = "bring a job's port here, as for Jupyter or TensorBoard",
 	.description =
-		"Makes PORT on the job's node, or without a job on the login node, appear on this "
-		"machine's loopback, with no new login. It waits for a pending job, prints each "
-		"address, and ends with the job. The server may listen on the node's own loopback "
+		"Makes PORT on the job's node, or without a job on the login node, appear on the "
+		"laptop's localhost, with no new login. It waits for a pending job, prints each "
+		"address, and ends with the job. The server may listen on the node's localhost "
 		"alone, and may start later.\n\n"
 		"LOCAL is the port here: PORT itself by default, and any free one for 0. A first "
 		"number that could be a port is a job if Slurm knows it as one of yours.",

@@ -118,9 +118,9 @@ static void show_adoption(const struct init_adoption *adoption)
 	output_json(object);
 	if (!adoption->adopted)
 		return;
-	log_note("adopted the settings in %s/" TREE_STATE, project->root);
+	log_note("accepted the settings in %s/" TREE_STATE, project->root);
 	if (hooks->count > 0)
-		log_warning("its hooks will run on this machine: read them before `pull-logs`");
+		log_warning("its hooks will run on this laptop: read them before `pull-logs`");
 }
 
 static bool adopt(const struct invocation *call, struct error *err)
@@ -155,29 +155,30 @@ static const struct command_option options[] = {
 		.help = "the folder's name there, if not the same as here"},
 	{.name = "dest", .value = "PATH", .help = "the whole destination, which may be in use"},
 	{.name = "as", .value = "REMOTE", .help = "what to call this remote"},
-	{.name = "site", .value = "SITE", .help = "the site profile, if the host does not tell"},
+	{.name = "site",
+		.value = "SITE",
+		.help = "the site profile, if the host's name does not identify it"},
 	{0},
 };
 
 static const struct command_example examples[] = {
 	{"ccsync init alice@narval --group def-prof", "use ~/projects/def-prof/alice/FOLDER"},
 	{"ccsync init trillium --dest '~/links/scratch/thesis'", "add a second cluster"},
-	{"ccsync init", "adopt the settings of a project that was copied or moved"},
+	{"ccsync init", "accept the settings of a project that was copied or moved"},
 	{0},
 };
 
 const struct command command_init = {
 	.name = "init",
 	.operands = "[[USER@]HOST]",
-	.summary = "tie this folder to a destination on a cluster",
-	.description = "HOST is an ssh alias, a host name or a site's short name. The "
-		       "destination is `GROUP/USER/FOLDER` in the cluster's project space, or "
-		       "`~/FOLDER` where you have no group. With several groups, init asks. "
-		       "Run it again to add a cluster, or to give a remote another "
-		       "destination.\n\n"
-		       "Settings in `.ccsync/` are obeyed only in the folder where you ran "
-		       "init. Without HOST, init shows the remotes and hooks of a project that "
-		       "was copied, moved or unpacked, and adopts them.",
+	.summary = "set up this folder as a project, with a destination on a cluster",
+	.description = "HOST is an ssh alias, a host name or a site's short name. The destination "
+		       "is `GROUP/USER/FOLDER` in the cluster's project space, or `~/FOLDER` where "
+		       "you have no group. With several groups, init asks. Run it again to add a "
+		       "cluster, or to give a remote another destination.\n\n"
+		       "Settings in `.ccsync/` are used only in the folder where you ran init. "
+		       "Without HOST, init shows the remotes and hooks of a project that was "
+		       "copied, moved or unpacked, and accepts them.",
 	.options = options,
 	.examples = examples,
 	.max_operands = 1,

@@ -151,7 +151,8 @@ static void show(
 	else
 		print_report(report, remote);
 	if (report->estimated && report->at_risk.files > 0)
-		log_note("SFTP does not tell when a file last changed, so some may be younger");
+		log_note("SFTP does not give all of a file's times, so some files may be newer "
+			 "than they seem");
 	if (report->unreadable > 0)
 		log_warning("%" PRIu64 " path%s could not be examined", report->unreadable,
 			text_plural(report->unreadable));

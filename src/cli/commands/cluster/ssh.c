@@ -20,7 +20,7 @@
 #define LOGIN_DECIDES "ForwardAgent in ssh's configuration decides it for the whole login"
 #define NO_BACKGROUND "`ccsync connect` logs in ahead, and & runs a command in the background"
 #define NO_ESCAPE "there is no escape character"
-#define NO_TUNNEL "nothing is forwarded to this machine"
+#define NO_TUNNEL "nothing is forwarded to this laptop"
 #define BLANKS " \t"
 
 /* The options that say how to reach the host and log in, and so go to ssh's own settings. */

@@ -21,7 +21,7 @@ static bool browse(
 	char *there = typed ? path_from_tidy(home, operand->location.path)
 			    : path_from_tidy(destination, in_project ? endpoint->project.here : "");
 	struct browser browser = {
-		.sides[SIDE_LOCAL] = {.label = "this machine",
+		.sides[SIDE_LOCAL] = {.label = "this laptop",
 			.home = userdirs_home(),
 			.project = in_project ? endpoint->project.root : NULL},
 		.sides[SIDE_REMOTE] = {.label = remote_label(endpoint->remote),
@@ -64,13 +64,12 @@ const struct command command_browse = {
 	.name = "browse",
 	.operands = "[[HOST]:PATH]",
 	.summary = "look around, and copy files, in two panes",
-	.description =
-		"Shows this machine on the left and a host on the right. You can copy either "
-		"way while you go on browsing, rename, delete, view or follow a file, and edit "
-		"a remote file in `$EDITOR`. The keys are on the screen, and `?` lists them "
-		"all.\n\n"
-		"In a project it starts in the destination, and marks what is changed, in "
-		"conflict or only on the cluster.",
+	.description = "Shows the laptop on the left and a host on the right. You can copy either "
+		       "way while you go on browsing, rename, delete, view or follow a file, and "
+		       "edit a remote file in `$EDITOR` or the system's default editor. The keys "
+		       "are on the screen, and `?` lists them all.\n\n"
+		       "In a project it starts in the destination, and marks what is changed, in "
+		       "conflict or only on the cluster.",
 	.examples =
 		(const struct command_example[]){
 			{"ccsync browse", "the project, here and on the cluster"},

@@ -163,11 +163,11 @@ const struct command command_cp = {
 		"Takes scp's operands and options, so `alias scp='ccsync cp'` keeps your habits, "
 		"and needs no project. An operand is a local path, `[USER@]HOST:PATH`, "
 		"`scp://[USER@]HOST[:PORT]/PATH`, or `:PATH` in the project's destination. "
-		"Patterns in a remote source are matched on the host. Links are followed.\n\n"
-		"Files are replaced, as by scp, but each one atomically. A file that is already "
-		"there is left as it is, a changed one is sent as a delta, and running an "
-		"interrupted copy again continues it. Folders keep setgid. A download never "
-		"changes a `.git` or `.ccsync` that is here.",
+		"Patterns in a remote source are matched on the host. Symlinks are followed.\n\n"
+		"Files are replaced, as by scp, but each one only when all of it has arrived. A "
+		"file that is already there is left as it is, a changed one has only its changes "
+		"sent, and running an interrupted copy again continues it. Folders keep setgid. A "
+		"download never changes a `.git` or `.ccsync` that is here.",
 	.options =
 		(const struct command_option[]){
 			{"recursive", 'r', NULL, "copy folders, with all that they hold"},
@@ -177,7 +177,8 @@ const struct command command_cp = {
 			{"exclude", 0, "PATTERN",
 				"leave out what matches, as a line of .gitignore would"},
 			{"include", 0, "PATTERN",
-				"take what matches after all; given first, take nothing else"},
+				"take what matches, despite an earlier --exclude; if it comes "
+				"first, take only what matches"},
 			{"limit", 'l', "KBIT", "use at most this many kilobits a second"},
 			{"port", 'P', "PORT", "connect to this port"},
 			{"identity", 'i', "FILE", "log in with this key", ARGUMENT_LOCAL_PATH},
@@ -193,7 +194,7 @@ const struct command command_cp = {
 				"accepted: the helper always compresses where that pays"},
 			{"through-here", '3', NULL,
 				"accepted: a copy between two hosts always passes through this "
-				"machine"},
+				"laptop"},
 			{"sftp", 's', NULL, "accepted: the old scp protocol is never used"},
 			{"legacy", 'O', NULL, REFUSED "the old scp protocol is never used"},
 			{"trust-names", 'T', NULL,

@@ -169,13 +169,11 @@ const struct command command_du = {
 	.name = "du",
 	.operands = "[PATH...]",
 	.summary = "add up sizes and files on a host",
-	.description =
-		"Shows the bytes and the number of files in each PATH and in each folder directly "
-		"inside it, the largest last. PATH is `HOST:PATH`, `:PATH`, or a path in the "
-		"project "
-		"as for `pull`, and may be a pattern. With no PATH it measures the project's "
-		"destination.\n\n"
-		"A link is followed only if you name it.",
+	.description = "Shows the bytes and the number of files in each PATH and in each folder "
+		       "directly inside it, the largest last. PATH is `HOST:PATH`, `:PATH`, or a "
+		       "path in the project as for `pull`, and may be a pattern. With no PATH it "
+		       "measures the project's destination.\n\n"
+		       "A symlink is followed only if you name it.",
 	.options =
 		(const struct command_option[]){
 			{"summarize", 's', NULL, "show one line for each PATH"},

@@ -89,13 +89,12 @@ const struct command command_rm = {
 	.name = "rm",
 	.operands = "[HOST]:PATH...",
 	.summary = "remove files or folders on a host",
-	.description =
-		"Removes the paths for good: they do not go to a trash. Patterns are matched "
-		"on the host. A link is removed, and never followed. If any path is missing "
-		"or refused, nothing is removed.\n\n"
-		"On a terminal, `-r` first shows the number and size of the files, and asks. A "
-		"home folder, a group's folder, your own folder in it, a scratch folder and any "
-		"folder above one are refused.",
+	.description = "Removes the paths for good: they do not go to a trash. Patterns are "
+		       "matched on the host. A symlink is removed, and never followed. If any path "
+		       "is missing or refused, nothing is removed.\n\n"
+		       "On a terminal, `-r` first shows the number and size of the files, and "
+		       "asks. A home folder, a group's folder, your own folder in it, a scratch "
+		       "folder and any folder above one are refused.",
 	.options =
 		(const struct command_option[]){
 			{"recursive", 'r', NULL, "remove folders, with all that they hold"},

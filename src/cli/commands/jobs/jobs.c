@@ -85,7 +85,7 @@ static int run(const struct invocation *call)
 const struct command command_jobs = {
 	.name = "jobs",
 	.operands = "[JOBID...]",
-	.summary = "list jobs, or show how they went",
+	.summary = "list jobs or show how they went, from squeue and sacct",
 	.description =
 		"Lists your jobs of the last seven days and those in the queue, with their "
 		"state, their time and why they wait. An array is one line. In a project it "

@@ -128,7 +128,8 @@ static int run(const struct invocation *call)
 }
 
 static const struct command_option option_specs[] = {
-	{"only", 0, "STATE", "only what ended so: timeout, failed, oom, cancelled and the like"},
+	{"only", 0, "STATE",
+		"only what ended in these states: timeout, failed, oom, cancelled and the like"},
 	{"force", 0, NULL, "even if the code has changed, or the job has not ended"},
 	{"note", 0, "TEXT", "keep this remark with the new job, in place of the old one's"},
 	{"wait", 0, NULL, "then wait for the new jobs and fetch their logs"},
@@ -141,7 +142,7 @@ static const struct command_option option_specs[] = {
 static const struct command_example examples[] = {
 	{"ccsync rerun 4811023 --time=6:00:00", "the same job, with more time"},
 	{"ccsync rerun 4811023 --only oom --mem=32G", "the tasks that ran out of memory"},
-	{"ccsync rerun --force 4811023", "the failed tasks, with the code that you have mended"},
+	{"ccsync rerun --force 4811023", "the failed tasks, with the code that you have fixed"},
 	{0},
 };
 

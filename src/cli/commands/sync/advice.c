@@ -19,13 +19,14 @@ static const struct choice {
 		{
 			{.push = "push --delete",
 				.effect = "moves what you removed to the cluster's trash"},
-			{.push = "push --keep", .effect = "leaves it there for good"},
+			{.push = "push --keep", .effect = "leaves it on the cluster for good"},
 		},
 	[SYNC_REMEDY_IGNORED] =
 		{
 			{.push = "push", .effect = "sends your edits, now and later"},
 			{.push = "push --keep", .effect = "leaves the cluster's version for good"},
-			{.push = "push --delete", .effect = "moves that to the cluster's trash"},
+			{.push = "push --delete",
+				.effect = "moves the cluster's version to the trash"},
 		},
 	[SYNC_REMEDY_PURGED] = {{.push = "push", .effect = "sends it again"}},
 	[SYNC_REMEDY_CHOOSE] =
@@ -33,14 +34,17 @@ static const struct choice {
 			{.push = "diff", .pull = "diff", .effect = "compares the two sides"},
 			{.push = "pull",
 				.pull = "pull",
-				.effect = "copies the cluster's version into that folder, so you have both",
+				.effect = "copies the cluster's version into that folder, so you "
+					  "have both",
 				.apart = true},
 			{.push = "push --force",
 				.pull = "push --force",
-				.effect = "keeps yours, with the cluster's in the trash"},
+				.effect =
+					"keeps your version, and moves the cluster's to the trash"},
 			{.push = "pull --force",
 				.pull = "pull --force",
-				.effect = "keeps the cluster's, with yours in the trash"},
+				.effect = "keeps the cluster's version, and moves yours to the "
+					  "trash"},
 		},
 	[SYNC_REMEDY_RESEND] = {{.push = "push --force",
 		.effect = "sends what the cluster no longer has"}},
@@ -48,9 +52,9 @@ static const struct choice {
 		{
 			{.push = "push",
 				.pull = "pull",
-				.effect = "goes through the cluster's link"},
+				.effect = "goes through the cluster's symlink"},
 			{.push = "push --force",
-				.effect = "also replaces edits behind it, or a link that leads "
+				.effect = "also replaces edits behind it, or a symlink that leads "
 					  "nowhere"},
 		},
 	[SYNC_REMEDY_RETRY] = {{.push = "push",
@@ -58,24 +62,27 @@ static const struct choice {
 		.effect = "tries again, once nothing is writing to it"}},
 	[SYNC_REMEDY_FOLLOW] = {{.push = "push",
 		.pull = "pull",
-		.effect = "goes through the link"}},
+		.effect = "goes through the symlink"}},
 	[SYNC_REMEDY_EDIT] =
 		{
-			{.push = "pull", .pull = "push", .effect = "brings the edit across"},
+			{.push = "pull",
+				.pull = "push",
+				.effect = "copies the edit to the other side"},
 			{.push = "push --force",
 				.pull = "pull --force",
-				.effect = "replaces it, with the edit in the trash"},
+				.effect = "replaces it, and moves the edited version to the trash"},
 		},
 };
 
 static const char *const headings[SYNC_REMEDY_COUNT] = {
 	[SYNC_REMEDY_IGNORED] = "for what is now ignored",
 	[SYNC_REMEDY_CHOOSE] = "to settle a conflict",
-	[SYNC_REMEDY_RESEND] = "for what another checkout removed",
-	[SYNC_REMEDY_LINKED] = "for a folder that is a link on the cluster",
-	[SYNC_REMEDY_FOLLOW] = "for a link that was not followed",
+	[SYNC_REMEDY_RESEND] = "for what another copy of the project removed",
+	[SYNC_REMEDY_LINKED] = "for a folder that is a symlink on the cluster",
+	[SYNC_REMEDY_FOLLOW] = "for a symlink that was not followed",
 	[SYNC_REMEDY_RETRY] = "for what keeps changing",
-	[SYNC_REMEDY_RENAME] = "for names that the disk takes for one",
+	[SYNC_REMEDY_RENAME] =
+		"for names that differ only in case or accents, which one disk cannot tell apart",
 	[SYNC_REMEDY_EDIT] = "for an edit that was kept",
 };
 
@@ -147,12 +154,15 @@ static void advise_renaming(const struct session *session, const struct strlist 
 }
 
 /* NULL if the choice does not apply. After a pull into another folder, only a pull does. */
-static char *words_of(const struct session *session, const struct choice *choice, const struct sync_report *report, bool push)
+static char *words_of(const struct session *session, const struct choice *choice,
+	const struct sync_report *report, bool push)
 {
 	const char *words = push ? choice->push : choice->pull;
 
 	if (choice->apart)
-		return report->pull_words == NULL ? xasprintf("%s --into from-%s", words, session->destination->name) : NULL;
+		return report->pull_words == NULL
+			? xasprintf("%s --into from-%s", words, session->destination->name)
+			: NULL;
 	if (words == NULL || report->pull_words == NULL)
 		return words != NULL ? xstrdup(words) : NULL;
 	return text_starts_with(words, "pull") ? xasprintf("%s %s", words, report->pull_words)
@@ -176,7 +186,7 @@ void advice_give(
 				text_size(subjects.bytes).text);
 		else if (remedy == SYNC_REMEDY_PURGED && subjects.items > 0)
 			say("%s in %zu file%s is gone from scratch, which is too much to send "
-			    "unasked:",
+			    "again unless you ask:",
 				text_size(subjects.bytes).text, subjects.items,
 				text_plural(subjects.items));
 		else if (subjects.items > 0)

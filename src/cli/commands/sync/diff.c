@@ -115,7 +115,7 @@ static const struct command_option option_specs[] = {
 
 static const struct command_example examples[] = {
 	{"ccsync diff", "see all differences"},
-	{"ccsync diff train.py | less", "look at a conflict before choosing a side"},
+	{"ccsync diff train.py | less", "look at a conflict before you choose a version"},
 	{"ccsync diff --job 4811023", "what you have changed since that job"},
 	{"ccsync diff --job 4811023 4811090", "what changed between two jobs"},
 	{0},
@@ -125,13 +125,12 @@ const struct command command_diff = {
 	.name = "diff",
 	.operands = "[PATH...]",
 	.summary = "show the differences as a unified diff",
-	.description =
-		"Shows what `status` lists as a unified diff. Lines with `-` are the "
-		"cluster's, and lines with `+` are yours. Binary files, links and files "
-		"over 16 MiB are only said to differ.\n\n"
-		"With `--job`, the lines with `-` are those that the job was submitted with. "
-		"If the first operand is a job's id too, the lines with `+` are that job's. "
-		"This needs no connection.",
+	.description = "Shows what `status` lists as a unified diff. Lines with `-` are the "
+		       "cluster's, and lines with `+` are the laptop's. Binary files, symlinks and "
+		       "files over 16 MiB are only said to differ.\n\n"
+		       "With `--job`, the lines with `-` are those that the job was submitted "
+		       "with. If the first operand is a job's id too, the lines with `+` are that "
+		       "job's. This needs no connection.",
 	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,

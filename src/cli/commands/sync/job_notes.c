@@ -121,7 +121,8 @@ static void print_hold(const struct queued_report *report, bool dry_run)
 
 	log_plain("%s, since %s yet to start%s and would find these changed: %s",
 		dry_run ? "a push would send nothing" : "nothing was sent", jobs,
-		report->answered ? "" : " (as last seen; Slurm has not said since)", paths);
+		report->answered ? "" : " (this may be out of date, since Slurm did not answer)",
+		paths);
 	free(paths);
 	free(jobs);
 }

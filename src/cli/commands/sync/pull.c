@@ -104,11 +104,13 @@ static bool route(struct invocation *call, struct project *project, struct strli
 	struct job_id *id, struct error *err)
 {
 	const char *job = invocation_value(call, "job");
-	const bool has_colon = call->operands.count > 0 && strchr(call->operands.items[0], ':') != NULL;
+	const bool has_colon =
+		call->operands.count > 0 && strchr(call->operands.items[0], ':') != NULL;
 
 	if (job == NULL && !has_colon)
 		return true;
-	if (!project_open(project, err) || !invocation_read_addresses(call, project, addressed, err))
+	if (!project_open(project, err) ||
+		!invocation_read_addresses(call, project, addressed, err))
 		return false;
 	if (addressed->count > 0)
 		call->operands = *addressed;
@@ -156,7 +158,9 @@ static const struct command_option option_specs[] = {
 	{"checksum", 0, NULL, "compare every file by its content, whatever its times say"},
 	{"max-size", 0, "SIZE", "skip files larger than this, such as 50M"},
 	{"exclude", 0, "PATTERN", "leave out what matches, as a line of .gitignore would"},
-	{"include", 0, "PATTERN", "take what matches after all; given first, take nothing else"},
+	{"include", 0, "PATTERN",
+		"take what matches, despite an earlier --exclude; if it comes first, take only "
+		"what matches"},
 	{"into", 0, "DIR", "write below this folder, and never push those copies",
 		ARGUMENT_LOCAL_PATH},
 	{"job", 0, "ID", "take only what this job wrote", ARGUMENT_JOB},
@@ -179,7 +183,7 @@ static const struct command_example examples[] = {
 const struct command command_pull = {
 	.name = "pull",
 	.operands = "[PATH-OR-GLOB...]",
-	.summary = "bring results or fixes from the cluster",
+	.summary = "fetch results or edits from the cluster",
 	.description =
 		"Brings the named paths to the same place in the project. Globs are "
 		"matched on the cluster, and `**` stands for any number of folders. "

@@ -97,17 +97,20 @@ static int run(const struct invocation *call)
 static const struct command_option option_specs[] = {
 	{"dry-run", 'n', NULL, "list what would be done, and change nothing"},
 	{"force", 0, NULL, "replace edits made on the cluster; they go to its trash"},
-	{"delete", 0, NULL, "carry out held removals, or remove a named ignored path"},
-	{"keep", 0, NULL, "leave removed files, or a named ignored path, to the cluster"},
+	{"delete", 0, NULL,
+		"confirm the removals that a push held back, or remove an ignored path that you "
+		"name"},
+	{"keep", 0, NULL,
+		"keep on the cluster what you removed here, or an ignored path that you name"},
 	{"checksum", 0, NULL, "compare every file by its content, and read back SFTP uploads"},
 	{"update-jobs", 0, NULL, "let jobs that have yet to start have the new code"},
-	{"scratch", 0, NULL, "keep the named folders on scratch, linked from the destination"},
+	{"scratch", 0, NULL, "keep the named folders on scratch, with symlinks in the destination"},
 	{"watch", 0, NULL, "keep running, and push each file as it is saved"},
 	{0},
 };
 
 static const struct command_example examples[] = {
-	{"ccsync push", "mirror the project"},
+	{"ccsync push", "send all that has changed"},
 	{"ccsync push data", "send a folder that git ignores"},
 	{"ccsync push data runs --scratch", "keep a data set, and what jobs write, on scratch"},
 	{"ccsync push --force train.py", "replace the cluster's edit of one file"},
@@ -118,7 +121,7 @@ static const struct command_example examples[] = {
 const struct command command_push = {
 	.name = "push",
 	.operands = "[PATH...]",
-	.summary = "mirror the project to the cluster",
+	.summary = "send the project's changes to the cluster",
 	.description = "Sends what changed in the project, or in the named paths. The project "
 		       "is what git would see; naming an ignored path sends it too, and a named "
 		       "folder stays part of the project.\n\n"

@@ -292,8 +292,8 @@ int report_result(const struct session *session, const struct sync_result *resul
 	return status_of(result);
 }
 
-void report_replaced(
-	const struct session *session, const struct sync_report *report, enum report_direction direction)
+void report_replaced(const struct session *session, const struct sync_report *report,
+	enum report_direction direction)
 {
 	const char *side = direction == REPORT_PUSH ? "cluster" : "laptop";
 	struct strlist paths = {0};
@@ -305,8 +305,10 @@ void report_replaced(
 	const bool one = paths.count == 1 && report->pull_words == NULL;
 	char *command = session_command(session, "restore", one ? &paths : NULL);
 	if (one)
-		log_note("the %s's version of %s is now in the %s's trash; `%s` brings it back into "
-			 "the project", side, paths.items[0], side, command);
+		log_note(
+			"the %s's version of %s is now in the %s's trash; `%s` brings it back into "
+			"the project",
+			side, paths.items[0], side, command);
 	else if (paths.count > 0)
 		log_note("the %s's trash now holds its version of %zu file%s; `%s` lists the trash",
 			side, paths.count, text_plural(paths.count), command);

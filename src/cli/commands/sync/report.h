@@ -28,5 +28,5 @@ int report_dry_run(const struct invocation *call, const struct session *session,
 int report_push(const struct invocation *call, const struct session *session,
 	const struct sync_options *options, struct sync_result *result);
 /* After --force: says where the versions that it replaced went. */
-void report_replaced(
-	const struct session *session, const struct sync_report *report, enum report_direction direction);
+void report_replaced(const struct session *session, const struct sync_report *report,
+	enum report_direction direction);

@@ -126,12 +126,12 @@ const struct command command_restore = {
 	.name = "restore",
 	.operands = "[PATH...]",
 	.summary = "list the trash, or bring files back from it",
-	.description = "What push, pull, restore or browse replaces or removes is kept in that "
-		       "side's trash for 30 days, or for a day if the side that made it "
-		       "replaced it. Without a path, lists both trashes. With "
-		       "one, copies its newest version from either into the local project. A "
-		       "file that is in the way goes to the trash, so restoring again undoes "
-		       "it.",
+	.description =
+		"What push, pull, restore or browse replaces or removes is kept in that side's "
+		"trash for 30 days, if it was edited on that side or removed. An older copy that "
+		"an ordinary push or pull replaces is kept for a day. Without a path, lists both "
+		"trashes. With one, copies its newest version from either into the local project. "
+		"A file that is in the way goes to the trash, so restoring again undoes it.",
 	.options = option_specs,
 	.examples = examples,
 	.max_operands = OPERANDS_ANY,

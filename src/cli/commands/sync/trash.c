@@ -20,7 +20,7 @@ static void show(const struct session *session, enum side side, bool emptied,
 		output_line("%-8s %9s in %zu file%s%s", where, text_size(size->bytes).text,
 			(size_t)size->files, text_plural(size->files), emptied ? " erased" : "");
 	else
-		output_line("%-8s %9s in %zu file%s, of which %s is short-lived", where,
+		output_line("%-8s %9s in %zu file%s, of which %s is kept for only a day", where,
 			text_size(size->bytes).text, (size_t)size->files, text_plural(size->files),
 			text_size(size->short_lived_bytes).text);
 	(void)json_array_append_new(sides,
