@@ -286,8 +286,8 @@ void log_report_make(struct log_report *report, const struct cluster *cluster,
 		.ended = verdict.ended,
 		.succeeded = verdict.succeeded,
 		.final = verdict.ended && !job_awaits_log(job, report->id.index),
-		.has_steps = job->parts.results_due || job->parts.results_problem != NULL ||
-			job->hook != JOB_HOOK_ABSENT,
+		.has_steps = job->parts.results_due || job->parts.results_count > 0 ||
+			job->parts.results_problem != NULL || job->hook != JOB_HOOK_ABSENT,
 		.folder = log_folder_of_job(folder, job)};
 	if (verdict.task != NULL)
 		report->state = verdict.task->state;

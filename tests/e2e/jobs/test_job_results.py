@@ -36,6 +36,14 @@ def test_named_results_and_those_of_the_setting_arrive_before_the_hook(project, 
     assert "2 results" in result.stderr and "nothing at never" in result.stderr
 
 
+def test_pull_logs_counts_the_results_that_the_follower_fetched(project, slurm, laptop):
+    project.write({"j.sh": WRITES})
+    job = project.run("submit", "--pull", "out", "j.sh", "1").stdout.strip()
+    wait_until(lambda: (project.local / "out/r").exists() and not laptop.followers())
+
+    assert f"2 results of job {job} arrived" in project.run("pull-logs").stderr
+
+
 def test_a_pattern_that_cannot_be_pulled_queues_nothing(project, slurm):
     project.write({"j.sh": WRITES})
     for pattern in ("../x", ".git/config", ""):

@@ -13,7 +13,7 @@ struct log_report {
 	bool ended, succeeded;
 	char *bad_step; /* as job_bad_step gives it, if it succeeded all the same; or NULL */
 	bool final;     /* it has ended, and all that there is of its logs is here */
-	bool has_steps; /* it has results to see to, or its post-job hook is due */
+	bool has_steps; /* it has results to fetch or report, or its post-job hook is due */
 	char *folder;   /* absolute */
 	struct strlist logs, shown; /* absolute, and as the user would type them */
 	enum log_report_hook hook;
