@@ -40,7 +40,7 @@ def test_a_hook_stays_due_until_it_starts_and_then_needs_its_job_named(project, 
     slurm.wait(job)
 
     set_hook(project, "#!/no/such/shell\n")
-    assert "has not run yet" in project.run("pull-logs", status=1).stderr
+    assert "`ccsync pull-logs` then runs it" in project.run("pull-logs", status=1).stderr
     set_hook(project, script("echo failed >>ran; exit 7"))
     assert "exited with 7" in project.run("pull-logs", status=1).stderr
     project.run("pull-logs")
