@@ -11,6 +11,7 @@
 #include "ccsync/config/names.h"
 #include "ccsync/config/settings.h"
 #include "ccsync/config/trust.h"
+#include "ccsync/files/location.h"
 #include "ccsync/files/variables.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/userdirs.h"
@@ -273,13 +274,18 @@ static bool given_path(struct remote *remote, const char *given, char **path, st
 	return ok;
 }
 
-static void note_missing_parent(const struct path_info *info)
+/* A destination that was typed may be a mistake for a folder that exists. */
+static void note_missing(struct remote *remote, const struct path_info *info)
 {
 	const char *missing = path_below(info->probe.resolved, info->probe.there.resolved);
+	struct error near;
 
 	if (missing != NULL && strchr(missing, '/') != NULL)
 		log_note("there is no %.*s in %s yet; the first push makes it",
 			(int)strcspn(missing, "/"), missing, info->probe.there.resolved);
+	else if (!info->probe.exists &&
+		location_hint_missing(&(struct location){remote, info->probe.resolved}, &near))
+		log_note("%s does not exist yet; %s", info->shown, near.hint);
 }
 
 static void warn_of_area(const struct init_report *report)
@@ -348,7 +354,7 @@ static bool choose_destination(struct init_report *report, const struct init_req
 		log_warning("it seems that you cannot write in %s: check the path",
 			info->probe.there.resolved);
 	else if (request->path != NULL)
-		note_missing_parent(info);
+		note_missing(storage->remote, info);
 	warn_of_area(report);
 	return true;
 }

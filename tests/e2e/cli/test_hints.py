@@ -30,6 +30,14 @@ def test_a_missing_path_suggests_the_near_name_or_the_missing_folder(project, vi
     assert "did you mean `job.sh`?" in project.run("push", "jbo.sh", status=1).stderr
 
 
+def test_init_suggests_the_folder_beside_a_mistyped_destination(laptop, cluster, via):
+    (cluster.scratch / "rnaseq").mkdir()
+
+    assert "did you mean `rnaseq`?" in laptop.run("init", "cluster", "--dest", cluster.scratch / "rnasek").stderr
+    for name in ("rnaseq", "thesis"):
+        assert "did you mean" not in laptop.run("init", "cluster", "--dest", cluster.scratch / name).stderr
+
+
 def test_submit_suggests_the_near_script_and_the_command_for_r_and_python(project, slurm):
     project.write({"job.sh": "#!/bin/sh\n", "model.R": "1\n", "fit.py": "print('fitted')\n"})
 

@@ -353,7 +353,10 @@ def test_each_hint_can_be_pasted_and_ends_the_stop(project, cause, command, coun
     offered = hints(project.run(*words, cwd="sub", status=None))
     for look in (hint for hint in offered if hint.startswith("ccsync diff")):
         assert project.laptop.sh(look, cwd="sub").stdout
-    settling = [hint for hint in offered if not hint.startswith("ccsync diff")]
+    for copy in (hint for hint in offered if hint.startswith("ccsync pull --into")):
+        project.laptop.sh(copy, cwd="sub")
+        assert read_tree(project.local / "sub/from-second") == {ODD: (there / ODD).read_text()}
+    settling = [hint for hint in offered if not hint.startswith(("ccsync diff", "ccsync pull --into"))]
     assert len(settling) == count
     project.laptop.sh(settling[choice], cwd="sub")
     assert hints(project.run(*words, cwd="sub")) == []
