@@ -351,6 +351,12 @@ struct hash destination_account(const struct destination *destination)
 	return hash;
 }
 
+bool destination_is_same_folder(const struct destination *a, const struct destination *b)
+{
+	return strcmp(a->path, b->path) == 0 &&
+		hash_equal(destination_account(a), destination_account(b));
+}
+
 void destination_free(struct destination *destination)
 {
 	free(destination->name);

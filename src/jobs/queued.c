@@ -7,9 +7,11 @@
 #include "ccsync/base/log.h"
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
+#include "ccsync/jobs/history/code.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/jobs/typed_ids.h"
+#include "ccsync/os/file.h"
 #include "jobs/slurm/dependency.h"
 
 enum { CHANGED_PATHS_MAX = 1000 };
@@ -175,13 +177,60 @@ static bool ask(struct cluster *cluster, struct job_list *jobs, struct error *er
 		place_jobs(cluster, jobs, err);
 }
 
+/* Opens the next ledger of another remote for the same folder. Start with `*next` at 0. */
+static bool open_twin(const struct cluster *cluster, size_t *next, struct ledger *ledger)
+{
+	while (*next < cluster->project->destinations.count) {
+		const struct destination *twin = &cluster->project->destinations.items[(*next)++];
+
+		if (twin != cluster->destination &&
+			destination_is_same_folder(twin, cluster->destination)) {
+			ledger_open(ledger, cluster->project, twin->name);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Opens such a ledger if the job is recorded there alone. Two records would run its hook twice. */
+static bool open_twin_with(const struct cluster *cluster, uint32_t number, struct ledger *twin)
+{
+	for (size_t next = 0; open_twin(cluster, &next, twin); ledger_close(twin))
+		if (ledger_is_marked(twin, LEDGER_ALL, number) &&
+			!ledger_is_marked(&cluster->ledger, LEDGER_ALL, number))
+			return true;
+	return false;
+}
+
 static bool save_followed(const struct cluster *cluster, struct job_list *jobs, struct error *err)
 {
-	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->items[i].followed && jobs->items[i].tasks.count > 0 &&
-			!ledger_save(&cluster->ledger, &jobs->items[i], err))
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+		struct ledger twin;
+
+		if (!job->followed || job->tasks.count == 0)
+			continue;
+		if (open_twin_with(cluster, job->number, &twin))
+			ledger_close(&twin);
+		else if (!ledger_save(&cluster->ledger, job, err))
 			return false;
+	}
 	return true;
+}
+
+static bool load_twins(const struct cluster *cluster, struct job_list *jobs, struct error *err)
+{
+	struct ledger twin;
+	bool ok = true;
+
+	for (size_t next = 0; ok && open_twin(cluster, &next, &twin); ledger_close(&twin)) {
+		struct job_ids open = {0};
+
+		ledger_list(&twin, LEDGER_OPEN, &open);
+		ok = ledger_load_all(&twin, &open, jobs, err);
+		free(open.items);
+	}
+	return ok;
 }
 
 static bool never_starts(const void *jobs, uint32_t number)
@@ -210,8 +259,11 @@ static void mark_blocked(const struct job_list *jobs)
 bool queued_any_open(struct cluster *cluster)
 {
 	struct job_ids open = {0};
+	struct ledger twin;
 
 	ledger_list(&cluster->ledger, LEDGER_OPEN, &open);
+	for (size_t next = 0; open_twin(cluster, &next, &twin); ledger_close(&twin))
+		ledger_list(&twin, LEDGER_OPEN, &open);
 	free(open.items);
 	return open.count > 0;
 }
@@ -230,7 +282,7 @@ static bool load(struct queued *queued, const struct sync_impact *impact, struct
 	const bool locked = ledger_try_lock(&cluster->ledger);
 	bool ok =
 		ledger_load_if(&cluster->ledger, LEDGER_OPEN, SIZE_MAX, is_unfinished, jobs, err) &&
-		place_jobs(cluster, jobs, err);
+		load_twins(cluster, jobs, err) && place_jobs(cluster, jobs, err);
 
 	keep_own_unfinished(cluster, impact, jobs);
 	if (ok && (jobs->count > 0 || impact->other_checkout) && !queued->options->ledger_only) {
@@ -244,20 +296,80 @@ static bool load(struct queued *queued, const struct sync_impact *impact, struct
 	return ok;
 }
 
-/* Slurm has its own copy of each job's script. `code` borrows the paths that are none of those. */
+/* The job's script as it was submitted, or else as it is here. */
+static void read_script(const char *root, const struct job *job, struct buf *text)
+{
+	struct code code;
+	struct error ignored;
+	const struct listing_entry *file = code_open(&code, root, job, &ignored)
+		? listing_find(&code.files, job->parts.script)
+		: NULL;
+	char *path = path_join(root, job->parts.script);
+
+	if (file == NULL || !code_read(&code, file, text))
+		(void)file_read(text, path, CODE_FILE_BYTES_MAX, NULL, &ignored);
+	free(path);
+	code_close(&code);
+}
+
+static bool any_has(const struct strlist *texts, const char *part)
+{
+	for (size_t i = 0; i < texts->count; i++)
+		if (strstr(texts->items[i], part) != NULL)
+			return true;
+	return false;
+}
+
+/* The jobs of a sweep share their script, which is then read once. */
+static bool share_script(const struct job *a, const struct job *b)
+{
+	return a != NULL && a->parts.code != NULL && b->parts.code != NULL &&
+		strcmp(a->parts.code, b->parts.code) == 0 &&
+		strcmp(a->parts.script, b->parts.script) == 0;
+}
+
+/* True if a waiting job may run another job's script. Python imports a file without its name. */
+static bool is_used_by_another(const struct queued *queued, const char *script)
+{
+	const char *name = path_name(script);
+	const struct job *last_read = NULL;
+	bool used = false;
+
+	for (size_t i = 0; !used && i < queued->jobs.count; i++) {
+		const struct job *job = &queued->jobs.items[i];
+		struct buf text = {0};
+
+		if (!queued_holds(job, script) ||
+			queued_stage(job, queued->options->held_seconds) != QUEUED_WAITING)
+			continue;
+		if (job->parts.script != NULL && !share_script(last_read, job))
+			read_script(queued->cluster->project->root, last_read = job, &text);
+		used = text_ends_with(name, ".py") || strstr(buf_string(&text), name) != NULL ||
+			any_has(&job->parts.words.options, name) ||
+			any_has(&job->parts.words.arguments, name) ||
+			any_has(&job->parts.sweep, name) ||
+			(job->parts.script == NULL && job->parts.words.folder == NULL) ||
+			strstr(job->submit_line, name) != NULL;
+		buf_free(&text);
+	}
+	return used;
+}
+
+/* Slurm has its own copy of each job's script. `code` borrows the paths that are more than that. */
 static void leave_out_scripts(
-	const struct job_list *jobs, const struct strlist *paths, struct strlist *code)
+	const struct queued *queued, const struct strlist *paths, struct strlist *code)
 {
 	struct map scripts = {0};
 
-	for (size_t i = 0; i < jobs->count; i++) {
-		const char *script = jobs->items[i].parts.script;
+	for (size_t i = 0; i < queued->jobs.count; i++) {
+		const char *script = queued->jobs.items[i].parts.script;
 
 		if (script != NULL)
 			map_put(&scripts, script, strlen(script), i);
 	}
 	for (size_t i = 0; i < paths->count; i++)
-		if (!map_get(&scripts, paths->items[i], strlen(paths->items[i]), NULL))
+		if (!map_get(&scripts, paths->items[i], strlen(paths->items[i]), NULL) ||
+			is_used_by_another(queued, paths->items[i]))
 			*ARRAY_PUSH(code) = paths->items[i];
 	map_free(&scripts);
 }
@@ -320,7 +432,7 @@ bool queued_check(struct queued *queued, const struct sync_impact *impact,
 	queued->loaded = true;
 	if (queued->jobs.count == 0)
 		return true;
-	leave_out_scripts(&queued->jobs, &impact->paths, &code);
+	leave_out_scripts(queued, &impact->paths, &code);
 	if (code.count > 0)
 		judge(queued, &code);
 	free(code.items);
@@ -387,6 +499,19 @@ static bool record(
 	return ok;
 }
 
+static bool record_at_home(
+	struct cluster *cluster, struct job *job, const struct strlist *paths, struct error *err)
+{
+	struct ledger twin;
+
+	if (!open_twin_with(cluster, job->number, &twin))
+		return record(&cluster->ledger, job, paths, err);
+
+	const bool ok = record(&twin, job, paths, err);
+	ledger_close(&twin);
+	return ok;
+}
+
 static void list_changed(const struct sync_report *done, struct strlist *paths)
 {
 	for (size_t i = 0; i < done->count; i++) {
@@ -416,7 +541,7 @@ void queued_finish(struct queued *queued, const struct sync_report *done, bool d
 		if (running)
 			add_id(&queued->report->running, job);
 		if (!dry_run && (running || (queued->options->update && job->parts.takes_updates)))
-			ok = ok && record(ledger, job, &paths, &err);
+			ok = ok && record_at_home(queued->cluster, job, &paths, &err);
 	}
 	if (!ok)
 		log_warning("this push is not noted in the jobs' records: %s", err.message);

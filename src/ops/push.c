@@ -8,6 +8,7 @@
 #include "ccsync/ops/scratch/place.h"
 #include "ccsync/ops/trash.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/os/file.h"
 #include "ccsync/storage/disk_space.h"
 #include "ccsync/storage/link_check.h"
 #include "ccsync/storage/scratch_links.h"
@@ -138,6 +139,22 @@ static void explain_full(const struct session *session, const struct storage_con
 	trash_add_hint(session, side, err);
 }
 
+bool push_take_turn(const struct session *session, int *lock, struct error *err)
+{
+	const struct destination *first = session->project.destinations.items;
+
+	while (first != session->destination &&
+		!destination_is_same_folder(first, session->destination))
+		first++;
+
+	char *path = xasprintf(
+		"%s/" TREE_STATE "/remotes/%s/push.lock", session->project.root, first->name);
+	const bool ok = file_make_parents(path, 0700, err) && file_lock(path, lock, err);
+
+	free(path);
+	return ok;
+}
+
 bool push_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result)
 {
@@ -149,14 +166,17 @@ bool push_run(const struct session *session, const struct sync_options *options,
 		.report = &result->report,
 		.link_check = options->only == NULL ? &link_check : NULL};
 	const double start = clock_elapsed();
+	int turn = -1;
 
 	call.options.prepare = repair_scratch;
 	call.options.admit = check_room;
 	call.options.may_send_early = may_send_early;
 	call.options.context = &call;
 	*result = (struct sync_result){0};
-	result->ok = write_check_before_push(&storage, &result->storage_note, &result->err) &&
+	result->ok = (session->has_turn || push_take_turn(session, &turn, &result->err)) &&
+		write_check_before_push(&storage, &result->storage_note, &result->err) &&
 		push_among_jobs(session, &call, result);
+	fd_close(&turn);
 	explain_full(session, &storage, result);
 	result->seconds = clock_elapsed() - start;
 	return result->ok;

@@ -106,8 +106,24 @@ void submit_open_on(struct submit *submit, const struct cluster *cluster, const 
 	prepare_login(cluster);
 }
 
+static bool take_turn(struct submit *submit, struct error *err)
+{
+	struct session *session = &submit->session;
+
+	session->has_turn = session->has_turn || push_take_turn(session, &submit->turn, err);
+	return session->has_turn;
+}
+
+static void end_turn(struct submit *submit)
+{
+	if (submit->session.has_turn)
+		fd_close(&submit->turn);
+	submit->session.has_turn = false;
+}
+
 void submit_close(struct submit *submit)
 {
+	end_turn(submit);
 	if (submit->cluster.remote != NULL)
 		cluster_close(&submit->cluster);
 	submission_free(&submit->submission);
@@ -153,7 +169,8 @@ static bool check_early(struct remote *remote, void *context, struct error *err)
 bool submit_check_before_push(struct submit *submit, struct error *err)
 {
 	return check_script_exists(submit, err) &&
-		remote_retry(submit->cluster.remote, check_early, submit, err);
+		remote_retry(submit->cluster.remote, check_early, submit, err) &&
+		take_turn(submit, err);
 }
 
 struct sync_options submit_push_options(struct submit *submit)
@@ -354,12 +371,13 @@ bool submit_run(struct submit *submit, struct submit_report *report, struct erro
 {
 	const struct submission *submission = &submit->submission;
 	struct send_outcome outcome = {0};
-	bool ok = prepare_place(submit, err);
+	bool ok = take_turn(submit, err) && prepare_place(submit, err);
 
 	if (ok)
 		record_code(submit);
 	ok = ok && build(submit, err) && remote_retry(submit->cluster.remote, check, submit, err) &&
 		send_submission(submission, &submit->cluster, &outcome, err);
+	end_turn(submit);
 	settle_place(submit, outcome);
 	*report = (struct submit_report){.id = job_id_whole(outcome.number),
 		.folder = submission->work,

@@ -237,17 +237,9 @@ static void wait_for_changes(struct watch *watch)
 
 static bool is_same_place(const struct session *a, const struct session *b)
 {
-	char *first = destination_address(a->destination);
-	char *second = destination_address(b->destination);
-	const bool same = strcmp(first, second) == 0 &&
+	return destination_is_same_folder(a->destination, b->destination) &&
 		strcmp(a->destination->name, b->destination->name) == 0 &&
-		strcmp(a->project.checkout, b->project.checkout) == 0 &&
-		hash_equal(
-			destination_account(a->destination), destination_account(b->destination));
-
-	free(first);
-	free(second);
-	return same;
+		strcmp(a->project.checkout, b->project.checkout) == 0;
 }
 
 /* `init` or an editor may have changed the settings since the last push. Close `fresh` anyway. */

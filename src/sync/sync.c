@@ -113,26 +113,41 @@ static void report_round(const struct run *run, const struct plan *plan,
 		arrival_notes_log(&input, run->options->paths);
 }
 
-/* What goes through a link to scratch needs room there, and none in the destination. */
+/* What goes to scratch needs room there, and what leaves it for the trash in the destination. */
 static bool check_room(const struct run *run, const struct changes *changes, struct error *err)
 {
 	const struct sync_options *options = run->options;
 	const struct journal *journal = run->state.journals[run->target];
 	struct growth own = {0}, on_scratch = {0};
+	bool leaves_scratch = false;
 
 	if (options->admit == NULL)
 		return true;
-	for (size_t i = 0; i < changes->count; i++)
-		growth_add(options->on_scratch != NULL &&
-					path_below_any(changes->items[i].path, options->on_scratch)
-				? &on_scratch
-				: &own,
-			&changes->items[i], journal);
-	return (growth_is_none(on_scratch) ||
-		       options->admit(options->context, options->on_scratch->items[0],
-			       on_scratch.bytes, on_scratch.files, err)) &&
-		(growth_is_none(own) ||
-			tidy_admit(run->state.pair, run->trees[run->target], options, own, err));
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change *change = &changes->items[i];
+		const bool apart = options->on_scratch != NULL &&
+			path_below_any(change->path, options->on_scratch);
+
+		growth_add(apart ? &on_scratch : &own, change, journal);
+		if (apart && change->trash && change->expect.type == STAMP_FILE) {
+			own.bytes += change->expect.size;
+			own.written += change->expect.size;
+			own.files++;
+			leaves_scratch = true;
+		}
+	}
+	if (!growth_is_none(on_scratch) &&
+		!options->admit(options->context, options->on_scratch->items[0], on_scratch.bytes,
+			on_scratch.files, err))
+		return false;
+	if (growth_is_none(own) ||
+		tidy_admit(run->state.pair, run->trees[run->target], options, own, err))
+		return true;
+	if (leaves_scratch && err->fault == FAULT_WILL_NOT_FIT)
+		(void)error_hint(err,
+			"what a push removes from scratch goes to the trash, in the destination; "
+			"remove it for good with `ccsync rm`, and push again");
+	return false;
 }
 
 /* An interrupted push named this file, and only naming it again would send it. */

@@ -45,4 +45,6 @@ bool destination_site(const struct destination *destination, struct site *site, 
 char *destination_address(const struct destination *destination);
 /* Names the account: equal for destinations that reach the same one in the same way. */
 struct hash destination_account(const struct destination *destination);
+/* True if the two are one folder of one account, under whatever names. */
+bool destination_is_same_folder(const struct destination *a, const struct destination *b);
 void destination_free(struct destination *destination);

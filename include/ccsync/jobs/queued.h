@@ -42,7 +42,8 @@ struct queued {
 	bool loaded;
 };
 
-/* False if the ledger has no unfinished job, so that only another checkout's could hold a push. */
+/* False if no remote for this folder has an open job, so that only another checkout's could hold.
+ */
 bool queued_any_open(struct cluster *cluster);
 /*
  * For each round of a push. The first call asks Slurm, unless the ledger has no unfinished job.

@@ -4,6 +4,11 @@
 #include "ccsync/ops/session.h"
 #include "ccsync/ops/sync_result.h"
 
+/*
+ * Waits for the lock that a push holds while it runs, and a submission until its job is recorded,
+ * so that no push comes between the two. Closing `*lock` releases it.
+ */
+bool push_take_turn(const struct session *session, int *lock, struct error *err);
 /* Progress goes to `options->meter`. Returns `result->ok`. */
 bool push_run(const struct session *session, const struct sync_options *options,
 	struct sync_result *result);

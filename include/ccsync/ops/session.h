@@ -9,6 +9,7 @@ struct session {
 	struct project project;
 	const struct destination *destination;
 	struct remote *remote;
+	bool has_turn; /* it is submitting a job, and holds the lock of push_take_turn */
 };
 
 static inline struct storage_context session_storage(const struct session *session)

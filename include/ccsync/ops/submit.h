@@ -14,6 +14,7 @@ struct submit {
 	struct session session;
 	struct cluster cluster; /* once it is open */
 	struct submission submission;
+	int turn;           /* the lock, if the session has its turn */
 	struct meter meter; /* for filling a snapshot; may be empty */
 	enum submit_place place;
 	bool no_build;              /* the setting `build` is passed over */
@@ -49,7 +50,7 @@ void submit_use_new_snapshot(struct submit *submit);
 /* Or it runs in that job's, whose missing code submit_run puts back. Nothing is to be pushed. */
 bool submit_use_snapshot_of(struct submit *submit, uint32_t number, struct error *err);
 
-/* Refuses what is known to be wrong before anything is pushed. */
+/* Refuses what is known to be wrong, and keeps other pushes waiting until submit_run ends. */
 bool submit_check_before_push(struct submit *submit, struct error *err);
 struct sync_options submit_push_options(struct submit *submit);
 /* True if jobs held a snapshot's push, and `options` are now those of a push of the data it shares.

@@ -138,7 +138,9 @@ static bool check_no_jobs(const struct placing *p, const char *path, struct erro
 
 	cluster_open(&cluster, &session->project, session->destination, session->remote);
 
-	bool ok = queued_check(&queued, &(struct sync_impact){.folders = 1}, &ruling, err);
+	/* Slurm is asked whatever the ledger says, since a job may have been submitted by hand. */
+	bool ok = queued_check(
+		&queued, &(struct sync_impact){.folders = 1, .other_checkout = true}, &ruling, err);
 	if (ok && queued.jobs.count > 0) {
 		char *cancel = session_command(session, "cancel --all", NULL);
 

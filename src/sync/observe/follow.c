@@ -2,6 +2,7 @@
 #include "sync/observe/follow.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "ccsync/base/path.h"
 
@@ -74,6 +75,27 @@ static bool stays_followed(const struct record_row *row, enum side side, enum si
 		(source == SIDE_LOCAL && row->history.pulled_through);
 }
 
+/* A file here is weighed against the cluster's link itself, and not the folder behind that. */
+static void drop_links_under_files(const struct link_rules *rules, const struct strlist *on_scratch)
+{
+	struct strlist *follow = &rules->trees[SIDE_REMOTE]->follow, kept = {0};
+
+	for (size_t i = 0; i < follow->count; i++) {
+		const char *path = follow->items[i];
+		const struct record_row *row = record_find(&rules->state->record, path);
+		const bool folder = (row != NULL && row->base.type == STAMP_FOLDER) ||
+			(on_scratch != NULL && strlist_has(on_scratch, path));
+		char *here = path_join(rules->trees[SIDE_LOCAL]->root, path);
+		struct stat st;
+
+		if (!folder || lstat(here, &st) != 0 || !S_ISREG(st.st_mode))
+			strlist_add(&kept, path);
+		free(here);
+	}
+	strlist_free(follow);
+	*follow = kept;
+}
+
 void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_COUNT],
 	enum side source, const struct strlist *named, const struct strlist *on_scratch)
 {
@@ -93,6 +115,8 @@ void follow_links(const struct sync_state *state, struct tree *const trees[SIDE_
 	for (size_t i = 0; on_scratch != NULL && i < on_scratch->count; i++)
 		if (!strlist_has(&trees[SIDE_REMOTE]->follow, on_scratch->items[i]))
 			strlist_add(&trees[SIDE_REMOTE]->follow, on_scratch->items[i]);
+	if (source == SIDE_LOCAL)
+		drop_links_under_files(&rules, on_scratch);
 }
 
 void follow_recorded_folders(const struct record *record, struct tree *local)

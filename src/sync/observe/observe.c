@@ -63,6 +63,7 @@ static void drop_purged_folders(struct record *record, const struct strlist *on_
 		struct record_row *row = record_find(record, on_scratch->items[i]);
 
 		if (row != NULL && row->run.active &&
+			row->seen[SIDE_LOCAL].stamp.type != STAMP_FILE &&
 			row->seen[SIDE_REMOTE].stamp.type == STAMP_LINK)
 			record_row_update(row,
 				(struct record_event){

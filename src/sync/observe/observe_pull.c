@@ -227,6 +227,22 @@ static void activate_vanished(struct observation *o, const struct strlist *folde
 	}
 }
 
+/* The cluster's link that leads nowhere is weighed against the link here, not what is behind it. */
+static void stop_following_under_links(const struct observation *o)
+{
+	struct strlist *follow = &o->trees[SIDE_LOCAL]->follow, kept = {0};
+
+	for (size_t i = 0; i < follow->count; i++) {
+		const struct record_row *row = record_find(o->record, follow->items[i]);
+
+		if (row == NULL || row->base.type != STAMP_ABSENT ||
+			row->seen[SIDE_REMOTE].stamp.type != STAMP_LINK)
+			strlist_add(&kept, follow->items[i]);
+	}
+	strlist_free(follow);
+	*follow = kept;
+}
+
 bool observe_pull(struct observation *o, struct error *err)
 {
 	struct listing named = {0}, found = {0};
@@ -235,6 +251,7 @@ bool observe_pull(struct observation *o, struct error *err)
 		check_present(o, &named, err);
 
 	if (ok) {
+		stop_following_under_links(o);
 		activate_named(o, &named);
 		list_folders(o, &named, &folders);
 		ok = scan_folders(o, &folders, err);

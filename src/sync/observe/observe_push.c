@@ -54,6 +54,15 @@ static bool is_result(const struct push *push, const struct record_row *row)
 	return !row->history.sent && sync_state_is_result(push->observation->state, row->path);
 }
 
+/* What `pull --into` wrote stays out even if git tracks it, as it does after `git add -A`. */
+static bool is_copy(const struct push *push, const struct record_row *row)
+{
+	const struct listing_entry *result =
+		listing_find(&push->observation->state->results, row->path);
+
+	return result != NULL && !result->hashed && !row->history.sent;
+}
+
 /* ---- What is not sent ---- */
 
 static bool is_named_within(const struct push *push, const char *path)
@@ -211,9 +220,9 @@ static void classify_selected(struct push *push, struct record_row *row)
 	const bool joins = folder && (row->run.joins || strlist_has(&push->named, row->path)) &&
 		(behind_link || selection_hides_folder(&push->selection, row->path));
 
-	if (selection_tracks(&push->selection, row->path))
+	if (selection_tracks(&push->selection, row->path) && !is_copy(push, row))
 		row->run.tracked = true;
-	else if (is_result(push, row))
+	else if (is_result(push, row) && !(type == STAMP_FILE && row->base.type == STAMP_FOLDER))
 		classify_result(push, row);
 	row->run.needs_naming = behind_link || joins ||
 		(may_be_hidden && selection_hides(&push->selection, row->path, folder));

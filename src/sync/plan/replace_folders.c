@@ -43,6 +43,10 @@ static void decide(const struct plan_policy *policy, struct plan_step *steps, si
 	}
 	if (content->held || (content->stays && !forced)) {
 		steps[folder] = plan_step_of(PLAN_CONFLICT);
+		/* The folder may yet be kept, and its files then count again. */
+		for (size_t i = folder + 1; i < content->end; i++)
+			if (steps[i].action == PLAN_FORGET)
+				steps[i] = plan_step_of(PLAN_NONE);
 		return;
 	}
 

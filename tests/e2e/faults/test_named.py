@@ -102,3 +102,23 @@ def test_a_new_rule_in_ccsyncignore_ends_the_updates_of_a_named_file(project, vi
     assert outcomes(project.run("push", "--json")) == {"data/set": "updated", "old/a": "updated"}
     (project.remote / "data/deep/key").unlink()
     assert project.run("push", "--json").json()["items"] == []
+
+
+def test_a_pull_by_force_replaces_a_link_with_the_clusters_that_leads_nowhere(project, disk):
+    write_tree(disk, {"f": "ours"})
+    project.write({"data": Link(str(disk))})
+    project.write_remote({"data": Link("/nowhere")})
+    project.run("pull", "data", status=3)
+    project.run("pull", "--force", "data")
+    assert read_tree(project.local) == {"data": Link("/nowhere")} and read_tree(disk) == {"f": "ours"}
+
+
+def test_a_file_in_a_folder_that_a_conflict_kept_is_still_looked_after(project, disk):
+    project.write({"data/a": "a"})
+    project.run("push")
+    project.laptop.sh(f"mv data/a {disk}; rmdir data; ln -s {disk} data")
+    (project.remote / "data/a").rename(project.remote / "data/b")
+    project.run("push", status=3)
+    project.run("pull", "--force", "data")
+    project.run("push")
+    assert read_tree(project.remote) == {"data/a": "a", "data/b": "a"}

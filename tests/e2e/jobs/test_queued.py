@@ -207,3 +207,44 @@ def test_a_folder_stays_while_jobs_are_unfinished(project, slurm, both_ways):
     project.run("push")
     assert (project.remote / "ckpt/last").read_text() == "saved\n"
     assert not (project.remote / "out").exists()
+
+
+@pytest.mark.parametrize("words", [["k.sh"], ["--", "bash", "j.sh"], ["--wrap=sh j.sh"]])
+def test_a_script_that_another_job_runs_is_held_for_that_job(project, slurm, words):
+    project.write(CODE | {"k.sh": script(". ./j.sh")})
+    submit(project, "-H", "j.sh")
+    other = submit(project, "-H", *words)
+    project.write({"k.sh": script("true")} if words == ["k.sh"] else {})
+    project.run("push")
+    project.write({"j.sh": script("echo edited")})
+    assert project.run("push", "--json", status=3).json()["jobs"]["holding"] == [other]
+
+
+def test_a_job_holds_a_push_through_another_remote_for_its_folder(project, slurm, cluster):
+    project.write(CODE)
+    job = submit(project, "-H", "j.sh")
+    settings = project.local / ".ccsync/config"
+    remote = settings.read_text().partition("[remote cluster]")[2]
+    settings.write_text(f"{settings.read_text()}\n[remote gpu]{remote}")
+    project.run("push", "-R", "gpu")
+    project.write({"a.py": "two"})
+    assert project.run("push", "-R", "gpu", "--json", status=3).json()["jobs"]["holding"] == [job]
+
+    project.run("push", "-R", "gpu", "--update-jobs")
+    assert project.run("jobs", "-R", "cluster", job, "--json").json()["takes_updates"]
+    assert not (project.local / ".ccsync/jobs/gpu" / job).exists()
+
+
+def test_no_push_comes_between_a_submissions_push_and_its_job(project, slurm, cluster, tmp_path):
+    go, said = cluster.root / "go", tmp_path / "said"
+    calls = wrap(cluster, "sbatch", f"until [ -e {go} ]; do sleep 0.05; done", 'exec "$real" "$@"')
+    project.write(CODE)
+    submitting = project.laptop.spawn(project.laptop.program, "submit", "-H", "j.sh")
+    wait_until(calls.read_text)
+    project.write({"a.py": "two"})
+    with said.open("w") as errors:
+        pushing = project.laptop.spawn(project.laptop.program, "push", stderr=errors)
+    wait_until(said.read_text)
+    go.touch()
+    assert (submitting.process.wait(60), pushing.process.wait(60)) == (0, 3)
+    assert (project.remote / "a.py").read_text() == "one"

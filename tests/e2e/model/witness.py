@@ -176,7 +176,10 @@ class Checkout:
     def note_outcome(self, command: Command) -> None:
         here, there = command.here, command.there
         self._note_modes(here)
-        self.sent_links |= here.links.items() & there.links.items()
+        both = here.links.items() & there.links.items()
+        self.sent_links |= both
+        # A link that took a folder's place ends its files, also those that the cluster had removed.
+        self.pushed -= {path for path in self.pushed if below(path, [top for top, _ in both])}
         for path in (*FILES, ".gitignore"):
             in_step = path in here.files and here.content(path) == there.content(path)
             if command.pushes and in_step and command.changed_there(path):

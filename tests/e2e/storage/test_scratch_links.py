@@ -6,8 +6,8 @@ import shutil
 import time
 
 import pytest
-from harness import REPO, Project, assert_same_tree, noise, read_tree, write_tree
-from jobs_support import script, submit
+from harness import REPO, Link, Project, assert_same_tree, noise, read_tree, write_tree
+from jobs_support import sbatch
 
 DATA = {".gitignore": "data\nruns\n", "code": "1", "data/a": "a", "data/sub/b": "b"}
 
@@ -167,9 +167,9 @@ def test_it_is_moved_where_nothing_is_purged(laptop, cluster):
 
 
 def test_a_folder_is_not_moved_under_a_job(project, slurm):
-    project.write(DATA | {"j.sh": script("true")})
+    project.write(DATA)
     project.run("push", "data")
-    submit(project, "--hold", "j.sh")
+    sbatch(project, "--hold --wrap=true")
 
     assert "unfinished jobs" in project.run("push", "data", "--scratch", status=3).stderr
     assert not (project.remote / "data").is_symlink()
@@ -244,3 +244,38 @@ def test_the_stored_list_is_read_and_a_newer_one_refused(laptop, cluster):
 
     write_tree(laptop.project, {stored: sample.replace(b"scratch 1", b"scratch 2")})
     assert "upgrade" in laptop.run("push", status=2).stderr
+
+
+@pytest.mark.parametrize("linked_by", ["scratch", "push", "pull"])
+def test_a_file_in_place_of_a_followed_link_is_a_conflict_that_force_ends(project, via, linked_by):
+    if linked_by == "scratch":
+        project.write({"data/a": "a"})
+        project.run("push", "data", "--scratch")
+    else:
+        write_tree(project.cluster.scratch, {"out/loss": "0.1"})
+        project.write_remote({"data": Link(str(project.cluster.scratch / "out"))})
+        project.write({"data/a": "a"})
+        project.run(linked_by, "data")
+    before = read_tree(project.cluster.scratch)
+    shutil.rmtree(project.local / "data")
+    project.write({"data": "file"})
+
+    paste(project, project.run("push", status=3), "ccsync push --force")
+    assert "up to date" in project.run("push").stderr
+    assert read_tree(project.remote) == {"data": "file"}
+    assert read_tree(project.cluster.scratch) == before
+
+
+@pytest.mark.root
+def test_a_removal_from_scratch_does_not_fill_the_destination(laptop, cluster, tmpfs, via):
+    tmpfs(cluster.group_folder / cluster.user, size="10m")
+    project = Project(laptop, cluster)
+    project.write(DATA)
+    sparse(project.local / "data/big", 60_000_000)
+    project.run("push", "data", "--scratch")
+    (project.local / "data/big").unlink()
+
+    said = project.run("push", "--delete", status=1).stderr
+    assert "will not fit" in said and "ccsync rm" in said and (place(project) / "big").exists()
+    project.run("rm", ":data/big")
+    project.run("push")

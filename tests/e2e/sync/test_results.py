@@ -92,6 +92,8 @@ def test_copies_in_another_folder_are_never_pushed(project, via):
     assert read_tree(project.local) == {"code": "c", "by/one/out/a": "1", "by/one/out/l": Link("a")}
     project.write({"by/one/out/a": "edited"})
     project.run("push", "--force")
+    project.laptop.sh("git init -q; git add by")
+    project.run("push")
     (project.local / ".ccsync/results").write_text("damaged")
     project.run("push")
     assert not (project.remote / "by/one").exists()
