@@ -207,7 +207,8 @@ class Model:
                     present |= set() if self._is_result(path) else {path}
             elif node and not is_ignored(path, tops):
                 named_result = below(path, self.results.intersection(named))
-                if not self._is_result(path) or named_result or self._is_edited_result(path):
+                was_folder = node.kind == "file" and past and is_folder(past.node)
+                if not self._is_result(path) or named_result or was_folder or self._is_edited_result(path):
                     present.add(path)
                 elif past:
                     past.pushed = past.ignored = False
