@@ -14,7 +14,8 @@
 #include "ccsync/os/platform.h"
 #include "ccsync/os/tcp.h"
 
-enum { CONNECTIONS_MAX = 512, STACK_BYTES = 256 * 1024, GREETING_SECONDS = 10, FULL_WAIT_MS = 50 };
+enum { CONNECTIONS_MAX = 512, STACK_BYTES = 256 * 1024, FULL_WAIT_MS = 50 };
+static const double GREETING_SECONDS = 10;
 
 /* Threads use it until the process ends. */
 static struct {
@@ -120,7 +121,7 @@ static void accept_one(int listener)
 		relay.connections--;
 		fd_close(client);
 		free(client);
-		clock_sleep(FULL_WAIT_MS / 1000.0);
+		clock_sleep((double)FULL_WAIT_MS / 1000.0);
 	}
 	(void)pthread_attr_destroy(&attributes);
 }

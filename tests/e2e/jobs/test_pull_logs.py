@@ -151,7 +151,7 @@ def test_a_reused_name_is_never_taken_for_the_earlier_jobs_log(project, slurm):
 def test_an_older_log_does_not_pass_for_that_of_a_job_in_its_prolog(project, make_slurm, tmp_path, shown):
     write_tree(tmp_path, {"prolog": script(f"PATH=/usr/bin:/bin; cd {tmp_path}; touch begun", GATE)})
     conf = f"Prolog={tmp_path}/prolog\n" + ("PrologFlags=Alloc" if shown else "")
-    slurm = make_slurm(project.cluster, accounting=0, extra_conf=conf)
+    make_slurm(project.cluster, accounting=0, extra_conf=conf)
     project.write({"j.sh": script("#SBATCH -o train.log", "echo new")})
     project.write_remote({"train.log": "old\n"})
     os.utime(project.remote / "train.log", (0, time.time() - 5))

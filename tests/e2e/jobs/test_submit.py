@@ -1,8 +1,5 @@
 """submit, cancel and the warning about queued jobs, against a real Slurm."""
 
-import os
-import time
-
 import pytest
 from harness import wait_until
 from jobs_support import GATE, QUICK, fetch, script, submit, use_helper, wrap

@@ -90,7 +90,7 @@ static bool read_results(struct submit *submit, const struct invocation *call, s
 			strlist_add(&typed, call->options.items[i].value);
 
 	bool ok = invocation_patterns(&submit->session, &typed, results, err);
-	for (size_t i = 0; ok && i < results->count; i++)
+	for (size_t i = 0; ok && i < typed.count; i++)
 		ok = !path_is_private(results->items[i]) ||
 			error_set(err, ERROR_USAGE, "have the job write somewhere else",
 				"cannot pull %s: nothing from the cluster is written into .git or "
