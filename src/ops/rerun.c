@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
+#include "ccsync/jobs/history/command_line.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/jobs/typed_ids.h"
+#include "ccsync/tree/glob.h"
 
 enum { PATHS_NAMED_MAX = 5 };
 
@@ -34,8 +37,8 @@ bool rerun_read_states(struct strlist *states, const char *list, struct error *e
 
 /* ---- The code ---- */
 
-/* As for a job in the queue, files that were only added do not change its code. */
-static char *changed_text(const struct listing *then, const struct listing *now)
+/* Without `all`, added files and modes do not count, as for a job in the queue. */
+static char *changed_text(const struct listing *then, const struct listing *now, bool all)
 {
 	struct code_changes changes = {0};
 	struct buf text = {0};
@@ -43,7 +46,9 @@ static char *changed_text(const struct listing *then, const struct listing *now)
 
 	code_compare(then, now, &changes);
 	for (size_t i = 0; i < changes.count; i++)
-		if (changes.items[i].old != NULL && !code_change_is_of_mode(&changes.items[i]) &&
+		if ((all ||
+			    (changes.items[i].old != NULL &&
+				    !code_change_is_of_mode(&changes.items[i]))) &&
 			count++ < PATHS_NAMED_MAX)
 			buf_printf(&text, "%s%s", count > 1 ? ", " : "", changes.items[i].path);
 	if (count > PATHS_NAMED_MAX)
@@ -72,7 +77,7 @@ static bool check_code(
 			     : code_list_pushed(cluster->project, cluster->destination, &now, err));
 
 	const struct short_text id = job_id_text(job_id_whole(job->number));
-	char *changed = changed_text(&code.files, &now);
+	char *changed = changed_text(&code.files, &now, false);
 	char *diff = before_push ? xasprintf(" --job %s", id.text) : xstrdup("");
 	if (ok && changed[0] != '\0')
 		ok = error_set(err, ERROR_CONFLICT, NULL,
@@ -90,6 +95,88 @@ bool rerun_check_destination(
 	const struct rerun *rerun, const struct repeat *repeat, struct error *err)
 {
 	return check_code(rerun, repeat->job, false, err);
+}
+
+/* Without those that chose the place. A pattern could match other files now, and shift the tasks.
+ */
+static void list_own_options(const struct submission *s, struct strlist *words)
+{
+	const struct strlist *own = &s->own_options;
+
+	for (size_t i = 0, axis = 0; i < own->count; i++) {
+		const char *word = own->items[i];
+
+		if (strcmp(word, "--in") == 0 || strcmp(word, "--remote") == 0)
+			i++;
+		else if (strcmp(word, "--snapshot") != 0)
+			strlist_add(words, word);
+		if (strcmp(word, "--each") == 0 && i + 1 < own->count && axis < s->sweep.count) {
+			word = own->items[++i];
+			strlist_take(words,
+				tree_glob_has_wildcard(word)
+					? sweep_spell_out(&s->sweep.items[axis])
+					: xstrdup(word));
+			axis++;
+		}
+	}
+}
+
+/* The command that submits the same tasks in a new snapshot. The caller frees it. */
+static char *new_code_command(
+	const struct project *project, const struct job *job, const struct submit *submit)
+{
+	struct job_words words = job->parts.words;
+
+	words.options = submit->submission.options;
+	words.own = (struct strlist){0};
+	list_own_options(&submit->submission, &words.own);
+
+	char *start = session_command(&submit->session, "submit --snapshot", NULL);
+	char *line = command_line_join(start, &words);
+	char *path = path_join(project->root, words.folder), *folder = text_quote(path);
+	char *command = strcmp(words.folder, project->here) == 0
+		? xstrdup(line)
+		: xasprintf("(cd %s && %s)", folder, line);
+
+	free(folder);
+	free(path);
+	free(line);
+	free(start);
+	strlist_free(&words.own);
+	return command;
+}
+
+void rerun_warn_of_old_code(
+	const struct rerun *rerun, const struct repeat *repeat, const struct submit *submit)
+{
+	const struct cluster *cluster = rerun->cluster;
+	const struct short_text id = job_id_text(job_id_whole(repeat->number));
+	struct listing now = {0};
+	struct code code;
+	struct error err;
+
+	if (repeat->job->parts.snapshot == NULL)
+		return;
+
+	const bool known = code_open(&code, cluster->project->root, repeat->job, &err) &&
+		code_list_here(cluster->project, cluster->destination, &code.files, CODE_FILES_HERE,
+			&now, &err);
+	char *changed = changed_text(&code.files, &now, true);
+
+	if (!known || changed[0] != '\0') {
+		char *command = new_code_command(cluster->project, repeat->job, submit);
+
+		log_warning("job %s runs the old code of its snapshot, %s: %s", id.text,
+			known ? "without your changes to these files"
+			      : "which cannot be compared with yours",
+			known ? changed : err.message);
+		log_plain("to run the new code instead, cancel job %s and run `%s`", id.text,
+			command);
+		free(command);
+	}
+	free(changed);
+	listing_free(&now);
+	code_close(&code);
 }
 
 /* ---- The tasks ---- */

@@ -40,3 +40,6 @@ bool rerun_open(const struct rerun *rerun, const struct repeat *repeat, struct s
  */
 bool rerun_check_destination(
 	const struct rerun *rerun, const struct repeat *repeat, struct error *err);
+/* Once a snapshot job is queued: warns if the laptop's code differs, and tells how to run that. */
+void rerun_warn_of_old_code(
+	const struct rerun *rerun, const struct repeat *repeat, const struct submit *submit);

@@ -31,20 +31,24 @@ static void add_words(struct buf *line, const struct strlist *words)
 		add_word(line, words->items[i]);
 }
 
-char *command_line_of(const struct job *job)
+char *command_line_join(const char *start, const struct job_words *words)
 {
-	const struct job_words *words = &job->parts.words;
 	struct buf line = {0};
 
-	if (words->folder == NULL)
-		return job->submit_line[0] != '\0' ? xstrdup(job->submit_line) : NULL;
-	buf_add_text(&line, "ccsync submit");
+	buf_add_text(&line, start);
 	add_words(&line, &words->own);
 	add_words(&line, &words->options);
 	if (words->script != NULL || words->arguments.count > 0)
 		add_word(&line, words->script != NULL ? words->script : "--");
 	add_words(&line, &words->arguments);
 	return buf_detach(&line);
+}
+
+char *command_line_of(const struct job *job)
+{
+	if (job->parts.words.folder == NULL)
+		return job->submit_line[0] != '\0' ? xstrdup(job->submit_line) : NULL;
+	return command_line_join("ccsync submit", &job->parts.words);
 }
 
 /* Slurm keeps the words without their quotes. */

@@ -10,6 +10,9 @@
 #include "ccsync/base/text.h"
 #include "ccsync/tree/glob.h"
 
+/* A backslash makes these plain text. */
+#define SPECIAL ",*?[{"
+
 /* ---- Names and values ---- */
 
 /* A name starts with a letter or an underscore, so that the {3} of a regular expression is none. */
@@ -35,7 +38,7 @@ static size_t find_axis(const struct sweep *sweep, const char *name, size_t len)
 
 static bool is_escape(const char *text)
 {
-	return text[0] == '\\' && text[1] != '\0' && strchr(",*?[{", text[1]) != NULL;
+	return text[0] == '\\' && text[1] != '\0' && strchr(SPECIAL, text[1]) != NULL;
 }
 
 static char *unescape(const char *text)
@@ -124,6 +127,19 @@ void sweep_store(const struct sweep *sweep, struct strlist *stored)
 		for (size_t k = 0; k < axis->values.count; k++)
 			strlist_take(stored, xasprintf("%s=%s", axis->name, axis->values.items[k]));
 	}
+}
+
+char *sweep_spell_out(const struct sweep_axis *axis)
+{
+	struct buf text = {0};
+
+	buf_printf(&text, "%s=", axis->name);
+	for (size_t i = 0; i < axis->values.count; i++) {
+		buf_add_text(&text, i > 0 ? "," : "");
+		for (const char *at = axis->values.items[i]; *at != '\0'; at++)
+			buf_printf(&text, "%s%c", strchr(SPECIAL, *at) != NULL ? "\\" : "", *at);
+	}
+	return buf_detach(&text);
 }
 
 void sweep_restore(struct sweep *sweep, const struct strlist *stored)

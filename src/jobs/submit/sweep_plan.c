@@ -155,13 +155,14 @@ static bool match(void *context, const struct sweep_axis *axis, const char *patt
 
 /* ---- The array ---- */
 
-/* "2 lr x 3 f". The caller frees it. */
+/* "2 values of lr times 3 values of f". The caller frees it. */
 static char *shape_text(const struct sweep *sweep)
 {
 	struct buf text = {0};
 
 	for (size_t i = 0; i < sweep->count; i++)
-		buf_printf(&text, "%s%zu %s", i > 0 ? " x " : "", sweep->items[i].values.count,
+		buf_printf(&text, "%s%zu value%s of %s", i > 0 ? " times " : "",
+			sweep->items[i].values.count, text_plural(sweep->items[i].values.count),
 			sweep->items[i].name);
 	return buf_detach(&text);
 }
@@ -199,19 +200,45 @@ static struct sbatch_options typed_options(const struct submission *s)
 	return typed;
 }
 
+/* An --array of only "%4" says how many tasks run at a time. */
+static bool chooses_tasks(const char *array)
+{
+	uint64_t at_once = 0;
+
+	return array != NULL && (array[0] != '%' || !text_parse_u64(array + 1, &at_once));
+}
+
+static bool check_chosen(const struct sweep *sweep, const char *array, struct error *err)
+{
+	struct tasks tasks = {0};
+	bool ok = !chooses_tasks(array) || tasks_add_range(&tasks, &(struct job_task){0}, array);
+
+	for (size_t i = 0; ok && i < tasks.count; i++)
+		ok = tasks.items[i].index < sweep_size(sweep);
+	free(tasks.items);
+	return ok ||
+		error_set(err, ERROR_USAGE,
+			"choose among those, or write --array=%4 to run four tasks at a time",
+			"--array cannot be %s, since the sweep has the tasks 0-%" PRIu32, array,
+			sweep_size(sweep) - 1);
+}
+
+static bool has_patterns(const struct sweep *sweep)
+{
+	for (size_t i = 0; i < sweep->count; i++)
+		for (size_t k = 0; k < sweep->items[i].typed.count; k++)
+			if (tree_glob_has_wildcard(sweep->items[i].typed.items[k]))
+				return true;
+	return false;
+}
+
 bool sweep_plan_check_typed(const struct submission *s, struct error *err)
 {
 	const struct sbatch_options typed = typed_options(s);
-	uint64_t at_once = 0;
 
 	if (s->sweep.count > 0 && typed.wrap != NULL)
 		return error_set(err, ERROR_USAGE, "leave out --wrap, and put the command after --",
 			"--each cannot fill in the text of --wrap");
-	if (s->sweep.count > 0 && typed.array != NULL &&
-		(typed.array[0] != '%' || !text_parse_u64(typed.array + 1, &at_once)))
-		return error_set(err, ERROR_USAGE,
-			"leave out --array, or write --array=%4 to run four tasks at a time",
-			"--each numbers the tasks itself, so --array cannot be %s", typed.array);
 	return sweep_check_words(&s->sweep, &s->options, &s->arguments, err);
 }
 
@@ -226,27 +253,14 @@ bool sweep_plan_forecast(struct submission *s, const struct cluster *cluster, st
 	char *folder = path_from(cluster->destination->path, here);
 	struct matching matching = {
 		.cluster = cluster, .folder = folder, .here = here[0] != '/' ? here : ""};
+	/* A pattern may match more on the cluster than it does here. */
 	const bool ok = sweep_match(&s->sweep, match, &matching, err) &&
+		(has_patterns(&s->sweep) || check_chosen(&s->sweep, typed.array, err)) &&
 		check_size(s, cluster, typed.clusters, err);
 
 	free(folder);
 	free(here);
 	return ok;
-}
-
-/* A rerun may choose some of the earlier sweep's tasks. */
-static bool check_chosen(const struct sweep *sweep, const char *list, struct error *err)
-{
-	struct tasks tasks = {0};
-	bool ok = tasks_add_range(&tasks, &(struct job_task){0}, list);
-
-	for (size_t i = 0; ok && i < tasks.count; i++)
-		ok = tasks.items[i].index < sweep_size(sweep);
-	free(tasks.items);
-	return ok ||
-		error_set(err, ERROR_USAGE, "`ccsync jobs ID` lists its tasks",
-			"--array cannot be %s, since the sweep has the tasks 0-%" PRIu32, list,
-			sweep_size(sweep) - 1);
 }
 
 bool sweep_plan_settle(struct submission *s, const struct cluster *cluster, struct error *err)
@@ -255,22 +269,22 @@ bool sweep_plan_settle(struct submission *s, const struct cluster *cluster, stru
 		return true;
 
 	const struct sbatch_options typed = typed_options(s);
-	const bool chosen = typed.array != NULL && typed.array[0] != '%';
 	const char *at_once = s->asked.array != NULL ? strchr(s->asked.array, '%') : NULL;
 	struct matching matching = {.cluster = cluster,
 		.folder = s->work,
 		.here = s->no_file_access ? cluster->project->here : NULL};
 
-	if (chosen)
+	if (!sweep_match(&s->sweep, match, &matching, err))
+		return false;
+	if (chooses_tasks(typed.array))
 		return check_chosen(&s->sweep, typed.array, err);
-	if (!sweep_match(&s->sweep, match, &matching, err) ||
-		!check_size(s, cluster, s->asked.clusters, err))
+	if (!check_size(s, cluster, s->asked.clusters, err))
 		return false;
 	if (typed.array == NULL && s->asked.array != NULL)
 		log_warning("the tasks of --each take the place of --array=%s", s->asked.array);
 
 	char *shape = shape_text(&s->sweep);
-	log_note("the sweep has %" PRIu32 " task%s: %s", sweep_size(&s->sweep),
+	log_note("the sweep has %" PRIu32 " task%s, for %s", sweep_size(&s->sweep),
 		text_plural(sweep_size(&s->sweep)), shape);
 	free(shape);
 	free(s->array);

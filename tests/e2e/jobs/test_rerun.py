@@ -181,3 +181,20 @@ def test_code_that_is_gone_is_rebuilt_from_the_history_and_git_or_refused(projec
     again = rerun(project, slurm, job)
     assert log(project, again, f"slurm-runs/{again}") == "uncommitted 1200000"
     assert (project.remote / "slurm-runs" / again / "big").read_bytes() == first
+
+
+def test_a_snapshots_rerun_gives_the_command_for_the_new_code(project, slurm):
+    project.write({"sub/j.sh": script('echo old "$1"; [ "$1" = b.csv ]'), "sub/b.csv": "", "sub/c,d.csv": ""})
+    job = ended(project, slurm, "--snapshot", "--each", "f=*.csv", "j.sh", "{f}", cwd="sub")
+    same = project.run("rerun", job)
+    assert "old code" not in same.stderr
+    slurm.wait(same.stdout.strip())
+    project.write({"sub/j.sh": script('echo new "$1"'), "sub/a.csv": ""})
+
+    again = project.run("rerun", "--force", "last")
+    assert "old code" in again.stderr and "sub/j.sh" in again.stderr
+    new = project.laptop.sh(re.search("and run `(.*)`", again.stderr)[1]).stdout.strip()
+    for number, text in (again.stdout.strip(), "old c,d.csv"), (new, "new c,d.csv"):
+        slurm.wait(number)
+        logs = (project.remote / f"slurm-runs/{number}/sub").glob(f"slurm-{number}_*.out")
+        assert [path.read_text().strip() for path in logs] == [text]

@@ -103,7 +103,8 @@ def test_bad_input_is_refused_before_anything_is_pushed(project, slurm):
         ("--each lr=1, -- echo {lr}", "empty value"),
         ("--each lr=1 --each lr=2 -- echo {lr}", "two --each"),
         ("--each lr=1 -o {lr}.log -- echo {lr}", "sbatch's options"),
-        ("--each lr=1,2 --array=1-2 -- echo {lr}", "numbers the tasks itself"),
+        ("--each lr=1,2 --array=1-2 -- echo {lr}", "the sweep has the tasks 0-1"),
+        ("--each lr=1,2 --array=%x -- echo {lr}", "--array cannot be %x"),
     ]:
         assert cause in project.run("submit", *words.split(), status=2).stderr
     assert "bash -c" in project.run("submit", "--", "echo a >b", status=2).stderr
@@ -126,3 +127,15 @@ def test_a_wrapper_account_runs_a_sweep_with_any_words(project, slurm):
     job = submit(project, SMALL, "--each", "f=*.csv", "--", "echo", "it's", "{f}")
 
     assert outputs(project, slurm, job) == ["it's a b.csv\n"]
+
+
+def test_array_chooses_among_the_tasks_of_a_sweep(project, slurm):
+    words = ["--each", "n=10,20,30", "--", "echo", "{n}"]
+    assert "3 tasks, for 3 values of n" in project.run("submit", "--test-only", *words).stderr
+    job = submit(project, "--array=1", *words)
+    slurm.wait(job)
+    assert [path.read_text() for path in project.remote.glob(f"slurm-{job}_*.out")] == ["20\n"]
+
+    project.write({"a.csv": ""})
+    refused = project.run("submit", "--array=1", "--each", "f=*.csv", "--", "echo", "{f}", status=2)
+    assert "the tasks 0-0" in refused.stderr

@@ -157,3 +157,8 @@ def test_a_bare_pull_lists_what_only_the_cluster_has_and_asks(project, via):
         terminal.wait()
         assert read_tree(project.local) == {"src/code": "c"} | expected
     assert "no new results" in project.run("pull").stderr
+
+
+def test_a_bare_pull_names_a_few_files_of_the_top_folder(project):
+    project.write_remote(dict.fromkeys(["a", "b/inner", "c", "d", "e"], "x"))
+    assert "4 files  ./ (a, c, d and 1 more)" in project.run("pull").stdout

@@ -34,6 +34,8 @@ bool sweep_match(struct sweep *sweep, sweep_matcher *match, void *context, struc
 /* As a job's record has it: "NAME=VALUE" for each value, axis by axis. */
 void sweep_store(const struct sweep *sweep, struct strlist *stored);
 void sweep_restore(struct sweep *sweep, const struct strlist *stored);
+/* The text of an --each that gives just these values. The caller frees it. */
+char *sweep_spell_out(const struct sweep_axis *axis);
 
 /* The number of tasks, or UINT32_MAX if there are more. */
 uint32_t sweep_size(const struct sweep *sweep);

@@ -60,8 +60,10 @@ static int submit_again(struct context *context, const struct rerun *rerun, stru
 	const bool failed = status == STATUS_OK && !submit_run(&submit, &report, &err);
 	repeat->number = report.id.number;
 	context->wait = context->wait || report.wait;
-	if (repeat->number != 0)
+	if (repeat->number != 0) {
 		show(context, rerun->cluster, repeat, &report);
+		rerun_warn_of_old_code(rerun, repeat, &submit);
+	}
 	submit_close(&submit);
 	return failed ? output_error(&err) : status;
 }
@@ -142,7 +144,7 @@ static const struct command_option option_specs[] = {
 static const struct command_example examples[] = {
 	{"ccsync rerun 4811023 --time=6:00:00", "the same job, with more time"},
 	{"ccsync rerun 4811023 --only oom --mem=32G", "the tasks that ran out of memory"},
-	{"ccsync rerun --force 4811023", "the failed tasks, with the code that you have fixed"},
+	{"ccsync rerun --force 4811023", "with your fixed code, unless it is a snapshot job"},
 	{0},
 };
 
@@ -155,7 +157,10 @@ const struct command command_rerun = {
 		"and prints the new ids. Every option that is not listed here is sbatch's, and "
 		"takes the place of the job's own. Of an array, it takes the tasks that ended "
 		"without success.\n\n"
-		"A snapshot job runs its snapshot again, in the same folder. For any other job, "
+		"A snapshot job runs its snapshot again, in the same folder, even with `--force`. "
+		"If your code differs from that, a warning gives the command that runs the new "
+		"code.\n\n"
+		"For any other job, "
 		"the project is pushed first. If its code has changed since, nothing is "
 		"submitted and the exit status is 3; `--force` runs the code as it is now.",
 	.options = option_specs,

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ccsync/base/log.h"
 #include "ccsync/config/settings.h"
@@ -12,6 +13,22 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 
+enum { TOP_FILES_NAMED_MAX = 3 };
+
+/* " (a, b, c and 2 more)", for the group of the top folder. */
+static void name_top_files(struct buf *text, const struct pull_survey *survey, uint64_t files)
+{
+	size_t named = 0;
+
+	for (size_t i = 0; i < survey->paths.count && named < TOP_FILES_NAMED_MAX; i++)
+		if (strchr(survey->paths.items[i], '/') == NULL)
+			buf_printf(text, "%s%s", named++ > 0 ? ", " : " (", survey->paths.items[i]);
+	if (named > 0 && files > named)
+		buf_printf(text, " and %" PRIu64 " more", files - named);
+	if (named > 0)
+		buf_u8(text, ')');
+}
+
 static void print_groups(const struct session *session, const struct pull_survey *survey)
 {
 	json_t *list = json_array();
@@ -19,9 +36,14 @@ static void print_groups(const struct session *session, const struct pull_survey
 	for (size_t i = 0; i < survey->count; i++) {
 		const struct pull_group *group = &survey->items[i];
 		const char *path = group->path[0] != '\0' ? group->path : ".";
+		struct buf names = {0};
 
-		output_line("%9s %7" PRIu64 " file%-1s  %s%s", text_size(group->bytes).text,
-			group->files, text_plural(group->files), path, group->folder ? "/" : "");
+		if (group->path[0] == '\0')
+			name_top_files(&names, survey, group->files);
+		output_line("%9s %7" PRIu64 " file%-1s  %s%s%s", text_size(group->bytes).text,
+			group->files, text_plural(group->files), path, group->folder ? "/" : "",
+			buf_string(&names));
+		buf_free(&names);
 		(void)json_array_append_new(list,
 			json_pack("{s:o, s:b, s:I, s:I}", "path", json_text(path), "folder",
 				group->folder, "files", (json_int_t)group->files, "bytes",
