@@ -6,6 +6,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/select/selection.h"
+#include "ccsync/sync/project_files.h"
 #include "ccsync/sync/state/results.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
@@ -31,26 +32,13 @@ static struct listing_entry on_cluster(const struct record_row *row)
 	return entry;
 }
 
-bool code_files_pushed(const struct sync_pair *pair, struct listing *files, struct error *err)
+static bool is_pulled_source(const struct record_row *row)
 {
-	struct record record = {0};
-	const bool ok = sync_state_load_record(pair, &record, err);
-	const char *named_folder = NULL;
+	if (row == NULL || row->history.pushed || row->base.type != STAMP_FILE)
+		return false;
 
-	for (size_t i = 0; i < record.count; i++) {
-		const struct record_row *row = &record.items[i];
-
-		if (named_folder == NULL || path_below(row->path, named_folder) == NULL)
-			named_folder = row->history.joined ? row->path : NULL;
-		if (row->history.pushed && has_content(row->seen[SIDE_REMOTE].stamp.type) &&
-			!(named_folder != NULL && row->history.named)) {
-			const struct listing_entry entry = on_cluster(row);
-
-			(void)listing_add(files, &entry);
-		}
-	}
-	record_free(&record);
-	return ok;
+	const struct listing_entry there = record_row_entry(row, SIDE_REMOTE);
+	return project_files_is_source(&there);
 }
 
 static bool list_selected(const struct tree *local, const struct record *record,
@@ -67,12 +55,64 @@ static bool list_selected(const struct tree *local, const struct record *record,
 
 		if (has_content(entry->stamp.type) &&
 			(listing_find(&results, entry->path) == NULL ||
-				(row != NULL && row->history.pushed) ||
+				(row != NULL && row->history.pushed) || is_pulled_source(row) ||
 				selection_tracks(&selection, entry->path)))
 			(void)listing_add(files, entry);
 	}
 	selection_free(&selection);
 	listing_free(&results);
+	return ok;
+}
+
+/* Only a scan tells which of them are still here and not ignored, so it waits for the first. */
+static bool add_pulled_sources(
+	const char *root, const struct record *record, struct listing *files, struct error *err)
+{
+	struct tree *local = NULL;
+	struct listing selected = {0};
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < record->count; i++) {
+		const struct record_row *row = &record->items[i];
+
+		if (!is_pulled_source(row))
+			continue;
+		if (local == NULL) {
+			local = local_tree_new(root);
+			ok = list_selected(local, record, &selected, err);
+		}
+		if (listing_find(&selected, row->path) != NULL) {
+			const struct listing_entry entry = on_cluster(row);
+
+			(void)listing_add(files, &entry);
+		}
+	}
+	listing_sort(files);
+	listing_free(&selected);
+	tree_free(local);
+	return ok;
+}
+
+bool code_files_pushed(const struct sync_pair *pair, struct listing *files, struct error *err)
+{
+	struct record record = {0};
+	bool ok = sync_state_load_record(pair, &record, err);
+	const char *named_folder = NULL;
+
+	for (size_t i = 0; i < record.count; i++) {
+		const struct record_row *row = &record.items[i];
+
+		if (named_folder == NULL || path_below(row->path, named_folder) == NULL)
+			named_folder = row->history.joined ? row->path : NULL;
+		if (row->history.pushed && has_content(row->seen[SIDE_REMOTE].stamp.type) &&
+			!(named_folder != NULL && row->history.named)) {
+			const struct listing_entry entry = on_cluster(row);
+
+			(void)listing_add(files, &entry);
+		}
+	}
+	ok = ok && add_pulled_sources(pair->root, &record, files, err);
+	record_free(&record);
 	return ok;
 }
 

@@ -1,7 +1,7 @@
 /*
  * The files and links that make up the project's code: all that a push sends, but for named
- * folders. Each listing is sorted and has every hash. Nothing here asks the cluster, so
- * `pair->remote` may be NULL.
+ * folders, and the source files that were pulled. Each listing is sorted and has every hash.
+ * Nothing here asks the cluster, so `pair->remote` may be NULL.
  */
 #pragma once
 

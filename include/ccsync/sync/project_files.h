@@ -16,6 +16,8 @@ struct project_files {
 	struct listing edited;  /* those of `own` whose content the cluster has changed */
 	struct listing
 		there; /* what the destination has of `own` and `removed`; some have hashes */
+	struct listing pulled; /* the unedited files that came from there, which no push sends */
+	struct listing pulled_there; /* what the destination has of those; some have hashes */
 };
 
 /* From this size, a file that was named to push counts as data. */
@@ -25,6 +27,8 @@ enum { PROJECT_FILES_LARGE_BYTES = 1000 * 1000 };
 void project_files_take(struct project_files *files, const struct record *record);
 /* The path of `shared` that is or holds this one, or NULL. */
 const char *project_files_shared_above(const struct project_files *files, const char *path);
-/* Adds the files and links of `own`. */
+/* True if a pulled file counts as code, which only its name and size can tell. */
+bool project_files_is_source(const struct listing_entry *file);
+/* Adds the files and links of `own`, and the source files of `pulled`. */
 void project_files_list_code(const struct project_files *files, struct listing *code);
 void project_files_free(struct project_files *files);

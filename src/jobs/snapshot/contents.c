@@ -13,6 +13,9 @@
 
 #define PROGRAM_BYTES_MAX (UINT64_C(1) << 30)
 
+/* Each snapshot copies at most this much of what was pulled, and shares the rest. */
+enum { PULLED_PATHS_MAX = 1000, PULLED_BYTES_MAX = 20 * 1000 * 1000 };
+
 /* ---- What the job uses ---- */
 
 char *contents_project_path(
@@ -159,10 +162,117 @@ bool contents_uses_write(const struct contents_uses *uses, const char *path)
 
 /* ---- What the snapshot holds ---- */
 
+/* Through a link, a build would change the programs of the destination and of other jobs. */
+static bool is_built(const struct contents_input *input, const struct listing_entry *entry)
+{
+	static const char *const folders[] = {"build", "build[-_.]*", "*[-_.]build", "builddir",
+		"cmake-build-*", "CMakeFiles", "bin", "obj", "objs", "target", "dist"};
+	static const char *const files[] = {"*.[oa]", "*.mod", "*.gch", "CMakeCache.txt"};
+	const bool folder = entry->stamp.type == STAMP_FOLDER;
+	bool matches = false;
+
+	if (!input->uses->builds || entry->stamp.type == STAMP_LINK ||
+		listing_find(&input->files->shared, entry->path) != NULL)
+		return false;
+	for (size_t i = 0; !matches && i < (folder ? COUNT_OF(folders) : COUNT_OF(files)); i++)
+		matches = fnmatch(folder ? folders[i] : files[i], path_name(entry->path), 0) == 0;
+	return matches;
+}
+
+/* Data that came from Windows is often executable, so a large file needs a program's name too. */
+static bool is_program(const struct listing_entry *file)
+{
+	const char *name = path_name(file->path);
+	const bool library = text_ends_with(name, ".so") || strstr(name, ".so.") != NULL;
+	const bool fits = file->stamp.size < PROJECT_FILES_LARGE_BYTES ||
+		strchr(name, '.') == NULL || text_ends_with(name, ".out") ||
+		text_ends_with(name, ".exe") || text_ends_with(name, ".x");
+
+	return file->stamp.size <= PROGRAM_BYTES_MAX &&
+		(library || (fits && (file->stamp.mode & S_IXUSR) != 0));
+}
+
+static bool has_folder(const struct project_files *files, const struct map *added, const char *path)
+{
+	const struct listing_entry *own = listing_find(&files->own, path);
+
+	return path[0] == '\0' || (own != NULL && own->stamp.type == STAMP_FOLDER) ||
+		map_get(added, path, strlen(path), NULL);
+}
+
+static bool is_in_built_folder(const struct contents_input *input, const char *path)
+{
+	char *folder = xstrdup(path);
+	bool built = false;
+
+	while (!built && path_to_parent(folder) && listing_find(&input->files->own, folder) == NULL)
+		built = is_built(
+			input, &(struct listing_entry){.path = folder, .stamp.type = STAMP_FOLDER});
+	free(folder);
+	return built;
+}
+
+/* The rules for the destination's own files see to programs and to what a build makes. */
+static bool may_copy_pulled(const struct contents_input *input, const struct filter *filter,
+	const struct listing_entry *file)
+{
+	return file->stamp.size < PROJECT_FILES_LARGE_BYTES &&
+		filter_judge(filter, file->path, false) != FILTER_OUT &&
+		!is_result(input->uses, file->path) && !is_built(input, file) &&
+		!is_in_built_folder(input, file->path) &&
+		(project_files_is_source(file) || !is_program(file));
+}
+
+/* Lists the pulled files to copy, and the folders that the project lacks for the source files. */
+static void choose_pulled(const struct contents_input *input, struct listing *chosen)
+{
+	const struct project_files *files = input->files;
+	struct filter filter = {0};
+	struct map added = {0};
+	uint64_t bytes = 0;
+
+	contents_filter(&filter);
+	for (int sources = 1; sources >= 0; sources--) {
+		for (size_t i = 0; i < files->pulled.count && chosen->count < PULLED_PATHS_MAX;
+			i++) {
+			const struct listing_entry *file = &files->pulled.items[i];
+
+			if (project_files_is_source(file) != (sources == 1) ||
+				bytes + file->stamp.size > PULLED_BYTES_MAX ||
+				!may_copy_pulled(input, &filter, file))
+				continue;
+
+			char *folder = path_parent(file->path);
+			for (; sources == 1 && !has_folder(files, &added, folder);
+				(void)path_to_parent(folder)) {
+				map_put(&added, file->path, strlen(folder), i);
+				(void)listing_add(chosen,
+					&(struct listing_entry){.path = folder,
+						.stamp = {.type = STAMP_FOLDER, .mode = 0777}});
+			}
+			if (has_folder(files, &added, folder)) {
+				(void)listing_add(chosen, file);
+				bytes += file->stamp.size;
+			}
+			free(folder);
+		}
+	}
+	listing_sort(chosen);
+	map_free(&added);
+	filter_free(&filter);
+}
+
 void contents_folders(const struct project_files *files, const struct contents_uses *uses,
 	struct strlist *folders, struct strlist *follow)
 {
+	struct listing pulled = {0};
+
 	strlist_add(folders, "");
+	choose_pulled(&(struct contents_input){.files = files, .uses = uses}, &pulled);
+	for (size_t i = 0; i < pulled.count; i++)
+		if (pulled.items[i].stamp.type == STAMP_FOLDER)
+			strlist_add(folders, pulled.items[i].path);
+	listing_free(&pulled);
 	for (size_t i = 0; i < files->own.count; i++)
 		if (files->own.items[i].stamp.type == STAMP_FOLDER)
 			strlist_add(folders, files->own.items[i].path);
@@ -252,36 +362,6 @@ static bool is_destinations_own(
 		listing_find(&input->files->removed, path) == NULL;
 }
 
-/* Through a link, a build would change the programs of the destination and of other jobs. */
-static bool is_built(const struct contents_input *input, const struct listing_entry *entry)
-{
-	static const char *const folders[] = {"build", "build[-_.]*", "*[-_.]build", "builddir",
-		"cmake-build-*", "CMakeFiles", "bin", "obj", "objs", "target", "dist"};
-	static const char *const files[] = {"*.[oa]", "*.mod", "*.gch", "CMakeCache.txt"};
-	const bool folder = entry->stamp.type == STAMP_FOLDER;
-	bool matches = false;
-
-	if (!input->uses->builds || entry->stamp.type == STAMP_LINK ||
-		listing_find(&input->files->shared, entry->path) != NULL)
-		return false;
-	for (size_t i = 0; !matches && i < (folder ? COUNT_OF(folders) : COUNT_OF(files)); i++)
-		matches = fnmatch(folder ? folders[i] : files[i], path_name(entry->path), 0) == 0;
-	return matches;
-}
-
-/* Data that came from Windows is often executable, so a large file needs a program's name too. */
-static bool is_program(const struct listing_entry *file)
-{
-	const char *name = path_name(file->path);
-	const bool library = text_ends_with(name, ".so") || strstr(name, ".so.") != NULL;
-	const bool fits = file->stamp.size < PROJECT_FILES_LARGE_BYTES ||
-		strchr(name, '.') == NULL || text_ends_with(name, ".out") ||
-		text_ends_with(name, ".exe") || text_ends_with(name, ".x");
-
-	return file->stamp.size <= PROGRAM_BYTES_MAX &&
-		(library || (fits && (file->stamp.mode & S_IXUSR) != 0));
-}
-
 static void add_copy(struct contents *contents, const struct listing_entry *file, bool writable)
 {
 	struct catalog_row *row = add_row(contents, file, CATALOG_LOOSE);
@@ -304,17 +384,19 @@ static void add_shared(struct contents *contents, const struct contents_input *i
 }
 
 static void take_loose_file(struct contents *contents, const struct contents_input *input,
-	const struct listing_entry *file)
+	const struct listing_entry *file, bool in_pulled_folder)
 {
+	const bool needed =
+		in_pulled_folder || listing_find(&input->files->pulled, file->path) != NULL;
 	const bool large = file->stamp.size >= PROJECT_FILES_LARGE_BYTES;
 	const bool written = strlist_has(&input->uses->written, file->path);
 
 	if (is_program(file))
 		add_copy(contents, file, written || input->uses->makes);
-	else if (large && !written)
-		add_shared(contents, input, file);
 	else if (!large && matches_any(&input->uses->named, file->path))
 		add_copy(contents, file, true);
+	else if ((large || needed) && !written)
+		add_shared(contents, input, file);
 	else if (!written)
 		strlist_add(&contents->left_out, file->path);
 }
@@ -326,8 +408,9 @@ static void take_found(struct contents *contents, const struct contents_input *i
 	const enum stamp_type type = entry->stamp.type;
 	char *parent = path_parent(entry->path);
 	const struct listing_entry *above = listing_find(&input->files->own, parent);
-	const bool in_project =
-		parent[0] == '\0' || (above != NULL && above->stamp.type == STAMP_FOLDER);
+	const bool in_pulled_folder = listing_find(&contents->pulled, parent) != NULL;
+	const bool in_project = in_pulled_folder || parent[0] == '\0' ||
+		(above != NULL && above->stamp.type == STAMP_FOLDER);
 	const bool has_place = in_project || strlist_has(opened, parent);
 
 	free(parent);
@@ -346,7 +429,7 @@ static void take_found(struct contents *contents, const struct contents_input *i
 			entry->path);
 	} else if (type == STAMP_FILE && in_project &&
 		listing_find(&input->files->shared, entry->path) == NULL) {
-		take_loose_file(contents, input, entry);
+		take_loose_file(contents, input, entry, in_pulled_folder);
 	} else {
 		add_shared(contents, input, entry);
 	}
@@ -360,8 +443,14 @@ void contents_choose(struct contents *contents, const struct contents_input *inp
 	*contents = (struct contents){0};
 	for (size_t i = 0; i < own->count; i++)
 		add_own(contents, input, &own->items[i]);
+	choose_pulled(input, &contents->pulled);
+	/* Any of them may be an earlier job's output, which this one writes again. */
+	for (size_t i = 0; i < contents->pulled.count; i++)
+		add_row(contents, &contents->pulled.items[i], CATALOG_PROJECT)->writable =
+			contents->pulled.items[i].stamp.type == STAMP_FILE;
 	for (size_t i = 0; i < found->count; i++)
-		if (is_destinations_own(input, &found->items[i]))
+		if (is_destinations_own(input, &found->items[i]) &&
+			listing_find(&contents->pulled, found->items[i].path) == NULL)
 			take_found(contents, input, &found->items[i], &opened);
 	if (contents->rows.count > own->count)
 		catalog_rows_sort(&contents->rows);
@@ -371,6 +460,7 @@ void contents_choose(struct contents *contents, const struct contents_input *inp
 void contents_free(struct contents *contents)
 {
 	free(contents->rows.items);
+	listing_free(&contents->pulled);
 	strlist_free(&contents->left_out);
 	arena_free(&contents->strings);
 }

@@ -43,6 +43,7 @@ struct contents_input {
  */
 struct contents {
 	struct catalog_rows rows; /* sorted */
+	struct listing pulled;    /* the pulled files and folders that are copied from the laptop */
 	struct strlist
 		left_out; /* the destination's own files that are neither copied nor linked */
 	struct arena strings;

@@ -221,6 +221,8 @@ static void add_new_paths(const struct making *making, struct fill *fill)
 	for (size_t i = 0, at = 0; i < making->contents.rows.count; i++) {
 		struct catalog_row *row = &making->contents.rows.items[i];
 		struct fill_path *path = ARRAY_PUSH(&fill->paths);
+		const struct listing_entry *pulled =
+			listing_find(&making->files->pulled_there, row->path);
 
 		*path = (struct fill_path){.row = row,
 			.copy_folder = making->destination,
@@ -229,6 +231,8 @@ static void add_new_paths(const struct making *making, struct fill *fill)
 			path->copy = listing_find(&making->found, row->path);
 		else if (map_get(&by_hash, &row->hash, sizeof(row->hash), &at))
 			path->copy = &copies->items[at];
+		else if (pulled != NULL && pulled->hashed && hash_equal(pulled->hash, row->hash))
+			path->copy = pulled;
 	}
 	map_free(&by_hash);
 }
@@ -260,8 +264,12 @@ static bool backdate_copies(const struct making *making, const char *folder, str
 
 	for (size_t i = 0; making->uses.makes && i < rows->count; i++) {
 		struct catalog_row *row = &rows->items[i];
+		const struct listing_entry *pulled =
+			listing_find(&making->contents.pulled, row->path);
 
-		if (row->origin != CATALOG_LOOSE || row->stamp.type != STAMP_FILE)
+		if (row->stamp.type != STAMP_FILE ||
+			(pulled != NULL ? project_files_is_source(pulled)
+					: row->origin != CATALOG_LOOSE))
 			continue;
 		row->stamp.mtime_ns = (int64_t)YEAR_2000 * NS_PER_SECOND;
 		*ARRAY_PUSH(&changes) = (struct change){.kind = CHANGE_ATTRS,

@@ -70,6 +70,14 @@ static bool check_result(const struct cluster *cluster, const struct job *job,
 	return error_hint(err, "fix that, then `ccsync pull-logs %s` tries again", id.text);
 }
 
+/* A rerun shares its snapshot with the earlier run, whose files are still there. */
+static bool is_since_submission(const void *context, const struct listing_entry *file)
+{
+	const struct job *job = context;
+
+	return MAX_OF(file->stamp.mtime_ns, file->stamp.ctime_ns) / NS_PER_SECOND >= job->submitted;
+}
+
 bool job_results_fetch(struct cluster *cluster, const struct job *job, struct meter meter,
 	size_t *count, struct error *err)
 {
@@ -77,11 +85,15 @@ bool job_results_fetch(struct cluster *cluster, const struct job *job, struct me
 	const struct session session = {.project = *cluster->project,
 		.destination = cluster->destination,
 		.remote = cluster->remote};
+	const bool repeats = job->parts.snapshot != NULL && job->parts.rerun_of != 0;
+	enum remote_access access = REMOTE_ACCESS_SHELL;
 	struct strlist paths = {0};
 	struct sync_result result;
 	char *folder = NULL;
 
-	if (!prepare_folder(cluster, job, false, &folder, err))
+	/* Times from a restricted account come in a zone that is not known. */
+	if ((repeats && !remote_access(cluster->remote, &access, err)) ||
+		!prepare_folder(cluster, job, false, &folder, err))
 		return false;
 	strlist_add_all(&paths, &job->parts.results);
 	strlist_add_all(&paths, &cluster->destination->results);
@@ -90,6 +102,9 @@ bool job_results_fetch(struct cluster *cluster, const struct job *job, struct me
 			.into = folder,
 			.from = job->parts.snapshot,
 			.missing = SYNC_MISSING_ALL,
+			.wanted = repeats && access == REMOTE_ACCESS_SHELL ? is_since_submission
+									   : NULL,
+			.wanted_context = job,
 			.meter = meter},
 		&result);
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import stat
+import time
 
 import pytest
 from faults.lab import Lab
@@ -442,3 +443,73 @@ def test_make_in_a_job_does_not_take_the_destinations_program_for_new(project, s
     project.write_remote({"sim": "#!/bin/sh\necho old\n"})
     (project.remote / "sim").chmod(0o755)
     assert output(project, slurm, submit(project, "--snapshot", "k.sh")) == "new\n"
+
+
+def pull_all(project, files):
+    for name, text in files.items():
+        (project.remote / name).parent.mkdir(parents=True, exist_ok=True)
+        (project.remote / name).write_text(text)
+    project.run("pull", ".")
+
+
+def test_a_job_finds_pulled_files_as_the_laptop_has_them(project, slurm, both_ways):
+    files = {"clean.R": "a\n", "R/deep/util.R": "b\n", "out.csv": "old\n", "runs/1.csv": "1\n"}
+    files |= {"main.sh": "cat clean.R R/deep/util.R R/later.txt out.csv; echo new >out.csv\n"}
+    pull_all(project, files | {"big.bin": "x" * LARGE, "j.sh": script("sh main.sh")})
+    (project.remote / "R/later.txt").write_text("c\n")
+    (project.remote / "R/deep/util.R").write_text("edited on the cluster\n")
+    job = submit(project, "--snapshot", "j.sh")
+
+    assert output(project, slurm, job) == "a\nb\nc\nold\n"
+    top = folder_of(project, job)
+    assert (top / "out.csv").read_text() == "new\n"
+    assert (project.remote / "out.csv").read_text() == "old\n"
+    assert (top / "big.bin").is_symlink() and (top / "runs").is_symlink()
+
+
+def test_pulled_files_beyond_the_limit_are_shared(project, slurm):
+    pull_all(project, {f"{n}.csv": "x" * 990_000 for n in range(22)} | {"z.R": "z"})
+    top = held(project, "--", "true")
+    assert sorted(p.is_symlink() for p in top.glob("*.csv")) == [False] * 20 + [True] * 2
+    assert not (top / "z.R").is_symlink() and (top / "z.R").read_text() == "z"
+
+
+@pytest.mark.parametrize("place", ["--snapshot", "--no-snapshot"])
+def test_the_history_has_pulled_code_and_no_pulled_output(project, slurm, place):
+    pull_all(project, {"R/clean.R": "one\n", "out.csv": "1\n", "j.sh": script("true")})
+    job = submit(project, place, "-H", "j.sh")
+    assert project.run("diff", "--job", job).stdout == ""
+    project.write({"R/clean.R": "two\n"})
+    (project.local / "out.csv").unlink()
+    shown = project.run("diff", "--job", job).stdout
+    assert "-one\n+two\n" in shown and "out.csv" not in shown
+
+
+def test_a_rerun_brings_only_its_own_results(project, slurm, both_ways):
+    project.write({"j.sh": script("mkdir out && touch top out/first || touch out/second")})
+    first = submit(project, "--snapshot", "--pull", "out", "--pull", "top", "j.sh")
+    slurm.wait(first)
+    time.sleep(1.1)  # Slurm's times are whole seconds.
+    again = project.run("rerun", first).stdout.strip()
+    slurm.wait(again)
+    project.run("pull-logs", again)
+    assert [p.name for p in project.local.glob(f"slurm-logs/*/{again}/out/*")] == ["second"]
+    assert "results  1 arrived" in project.run("jobs", again).stdout
+
+
+def test_jobs_names_the_snapshot_once_and_gives_the_rerun_command(project, slurm):
+    project.write({"j.sh": script("echo oops", "exit 1")})
+    job = submit(project, "--snapshot", "--array=1", "j.sh")
+    slurm.wait(job)
+    shown = project.run("jobs", job).stdout
+    assert shown.count(str(folder_of(project, job))) == 1
+    assert f"folder   slurm-runs/{job}\n" in shown
+    assert f"log      slurm-runs/{job}/slurm-{job}_1.out ends with:" in shown
+    assert f"rerun    --array=1 with `ccsync rerun {job}`\n" in shown
+
+
+def test_a_pulled_build_folder_is_left_for_the_build_to_make(project, slurm):
+    pull_all(project, {"build/made/parser.c": "old", "src/main.c": "code", "src/main.o": "old"})
+    setting(project, "build = true")
+    top = held(project, "--", "true")
+    assert read_tree(top / "src") == {"main.c": "code"} and not (top / "build").exists()

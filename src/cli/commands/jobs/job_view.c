@@ -7,9 +7,11 @@
 #include <time.h>
 
 #include "ccsync/base/log.h"
+#include "ccsync/base/path.h"
 #include "ccsync/jobs/history/command_line.h"
 #include "ccsync/jobs/hook.h"
 #include "ccsync/jobs/slurm/figures.h"
+#include "ccsync/jobs/snapshot/catalog.h"
 #include "cli/browse/fit.h"
 #include "cli/commands/jobs/job_session.h"
 #include "cli/output.h"
@@ -492,6 +494,34 @@ static void show_hook(const struct ledger *ledger, const struct job *job, json_t
 	free(path);
 }
 
+/* Only a job that `submit` sent has a symlink to its snapshot. */
+static void print_path(
+	const char *label, const struct job *job, const char *path, const char *after)
+{
+	const char *below = job->parts.snapshot != NULL && job->parts.words.folder != NULL
+		? path_below(path, job->parts.snapshot)
+		: NULL;
+
+	if (below == NULL)
+		output_line("%-8s %s%s", label, path, after);
+	else
+		output_line("%-8s " CATALOG_RUNS "/%s%s%s%s", label,
+			job_id_text(job_id_whole(job->number)).text, below[0] != '\0' ? "/" : "",
+			below, after);
+}
+
+static void print_rerun(const struct cluster *cluster, const struct jobs_detail *detail)
+{
+	const bool usual = cluster->destination == cluster->project->destinations.items;
+
+	if (detail->job->parts.words.folder == NULL)
+		output_line("rerun    --array=%s", detail->rerun);
+	else
+		output_line("rerun    --array=%s with `ccsync rerun %s%s%s`", detail->rerun,
+			job_id_text(detail->id).text, usual ? "" : " -R ",
+			usual ? "" : cluster->destination->name);
+}
+
 void job_view_detail(const struct cluster *cluster, const struct jobs_detail *detail,
 	struct job_view_filter filter, json_t *json)
 {
@@ -509,14 +539,14 @@ void job_view_detail(const struct cluster *cluster, const struct jobs_detail *de
 		output_line("tasks    %s", counts);
 	(void)json_object_set_new(own, "sweep", show_tasks(detail, filter.failed));
 	if (whole_array && detail->rerun != NULL)
-		output_line("rerun    --array=%s", detail->rerun);
+		print_rerun(cluster, detail);
 	print_usage(detail, whole_array ? "at most " : "");
 	if (job->folder[0] != '\0')
-		output_line("folder   %s", job->folder);
+		print_path("folder", job, job->folder, "");
 	print_history(job, task);
 	print_changes(&job->parts);
 	if (failure != NULL && failure->path != NULL)
-		output_line("log      %s ends with:", failure->path);
+		print_path("log", job, failure->path, " ends with:");
 	for (size_t i = 0; failure != NULL && i < failure->lines.count; i++)
 		print_log_line("    ", failure->lines.items[i]);
 	show_hook(&cluster->ledger, job, own);
