@@ -7,11 +7,14 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/base/suggest.h"
 #include "ccsync/jobs/logs/find.h"
 #include "ccsync/jobs/logs/folder.h"
 #include "ccsync/jobs/refresh.h"
 #include "ccsync/jobs/snapshot/clear.h"
 #include "ccsync/os/clock.h"
+
+enum { HINT_JOBS_MAX = 50 };
 
 /* The folder of a snapshot job's logs, which the caller frees; NULL for any other job. */
 static bool prepare_folder(const struct cluster *cluster, const struct job *job, bool dry_run,
@@ -197,18 +200,45 @@ static bool check_job(const struct written *written, struct error *err)
 			"this account cannot learn when job %s ran", id.text);
 }
 
-static void list_logs(struct written *written, const char *top)
+static bool has_snapshot(const struct job *job)
 {
-	struct job *job = written->job;
+	return job->parts.snapshot != NULL;
+}
 
+static void add_logs(struct listing *logs, struct job *job, const char *top)
+{
 	log_find_by_patterns(job);
 	for (size_t i = 0; top != NULL && i < job->logs.count; i++) {
 		const char *path = path_below(job->logs.items[i].path, top);
 
 		if (path != NULL)
-			(void)listing_add_path(&written->logs, path);
+			(void)listing_add_path(logs, path);
+	}
+}
+
+/* A snapshot also holds the logs of its other jobs: reruns, and those of --in. */
+static bool list_logs(struct written *written, const char *top, struct error *err)
+{
+	struct job_list others = {0};
+	const bool ok = !has_snapshot(written->job) ||
+		ledger_load_if(&written->cluster->ledger, LEDGER_ALL, SIZE_MAX, has_snapshot,
+			&others, err);
+
+	add_logs(&written->logs, written->job, top);
+	for (size_t i = 0; ok && i < others.count; i++) {
+		struct job *other = &others.items[i];
+
+		if (strcmp(other->parts.snapshot, written->job->parts.snapshot) != 0)
+			continue;
+		/* Slurm was not asked about it, so any task may have started since. */
+		for (size_t k = 0; k < other->tasks.count; k++)
+			other->tasks.items[k].ran = true;
+		*ARRAY_PUSH(&other->wanted) = job_id_whole(other->number);
+		add_logs(&written->logs, other, top);
 	}
 	listing_sort(&written->logs);
+	job_list_free(&others);
+	return ok;
 }
 
 static bool look_up(struct remote *remote, void *context, struct error *err)
@@ -231,9 +261,8 @@ static bool look_up(struct remote *remote, void *context, struct error *err)
 		(snapshot == NULL ? cluster_destination(cluster, &top, err)
 				  : remote_tree(remote, snapshot, &tree, err) &&
 					clear_list_written(
-						cluster, tree, &written->in_snapshot, err));
-	if (ok)
-		list_logs(written, snapshot != NULL ? snapshot : top);
+						cluster, tree, &written->in_snapshot, err)) &&
+		list_logs(written, snapshot != NULL ? snapshot : top, err);
 	tree_free(tree);
 	free(top);
 	return ok;
@@ -303,4 +332,35 @@ bool job_results_pull(const struct session *session, struct job_id id,
 	job_list_free(&written.jobs);
 	cluster_close(&cluster);
 	return result->ok;
+}
+
+void job_results_hint_snapshot(
+	const struct session *session, const struct strlist *paths, struct sync_result *result)
+{
+	struct error *err = &result->err, ignored;
+	const char *into = result->report.pull_words;
+	struct job_list jobs = {0};
+	struct ledger ledger;
+	uint32_t newest = 0;
+
+	if (err->fault != FAULT_MISSING || err->side != SIDE_REMOTE)
+		return;
+	ledger_open(&ledger, &session->project, session->destination->name);
+	if (ledger_load_if(&ledger, LEDGER_ALL, HINT_JOBS_MAX, has_snapshot, &jobs, &ignored))
+		for (size_t i = 0; i < jobs.count; i++)
+			newest = MAX_OF(newest, jobs.items[i].number);
+	if (newest != 0) {
+		char *words = xasprintf("pull --job %s%s%s", job_id_text(job_id_whole(newest)).text,
+			into != NULL ? " " : "", into != NULL ? into : "");
+		char *command = session_command(session, words, paths);
+		char *purpose = xasprintf("%s%sif a snapshot job wrote it in its own folder",
+			err->hint, err->hint[0] != '\0' ? "; " : "");
+
+		(void)suggest_command(err, purpose, command);
+		free(purpose);
+		free(command);
+		free(words);
+	}
+	job_list_free(&jobs);
+	ledger_close(&ledger);
 }

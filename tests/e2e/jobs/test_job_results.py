@@ -109,3 +109,17 @@ def test_pull_job_says_why_there_is_nothing(project, slurm):
     assert "knows no job" in project.run("pull", "--job", "999999", status=1).stderr
     project.run("pull", "--job", "x", status=2)
     project.run("pull", "--job", held, "--watch", status=2)
+
+
+def test_a_plain_pull_points_to_the_snapshot_whose_logs_are_no_results(project, slurm):
+    set_up(project.laptop, auto_fetch="no")
+    project.write({"j.sh": WRITES})
+    job = submit(project, "--snapshot", "j.sh", "1")
+    slurm.wait(job)
+    again = project.run("rerun", job).stdout.strip()
+    slurm.wait(again)
+
+    assert f"`ccsync pull --job {again} out`" in project.run("pull", "out", status=1).stderr
+    for number in job, again:
+        project.run("pull", "--job", number)
+        assert set(read_tree(project.local / "slurm-logs/cluster" / number)) == {"out/r", "out/model.pt", "top.csv"}

@@ -14,3 +14,8 @@ bool job_results_fetch(struct cluster *cluster, const struct job *job, struct me
 /* `pull --job`: as pull_run, for the files that the job wrote; within `options->paths`, if any. */
 bool job_results_pull(const struct session *session, struct job_id id,
 	const struct sync_options *options, struct sync_result *result);
+
+/* If a plain pull failed for a missing path, adds `pull --job` of a recent snapshot job to its
+ * hint. */
+void job_results_hint_snapshot(
+	const struct session *session, const struct strlist *paths, struct sync_result *result);

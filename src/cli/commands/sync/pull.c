@@ -34,8 +34,8 @@ static int pull(
 		options.meter = progress_meter(progress);
 	if (job != NULL)
 		(void)job_results_pull(session, *job, &options, &result);
-	else
-		(void)pull_run(session, &options, &result);
+	else if (!pull_run(session, &options, &result))
+		job_results_hint_snapshot(session, options.paths, &result);
 	progress_free(progress);
 
 	const int status = options.dry_run ? report_preview(session, &result, REPORT_PULL)
