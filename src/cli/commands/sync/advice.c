@@ -172,7 +172,8 @@ static char *words_of(const struct session *session, const struct choice *choice
 void advice_give(
 	const struct session *session, const struct sync_report *report, bool push, size_t limit)
 {
-	for (enum sync_remedy remedy = SYNC_REMEDY_NONE + 1; remedy < SYNC_REMEDY_COUNT; remedy++) {
+	for (int number = SYNC_REMEDY_NONE + 1; number < SYNC_REMEDY_COUNT; number++) {
+		const enum sync_remedy remedy = (enum sync_remedy)number;
 		/* A stop needs all its paths, but without any a command takes all held removals. */
 		const bool stops =
 			remedy != SYNC_REMEDY_EDIT && (push || remedy != SYNC_REMEDY_FOLLOW);

@@ -215,7 +215,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 	}
 	note_unmatched(session, report);
 	note_left_out(session, report);
-	for (enum sync_outcome outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
+	for (int outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
 		if (outcome != SYNC_WAITING)
 			name_items(report, outcome, direction);
 	name_failures(report, full);
@@ -227,7 +227,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 
 static void add_counts(struct buf *line, const struct sync_result *result)
 {
-	for (enum sync_outcome outcome = SYNC_NEW; outcome < SYNC_OUTCOME_COUNT; outcome++) {
+	for (int outcome = SYNC_NEW; outcome < SYNC_OUTCOME_COUNT; outcome++) {
 		const size_t count = result->report.totals[outcome];
 
 		if (count > 0)

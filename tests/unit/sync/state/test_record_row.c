@@ -61,9 +61,8 @@ static const struct record_row made_remotely = {.base = {.hash.low = 'a', .type 
 /* Of `after.run`, only `forgotten` is compared. An event's side and source are local unless set. */
 static const struct {
 	const char *rule;
-	struct sketch before;
 	struct record_event event;
-	struct sketch after;
+	struct sketch before, after;
 } table[] = {
 	{.rule = "seeing one side leaves the rest",
 		.before = {.base = 'a', .local = 'a', .remote = 'a', .history.sent = true},
