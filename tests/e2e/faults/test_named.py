@@ -122,3 +122,12 @@ def test_a_file_in_a_folder_that_a_conflict_kept_is_still_looked_after(project, 
     project.run("pull", "--force", "data")
     project.run("push")
     assert read_tree(project.remote) == {"data/a": "a", "data/b": "a"}
+
+
+def test_a_pull_that_stops_offers_only_what_ends_the_stop(project):
+    write_tree(project.cluster.scratch, {"out/loss": "0.1"})
+    project.write_remote({"out": Link(str(project.cluster.scratch / "out")), "f": "theirs"})
+    project.write({"f": "ours"})
+    project.run("pull", "out")
+    assert "`ccsync pull out`" not in project.run("pull", ".", status=3).stderr
+    assert "`ccsync pull out`" in project.run("pull", "--force", ".").stderr

@@ -174,6 +174,11 @@ void advice_give(
 {
 	for (int number = SYNC_REMEDY_NONE + 1; number < SYNC_REMEDY_COUNT; number++) {
 		const enum sync_remedy remedy = (enum sync_remedy)number;
+		/* Naming a skipped link would not end a pull's stop, so that note waits for later.
+		 */
+		if (!push && remedy == SYNC_REMEDY_FOLLOW && report->totals[SYNC_CONFLICT] > 0)
+			continue;
+
 		/* A stop needs all its paths, but without any a command takes all held removals. */
 		const bool stops =
 			remedy != SYNC_REMEDY_EDIT && (push || remedy != SYNC_REMEDY_FOLLOW);
