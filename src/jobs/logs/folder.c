@@ -101,7 +101,7 @@ static void add_results(struct listing *results, const struct log_folder *folder
 
 		char *copy = log_folder_path(folder, job, log),
 		     *path = path_join(where, path_name(copy));
-		results_add(results, path, RESULTS_ANY_VERSION);
+		listing_add_path(results, path)->stamp.type = STAMP_FILE; /* a copy, with no hash */
 		free(path);
 		free(copy);
 	}

@@ -63,6 +63,7 @@ def test_names_stay_text_on_a_terminal(push):
     for command in COMMANDS:
         shown = push.laptop.terminal(*command, env={"NO_COLOR": "1"}).wait(None).stdout
         shown = shown.replace("\r\n", "\n").replace("\r\x1b[K", "")
+        shown = shown.replace("\t\n", "\n")  # A diff ends a name that has a space with a tab.
         assert "[31mred" in shown and "new\nline" not in shown, command
         assert not CONTROL.search(shown), command
 

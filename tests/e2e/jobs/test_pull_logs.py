@@ -9,6 +9,7 @@ from harness import REPO, noise, wait_until, write_tree
 from jobs_support import (
     GATE, QUICK, await_text, fetch, sbatch, script, set_hook, submit, use_helper, wrap,
 )  # fmt: skip
+from logins import set_up
 
 BOTH = "echo out $SLURM_ARRAY_TASK_ID; echo err $SLURM_ARRAY_TASK_ID >&2"
 
@@ -212,6 +213,7 @@ def test_a_missing_log_is_explained(project, slurm):
 
 
 def test_forgotten_jobs_are_found_with_and_without_accounting(project, make_slurm, make_cluster):
+    set_up(project.laptop, auto_fetch="no")  # The follower would see the jobs end.
     plain = make_cluster("plain")
     slurms = [make_slurm(project.cluster, min_job_age=2), make_slurm(plain, min_job_age=2, accounting=0)]
     project.run("init", "plain", "--group", "def-prof")
@@ -225,13 +227,13 @@ def test_forgotten_jobs_are_found_with_and_without_accounting(project, make_slur
     by_search = project.cluster.sh(
         "SBATCH_OUTPUT=logs/env-%j.out sbatch --parsable k.sh", project.remote
     ).stdout.strip()
-    unseen = submit(project, "-R", "plain", "-J", "ours", "j.sh")
     # Without accounting, a wait must ask more often than the controller forgets.
     held, queries = submit(project, "-R", "plain", "-H", "k.sh"), wrap(plain, "squeue")
     waiting = project.laptop.start("pull-logs", "-R", "plain", held, "--wait")
     wait_until(lambda: len(queries.read_text().splitlines()) >= 9)
     project.run("cancel", "-R", "plain", held)
     waiting.wait(5)
+    unseen = submit(project, "-R", "plain", "-J", "ours", "j.sh")
     stranger = plain.sh("sbatch --parsable -a 1-2 -o logs/%A_%a.out k.sh", bare).stdout.strip()
     wait_until(lambda: not any(s.command("squeue", "-h", "-t", "all") for s in slurms))
 
