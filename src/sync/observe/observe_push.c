@@ -279,6 +279,16 @@ static bool is_link_here(const struct push *push, const char *path, bool to_fold
 	return link;
 }
 
+/* A followed link that has been removed hides nothing any longer. */
+static bool is_behind_standing_link(const struct push *push, const char *path)
+{
+	for (size_t i = 0; i < push->links.count; i++)
+		if (path_below(path, push->links.items[i]) != NULL &&
+			is_link_here(push, push->links.items[i], false))
+			return true;
+	return false;
+}
+
 static void follow_here(const struct push *push, const char *path)
 {
 	struct tree *local = push->observation->trees[SIDE_LOCAL];
@@ -319,7 +329,7 @@ static void classify_unselected(
 	const bool named =
 		(row->history.named &&
 			(hidden || row->base.type != STAMP_FILE || row->run.in_named_folder)) ||
-		row->history.joined || path_below_any(row->path, &push->links);
+		row->history.joined || is_behind_standing_link(push, row->path);
 
 	row->run.ignored = named ? is_newly_ignored(push, row) : hidden;
 	/* An edit in an ignored folder holds the push, also once the folder is behind a link. */

@@ -172,3 +172,12 @@ def test_removing_a_named_link_holds_the_removal_of_what_it_led_to(project, via)
     (project.local / "data").unlink()
     assert pushed(project, status=3) == {"data/a": "held"}
     assert pushed(project, "--delete", "data")["data/a"] == "removed"
+
+
+def test_a_file_that_was_named_behind_a_link_is_removed_with_the_link(project, via):
+    write_tree(project.laptop.home, {"disk/a": "1"})
+    project.write({"data": Link("../disk")})
+    project.run("push", "data/a")
+    (project.local / "data").unlink()
+    assert pushed(project) == {"data/a": "removed"}
+    assert pushed(project) == {}
