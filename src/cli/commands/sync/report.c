@@ -217,7 +217,7 @@ static void explain(const struct session *session, const struct sync_report *rep
 	note_left_out(session, report);
 	for (int outcome = SYNC_EDITED; outcome < SYNC_FAILED; outcome++)
 		if (outcome != SYNC_WAITING)
-			name_items(report, outcome, direction);
+			name_items(report, (enum sync_outcome)outcome, direction);
 	name_failures(report, full);
 	if (report->untried > 0)
 		log_plain("%zu more change%s not tried", report->untried,
