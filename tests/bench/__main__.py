@@ -9,6 +9,7 @@ import dataclasses
 import fnmatch
 import itertools
 import shutil
+import signal
 import subprocess
 import sys
 import traceback
@@ -99,6 +100,8 @@ def open_shell(workspace: Workspace, place: Place) -> int:
 
 def main() -> int:
     options = parse()
+    # A run in the background ignores Ctrl-C, and so would the watches that it must stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     rows = [row for row in ROWS if any(matches(row, pattern) for pattern in options.rows)]
     if options.list:
         print(report.listing(rows))
