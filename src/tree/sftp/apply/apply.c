@@ -8,7 +8,8 @@
 
 #include "tree/policy.h"
 #include "tree/sftp/apply/attributes.h"
-#include "tree/sftp/apply/task.h"
+#include "tree/sftp/apply/content.h"
+#include "tree/sftp/apply/edit.h"
 #include "tree/sftp/apply/upload.h"
 #include "tree/sftp/probe.h"
 
@@ -75,7 +76,10 @@ static void edit_all(struct sftp_run *run, struct change *changes, size_t count)
 			sftp_run_step(run);
 		if (sftp_run_stopped(run))
 			break;
-		sftp_task_start(run, &changes[i]);
+		if (changes[i].kind == CHANGE_COPY)
+			sftp_content_start_copy(run, &changes[i]);
+		else
+			sftp_edit_start(run, &changes[i]);
 	}
 	map_free(&busy);
 }

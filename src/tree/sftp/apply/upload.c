@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
-#include "tree/sftp/apply/task.h"
+#include "tree/sftp/apply/content.h"
 
 /*
  * Behind queued content, a rename would follow its check by as long as that content takes. So files
@@ -42,7 +42,7 @@ static void open_ahead(struct upload *upload)
 	while (upload->opened < upload->count && !sftp_run_stopped(run) &&
 		run->handles < run->sftp->facts.handles_max) {
 		upload->tasks[upload->opened] =
-			sftp_task_start_file(run, &upload->changes[upload->opened]);
+			sftp_content_start_file(run, &upload->changes[upload->opened]);
 		upload->opened++;
 	}
 }
@@ -50,7 +50,7 @@ static void open_ahead(struct upload *upload)
 static void install_deferred(struct upload *upload)
 {
 	for (size_t i = 0; i < upload->deferred.count; i++)
-		sftp_task_install(upload->deferred.items[i]);
+		sftp_content_install(upload->deferred.items[i]);
 	upload->deferred.count = 0;
 	sftp_run_settle(upload->run);
 }
@@ -68,7 +68,7 @@ static void skip_to(struct upload *upload, size_t index)
 		if (upload->fed == upload->opened)
 			upload->opened++;
 		else
-			sftp_task_abandon(upload->tasks[upload->fed], FAULT_SKIPPED, true);
+			sftp_content_abandon(upload->tasks[upload->fed], FAULT_SKIPPED, true);
 		upload->fed++;
 	}
 }
@@ -84,7 +84,7 @@ static void begin_file(struct upload *upload, size_t index)
 	if (sftp_run_stopped(run))
 		return;
 	upload->current = upload->tasks[upload->fed++];
-	sftp_task_wait_open(upload->current);
+	sftp_content_wait_open(upload->current);
 	hasher_free(upload->hasher);
 	upload->hasher = hasher_new();
 	upload->gathered.len = 0;
@@ -94,14 +94,14 @@ static void begin_file(struct upload *upload, size_t index)
 static void drop_file(struct upload *upload, enum fault fault, bool keep)
 {
 	if (upload->current != NULL)
-		sftp_task_abandon(upload->current, fault, keep);
+		sftp_content_abandon(upload->current, fault, keep);
 	upload->current = NULL;
 }
 
 static void write_gathered(struct upload *upload)
 {
 	if (upload->gathered.len > 0)
-		sftp_task_write(upload->current, reader_of(&upload->gathered));
+		sftp_content_write(upload->current, reader_of(&upload->gathered));
 	upload->gathered.len = 0;
 }
 
@@ -114,18 +114,18 @@ static void end_file(struct upload *upload, const struct op *end)
 	/* The start of a resumed file was hashed by whoever chose to resume it. */
 	if ((change->resume == 0 && !upload->spliced &&
 		    !hash_equal(end->hash, hasher_result(upload->hasher))) ||
-		!sftp_task_end_content(task, end)) {
+		!sftp_content_end(task, end)) {
 		drop_file(upload, FAULT_MISMATCH, false);
 		return;
 	}
 	upload->current = NULL;
 	if (change->expect.type == STAMP_ABSENT) {
-		sftp_task_install(task);
+		sftp_content_install(task);
 		return;
 	}
 	if (upload->deferred.count == 0)
 		upload->deferred_at = clock_elapsed();
-	sftp_task_defer(task);
+	sftp_content_defer(task);
 	*ARRAY_PUSH(&upload->deferred) = task;
 }
 
@@ -134,7 +134,7 @@ static void write_literal(struct upload *upload, struct reader bytes)
 	hasher_add(upload->hasher, bytes.next, bytes.left);
 	if (bytes.left >= GATHER_BYTES || op_is_hole(bytes.next, bytes.left)) {
 		write_gathered(upload);
-		sftp_task_write(upload->current, bytes);
+		sftp_content_write(upload->current, bytes);
 		return;
 	}
 	buf_add(&upload->gathered, bytes.next, bytes.left);
@@ -146,13 +146,13 @@ static void copy_range(struct upload *upload, const struct op *copy)
 {
 	write_gathered(upload);
 	upload->spliced = true;
-	if (!sftp_task_copy(upload->current, copy))
+	if (!sftp_content_copy_range(upload->current, copy))
 		drop_file(upload, FAULT_MISMATCH, false);
 }
 
 static void take_content(struct upload *upload, const struct op *op)
 {
-	if (sftp_task_has_failed(upload->current))
+	if (sftp_content_has_failed(upload->current))
 		drop_file(upload, FAULT_SKIPPED, false);
 	else if (op->kind == OP_LITERAL)
 		write_literal(upload, (struct reader){op->bytes, (size_t)op->length});
@@ -201,7 +201,7 @@ bool sftp_upload(struct sftp_run *run, struct change *changes, size_t count, str
 	install_deferred(&upload);
 	drop_file(&upload, FAULT_SKIPPED, !fed && !full);
 	for (; upload.fed < upload.opened; upload.fed++)
-		sftp_task_abandon(upload.tasks[upload.fed], FAULT_SKIPPED, true);
+		sftp_content_abandon(upload.tasks[upload.fed], FAULT_SKIPPED, true);
 	hasher_free(upload.hasher);
 	buf_free(&upload.gathered);
 	free(upload.deferred.items);
