@@ -279,16 +279,12 @@ static bool is_link_here(const struct push *push, const char *path, bool to_fold
 	return link;
 }
 
-/*
- * A followed link that has been removed hides nothing any longer. A result keeps its row all the
- * same, since without one a later file of that name would pass for an unedited result.
- */
-static bool is_kept_by_link(const struct push *push, const char *path)
+/* A followed link that has been removed hides nothing any longer. */
+static bool is_behind_standing_link(const struct push *push, const char *path)
 {
 	for (size_t i = 0; i < push->links.count; i++)
 		if (path_below(path, push->links.items[i]) != NULL &&
-			(listing_find(&push->observation->state->results, path) != NULL ||
-				is_link_here(push, push->links.items[i], false)))
+			is_link_here(push, push->links.items[i], false))
 			return true;
 	return false;
 }
@@ -333,7 +329,7 @@ static void classify_unselected(
 	const bool named =
 		(row->history.named &&
 			(hidden || row->base.type != STAMP_FILE || row->run.in_named_folder)) ||
-		row->history.joined || is_kept_by_link(push, row->path);
+		row->history.joined || is_behind_standing_link(push, row->path);
 
 	row->run.ignored = named ? is_newly_ignored(push, row) : hidden;
 	/* An edit in an ignored folder holds the push, also once the folder is behind a link. */
@@ -575,12 +571,8 @@ static bool is_being_left(const struct observation *o, const char *folder)
 static bool is_out_of_reach(const struct push *push, const char *folder)
 {
 	char *absolute = path_join(push->observation->state->pair->root, folder);
-	bool away = false;
+	const bool away = is_behind_standing_link(push, folder) && access(absolute, F_OK) != 0;
 
-	for (size_t i = 0; !away && i < push->links.count; i++)
-		away = path_below(folder, push->links.items[i]) != NULL &&
-			is_link_here(push, push->links.items[i], false) &&
-			access(absolute, F_OK) != 0;
 	free(absolute);
 	return away;
 }

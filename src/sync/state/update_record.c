@@ -99,6 +99,18 @@ static void after_removal(const struct sync_state *state, struct record_row *row
 		forget(state, row);
 }
 
+/* Without its row, a file that the user later makes there would pass for an unedited result. */
+static void drop_forgotten_results(struct sync_state *state)
+{
+	for (size_t i = 0; i < state->record.count; i++) {
+		const struct record_row *row = &state->record.items[i];
+
+		if (row->run.forgotten && row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT &&
+			sync_state_is_result(state, row->path))
+			sync_state_drop_result(state, row->path);
+	}
+}
+
 /* Adds to the removals of the last day, and drops the older ones. */
 static void add_removal(struct record *record, struct record_removal removed)
 {
@@ -142,15 +154,12 @@ void update_record_after(struct sync_state *state, const struct plan *plan,
 			record_row_update(row, (struct record_event){.kind = RECORD_HELD});
 		else if (action == PLAN_LEAVE || action == PLAN_FORGET)
 			forget(state, row);
-		/* A file that the user makes under this name later is no result. */
-		if (action == PLAN_FORGET && plan->source == SIDE_REMOTE &&
-			row->seen[SIDE_LOCAL].stamp.type == STAMP_ABSENT)
-			sync_state_drop_result(state, row->path);
 		if (plan->source == SIDE_REMOTE &&
 			(action == PLAN_SEND ? done[i]->fault == FAULT_NONE
 					     : !hash_equal(earlier, row->base.hash)))
 			note_pulled(state, row);
 	}
+	drop_forgotten_results(state);
 	if (options.removals_agreed)
 		removed.files = 0;
 	add_removal(&state->record, removed);

@@ -181,3 +181,29 @@ def test_a_file_that_was_named_behind_a_link_is_removed_with_the_link(project, v
     (project.local / "data").unlink()
     assert pushed(project) == {"data/a": "removed"}
     assert pushed(project) == {}
+
+
+def test_a_new_file_is_no_result_where_one_went_with_its_link(project, via):
+    (project.laptop.home / "disk").mkdir()
+    project.write({"out": Link("../disk")})
+    project.write_remote({"out/a": "1"})
+    project.run("pull", "out")
+    project.run("push", "out/a")
+    (project.local / "out").unlink()
+    project.run("push")
+    assert read_tree(project.remote) == {"out/a": "1"}
+    project.write({"out/a": "2"})
+    assert pushed(project, status=3) == {"out/a": "conflict"}
+
+
+def test_a_new_file_is_no_result_where_a_push_of_one_folder_saw_one_go(project, via):
+    project.write({"out/keep": "1"})
+    project.run("push")
+    project.write_remote({"out/a": "1"})
+    project.run("pull", "out")
+    project.run("push", "out/a")
+    for root in (project.local, project.remote):
+        (root / "out/a").unlink()
+    project.run("push", "out")
+    project.write({"out/a": "2"})
+    assert pushed(project) == {"out/a": "new"}
