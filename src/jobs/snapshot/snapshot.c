@@ -13,7 +13,7 @@
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
 #include "jobs/snapshot/contents.h"
-#include "jobs/snapshot/escapes.h"
+#include "jobs/snapshot/script_check.h"
 
 enum { NAMED_MAX = 10, YEAR_2000 = 946684800 };
 
@@ -336,7 +336,7 @@ bool snapshot_make(const struct cluster *cluster, const struct submission *submi
 				.found = &making.found,
 				.destination = making.destination,
 				.store = making.store.resolved});
-		ok = escapes_check(
+		ok = script_check_run(
 			submission, cluster, &making.contents.rows, making.destination, err);
 	}
 	if (ok) {
@@ -519,7 +519,7 @@ bool snapshot_admit(const struct cluster *cluster, const struct submission *subm
 	struct contents_uses uses;
 	struct reuse reuse;
 	bool ok = reuse_open(&reuse, cluster, folder, err) &&
-		escapes_check(submission, cluster, &reuse.rows, reuse.destination, err);
+		script_check_run(submission, cluster, &reuse.rows, reuse.destination, err);
 
 	contents_uses_read(&uses, submission, cluster);
 	for (size_t i = 0; ok && i < reuse.rows.count; i++) {

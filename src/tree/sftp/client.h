@@ -7,8 +7,8 @@
 #pragma once
 
 #include "ccsync/os/stream.h"
-#include "tree/sftp/facts.h"
 #include "tree/sftp/packet.h"
+#include "tree/sftp/server_facts.h"
 #include "tree/sftp/speed.h"
 
 /* A group of requests. A job that has steps is the first member of its owner's struct. */
@@ -29,7 +29,7 @@ struct sftp_request;
 
 struct sftp {
 	struct stream *stream;
-	struct sftp_facts facts;
+	struct sftp_server_facts facts;
 	struct buf *greeting;
 	struct sftp_job limits_job;
 	struct sftp_answer limits;

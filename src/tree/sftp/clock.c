@@ -13,7 +13,7 @@ static int64_t lead_of(const struct sftp_answer *answer)
 
 void sftp_clock_advance(struct sftp *sftp, const struct sftp_answer *written)
 {
-	struct sftp_facts *facts = &sftp->facts;
+	struct sftp_server_facts *facts = &sftp->facts;
 	const int64_t lead_ns = lead_of(written);
 
 	if (!(written->attrs.fields & SFTP_HAS_TIMES) ||
@@ -21,7 +21,7 @@ void sftp_clock_advance(struct sftp *sftp, const struct sftp_answer *written)
 		return;
 	facts->clock = SFTP_CLOCK_KNOWN;
 	facts->clock_lead_ns = lead_ns;
-	sftp_facts_write(sftp->greeting, facts);
+	sftp_server_facts_write(sftp->greeting, facts);
 }
 
 void sftp_clock_learn(struct sftp *sftp, const struct sftp_answer *fresh)

@@ -238,7 +238,7 @@ enum fault sftp_download_open(struct sftp_download *all, struct stamp *stamp)
 /* A server may give fewer bytes than were asked for. One that always does is asked for fewer. */
 static void ask_rest(struct sftp_download *all, struct download *file, uint32_t got)
 {
-	struct sftp_facts *facts = &all->tree->sftp->facts;
+	struct sftp_server_facts *facts = &all->tree->sftp->facts;
 	struct piece *piece = file->first;
 
 	if (got >= SHORT_READ_MIN && (got & (got - 1)) == 0)

@@ -28,7 +28,7 @@ void sftp_probe_learn(struct sftp *sftp, const struct sftp_answer *answer)
 	sftp->facts.umask = ~answer->attrs.mode & 0777;
 	sftp->facts.has_umask = true;
 	sftp_clock_learn(sftp, answer);
-	sftp_facts_write(sftp->greeting, &sftp->facts);
+	sftp_server_facts_write(sftp->greeting, &sftp->facts);
 }
 
 static bool probe_in(struct sftp *sftp, const char *folder)
@@ -64,7 +64,7 @@ static void probe(struct sftp_tree *tree)
 		sftp->facts.clock = SFTP_CLOCK_GUESSED;
 	if (!sftp->facts.has_umask)
 		sftp->facts.umask = UMASK_GUESS;
-	sftp_facts_write(sftp->greeting, &sftp->facts);
+	sftp_server_facts_write(sftp->greeting, &sftp->facts);
 }
 
 void sftp_probe_clock(struct sftp_tree *tree)

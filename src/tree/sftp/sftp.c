@@ -65,8 +65,8 @@ static void take_limits(struct sftp_job *job)
 {
 	struct sftp *sftp = (struct sftp *)((char *)job - offsetof(struct sftp, limits_job));
 
-	sftp_facts_set_limits(&sftp->facts, reader_of(&sftp->limits.bytes));
-	sftp_facts_write(sftp->greeting, &sftp->facts);
+	sftp_server_facts_set_limits(&sftp->facts, reader_of(&sftp->limits.bytes));
+	sftp_server_facts_write(sftp->greeting, &sftp->facts);
 }
 
 /* The limits share a round trip with the first call. */
@@ -76,8 +76,8 @@ static bool handshake(struct sftp *sftp, struct error *err)
 
 	if (!send_init(sftp->stream, err) || !read_version(sftp->stream, &verbs, err))
 		return false;
-	sftp->facts = sftp_facts_new(verbs);
-	sftp_facts_write(sftp->greeting, &sftp->facts);
+	sftp->facts = sftp_server_facts_new(verbs);
+	sftp_server_facts_write(sftp->greeting, &sftp->facts);
 	sftp->limits_job.step = take_limits;
 	sftp_request_limits(sftp_requester(sftp, &sftp->limits_job, &sftp->limits));
 	return true;
@@ -85,7 +85,7 @@ static bool handshake(struct sftp *sftp, struct error *err)
 
 static bool load_greeting(struct sftp *sftp, struct error *err)
 {
-	return sftp_facts_read(reader_of(sftp->greeting), &sftp->facts) ||
+	return sftp_server_facts_read(reader_of(sftp->greeting), &sftp->facts) ||
 		error_set(err, ERROR_DISCONNECTED, "run `ccsync disconnect` and try again",
 			"the connection to %s was opened by another version of ccsync",
 			sftp->stream->peer);

@@ -85,14 +85,14 @@ Test(sftp_packet, a_greeting_of_the_first_format_is_read_and_a_newer_one_refused
 			     "\1\2"
 			     "\0\0\0\0\0\0\0\5"
 			     "\0\0\0\0\0\0\0\0";
-	struct sftp_facts facts;
+	struct sftp_server_facts facts;
 
-	cr_assert(sftp_facts_read(BYTES(greeting), &facts));
+	cr_assert(sftp_server_facts_read(BYTES(greeting), &facts));
 	cr_assert(facts.read_max == 32768 && facts.write_max == 16384 && facts.handles_max == 100);
 	cr_assert(facts.has_umask && facts.umask == 022);
 	cr_assert_eq(facts.clock, SFTP_CLOCK_UNKNOWN, "our own clock was set since");
 	greeting[0]++;
-	cr_assert_not(sftp_facts_read(BYTES(greeting), &facts));
+	cr_assert_not(sftp_server_facts_read(BYTES(greeting), &facts));
 }
 
 static enum fault diagnosis(

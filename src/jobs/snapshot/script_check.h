@@ -8,5 +8,5 @@
  * Refuses what is sure to, and warns of what may. `rows` are the snapshot's, and `destination` is
  * resolved. It asks the cluster only about absolute paths and Python environments.
  */
-bool escapes_check(const struct submission *submission, const struct cluster *cluster,
+bool script_check_run(const struct submission *submission, const struct cluster *cluster,
 	const struct catalog_rows *rows, const char *destination, struct error *err);

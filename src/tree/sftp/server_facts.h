@@ -10,7 +10,7 @@ enum sftp_clock_state {
 	SFTP_CLOCK_STATE_COUNT,
 };
 
-struct sftp_facts {
+struct sftp_server_facts {
 	uint32_t verbs; /* a bit for each sftp_verb */
 	uint32_t read_max, write_max, handles_max;
 	uint32_t umask;
@@ -20,10 +20,10 @@ struct sftp_facts {
 };
 
 /* With the limits that every server must accept. */
-struct sftp_facts sftp_facts_new(uint32_t verbs);
+struct sftp_server_facts sftp_server_facts_new(uint32_t verbs);
 /* Takes in the reply to SFTP_LIMITS, as far as it makes sense. */
-void sftp_facts_set_limits(struct sftp_facts *facts, struct reader limits);
+void sftp_server_facts_set_limits(struct sftp_server_facts *facts, struct reader limits);
 
-void sftp_facts_write(struct buf *greeting, const struct sftp_facts *facts);
+void sftp_server_facts_write(struct buf *greeting, const struct sftp_server_facts *facts);
 /* Forgets the clock if ours was set, or slept, since they were written. */
-bool sftp_facts_read(struct reader greeting, struct sftp_facts *facts);
+bool sftp_server_facts_read(struct reader greeting, struct sftp_server_facts *facts);

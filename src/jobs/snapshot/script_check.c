@@ -1,5 +1,5 @@
 /* Holds the script's paths, and the Python environments that it may use, against a snapshot. */
-#include "jobs/snapshot/escapes.h"
+#include "jobs/snapshot/script_check.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -406,7 +406,7 @@ static bool check_python(const struct check *check, struct error *err)
 	return ok;
 }
 
-bool escapes_check(const struct submission *s, const struct cluster *cluster,
+bool script_check_run(const struct submission *s, const struct cluster *cluster,
 	const struct catalog_rows *rows, const char *destination, struct error *err)
 {
 	const struct storage_context storage = {.project = cluster->project,

@@ -1,5 +1,5 @@
 /* The limits of a server, and the greeting, whose fields docs/internals/protocols.md describes. */
-#include "tree/sftp/facts.h"
+#include "tree/sftp/server_facts.h"
 
 #include "ccsync/os/clock.h"
 #include "tree/sftp/packet.h"
@@ -8,9 +8,9 @@ enum { FORMAT = 1 };
 enum { DATA_DEFAULT = 32 * 1024, DATA_MIN = 512, HEADER_ROOM = 1024 };
 enum { HANDLES_DEFAULT = 128, HANDLES_MIN = 2, HANDLES_MAX = 512, HANDLES_SPARE = 8 };
 
-struct sftp_facts sftp_facts_new(uint32_t verbs)
+struct sftp_server_facts sftp_server_facts_new(uint32_t verbs)
 {
-	return (struct sftp_facts){.verbs = verbs,
+	return (struct sftp_server_facts){.verbs = verbs,
 		.read_max = DATA_DEFAULT,
 		.write_max = DATA_DEFAULT,
 		.handles_max = HANDLES_DEFAULT};
@@ -22,7 +22,7 @@ static uint32_t within(uint64_t limit, uint32_t least, uint32_t most)
 	return limit == 0 || limit > most ? most : MAX_OF((uint32_t)limit, least);
 }
 
-void sftp_facts_set_limits(struct sftp_facts *facts, struct reader limits)
+void sftp_server_facts_set_limits(struct sftp_server_facts *facts, struct reader limits)
 {
 	uint64_t packet = 0, read = 0, write = 0, handles = 0;
 
@@ -43,7 +43,7 @@ static int64_t clock_origin_ns(void)
 	return clock_wall_ns() - (int64_t)(clock_elapsed() * (double)NS_PER_SECOND);
 }
 
-void sftp_facts_write(struct buf *greeting, const struct sftp_facts *facts)
+void sftp_server_facts_write(struct buf *greeting, const struct sftp_server_facts *facts)
 {
 	greeting->len = 0;
 	buf_u8(greeting, FORMAT);
@@ -63,7 +63,7 @@ static bool read_limit(struct reader *r, uint32_t least, uint32_t *limit)
 	return reader_u32(r, limit) && *limit >= least && *limit <= SFTP_PACKET_MAX;
 }
 
-bool sftp_facts_read(struct reader greeting, struct sftp_facts *facts)
+bool sftp_server_facts_read(struct reader greeting, struct sftp_server_facts *facts)
 {
 	struct reader *r = &greeting;
 	uint8_t format = 0, has_umask = 0, clock = 0;
