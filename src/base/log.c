@@ -6,6 +6,8 @@
 
 #include "ccsync/base/text.h"
 
+enum { LISTED_MAX = 10 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum log_level shown = LOG_LEVEL_NOTE;
 static struct log_listener current;
@@ -18,6 +20,18 @@ void log_set_level(enum log_level level)
 bool log_shows(enum log_level level)
 {
 	return level <= shown;
+}
+
+char *log_list(const struct strlist *list)
+{
+	const size_t most = log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : LISTED_MAX;
+	struct buf text = {0};
+
+	for (size_t i = 0; i < MIN_OF(list->count, most); i++)
+		buf_printf(&text, "%s%s", i > 0 ? ", " : "", list->items[i]);
+	if (list->count > most)
+		buf_printf(&text, " and %zu more", list->count - most);
+	return buf_detach(&text);
 }
 
 struct log_listener log_listen(struct log_listener listener)

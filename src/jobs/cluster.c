@@ -21,6 +21,13 @@ void cluster_close(struct cluster *cluster)
 	ledger_close(&cluster->ledger);
 }
 
+struct storage_context cluster_storage(const struct cluster *cluster)
+{
+	return (struct storage_context){.project = cluster->project,
+		.destination = cluster->destination,
+		.remote = cluster->remote};
+}
+
 bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct error *err)
 {
 	return probe_tree(cluster->remote, tree, err);

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "ccsync/base/alloc.h"
+#include "ccsync/base/strlist.h"
 
 enum log_level { LOG_LEVEL_WARNING, LOG_LEVEL_NOTE, LOG_LEVEL_VERBOSE };
 
@@ -27,6 +28,8 @@ struct log_listener log_listen(struct log_listener listener);
 /* Emits this level and those before it. -q is LOG_LEVEL_WARNING, -v is LOG_LEVEL_VERBOSE. */
 void log_set_level(enum log_level level);
 bool log_shows(enum log_level level);
+/* "a, b, c and 4 more": the first ten items, or all with -v. The caller frees it. */
+char *log_list(const struct strlist *list);
 
 PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_note(const char *format, ...);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccsync/jobs/ledger.h"
+#include "ccsync/storage/context.h"
 
 /* One remote of a project. All but the ledger is borrowed. */
 struct cluster {
@@ -16,6 +17,7 @@ struct cluster {
 void cluster_open(struct cluster *cluster, const struct project *project,
 	const struct destination *destination, struct remote *remote);
 void cluster_close(struct cluster *cluster);
+struct storage_context cluster_storage(const struct cluster *cluster);
 
 /* The whole file system, following every link. Its paths are absolute ones less the first slash. */
 bool cluster_tree(const struct cluster *cluster, struct tree **tree, struct error *err);

@@ -399,17 +399,10 @@ static void take_result(struct work *work, struct task *task, const struct chang
 	task->way = WAY_DONE;
 }
 
-static struct storage_context storage_of(const struct cluster *cluster)
-{
-	return (struct storage_context){.project = cluster->project,
-		.destination = cluster->destination,
-		.remote = cluster->remote};
-}
-
 static bool check_not_full(
 	const struct work *work, const struct changes *changes, struct error *err)
 {
-	const struct storage_context storage = storage_of(work->fill->cluster);
+	const struct storage_context storage = cluster_storage(work->fill->cluster);
 
 	for (size_t i = 0; i < changes->count; i++)
 		if (fault_is_full(changes->items[i].fault))
@@ -481,7 +474,7 @@ static void take_whole_folders(struct work *work, const struct changes *changes)
 
 static bool check_room(const struct work *work, const struct changes *changes, struct error *err)
 {
-	const struct storage_context storage = storage_of(work->fill->cluster);
+	const struct storage_context storage = cluster_storage(work->fill->cluster);
 	const struct growth growth = growth_of(changes, NULL);
 
 	return disk_space_check(&storage, work->fill->folder, growth.bytes, growth.files, err);

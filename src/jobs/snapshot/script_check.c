@@ -409,9 +409,7 @@ static bool check_python(const struct check *check, struct error *err)
 bool script_check_run(const struct submission *s, const struct cluster *cluster,
 	const struct catalog_rows *rows, const char *destination, struct error *err)
 {
-	const struct storage_context storage = {.project = cluster->project,
-		.destination = cluster->destination,
-		.remote = cluster->remote};
+	const struct storage_context storage = cluster_storage(cluster);
 	struct check check = {.submission = s,
 		.cluster = cluster,
 		.rows = rows,

@@ -15,24 +15,11 @@
 #include "jobs/snapshot/contents.h"
 #include "jobs/snapshot/script_check.h"
 
-enum { NAMED_MAX = 10, YEAR_2000 = 946684800 };
-
-/* The caller frees it. */
-static char *list_text(const struct strlist *paths)
-{
-	const size_t shown = log_shows(LOG_LEVEL_VERBOSE) ? paths->count
-							  : MIN_OF(paths->count, (size_t)NAMED_MAX);
-	char *list = strlist_join(&(struct strlist){.items = paths->items, .count = shown}, ", ");
-	char *text = shown < paths->count ? xasprintf("%s and %zu more", list, paths->count - shown)
-					  : xstrdup(list);
-
-	free(list);
-	return text;
-}
+enum { YEAR_2000 = 946684800 };
 
 static void note_paths(const char *words, const struct strlist *paths)
 {
-	char *list = list_text(paths);
+	char *list = log_list(paths);
 
 	if (paths->count > 0)
 		log_note("  %s: %s", words, list);
@@ -151,9 +138,7 @@ static bool locate_chosen_store(struct making *making, struct error *err)
 {
 	const struct cluster *cluster = making->cluster;
 	const char *setting = cluster->destination->snapshot_dir;
-	const struct storage_context storage = {.project = cluster->project,
-		.destination = cluster->destination,
-		.remote = cluster->remote};
+	const struct storage_context storage = cluster_storage(cluster);
 	struct layout layout = {0};
 	bool whole = false;
 
@@ -472,7 +457,7 @@ static void add_missing_paths(struct reuse *reuse)
 		}
 	}
 
-	char *list = list_text(&changed);
+	char *list = log_list(&changed);
 	if (changed.count > 0)
 		log_warning("these have been changed in the snapshot, and the job runs them as "
 			    "they are: %s",
@@ -496,7 +481,7 @@ bool snapshot_restore(const struct cluster *cluster, const char *folder, struct 
 		ok = compare_with_laptop(&reuse.fill, err) && refill(&reuse, err);
 	}
 	if (ok && reuse.fill.lost.count > 0) {
-		char *list = list_text(&reuse.fill.lost);
+		char *list = log_list(&reuse.fill.lost);
 
 		ok = error_set(err, ERROR_FAILED,
 			"put that version back in the project, or make a new snapshot with `ccsync "

@@ -430,9 +430,7 @@ static bool use_resolved_paths(struct submission *s, const struct cluster *clust
 /* Until the probe has answered, the submission's paths are as the settings give them. */
 static bool check_places(struct submission *s, const struct cluster *cluster, struct error *err)
 {
-	const struct storage_context storage = {.project = cluster->project,
-		.destination = cluster->destination,
-		.remote = cluster->remote};
+	const struct storage_context storage = cluster_storage(cluster);
 	struct job_rules_paths places = {.folder = s->folder};
 	struct strlist *paths = &places.also;
 	struct path_warnings warnings;

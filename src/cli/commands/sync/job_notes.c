@@ -8,25 +8,10 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-enum { NAMED_MAX = 10 };
-
-/* The caller frees each text. */
-static char *list_text(const struct strlist *items)
-{
-	const size_t most = log_shows(LOG_LEVEL_VERBOSE) ? SIZE_MAX : NAMED_MAX;
-	struct buf text = {0};
-
-	for (size_t i = 0; i < MIN_OF(items->count, most); i++)
-		buf_printf(&text, "%s%s", i > 0 ? ", " : "", items->items[i]);
-	if (items->count > most)
-		buf_printf(&text, " and %zu more", items->count - most);
-	return buf_detach(&text);
-}
-
-/* "job 7 has", or "jobs 7, 8 have". */
+/* "job 7 has", or "jobs 7, 8 have". The caller frees each text. */
 static char *jobs_text(const struct strlist *ids, const char *one, const char *several)
 {
-	char *list = list_text(ids);
+	char *list = log_list(ids);
 	char *text = xasprintf(
 		"job%s %s %s", text_plural(ids->count), list, ids->count == 1 ? one : several);
 
@@ -117,7 +102,7 @@ static void print_ways_out(
 
 static void print_hold(const struct queued_report *report, bool dry_run)
 {
-	char *jobs = jobs_text(&report->holding, "has", "have"), *paths = list_text(&report->paths);
+	char *jobs = jobs_text(&report->holding, "has", "have"), *paths = log_list(&report->paths);
 
 	log_plain("%s, since %s yet to start%s and would find these changed: %s",
 		dry_run ? "a push would send nothing" : "nothing was sent", jobs,

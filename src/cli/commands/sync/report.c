@@ -164,26 +164,21 @@ bool report_failures(const struct sync_report *report)
 
 static void note_left_out(const struct session *session, const struct sync_report *report)
 {
-	const size_t count = report->left_out.count;
-
-	if (count == 0)
+	if (report->left_out.count == 0)
 		return;
 
-	const struct strlist shown = {
-		.items = report->left_out.items, .count = MIN_OF(count, name_limit())};
-	char *list = strlist_join(&shown, ", ");
+	char *list = log_list(&report->left_out);
 	struct buf line = {0};
 
 	buf_printf(&line, "left out: %s", list);
-	if (count > shown.count)
-		buf_printf(&line, " and %zu more", count - shown.count);
 	if (report->sendable != NULL) {
 		struct strlist path = {0};
 
 		strlist_add(&path, report->sendable);
 
 		char *command = session_command(session, "push", &path);
-		buf_printf(&line, "; `%s` sends %s", command, count > 1 ? report->sendable : "it");
+		buf_printf(&line, "; `%s` sends %s", command,
+			report->left_out.count > 1 ? report->sendable : "it");
 		free(command);
 		strlist_free(&path);
 	}
