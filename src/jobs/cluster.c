@@ -60,6 +60,15 @@ bool cluster_destination(const struct cluster *cluster, char **resolved, struct 
 	return ok;
 }
 
+bool cluster_need_destination(const struct cluster *cluster, char **resolved, struct error *err)
+{
+	return cluster_destination(cluster, resolved, err) &&
+		(*resolved != NULL ||
+			error_set(err, ERROR_FAILED, "`ccsync push` creates it",
+				"%s does not exist on %s", cluster->destination->path,
+				remote_label(cluster->remote)));
+}
+
 static const struct state_file_format old_sacct_format = {"old sacct", 1};
 
 static char *old_sacct_path(const struct cluster *cluster)

@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/jobs/snapshot/clear.h"
+#include "ccsync/jobs/snapshot/reuse.h"
 #include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/jobs/submit/build.h"
 #include "ccsync/jobs/submit/send.h"
@@ -286,9 +287,9 @@ static bool reuse_snapshot(struct remote *remote, void *context, struct error *e
 		code_open(&code, submit->session.project.root, submit->earlier.items, &ignored);
 	const struct fill_stored stored = {
 		.read = recorded ? read_old_code : NULL, .context = &code};
-	const bool ok = snapshot_restore(&submit->cluster, submission->snapshot, stored, err) &&
+	const bool ok = reuse_restore(&submit->cluster, submission->snapshot, stored, err) &&
 		submission_preview(submission, &submit->cluster, false, err) &&
-		snapshot_admit(&submit->cluster, submission, submission->snapshot, err);
+		reuse_admit(&submit->cluster, submission, submission->snapshot, err);
 
 	(void)remote;
 	if (ok)

@@ -26,6 +26,8 @@ bool cluster_resolve(
 	const struct cluster *cluster, const char *path, char **resolved, struct error *err);
 /* The same for the destination. It costs no round trip if a push has lately found out. */
 bool cluster_destination(const struct cluster *cluster, char **resolved, struct error *err);
+/* The same, but it is an error if the destination does not exist. */
+bool cluster_need_destination(const struct cluster *cluster, char **resolved, struct error *err);
 
 /* An sacct that lacks the names of logs is remembered for a day, to spare it a call that fails. */
 bool cluster_has_old_sacct(const struct cluster *cluster);

@@ -16,13 +16,6 @@
 bool snapshot_make(const struct cluster *cluster, const struct submission *submission,
 	struct project_files *files, struct meter meter, char **folder, struct error *err);
 
-/* Puts back the code that was cleared or purged from a snapshot, or fails. */
-bool snapshot_restore(const struct cluster *cluster, const char *folder, struct fill_stored stored,
-	struct error *err);
-/* After that: checks another job as snapshot_make does, and makes writable what it writes to. */
-bool snapshot_admit(const struct cluster *cluster, const struct submission *submission,
-	const char *folder, struct error *err);
-
 /* Makes slurm-runs/NUMBER in the destination lead to the folder. */
 bool snapshot_link_job(
 	const struct cluster *cluster, const char *snapshot, uint32_t number, struct error *err);
