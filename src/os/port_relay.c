@@ -10,7 +10,7 @@
 #include "ccsync/base/fault.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/fd.h"
-#include "ccsync/os/flow.h"
+#include "ccsync/os/fd_copy.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/tcp.h"
 
@@ -74,17 +74,17 @@ static int connect_here(uint16_t port)
 /* A server that stops reading may still have an answer on its way. */
 static void pass_bytes(int client, int server)
 {
-	struct flow up = {.from = client, .to = server, .pass_end = true};
-	struct flow down = {.from = server, .to = client, .pass_end = true};
+	struct fd_copy up = {.from = client, .to = server, .pass_end = true};
+	struct fd_copy down = {.from = server, .to = client, .pass_end = true};
 
 	while (!(up.ended && down.ended) && down.write_error == 0) {
-		struct pollfd wanted[] = {flow_wanted(&up), flow_wanted(&down)};
+		struct pollfd wanted[] = {fd_copy_wanted(&up), fd_copy_wanted(&down)};
 
 		(void)poll(wanted, COUNT_OF(wanted), -1);
 		if (wanted[0].revents != 0)
-			(void)flow_step(&up);
+			(void)fd_copy_step(&up);
 		if (wanted[1].revents != 0)
-			(void)flow_step(&down);
+			(void)fd_copy_step(&down);
 	}
 	buf_free(&up.held);
 	buf_free(&down.held);

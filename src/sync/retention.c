@@ -5,7 +5,7 @@
 
 #include "ccsync/base/map.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 
 /* Slurm's clock and the disk's are read to the second, and on different machines. */
 enum { CLOCK_SLACK_SECONDS = 5 };
@@ -33,7 +33,7 @@ void retention_decide(struct retention_version *versions, size_t count,
 		const int64_t end = last_end(jobs, v->time);
 		size_t newer = 0;
 		const bool displaced = map_get(&largest, v->path, strlen(v->path), &newer) &&
-			!previous_is_much_smaller(versions[newer].size, v->size);
+			!previous_version_is_much_smaller(versions[newer].size, v->size);
 
 		if (!displaced)
 			map_put(&largest, v->path, strlen(v->path), i);
@@ -45,7 +45,7 @@ void retention_decide(struct retention_version *versions, size_t count,
 			v->verdict = RETENTION_IN_USE;
 		else if (end == RETENTION_UNFINISHED || v->until < now || (end == 0 && displaced))
 			v->verdict = RETENTION_ERASE;
-		else if (end != 0 || previous_is_much_smaller(v->next_size, v->size))
+		else if (end != 0 || previous_version_is_much_smaller(v->next_size, v->size))
 			v->verdict = RETENTION_PROTECTED;
 		else
 			v->verdict = v->size <= room ? RETENTION_KEEP : RETENTION_ERASE;

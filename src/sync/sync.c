@@ -12,7 +12,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/select/secrets.h"
 #include "ccsync/sync/tidy.h"
-#include "ccsync/transfer/growth.h"
+#include "ccsync/transfer/space_needed.h"
 #include "ccsync/tree/local.h"
 #include "sync/arrival_notes.h"
 #include "sync/observe/follow.h"
@@ -118,7 +118,7 @@ static bool check_room(const struct run *run, const struct changes *changes, str
 {
 	const struct sync_options *options = run->options;
 	const struct journal *journal = run->state.journals[run->target];
-	struct growth own = {0}, on_scratch = {0};
+	struct space_needed own = {0}, on_scratch = {0};
 	bool leaves_scratch = false;
 
 	if (options->admit == NULL)
@@ -128,7 +128,7 @@ static bool check_room(const struct run *run, const struct changes *changes, str
 		const bool apart = options->on_scratch != NULL &&
 			path_below_any(change->path, options->on_scratch);
 
-		growth_add(apart ? &on_scratch : &own, change, journal);
+		space_needed_add(apart ? &on_scratch : &own, change, journal);
 		if (apart && change->trash && change->expect.type == STAMP_FILE) {
 			own.bytes += change->expect.size;
 			own.written += change->expect.size;
@@ -136,11 +136,11 @@ static bool check_room(const struct run *run, const struct changes *changes, str
 			leaves_scratch = true;
 		}
 	}
-	if (!growth_is_none(on_scratch) &&
+	if (!space_needed_is_none(on_scratch) &&
 		!options->admit(options->context, options->on_scratch->items[0], on_scratch.bytes,
 			on_scratch.files, err))
 		return false;
-	if (growth_is_none(own) ||
+	if (space_needed_is_none(own) ||
 		tidy_admit(run->state.pair, run->trees[run->target], options, own, err))
 		return true;
 	if (leaves_scratch && err->fault == FAULT_WILL_NOT_FIT)

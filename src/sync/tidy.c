@@ -10,7 +10,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/state_file.h"
 #include "ccsync/sync/trash.h"
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 #include "ccsync/tree/query.h"
 
 enum { BATCH_SECONDS = TRASH_DAYS * SECONDS_PER_DAY };
@@ -90,7 +90,7 @@ static void tally_add(const struct sync_pair *pair, const struct transfer *trans
 /* ---- Looking at one side ---- */
 
 struct version {
-	struct previous_name name;
+	struct previous_version_name name;
 	const struct listing_entry *entry;
 };
 
@@ -132,8 +132,8 @@ static bool list_folder(struct tree *tree, const char *folder, unsigned depth,
 
 static int compare_newest_first(const void *left, const void *right)
 {
-	const struct previous_name *a = &((const struct version *)left)->name,
-				   *b = &((const struct version *)right)->name;
+	const struct previous_version_name *a = &((const struct version *)left)->name,
+					   *b = &((const struct version *)right)->name;
 
 	if (a->time != b->time)
 		return a->time > b->time ? -1 : 1;
@@ -185,7 +185,7 @@ static bool survey_open(
 		const char *text = below_checkout(v.entry->path);
 
 		if (text != NULL && v.entry->stamp.type != STAMP_FOLDER &&
-			previous_parse(text, &v.name) &&
+			previous_version_parse(text, &v.name) &&
 			(tree_side(tree) == SIDE_LOCAL || path_below(v.entry->path, ours) != NULL ||
 				v.name.time + BATCH_SECONDS < s->now))
 			*ARRAY_PUSH(&s->versions) = v;
@@ -396,11 +396,11 @@ bool tidy_make_room(const struct sync_pair *pair, struct tree *tree)
 }
 
 bool tidy_admit(const struct sync_pair *pair, struct tree *tree, const struct sync_options *options,
-	struct growth growth, struct error *err)
+	struct space_needed needed, struct error *err)
 {
 	void *context = options->context;
 
-	if (options->admit(context, "", growth.bytes, growth.files, err))
+	if (options->admit(context, "", needed.bytes, needed.files, err))
 		return true;
 	if (err->fault != FAULT_WILL_NOT_FIT)
 		return false;
@@ -416,8 +416,8 @@ bool tidy_admit(const struct sync_pair *pair, struct tree *tree, const struct sy
 		const struct trash_size size = survey_size(&s, most);
 
 		fits = size.files > 0 &&
-			options->admit(context, "", growth.bytes - MIN_OF(size.bytes, growth.bytes),
-				growth.files - MIN_OF(size.files, growth.files), &ignored) &&
+			options->admit(context, "", needed.bytes - MIN_OF(size.bytes, needed.bytes),
+				needed.files - MIN_OF(size.files, needed.files), &ignored) &&
 			erase_versions(&s, most, &ignored);
 	}
 	survey_free(&s);
@@ -483,7 +483,7 @@ static void note_large_removals(const struct transfer *transfer)
 
 bool tidy_transfer(const struct sync_pair *pair, struct transfer *transfer, struct error *err)
 {
-	char *batch = trash_new_batch(), *previous = previous_new_run(pair->checkout);
+	char *batch = trash_new_batch(), *previous = previous_version_new_run(pair->checkout);
 	const char *const callers = transfer->trash;
 
 	transfer->trash = callers != NULL ? callers : batch;

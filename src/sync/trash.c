@@ -9,7 +9,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/base/text.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 #include "ccsync/tree/query.h"
 
 /* A batch is called 20270101T073000.123456Z-RUN.v1; the end is the version of its layout. */
@@ -107,9 +107,9 @@ static void take_version(struct trash *trash, enum side side, const struct holde
 	const struct listing_entry *entry)
 {
 	const char *path = path_below(entry->path, holder->path);
-	struct previous_name name = {.run_us = holder->run_us};
+	struct previous_version_name name = {.run_us = holder->run_us};
 
-	if (path == NULL || (holder->short_lived && !previous_parse(path, &name)))
+	if (path == NULL || (holder->short_lived && !previous_version_parse(path, &name)))
 		return;
 	if (holder->short_lived)
 		path = arena_copy(&trash->listings[side].strings, path, name.path_len);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "ccsync/sync/sync.h"
-#include "ccsync/transfer/growth.h"
+#include "ccsync/transfer/space_needed.h"
 
 /*
  * transfer_run, keeping all that it replaces or removes. When the target is full, previous versions
@@ -14,7 +14,7 @@
 bool tidy_transfer(const struct sync_pair *pair, struct transfer *transfer, struct error *err);
 /* `options->admit`. If previous versions alone stand in the way, erases them and agrees. */
 bool tidy_admit(const struct sync_pair *pair, struct tree *tree, const struct sync_options *options,
-	struct growth growth, struct error *err);
+	struct space_needed needed, struct error *err);
 /* Erases the previous versions that matter least. False if none is left that may go. */
 bool tidy_make_room(const struct sync_pair *pair, struct tree *tree);
 

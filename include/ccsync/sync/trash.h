@@ -1,6 +1,6 @@
 /*
  * What each side's trash holds: batches, which last TRASH_DAYS and each mirror the project for one
- * run, and the short-lived versions of tree/previous.h.
+ * run, and the short-lived versions of tree/previous_version.h.
  */
 #pragma once
 

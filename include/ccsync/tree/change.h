@@ -112,7 +112,7 @@ bool change_may_link(const struct change *change, const struct stamp *found);
 void change_add_linked(struct change *change, const char *name, const struct stamp *stamp);
 /* False if a path that exists keeps its whole mode. */
 bool change_sets_mode(const struct change *change);
-/* True if it replaces a file or link that does not go to the trash. See tree/previous.h. */
+/* True if it replaces a file or link that does not go to the trash. See tree/previous_version.h. */
 bool change_keeps_previous(const struct change *change);
 /* For "cannot VERB PATH". */
 const char *change_verb(enum change_kind kind);

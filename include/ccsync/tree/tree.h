@@ -127,7 +127,8 @@ struct tree_apply {
 	size_t count;
 	const char *run;   /* a short word that no other run uses, for temporary names */
 	const char *trash; /* the folder of this run's trash, which is made private on first use */
-	/* From previous_new_run, or NULL: where changes without `trash` keep what they replace. */
+	/* From previous_version_new_run, or NULL: where changes without `trash` keep what they
+	 * replace. */
 	const char *previous;
 	/*
 	 * If set, make the root if need be and take TREE_LEASE with this text first, renew it while

@@ -9,7 +9,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/files/wildcards.h"
 #include "ccsync/sync/trash.h"
-#include "ccsync/transfer/growth.h"
+#include "ccsync/transfer/space_needed.h"
 #include "ccsync/tree/glob.h"
 #include "files/copy/clashes.h"
 #include "files/copy/compare.h"
@@ -130,10 +130,10 @@ static bool was_cut_short(const struct changes *changes)
 static bool check_room(const struct location_check *check, const struct location *root,
 	const struct changes *changes, struct error *err)
 {
-	const struct growth growth = growth_of(changes, NULL);
+	const struct space_needed needed = space_needed_of(changes, NULL);
 
 	return check->room == NULL || copy_has_leftovers(root->remote, root->path) ||
-		check->room(check->context, root->path, growth.bytes, growth.files, err);
+		check->room(check->context, root->path, needed.bytes, needed.files, err);
 }
 
 /* The source's root as an absolute path, if the target can copy from there; or else NULL. */

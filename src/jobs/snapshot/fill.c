@@ -9,7 +9,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
 #include "ccsync/storage/disk_space.h"
-#include "ccsync/transfer/growth.h"
+#include "ccsync/transfer/space_needed.h"
 #include "ccsync/transfer/transfer.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
@@ -475,9 +475,9 @@ static void take_whole_folders(struct work *work, const struct changes *changes)
 static bool check_room(const struct work *work, const struct changes *changes, struct error *err)
 {
 	const struct storage_context storage = cluster_storage(work->fill->cluster);
-	const struct growth growth = growth_of(changes, NULL);
+	const struct space_needed needed = space_needed_of(changes, NULL);
 
-	return disk_space_check(&storage, work->fill->folder, growth.bytes, growth.files, err);
+	return disk_space_check(&storage, work->fill->folder, needed.bytes, needed.files, err);
 }
 
 static bool run_rounds(struct work *work, struct error *err)

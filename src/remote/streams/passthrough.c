@@ -14,12 +14,12 @@
 
 #include "ccsync/base/fault.h"
 #include "ccsync/os/fd.h"
-#include "ccsync/os/flow.h"
+#include "ccsync/os/fd_copy.h"
 #include "remote/console.h"
 #include "remote/exec.h"
 
 struct output {
-	struct flow flow;
+	struct fd_copy copy;
 	int control; /* the channel's */
 	pthread_t thread;
 	bool started;
@@ -28,27 +28,27 @@ struct output {
 /* Takes over the flow and its target, since it may outlive the channel. */
 static void *copy_input(void *context)
 {
-	struct flow *flow = context;
+	struct fd_copy *copy = context;
 
-	flow_run(flow);
-	fd_close(&flow->to);
-	buf_free(&flow->held);
-	free(flow);
+	fd_copy_run(copy);
+	fd_close(&copy->to);
+	buf_free(&copy->held);
+	free(copy);
 	return NULL;
 }
 
 static bool start_input(const struct ssh_channel *channel)
 {
-	struct flow *flow = xmalloc(sizeof(*flow));
+	struct fd_copy *copy = xmalloc(sizeof(*copy));
 	pthread_t thread;
 
-	*flow = (struct flow){.from = STDIN_FILENO,
+	*copy = (struct fd_copy){.from = STDIN_FILENO,
 		.to = fcntl(channel->in, F_DUPFD_CLOEXEC, 0),
 		.pass_end = true};
-	if (flow->to >= 0 && (errno = pthread_create(&thread, NULL, copy_input, flow)) == 0)
+	if (copy->to >= 0 && (errno = pthread_create(&thread, NULL, copy_input, copy)) == 0)
 		return pthread_detach(thread) == 0;
-	fd_close(&flow->to);
-	free(flow);
+	fd_close(&copy->to);
+	free(copy);
 	return false;
 }
 
@@ -57,8 +57,8 @@ static void *copy_output(void *context)
 {
 	struct output *output = context;
 
-	flow_run(&output->flow);
-	if (output->flow.write_error != 0)
+	fd_copy_run(&output->copy);
+	if (output->copy.write_error != 0)
 		(void)shutdown(output->control, SHUT_WR);
 	return NULL;
 }
@@ -66,7 +66,7 @@ static void *copy_output(void *context)
 static bool start_output(struct output *output, const struct ssh_channel *channel, int to)
 {
 	*output = (struct output){
-		.flow = {.from = to == STDOUT_FILENO ? channel->out : channel->errors, .to = to},
+		.copy = {.from = to == STDOUT_FILENO ? channel->out : channel->errors, .to = to},
 		.control = channel->control.fd};
 	errno = pthread_create(&output->thread, NULL, copy_output, output);
 	output->started = errno == 0;
@@ -78,8 +78,8 @@ static int finish_output(struct output *output)
 {
 	if (output->started)
 		(void)pthread_join(output->thread, NULL);
-	buf_free(&output->flow.held);
-	return output->flow.write_error;
+	buf_free(&output->copy.held);
+	return output->copy.write_error;
 }
 
 /* Returns once the keeper has something to say. Any signal but the window's ends the process. */

@@ -8,7 +8,7 @@
 #include "ccsync/base/log.h"
 #include "ccsync/os/clock.h"
 #include "ccsync/os/fd.h"
-#include "ccsync/os/flow.h"
+#include "ccsync/os/fd_copy.h"
 #include "ccsync/os/platform.h"
 #include "ccsync/os/tcp.h"
 #include "ccsync/remote/address.h"
@@ -35,7 +35,7 @@ struct connection {
 	size_t listener;
 	struct ssh_channel *channel;
 	bool open, over; /* the server has connected; it has closed the channel */
-	struct flow up, down;
+	struct fd_copy up, down;
 };
 
 struct tunnel {
@@ -287,9 +287,9 @@ static bool take_answer(
 	}
 	fd_set_nonblocking(c->channel->in);
 	fd_set_nonblocking(c->channel->out);
-	c->up = (struct flow){
+	c->up = (struct fd_copy){
 		.from = c->client, .to = c->channel->in, .pass_end = true, .held = c->up.held};
-	c->down = (struct flow){.from = c->channel->out, .to = c->client, .pass_end = true};
+	c->down = (struct fd_copy){.from = c->channel->out, .to = c->client, .pass_end = true};
 	c->open = true;
 	return true;
 }
@@ -301,9 +301,9 @@ static bool step_connection(struct tunnel *tunnel, struct remote *remote, struct
 		return slots[SLOT_CONTROL].revents == 0 || take_answer(tunnel, remote, c, err);
 	c->over = c->over || slots[SLOT_CONTROL].revents != 0;
 	if (slots[SLOT_UP].revents != 0)
-		(void)flow_step(&c->up);
+		(void)fd_copy_step(&c->up);
 	if (slots[SLOT_DOWN].revents != 0)
-		(void)flow_step(&c->down);
+		(void)fd_copy_step(&c->down);
 	return true;
 }
 
@@ -330,8 +330,8 @@ static size_t list_slots(const struct tunnel *tunnel, const struct host *host, s
 
 		*slot++ = (struct pollfd){
 			.fd = c->over ? -1 : c->channel->control.fd, .events = POLLIN};
-		*slot++ = c->open ? flow_wanted(&c->up) : (struct pollfd){.fd = -1};
-		*slot++ = c->open ? flow_wanted(&c->down) : (struct pollfd){.fd = -1};
+		*slot++ = c->open ? fd_copy_wanted(&c->up) : (struct pollfd){.fd = -1};
+		*slot++ = c->open ? fd_copy_wanted(&c->down) : (struct pollfd){.fd = -1};
 	}
 	for (size_t i = 0; i < tunnel->listeners.count; i++)
 		for (size_t k = 0; k < COUNT_OF(loopbacks); k++)

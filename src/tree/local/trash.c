@@ -10,7 +10,7 @@
 #include "ccsync/os/clock.h"
 #include "ccsync/os/file.h"
 #include "ccsync/os/platform.h"
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 #include "tree/policy.h"
 
 enum { COPY_STEP = 256 * 1024 };
@@ -154,7 +154,7 @@ enum fault local_trash_keep_previous(const struct at_path_root *root, const char
 	const struct change *change, const struct at_path *at, struct at_path *copy)
 {
 	struct trash_home home = trash_home_open(root, change->path);
-	char *place = previous_path(previous,
+	char *place = previous_version_path(previous,
 		&(struct change){.path = home.path, .size = change->size}, clock_wall_seconds());
 	enum fault fault = at_path_open(&home.root, place, false, copy);
 
@@ -170,7 +170,8 @@ enum fault local_trash_keep_previous(const struct at_path_root *root, const char
 	copy->resolved = place;
 	if (fault == FAULT_NONE && linkat(at->folder, at->name, copy->folder, copy->name, 0) != 0) {
 		fault = fault_from_errno(errno);
-		if (!fault_is_full(fault) && previous_is_worth_copying(change, change->expect.size))
+		if (!fault_is_full(fault) &&
+			previous_version_is_worth_copying(change, change->expect.size))
 			fault = copy_to_trash(at, copy, change->expect.type);
 	}
 	if (fault != FAULT_NONE)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "ccsync/os/clock.h"
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 #include "tree/sftp/apply/attributes.h"
 #include "tree/sftp/clock.h"
 
@@ -214,7 +214,7 @@ static void save_without_link(struct sftp_task *task, enum stamp_type old)
 	const bool renames_aside = !task->cannot_link &&
 		(!task->short_lived || !sftp_client_offers(task->run->sftp, SFTP_POSIX_RENAME));
 	const bool may_copy = !task->short_lived ||
-		previous_is_worth_copying(task->change, sftp_task_found(task).size);
+		previous_version_is_worth_copying(task->change, sftp_task_found(task).size);
 
 	if (task->short_lived && sftp_folders_fault(task->run->tree, task->trash) == FAULT_IO) {
 		sftp_task_fail(task, SFTP_FAILURE, FAULT_QUOTA);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "ccsync/base/path.h"
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 #include "tree/policy.h"
 #include "tree/sftp/clock.h"
 #include "tree/sftp/diagnose.h"
@@ -44,7 +44,7 @@ struct sftp_task *sftp_task_new(struct sftp_run *run, struct change *change, boo
 		task->trash = policy_trash_path(run->apply->trash, change->path, 0);
 	task->short_lived = run->apply->previous != NULL && change_keeps_previous(change);
 	if (task->short_lived)
-		task->trash = previous_path(run->apply->previous, change, 0);
+		task->trash = previous_version_path(run->apply->previous, change, 0);
 	run->tasks++;
 	run->unsettled += !held;
 	return task;
@@ -353,7 +353,7 @@ char *sftp_task_prepare_trash(struct sftp_task *task)
 	if (task->short_lived && !task->dated) {
 		task->dated = true;
 		free(task->trash);
-		task->trash = previous_path(
+		task->trash = previous_version_path(
 			apply->previous, task->change, sftp_clock_now(task->run->sftp));
 	}
 	sftp_folders_make(task->run->tree, task->trash, private);

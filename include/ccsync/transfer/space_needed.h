@@ -3,7 +3,7 @@
 
 #include "ccsync/transfer/journal.h"
 
-struct growth {
+struct space_needed {
 	uint64_t written; /* bytes of content */
 	uint64_t bytes;   /* those, less the bytes that they replace for good */
 	uint64_t files;   /* new paths of any type */
@@ -13,11 +13,12 @@ struct growth {
  * Leaves out the files that `journal` (or NULL) knows: what an interrupted run sent of them takes
  * up room already, and how much is not known.
  */
-struct growth growth_of(const struct changes *changes, const struct journal *journal);
+struct space_needed space_needed_of(const struct changes *changes, const struct journal *journal);
 /* The same, one change at a time. */
-void growth_add(struct growth *sum, const struct change *change, const struct journal *journal);
+void space_needed_add(
+	struct space_needed *sum, const struct change *change, const struct journal *journal);
 
-static inline bool growth_is_none(struct growth growth)
+static inline bool space_needed_is_none(struct space_needed needed)
 {
-	return growth.written == 0 && growth.files == 0;
+	return needed.written == 0 && needed.files == 0;
 }

@@ -6,7 +6,7 @@
 #include "ccsync/base/buf.h"
 
 /* The descriptors stay the caller's, who also frees `held`. */
-struct flow {
+struct fd_copy {
 	int from, to;
 	bool pass_end;   /* `to` is a socket, which is shut down for writing at the end */
 	struct buf held; /* the caller may put bytes here that go first */
@@ -16,8 +16,8 @@ struct flow {
 };
 
 /* What it waits for. The descriptor is -1 once it has ended. */
-struct pollfd flow_wanted(const struct flow *flow);
+struct pollfd fd_copy_wanted(const struct fd_copy *copy);
 /* Reads at most once, and writes at most once. False if a descriptor was not ready. */
-bool flow_step(struct flow *flow);
+bool fd_copy_step(struct fd_copy *copy);
 /* Returns once it has ended, whether or not the descriptors block. */
-void flow_run(struct flow *flow);
+void fd_copy_run(struct fd_copy *copy);

@@ -1,5 +1,5 @@
 /* The names of previous versions: PATH~RUN-TIME-SIZE. */
-#include "ccsync/tree/previous.h"
+#include "ccsync/tree/previous_version.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,12 +12,12 @@
 enum { NAME_BYTES_MAX = 190 };
 enum { DIGITS_MAX = 18, COPY_BYTES_MAX = 16 << 20 };
 
-char *previous_new_run(const char *checkout)
+char *previous_version_new_run(const char *checkout)
 {
 	return xasprintf(TREE_PREVIOUS "/%s/%" PRId64, checkout, clock_wall_ns() / 1000);
 }
 
-char *previous_path(const char *previous, const struct change *change, int64_t time)
+char *previous_version_path(const char *previous, const struct change *change, int64_t time)
 {
 	return xasprintf("%.*s/%s%s~%s-%" PRId64 "-%" PRIu64, (int)path_parent_len(previous),
 		previous, change->path, strlen(path_name(change->path)) > NAME_BYTES_MAX ? "/" : "",
@@ -35,7 +35,7 @@ static bool read_number(const char **text, char end, int64_t *value)
 	return true;
 }
 
-bool previous_parse(const char *text, struct previous_name *name)
+bool previous_version_parse(const char *text, struct previous_version_name *name)
 {
 	const char *mark = strrchr(text, '~');
 	int64_t size = 0;
@@ -52,7 +52,7 @@ bool previous_parse(const char *text, struct previous_name *name)
 	return true;
 }
 
-bool previous_is_worth_copying(const struct change *change, uint64_t size)
+bool previous_version_is_worth_copying(const struct change *change, uint64_t size)
 {
-	return size <= COPY_BYTES_MAX || previous_is_much_smaller(change->size, size);
+	return size <= COPY_BYTES_MAX || previous_version_is_much_smaller(change->size, size);
 }

@@ -1,7 +1,8 @@
 /* Counts the bytes and files that changes add. */
-#include "ccsync/transfer/growth.h"
+#include "ccsync/transfer/space_needed.h"
 
-void growth_add(struct growth *sum, const struct change *change, const struct journal *journal)
+void space_needed_add(
+	struct space_needed *sum, const struct change *change, const struct journal *journal)
 {
 	const bool writes = (change->kind == CHANGE_FILE || change->kind == CHANGE_COPY) &&
 		(journal == NULL ||
@@ -17,11 +18,11 @@ void growth_add(struct growth *sum, const struct change *change, const struct jo
 		sum->files += change->expect.type == STAMP_ABSENT;
 }
 
-struct growth growth_of(const struct changes *changes, const struct journal *journal)
+struct space_needed space_needed_of(const struct changes *changes, const struct journal *journal)
 {
-	struct growth sum = {0};
+	struct space_needed sum = {0};
 
 	for (size_t i = 0; i < changes->count; i++)
-		growth_add(&sum, &changes->items[i], journal);
+		space_needed_add(&sum, &changes->items[i], journal);
 	return sum;
 }
