@@ -12,6 +12,7 @@
 #include "ccsync/jobs/snapshot/snapshot.h"
 #include "ccsync/jobs/submit/build.h"
 #include "ccsync/jobs/submit/send.h"
+#include "ccsync/jobs/submit/submission_check.h"
 #include "ccsync/jobs/submit/sweep_plan.h"
 #include "ccsync/jobs/typed_ids.h"
 #include "ccsync/os/file.h"
@@ -252,7 +253,7 @@ static bool make_snapshot(struct remote *remote, void *context, struct error *er
 	free(submission->snapshot);
 	submission->snapshot = NULL;
 	submission->builds = wants_build(submit);
-	return submission_preview(submission, &submit->cluster, true, err) &&
+	return submission_check_preview(submission, &submit->cluster, true, err) &&
 		snapshot_make(&submit->cluster, submission, &submit->files, submit->meter,
 			&submission->snapshot, err);
 }
@@ -288,7 +289,7 @@ static bool reuse_snapshot(struct remote *remote, void *context, struct error *e
 	const struct fill_stored stored = {
 		.read = recorded ? read_old_code : NULL, .context = &code};
 	const bool ok = reuse_restore(&submit->cluster, submission->snapshot, stored, err) &&
-		submission_preview(submission, &submit->cluster, false, err) &&
+		submission_check_preview(submission, &submit->cluster, false, err) &&
 		reuse_admit(&submit->cluster, submission, submission->snapshot, err);
 
 	(void)remote;

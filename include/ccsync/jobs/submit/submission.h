@@ -1,4 +1,4 @@
-/* A job that is to be submitted: the words that were typed, and the checks before sbatch runs. */
+/* A job that is to be submitted: the words that were typed, and what the checks find. */
 #pragma once
 
 #include "ccsync/jobs/cluster.h"
@@ -52,24 +52,6 @@ static inline bool submission_is_command(const struct submission *submission)
 bool submission_read(struct submission *submission, const struct project *project,
 	const struct strlist *words, struct error *err);
 void submission_free(struct submission *submission);
-
-/* Refuses, before a push, wrong default options and a sweep that cannot run. */
-bool submission_check_early(
-	struct submission *submission, const struct cluster *cluster, struct error *err);
-
-/*
- * Sets `text` and `asked` alone, for the rules of a snapshot: `text` then also has the paths and
- * the words of a command. With `from_laptop`, the laptop's script is read if it has one.
- */
-bool submission_preview(struct submission *submission, const struct cluster *cluster,
-	bool from_laptop, struct error *err);
-
-/*
- * Reads the cluster's copy of the script, refuses what would fail, warns of what might, and makes
- * the folders that the job will write in. Safe to repeat.
- */
-bool submission_check(
-	struct submission *submission, const struct cluster *cluster, struct error *err);
 
 /* The job as it will be, by the options alone; `number` may be 0. */
 void submission_predict_job(const struct submission *submission, const struct cluster *cluster,
