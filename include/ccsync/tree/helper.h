@@ -15,7 +15,7 @@ struct helper *helper_open(struct stream *stream);
 bool helper_is_idle(const struct helper *helper);
 void helper_free(struct helper *helper);
 
-/* Further helpers on the same connection, over which a large upload may be spread. */
+/* Further helpers on the same connection, over which a large transfer may be spread. */
 struct helper_channel_source {
 	/* Sets `*stream`, which is past the greeting, and returns what `close` takes, or NULL if no
 	 * more can be had. */

@@ -9,6 +9,9 @@
 /* Copies are tiny on the wire but keep the receiver busy, so they do not wait for a full block. */
 enum { COPIED_BYTES_TO_FLUSH = 4 << 20 };
 
+/* An operation counts for at least the smaller figure. */
+enum { CHECK_EVERY_BYTES = 256 * 1024, OP_WEIGHT = 1024 };
+
 /* A chunk list only saves bytes, so one that would not fit in a block is left out. */
 static struct reader if_it_fits(struct reader list)
 {
@@ -290,4 +293,13 @@ bool codec_send_op(void *context, const struct op *op, struct error *err)
 		return true;
 	sender->copied = 0;
 	return wire_flush(sender->wire, err);
+}
+
+bool codec_is_time_to_check(uint64_t *unchecked, const struct op *op)
+{
+	*unchecked += op->length + OP_WEIGHT;
+	if (*unchecked < CHECK_EVERY_BYTES)
+		return false;
+	*unchecked = 0;
+	return true;
 }

@@ -57,3 +57,5 @@ struct codec_op_sender {
 };
 
 bool codec_send_op(void *sender, const struct op *op, struct error *err);
+/* Counts an operation in `unchecked`. True now and then, when a sender should look for input. */
+bool codec_is_time_to_check(uint64_t *unchecked, const struct op *op);

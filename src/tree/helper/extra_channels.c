@@ -16,13 +16,13 @@
 enum { LEFT_BYTES_MIN = 64 << 20, JOIN_WAIT_MS = 60000 };
 static const double REVIEW_SECONDS = 0.4, CHANNEL_WINDOW_BYTES = 2 << 20, WINDOW_USED_MIN = 0.7;
 
-static uint64_t sent_so_far(const struct extra_channels *extras)
+static uint64_t moved_so_far(const struct extra_channels *extras)
 {
-	uint64_t sent = extras->stream->sent;
+	uint64_t moved = extras->stream->sent + extras->stream->received;
 
 	for (size_t i = 0; i < extras->count; i++)
-		sent += extras->streams[i]->sent;
-	return sent;
+		moved += extras->streams[i]->sent + extras->streams[i]->received;
+	return moved;
 }
 
 static bool take_nothing(void *context, struct reader *r)
@@ -32,12 +32,14 @@ static bool take_nothing(void *context, struct reader *r)
 	return false;
 }
 
-static bool ask_to_forward(struct stream *extra, struct hash name)
+static bool ask_to_forward(struct stream *extra, struct hash name, bool download)
 {
 	struct wire *wire = wire_new(extra);
 	struct error why;
+	struct buf *b = wire_begin(wire, WIRE_FORWARD);
 
-	hash_write(wire_begin(wire, WIRE_FORWARD), name);
+	buf_u8(b, download);
+	hash_write(b, name);
 
 	const bool ok =
 		wire_finish(wire, &why) && codec_receive(wire, WIRE_ITEM, take_nothing, NULL, &why);
@@ -56,7 +58,7 @@ static bool add_channel(struct extra_channels *extras, struct error *err)
 	void *opened = source->open(source->context, &extra);
 
 	platform_random(&name, sizeof(name));
-	extras->exhausted = opened == NULL || !ask_to_forward(extra, name);
+	extras->exhausted = opened == NULL || !ask_to_forward(extra, name, extras->download);
 	if (extras->exhausted) {
 		if (opened != NULL)
 			source->close(opened);
@@ -64,11 +66,11 @@ static bool add_channel(struct extra_channels *extras, struct error *err)
 	}
 	extras->streams[extras->count] = extra;
 	extras->opened[extras->count++] = opened;
-	log_verbose("sending over %zu channels", extras->count + 1);
+	log_verbose("%s over %zu channels", extras->download ? "receiving" : "sending", extras->count + 1);
 	hash_write(wire_begin(wire, WIRE_JOIN), name);
 
 	const bool ok = wire_end(wire, err) && wire_flush(wire, err);
-	(void)wire_add_extra(wire, extra, true);
+	(void)wire_add_extra(wire, extra, !extras->download);
 	return ok;
 }
 
@@ -81,12 +83,12 @@ bool extra_channels_add_if_useful(struct extra_channels *extras, uint64_t left, 
 		extras->source.open == NULL || elapsed < REVIEW_SECONDS)
 		return true;
 
-	const double in_flight = (double)(sent_so_far(extras) - extras->sent) / elapsed *
+	const double in_flight = (double)(moved_so_far(extras) - extras->moved) / elapsed *
 		wire_round_trip(extras->wire);
 	if (in_flight > WINDOW_USED_MIN * CHANNEL_WINDOW_BYTES * (double)(extras->count + 1))
 		ok = add_channel(extras, err);
 	extras->since = clock_elapsed();
-	extras->sent = sent_so_far(extras);
+	extras->moved = moved_so_far(extras);
 	return ok;
 }
 
@@ -95,6 +97,7 @@ void extra_channels_close(struct extra_channels *extras)
 	wire_drop_extras(extras->wire);
 	for (size_t i = 0; i < extras->count; i++) {
 		extras->stream->sent += extras->streams[i]->sent;
+		extras->stream->received += extras->streams[i]->received;
 		extras->source.close(extras->opened[i]);
 	}
 	extras->count = 0;
@@ -136,8 +139,9 @@ static int accept_own(int listener)
 
 bool extra_channels_forward(struct wire *wire, struct reader *request, struct error *err)
 {
-	int listener = open_socket(request, bind), fd = -1;
-	struct stream out = {0};
+	bool download = false;
+	int listener = codec_read_flag(request, &download) ? open_socket(request, bind) : -1, fd = -1;
+	struct stream worker = {0};
 	struct error failure;
 
 	if (listener < 0 || listen(listener, 1) != 0) {
@@ -150,11 +154,11 @@ bool extra_channels_forward(struct wire *wire, struct reader *request, struct er
 		((fd = accept_own(listener)) >= 0 || wire_refuse(wire, err));
 	fd_close(&listener);
 	if (ok) {
-		stream_init(&out, fd, fd, "the working helper");
-		out.patient = true;
-		ok = wire_forward(wire, &out, err);
+		stream_init(&worker, fd, fd, "the working helper");
+		worker.patient = true;
+		ok = wire_forward(wire, &worker, download, err);
 	}
-	stream_free(&out);
+	stream_free(&worker);
 	fd_close(&fd);
 	return ok;
 }
@@ -172,7 +176,16 @@ bool extra_channels_join(void *context, struct reader *request)
 	struct stream *extra = &joined->streams[joined->count++];
 	stream_init(extra, fd, fd, "the client");
 	extra->patient = true;
-	return wire_add_extra(joined->wire, extra, false);
+	return wire_add_extra(joined->wire, extra, joined->download);
+}
+
+bool extra_channels_join_late(struct wire *wire, struct reader *request, struct error *err)
+{
+	struct extra_channels_joined joined = {.wire = wire, .download = true};
+	const bool ok = extra_channels_join(&joined, request) || wire_refuse(wire, err);
+
+	extra_channels_leave(&joined);
+	return ok;
 }
 
 void extra_channels_leave(struct extra_channels_joined *joined)

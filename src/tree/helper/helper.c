@@ -389,11 +389,36 @@ static bool do_describe(
 			&(struct batch){.items = items, .count = count}, err);
 }
 
+static struct extra_channels extras_for(const struct helper *helper, bool download)
+{
+	return (struct extra_channels){.source = helper->channel_source,
+		.wire = helper->wire,
+		.stream = helper->stream,
+		.download = download};
+}
+
+struct download {
+	const struct tree_sink *sink;
+	struct extra_channels extras;
+	uint64_t left; /* bytes of content still to come */
+};
+
+static bool pass_on(void *context, const struct op *op, struct error *err)
+{
+	struct download *download = context;
+
+	if (op->kind == OP_LITERAL || op->kind == OP_COPY)
+		download->left -= MIN_OF(download->left, op->length);
+	return extra_channels_add_if_useful(&download->extras, download->left, err) &&
+		download->sink->put(download->sink->context, op, err);
+}
+
 static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size_t count,
 	const struct tree_sink *sink, struct error *err)
 {
 	struct helper *helper = helper_of(tree);
 	struct wire *wire = helper->wire;
+	struct download download = {.sink = sink, .extras = extras_for(helper, true)};
 	bool ended = false;
 
 	if (!check_count(tree, count, err))
@@ -405,6 +430,7 @@ static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size
 		const struct tree_fetch *fetch = &fetches[i];
 		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
+		download.left += MIN_OF(fetch->size - MIN_OF(fetch->offset, fetch->size), fetch->length);
 		buf_text(b, fetch->path);
 		buf_u64(b, fetch->size);
 		buf_u64(b, fetch->offset);
@@ -415,10 +441,11 @@ static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size
 		ok = wire_end(wire, err);
 	}
 	ok = ok && finish_request(helper_of(tree), NULL, err) &&
-		codec_receive_ops(wire, count, sink, &ended, err);
+		codec_receive_ops(wire, count, &(struct tree_sink){pass_on, &download}, &ended, err);
 	/* The rest is still on its way, and only closing the channel cancels it. */
 	if (!ended)
 		helper->stream->broken = true;
+	extra_channels_close(&download.extras);
 	return ok;
 }
 
@@ -450,9 +477,6 @@ static bool do_locate(struct tree *tree, struct tree_place *places, size_t count
 
 /* ---- Sending changes and their content, without waiting between the two ---- */
 
-/* How often to look for WIRE_STOP; an operation counts for at least the smaller figure. */
-enum { CHECK_EVERY_BYTES = 256 * 1024, OP_WEIGHT = 1024 };
-
 struct upload {
 	const struct tree_apply *apply;
 	struct codec_op_sender sender;
@@ -470,9 +494,7 @@ static bool put(void *context, const struct op *op, struct error *err)
 	struct upload *upload = context;
 	struct op sent = *op;
 
-	upload->unchecked += op->length + OP_WEIGHT;
-	if (upload->unchecked >= CHECK_EVERY_BYTES && !upload->after_stat) {
-		upload->unchecked = 0;
+	if (codec_is_time_to_check(&upload->unchecked, op) && !upload->after_stat) {
 		upload->stopped = wire_has_input(upload->sender.wire);
 		if (!upload->stopped &&
 			!extra_channels_add_if_useful(&upload->extras, upload->left, err))
@@ -538,9 +560,7 @@ static bool do_apply(struct tree *tree, const struct tree_apply *apply, struct e
 	struct upload upload = {.apply = apply,
 		.sender = {.wire = helper->wire},
 		.after_stat = helper->pending.count > 0,
-		.extras = {.source = helper->channel_source,
-			.wire = helper->wire,
-			.stream = helper->stream}};
+		.extras = extras_for(helper, false)};
 	struct error source_error = {0};
 	enum wire_message type = WIRE_STOP;
 	struct reader r = {0};

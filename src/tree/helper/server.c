@@ -315,10 +315,33 @@ static bool take_fetch(void *context, struct reader *r)
 		codec_read_flag(r, &fetch->guess_growth) && codec_read_basis(r, basis);
 }
 
+struct sending {
+	struct codec_op_sender sender;
+	struct extra_channels_joined joined;
+	uint64_t unchecked;
+};
+
+/* All that a client may say before the reply has ended is that it has another channel for it. */
+static bool send_op(void *context, const struct op *op, struct error *err)
+{
+	struct sending *s = context;
+	struct wire *wire = s->sender.wire;
+	enum wire_message type = WIRE_JOIN;
+	struct reader r = {0};
+
+	if (codec_is_time_to_check(&s->unchecked, op) && wire_has_input(wire)) {
+		if (!wire_receive(wire, &type, &r, err))
+			return false;
+		if (type != WIRE_JOIN || !extra_channels_join(&s->joined, &r))
+			return wire_refuse(wire, err);
+	}
+	return codec_send_op(&s->sender, op, err);
+}
+
 static bool serve_produce(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
 	struct fetches all = {0};
-	struct codec_op_sender sender = {wire};
+	struct sending sending = {.sender.wire = wire, .joined = {.wire = wire, .download = true}};
 	bool ok = codec_receive(wire, WIRE_ITEM, take_fetch, &all, err);
 
 	(void)r;
@@ -326,16 +349,18 @@ static bool serve_produce(struct wire *wire, struct tree *tree, struct reader *r
 		all.items[i].basis = &all.bases.items[i];
 	ok = ok &&
 		tree_produce(tree, all.items, all.count,
-			&(struct tree_sink){codec_send_op, &sender}, err);
+			&(struct tree_sink){send_op, &sending}, err) &&
+		codec_finish(wire, NULL, err);
+	extra_channels_leave(&sending.joined);
 	for (size_t i = 0; i < all.count; i++)
 		buf_free(&all.bases.items[i].data);
 	free(all.items);
 	free(all.bases.items);
 	arena_free(&all.strings);
-	return ok && codec_finish(wire, NULL, err);
+	return ok;
 }
 
-struct download {
+struct receiving {
 	struct wire *wire;
 	struct changes changes;
 	struct arena strings;
@@ -345,7 +370,7 @@ struct download {
 
 static bool take_change(void *context, struct reader *r)
 {
-	struct download *d = context;
+	struct receiving *d = context;
 
 	return d->changes.count < LISTING_ENTRIES_MAX &&
 		codec_read_change(r, &d->strings, ARRAY_PUSH(&d->changes));
@@ -353,13 +378,13 @@ static bool take_change(void *context, struct reader *r)
 
 static bool feed(void *context, const struct tree_sink *sink, struct error *err)
 {
-	struct download *d = context;
+	struct receiving *d = context;
 
 	return codec_receive_ops(d->wire, d->changes.count, sink, &d->ended, err);
 }
 
 /* Opens the reply, at once if content is still coming, and skips the rest of that. */
-static bool stop_content(struct download *d, struct error *err)
+static bool stop_content(struct receiving *d, struct error *err)
 {
 	enum wire_message type = d->ended ? WIRE_DONE : WIRE_OP;
 	struct reader r = {0};
@@ -373,7 +398,7 @@ static bool stop_content(struct download *d, struct error *err)
 	return true;
 }
 
-static bool send_results(const struct download *d, struct error *err)
+static bool send_results(const struct receiving *d, struct error *err)
 {
 	for (size_t i = 0; i < d->changes.count; i++) {
 		struct buf *b = wire_begin(d->wire, WIRE_ITEM);
@@ -403,7 +428,7 @@ static bool read_durability(struct reader *r, enum tree_durability *durability)
 
 static bool serve_apply(struct wire *wire, struct tree *tree, struct reader *r, struct error *err)
 {
-	struct download d = {.wire = wire, .joined = {.wire = wire}};
+	struct receiving d = {.wire = wire, .joined = {.wire = wire}};
 	struct tree_apply apply = {.feed = feed, .context = &d};
 	struct tree_condition condition = {0};
 	struct error failure;
@@ -531,6 +556,8 @@ static bool serve(struct wire *wire, struct tree *tree, enum wire_message type, 
 		return serve_run(wire, r, err);
 	if (type == WIRE_FORWARD)
 		return extra_channels_forward(wire, r, err);
+	if (type == WIRE_JOIN)
+		return extra_channels_join_late(wire, r, err);
 	if (servers[type] == NULL || !point_tree(tree, r))
 		return wire_refuse(wire, err);
 	return servers[type](wire, tree, r, err);
@@ -556,7 +583,7 @@ bool helper_server_run(int in, int out, struct error *err)
 			break;
 		}
 		/* Nobody would read a heartbeat after a request whose end is not a reply. */
-		if (type != WIRE_FORWARD && type != WIRE_REMEMBER)
+		if (type != WIRE_FORWARD && type != WIRE_JOIN && type != WIRE_REMEMBER)
 			heartbeat_set(heartbeat,
 				type == WIRE_RUN ? HEARTBEAT_ALWAYS : HEARTBEAT_IF_WORKING);
 		ok = serve(wire, tree, type, &r, err);

@@ -177,14 +177,14 @@ static bool take_block(
 }
 
 /* Gives the next byte, and consumes it if it is a mark rather than the start of a block. */
-static bool take_mark(struct wire *wire, uint8_t *mark, struct error *err)
+static bool take_mark(struct stream *from, uint8_t *mark, struct error *err)
 {
 	const uint8_t *first = NULL;
 
-	if (!stream_peek(wire->stream, 1, &first, err))
+	if (!stream_peek(from, 1, &first, err))
 		return false;
 	*mark = *first;
-	return *mark < MARK_EXTRA || stream_take(wire->stream, 1, &first, err);
+	return *mark < MARK_EXTRA || stream_take(from, 1, &first, err);
 }
 
 void wire_time_reply(struct wire *wire)
@@ -207,7 +207,7 @@ static bool receive_block(struct wire *wire, struct error *err)
 	uint8_t mark = MARK_HEARTBEAT;
 
 	while (mark == MARK_HEARTBEAT)
-		if (!take_mark(wire, &mark, err))
+		if (!take_mark(wire->stream, &mark, err))
 			return false;
 	time_round_trip(wire);
 	if (mark >= MARK_EXTRA + wire->extra_count)
@@ -251,21 +251,31 @@ void wire_drop_extras(struct wire *wire)
 {
 	struct error ignored; /* a failure breaks that stream, so it is not used again */
 
-	for (size_t i = 0; wire->sends_on_extras && i < wire->extra_count; i++)
-		(void)stream_write(wire->extras[i], &(uint8_t){MARK_EXTRA_END}, 1, &ignored);
+	for (size_t i = 0; i < wire->extra_count; i++) {
+		struct stream *extra = wire->extras[i];
+		const uint8_t *mark = NULL;
+
+		extra->broken = wire->stream->broken ||
+			!(wire->sends_on_extras
+					? stream_write(extra, &(uint8_t){MARK_EXTRA_END}, 1, &ignored)
+					: stream_take(extra, 1, &mark, &ignored) &&
+						*mark == MARK_EXTRA_END);
+	}
 	wire->extra_count = 0;
 	wire->join = NULL;
 }
 
-bool wire_forward(struct wire *wire, struct stream *out, struct error *err)
+bool wire_forward(struct wire *wire, struct stream *other, bool outward, struct error *err)
 {
+	struct stream *from = outward ? other : wire->stream, *to = outward ? wire->stream : other;
 	struct block block = {0};
 
-	for (uint8_t mark = 0; take_mark(wire, &mark, err);) {
+	for (uint8_t mark = 0; take_mark(from, &mark, err);) {
 		if (mark >= MARK_EXTRA)
-			return mark == MARK_EXTRA_END || wire_refuse(wire, err);
-		if (!take_block(wire, wire->stream, &block, err) ||
-			!stream_write(out, block.whole.next, block.whole.left, err))
+			return mark == MARK_EXTRA_END ? stream_write(to, &mark, 1, err)
+						      : wire_refuse(wire, err);
+		if (!take_block(wire, from, &block, err) ||
+			!stream_write(to, block.whole.next, block.whole.left, err))
 			return false;
 	}
 	return false;

@@ -19,8 +19,8 @@ enum wire_message {
 	WIRE_LOCATE,
 	WIRE_RUN,
 	WIRE_FORWARD, /* be an extra channel: see extra_channels.h */
+	WIRE_JOIN, /* during a transfer: its blocks may also go through this extra channel */
 	/* Both ways. */
-	WIRE_JOIN, /* among operations: blocks will also come through this extra channel */
 	WIRE_ITEM,
 	WIRE_OP,
 	WIRE_DONE,
@@ -67,10 +67,10 @@ double wire_round_trip(const struct wire *wire);
 bool wire_add_extra(struct wire *wire, struct stream *extra, bool sender);
 /* From now on wire_receive gives each WIRE_JOIN to `join`, which returns false to refuse it. */
 void wire_on_join(struct wire *wire, bool (*join)(void *, struct reader *), void *context);
-/* Forgets the extra channels and `join`; the sender tells each extra channel that it has ended. */
+/* After the last block. Forgets the extra channels and `join`; the sender marks each one's end. */
 void wire_drop_extras(struct wire *wire);
-/* Passes blocks on to `out` until the sender drops this wire's stream as an extra channel. */
-bool wire_forward(struct wire *wire, struct stream *out, struct error *err);
+/* Passes blocks from the wire's stream to `other`, or `outward` from `other`, up to that mark. */
+bool wire_forward(struct wire *wire, struct stream *other, bool outward, struct error *err);
 
 /* Tells the peer that work is going on. The one call that another thread may make. */
 void wire_send_heartbeat(struct wire *wire);

@@ -1,6 +1,7 @@
-"""Large uploads over a long link, where one channel's window is the limit."""
+"""Large transfers over a long link, where one channel's window is the limit."""
 
 import queue
+import signal
 import socket
 import threading
 import time
@@ -8,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import Project, assert_same_tree, noise
+from harness import Project, assert_same_tree, noise, wait_until
 
 
 class LongLink:
@@ -63,7 +64,7 @@ def push_until(project, link, words):
     assert_same_tree(project.local, project.remote)
 
 
-def test_a_large_upload_spreads_over_lanes_that_stay_warm(sandbox, laptop, cluster, transport):
+def test_a_large_upload_spreads_over_channels_that_stay_warm(sandbox, laptop, cluster, transport):
     link = LongLink(sandbox, cluster)
     project = Project(laptop, cluster)
     push_until(project, link, b"sending over 2 channels")
@@ -72,6 +73,41 @@ def test_a_large_upload_spreads_over_lanes_that_stay_warm(sandbox, laptop, clust
     project.run("push")
     assert_same_tree(project.local, project.remote)
     assert len(cluster.helpers()) >= 2 and cluster.log().count("Starting session") == sessions
+
+
+def pull_until(project, link, words):
+    """Starts to pull a large file, and returns once ccsync has said `words`."""
+    project.remote.mkdir(parents=True, exist_ok=True)
+    (project.remote / "big").write_bytes(noise(96 << 20))
+    link.delay = 0.5
+    pull = project.laptop.start("pull", "-v", "big")
+    assert any(words in line for line in pull.process.stderr)
+    link.delay = 0.0
+    return pull
+
+
+def test_a_large_download_spreads_over_channels_that_stay_warm(sandbox, laptop, cluster, transport):
+    link = LongLink(sandbox, cluster)
+    project = Project(laptop, cluster)
+    pull_until(project, link, b"receiving over 2 channels").wait()
+    assert_same_tree(project.local, project.remote)
+    helpers = set(cluster.helpers())
+    assert len(helpers) >= 2
+    (project.local / "big").unlink()
+    pull_until(project, link, b"receiving over 2 channels").wait()
+    assert_same_tree(project.local, project.remote)
+    assert helpers <= set(cluster.helpers())
+
+
+def test_a_spread_download_that_is_killed_leaves_no_helper_and_resumes(sandbox, laptop, cluster):
+    link = LongLink(sandbox, cluster)
+    project = Project(laptop, cluster)
+    pull = pull_until(project, link, b"receiving over 2 channels")
+    pull.signal(signal.SIGKILL)
+    pull.wait(None)
+    wait_until(lambda: not cluster.helpers())
+    project.run("pull", "big")
+    assert_same_tree(project.local, project.remote)
 
 
 @pytest.mark.cluster(sshd_config="MaxSessions 1")
