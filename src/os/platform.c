@@ -80,6 +80,15 @@ bool platform_clone_range(int from, uint64_t from_offset, int to, uint64_t to_of
 	return false;
 }
 
+bool platform_copy_range(int from, int to, uint64_t offset, uint64_t len)
+{
+	(void)from;
+	(void)to;
+	(void)offset;
+	(void)len;
+	return false;
+}
+
 void platform_tune_heap(void)
 {
 }
@@ -227,6 +236,14 @@ bool platform_clone_range(int from, uint64_t from_offset, int to, uint64_t to_of
 		.dest_offset = to_offset};
 
 	return ioctl(to, FICLONERANGE, &range) == 0;
+}
+
+bool platform_copy_range(int from, int to, uint64_t offset, uint64_t len)
+{
+	off_t read_at = (off_t)offset, write_at = read_at;
+
+	return lseek(from, read_at, SEEK_HOLE) >= (off_t)(offset + len) &&
+		copy_file_range(from, &read_at, to, &write_at, (size_t)len, 0) == (ssize_t)len;
 }
 
 /* Left alone, glibc raises these limits to 32 MiB and more once it has freed a block that large. */

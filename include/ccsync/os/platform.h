@@ -23,6 +23,11 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
 uint64_t platform_hole_end(int fd, uint64_t offset);
 /* Has `to` share whole blocks of `from`, until either is written. False where the disk cannot. */
 bool platform_clone_range(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t len);
+/*
+ * Has the kernel or the file server copy a range to the same offset. False if it has a hole, or if
+ * not all of it was copied.
+ */
+bool platform_copy_range(int from, int to, uint64_t offset, uint64_t len);
 /* Has large arrays grow without copying, and go back to the system when they are freed. */
 void platform_tune_heap(void);
 /* Sees to it that the content reaches the disk before anything that is written later. */

@@ -477,10 +477,14 @@ static enum fault fill_from_outside(struct local_incoming *file, uint64_t size)
 	const bool cloned = size > 0 && platform_clone_range(file->basis, 0, file->fd, 0, size);
 	enum fault fault = FAULT_NONE;
 
-	for (uint64_t at = 0; !cloned && fault == FAULT_NONE && at < size; at += OUTSIDE_STEP)
-		fault = is_still_wanted(file) ? copy_range(file->basis, file->fd, at,
-							MIN_OF(size, at + OUTSIDE_STEP), true)
-					      : FAULT_SKIPPED;
+	for (uint64_t at = 0; !cloned && fault == FAULT_NONE && at < size; at += OUTSIDE_STEP) {
+		const uint64_t end = MIN_OF(size, at + OUTSIDE_STEP);
+
+		if (!is_still_wanted(file))
+			fault = FAULT_SKIPPED;
+		else if (!platform_copy_range(file->basis, file->fd, at, end - at))
+			fault = copy_range(file->basis, file->fd, at, end, true);
+	}
 	file->size = size;
 	if (fault == FAULT_NONE && ftruncate(file->fd, (off_t)size) != 0)
 		fault = fault_from_errno(errno);
