@@ -17,11 +17,7 @@
 
 /* An `rm -r` is judged as a whole once nothing has been removed for this long. */
 static const double SETTLE_SECONDS = 3;
-/* SFTP's whole seconds leave a file in doubt for two of them after it was replaced. */
-static const double CONFIRM_SECONDS = 3;
 static const double RETRY_SECONDS_MIN = 1, RETRY_SECONDS_MAX = 30;
-
-enum { CONFIRM_FILES_MAX = 20 };
 
 struct watch {
 	struct session *session;
@@ -32,8 +28,7 @@ struct watch {
 	struct strlist named; /* what the watcher looks at */
 	struct watcher *watcher;
 	struct watcher_changes unsent;
-	struct strlist unconfirmed;            /* a region that was replaced over SFTP */
-	double send_at, remove_at, confirm_at; /* INFINITY if nothing is due */
+	double send_at, remove_at; /* INFINITY if nothing is due */
 	double retry_seconds;
 	bool whole_due; /* the destination has not had a whole push yet */
 	bool held;      /* by jobs that have yet to start */
@@ -63,7 +58,7 @@ static void choose_paths(struct watch *watch, const struct sync_report *report)
 /* A lost link and another checkout's lease pass by themselves; all else waits for a change. */
 static void plan_retry(struct watch *watch, enum error_kind kind)
 {
-	watch->send_at = watch->remove_at = watch->confirm_at = INFINITY;
+	watch->send_at = watch->remove_at = INFINITY;
 	if (kind != ERROR_CONNECT && kind != ERROR_DISCONNECTED && kind != ERROR_CONFLICT)
 		return;
 	watch->retry_seconds =
@@ -124,20 +119,6 @@ static void update_unsent(struct watch *watch, const struct sync_result *result,
 	watch->held = watch->held && deferred && watch->unsent.removed.count > 0;
 }
 
-/* The next push of such a file must read it back. Doing so while idle keeps saves fast. */
-static void plan_confirmation(struct watch *watch, const struct sync_report *report)
-{
-	if (remote_why_sftp(watch->session->remote) == NULL ||
-		report->totals[SYNC_UPDATED] > CONFIRM_FILES_MAX)
-		return;
-	for (size_t i = 0; i < report->count; i++) {
-		if (report->items[i].outcome == SYNC_UPDATED) {
-			region_add(&watch->unconfirmed, report->items[i].path);
-			watch->confirm_at = clock_elapsed() + CONFIRM_SECONDS;
-		}
-	}
-}
-
 /* False, with `*failure` set, if the push failed as a whole. */
 static bool push(
 	struct watch *watch, const struct strlist *only, bool deferred, enum error_kind *failure)
@@ -174,7 +155,6 @@ static bool push(
 		wait_for_jobs(watch, start, deferred);
 	} else if (ran) {
 		update_unsent(watch, &result, deferred);
-		plan_confirmation(watch, &result.report);
 	} else {
 		*failure = result.err.kind;
 		plan_retry(watch, *failure);
@@ -188,11 +168,6 @@ static bool push_unsent(struct watch *watch, enum error_kind *failure)
 {
 	struct strlist only = {0};
 
-	if (clock_elapsed() >= watch->confirm_at) {
-		region_add_all(&watch->unsent.written, &watch->unconfirmed);
-		strlist_free(&watch->unconfirmed);
-		watch->confirm_at = INFINITY;
-	}
 	region_add_all(&only, &watch->unsent.written);
 	region_add_all(&only, &watch->unsent.removed);
 
@@ -206,7 +181,7 @@ static bool push_unsent(struct watch *watch, enum error_kind *failure)
 
 static double next_due(const struct watch *watch)
 {
-	return MIN_OF(MIN_OF(watch->send_at, watch->remove_at), watch->confirm_at);
+	return MIN_OF(watch->send_at, watch->remove_at);
 }
 
 static void tell_once(struct watch *watch, const struct error *err)
@@ -280,7 +255,7 @@ static bool push_due(struct watch *watch, enum error_kind *failure)
 	if (!read_settings(watch, &fresh, &err)) {
 		/* Nothing is sent until they are mended. */
 		tell_once(watch, &err);
-		watch->remove_at = watch->confirm_at = INFINITY;
+		watch->remove_at = INFINITY;
 		watch->send_at = clock_elapsed() + SETTLE_SECONDS;
 	} else if (is_same_place(watch->session, &fresh) || change_session(watch, &fresh, &err)) {
 		goes_on = push_unsent(watch, failure) || *failure != ERROR_USAGE;
@@ -322,8 +297,7 @@ enum error_kind watch_run(struct session *session, const char *remote,
 		.listener = listener,
 		.local = local_tree_new(session->project.root),
 		.send_at = INFINITY,
-		.remove_at = INFINITY,
-		.confirm_at = INFINITY};
+		.remove_at = INFINITY};
 	struct error err;
 
 	choose_paths(&watch, &(struct sync_report){0});
@@ -335,7 +309,6 @@ enum error_kind watch_run(struct session *session, const char *remote,
 		err.kind = keep_pushing(&watch);
 	watcher_free(watch.watcher);
 	watcher_changes_free(&watch.unsent);
-	strlist_free(&watch.unconfirmed);
 	strlist_free(&watch.named);
 	tree_free(watch.local);
 	return err.kind;

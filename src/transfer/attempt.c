@@ -174,6 +174,7 @@ static void list_files(struct attempt *a, enum attempt_kind kind)
 			(struct tree_fetch){.path = file->from != NULL ? file->from : file->path,
 				.size = file->size,
 				.length = TREE_WHOLE_FILE,
+				.seen_as_file = file->from_expect.type == STAMP_FILE,
 				.guess_growth = file->may_append && kind == ATTEMPT_FIRST,
 				.want_chunks = delta_basis_keeps_chunks(transfer, file->size)};
 		a->total += file->size;

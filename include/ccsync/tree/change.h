@@ -68,7 +68,7 @@ struct change {
 	 */
 	uint64_t resume;
 	const char *partial;
-	struct hash expect_hash; /* of what is at `path` now, or zero; no tree reads it */
+	struct hash expect_hash; /* of what is at `path` now, or zero */
 	int64_t mtime_ns, atime;
 	uint32_t gid; /* with `set_group` */
 	uint16_t mode;
@@ -84,6 +84,8 @@ struct change {
 	 * done, the temporary file holds those bytes at the same offsets.
 	 */
 	bool may_append;
+	/* CHANGE_FILE, without `hashes_in_place`: FAULT_STALE unless `expect_hash` proves true. */
+	bool check_hash;
 	/* Results. */
 	bool source_fault; /* the fault came from the feed; set by whoever feeds */
 	bool narrowed;     /* fewer users have access, as the old group or ACL could not be kept */

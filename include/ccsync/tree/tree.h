@@ -74,6 +74,7 @@ struct tree_description {
 	const char *path;
 	uint64_t offset, length; /* the range; 0 and TREE_WHOLE_FILE for all of it */
 	struct tree_basis basis; /* in: `kind`. Out: `data`, which the caller frees */
+	bool seen_as_file; /* as in struct tree_fetch */
 	/* Results. */
 	enum fault fault;
 	struct hash hash;
@@ -101,6 +102,7 @@ struct tree_fetch {
 	 */
 	const struct hasher *before_offset;
 	const struct tree_basis *basis; /* or NULL. Only for a tree that `makes_deltas` */
+	bool seen_as_file; /* a moment ago, so it can be opened without a look for a FIFO first */
 	bool want_chunks;
 	bool guess_growth; /* with chunks: spare their hashes if the file seems only to have grown
 			    */

@@ -9,6 +9,8 @@
 
 /* Hashing a larger file over SFTP, to learn whether to fetch it, would double its download. */
 enum { HASH_BY_DOWNLOAD_BYTES_MAX = 4 << 20 };
+/* More files than this are no edits by hand, and may have been moved. */
+enum { PRESUMED_FILES_MAX = 64 };
 
 struct hashing {
 	struct record *record;
@@ -41,7 +43,7 @@ static bool wants_hash(struct hashing *h, const struct record_row *row, enum sid
 	if (!row->run.active || seen->stamp.type != STAMP_FILE || seen->hashed)
 		return false;
 	if (side == target)
-		return plan_needs_hash(row, side);
+		return plan_needs_hash(row, side) && !seen->presumed_base;
 	if (!h->trees[side]->hashes_in_place)
 		return plan_needs_hash(row, side) && row->seen[target].stamp.type != STAMP_ABSENT &&
 			(h->checksum || seen->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX ||
@@ -99,6 +101,37 @@ bool hash_wanted(struct record *record, struct tree *tree, enum side side, struc
 	free(requests.items);
 	free(answers.items);
 	return ok;
+}
+
+static bool may_be_presumed(const struct record_row *row)
+{
+	const struct record_seen *here = &row->seen[SIDE_LOCAL], *there = &row->seen[SIDE_REMOTE];
+
+	return row->run.active && !row->run.ignored && !row->history.disputed &&
+		row->base.type == STAMP_FILE && row->base.size <= HASH_BY_DOWNLOAD_BYTES_MAX &&
+		there->stamp.type == STAMP_FILE && there->stamp.size == row->base.size &&
+		!there->hashed && here->stamp.type == STAMP_FILE &&
+		here->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX;
+}
+
+bool hash_put_off(struct record *record, struct tree *local, struct error *err)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < record->count; i++)
+		record->items[i].run.wants_hash = may_be_presumed(&record->items[i]);
+	if (!hash_wanted(record, local, SIDE_LOCAL, err))
+		return false;
+	for (size_t i = 0; i < record->count && count < PRESUMED_FILES_MAX; i++) {
+		struct record_row *row = &record->items[i];
+
+		if (may_be_presumed(row) && row->seen[SIDE_LOCAL].hashed &&
+			!record_row_holds_base(row, SIDE_LOCAL)) {
+			record_row_update(row, (struct record_event){.kind = RECORD_PRESUMED, .side = SIDE_REMOTE});
+			count++;
+		}
+	}
+	return true;
 }
 
 static void forget_hashes(struct record *record)

@@ -143,6 +143,13 @@ static bool find_occupied_folders(const struct observation *o, struct error *err
 	return ok;
 }
 
+/* If a presumption is wrong, the next round must be there to find out what is right. */
+static bool may_put_off_hashes(const struct observation *o)
+{
+	return o->source == SIDE_LOCAL && !o->trees[SIDE_REMOTE]->hashes_in_place &&
+		o->first_round && o->may_wait && !o->options->checksum;
+}
+
 bool observe_finish(struct observation *o, struct error *err)
 {
 	struct record *record = o->record;
@@ -157,5 +164,6 @@ bool observe_finish(struct observation *o, struct error *err)
 	o->postponed = o->may_wait && name_collisions_postpone(record, o->source);
 	return name_collisions_resolve(record, o->trees, o->source, o->report, err) &&
 		find_occupied_folders(o, err) &&
+		(!may_put_off_hashes(o) || hash_put_off(record, o->trees[SIDE_LOCAL], err)) &&
 		hash_needed(record, o->trees, o->source, o->options->checksum, err);
 }

@@ -83,7 +83,7 @@ static enum plan_action decide_difference(
 	if (row->run.known_version)
 		return PLAN_SEND;
 	/* Only a push empties a folder in order to replace it. */
-	if (record_row_holds_base(row, target))
+	if (record_row_holds_base(row, target) || row->seen[target].presumed_base)
 		return theirs == STAMP_FOLDER && source != SIDE_LOCAL ? PLAN_CONFLICT : PLAN_SEND;
 	/* A folder that was replaced keeps all that belongs in it from arriving. */
 	return record_row_holds_base(row, source) && ours != STAMP_FOLDER &&

@@ -62,9 +62,10 @@ static void find_reuse(const struct record_seen *ours, struct content_index *ind
  * place. */
 static bool can_reuse(const struct record_row *row, const struct plan_step *step, enum side source)
 {
+	const struct record_seen *theirs = &row->seen[side_other(source)];
+
 	return step->action == PLAN_SEND && row->seen[source].stamp.type == STAMP_FILE &&
-		row->seen[source].hashed &&
-		row->seen[side_other(source)].stamp.type != STAMP_FOLDER;
+		row->seen[source].hashed && theirs->stamp.type != STAMP_FOLDER && !theirs->presumed_base;
 }
 
 void reuse_content(

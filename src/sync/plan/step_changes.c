@@ -38,6 +38,9 @@ static void describe_file(const struct record *record, enum side source,
 	change->size = ours->stamp.size;
 	change->from_expect = ours->stamp;
 	change->expect_hash = theirs->hashed ? theirs->hash : (struct hash){0};
+	change->check_hash = theirs->presumed_base;
+	if (change->check_hash)
+		change->expect_hash = row->base.hash;
 	change->time_rule = source == SIDE_LOCAL ? CHANGE_TIME_ARRIVAL : CHANGE_TIME_SOURCE;
 	change->mtime_ns = ours->stamp.mtime_ns;
 	if (change->expect.type == STAMP_FILE)

@@ -258,6 +258,9 @@ void record_row_update(struct record_row *row, struct record_event event)
 	case RECORD_SEEN_ABSENT:
 		row->seen[event.side] = (struct record_seen){0};
 		break;
+	case RECORD_PRESUMED:
+		row->seen[event.side].presumed_base = true;
+		break;
 	case RECORD_HASHED:
 		row->seen[event.side].hash = event.entry->hash;
 		row->seen[event.side].hashed = event.entry->hashed;

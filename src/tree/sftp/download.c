@@ -79,13 +79,27 @@ static void request_stat(struct sftp_download *all, size_t index)
 	sftp_tree_stat_request(all->tree, &file->examining, &file->answers, file->fetch->path);
 }
 
+static enum fault examined_fault(const struct sftp_download *all, const struct download *file)
+{
+	const enum fault above = sftp_folders_fault(all->tree, file->fetch->path);
+
+	return above != FAULT_NONE ? above : fault_as_file(sftp_tree_stat_result(&file->answers));
+}
+
+/* The caller's word spares the first files a round trip. For the others it would be too old. */
+static bool may_open(const struct sftp_download *all, size_t index)
+{
+	const struct download *file = file_at(all, index);
+	const size_t handles_max = all->tree->sftp->facts.handles_max;
+
+	return all->handles < handles_max &&
+		(file->examining.waiting == 0 || (file->fetch->seen_as_file && index < handles_max));
+}
+
 static void open_file(struct sftp_download *all, struct download *file)
 {
-	const struct sftp_answer *found = sftp_tree_stat_result(&file->answers);
-
-	file->fault = sftp_folders_fault(all->tree, file->fetch->path);
-	if (file->fault == FAULT_NONE)
-		file->fault = fault_as_file(found);
+	if (file->examining.waiting == 0)
+		file->fault = examined_fault(all, file);
 	if (file->fault != FAULT_NONE)
 		return;
 
@@ -94,8 +108,6 @@ static void open_file(struct sftp_download *all, struct download *file)
 		(struct sftp_attrs){0});
 	free(whole);
 	all->handles++;
-	file->position = file->fetch->offset;
-	file->end = end_of_range(file->fetch, found->attrs.size);
 }
 
 /*
@@ -117,12 +129,15 @@ static void take_handle(struct sftp_download *all, struct download *file)
 {
 	if (file->has_handle || file->fault != FAULT_NONE)
 		return;
-	file->fault = sftp_fault(file->handle.status);
-	file->has_handle = file->fault == FAULT_NONE;
-	if (!file->has_handle) {
-		all->handles--;
+	file->has_handle = file->handle.status == SFTP_OK;
+	all->handles -= !file->has_handle;
+	file->fault = examined_fault(all, file);
+	if (file->fault == FAULT_NONE)
+		file->fault = sftp_fault(file->handle.status);
+	if (file->fault != FAULT_NONE)
 		return;
-	}
+	file->position = file->fetch->offset;
+	file->end = end_of_range(file->fetch, sftp_tree_stat_result(&file->answers)->attrs.size);
 	date_mapped_writes(all, file);
 	sftp_request_handle(
 		to(all, &file->measuring, &file->before), SFTP_FSTAT, &file->handle.bytes);
@@ -162,13 +177,12 @@ static void work_ahead(struct sftp_download *all)
 {
 	while (all->examined < MIN_OF(all->count, all->current + all->ring_size))
 		request_stat(all, all->examined++);
-	while (all->opened < all->examined && file_at(all, all->opened)->examining.waiting == 0 &&
-		all->handles < all->tree->sftp->facts.handles_max)
+	while (all->opened < all->examined && may_open(all, all->opened))
 		open_file(all, file_at(all, all->opened++));
 	for (; all->read < all->opened; all->read++) {
 		struct download *file = file_at(all, all->read);
 
-		if (file->opening.waiting > 0)
+		if (file->examining.waiting + file->opening.waiting > 0)
 			break;
 		take_handle(all, file);
 		if (!ask_pieces(all, file, &all->bytes_asked))
@@ -319,6 +333,7 @@ void sftp_download_next(struct sftp_download *all)
 void sftp_download_free(struct sftp_download *all)
 {
 	for (size_t i = all->current; i < all->opened; i++) {
+		sftp_client_wait(all->tree->sftp, &file_at(all, i)->examining);
 		sftp_client_wait(all->tree->sftp, &file_at(all, i)->opening);
 		take_handle(all, file_at(all, i));
 	}

@@ -145,6 +145,7 @@ bool sftp_produce_descriptions(
 		fetches[i] = (struct tree_fetch){
 			.path = items[i].path,
 			.offset = items[i].offset,
+			.seen_as_file = items[i].seen_as_file,
 			.length = items[i].basis.kind == TREE_BASIS_NONE
 				? MIN_OF(items[i].length, TREE_WHOLE_FILE - 1)
 				: 0,

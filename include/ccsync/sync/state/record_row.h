@@ -11,6 +11,7 @@ struct record_seen {
 	enum fault fault; /* not stored */
 	bool followed;    /* not stored */
 	bool hashed;
+	bool presumed_base; /* not stored: it is unhashed, and is checked as it is replaced */
 };
 
 /* The version that both sides had. STAMP_ABSENT: they never agreed. */
@@ -82,6 +83,7 @@ enum record_event_kind {
 	RECORD_SEEN,          /* side, entry: what the tree says now; the row borrows its link */
 	RECORD_SEEN_ABSENT,   /* side */
 	RECORD_HASHED,        /* side, entry: its `hash`, `hashed` and `fault` */
+	RECORD_PRESUMED,      /* side: it is taken to hold the base version */
 	RECORD_SELECTED,      /* in_ignore_file: the scan of a push gave the path */
 	RECORD_NAMED_CHECKED, /* a push looked here for a path that was named earlier */
 	RECORD_LEFT,          /* push no longer looks after it, and the cluster keeps what it has */

@@ -56,6 +56,7 @@ static void after_open(struct sftp_task *task)
 	const enum fault above = sftp_folders_fault(task->run->tree, task->change->path);
 
 	task->is_open = task->handle.status == SFTP_OK;
+	task->source_is_open = task->change->check_hash && task->source_handle.status == SFTP_OK;
 	task->has_temporary = task->has_temporary || task->is_open;
 	if (task->is_open) {
 		prepare_for_writing(task);
@@ -98,6 +99,9 @@ static void open_beside(struct sftp_task *task, const struct stamp *old)
 {
 	task->temporary = tree_temporary_name(task->target, task->run->apply->run);
 	task->initial_mode = policy_temporary_mode(task->change, old);
+	if (task->change->check_hash)
+		sftp_request_open(sftp_task_awaiting(task, &task->source_handle), task->target,
+			SFTP_OPEN_READ, (struct sftp_attrs){0});
 	if (resumes(task))
 		take_over(task);
 	else
@@ -220,8 +224,8 @@ struct sftp_task *sftp_content_start_file(struct sftp_run *run, struct change *c
 {
 	struct sftp_task *task = sftp_task_new(run, change, true);
 
-	task->handles = 1;
-	run->handles++;
+	task->handles = change->check_hash ? 2 : 1;
+	run->handles += task->handles;
 	open_temporary(task, NULL);
 	return task;
 }
@@ -284,7 +288,10 @@ bool sftp_content_end(struct sftp_task *task, const struct op *end)
 		sftp_splice_finish(task->splice, &task->handle.bytes, end->chunks);
 	if (task->run->apply->read_back)
 		sftp_read_back_start(
-			&task->read_back, task->run, &task->job, &task->handle.bytes, end);
+			&task->read_back, task->run, &task->job, &task->handle.bytes, end->length, end->hash);
+	if (task->source_is_open)
+		sftp_read_back_start(&task->old_content, task->run, &task->job,
+			&task->source_handle.bytes, task->change->expect.size, task->change->expect_hash);
 	close_temporary(task);
 	return true;
 }

@@ -257,6 +257,9 @@ void sftp_install_written(struct sftp_task *task)
 	} else if (task->written.attrs.size != task->length ||
 		!sftp_read_back_matches(&task->read_back) || !sftp_splice_is_sound(task->splice)) {
 		sftp_task_end(task, FAULT_MISMATCH);
+	} else if (task->change->check_hash &&
+		(task->source_handle.status != SFTP_OK || !sftp_read_back_matches(&task->old_content))) {
+		sftp_task_end(task, FAULT_STALE);
 	} else if (has_other_group(task) && !task->group_tried) {
 		task->group_tried = true;
 		sftp_request_set(sftp_task_ignoring(task), SFTP_SETSTAT, task->temporary,

@@ -18,22 +18,22 @@ static void hash_pieces(struct sftp_read_back *file)
 }
 
 void sftp_read_back_start(struct sftp_read_back *file, struct sftp_run *run, struct sftp_job *job,
-	const struct buf *handle, const struct op *end)
+	const struct buf *handle, uint64_t length, struct hash expected)
 {
 	const uint32_t step = run->sftp->facts.read_max;
-	const size_t window = (size_t)MIN_OF(end->length, WINDOW_BYTES) / step + 1;
+	const size_t window = (size_t)MIN_OF(length, WINDOW_BYTES) / step + 1;
 
 	*file = (struct sftp_read_back){.hasher = hasher_new(),
-		.expected = end->hash,
+		.expected = expected,
 		.pieces = xcalloc(window, sizeof(*file->pieces))};
-	for (uint64_t at = 0; at < end->length; at += step) {
+	for (uint64_t at = 0; at < length; at += step) {
 		if (file->count == window) {
 			while (job->waiting > 0)
 				sftp_run_step(run);
 			hash_pieces(file);
 		}
 		sftp_request_read(sftp_requester(run->sftp, job, &file->pieces[file->count++]),
-			handle, at, (uint32_t)MIN_OF(end->length - at, step));
+			handle, at, (uint32_t)MIN_OF(length - at, step));
 	}
 }
 

@@ -59,6 +59,7 @@ static void task_free(struct sftp_task *task)
 	buf_free(&task->space.bytes);
 	buf_free(&task->source_space.bytes);
 	sftp_read_back_free(&task->read_back);
+	sftp_read_back_free(&task->old_content);
 	sftp_splice_free(task->splice);
 	free(task->target);
 	free(task->source);

@@ -40,7 +40,7 @@ struct sftp_task {
 	/* Writing the temporary file. */
 	sftp_task_step *when_open;
 	struct sftp_answer resolved, handle, source_handle, written;
-	struct sftp_read_back read_back;
+	struct sftp_read_back read_back, old_content; /* the second through `source_handle` */
 	struct sftp_splice *splice; /* NULL unless ranges were copied from the target */
 	size_t handles;             /* of the run's, that are promised to it */
 	uint64_t length;
