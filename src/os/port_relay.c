@@ -31,30 +31,37 @@ static void say(char *line)
 	free(line);
 }
 
-/* Other users can connect too, so they get little time, and learn nothing from how long it took. */
-static bool read_greeting(int client, uint32_t *port)
+/* A negative `seconds` is no limit. */
+static bool read_whole(int client, uint8_t *bytes, size_t n, double seconds)
 {
-	const double deadline = clock_elapsed() + GREETING_SECONDS;
-	uint8_t bytes[PORT_RELAY_SECRET_LEN + sizeof(*port)];
-	unsigned difference = 0;
+	const double deadline = clock_elapsed() + seconds;
 
-	for (size_t got = 0; got < sizeof(bytes);) {
-		const int left = (int)((deadline - clock_elapsed()) * 1000);
+	for (size_t got = 0; got < n;) {
+		const int left = seconds < 0 ? -1 : (int)(MAX_OF(deadline - clock_elapsed(), 0) * 1000);
 
-		if (left <= 0 ||
-			poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, left) <= 0)
+		if (poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, left) <= 0)
 			return false;
 
-		const ssize_t step = read(client, bytes + got, sizeof(bytes) - got);
+		const ssize_t step = read(client, bytes + got, n - got);
 		if (step <= 0)
 			return false;
 		got += (size_t)step;
 	}
+	return true;
+}
+
+/* Other users can connect too, so they get little time, and learn nothing from how long it took. */
+static bool read_greeting(int client, uint32_t *port)
+{
+	uint8_t secret[PORT_RELAY_SECRET_LEN], number[sizeof(*port)];
+	unsigned difference = 0;
+
+	if (!read_whole(client, secret, sizeof(secret), GREETING_SECONDS))
+		return false;
 	for (size_t i = 0; i < PORT_RELAY_SECRET_LEN; i++)
-		difference |= bytes[i] ^ (uint8_t)relay.secret[i];
-	return difference == 0 &&
-		reader_u32(&(struct reader){bytes + PORT_RELAY_SECRET_LEN, sizeof(*port)}, port) &&
-		*port <= UINT16_MAX;
+		difference |= secret[i] ^ (uint8_t)relay.secret[i];
+	return difference == 0 && read_whole(client, number, sizeof(number), -1) &&
+		reader_u32(&(struct reader){number, sizeof(number)}, port) && *port <= UINT16_MAX;
 }
 
 static int connect_here(uint16_t port)

@@ -1,7 +1,7 @@
 /*
  * What the helper does on a job's node for `forward`: it listens where the login node can reach it,
- * and passes each connection on to a port of its own machine. A connection starts with the secret
- * and the 32-bit port. The relay prints these lines:
+ * and passes each connection on to a port of its own machine. A connection starts with the secret,
+ * and may then wait for any time before it gives the 32-bit port. The relay prints these lines:
  *
  *     PORT_RELAY_READY PORT SECRET    once, when it listens
  *     PORT_RELAY_CLOSED PORT          for each connection that found nothing there

@@ -125,12 +125,6 @@ bool relay_start(struct relay *relay, struct remote *remote, const char *address
 	return ok;
 }
 
-void relay_add_greeting(const struct relay *relay, uint16_t port, struct buf *out)
-{
-	buf_add(out, relay->secret, PORT_RELAY_SECRET_LEN);
-	buf_u32(out, port);
-}
-
 bool relay_read(struct relay *relay, int fd)
 {
 	struct buf *out = &relay->output.out;

@@ -17,8 +17,6 @@ struct relay {
  */
 bool relay_start(struct relay *relay, struct remote *remote, const char *address,
 	const struct strlist *launcher, struct error *err);
-/* Appends what a connection must start with, to be passed on to `port`. */
-void relay_add_greeting(const struct relay *relay, uint16_t port, struct buf *out);
 /* Takes what has arrived on one of the channel's outputs. False if it has ended. */
 bool relay_read(struct relay *relay, int fd);
 /* The next port at which it has found nothing listening, or 0. */

@@ -20,6 +20,12 @@
 /* Further connections wait their turn. */
 enum { CONNECTIONS_MAX = 256, DESCRIPTORS_EACH = 8 };
 
+/*
+ * Channels to the relay are opened ahead, as many as a browser uses at once. That saves each
+ * connection a round trip, and libssh2 opens only one channel at a time.
+ */
+enum { SPARES = 6 };
+
 /* A browser takes "localhost" for either. */
 static const char *const loopbacks[] = {"127.0.0.1", "::1"};
 
@@ -31,7 +37,7 @@ struct listener {
 static const double QUIET_SECONDS = 30;
 
 struct connection {
-	int client;
+	int client; /* -1 while it is a spare */
 	size_t listener;
 	struct ssh_channel *channel;
 	bool open, over; /* the server has connected; it has closed the channel */
@@ -84,6 +90,19 @@ static void close_connection(struct connection *connection)
 	ssh_channel_close(connection->channel, false);
 	buf_free(&connection->up.held);
 	buf_free(&connection->down.held);
+}
+
+static bool is_spare(const struct connection *connection)
+{
+	return connection->client < 0;
+}
+
+/* Its spares are marked, and go with the next step. */
+static void stop_relay(struct tunnel *tunnel)
+{
+	for (size_t i = 0; i < tunnel->connections.count; i++)
+		tunnel->connections.items[i].over |= is_spare(&tunnel->connections.items[i]);
+	relay_stop(&tunnel->relay);
 }
 
 static void close_connections(struct tunnel *tunnel)
@@ -185,7 +204,7 @@ static bool check_allowed(struct tunnel *tunnel, struct remote *remote, struct e
 
 static void set_address(struct tunnel *tunnel, const char *address)
 {
-	relay_stop(&tunnel->relay);
+	stop_relay(tunnel);
 	free(tunnel->address);
 	tunnel->address = xstrdup(address);
 }
@@ -205,6 +224,34 @@ bool tunnel_to_login_node(struct tunnel *tunnel, struct remote *remote, struct e
 	return ok;
 }
 
+static struct connection *add_connection(struct tunnel *tunnel, struct host *host, uint16_t port)
+{
+	struct connection *c = ARRAY_PUSH(&tunnel->connections);
+
+	c->client = -1;
+	if (tunnel_has_relay(tunnel))
+		buf_add(&c->up.held, tunnel->relay.secret, PORT_RELAY_SECRET_LEN);
+	c->channel = ssh_channel_request(host->connection,
+		&(struct ssh_request){.command = tunnel->address, .port = port, .no_wait = true});
+	return c;
+}
+
+/* Returns the oldest. */
+static struct connection *keep_spares(struct tunnel *tunnel, struct host *host, size_t wanted)
+{
+	size_t oldest = tunnel->connections.count, count = 0;
+
+	for (size_t i = oldest; i-- > 0;) {
+		if (is_spare(&tunnel->connections.items[i]) && !tunnel->connections.items[i].over) {
+			oldest = i;
+			count++;
+		}
+	}
+	for (; count < wanted; count++)
+		(void)add_connection(tunnel, host, tunnel->relay.port);
+	return &tunnel->connections.items[oldest];
+}
+
 bool tunnel_to_node(struct tunnel *tunnel, struct remote *remote, const char *address,
 	const struct strlist *launcher, struct error *err)
 {
@@ -220,7 +267,9 @@ bool tunnel_to_node(struct tunnel *tunnel, struct remote *remote, const char *ad
 	}
 	if (!check_allowed(tunnel, remote, err))
 		return false;
-	if (!tunnel_has_relay(tunnel))
+	if (tunnel_has_relay(tunnel))
+		(void)keep_spares(tunnel, remote_host(remote), SPARES);
+	else
 		log_warning("a server that listens only on the localhost of %s is out of reach, as "
 			    "%s; have it listen on the node's own address",
 			address, why.message);
@@ -243,7 +292,7 @@ static void warn(const struct tunnel *tunnel, struct listener *listener, const c
 static void read_relay(struct tunnel *tunnel, int fd)
 {
 	if (!relay_read(&tunnel->relay, fd)) {
-		relay_stop(&tunnel->relay);
+		stop_relay(tunnel);
 		return;
 	}
 	for (uint16_t port; (port = relay_next_closed(&tunnel->relay)) != 0;)
@@ -256,17 +305,17 @@ static void read_relay(struct tunnel *tunnel, int fd)
 static void accept_one(struct tunnel *tunnel, struct host *host, size_t listener, int fd)
 {
 	const uint16_t port = tunnel->listeners.items[listener].port.remote;
-	const struct ssh_request request = {.command = tunnel->address,
-		.port = tunnel_has_relay(tunnel) ? tunnel->relay.port : port,
-		.no_wait = true};
-	struct connection connection = {.client = tcp_accept(fd), .listener = listener};
+	const int client = tcp_accept(fd);
 
-	if (connection.client < 0)
+	if (client < 0)
 		return;
+
+	struct connection *c = tunnel_has_relay(tunnel) ? keep_spares(tunnel, host, SPARES + 1)
+							: add_connection(tunnel, host, port);
+	c->client = c->up.from = c->down.to = client;
+	c->listener = listener;
 	if (tunnel_has_relay(tunnel))
-		relay_add_greeting(&tunnel->relay, port, &connection.up.held);
-	connection.channel = ssh_channel_request(host->connection, &request);
-	*ARRAY_PUSH(&tunnel->connections) = connection;
+		buf_u32(&c->up.held, port);
 }
 
 /* The keeper has answered. A connection that was refused is left without a channel. */
@@ -282,15 +331,15 @@ static bool take_answer(
 	if (outcome == SSH_LOST)
 		return false;
 	if (outcome != SSH_OPENED) {
-		warn(tunnel, listener, err->message);
+		if (!is_spare(c))
+			warn(tunnel, listener, err->message);
 		return true;
 	}
 	fd_set_nonblocking(c->channel->in);
 	fd_set_nonblocking(c->channel->out);
-	c->up = (struct fd_copy){
-		.from = c->client, .to = c->channel->in, .pass_end = true, .held = c->up.held};
-	c->down = (struct fd_copy){.from = c->channel->out, .to = c->client, .pass_end = true};
-	c->open = true;
+	c->up.to = c->channel->in;
+	c->down.from = c->channel->out;
+	c->up.pass_end = c->down.pass_end = c->open = true;
 	return true;
 }
 
@@ -310,7 +359,8 @@ static bool step_connection(struct tunnel *tunnel, struct remote *remote, struct
 /* Closing a channel before the server has would drop what the keeper has yet to send. */
 static bool is_finished(const struct connection *c)
 {
-	return c->channel == NULL || c->down.write_error != 0 || (c->over && c->down.ended);
+	return c->channel == NULL || c->down.write_error != 0 ||
+		(c->over && (c->down.ended || is_spare(c)));
 }
 
 /* Returns their number. The caller frees them. */
@@ -327,11 +377,13 @@ static size_t list_slots(const struct tunnel *tunnel, const struct host *host, s
 	*slot++ = (struct pollfd){.fd = relay != NULL ? relay->errors : -1, .events = POLLIN};
 	for (size_t i = 0; i < tunnel->connections.count; i++) {
 		const struct connection *c = &tunnel->connections.items[i];
+		const bool down = c->open && !is_spare(c);
+		const bool up = down || (c->open && c->up.written < c->up.held.len);
 
 		*slot++ = (struct pollfd){
 			.fd = c->over ? -1 : c->channel->control.fd, .events = POLLIN};
-		*slot++ = c->open ? fd_copy_wanted(&c->up) : (struct pollfd){.fd = -1};
-		*slot++ = c->open ? fd_copy_wanted(&c->down) : (struct pollfd){.fd = -1};
+		*slot++ = up ? fd_copy_wanted(&c->up) : (struct pollfd){.fd = -1};
+		*slot++ = down ? fd_copy_wanted(&c->down) : (struct pollfd){.fd = -1};
 	}
 	for (size_t i = 0; i < tunnel->listeners.count; i++)
 		for (size_t k = 0; k < COUNT_OF(loopbacks); k++)
@@ -395,7 +447,7 @@ bool tunnel_serve(struct tunnel *tunnel, struct remote *remote, double seconds, 
 static bool has_more_to_pass(const struct tunnel *tunnel)
 {
 	for (size_t i = 0; i < tunnel->connections.count; i++)
-		if (!tunnel->connections.items[i].down.ended)
+		if (!is_spare(&tunnel->connections.items[i]) && !tunnel->connections.items[i].down.ended)
 			return true;
 	return false;
 }

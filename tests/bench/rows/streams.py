@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -47,8 +48,14 @@ def _fetch(port: int, size: int, at_once: int, rounds: int) -> None:
                 assert sum(map(len, iter(partial(client.recv, MIB), b""))) == size
 
 
-def _our_port(site: Site, server: int) -> int:
-    command = site.laptop.start("forward", "--json", "-R", "cluster", f"0:{server}")
+def _running_job(site: Site) -> str:
+    site.start_slurm()
+    submit = "sbatch --parsable --output=/dev/null --wrap 'sleep 600'"
+    return site.on_cluster(submit, site.cluster.home).strip()
+
+
+def _our_port(site: Site, server: int, *job: str) -> int:
+    command = site.laptop.start("forward", "--json", "-R", "cluster", *job, f"0:{server}")
     site.row_cleanup.callback(command.wait, None)
     site.row_cleanup.callback(command.signal, signal.SIGINT)
     return json.loads(command.process.stdout.readline())["ports"][0]["local"]
@@ -61,14 +68,18 @@ def _peers_port(site: Site, server: int) -> int:
     return port
 
 
-def _with_forward(size: Callable[[Site], int], at_once: int, rounds: int, site: Site) -> Race:
+def _with_forward(
+    size: Callable[[Site], int], at_once: int, rounds: int, site: Site, in_job: bool = False
+) -> Race:
     with site.at_cluster():
         server = serve(site.sandbox, partial(_answer, size(site)))
 
     def run(port: int, meter: Meter) -> None:
+        time.sleep(0.5)  # as between two clicks
         meter.action(partial(_fetch, port, size(site), at_once, rounds))
 
-    ports = {HELPER: _our_port(site, server), _PEER: _peers_port(site, server)}
+    job = [_running_job(site)] if in_job else []
+    ports = {HELPER: _our_port(site, server, *job), _PEER: _peers_port(site, server)}
     return Race([Contender(tool, partial(run, port)) for tool, port in ports.items()])
 
 
@@ -82,6 +93,10 @@ _WORK = [
      partial(_with_forward, lambda site: _PAGE, 1, 10)),
     ("forward-burst", "`forward`, 6 pages of 20 kB at once", "home",
      partial(_with_forward, lambda site: _PAGE, 6, 1)),
+    ("forward-job-pages", "`forward` to a job, 10 pages of 20 kB in turn", "home",
+     partial(_with_forward, lambda site: _PAGE, 1, 10, in_job=True)),
+    ("forward-job-burst", "`forward` to a job, 6 pages of 20 kB at once", "home",
+     partial(_with_forward, lambda site: _PAGE, 6, 1, in_job=True)),
     ("forward-down", "`forward`, 256 MiB down", "campus",
      partial(_with_forward, lambda site: site.scaled(_BULK), 1, 1)),
 ]  # fmt: skip

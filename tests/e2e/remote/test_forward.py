@@ -7,6 +7,7 @@ import socket
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import pytest
 from harness import Project, assert_same_tree, processes, wait_until
@@ -120,11 +121,31 @@ def test_the_relay_serves_no_stranger_and_ends_with_the_command(
     [address] = [line.split()[3] for line in sockets if any(f"pid={pid}," in line for pid in pids)]
     with socket.create_connection(address.split(":"), timeout=PATIENCE) as stranger:
         stranger.sendall(b"a" * 32 + server.to_bytes(4, "big"))
-        assert stranger.recv(1) == b"" and not visits
+        with suppress(ConnectionResetError):
+            assert stranger.recv(1) == b""
+    assert not visits
 
     command.process.kill()
     wait_until(lambda: address not in relay_ports(project.cluster))
     assert slurm.queue() == {job: "RUNNING"}
+
+
+def test_connections_to_a_job_wait_for_no_channel_to_open(project, relay, slurm, sandbox):
+    visits = []
+
+    def answer(client):
+        visits.append(client.recv(1))
+        client.sendall(b"page")
+
+    _, [port] = forward(project.laptop, queue_job(project), f"0:{serve(sandbox, answer)}")
+    for _ in range(2):
+        with relay.measure() as traffic, ExitStack() as stack:
+            clients = [stack.enter_context(connect(port)) for _ in range(6)]
+            for client in clients:
+                client.sendall(b"?")
+            assert [client.recv(4) for client in clients] == [b"page"] * 6
+        assert traffic.round_trips <= 4  # it takes 7 if each must open a channel
+    assert visits == [b"?"] * 12
 
 
 def test_without_the_helper_it_reaches_the_nodes_own_address(laptop, cluster, slurm, sandbox):
