@@ -5,18 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Kept out of line, so that the writers below are a few instructions each. */
-__attribute__((noinline)) static void grow(struct buf *b, size_t n)
+void buf_grow(struct buf *b, size_t n)
 {
 	b->capacity = MAX_OF(b->len + n, b->capacity * 2 + 64);
 	b->data = xrealloc(b->data, b->capacity, 1);
-}
-
-uint8_t *buf_reserve(struct buf *b, size_t n)
-{
-	if (b->data == NULL || n > b->capacity - b->len)
-		grow(b, n);
-	return b->data + b->len;
 }
 
 void buf_add(struct buf *b, const void *bytes, size_t n)
@@ -43,35 +35,6 @@ void buf_printf(struct buf *b, const char *format, ...)
 	free(text);
 }
 
-void buf_u8(struct buf *b, uint8_t value)
-{
-	*buf_reserve(b, 1) = value;
-	b->len++;
-}
-
-static void store_u32(uint8_t *at, uint32_t value)
-{
-	at[0] = (uint8_t)(value >> 24);
-	at[1] = (uint8_t)(value >> 16);
-	at[2] = (uint8_t)(value >> 8);
-	at[3] = (uint8_t)value;
-}
-
-void buf_u32(struct buf *b, uint32_t value)
-{
-	store_u32(buf_reserve(b, 4), value);
-	b->len += 4;
-}
-
-void buf_u64(struct buf *b, uint64_t value)
-{
-	uint8_t *at = buf_reserve(b, 8);
-
-	store_u32(at, (uint32_t)(value >> 32));
-	store_u32(at + 4, (uint32_t)value);
-	b->len += 8;
-}
-
 void buf_bytes(struct buf *b, const void *bytes, size_t n)
 {
 	assert(n <= UINT32_MAX);
@@ -89,7 +52,7 @@ void buf_text(struct buf *b, const char *text)
 void buf_patch_u32(struct buf *b, size_t at, uint32_t value)
 {
 	assert(at + 4 <= b->len);
-	store_u32(b->data + at, value);
+	buf_store_u32(b->data + at, value);
 }
 
 void buf_consume(struct buf *b, size_t n)

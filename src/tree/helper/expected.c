@@ -11,24 +11,46 @@
 #include "tree/helper/codec.h"
 
 #define FILE_NAME "expected"
-enum { FORMAT_VERSION = 1, FILE_BYTES_MAX = 1 << 30 };
+enum { FORMAT_VERSION = 1, FILE_BYTES_MAX = 1 << 30, PIECE_BYTES = 1 << 20 };
 
-static struct buf encode(const struct listing *listing)
+/* Hands the file to `take` in pieces, since fresh memory for all of it costs more than encoding. */
+static bool encode(const struct listing *listing, bool (*take)(void *, const struct buf *), void *context)
 {
 	struct buf b = {0};
+	bool ok = true;
 
 	buf_u8(&b, FORMAT_VERSION);
-	for (size_t i = 0; i < listing->count; i++)
+	for (size_t i = 0; ok && i < listing->count; i++) {
+		if (b.len >= PIECE_BYTES) {
+			ok = take(context, &b);
+			b.len = 0;
+		}
 		codec_write_expected(&b, &listing->items[i]);
-	return b;
+	}
+	ok = ok && take(context, &b);
+	buf_free(&b);
+	return ok;
+}
+
+static bool hash_piece(void *hasher, const struct buf *piece)
+{
+	hasher_add(hasher, piece->data, piece->len);
+	return true;
+}
+
+static bool write_piece(void *fd, const struct buf *piece)
+{
+	return fd_write(*(const int *)fd, piece->data, piece->len);
 }
 
 struct hash expected_digest(const struct listing *listing)
 {
-	struct buf b = encode(listing);
-	const struct hash digest = hash_of(b.data, b.len);
+	struct hasher *hasher = hasher_new();
 
-	buf_free(&b);
+	(void)encode(listing, hash_piece, hasher);
+
+	const struct hash digest = hasher_result(hasher);
+	hasher_free(hasher);
 	return digest;
 }
 
@@ -76,10 +98,8 @@ void expected_store(const char *root, const struct listing *listing)
 	(void)unlinkat(folder, FILE_NAME, 0);
 
 	int fd = openat(folder, FILE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	struct buf b = encode(listing);
-	if (fd >= 0 && !fd_write(fd, b.data, b.len))
+	if (fd >= 0 && !encode(listing, write_piece, &fd))
 		(void)unlinkat(folder, FILE_NAME, 0);
-	buf_free(&b);
 	fd_close(&fd);
 	fd_close(&folder);
 }
