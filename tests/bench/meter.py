@@ -1,5 +1,6 @@
 """Measures one run: time, bytes on the wire, memory, threads or round trips."""
 
+import mmap
 import os
 import select
 import signal
@@ -39,14 +40,20 @@ def _peak(pids: list[int], field: str) -> int:
     return max(values)
 
 
+def _warm_memory(size: int) -> None:
+    """A virtual machine may hand free memory to its host, and then takes seconds to get it back."""
+    mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE).close()
+
+
 class Meter:
     """Measures what `command` or `action` runs, on the way to `host`, into `sample`."""
 
-    def __init__(self, site: Site, host: str, limit: float = PATIENCE) -> None:
+    def __init__(self, site: Site, host: str, limit: float = PATIENCE, warm_bytes: int = 0) -> None:
         self.sample = Sample()
         self._site = site
         self._host = host
         self._limit = limit
+        self._warm_bytes = warm_bytes
         self._helpers: list[int] = []
 
     @contextmanager
@@ -63,6 +70,8 @@ class Meter:
             sample.round_trips = traffic.round_trips
             return
         os.sync()
+        if self._warm_bytes:
+            _warm_memory(self._warm_bytes)
         if site.slowfs:
             time.sleep(1.1)  # until the kernel has forgotten what the last run asked the disk
         up, down = site.network.bytes()

@@ -41,6 +41,7 @@ class Contender:
 class Race:
     contenders: list[Contender]
     change: Callable[[], object] | None = None  # makes the work of each round
+    warm_bytes: int = 0  # of memory that a run will fill; see meter.py
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,14 @@ def _best(contenders: list[Contender], tool: str) -> Contender | None:
     return min(timed, key=Contender.median, default=None)
 
 
-def _take_turn(site: Site, contender: Contender, rival: Contender | None, rules: Rules) -> bool:
+def _take_turn(site: Site, race: Race, contender: Contender, rules: Rules) -> bool:
     """Runs it once. False if it should not run again."""
-    limit = PATIENCE
+    limit, rival = PATIENCE, _best(race.contenders, contender.tool)
     if rival and not contender.samples:
         if rival.median() > rules.budget:
             return False
         limit = rival.median() * _HOPELESS + 0.5
-    meter = Meter(site, HOSTS.get(contender.tool, "peer"), limit)
+    meter = Meter(site, HOSTS.get(contender.tool, "peer"), limit, race.warm_bytes)
     try:
         contender.run(meter)
     except TooSlow:
@@ -113,7 +114,7 @@ def run_race(site: Site, row: Row, rules: Rules) -> Outcome:
             race.change()
             changed = time.time()
         for each in running[:: -1 if number % 2 else 1]:
-            goes_on = _take_turn(site, each, _best(race.contenders, each.tool), rules)
+            goes_on = _take_turn(site, race, each, rules)
             if not goes_on or each.median() > _best(race.contenders, each.tool).median() * _HOPELESS:
                 running.remove(each)
     best = {tool: _best(race.contenders, tool) for tool in tools}

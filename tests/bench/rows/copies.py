@@ -9,6 +9,7 @@ from ..inputs import GIB, MIB, go_tree, write_noise
 from ..meter import Meter
 from ..race import HELPER, HOSTS, SFTP, Contender, Match, Race, Row
 from ..site import Place, Site
+from .main import WARM_BYTES
 
 _PEER = "ssh cp"
 
@@ -35,7 +36,8 @@ def _within(fill: Fill, site: Site) -> Race:
         site.sh(f"ccsync cp -r {host}:{source} {host}:{(warm := site.new_remote())}")
         site.remove(warm)
         commands[tool] = partial(ours, host)
-    return Race([Contender(tool, into_new_folder(site, source, each)) for tool, each in commands.items()])
+    contenders = [Contender(tool, into_new_folder(site, source, each)) for tool, each in commands.items()]
+    return Race(contenders, warm_bytes=WARM_BYTES)
 
 
 def _again(flags: list[str], site: Site) -> Race:

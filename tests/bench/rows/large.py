@@ -6,13 +6,14 @@ from ..contenders import BINARY, pushed
 from ..inputs import GIB, MIB, edit_and_insert, scatter
 from ..race import Match, Race, Row
 from ..site import Place, Site
-from .main import big, big_down, first
+from .main import WARM_BYTES, big, big_down, first
 
 
 def _edited(insert: bool, site: Site) -> Race:
     project = pushed(site, partial(big, GIB))
     change = edit_and_insert if insert else partial(scatter, edits=20)
-    return Race([project.ours(), *project.rsyncs(BINARY)], partial(change, project.local / "big.bin"))
+    contenders = [project.ours(), *project.rsyncs(BINARY)]
+    return Race(contenders, partial(change, project.local / "big.bin"), WARM_BYTES)
 
 
 _UP, _DOWN = partial(first, partial(big, 512 * MIB), BINARY), partial(big_down, new=True)

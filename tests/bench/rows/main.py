@@ -14,6 +14,8 @@ from ..meter import Meter
 from ..race import HOSTS, SFTP, Contender, Match, Race, Row
 from ..site import Place, Site
 
+WARM_BYTES = 3 * GIB  # a new copy of 1 GiB, and another below a loop device
+
 _ARRAY_JOB = """#!/bin/sh
 #SBATCH --output=logs/%A_%a.out
 seq -f "task $SLURM_ARRAY_TASK_ID, epoch %g: loss 0.123456, accuracy 0.987654" 40
@@ -73,7 +75,7 @@ def big(size: int, site: Site, folder: Path) -> None:
 def big_edited(size: int, site: Site, peers: Sequence[str] = BINARY) -> Race:
     project = pushed(site, partial(big, size))
     change = partial(edit_and_insert, project.local / "big.bin")
-    return Race([project.ours(), *project.rsyncs(peers)], change)
+    return Race([project.ours(), *project.rsyncs(peers)], change, WARM_BYTES)
 
 
 def big_rewritten(site: Site) -> Race:
@@ -108,7 +110,7 @@ def big_down(site: Site, new: bool, edit: Callable[[Path], None] = edit_and_inse
         return Race(contenders)
     site.init(project, remote)
     site.sh(" ".join(pull), cwd=project)
-    return Race(contenders, partial(edit, remote / "big.bin"))
+    return Race(contenders, partial(edit, remote / "big.bin"), WARM_BYTES)
 
 
 def sftp_unchanged(site: Site) -> Race:

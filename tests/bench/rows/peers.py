@@ -12,7 +12,7 @@ from ..inputs import GIB, edit_and_insert, edit_three, files_in, go_tree, small_
 from ..meter import Meter
 from ..race import HELPER, Contender, Match, Race, Row
 from ..site import Place, Site
-from .main import big
+from .main import WARM_BYTES, big
 
 _UNISON = "Unison"
 _BY_HAND = "rsync, ssh sbatch"
@@ -48,7 +48,7 @@ def _first(site: Site) -> Race:
 def _big_edited(site: Site) -> Race:
     project = pushed(site, partial(big, GIB))
     others = [_kept_by_unison(project), project.peer("rclone", partial(rclone, site, project.local))]
-    return Race([project.ours(), *others], partial(edit_and_insert, project.local / "big.bin"))
+    return Race([project.ours(), *others], partial(edit_and_insert, project.local / "big.bin"), WARM_BYTES)
 
 
 def _submit(site: Site) -> Race:

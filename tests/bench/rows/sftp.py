@@ -8,6 +8,7 @@ from ..contenders import BINARY, first_push, pushed
 from ..inputs import MIB
 from ..race import HOSTS, SFTP, Match, Race, Row
 from ..site import Place, Site
+from .main import WARM_BYTES
 
 
 def _weights(frozen: float, site: Site, folder: Path) -> None:
@@ -18,7 +19,7 @@ def _weights(frozen: float, site: Site, folder: Path) -> None:
 def _checkpoint(site: Site) -> Race:
     project = pushed(site, partial(_weights, 0), SFTP)
     retrain = partial(_weights, 0.9, site, project.local)
-    return Race([project.ours(), *project.rsyncs(BINARY)], retrain)
+    return Race([project.ours(), *project.rsyncs(BINARY)], retrain, WARM_BYTES)
 
 
 def _source(seen_before: bool, site: Site) -> Race:

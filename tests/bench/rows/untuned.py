@@ -11,6 +11,7 @@ from ..contenders import BINARY, TEXT, Fill, first_push, pushed
 from ..inputs import GIB, MIB
 from ..race import HELPER, SFTP, Match, Race, Row
 from ..site import Place, Site
+from .main import WARM_BYTES
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def _changed(given: Input, tool: str, site: Site) -> Race:
             if path.suffix and set(given.ignore).isdisjoint(path.parts)
         ]
         change = partial(inputs.edit_three, files)
-    return Race([project.ours(), *project.rsyncs(given.variants, *given.flags)], change)
+    return Race([project.ours(), *project.rsyncs(given.variants, *given.flags)], change, WARM_BYTES * bool(given.change))
 
 
 def _rows() -> Iterator[Row]:
