@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from pathlib import Path
+import time
 
 import pytest
 from harness import Link, assert_same_tree, noise, read_tree, wait_until, write_tree
@@ -140,6 +141,7 @@ def test_unchanged_files_are_not_read_again_unless_asked(laptop, cluster, direct
         assert laptop.run(*words, *options).json()["unchanged"] == 2
         return read_by_helpers(cluster) - before
 
+    time.sleep(0.05)  # A stamp within a tick of the file's last change vouches for nothing.
     wait_until(lambda: read_by() < MB)
     assert read_by("--checksum") >= 12 * MB
     assert read_by() < MB

@@ -63,6 +63,30 @@ def test_sftp_round_trips_do_not_follow_the_number_of_files(project, relay):
     assert measure_push(project, relay).round_trips <= 10
 
 
+@pytest.mark.cluster(access="sftp")
+def test_over_sftp_a_file_in_doubt_is_read_while_its_successor_travels(pushed, relay):
+    for text in ("one", "two", "six"):
+        pushed.write({"src/part0/file0.py": text})
+        traffic = measure_push(pushed, relay)
+    assert traffic.round_trips <= 4
+
+
+@pytest.mark.cluster(access="sftp")
+@pytest.mark.parametrize("theirs", ["ONE", "two"], ids=["conflict", "same-edit"])
+def test_over_sftp_that_reading_finds_an_edit_that_kept_size_and_time(project, theirs):
+    for text in ("first", "one"):
+        project.write({"a.py": text, "b.py": text})
+        project.run("push")
+    before = (path := project.remote / "a.py").stat()
+    path.write_text(theirs)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    project.write({"a.py": "two", "b.py": "two"})
+    project.run("push", status=0 if theirs == "two" else 3)
+    assert path.read_text() == theirs and path.stat().st_ino == before.st_ino
+    assert (project.remote / "b.py").read_text() == "two"
+    assert sorted(os.listdir(project.remote)) == [".ccsync", "a.py", "b.py"]
+
+
 @pytest.mark.parametrize("tail", [b"", b"end"], ids=["hole-last", "data-last"])
 def test_holes_are_neither_sent_nor_stored(project, relay, via, tail):
     content = b"start".ljust(32 << 20, b"\0") + noise(1000).ljust(32 << 20, b"\0") + tail

@@ -124,7 +124,6 @@ def test_a_save_takes_few_round_trips_and_does_not_list_the_project(project, rel
     path = "src/part1/m1.py"
     watching.save(path, "first")
     watching.until(lambda: "1 updated" in watching.said())
-    time.sleep(3 if via == "sftp" else 0)  # after which a replaced file is read back
 
     pushes = watching.until(lambda: watching.rests() and len(watching.pushes()))
     with relay.measure() as traffic:

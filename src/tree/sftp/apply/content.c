@@ -20,6 +20,14 @@ static bool resumes(const struct sftp_task *task)
 	return task->change->kind == CHANGE_FILE && task->source != NULL;
 }
 
+/* The file that is read while the temporary one is written, or NULL. */
+static const char *file_to_read(const struct sftp_task *task)
+{
+	if (task->change->kind == CHANGE_COPY)
+		return task->source;
+	return task->change->check_hash ? task->target : NULL;
+}
+
 static uint32_t open_flags(const struct sftp_task *task)
 {
 	const bool may_splice =
@@ -56,7 +64,7 @@ static void after_open(struct sftp_task *task)
 	const enum fault above = sftp_folders_fault(task->run->tree, task->change->path);
 
 	task->is_open = task->handle.status == SFTP_OK;
-	task->source_is_open = task->change->check_hash && task->source_handle.status == SFTP_OK;
+	task->source_is_open = file_to_read(task) != NULL && task->source_handle.status == SFTP_OK;
 	task->has_temporary = task->has_temporary || task->is_open;
 	if (task->is_open) {
 		prepare_for_writing(task);
@@ -99,8 +107,8 @@ static void open_beside(struct sftp_task *task, const struct stamp *old)
 {
 	task->temporary = tree_temporary_name(task->target, task->run->apply->run);
 	task->initial_mode = policy_temporary_mode(task->change, old);
-	if (task->change->check_hash)
-		sftp_request_open(sftp_task_awaiting(task, &task->source_handle), task->target,
+	if (file_to_read(task) != NULL)
+		sftp_request_open(sftp_task_awaiting(task, &task->source_handle), file_to_read(task),
 			SFTP_OPEN_READ, (struct sftp_attrs){0});
 	if (resumes(task))
 		take_over(task);
@@ -182,7 +190,6 @@ static void copy_content(struct sftp_task *task)
 {
 	const struct buf *source = &task->source_handle.bytes;
 
-	task->source_is_open = task->source_handle.status == SFTP_OK;
 	if (!task->source_is_open) {
 		sftp_task_fail(task, task->source_handle.status, FAULT_IO);
 		return;
@@ -194,13 +201,6 @@ static void copy_content(struct sftp_task *task)
 	sftp_request_handle(sftp_task_awaiting(task, &task->result), SFTP_FSTAT, source);
 	close_temporary(task);
 	sftp_task_check(task, after_copying);
-}
-
-static void open_source(struct sftp_task *task)
-{
-	sftp_request_open(sftp_task_awaiting(task, &task->source_handle), task->source,
-		SFTP_OPEN_READ, (struct sftp_attrs){0});
-	task->next = copy_content;
 }
 
 void sftp_content_start_copy(struct sftp_run *run, struct change *change)
@@ -215,7 +215,7 @@ void sftp_content_start_copy(struct sftp_run *run, struct change *change)
 	}
 	task->handles = 2;
 	run->handles += task->handles;
-	open_temporary(task, open_source);
+	open_temporary(task, copy_content);
 }
 
 /* ---- Files from the feed ---- */
