@@ -37,7 +37,8 @@ static bool read_whole(int client, uint8_t *bytes, size_t n, double seconds)
 	const double deadline = clock_elapsed() + seconds;
 
 	for (size_t got = 0; got < n;) {
-		const int left = seconds < 0 ? -1 : (int)(MAX_OF(deadline - clock_elapsed(), 0) * 1000);
+		const int left =
+			seconds < 0 ? -1 : (int)(MAX_OF(deadline - clock_elapsed(), 0) * 1000);
 
 		if (poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, left) <= 0)
 			return false;

@@ -45,7 +45,8 @@ bool tree_hash_files(
 
 		files[i] = (struct tree_description){.path = request->path,
 			.length = request->length > 0 ? request->length : TREE_WHOLE_FILE,
-			.seen_as_file = request->stamp != NULL && request->stamp->type == STAMP_FILE};
+			.seen_as_file =
+				request->stamp != NULL && request->stamp->type == STAMP_FILE};
 	}
 
 	bool ok = tree_describe(tree, files, requests->count, err);

@@ -74,7 +74,7 @@ struct tree_description {
 	const char *path;
 	uint64_t offset, length; /* the range; 0 and TREE_WHOLE_FILE for all of it */
 	struct tree_basis basis; /* in: `kind`. Out: `data`, which the caller frees */
-	bool seen_as_file; /* as in struct tree_fetch */
+	bool seen_as_file;       /* as in struct tree_fetch */
 	/* Results. */
 	enum fault fault;
 	struct hash hash;

@@ -447,7 +447,8 @@ bool tunnel_serve(struct tunnel *tunnel, struct remote *remote, double seconds, 
 static bool has_more_to_pass(const struct tunnel *tunnel)
 {
 	for (size_t i = 0; i < tunnel->connections.count; i++)
-		if (!is_spare(&tunnel->connections.items[i]) && !tunnel->connections.items[i].down.ended)
+		if (!is_spare(&tunnel->connections.items[i]) &&
+			!tunnel->connections.items[i].down.ended)
 			return true;
 	return false;
 }

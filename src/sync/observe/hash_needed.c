@@ -127,7 +127,9 @@ bool hash_put_off(struct record *record, struct tree *local, struct error *err)
 
 		if (may_be_presumed(row) && row->seen[SIDE_LOCAL].hashed &&
 			!record_row_holds_base(row, SIDE_LOCAL)) {
-			record_row_update(row, (struct record_event){.kind = RECORD_PRESUMED, .side = SIDE_REMOTE});
+			record_row_update(row,
+				(struct record_event){
+					.kind = RECORD_PRESUMED, .side = SIDE_REMOTE});
 			count++;
 		}
 	}

@@ -65,7 +65,8 @@ static bool can_reuse(const struct record_row *row, const struct plan_step *step
 	const struct record_seen *theirs = &row->seen[side_other(source)];
 
 	return step->action == PLAN_SEND && row->seen[source].stamp.type == STAMP_FILE &&
-		row->seen[source].hashed && theirs->stamp.type != STAMP_FOLDER && !theirs->presumed_base;
+		row->seen[source].hashed && theirs->stamp.type != STAMP_FOLDER &&
+		!theirs->presumed_base;
 }
 
 void reuse_content(

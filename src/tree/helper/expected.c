@@ -14,7 +14,8 @@
 enum { FORMAT_VERSION = 1, FILE_BYTES_MAX = 1 << 30, PIECE_BYTES = 1 << 20 };
 
 /* Hands the file to `take` in pieces, since fresh memory for all of it costs more than encoding. */
-static bool encode(const struct listing *listing, bool (*take)(void *, const struct buf *), void *context)
+static bool encode(
+	const struct listing *listing, bool (*take)(void *, const struct buf *), void *context)
 {
 	struct buf b = {0};
 	bool ok = true;

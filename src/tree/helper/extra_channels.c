@@ -66,7 +66,8 @@ static bool add_channel(struct extra_channels *extras, struct error *err)
 	}
 	extras->streams[extras->count] = extra;
 	extras->opened[extras->count++] = opened;
-	log_verbose("%s over %zu channels", extras->download ? "receiving" : "sending", extras->count + 1);
+	log_verbose("%s over %zu channels", extras->download ? "receiving" : "sending",
+		extras->count + 1);
 	hash_write(wire_begin(wire, WIRE_JOIN), name);
 
 	const bool ok = wire_end(wire, err) && wire_flush(wire, err);
@@ -140,7 +141,8 @@ static int accept_own(int listener)
 bool extra_channels_forward(struct wire *wire, struct reader *request, struct error *err)
 {
 	bool download = false;
-	int listener = codec_read_flag(request, &download) ? open_socket(request, bind) : -1, fd = -1;
+	int listener = codec_read_flag(request, &download) ? open_socket(request, bind) : -1,
+	    fd = -1;
 	struct stream worker = {0};
 	struct error failure;
 

@@ -19,7 +19,7 @@ struct extra_channels {
 	void *opened[WIRE_EXTRA_MAX];
 	size_t count;
 	bool exhausted;
-	double since;  /* the last review */
+	double since;   /* the last review */
 	uint64_t moved; /* by then */
 };
 

@@ -430,7 +430,8 @@ static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size
 		const struct tree_fetch *fetch = &fetches[i];
 		struct buf *b = wire_begin(wire, WIRE_ITEM);
 
-		download.left += MIN_OF(fetch->size - MIN_OF(fetch->offset, fetch->size), fetch->length);
+		download.left +=
+			MIN_OF(fetch->size - MIN_OF(fetch->offset, fetch->size), fetch->length);
 		buf_text(b, fetch->path);
 		buf_u64(b, fetch->size);
 		buf_u64(b, fetch->offset);
@@ -441,7 +442,8 @@ static bool do_produce(struct tree *tree, const struct tree_fetch *fetches, size
 		ok = wire_end(wire, err);
 	}
 	ok = ok && finish_request(helper_of(tree), NULL, err) &&
-		codec_receive_ops(wire, count, &(struct tree_sink){pass_on, &download}, &ended, err);
+		codec_receive_ops(
+			wire, count, &(struct tree_sink){pass_on, &download}, &ended, err);
 	/* The rest is still on its way, and only closing the channel cancels it. */
 	if (!ended)
 		helper->stream->broken = true;

@@ -348,8 +348,8 @@ static bool serve_produce(struct wire *wire, struct tree *tree, struct reader *r
 	for (size_t i = 0; i < all.count; i++)
 		all.items[i].basis = &all.bases.items[i];
 	ok = ok &&
-		tree_produce(tree, all.items, all.count,
-			&(struct tree_sink){send_op, &sending}, err) &&
+		tree_produce(
+			tree, all.items, all.count, &(struct tree_sink){send_op, &sending}, err) &&
 		codec_finish(wire, NULL, err);
 	extra_channels_leave(&sending.joined);
 	for (size_t i = 0; i < all.count; i++)

@@ -256,9 +256,9 @@ void wire_drop_extras(struct wire *wire)
 		const uint8_t *mark = NULL;
 
 		extra->broken = wire->stream->broken ||
-			!(wire->sends_on_extras
-					? stream_write(extra, &(uint8_t){MARK_EXTRA_END}, 1, &ignored)
-					: stream_take(extra, 1, &mark, &ignored) &&
+			!(wire->sends_on_extras ? stream_write(extra, &(uint8_t){MARK_EXTRA_END}, 1,
+							  &ignored)
+						: stream_take(extra, 1, &mark, &ignored) &&
 						*mark == MARK_EXTRA_END);
 	}
 	wire->extra_count = 0;

@@ -19,7 +19,7 @@ enum wire_message {
 	WIRE_LOCATE,
 	WIRE_RUN,
 	WIRE_FORWARD, /* be an extra channel: see extra_channels.h */
-	WIRE_JOIN, /* during a transfer: its blocks may also go through this extra channel */
+	WIRE_JOIN,    /* during a transfer: its blocks may also go through this extra channel */
 	/* Both ways. */
 	WIRE_ITEM,
 	WIRE_OP,

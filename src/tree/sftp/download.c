@@ -93,7 +93,8 @@ static bool may_open(const struct sftp_download *all, size_t index)
 	const size_t handles_max = all->tree->sftp->facts.handles_max;
 
 	return all->handles < handles_max &&
-		(file->examining.waiting == 0 || (file->fetch->seen_as_file && index < handles_max));
+		(file->examining.waiting == 0 ||
+			(file->fetch->seen_as_file && index < handles_max));
 }
 
 static void open_file(struct sftp_download *all, struct download *file)

@@ -108,8 +108,8 @@ static void open_beside(struct sftp_task *task, const struct stamp *old)
 	task->temporary = tree_temporary_name(task->target, task->run->apply->run);
 	task->initial_mode = policy_temporary_mode(task->change, old);
 	if (file_to_read(task) != NULL)
-		sftp_request_open(sftp_task_awaiting(task, &task->source_handle), file_to_read(task),
-			SFTP_OPEN_READ, (struct sftp_attrs){0});
+		sftp_request_open(sftp_task_awaiting(task, &task->source_handle),
+			file_to_read(task), SFTP_OPEN_READ, (struct sftp_attrs){0});
 	if (resumes(task))
 		take_over(task);
 	else
@@ -287,11 +287,12 @@ bool sftp_content_end(struct sftp_task *task, const struct op *end)
 	if (task->splice != NULL)
 		sftp_splice_finish(task->splice, &task->handle.bytes, end->chunks);
 	if (task->run->apply->read_back)
-		sftp_read_back_start(
-			&task->read_back, task->run, &task->job, &task->handle.bytes, end->length, end->hash);
+		sftp_read_back_start(&task->read_back, task->run, &task->job, &task->handle.bytes,
+			end->length, end->hash);
 	if (task->source_is_open)
 		sftp_read_back_start(&task->old_content, task->run, &task->job,
-			&task->source_handle.bytes, task->change->expect.size, task->change->expect_hash);
+			&task->source_handle.bytes, task->change->expect.size,
+			task->change->expect_hash);
 	close_temporary(task);
 	return true;
 }

@@ -258,7 +258,8 @@ void sftp_install_written(struct sftp_task *task)
 		!sftp_read_back_matches(&task->read_back) || !sftp_splice_is_sound(task->splice)) {
 		sftp_task_end(task, FAULT_MISMATCH);
 	} else if (task->change->check_hash &&
-		(task->source_handle.status != SFTP_OK || !sftp_read_back_matches(&task->old_content))) {
+		(task->source_handle.status != SFTP_OK ||
+			!sftp_read_back_matches(&task->old_content))) {
 		sftp_task_end(task, FAULT_STALE);
 	} else if (has_other_group(task) && !task->group_tried) {
 		task->group_tried = true;

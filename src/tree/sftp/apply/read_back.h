@@ -1,4 +1,5 @@
-/* Downloading a file that was just uploaded or is about to be replaced, since the server cannot hash it. */
+/* Downloading a file that was just uploaded or is about to be replaced, since the server cannot
+ * hash it. */
 #pragma once
 
 #include "tree/sftp/apply/run.h"
