@@ -10,6 +10,7 @@
 #include "ccsync/storage/destination_cache.h"
 #include "ccsync/storage/group_audit.h"
 #include "ccsync/storage/job_rules.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/storage/quota.h"
 #include "ccsync/storage/scratch_warning.h"
 #include "ccsync/storage/write_check.h"

@@ -6,6 +6,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/storage/path_info.h"
 #include "ccsync/storage/scratch_warning.h"
 
@@ -153,7 +154,7 @@ bool job_rules_check(
 {
 	struct job_paths all = {0};
 
-	if (!layout_get(&all.layout, storage, err))
+	if (!layout_detect_cached(&all.layout, storage, err))
 		return false;
 	collect_paths(&all, job);
 

@@ -5,6 +5,7 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/config/names.h"
+#include "ccsync/storage/layout_detect.h"
 
 char *path_info_name(const struct storage_context *storage, const char *path)
 {
@@ -18,7 +19,7 @@ char *path_info_name(const struct storage_context *storage, const char *path)
 bool path_info_get(struct path_info *info, const struct storage_context *storage, const char *path,
 	struct error *err)
 {
-	if ((info->layout.home == NULL && !layout_get(&info->layout, storage, err)) ||
+	if ((info->layout.home == NULL && !layout_detect_cached(&info->layout, storage, err)) ||
 		!probe_paths(storage->remote, &path, 1, &info->probe, err))
 		return false;
 	info->root = layout_root_of(&info->layout, info->probe.resolved);

@@ -6,6 +6,8 @@
 #include "ccsync/storage/context.h"
 #include "ccsync/storage/probe.h"
 
+#define LAYOUT_VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 enum layout_area {
 	LAYOUT_OTHER,
 	LAYOUT_HOME,
@@ -35,13 +37,11 @@ struct layout {
 	int64_t checked_at; /* in seconds */
 };
 
-/* Asks the cluster, and caches the result. `group` is one more name to try, or NULL. */
-bool layout_detect(struct layout *layout, const struct storage_context *storage, const char *group,
-	struct error *err);
-/* The cached layout if it is less than a day old, or else layout_detect. */
-bool layout_get(struct layout *layout, const struct storage_context *storage, struct error *err);
 void layout_free(struct layout *layout);
 
+/* The file that caches the layout of the destination's account. The caller frees it. */
+char *layout_file(const struct destination *destination);
+void layout_save(const struct layout *layout, const struct destination *destination);
 /* `layout->home` stays NULL if the file is missing, damaged or of a newer version. */
 void layout_load(struct layout *layout, const char *file);
 
@@ -61,11 +61,3 @@ const char *layout_area_name(enum layout_area area);
 char *layout_expand(const struct layout *layout, const char *pattern, bool *whole);
 /* An absolute path, from "~/" if it lies in the home folder. The caller frees it. */
 char *layout_show(const struct layout *layout, const char *path);
-
-/*
- * Adds the absolute paths that may not be removed or moved: the home, group and scratch folders,
- * the links that lead to them, the folders that hold those links, the user's own folder in each
- * group's, and the folder that holds the destination.
- */
-bool layout_protected_folders(
-	const struct storage_context *storage, struct strlist *folders, struct error *err);

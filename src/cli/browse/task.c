@@ -13,7 +13,7 @@
 #include "ccsync/ops/files.h"
 #include "ccsync/ops/push.h"
 #include "ccsync/os/userdirs.h"
-#include "ccsync/storage/layout.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/sync/trash.h"
 #include "cli/commands/files/copy_summary.h"
 
@@ -134,7 +134,7 @@ static bool find_protected(
 	const struct storage_context storage = endpoint_storage(run->endpoint);
 
 	if (run->location.remote != NULL)
-		return layout_protected_folders(&storage, protected_paths, err);
+		return layout_detect_protected(&storage, protected_paths, err);
 
 	char *home = realpath(userdirs_home(), NULL);
 	if (home != NULL)

@@ -7,7 +7,7 @@
 
 #include "ccsync/base/log.h"
 #include "ccsync/base/path.h"
-#include "ccsync/storage/layout.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/tree/query.h"
 #include "jobs/snapshot/contents.h"
 
@@ -418,7 +418,7 @@ bool script_check_run(const struct submission *s, const struct cluster *cluster,
 	const bool ok = check_wrapper(&check, err) &&
 		check_walked(&check, &s->text.paths.searched, "find", "-L", err) &&
 		check_walked(&check, &s->text.paths.archived, "tar", "-h", err) &&
-		layout_get(&check.layout, &storage, err) && check_paths(&check, err) &&
+		layout_detect_cached(&check.layout, &storage, err) && check_paths(&check, err) &&
 		check_python(&check, err);
 
 	layout_free(&check.layout);

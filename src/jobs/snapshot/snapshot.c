@@ -9,7 +9,7 @@
 #include "ccsync/base/map.h"
 #include "ccsync/base/path.h"
 #include "ccsync/os/clock.h"
-#include "ccsync/storage/layout.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/tree/local.h"
 #include "ccsync/tree/query.h"
 #include "jobs/snapshot/contents.h"
@@ -133,7 +133,7 @@ static bool locate_chosen_store(struct making *making, struct error *err)
 	struct layout layout = {0};
 	bool whole = false;
 
-	if (!layout_get(&layout, &storage, err))
+	if (!layout_detect_cached(&layout, &storage, err))
 		return false;
 
 	char *start = layout_expand(&layout, setting, &whole);

@@ -11,6 +11,7 @@
 #include "ccsync/files/wildcards.h"
 #include "ccsync/ops/trash.h"
 #include "ccsync/storage/disk_space.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/storage/write_check.h"
 #include "ccsync/tree/glob.h"
 
@@ -42,7 +43,7 @@ static bool check_room(
 static bool load_layout(const struct storage_context *storage, struct error *err)
 {
 	struct layout layout = {0};
-	const bool ok = layout_get(&layout, storage, err);
+	const bool ok = layout_detect_cached(&layout, storage, err);
 
 	layout_free(&layout);
 	return ok;
@@ -98,7 +99,7 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 		.target = check_target, .room = check_room, .context = &check};
 
 	struct layout layout = {0};
-	bool ok = layout_get(&layout, &check.storage, err);
+	bool ok = layout_detect_cached(&layout, &check.storage, err);
 
 	checked.home = layout.home;
 	ok = ok && upload(&checked, host, report, err);
@@ -151,7 +152,7 @@ bool files_move(const struct endpoints *endpoints, bool replace, struct strlist 
 	};
 	const bool ok = expand(endpoints, endpoints->count - 1, moved, err) &&
 		load_layout(&check.storage, err) &&
-		layout_protected_folders(&check.storage, &protected_paths, err) &&
+		layout_detect_protected(&check.storage, &protected_paths, err) &&
 		move_paths(target->location.remote, moved, &how, err);
 
 	strlist_free(&protected_paths);
@@ -166,7 +167,7 @@ bool files_remove(const struct endpoints *endpoints, struct remove_options how, 
 	how.protected_paths = &protected_paths;
 
 	const bool ok = expand(endpoints, endpoints->count, &paths, err) &&
-		layout_protected_folders(&storage, &protected_paths, err) &&
+		layout_detect_protected(&storage, &protected_paths, err) &&
 		remove_paths(storage.remote, &paths, &how, err);
 	strlist_free(&protected_paths);
 	strlist_free(&paths);

@@ -13,6 +13,7 @@
 #include "ccsync/select/selection.h"
 #include "ccsync/storage/destination_cache.h"
 #include "ccsync/storage/disk_space.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/storage/path_info.h"
 #include "ccsync/storage/scratch_links.h"
 #include "ccsync/storage/scratch_warning.h"
@@ -412,7 +413,8 @@ static bool has_scratch_apart(const struct session *session)
 
 	destination_cache_load(&cache, session->project.root, session->destination);
 
-	const bool has = cache.area != LAYOUT_SCRATCH && layout_get(&layout, &storage, &ignored) &&
+	const bool has = cache.area != LAYOUT_SCRATCH &&
+		layout_detect_cached(&layout, &storage, &ignored) &&
 		layout_first(&layout, LAYOUT_SCRATCH) != NULL;
 	layout_free(&layout);
 	destination_cache_free(&cache);

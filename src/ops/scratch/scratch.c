@@ -8,6 +8,7 @@
 #include "ccsync/base/path.h"
 #include "ccsync/files/variables.h"
 #include "ccsync/os/clock.h"
+#include "ccsync/storage/layout_detect.h"
 #include "ccsync/storage/purge.h"
 #include "ccsync/storage/scratch_copies.h"
 
