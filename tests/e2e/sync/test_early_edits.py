@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from harness import assert_same_tree, noise, read_tree, write_tree
+from harness import noise, read_tree, write_tree
+from sync.wire import measure_push
 
 
 @pytest.fixture
@@ -13,13 +14,6 @@ def pushed(project, relay):
     project.write({f"src/{n}.py": f"old {n}" for n in range(100)})
     project.run("push")
     return project
-
-
-def measure_push(project, relay):
-    with relay.measure() as traffic:
-        project.run("push")
-    assert_same_tree(project.local, project.remote)
-    return traffic
 
 
 def test_edits_take_one_round_trip_and_keep_the_previous_version(pushed, relay):

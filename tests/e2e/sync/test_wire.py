@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from harness import assert_same_tree, noise
+from harness import noise
+from sync.wire import measure_push
 
 
 @pytest.fixture
@@ -13,13 +14,6 @@ def pushed(project, relay):
     project.write({f"src/part{n % 30}/file{n}.py": noise(2000, seed=n) for n in range(300)})
     project.run("push")
     return project
-
-
-def measure_push(project, relay):
-    with relay.measure() as traffic:
-        project.run("push")
-    assert_same_tree(project.local, project.remote)
-    return traffic
 
 
 def test_a_push_with_nothing_changed_takes_one_round_trip(pushed, relay):
