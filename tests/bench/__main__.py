@@ -40,16 +40,16 @@ def parse() -> argparse.Namespace:
     add("--scale", type=float, default=1, metavar="F", help="shrink inputs, to try the rows out")
     add("--no-peers", action="store_true", help="time ccsync alone")
     add("--round-trips", action="store_true", help="count ccsync's round trips instead of timing")
-    add("--shell", metavar="LINK[,slowfs]",
+    add("--shell", metavar="LINK[,slowfs|,xfs]",
         help=f"open a shell on the laptop instead; the links are {', '.join(LINKS)}")
     options = parser.parse_args()
     if options.repeat < 1 or not 0 < options.scale <= 1:
         parser.error("--repeat takes 1 or more, and --scale more than 0 and at most 1")
     if options.shell:
         link, _, disk = options.shell.partition(",")
-        if link not in LINKS or disk not in ("", "slowfs"):
-            parser.error(f"--shell takes one of {', '.join(LINKS)}, perhaps with ,slowfs")
-        options.shell = Place(link, slowfs=bool(disk))
+        if link not in LINKS or disk not in ("", "slowfs", "xfs"):
+            parser.error(f"--shell takes one of {', '.join(LINKS)}, perhaps with ,slowfs or ,xfs")
+        options.shell = Place(link, slowfs=disk == "slowfs", xfs=disk == "xfs")
     if options.list and options.rows is parser.get_default("rows"):
         options.rows = ["*"]
     for pattern in options.rows:
@@ -95,7 +95,7 @@ def open_shell(workspace: Workspace, place: Place) -> int:
             f"The cluster's folder is {site.disk}. All is removed when this shell ends.",
             file=sys.stderr,
         )
-        return subprocess.run(["bash"], cwd=site.laptop.project, env=site.laptop.env).returncode
+        return subprocess.run(["bash"], cwd=site.new_local(), env=site.laptop.env).returncode
 
 
 def main() -> int:
