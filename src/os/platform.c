@@ -61,6 +61,12 @@ void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 	(void)len;
 }
 
+bool platform_replacing_flushes(int fd)
+{
+	(void)fd;
+	return false;
+}
+
 /* SEEK_DATA here can pass over the data that it starts in. */
 uint64_t platform_hole_end(int fd, uint64_t offset)
 {
@@ -190,6 +196,7 @@ char **platform_environment(void)
 #include <endian.h>
 #include <linux/fs.h>
 #include <linux/limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
@@ -197,6 +204,7 @@ char **platform_environment(void)
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 
 int64_t platform_mtime_ns(const struct stat *st)
@@ -218,6 +226,14 @@ static int rename_exclusively(int from_folder, const char *from, int to_folder, 
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len)
 {
 	(void)sync_file_range(fd, (off_t)offset, (off_t)len, SYNC_FILE_RANGE_WRITE);
+}
+
+/* ext4 and Btrfs do that in the rename, and network disks in the close. */
+bool platform_replacing_flushes(int fd)
+{
+	struct statfs disk;
+
+	return fstatfs(fd, &disk) != 0 || disk.f_type != XFS_SUPER_MAGIC;
 }
 
 uint64_t platform_hole_end(int fd, uint64_t offset)

@@ -19,6 +19,8 @@ bool platform_decomposes_names(void);
 bool platform_rename_new(int from_folder, const char *from, int to_folder, const char *to);
 /* Starts to write a range to disk, without waiting. */
 void platform_start_writeback(int fd, uint64_t offset, uint64_t len);
+/* True if the disk writes a file out when it replaces another, even without platform_sync. */
+bool platform_replacing_flushes(int fd);
 /* Where the hole at `offset` ends; `offset` itself if there is none, or the disk does not say. */
 uint64_t platform_hole_end(int fd, uint64_t offset);
 /* Has `to` share whole blocks of `from`, until either is written. False where the disk cannot. */

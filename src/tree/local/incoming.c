@@ -38,6 +38,7 @@ struct local_incoming {
 	bool cannot_clone;
 	struct hasher *hasher;
 	uint64_t size, written_back;
+	bool will_be_flushed; /* by the time of its rename; starting early overlaps that */
 	/* The old file, open for writing, for as long as the content agrees with it; or -1. */
 	int growing;
 	uint64_t unwritten; /* bytes at the start that only the old file has */
@@ -157,6 +158,9 @@ struct local_incoming *local_incoming_open(
 		take_group(file);
 	if (file->fault == FAULT_NONE && change->may_append && change->resume == 0)
 		open_growing(file);
+	file->will_be_flushed = file->fault == FAULT_NONE && change->size >= WRITEBACK_STEP &&
+		change->expect.type != STAMP_ABSENT &&
+		(policy_must_sync(context->apply, change) || platform_replacing_flushes(file->fd));
 	free(name);
 	return file;
 }
@@ -229,8 +233,7 @@ static enum fault append(struct local_incoming *file, const uint8_t *bytes, size
 		!fd_write_at(file->fd, bytes, n, file->size))
 		return fault_from_errno(errno);
 	file->size += n;
-	/* A replacement is written out before or by its rename; starting early overlaps that. */
-	if (file->change->expect.type != STAMP_ABSENT && file->growing < 0 &&
+	if (file->will_be_flushed && file->growing < 0 &&
 		file->size - file->written_back >= WRITEBACK_STEP) {
 		platform_start_writeback(
 			file->fd, file->written_back, file->size - file->written_back);
