@@ -38,24 +38,35 @@ static bool check_fit(const struct path_info *info, const struct quota *quota, u
 		bytes_fit ? FEWER_FILES : FEWER_BYTES);
 }
 
+static bool is_worth_checking(const struct storage_context *storage, uint64_t bytes, uint64_t files)
+{
+	return (bytes >= LARGE_BYTES || files >= LARGE_FILES) && !storage->destination->skip_space_check;
+}
+
+bool disk_space_check_at(const struct storage_context *storage, const struct path_info *info,
+	uint64_t bytes, uint64_t files, struct error *err)
+{
+	struct quota_report quotas;
+
+	if (!is_worth_checking(storage, bytes, files))
+		return true;
+	if (!quota_measure(&quotas, storage->remote, info, err))
+		return false;
+	if (info->area != LAYOUT_SCRATCH || !info->layout.site.soft_scratch_quota)
+		return check_fit(info, &quotas.site, bytes, files, err) &&
+			check_fit(info, &quotas.disk, bytes, files, err);
+	if (!quota_fits(&quotas.site.bytes, bytes))
+		log_warning("this takes %s over its soft quota", quotas.site.label);
+	return true;
+}
+
 bool disk_space_check(const struct storage_context *storage, const char *path, uint64_t bytes,
 	uint64_t files, struct error *err)
 {
 	struct path_info info = {0};
-	struct quota_report quotas;
+	const bool ok = !is_worth_checking(storage, bytes, files) ||
+		(path_info_get(&info, storage, path, err) && disk_space_check_at(storage, &info, bytes, files, err));
 
-	if ((bytes < LARGE_BYTES && files < LARGE_FILES) || storage->destination->skip_space_check)
-		return true;
-
-	bool ok = path_info_get(&info, storage, path, err) &&
-		quota_measure(&quotas, storage->remote, &info, err);
-	if (ok && info.area == LAYOUT_SCRATCH && info.layout.site.soft_scratch_quota) {
-		if (!quota_fits(&quotas.site.bytes, bytes))
-			log_warning("this takes %s over its soft quota", quotas.site.label);
-	} else if (ok) {
-		ok = check_fit(&info, &quotas.site, bytes, files, err) &&
-			check_fit(&info, &quotas.disk, bytes, files, err);
-	}
 	path_info_free(&info);
 	return ok;
 }

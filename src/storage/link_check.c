@@ -68,11 +68,13 @@ static bool check_link(const struct link_check *check, const char *link, struct 
 
 	char *path = path_join(storage->destination->path, path_below(link, check->resolved));
 	struct short_text brief;
-	const bool ok = write_check_path(storage, path, true, &brief, err);
+	struct path_info info = {0};
+	const bool ok = write_check_path(storage, path, true, &info, &brief, err);
 
 	if (ok && brief.text[0] != '\0')
 		*check->brief = brief;
 	free(path);
+	path_info_free(&info);
 	return ok;
 }
 

@@ -115,15 +115,13 @@ void write_check_after_push(const struct storage_context *storage, bool moved)
 }
 
 bool write_check_path(const struct storage_context *storage, const char *path, bool whole_tree,
-	struct short_text *brief, struct error *err)
+	struct path_info *info, struct short_text *brief, struct error *err)
 {
-	struct path_info info = {0};
-	const bool ok = path_info_get(&info, storage, path, err) &&
-		(!whole_tree || check_not_nearline(info.area, info.shown, err));
+	const bool ok = path_info_get(info, storage, path, err) &&
+		(!whole_tree || check_not_nearline(info->area, info->shown, err));
 
 	brief->text[0] = '\0';
-	if (ok && info.area == LAYOUT_SCRATCH)
-		scratch_warning_for_path(storage, &info.layout.site, "copy", path, brief);
-	path_info_free(&info);
+	if (ok && info->area == LAYOUT_SCRATCH)
+		scratch_warning_for_path(storage, &info->layout.site, "copy", path, brief);
 	return ok;
 }

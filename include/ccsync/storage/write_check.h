@@ -1,7 +1,7 @@
 /* Where a push or a copy may write: not on nearline, and on scratch only with a warning. */
 #pragma once
 
-#include "ccsync/storage/layout.h"
+#include "ccsync/storage/path_info.h"
 
 /* Refuses nearline, and a whole home, group or scratch folder. `shown` is for the message. */
 bool write_check_destination(
@@ -28,7 +28,8 @@ void write_check_after_push(const struct storage_context *storage, bool moved);
 
 /*
  * Like write_check_before_push, for any path that is about to be written: absolute or relative to
- * the home folder, existing or not. Only a `whole_tree` is refused on nearline. One round trip.
+ * the home folder, existing or not. Only a `whole_tree` is refused on nearline. One round trip, in
+ * which it fills `info`; the caller frees that.
  */
 bool write_check_path(const struct storage_context *storage, const char *path, bool whole_tree,
-	struct short_text *brief, struct error *err);
+	struct path_info *info, struct short_text *brief, struct error *err);

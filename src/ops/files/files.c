@@ -19,14 +19,16 @@ struct target_check {
 	struct storage_context storage;
 	struct short_text *note;
 	bool passed[2]; /* for files, and for a tree */
+	struct path_info info; /* of the target, if the last check looked at it */
 };
 
 static bool check_target(void *context, const char *path, bool tree, struct error *err)
 {
 	struct target_check *check = context;
 
+	path_info_free(&check->info);
 	check->passed[tree] = check->passed[tree] ||
-		write_check_path(&check->storage, path, tree, check->note, err);
+		write_check_path(&check->storage, path, tree, &check->info, check->note, err);
 	return check->passed[tree];
 }
 
@@ -35,7 +37,9 @@ static bool check_room(
 {
 	const struct target_check *check = context;
 
-	return disk_space_check(&check->storage, root, bytes, files, err);
+	return check->info.shown != NULL
+		? disk_space_check_at(&check->storage, &check->info, bytes, files, err)
+		: disk_space_check(&check->storage, root, bytes, files, err);
 }
 
 /* Finding the layout may need the channel for a command, so it cannot wait until a stat is on it.
@@ -103,6 +107,7 @@ bool files_copy(const struct copy_request *request, const struct endpoint *host,
 
 	checked.home = layout.home;
 	ok = ok && upload(&checked, host, report, err);
+	path_info_free(&check.info);
 	layout_free(&layout);
 	return ok;
 }
@@ -155,6 +160,7 @@ bool files_move(const struct endpoints *endpoints, bool replace, struct strlist 
 		layout_detect_protected(&check.storage, &protected_paths, err) &&
 		move_paths(target->location.remote, moved, &how, err);
 
+	path_info_free(&check.info);
 	strlist_free(&protected_paths);
 	return ok;
 }

@@ -43,6 +43,14 @@ def test_round_trips_do_not_follow_the_number_of_files(laptop, cluster, relay, v
     assert_same_tree(laptop.project / "tree", laptop.project / "back")
 
 
+def test_the_check_for_room_costs_a_large_copy_no_round_trip(laptop, cluster, relay):
+    write_tree(cluster.home, {"large": bytes(60 * MB)})
+    laptop.run("cp", "cluster:large", "cluster:warm")
+    with relay.measure() as traffic:
+        laptop.run("cp", "cluster:large", "cluster:second")
+    assert traffic.round_trips <= 3
+
+
 @pytest.mark.parametrize("direction", ["up", "down"])
 def test_only_what_changed_crosses_the_link(laptop, cluster, relay, direction):
     source, target = (laptop.project, cluster.home)[:: 1 if direction == "up" else -1]
