@@ -40,7 +40,8 @@ static bool check_fit(const struct path_info *info, const struct quota *quota, u
 
 static bool is_worth_checking(const struct storage_context *storage, uint64_t bytes, uint64_t files)
 {
-	return (bytes >= LARGE_BYTES || files >= LARGE_FILES) && !storage->destination->skip_space_check;
+	return (bytes >= LARGE_BYTES || files >= LARGE_FILES) &&
+		!storage->destination->skip_space_check;
 }
 
 bool disk_space_check_at(const struct storage_context *storage, const struct path_info *info,
@@ -65,7 +66,8 @@ bool disk_space_check(const struct storage_context *storage, const char *path, u
 {
 	struct path_info info = {0};
 	const bool ok = !is_worth_checking(storage, bytes, files) ||
-		(path_info_get(&info, storage, path, err) && disk_space_check_at(storage, &info, bytes, files, err));
+		(path_info_get(&info, storage, path, err) &&
+			disk_space_check_at(storage, &info, bytes, files, err));
 
 	path_info_free(&info);
 	return ok;

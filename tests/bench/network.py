@@ -21,12 +21,14 @@ class Shape(NamedTuple):
     up_mbit: int
     down_mbit: int
     mtu: int
+    send_buffer: int = 4 << 20  # the most that TCP may take; this is Linux's default
 
 
 LINKS = {
     "home": Shape(40, 20, 100, 1500),
     "campus": Shape(10, 1000, 1000, 9000),
     "far": Shape(70, 1000, 1000, 9000),
+    "far-tuned": Shape(70, 1000, 1000, 9000, 16 << 20),
     "local": Shape(0, 0, 0, 9000),  # a plain veth pair
 }
 
@@ -64,9 +66,9 @@ class Network:
         else:
             self._ip("link add wan0 type veth peer name wan1")
         self._ip(f"link set wan1 netns /proc/self/fd/{self._cluster}")
-        self._raise("wan0", LAPTOP_ADDRESS, shape.mtu)
+        self._raise("wan0", LAPTOP_ADDRESS, shape)
         with self.at_cluster():
-            self._raise("wan1", CLUSTER_ADDRESS, shape.mtu)
+            self._raise("wan1", CLUSTER_ADDRESS, shape)
 
     def _new_namespace(self) -> int:
         linux.unshare(linux.CLONE_NEWNET)
@@ -78,13 +80,14 @@ class Network:
         with as_root():
             subprocess.run(["ip", *command.split()], check=True, pass_fds=[self._cluster])
 
-    def _raise(self, device: str, address: str, mtu: int) -> None:
+    def _raise(self, device: str, address: str, shape: Shape) -> None:
         self._ip("link set lo up")
         self._ip(f"address add {address}/24 dev {device}")
-        self._ip(f"link set {device} mtu {mtu} txqueuelen 10000 up")
+        self._ip(f"link set {device} mtu {shape.mtu} txqueuelen 10000 up")
         self._ip(f"route replace 192.0.2.0/24 dev {device} congctl cubic")
         with as_root():  # One connection must not inherit what TCP learnt from another.
             Path("/proc/sys/net/ipv4/tcp_no_metrics_save").write_text("1")
+            Path("/proc/sys/net/ipv4/tcp_wmem").write_text(f"4096 16384 {shape.send_buffer}")
 
     @contextmanager
     def at_cluster(self) -> Iterator[None]:

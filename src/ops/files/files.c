@@ -18,7 +18,7 @@
 struct target_check {
 	struct storage_context storage;
 	struct short_text *note;
-	bool passed[2]; /* for files, and for a tree */
+	bool passed[2];        /* for files, and for a tree */
 	struct path_info info; /* of the target, if the last check looked at it */
 };
 

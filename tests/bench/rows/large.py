@@ -19,6 +19,7 @@ def _edited(insert: bool, site: Site) -> Race:
 _UP, _DOWN = partial(first, partial(big, 512 * MIB), BINARY), partial(big_down, new=True)
 _XFS, _EDITS = Place("campus", xfs=True), "1 GiB file, 20 edits"
 _FAR, _FAR_SSH = Place("far"), Place("far", transport="ssh")
+_TUNED, _TUNED_SSH = Place("far-tuned"), Place("far-tuned", transport="ssh")
 
 ROWS = [
     Row("large", name, work, place, set_up, [Match("rsync", target)])
@@ -31,5 +32,9 @@ ROWS = [
         ("big-new-far-down", "1 GiB new, incompressible, down", _FAR, _DOWN, 1.6),
         ("big-new-far-down-ssh", "1 GiB new, incompressible, down", _FAR_SSH, _DOWN, 1.6),
         ("big-new-far-ssh", "512 MiB new, incompressible, up", _FAR_SSH, _UP, 1.6),
+        ("big-new-tuned", "512 MiB new, incompressible, up", _TUNED, _UP, None),
+        ("big-new-tuned-down", "1 GiB new, incompressible, down", _TUNED, _DOWN, None),
+        ("big-new-tuned-down-ssh", "1 GiB new, incompressible, down", _TUNED_SSH, _DOWN, None),
+        ("big-new-tuned-ssh", "512 MiB new, incompressible, up", _TUNED_SSH, _UP, None),
     ]
 ]  # fmt: skip
