@@ -15,6 +15,8 @@ from harness import wait_until
 
 from .site import PATIENCE, Site
 
+_MADV_POPULATE_WRITE = 23
+
 
 @dataclass
 class Sample:
@@ -42,7 +44,9 @@ def _peak(pids: list[int], field: str) -> int:
 
 def _warm_memory(size: int) -> None:
     """A virtual machine may hand free memory to its host, and then takes seconds to get it back."""
-    mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE).close()
+    with mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory.madvise(_MADV_POPULATE_WRITE)
 
 
 class Meter:

@@ -14,7 +14,7 @@ from ..meter import Meter
 from ..race import HOSTS, SFTP, Contender, Match, Race, Row
 from ..site import Place, Site
 
-WARM_BYTES = 3 * GIB  # a new copy of 1 GiB, and another below a loop device
+WARM_BYTES = 4 * GIB  # a new copy of 1 GiB, and another below a loop device
 
 _ARRAY_JOB = """#!/bin/sh
 #SBATCH --output=logs/%A_%a.out
