@@ -31,7 +31,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", default=["main"], metavar="ROW",
-        help="a table (main, large, results, scale, commands, streams, copies, peers, inputs), a row, or a glob of rows; default: main")
+        help="a table (main, large, results, scale, commands, streams, copies, peers, inputs, features), a row, or a glob of rows; default: main")
     add("--list", action="store_true", help="list the rows; all of them unless some are named")
     add("-n", "--repeat", type=int, default=5, metavar="N", help="runs of each command (5)")
     add("--budget", type=float, default=15, metavar="SECONDS",

@@ -44,6 +44,11 @@ def small_tree(site: Site, folder: Path) -> None:
     copy_tree(site, _go_source() / "net", folder)
 
 
+def python_tree(site: Site, folder: Path) -> None:
+    """Python's standard library."""
+    copy_tree(site, Path(os.__file__).parent, folder)
+
+
 def many_files(folder: Path, count: int, in_each: int) -> None:
     for number in range(count):
         parent = folder / f"set{number // in_each // 40}/part{number // in_each}"

@@ -145,7 +145,7 @@ def _race(set_up: Callable[[Pushed, int], Run], fill: Fill, n: int, tool: str, s
     return Race([Contender(tool, set_up(project, site.scaled(n)))])
 
 
-def _du(fill: Fill, site: Site) -> Race:
+def du(fill: Fill, site: Site) -> Race:
     project = pushed(site, fill, shared=True)
 
     def check(output: str) -> None:
@@ -163,7 +163,7 @@ def _du(fill: Fill, site: Site) -> Race:
 def _du_rows() -> Iterator[Row]:
     _, fill, count = _SIZES[-1]
     for name, place in (("du", Place("home")), ("du-slowfs", Place("home", slowfs=True))):
-        yield Row("commands", name, f"`du` of {count:,} files", place, partial(_du, fill), [Match("ssh du")])
+        yield Row("commands", name, f"`du` of {count:,} files", place, partial(du, fill), [Match("ssh du")])
 
 
 def _rows() -> Iterator[Row]:

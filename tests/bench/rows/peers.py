@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import write_tree
 
-from ..contenders import Pushed, first_push, into_new_folder, pushed, rclone, rsync
+from ..contenders import Fill, Pushed, first_push, into_new_folder, pushed, rclone, rsync
 from ..inputs import GIB, edit_and_insert, edit_three, files_in, go_tree, small_tree
 from ..meter import Meter
 from ..race import HELPER, Contender, Match, Race, Row
@@ -15,7 +15,7 @@ from ..site import Place, Site
 from .main import WARM_BYTES, big
 
 _UNISON = "Unison"
-_BY_HAND = "rsync, ssh sbatch"
+BY_HAND = "rsync, ssh sbatch"
 _JOB = "#!/bin/sh\n#SBATCH --output=/dev/null\n#SBATCH --job-name=bench\ntrue\n"
 
 
@@ -51,9 +51,9 @@ def _big_edited(site: Site) -> Race:
     return Race([project.ours(), *others], partial(edit_and_insert, project.local / "big.bin"), WARM_BYTES)
 
 
-def _submit(site: Site) -> Race:
+def submit(fill: Fill, site: Site) -> Race:
     """The profile takes a second, as one that loads modules does."""
-    project = pushed(site, go_tree)
+    project = pushed(site, fill)
     files, copy = files_in(project.local), site.new_remote()
     site.start_slurm()
     profile = site.cluster.home / ".bash_profile"
@@ -79,7 +79,7 @@ def _submit(site: Site) -> Race:
     return Race(
         [
             contender(HELPER, ["ccsync", "submit", "--hold", "job.sh"], project.remote),
-            contender(_BY_HAND, by_hand, copy),
+            contender(BY_HAND, by_hand, copy),
         ],
         partial(edit_three, files),
     )
@@ -94,6 +94,6 @@ ROWS = [
     _row("peers-edit", "8,000-file tree, 3 files edited", _HOME, partial(_tree, True), _BOTH),
     _row("peers-first", "358 files, first push", _HOME, _first, _BOTH),
     _row("submit-slow-login", "`submit`, 3 of 8,000 files edited, a login profile of 1 s", _HOME,
-         _submit, [Match(_BY_HAND)]),
+         partial(submit, go_tree), [Match(BY_HAND)]),
     _row("peers-big-edit", "1 GiB file, 20 edits and an insertion, up", Place("campus"), _big_edited, _BOTH),
 ]  # fmt: skip

@@ -69,9 +69,9 @@ def filtered(site: Site) -> Race:
     )
 
 
-def watched(tool: str, site: Site) -> Race:
+def watched(tool: str, site: Site, runs: int = 100) -> Race:
     remote, project = site.new_remote(), site.new_local()
-    write_tree(remote, {f"runs/{n}/events": f"run {n}\n" * 1000 for n in range(site.scaled(100))})
+    write_tree(remote, {f"runs/{n}/events": f"run {n}\n" * 1000 for n in range(site.scaled(runs))})
     there, here = remote / "runs/0/events", project / "runs/0/events"
     site.init(project, remote, HOSTS[tool])
     watcher = site.laptop.start("pull", "-q", "--watch", "runs", cwd=project)

@@ -6,7 +6,7 @@ from functools import partial
 from harness import write_tree
 
 from .. import inputs
-from ..contenders import pushed, rsync
+from ..contenders import Fill, pushed, rsync
 from ..meter import Meter
 from ..race import HELPER, Contender, Match, Race, Row
 from ..site import Place, Site
@@ -16,9 +16,9 @@ _PLAIN = "plain submit"
 _PEER = "rsync --link-dest"
 
 
-def _race(site: Site) -> Race:
+def snapshot(fill: Fill, site: Site) -> Race:
     """Each run follows three edits of its own. Only ours also pushes and runs sbatch."""
-    project = pushed(site, inputs.go_tree)
+    project = pushed(site, fill)
     files = inputs.files_in(project.local)
     site.start_slurm()
     write_tree(project.local, {"job.sh": _JOB})
@@ -51,9 +51,10 @@ def _race(site: Site) -> Race:
 
 
 _WORK = "`submit --snapshot` of the 8,000-file tree, 3 files edited"
-_MATCHES = [Match(_PEER), Match(_PLAIN)]
+_GO = partial(snapshot, inputs.go_tree)
+MATCHES = [Match(_PEER), Match(_PLAIN)]
 
 ROWS = [
-    Row("main", "snapshot", _WORK, Place("home"), _race, _MATCHES),
-    Row("main", "snapshot-slowfs", _WORK, Place("home", slowfs=True), _race, _MATCHES),
+    Row("main", "snapshot", _WORK, Place("home"), _GO, MATCHES),
+    Row("main", "snapshot-slowfs", _WORK, Place("home", slowfs=True), _GO, MATCHES),
 ]

@@ -1,6 +1,5 @@
 """Inputs of other kinds than the main table's, each pushed whole and then after a typical change."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -28,10 +27,6 @@ class Input:
 
 def _headers(site: Site, folder: Path) -> None:
     inputs.copy_tree(site, Path("/usr/include"), folder)
-
-
-def _python(site: Site, folder: Path) -> None:
-    inputs.copy_tree(site, Path(os.__file__).parent, folder)
 
 
 def _repository(site: Site, folder: Path) -> None:
@@ -62,7 +57,7 @@ def _sparse(site: Site, folder: Path) -> None:
 
 _INPUTS = [
     Input("headers", "/usr/include", _headers),
-    Input("python", "Python's library", _python),
+    Input("python", "Python's library", inputs.python_tree),
     Input("git", "a git repository that ignores 50,000 files", _repository,
           flags=["--exclude=.git", "--exclude=runs"], ignore=["runs"]),
     Input("flat", "one folder of 50,000 files", _flat),
