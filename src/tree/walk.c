@@ -235,7 +235,7 @@ bool walk_folder_may_have(const struct walk_folder *folder, const char *name)
 	uint8_t type = 0;
 
 	while (next_name(&names, &type, &found))
-		if (strcasecmp(found, name) == 0)
+		if ((found[0] | ' ') == (name[0] | ' ') && strcasecmp(found, name) == 0)
 			return true;
 	return false;
 }

@@ -23,22 +23,19 @@ void ownership_free(struct ownership *ownership)
 	free(ownership->lease);
 }
 
-static void insert_link(struct listing *listing, const char *path)
+/* They are neighbours in any listing, so the rest has to move only once. */
+void ownership_add_paths(struct listing *listing)
 {
 	size_t at = 0;
 
-	while (at < listing->count && path_compare(listing->items[at].path, path) < 0)
+	while (at < listing->count && path_compare(listing->items[at].path, TREE_LEASE) < 0)
 		at++;
 	(void)ARRAY_PUSH(listing);
-	memmove(&listing->items[at + 1], &listing->items[at],
-		(listing->count - 1 - at) * sizeof(struct listing_entry));
-	listing->items[at] = (struct listing_entry){.path = path, .stamp.type = STAMP_LINK};
-}
-
-void ownership_add_paths(struct listing *listing)
-{
-	insert_link(listing, TREE_LEASE);
-	insert_link(listing, TREE_OWNER);
+	(void)ARRAY_PUSH(listing);
+	memmove(&listing->items[at + 2], &listing->items[at],
+		(listing->count - 2 - at) * sizeof(struct listing_entry));
+	listing->items[at] = (struct listing_entry){.path = TREE_LEASE, .stamp.type = STAMP_LINK};
+	listing->items[at + 1] = (struct listing_entry){.path = TREE_OWNER, .stamp.type = STAMP_LINK};
 }
 
 bool ownership_is_path(const char *path)
