@@ -266,7 +266,8 @@ static bool apply(struct run *run, const struct observation *observed, const str
 	if (!ready || run->record_is_stale)
 		return false;
 	return (ok && state->pair->into == NULL ? sync_state_save_and_tell : sync_state_save)(
-		       state, ok ? err : &unreported) && ok;
+		       state, ok ? err : &unreported) &&
+		ok;
 }
 
 static bool check_jobs(struct run *run, const struct plan *plan, struct error *err)

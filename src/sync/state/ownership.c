@@ -35,7 +35,8 @@ void ownership_add_paths(struct listing *listing)
 	memmove(&listing->items[at + 2], &listing->items[at],
 		(listing->count - 2 - at) * sizeof(struct listing_entry));
 	listing->items[at] = (struct listing_entry){.path = TREE_LEASE, .stamp.type = STAMP_LINK};
-	listing->items[at + 1] = (struct listing_entry){.path = TREE_OWNER, .stamp.type = STAMP_LINK};
+	listing->items[at + 1] =
+		(struct listing_entry){.path = TREE_OWNER, .stamp.type = STAMP_LINK};
 }
 
 bool ownership_is_path(const char *path)
