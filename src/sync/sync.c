@@ -420,22 +420,6 @@ bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, str
 	return ok;
 }
 
-bool sync_named_folders(const struct sync_pair *pair, struct strlist *folders, struct error *err)
-{
-	struct record record = {0};
-	const bool ok = sync_state_load_record(pair, &record, err);
-	const char *outer = NULL;
-
-	for (size_t i = 0; i < record.count; i++) {
-		const struct record_row *row = &record.items[i];
-
-		if (row->history.joined && (outer == NULL || path_below(row->path, outer) == NULL))
-			strlist_add(folders, outer = row->path);
-	}
-	record_free(&record);
-	return ok;
-}
-
 void sync_report_free(struct sync_report *report)
 {
 	free(report->items);

@@ -182,11 +182,5 @@ bool sync_pull(const struct sync_pair *pair, const struct sync_options *options,
 	struct sync_report *report, struct error *err);
 void sync_report_free(struct sync_report *report);
 
-/*
- * Adds the outermost folders that are part of the project only because a push to this destination
- * named them, in order. It reads the record alone, so `pair->remote` may be NULL.
- */
-bool sync_named_folders(const struct sync_pair *pair, struct strlist *folders, struct error *err);
-
 /* Has the project's tree follow the links to folders that earlier pushes and pulls went through. */
 bool sync_follow_as_before(const struct sync_pair *pair, struct tree *local, struct error *err);

@@ -145,20 +145,6 @@ Test(formats, a_journal_of_version_1_is_read_whole)
 	journal_free(journal);
 }
 
-Test(formats, the_named_folders_are_read_from_the_record)
-{
-	const struct sync_pair pair = {.root = ".", .name = "cluster", .address = ADDRESS};
-	struct strlist folders = {0};
-
-	enter_with("record-v2", "record");
-	cr_assert(sync_named_folders(&pair, &folders, &err) && folders.count == 0);
-	temp_folder_make(TREE_STATE "/remotes/cluster/");
-	cr_assert(rename("record", TREE_STATE "/remotes/cluster/record") == 0);
-	cr_assert(sync_named_folders(&pair, &folders, &err));
-	cr_assert(folders.count == 1 && strlist_has(&folders, "data"));
-	strlist_free(&folders);
-}
-
 Test(formats, results_of_version_1_are_read_whole)
 {
 	struct listing results = {0};
