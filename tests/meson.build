@@ -28,7 +28,7 @@ unit_sources = files(
   'unit/tree/rig.c', 'unit/tree/test_contract_edit.c', 'unit/tree/test_contract_examine.c',
   'unit/tree/test_contract_read.c', 'unit/tree/test_contract_write.c', 'unit/tree/test_filter.c',
   'unit/tree/test_policy.c', 'unit/tree/test_walk.c',
-  'unit/tree/helper/test_limits.c',
+  'unit/tree/helper/test_extra_channels.c', 'unit/tree/helper/test_limits.c',
   'unit/tree/sftp/proxy.c', 'unit/tree/sftp/test_link_speed.c', 'unit/tree/sftp/test_packet.c',
   'unit/tree/sftp/test_server.c', 'unit/tree/sftp/test_speed.c',
   'unit/watch/test_pending.c', 'unit/watch/test_watcher.c',
