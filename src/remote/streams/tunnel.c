@@ -348,10 +348,12 @@ static bool step_connection(struct tunnel *tunnel, struct remote *remote, struct
 {
 	if (!c->open)
 		return slots[SLOT_CONTROL].revents == 0 || take_answer(tunnel, remote, c, err);
-	c->over = c->over || slots[SLOT_CONTROL].revents != 0;
+	/* The relay sends nothing before it has the port, so on a spare that is its hanging up. */
+	c->over = c->over || slots[SLOT_CONTROL].revents != 0 ||
+		(is_spare(c) && slots[SLOT_DOWN].revents != 0);
 	if (slots[SLOT_UP].revents != 0)
 		(void)fd_copy_step(&c->up);
-	if (slots[SLOT_DOWN].revents != 0)
+	if (slots[SLOT_DOWN].revents != 0 && !is_spare(c))
 		(void)fd_copy_step(&c->down);
 	return true;
 }
@@ -377,13 +379,12 @@ static size_t list_slots(const struct tunnel *tunnel, const struct host *host, s
 	*slot++ = (struct pollfd){.fd = relay != NULL ? relay->errors : -1, .events = POLLIN};
 	for (size_t i = 0; i < tunnel->connections.count; i++) {
 		const struct connection *c = &tunnel->connections.items[i];
-		const bool down = c->open && !is_spare(c);
-		const bool up = down || (c->open && c->up.written < c->up.held.len);
+		const bool up = c->open && (!is_spare(c) || c->up.written < c->up.held.len);
 
 		*slot++ = (struct pollfd){
 			.fd = c->over ? -1 : c->channel->control.fd, .events = POLLIN};
 		*slot++ = up ? fd_copy_wanted(&c->up) : (struct pollfd){.fd = -1};
-		*slot++ = down ? fd_copy_wanted(&c->down) : (struct pollfd){.fd = -1};
+		*slot++ = c->open ? fd_copy_wanted(&c->down) : (struct pollfd){.fd = -1};
 	}
 	for (size_t i = 0; i < tunnel->listeners.count; i++)
 		for (size_t k = 0; k < COUNT_OF(loopbacks); k++)

@@ -3,8 +3,10 @@
 import json
 import os
 import random
+import signal
 import socket
 import threading
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -13,6 +15,7 @@ import pytest
 from harness import Project, assert_same_tree, processes, wait_until
 from jobs_support import GATE, QUICK, script, submit, wrap
 from logins import KEY_THEN_CODE, Askpass, set_up
+from long_link import LongLink
 from servers import echo_server, reserve_port, serve
 
 PATIENCE = processes.PATIENCE
@@ -146,6 +149,19 @@ def test_connections_to_a_job_wait_for_no_channel_to_open(project, relay, slurm,
             assert [client.recv(4) for client in clients] == [b"page"] * 6
         assert traffic.round_trips <= 4  # it takes 7 if each must open a channel
     assert visits == [b"?"] * 12
+
+
+def test_ready_connections_that_the_relay_gave_up_are_not_used(sandbox, laptop, cluster, slurm):
+    link = LongLink(sandbox, cluster)
+    job = queue_job(Project(laptop, cluster))
+    link.delay = 0.2
+    command, [port] = forward(laptop, job, f"0:{echo_server(sandbox)}")
+    command.signal(signal.SIGSTOP)
+    link.delay = 0.0
+    time.sleep(12)  # The relay waits 10 s for its secret.
+    command.signal(signal.SIGCONT)
+    wait_until(processes.all_asleep)
+    assert [exchange(port, b"page") for _ in range(8)] == [b"page"] * 8
 
 
 def test_without_the_helper_it_reaches_the_nodes_own_address(laptop, cluster, slurm, sandbox):
