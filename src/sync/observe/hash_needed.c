@@ -108,9 +108,8 @@ static bool may_be_presumed(const struct record_row *row)
 	const struct record_seen *here = &row->seen[SIDE_LOCAL], *there = &row->seen[SIDE_REMOTE];
 
 	return row->run.active && !row->run.ignored && !row->history.disputed &&
-		row->base.type == STAMP_FILE && row->base.size <= HASH_BY_DOWNLOAD_BYTES_MAX &&
-		there->stamp.type == STAMP_FILE && there->stamp.size == row->base.size &&
-		!there->hashed && here->stamp.type == STAMP_FILE &&
+		there->stamp.type == STAMP_FILE && there->had_base && !there->hashed &&
+		there->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX && here->stamp.type == STAMP_FILE &&
 		here->stamp.size <= HASH_BY_DOWNLOAD_BYTES_MAX;
 }
 

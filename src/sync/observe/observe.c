@@ -143,11 +143,17 @@ static bool find_occupied_folders(const struct observation *o, struct error *err
 	return ok;
 }
 
-/* If a presumption is wrong, the next round must be there to find out what is right. */
+/* Only sending checks a presumption, so no job may hold the push. If wrong, it takes another round.
+ */
 static bool may_put_off_hashes(const struct observation *o)
 {
+	const struct sync_options *options = o->options;
+	const char *resolved = NULL;
+
 	return o->source == SIDE_LOCAL && !o->trees[SIDE_REMOTE]->hashes_in_place &&
-		o->first_round && o->may_wait && !o->options->checksum;
+		o->first_round && o->may_wait && !options->checksum &&
+		!o->state->ownership.other_checkout && options->may_send_early != NULL &&
+		options->may_send_early(options->context, &resolved);
 }
 
 bool observe_finish(struct observation *o, struct error *err)

@@ -62,8 +62,10 @@ struct listing_entry record_row_entry(const struct record_row *row, enum side si
 }
 
 /* Keeps the old hash if that still holds. */
-static struct record_seen see(const struct record_seen *before, const struct listing_entry *entry)
+static struct record_seen see(
+	const struct record_row *row, enum side side, const struct listing_entry *entry)
 {
+	const struct record_seen *before = &row->seen[side];
 	struct record_seen seen = {.fault = entry->fault, .followed = entry->followed};
 
 	if (entry->stamp.type == STAMP_FOLDER) {
@@ -76,6 +78,8 @@ static struct record_seen see(const struct record_seen *before, const struct lis
 	seen.stamp = entry->stamp;
 	seen.hash = entry->hash;
 	seen.hashed = entry->hashed;
+	seen.had_base =
+		record_row_holds_base(row, side) && stamp_matches(&before->stamp, &entry->stamp);
 	if (entry->stamp.type == STAMP_LINK && entry->link != NULL) {
 		seen.link = entry->link;
 		seen.hash = hash_of(entry->link, strlen(entry->link));
@@ -253,7 +257,7 @@ void record_row_update(struct record_row *row, struct record_event event)
 {
 	switch (event.kind) {
 	case RECORD_SEEN:
-		row->seen[event.side] = see(&row->seen[event.side], event.entry);
+		row->seen[event.side] = see(row, event.side, event.entry);
 		break;
 	case RECORD_SEEN_ABSENT:
 		row->seen[event.side] = (struct record_seen){0};

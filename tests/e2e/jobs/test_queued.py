@@ -1,5 +1,6 @@
 """A job runs the code that it was submitted with."""
 
+import os
 import shutil
 
 import pytest
@@ -179,6 +180,23 @@ def test_on_a_terminal_it_asks(project, slurm):
         terminal.send(answer + "\n")
         terminal.wait(status)
         assert (project.remote / "a.py").read_text() == text
+
+
+@pytest.mark.parametrize("theirs, status, outcome", [("six", 0, None), ("TWO", 3, "conflict")])
+def test_an_edit_on_the_cluster_is_seen_for_what_it_is_while_a_job_waits(
+    project, slurm, both_ways, theirs, status, outcome
+):
+    project.write(CODE)
+    project.run("push")
+    project.write({"a.py": "two"})
+    submit(project, "-H", "j.sh")
+    before = (path := project.remote / "a.py").stat()
+    path.write_text(theirs)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    project.write({"a.py": "six"})
+    items = project.run("push", "--json", status=status).json()["items"]
+    assert outcome is None or [(each["path"], each["outcome"]) for each in items] == [("a.py", outcome)]
+    assert path.read_text() == theirs
 
 
 def test_a_push_under_a_running_job_names_it_and_is_noted(project, slurm, both_ways):

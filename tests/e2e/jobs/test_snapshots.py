@@ -174,6 +174,15 @@ def test_a_conflict_in_the_destination_does_not_stop_it(project, slurm):
     assert (project.remote / "a.py").read_text() == "and there"
 
 
+def test_beside_a_held_push_code_that_was_just_sent_stays_read_only(project, slurm, both_ways):
+    project.write(CODE)
+    project.run("push")
+    project.write({"a.py": "two"})
+    submit(project, "-H", "j.sh")
+    project.write({"a.py": "three"})
+    assert not (held(project, "j.sh") / "a.py").stat().st_mode & stat.S_IWUSR
+
+
 def test_what_only_the_destination_has_is_linked_copied_or_left(project, slurm, both_ways):
     project.write(CODE | {"k.sh": script("cat table.csv"), "outside": Link("../beside")})
     project.run("push")

@@ -11,6 +11,7 @@ struct record_seen {
 	enum fault fault; /* not stored */
 	bool followed;    /* not stored */
 	bool hashed;
+	bool had_base;      /* not stored: the base version was last seen with this same stamp */
 	bool presumed_base; /* not stored: it is unhashed, and is checked as it is replaced */
 };
 
