@@ -265,9 +265,9 @@ static bool apply(struct run *run, const struct observation *observed, const str
 		ownership_taken(&state->ownership, run->trees[SIDE_REMOTE], &state->record);
 	if (!ready || run->record_is_stale)
 		return false;
-	return (ok && state->pair->into == NULL ? sync_state_save_and_tell : sync_state_save)(
-		       state, ok ? err : &unreported) &&
-		ok;
+	if (ok && state->pair->into == NULL)
+		return sync_state_save_and_tell(state, err);
+	return sync_state_save(state, ok ? err : &unreported) && ok;
 }
 
 static bool check_jobs(struct run *run, const struct plan *plan, struct error *err)

@@ -247,20 +247,22 @@ void wire_on_join(struct wire *wire, bool (*join)(void *, struct reader *), void
 	wire->join_context = context;
 }
 
+static bool pass_end_mark(const struct wire *wire, struct stream *extra)
+{
+	const uint8_t *mark = NULL;
+	struct error ignored;
+
+	if (wire->sends_on_extras)
+		return stream_write(extra, &(uint8_t){MARK_EXTRA_END}, 1, &ignored);
+	return stream_take(extra, 1, &mark, &ignored) && *mark == MARK_EXTRA_END;
+}
+
+/* One that does not end cleanly is broken, so that it is not used again. */
 void wire_drop_extras(struct wire *wire)
 {
-	struct error ignored; /* a failure breaks that stream, so it is not used again */
-
-	for (size_t i = 0; i < wire->extra_count; i++) {
-		struct stream *extra = wire->extras[i];
-		const uint8_t *mark = NULL;
-
-		extra->broken = wire->stream->broken ||
-			!(wire->sends_on_extras ? stream_write(extra, &(uint8_t){MARK_EXTRA_END}, 1,
-							  &ignored)
-						: stream_take(extra, 1, &mark, &ignored) &&
-						*mark == MARK_EXTRA_END);
-	}
+	for (size_t i = 0; i < wire->extra_count; i++)
+		wire->extras[i]->broken =
+			wire->stream->broken || !pass_end_mark(wire, wire->extras[i]);
 	wire->extra_count = 0;
 	wire->join = NULL;
 }
