@@ -263,11 +263,12 @@ static bool apply(struct run *run, const struct observation *observed, const str
 	free(changes.items);
 	if (ok && run->source == SIDE_LOCAL && !state->ownership.ours)
 		ownership_taken(&state->ownership, run->trees[SIDE_REMOTE], &state->record);
-	if (!ready || run->record_is_stale)
+	if (!ready || run->record_is_stale || !sync_state_save(state, ok ? err : &unreported) ||
+		!ok)
 		return false;
-	if (ok && state->pair->into == NULL)
-		return sync_state_save_and_tell(state, err);
-	return sync_state_save(state, ok ? err : &unreported) && ok;
+	if (state->pair->into == NULL)
+		sync_state_tell_destination(state);
+	return true;
 }
 
 static bool check_jobs(struct run *run, const struct plan *plan, struct error *err)

@@ -6,7 +6,6 @@
 
 #include "ccsync/base/path.h"
 #include "ccsync/os/file.h"
-#include "ccsync/os/pool.h"
 #include "ccsync/os/state_file.h"
 #include "ccsync/select/selection.h"
 #include "ccsync/sync/state/results.h"
@@ -225,24 +224,12 @@ bool sync_state_save(struct sync_state *state, struct error *err)
 }
 
 /* It only saves time later, so its failure does not matter. */
-static void tell_destination(void *context)
+void sync_state_tell_destination(const struct sync_state *state)
 {
-	const struct sync_state *state = context;
 	struct listing pushed = {0};
 	struct error ignored;
 
 	sync_state_list_pushed(&state->record, &pushed);
 	(void)tree_remember(state->pair->remote, &state->remembered, &pushed, &ignored);
 	listing_free(&pushed);
-}
-
-bool sync_state_save_and_tell(struct sync_state *state, struct error *err)
-{
-	struct pool *pool = pool_new();
-
-	pool_submit(pool, tell_destination, state, 0, 0);
-
-	const bool ok = sync_state_save(state, err);
-	pool_free(pool);
-	return ok;
 }

@@ -59,5 +59,5 @@ bool sync_state_save_results(struct sync_state *state, struct error *err);
 bool sync_state_save(struct sync_state *state, struct error *err);
 /* Adds the paths that the next push will ask about. The listing borrows them. */
 void sync_state_list_pushed(const struct record *record, struct listing *listing);
-/* Saves, and meanwhile tells the destination which paths the next push will ask about. */
-bool sync_state_save_and_tell(struct sync_state *state, struct error *err);
+/* Tells the destination which paths the next push will ask about. */
+void sync_state_tell_destination(const struct sync_state *state);
