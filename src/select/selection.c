@@ -328,15 +328,26 @@ static bool mark_failures(struct scanner *scanner, struct error *err)
 		tree_error(scanner->tree, entries->items[0].fault, "read", "", err);
 }
 
-static void drop_empty_hidden_folders(struct listing *entries, const struct strlist *hidden_folders)
+/* A folder that naming has let in may also have been looked up from above, as a hidden one. */
+static bool is_let_in(const struct scanner *scanner, const struct strlist *named, const char *path)
 {
+	return named != NULL && strlist_has(named, path) &&
+		scope_cache_get(scanner->scopes, path, strlen(path), NULL)->decision.visibility ==
+		SCOPE_SHOWN;
+}
+
+static void drop_empty_hidden_folders(const struct scanner *scanner, const struct strlist *named)
+{
+	const struct strlist *hidden_folders = &scanner->hidden_folders;
+	struct listing *entries = &scanner->selection->entries;
 	bool *is_hidden = xcalloc(entries->count, sizeof(bool));
 	size_t first = entries->count;
 
 	for (size_t i = 0; i < hidden_folders->count; i++) {
 		const struct listing_entry *entry = listing_find(entries, hidden_folders->items[i]);
 
-		if (entry != NULL && entry->fault == FAULT_NONE)
+		if (entry != NULL && entry->fault == FAULT_NONE &&
+			!is_let_in(scanner, named, entry->path))
 			is_hidden[entry - entries->items] = true;
 	}
 	/* Backwards, so that a folder's content is settled before the folder. */
@@ -397,7 +408,7 @@ bool selection_scan_quietly(struct selection *selection, const struct tree *loca
 	listing_sort(&selection->entries);
 
 	const bool ok = mark_failures(&scanner, err);
-	drop_empty_hidden_folders(&selection->entries, &scanner.hidden_folders);
+	drop_empty_hidden_folders(&scanner, named);
 	tidy_left_out(selection);
 	list_all_doubts(selection);
 	pthread_mutex_destroy(&scanner.lock);

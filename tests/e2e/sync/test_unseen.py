@@ -207,3 +207,14 @@ def test_a_new_file_is_no_result_where_a_push_of_one_folder_saw_one_go(project, 
     project.run("push", "out")
     project.write({"out/a": "2"})
     assert pushed(project) == {"out/a": "new"}
+
+
+def test_a_named_folder_stays_in_the_project_when_delete_has_emptied_it(project, via):
+    project.write({".gitignore": "data\n", "data/old": "1"})
+    project.run("push", "data")
+    (project.local / "data/old").unlink()
+    project.run("push", "--delete", "data")
+    assert not (project.remote / "data/old").exists()
+    project.write({"data/new": "2"})
+    project.run("push")
+    assert (project.remote / "data/new").read_text() == "2"
