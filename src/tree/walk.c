@@ -234,6 +234,7 @@ bool walk_folder_may_have(const struct walk_folder *folder, const char *name)
 	const char *found = NULL;
 	uint8_t type = 0;
 
+	/* The first letters, with the bit for case set, rule out most names without a call. */
 	while (next_name(&names, &type, &found))
 		if ((found[0] | ' ') == (name[0] | ' ') && strcasecmp(found, name) == 0)
 			return true;

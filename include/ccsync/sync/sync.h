@@ -91,6 +91,7 @@ struct sync_options {
 	/*
 	 * If set, says whether edits may be sent before the destination has answered, and so with
 	 * no call of those two or of `jobs.check`. It may give the `resolved` of a tree_condition.
+	 * A yes also means that no job will hold the push, on which hash_put_off relies.
 	 */
 	bool (*may_send_early)(void *context, const char **resolved);
 	void *context; /* of those three */

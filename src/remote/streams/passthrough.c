@@ -25,7 +25,7 @@ struct output {
 	bool started;
 };
 
-/* Takes over the fd_copy and its target, since it may outlive the channel. */
+/* Takes over the copy and its target, since it may outlive the channel. */
 static void *copy_input(void *context)
 {
 	struct fd_copy *copy = context;

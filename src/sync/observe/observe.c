@@ -143,8 +143,7 @@ static bool find_occupied_folders(const struct observation *o, struct error *err
 	return ok;
 }
 
-/* Only sending checks a presumption, so no job may hold the push. If wrong, it takes another round.
- */
+/* Only sending checks a presumption, so no job may hold the push. A wrong one costs a round. */
 static bool may_put_off_hashes(const struct observation *o)
 {
 	const struct sync_options *options = o->options;
